@@ -1,0 +1,1 @@
+"""Sceneprobe: what a vision-language model can and cannot see."""

@@ -1,0 +1,3 @@
+from sceneprobe.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""From exams and scores to findings."""

@@ -1,0 +1,56 @@
+"""The `sceneprobe` command."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from sceneprobe.cli.options import workspace_flags
+from sceneprobe.errors import SceneprobeError
+
+# Command to module. Modules import their heavy dependencies inside their commands, so that --help answers at once.
+COMMANDS = {
+    "demo": "demo",
+    "render": "render",
+    "download": "download",
+    "import": "importing",
+    "stats": "stats",
+    "query": "query",
+    "build": "build",
+    "audit": "audit",
+    "score": "score",
+    "report": "report",
+    "compare": "compare",
+    "export": "export",
+    "dashboard": "dashboard",
+    "vqg": "vqg",
+    "discover": "discover",
+    "review": "review",
+    "graph": "graph",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"sceneprobe.cli.{COMMANDS[cmd_name]}").command if cmd_name in COMMANDS else None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="sceneprobe")
+@workspace_flags
+def sceneprobe() -> None:
+    """Find out what a vision-language model can and cannot see. Start with: sceneprobe demo"""
+
+
+def main() -> None:
+    try:
+        sceneprobe(prog_name="sceneprobe")
+    except SceneprobeError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {place}{os.strerror(error.errno) if error.errno else error}")

@@ -1,0 +1,42 @@
+"""The options that commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from sceneprobe.workspace import Workspace
+
+Command = Callable[..., Any]
+
+
+def _remember(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        context.meta[f"sceneprobe.{option.name}"] = value
+
+
+def workspace_flags(command: Command) -> Command:
+    """--workspace and --graph, which may stand before or after the command's name."""
+    flags = (
+        ("--graph", "ADDRESS", 'Neo4j\'s bolt:// address, or "embedded". [default: $SCENEPROBE_GRAPH, or embedded]'),
+        ("--workspace", "DIR", "Where results are kept. [default: $SCENEPROBE_WORKSPACE, or ./sceneprobe-data]"),
+    )
+    for flag, metavar, text in flags:
+        command = click.option(flag, metavar=metavar, help=text, expose_value=False, callback=_remember)(command)
+    return command
+
+
+def with_workspace(command: Command) -> Command:
+    """Hands the command a `workspace` argument. Put it directly above the function."""
+
+    @workspace_flags
+    @wraps(command)
+    def with_argument(**arguments: Any) -> Any:
+        meta = click.get_current_context().meta
+        return command(workspace=Workspace(meta.get("sceneprobe.workspace"), meta.get("sceneprobe.graph")), **arguments)
+
+    return with_argument
+
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -1,0 +1,1 @@
+"""Growing the graph by asking questions."""

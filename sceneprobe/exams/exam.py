@@ -1,0 +1,70 @@
+"""An exam's file."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.parquet import read_manifest, write_with_manifest
+from sceneprobe.exams.statement import SCHEMA
+from sceneprobe.storage import checked_name
+from sceneprobe.workspace import Workspace
+
+FORMAT_VERSION = 1
+
+
+class Exam:
+    """A stored exam. The rows of a group stand together.
+
+    Its `manifest` has `kind` (capabilities, complexity, clean or external), `options` (those of `build`), `graph` (a
+    fingerprint), `datasets` (name to format and image folder), `statements`, and `dropped` (category to rule to count).
+    """
+
+    def __init__(self, name: str, workspace: Workspace) -> None:
+        self.name = name
+        self.workspace = workspace
+        self.path = _path(name, workspace)
+        if not self.path.exists():
+            names = exam_names(workspace)
+            advice = f"Found: {', '.join(names)}." if names else f"Make it with: sceneprobe build {name}"
+            raise SceneprobeError(f'No exam "{name}" in {workspace.folder}. {advice}')
+        self.manifest = read_manifest(self.path, FORMAT_VERSION)
+
+    def table(self, columns: Sequence[str] = SCHEMA.names) -> pa.Table:
+        """The rows, rejected ones included, with `image_path` made absolute."""
+        if "image_path" not in columns:
+            return pq.read_table(self.path, columns=list(columns))
+        return self._located(pq.read_table(self.path, columns=list({*columns, "dataset"}))).select(columns)
+
+    def batches(self) -> Iterable[pa.Table]:
+        """`table()` in pieces, for exams that don't fit in memory."""
+        with pq.ParquetFile(self.path) as file:
+            for batch in file.iter_batches():
+                yield self._located(pa.Table.from_batches([batch]))
+
+    def _located(self, table: pa.Table) -> pa.Table:
+        paths = table["image_path"]
+        for name, dataset in self.manifest["datasets"].items():
+            if dataset["images"] is not None:
+                located = pc.binary_join_element_wise(str(self.workspace.folder / dataset["images"]), paths, "/")
+                paths = pc.if_else(pc.equal(table["dataset"], name), located, paths)
+        return table.set_column(table.schema.get_field_index("image_path"), "image_path", paths)
+
+
+def write_exam(name: str, tables: Iterable[pa.Table], manifest: dict[str, Any], workspace: Workspace) -> Exam:
+    """Rows hold `image_path` relative to their data set's image folder, if the manifest gives it one."""
+    manifest["version"] = FORMAT_VERSION
+    write_with_manifest(_path(name, workspace), SCHEMA, tables, manifest)
+    return Exam(name, workspace)
+
+
+def exam_names(workspace: Workspace) -> list[str]:
+    return sorted(path.stem for path in (workspace.folder / "exams").glob("*.parquet"))
+
+
+def _path(name: str, workspace: Workspace) -> Path:
+    return workspace.folder / "exams" / f"{checked_name(name, 'an exam')}.parquet"

@@ -1,0 +1,31 @@
+"""Parquet files that carry their own manifest, so that one rename replaces both."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.storage import check_version, replacing
+
+MANIFEST_KEY = b"sceneprobe"
+
+
+def write_with_manifest(path: Path, schema: pa.Schema, tables: Iterable[pa.Table], manifest: dict[str, Any]) -> None:
+    """`manifest` is stored after the last table has been drawn, so whatever makes the tables may still fill it."""
+    with replacing(path) as draft, pq.ParquetWriter(draft, schema, compression="zstd") as writer:
+        for table in tables:
+            writer.write_table(table)
+        writer.add_key_value_metadata({MANIFEST_KEY: json.dumps(manifest)})
+
+
+def read_manifest(path: Path, supported_version: int) -> dict[str, Any]:
+    try:
+        manifest: dict[str, Any] = json.loads((pq.read_metadata(path).metadata or {})[MANIFEST_KEY])
+    except (pa.ArrowInvalid, KeyError) as error:
+        raise SceneprobeError(f"{path} is damaged, or was not written by Sceneprobe. Make it again.") from error
+    check_version(manifest["version"], supported_version, path)
+    return manifest

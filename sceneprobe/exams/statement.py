@@ -1,0 +1,70 @@
+"""A row of an exam."""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+import xxhash
+
+
+class View(NamedTuple):
+    """How an image is shown: turned upright, then cropped, then mirrored."""
+
+    crop: tuple[int, int, int, int] | None = None  # x, y, width, height
+    mirror: bool = False
+
+
+class Statement(NamedTuple):
+    id: str
+    group: str  # the quartet at one hop count: 4 rows, or 2 for a half quartet
+    pair: str  # one true and one false row that paired accuracy compares; on one image, except in a half quartet
+    quartet: str  # the same in every exam and at every hop count that grew from this quartet
+    image: str  # the image's key
+    image_path: str | None
+    view: View | None
+    text: str
+    label: bool
+    category: str
+    hops: int = 1
+    witness: str | None = None  # why a false statement is false: exclusive value, geometry, count, denial, absence
+    fallback: bool = False  # outside `presence`, yet decided by an absent noun: reported apart
+    phrases: tuple[tuple[str, str, str], ...] = ()  # the triplets stated, the focus first
+    nouns_present: bool | None = None  # every noun of the statement is marked in the image
+    concept: str | None = None  # the noun that the focus is about
+    dataset: str | None = None
+    photo: str | None = None  # the same for all views and copies of one photograph: the unit of resampling
+    width: int | None = None  # of the whole image
+    height: int | None = None
+    boxes: tuple[tuple[int, int, int, int], ...] = ()  # of the focus's entities, in the whole, unmirrored image
+    origin: str | None = None  # of the focus phrase
+    proposer: str | None = None  # the model that proposed the focus phrase, before a person confirmed it
+    claim: str | None = None  # key of the focus as said of this image: what rejecting this row's label rejects
+    entity_keys: tuple[str, ...] = ()  # of the focus's entities
+    phrase_keys: tuple[str, ...] = ()  # of the stored phrases that the label rests on, the focus's first
+
+
+_BOX = pa.list_(pa.int32())
+_TYPES = {
+    "view": pa.struct([("crop", _BOX), ("mirror", pa.bool_())]),
+    "phrases": pa.list_(pa.list_(pa.string())),
+    "boxes": pa.list_(_BOX),
+    **dict.fromkeys(("label", "fallback", "nouns_present"), pa.bool_()),
+    **dict.fromkeys(("hops", "width", "height"), pa.int32()),
+    **dict.fromkeys(("entity_keys", "phrase_keys"), pa.list_(pa.string())),
+}
+SCHEMA = pa.schema([(name, _TYPES.get(name, pa.string())) for name in Statement._fields])
+
+
+def short_hash(text: str) -> str:
+    return xxhash.xxh3_64_hexdigest(text.encode())
+
+
+def statement_id(image: str, view: View | None, text: str) -> str:
+    """Made from content, so that a rebuilt exam's rows keep their ids."""
+    return short_hash(f"{image}\n{tuple(view) if view else ''}\n{text}")
+
+
+def to_table(statements: list[Statement]) -> pa.Table:
+    if not statements:
+        return SCHEMA.empty_table()
+    columns = zip(*statements, strict=True)
+    return pa.table([pa.array(column, field.type) for column, field in zip(columns, SCHEMA, strict=True)], SCHEMA)

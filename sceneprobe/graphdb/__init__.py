@@ -1,0 +1,1 @@
+"""The scene graph, stored in Neo4j or in embedded Ladybug."""

@@ -1,0 +1,53 @@
+"""What the lexicon knows about one word. An unknown word gets the defaults, with `known` false."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+NounKind = Literal[
+    "person", "animal", "vehicle", "furniture", "food", "object", "clothing", "body part", "part", "background",
+    "place", "abstract",
+]  # fmt: skip
+Form = Literal["prepositive", "postpositive", "special-dynamic", "dynamic"]
+Geometry = Literal["left", "right", "above", "below", "larger", "smaller", "contact"]
+
+
+@dataclass(frozen=True, slots=True)
+class Noun:
+    name: str
+    plural: str
+    number: Literal["count", "mass", "pair"] = "count"  # a dog; grass; pants (the name itself is plural)
+    kind: NounKind = "object"
+    salient: bool = False  # annotators hardly ever skip it, so where it is unmarked it is not there: giraffe, bus
+    scattered: bool = False  # often comes in numbers, of which annotators mark only some: tree, window, car, chair
+    vague: bool = False  # too general or too ambiguous to be stated: thing, vehicle, food, board, stand
+    wholes: frozenset[str] = frozenset()  # things whose presence it hints at: saddle -> horse, skier -> ski
+    place: str | None = None  # the room, "indoor" or "outdoor" that it proves: toilet -> bathroom, sky -> outdoor
+    known: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """What a thing or a whole image can be: red, wood, open, sitting, happy, kitchen, winter."""
+
+    name: str
+    category: str = "attribute"  # every action is "activity" here; it is "movement" when no person does it
+    group: str | None = None  # values of one group exclude each other, unless they are confusable
+    form: Form = "prepositive"
+    adjective: str | None = None  # the word before a noun (wood -> wooden), or None where English has none
+    order: int = 0  # adjectives stand in rising order: large, old, round, black, wooden, sleeping
+    subjective: bool = False  # people would disagree, or a picture can't show it: large, old, beautiful, heavy
+    known: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Predicate:
+    """A relation between two things. Verbs are named by their -ing form or participle, without "is"."""
+
+    name: str
+    kind: Literal["action", "spatial", "possession", "compare", "material", "other"] = "other"
+    spatial: bool = False  # true for the kind "spatial", and for actions that place their subject: "walking toward"
+    geometry: Geometry | None = None  # what must hold between the two boxes if the relation does
+    opposite: str | None = None  # can't hold of the same two things: behind -> in front of
+    posture: str | None = None  # the value that it implies for its subject: "sitting on" -> sitting
+    vague: bool = False  # makes no clear English sentence as "the A is ... the B": for, and, to, at, from, along
+    known: bool = False

@@ -1,0 +1,1 @@
+"""Models, and running them on exams."""

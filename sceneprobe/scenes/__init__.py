@@ -1,0 +1,1 @@
+"""Scenes: reading, cleaning, deriving and rendering them."""

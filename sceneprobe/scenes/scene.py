@@ -1,0 +1,52 @@
+"""What a reader makes of an annotation file: words and boxes as they were written, not yet cleaned."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+Box = tuple[float, float, float, float]  # x, y, width, height, in pixels of the image as a person sees it
+
+
+class Entity(msgspec.Struct, gc=False):
+    id: str  # unique within its scene
+    name: str
+    box: Box | None = None
+    attributes: Sequence[str] = ()
+    group: bool = False  # the box holds several of the kind, as COCO's `iscrowd` says
+    origin: str = "annotated"  # or "parsed", from a caption
+
+
+class Phrase(msgspec.Struct, gc=False):
+    """A relation between two entities, which are given by id."""
+
+    subject: str
+    predicate: str
+    object: str
+    origin: str = "annotated"
+
+
+class Scene(msgspec.Struct, gc=False):
+    name: str  # the image's id or file name, without its extension; unique within its data set
+    entities: list[Entity]
+    phrases: list[Phrase]
+    width: int | None = None
+    height: int | None = None
+    path: str | None = None  # relative to the source's image folder; None when the file was not found
+    labels: Sequence[str] = ()  # said of the whole image: "indoors", "kitchen", "rainy"
+
+
+@dataclass
+class Source:
+    """One data set. Every field but `scenes` is final only once `scenes` has been read to its end."""
+
+    name: str
+    format: str
+    scenes: Iterator[Scene]
+    images: Path | None = None
+    exhaustive: bool = False  # every instance of every class is marked, by the format's or the file's own word
+    classes: list[str] = field(default_factory=list)  # the declared classes, marked anywhere or not
+    value_groups: dict[str, list[str]] = field(default_factory=dict)  # declared attributes whose values are exclusive
+    notes: Counter[str] = field(default_factory=Counter)  # what was merged, repaired or skipped, and why: how often

@@ -1,0 +1,76 @@
+"""The tables that a data set becomes on its way into the graph, one Parquet file each.
+
+An image's id is a multiple of SLOTS, counted from 0 within one import. Its entities and its phrases are each numbered
+from that id up, in an order that depends on their content alone. So `id % SLOTS` is the same on every import, and
+`id - id % SLOTS` is the image. Ids never leave the graph: exams and decisions hold keys.
+"""
+
+import polars as pl
+import xxhash
+
+SLOTS = 1 << 16
+SALTS = 1 << 31
+
+_BOX = dict.fromkeys(("x", "y", "w", "h"), pl.Int64)
+_PROVENANCE = {
+    "origin": pl.String,  # annotated, parsed, derived, answered (by a person) or proposed (by a model)
+    "status": pl.String,  # accepted, pending (a proposal that nobody confirmed), rejected, or denied (known false)
+    "source": pl.String,  # the model or person who gave it
+    "confidence": pl.Float64,
+    "round": pl.Int64,
+}
+_PHRASE = {
+    "id": pl.Int64,
+    "predicate": pl.String,
+    "category": pl.String,
+    "spatial": pl.Boolean,
+    "form": pl.String,
+    "level": pl.String,
+    "combination": pl.String,
+    **_PROVENANCE,
+    "question": pl.String,
+}
+
+SCHEMAS = {
+    # Sorted by salt. `digest` tells copies of one file; `path` is relative to the data set's image folder.
+    "images": pl.Schema(
+        {"id": pl.Int64, "salt": pl.Int64}
+        | dict.fromkeys(("key", "dataset", "name", "digest", "path"), pl.String)
+        | {"width": pl.Int64, "height": pl.Int64}
+    ),
+    # Sorted by their image's salt, which they repeat so that a range of images is a range of rows.
+    "entities": pl.Schema(
+        {"id": pl.Int64, "salt": pl.Int64, "key": pl.String, "name": pl.String, "plural": pl.Boolean}
+        | _BOX
+        | _PROVENANCE
+    ),
+    # Entity to entity.
+    "relations": pl.Schema({"subject": pl.Int64, "object": pl.Int64} | _PHRASE),
+    # Entity to concept.
+    "attributes": pl.Schema({"subject": pl.Int64, "object": pl.String} | _PHRASE),
+    # Image to concept: "is" kitchen, "contains" dog, "counts" dog (`amount` of them).
+    "globals": pl.Schema({"subject": pl.Int64, "object": pl.String} | _PHRASE | {"amount": pl.Int64}),
+    # Every name that the other tables use, and every hypernym of one.
+    "concepts": pl.Schema({"name": pl.String}),
+    "hypernyms": pl.Schema({"subject": pl.String, "object": pl.String}),
+    # The nouns of which the data set marks every instance.
+    "complete": pl.Schema({"object": pl.String}),
+}
+
+
+def salt_of(image_name: str) -> int:
+    """An image's place in the one random order that all data sets share. Copies under one name get the same."""
+    return xxhash.xxh3_64_intdigest(image_name.encode()) % SALTS
+
+
+def image_key(dataset: str, image_name: str) -> str:
+    return f"{dataset}/{image_name}"
+
+
+def phrase_key(subject_key: str, predicate: str, object_key: str) -> str:
+    """`subject_key` is an entity's or an image's key; `object_key` is an entity's key or a concept's name.
+
+    An entity's key is its image's key, its name as it was written, and its box or its number among its namesakes:
+    `gqa/2353884/dog@10,20,100,80` or `gqa/2353884/dog#1`.
+    """
+    return f"{subject_key}|{predicate}|{object_key}"

@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from sceneprobe.workspace import Workspace
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def no_outside_workspace(monkeypatch, tmp_path):
+    monkeypatch.setenv("SCENEPROBE_WORKSPACE", str(tmp_path / "workspace"))
+    monkeypatch.delenv("SCENEPROBE_GRAPH", raising=False)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "workspace", "embedded")
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the real command in the test's workspace, and checks its exit status."""
+
+    def run(*arguments, fails=False, **environment):
+        command = [sys.executable, "-m", "sceneprobe", *map(str, arguments)]
+        result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=os.environ | environment)
+        assert "Traceback" not in result.stderr, result.stderr
+        assert (result.returncode != 0) == fails, result.stdout + result.stderr
+        return result
+
+    return run
