@@ -1,0 +1,49 @@
+"""Photographs that come in archives. Models need them as files, so they are unpacked into the workspace."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import xxhash
+
+from sceneprobe.scenes.readers.archives import Archive
+from sceneprobe.scenes.readers.files import InputFile
+from sceneprobe.scenes.readers.images import is_image
+from sceneprobe.workspace import Workspace
+
+
+@contextmanager
+def unpacked(albums: list[Path], workspace: Workspace) -> Iterator[Path]:
+    """A folder that holds the archives' photographs. A new one stays only if the block ends well."""
+    folder = workspace.folder / "images" / _fingerprint(albums)
+    with ExitStack() as undo:
+        if not folder.exists():
+            for parent in reversed([parent for parent in folder.parents if not parent.exists()]):
+                parent.mkdir(exist_ok=True)
+                undo.callback(_remove_if_empty, parent)
+            with tempfile.TemporaryDirectory(prefix=".", suffix=".draft", dir=folder.parent) as draft:
+                (Path(draft) / "album").mkdir()
+                for album in albums:
+                    # Kept apart, since two archives may use one name for different photographs.
+                    inside = Path(draft, "album", album.name if len(albums) > 1 else "")
+                    Archive(InputFile(album)).extract(is_image, inside)
+                Path(draft, "album").rename(folder)
+            undo.callback(shutil.rmtree, folder, ignore_errors=True)
+        yield folder
+        undo.pop_all()
+
+
+def _fingerprint(albums: list[Path]) -> str:
+    digest = xxhash.xxh3_64()
+    for album in albums:
+        with album.open("rb") as stream:
+            while chunk := stream.read(1 << 22):
+                digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

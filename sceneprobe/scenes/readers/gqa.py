@@ -1,0 +1,65 @@
+"""GQA's layout: a JSON object of scene graphs by image id."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+import msgspec
+
+from sceneprobe.scenes.readers.files import InputFile, keys_of
+from sceneprobe.scenes.readers.limits import Coordinate
+from sceneprobe.scenes.readers.parts import Format, Id, Part, box_of, listed, side
+from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
+
+
+class Relation(msgspec.Struct, gc=False):
+    name: str
+    object: Id
+
+
+class Object(msgspec.Struct, gc=False):
+    name: str
+    x: Coordinate | None = None
+    y: Coordinate | None = None
+    w: Coordinate | None = None
+    h: Coordinate | None = None
+    attributes: list[str] | str | None = None
+    relations: list[Relation] | dict[str, Relation] | None = None
+
+
+class Graph(msgspec.Struct, gc=False):
+    objects: dict[str, Object] | tuple[()] | None
+    width: Coordinate | None = None
+    height: Coordinate | None = None
+    location: str | None = None
+    weather: str | None = None
+    labels: list[str] | str | None = None
+    exhaustive: bool = False
+
+
+def recognises(file: InputFile) -> bool:
+    return any("objects" in keys_of(graph) for graph in islice(file.members.values(), 20))
+
+
+def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+    source.exhaustive = True  # until one scene does not say so
+    for file in files:
+        for image in file.members:
+            yield Part(image, file, partial(_scene, file, image, source))
+
+
+def _scene(file: InputFile, image: str, source: Source) -> Scene:
+    graph: Graph = file.record(file.members[image], Graph, f"image {image}")
+    source.exhaustive &= graph.exhaustive
+    entities, phrases = [], []
+    for key, thing in (graph.objects or {}).items():
+        box = box_of(thing.x, thing.y, thing.w, thing.h, source)
+        entities.append(Entity(key, thing.name, box, listed(thing.attributes)))
+        if relations := thing.relations:
+            for relation in relations.values() if isinstance(relations, dict) else relations:
+                phrases.append(Phrase(key, relation.name, str(relation.object)))
+    labels = [label for label in (graph.location, graph.weather, *listed(graph.labels)) if label]
+    return Scene(image, entities, phrases, side(graph.width), side(graph.height), labels=labels)
+
+
+GQA = Format("gqa", recognises, read)

@@ -1,0 +1,86 @@
+"""Finding the file that an annotation means. Names are only looked up in a listing, so none can lead out of it."""
+
+import os
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from PIL import ExifTags, Image
+
+SUFFIX = re.compile(r"\.(jpe?g|jfif|png|gif|bmp|webp|tiff?|avif|ppm|pgm)$", re.IGNORECASE)
+PLAIN_FOLDER = re.compile(r"(jpeg)?images?|imgs?|photo(graph)?s?|pictures", re.IGNORECASE)
+DATA_SET_FOLDER = re.compile(r"images[\W_\d].*|.*_images|vg_100k.*|(train|val|valid|validation|test)\d*", re.IGNORECASE)
+QUARTER_TURNS = (5, 6, 7, 8)
+
+
+def is_image(name: object) -> bool:
+    return SUFFIX.search(str(name)) is not None
+
+
+def steps_of(reference: str) -> list[str]:
+    """The folders and the file name in a path from any system."""
+    return [step for step in reference.strip().replace("\\", "/").split("/") if step.strip(".")]
+
+
+def walk(folder: Path, enters: Callable[[str], bool] = lambda path: True) -> Iterator[str]:
+    """Every file that is not hidden, in a fixed order. Linked folders are entered once."""
+    seen = {os.path.realpath(folder)}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        inner = [f"{parent}{os.sep}{name}" for name in sorted(folders) if not name.startswith((".", "__MACOSX"))]
+        fresh = {os.path.realpath(path): path for path in reversed(inner) if enters(path)}
+        folders[:] = sorted(Path(path).name for real, path in fresh.items() if real not in seen)
+        seen.update(fresh)
+        yield from (f"{parent}{os.sep}{name}" for name in sorted(names) if not name.startswith("."))
+
+
+class ImageFolder:
+    def __init__(self, folder: Path, named: frozenset[str] | None = None) -> None:
+        """With `named`, the folder was only guessed: of its subfolders, just those and the usual ones are listed."""
+        self.folder = folder
+        start = len(str(folder).rstrip(os.sep)) + 1
+
+        def enters(path: str) -> bool:
+            name = path[start:]
+            usual = PLAIN_FOLDER.fullmatch(name) or DATA_SET_FOLDER.fullmatch(name)
+            return named is None or os.sep in name or name.casefold() in named or bool(usual)
+
+        self.paths = [path[start:].replace(os.sep, "/") for path in walk(folder, enters) if is_image(path)]
+        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        for path in self.paths:
+            self._by_stem[_stem(path.rpartition("/")[2])].append(path)
+
+    def matches(self, reference: str) -> list[str]:
+        """The files that fit the name best. More than one leaves it open which is meant."""
+        steps = steps_of(reference)
+        candidates = self._by_stem.get(_stem(steps[-1]), ()) if steps else ()
+        fits = {path: fit for path in candidates if (fit := _fit(steps, path.split("/")))}
+        best = max(fits.values(), default=None)
+        return [path for path, fit in fits.items() if fit == best]
+
+
+def _stem(name: str) -> str:
+    return SUFFIX.sub("", name).casefold()
+
+
+def _fit(wanted: list[str], found: list[str]) -> tuple[int, ...] | None:
+    """Higher for a closer fit, and None where the two name different folders: `a/1.jpg` is never `b/1.jpg`."""
+    pairs = list(zip(reversed(wanted[:-1]), reversed(found[:-1]), strict=False))
+    shared = next((n for n, (ours, theirs) in enumerate(pairs) if ours.casefold() != theirs.casefold()), len(pairs))
+    rest = found[: len(found) - 1 - shared]
+    if shared < len(pairs) and not (len(rest) == 1 and PLAIN_FOLDER.fullmatch(rest[0])):
+        return None
+    return shared, wanted[-1].casefold() == found[-1].casefold(), wanted[-1] == found[-1], -len(rest)
+
+
+def size_of(path: Path) -> tuple[int, int] | None:
+    """Width and height as a person sees the picture, from its header. None if it is no picture."""
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+            # A PNG is decoded whole in search of EXIF that its header lacks.
+            exif = image.getexif() if image.format != "PNG" or "exif" in image.info else {}
+            turned = exif.get(ExifTags.Base.Orientation) in QUARTER_TURNS
+            return (image.height, image.width) if turned else image.size
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return None

@@ -1,0 +1,75 @@
+"""Gathering the parts that speak of one image, and finding its file."""
+
+import filecmp
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from sceneprobe.scenes.readers import limits
+from sceneprobe.scenes.readers.images import SUFFIX, ImageFolder, steps_of
+from sceneprobe.scenes.readers.parts import Part
+
+
+@dataclass(slots=True)
+class Picture:
+    name: str
+    suffix: str
+    file: str | None  # the image file's whole path
+    parts: list[Part]
+
+
+class Pictures:
+    def __init__(self, notes: Counter[str]) -> None:
+        self.by_name: dict[str, Picture] = {}
+        self._by_file: dict[str, Picture] = {}
+        self._notes = notes
+
+    def add(self, part: Part, folders: list[ImageFolder]) -> None:
+        written = "/".join(steps_of(part.image))
+        name = SUFFIX.sub("", written)
+        if not name or len(name) > limits.NAME_LENGTH or not name.isprintable():
+            rule = f"a name has 1 to {limits.NAME_LENGTH:,} printable characters"
+            raise part.file.error(f"{part.image[:60]!r} can't name an image: {rule}.")
+        picture = Picture(name, written[len(name) :].lower(), self._file_of(written, folders), [])
+        self._place(picture).parts.append(part)
+
+    def _file_of(self, reference: str, folders: list[ImageFolder]) -> str | None:
+        for folder in folders:
+            files = [f"{folder.folder}{os.sep}{path}" for path in folder.matches(reference)]
+            if not all(_same_content(files[0], other) for other in files[1:]):
+                self._notes["images left without a file: several different files have their name"] += 1
+                return None
+            if files:
+                return files[0]
+        return None
+
+    def _place(self, new: Picture) -> Picture:
+        """The picture that is already known under this name or file, or else the new one, filed under a free name."""
+        if owner := self._by_file.get(new.file or ""):
+            shorter, longer = sorted((f"/{owner.name.casefold()}", f"/{new.name.casefold()}"), key=len)
+            if longer.endswith(shorter) or longer.startswith(f"{shorter}.") or longer.startswith(f"{shorter}~"):
+                return owner
+            self._notes["images left without a file: one file fits several names"] += 1 + (owner.file is not None)
+            owner.file = new.file = None
+        plain, copies = new.name, 1
+        while (known := self.by_name.get(new.name)) and _differ(known, new):
+            copies += 1
+            new.name = f"{plain}{new.suffix}" if copies == 2 and new.suffix != known.suffix else f"{plain}~{copies}"
+        if not known and copies > 1:
+            self._notes["images renamed: a different photograph has the same name"] += 1
+        picture = self.by_name.setdefault(new.name, new)
+        picture.file = picture.file or new.file
+        if new.file:
+            self._by_file[new.file] = picture
+        return picture
+
+
+def _differ(known: Picture, new: Picture) -> bool:
+    if known.file and new.file:
+        return not _same_content(known.file, new.file)
+    return bool(known.suffix and new.suffix) and known.suffix != new.suffix
+
+
+def _same_content(one: str, other: str) -> bool:
+    return Path(one).is_file() and Path(other).is_file() and filecmp.cmp(one, other, shallow=False)
