@@ -1,0 +1,87 @@
+"""Some thousands of scenes as columns, which is how they are cleaned and derived from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from sceneprobe.scenes.scene import Scene
+from sceneprobe.scenes.tables import SLOTS
+
+NO_BOX = (None, None, None, None)
+_I, _S = pl.Int64, pl.String
+
+
+@dataclass
+class Batch:
+    """In every frame, `image` is the image's id. As read, `entity`, `subject` and `object` are the source's own ids."""
+
+    images: pl.DataFrame  # image, name, path, width, height
+    labels: pl.DataFrame  # image, value
+    entities: pl.DataFrame  # image, entity, name, group, origin, x, y, w, h
+    attributes: pl.DataFrame  # image, subject, value, origin
+    relations: pl.DataFrame  # image, subject, predicate, object, origin
+
+
+def batch_of(scenes: Sequence[Scene], first: int) -> Batch:
+    """`first` is the number of scenes that came before these."""
+    ids = pl.Series("image", range(first * SLOTS, (first + len(scenes)) * SLOTS, SLOTS), _I)
+    entities = [entity for scene in scenes for entity in scene.entities]
+    phrases = [phrase for scene in scenes for phrase in scene.phrases]
+    boxes = [entity.box or NO_BOX for entity in entities]
+    image_frame = _frame(
+        image=ids,
+        name=[scene.name for scene in scenes],
+        path=[scene.path for scene in scenes],
+        width=pl.Series([scene.width or None for scene in scenes], dtype=_I),
+        height=pl.Series([scene.height or None for scene in scenes], dtype=_I),
+    )
+    entity_frame = _frame(
+        image=_repeated(ids, [len(scene.entities) for scene in scenes]),
+        entity=[entity.id for entity in entities],
+        name=[entity.name for entity in entities],
+        group=pl.Series([entity.group for entity in entities], dtype=pl.Boolean),
+        origin=[entity.origin for entity in entities],
+        **{side: pl.Series([box[n] for box in boxes], dtype=pl.Float64) for n, side in enumerate("xywh")},
+    )
+    value_counts = [len(entity.attributes) for entity in entities]
+    return Batch(
+        images=image_frame,
+        labels=_frame(
+            image=_repeated(ids, [len(scene.labels) for scene in scenes]),
+            value=[label for scene in scenes for label in scene.labels],
+        ),
+        entities=entity_frame,
+        attributes=_frame(
+            image=_repeated(entity_frame["image"], value_counts),
+            subject=_repeated(entity_frame["entity"], value_counts),
+            value=[value for entity in entities for value in entity.attributes],
+            origin=_repeated(entity_frame["origin"], value_counts),
+        ),
+        relations=_frame(
+            image=_repeated(ids, [len(scene.phrases) for scene in scenes]),
+            subject=[phrase.subject for phrase in phrases],
+            predicate=[phrase.predicate for phrase in phrases],
+            object=[phrase.object for phrase in phrases],
+            origin=[phrase.origin for phrase in phrases],
+        ),
+    )
+
+
+def looked_up(frame: pl.DataFrame, by: list[str], look_up: Callable[..., Sequence[Any]], **types: Any) -> pl.DataFrame:
+    """`frame` with one more column for each of `types`, from one call of `look_up` for each distinct `by`."""
+    distinct = frame.select(by).unique()
+    found = pl.DataFrame([tuple(look_up(*row)) for row in distinct.iter_rows()], schema=types, orient="row")
+    return frame.join(distinct.hstack(found), on=by, how="left")
+
+
+def _frame(**columns: pl.Series | list[Any]) -> pl.DataFrame:
+    """Plain lists are text."""
+    return pl.DataFrame(
+        {name: pl.Series(values, dtype=_S) if isinstance(values, list) else values for name, values in columns.items()}
+    )
+
+
+def _repeated(values: pl.Series, counts: list[int]) -> pl.Series:
+    return values.gather(pl.Series(range(len(counts)), dtype=_I).to_numpy().repeat(counts))

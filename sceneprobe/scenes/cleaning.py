@@ -1,0 +1,142 @@
+"""From words and boxes as they were written to one spelling, one entity for each thing, and ends that exist."""
+
+from collections import Counter
+
+import polars as pl
+
+from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.scenes.batch import Batch, looked_up
+from sceneprobe.scenes.geometry import box_columns, coincide
+
+# Two boxes of one name that overlap this much are one thing marked twice.
+SAME_THING = 0.7
+# An exhaustive data set marks each thing once, so there only equal boxes are a slip.
+SAME_THING_IF_EXHAUSTIVE = 1.0
+
+
+def clean(batch: Batch, lexicon: Lexicon, exhaustive: bool, notes: Counter[str]) -> Batch:
+    """Entities get `plural`, a `label` that tells them from the others of their image, and numbers for ids."""
+    entities = _named(batch.entities, lexicon, notes)
+    entities = _boxed(entities, batch.images, notes)
+    entities = _merged(entities, SAME_THING_IF_EXHAUSTIVE if exhaustive else SAME_THING, notes)
+    ids = entities.select("image", "entity", "id", "name")
+    relations = _relations(batch.relations, ids, lexicon, notes)
+    attributes = pl.concat(
+        [
+            batch.attributes.join(ids, left_on=["image", "subject"], right_on=["image", "entity"]).select(
+                "image", pl.col("id").alias("subject"), "value", "origin"
+            ),
+            entities.filter(pl.col("values").list.len() > 0)
+            .select("image", pl.col("id").alias("subject"), pl.col("values").alias("value"), "origin")
+            .explode("value"),
+            relations.filter("describes").select("image", "subject", pl.col("name").alias("value"), "origin"),
+        ]
+    )
+    relations = relations.filter(~pl.col("describes")).select("image", "subject", "predicate", "object", "origin")
+    return Batch(
+        images=batch.images,
+        labels=_with_values(batch.labels, lexicon).unique(),
+        entities=_labelled(entities.filter("kept")),
+        attributes=_distinct(_with_values(attributes, lexicon), ["subject", "value"], notes),
+        relations=_distinct(relations, ["subject", "predicate", "object"], notes),
+    )
+
+
+def _note(notes: Counter[str], what: str, count: float) -> None:
+    if count:
+        notes[what] += int(count)
+
+
+def _named(entities: pl.DataFrame, lexicon: Lexicon, notes: Counter[str]) -> pl.DataFrame:
+    entities = entities.with_columns(written=pl.col("name").str.strip_chars().str.to_lowercase()).drop("name")
+    entities = looked_up(
+        entities, ["written"], lexicon.parse_noun, name=pl.String, plural=pl.Boolean, values=pl.List(pl.String)
+    )
+    named = entities.filter(pl.col("name") != "")
+    _note(notes, "skipped entities with no name", len(entities) - len(named))
+    _note(notes, "repaired names that were plurals or aliases", (named["name"] != named["written"]).sum())
+    return named.with_columns(plural=pl.col("plural") | pl.col("group"))
+
+
+def _boxed(entities: pl.DataFrame, images: pl.DataFrame, notes: Counter[str]) -> pl.DataFrame:
+    entities = entities.join(images.select("image", "width", "height"), on="image")
+    for start, length, limit in (("x", "w", "width"), ("y", "h", "height")):
+        low, high = pl.col(start).round(), (pl.col(start) + pl.col(length)).round()
+        most = pl.col(limit).fill_null(1 << 30)
+        entities = entities.with_columns(
+            low.clip(0, most).cast(pl.Int64).alias(start),
+            (high.clip(0, most) - low.clip(0, most)).cast(pl.Int64).alias(length),
+            ((low < 0) | (high > most)).alias(f"{start}_cut"),
+        )
+    whole = (pl.col("w") > 0) & (pl.col("h") > 0)
+    _note(notes, "skipped boxes with no area inside their image (the entities stay)", len(entities.filter(~whole)))
+    cut = entities.filter(whole, pl.col("x_cut") | pl.col("y_cut"))
+    _note(notes, "repaired boxes that reached outside their image", len(cut))
+    return entities.with_columns(pl.when(whole).then(pl.col("x", "y", "w", "h"))).drop("x_cut", "y_cut")
+
+
+def _merged(entities: pl.DataFrame, least: float, notes: Counter[str]) -> pl.DataFrame:
+    """Every row gets the `id` of the thing that it marks; `kept` is true of one row for each."""
+    order = ["image", "name", "plural", "written", "x", "y", "w", "h", "entity"]
+    entities = entities.sort(order).with_row_index("row").with_columns(pl.col("row").cast(pl.Int64))
+    boxed = entities.select("row", "image", "name", "plural", "x", "y", "w", "h").drop_nulls()
+    firsts = (
+        boxed.lazy()
+        .join(boxed.lazy(), on=["image", "name", "plural"], suffix="2")
+        .filter(pl.col("row2") < pl.col("row"), coincide(box_columns(), box_columns("2"), least))
+        .group_by("row")
+        .agg(pl.col("row2").min())
+        .collect()
+    )
+    _note(notes, "merged things that were boxed more than once", len(firsts))
+    into = entities["row"].clone().scatter(firsts["row"], firsts["row2"])
+    while not (further := into.gather(into)).equals(into):
+        into = further
+    entities = entities.with_columns(kept=pl.col("row") == into)
+    ids = entities.select(pl.col("image") + pl.col("kept").cast(pl.Int64).cum_sum().over("image") - 1).to_series()
+    return entities.with_columns(id=ids.gather(into))
+
+
+def _labelled(entities: pl.DataFrame) -> pl.DataFrame:
+    """The label uses the name as it was written, so that keys outlast changes to the lexicon."""
+    by_box = pl.format("{}@{},{},{},{}", "written", "x", "y", "w", "h")
+    number = pl.int_range(1, pl.len() + 1).over("image", "label")
+    entities = entities.with_columns(label=pl.coalesce(by_box, "written"))
+    numbered = pl.when(pl.col("x").is_null() | (number > 1)).then(pl.format("{}#{}", "label", number))
+    return entities.select(
+        "image", "id", "name", "plural", "origin", "x", "y", "w", "h", label=pl.coalesce(numbered, "label")
+    )
+
+
+def _relations(relations: pl.DataFrame, ids: pl.DataFrame, lexicon: Lexicon, notes: Counter[str]) -> pl.DataFrame:
+    """`describes` is true where the object's `name` is really a value: (table, made of, wood)."""
+
+    def read(written: str) -> tuple[str, bool, bool]:
+        name, swapped = lexicon.parse_predicate(written)
+        return name, swapped, name == "is" or lexicon.predicate(name).kind == "material"
+
+    relations = relations.rename({"predicate": "written"})
+    relations = looked_up(relations, ["written"], read, predicate=pl.String, swapped=pl.Boolean, describes=pl.Boolean)
+    joined = relations.join(
+        ids.select("image", subject="entity", start="id"), on=["image", "subject"]
+    ).join(ids.select("image", "name", object="entity", end="id"), on=["image", "object"])
+    _note(notes, "skipped relations with an end that does not exist", max(0, len(relations) - len(joined)))
+    usable = joined.filter(pl.col("start") != pl.col("end"), pl.col("predicate") != "")
+    _note(notes, "skipped relations with no predicate, or of a thing to itself", len(joined) - len(usable))
+    _note(notes, "repaired predicates in another case, tense or alias", (usable["predicate"] != usable["written"]).sum())
+    return usable.with_columns(
+        subject=pl.when("swapped").then("end").otherwise("start"),
+        object=pl.when("swapped").then("start").otherwise("end"),
+    )
+
+
+def _with_values(frame: pl.DataFrame, lexicon: Lexicon) -> pl.DataFrame:
+    frame = looked_up(frame, ["value"], lambda written: [lexicon.parse_value(written)], parsed=pl.String)
+    return frame.with_columns(value="parsed").drop("parsed").filter(pl.col("value") != "")
+
+
+def _distinct(phrases: pl.DataFrame, by: list[str], notes: Counter[str]) -> pl.DataFrame:
+    # "annotated" sorts before "parsed", and is the better word for a phrase that is both.
+    distinct = phrases.sort("origin").unique(by, keep="first")
+    _note(notes, "merged phrases that were given more than once", len(phrases) - len(distinct))
+    return distinct

@@ -1,0 +1,142 @@
+"""The phrases that follow from a cleaned batch's annotations, and the four labels of every phrase."""
+
+from collections import Counter
+from functools import partial
+
+import polars as pl
+
+from sceneprobe.language.labels import label_attribute, label_global, label_relation
+from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.scenes.batch import Batch, looked_up
+from sceneprobe.scenes.geometry import VISIBLE_SHARE, box_columns, is_higher_than, is_larger_than, is_left_of
+
+# Pairs grow with the square of this, and the most prominent things are the ones worth asking about.
+MOST_COMPARED = 7
+COMPARED_KINDS = ("person", "animal", "vehicle", "furniture", "food", "object", "clothing")
+BOX_PREDICATES = {"to the left of": is_left_of, "higher than": is_higher_than, "larger than": is_larger_than}
+
+_DERIVED = pl.lit("derived").alias("origin")
+_LABEL_TYPES = {"category": pl.String, "spatial": pl.Boolean} | dict.fromkeys(
+    ("form", "level", "combination"), pl.String
+)
+
+
+def phrases_of(batch: Batch, lexicon: Lexicon, exhaustive: bool, notes: Counter[str]) -> dict[str, pl.DataFrame]:
+    """The relations, attributes and globals, annotated and derived, each with its `image` and its labels."""
+
+    def describe(name: str) -> tuple[str, bool, bool, str | None]:
+        noun = lexicon.noun(name)
+        return noun.kind, noun.number == "count", noun.scattered, noun.place
+
+    entities = looked_up(
+        batch.entities, ["name"], describe, kind=pl.String, countable=pl.Boolean, scattered=pl.Boolean, place=pl.String
+    )
+    # The labels depend on a noun only through whether it is a person.
+    stand_in = pl.when(pl.col("kind") == "person").then(pl.lit("person")).otherwise(pl.lit("object"))
+    nouns = entities.select("id", noun=stand_in)
+    relations = _adding(batch.relations, _from_boxes(entities, batch.images, exhaustive))
+    relations = relations.join(nouns, left_on="subject", right_on="id").join(nouns, left_on="object", right_on="id")
+    attributes = _adding(batch.attributes, _postures(batch.relations, lexicon)).rename({"value": "object"})
+    attributes = looked_up(
+        attributes.join(nouns, left_on="subject", right_on="id"),
+        ["noun", "object"],
+        partial(label_attribute, lexicon),
+        **_LABEL_TYPES,
+    )
+    made_of = pl.when(pl.col("category") == "material").then(pl.lit("made of")).otherwise(pl.lit("is"))
+    return {
+        "relations": looked_up(
+            relations, ["noun", "predicate", "noun_right"], partial(label_relation, lexicon), **_LABEL_TYPES
+        ),
+        "attributes": attributes.with_columns(predicate=made_of),
+        "globals": _globals(entities, batch.labels, lexicon, exhaustive, notes),
+    }
+
+
+def _adding(annotated: pl.DataFrame, derived: pl.DataFrame) -> pl.DataFrame:
+    by = [column for column in annotated.columns if column != "origin"]
+    return pl.concat([annotated, derived.select(annotated.columns).join(annotated, on=by, how="anti")])
+
+
+def _from_boxes(entities: pl.DataFrame, images: pl.DataFrame, exhaustive: bool) -> pl.DataFrame:
+    area = pl.col("w") * pl.col("h")
+    things = (
+        entities.join(images.select("image", picture=pl.col("width") * pl.col("height")), on="image")
+        # Words can single out a thing that has no namesake, or just one.
+        .filter(pl.len().over("image", "name") <= 2)
+        .filter(~pl.col("plural"), area >= VISIBLE_SHARE * pl.col("picture").fill_null(0))
+        .filter(pl.col("kind").is_in(COMPARED_KINDS) | exhaustive)
+        .sort("image", "scattered", pl.col("kind") == "clothing", -area, "id")
+        .filter(pl.int_range(pl.len()).over("image") < MOST_COMPARED)
+        .select("image", "id", "x", "y", "w", "h")
+    )
+    pairs = things.join(things, on="image", suffix="2")
+    return pl.concat(
+        pairs.filter(holds(box_columns(), box_columns("2"))).select(
+            "image", _DERIVED, subject="id", predicate=pl.lit(predicate), object="id2"
+        )
+        for predicate, holds in BOX_PREDICATES.items()
+    )
+
+
+def _postures(relations: pl.DataFrame, lexicon: Lexicon) -> pl.DataFrame:
+    """Whoever is "sitting on" something is sitting."""
+    postures = looked_up(relations, ["predicate"], lambda name: [lexicon.predicate(name).posture], value=pl.String)
+    return postures.drop_nulls("value").select("image", "subject", "value", _DERIVED).unique()
+
+
+def _globals(
+    entities: pl.DataFrame, labels: pl.DataFrame, lexicon: Lexicon, exhaustive: bool, notes: Counter[str]
+) -> pl.DataFrame:
+    by_name = entities.group_by("image", object="name").agg(
+        amount=pl.len().cast(pl.Int64),
+        # Without boxes, two marks may be of one thing.
+        counted=(pl.col("countable") & ~pl.col("plural") & (pl.col("x").is_not_null() | exhaustive)).all(),
+    )
+    counted = by_name.filter("counted", (pl.col("amount") > 1) | exhaustive)
+    labels = labels.select("image", object="value", predicate=pl.lit("is"), origin=pl.lit("annotated"))
+    phrases = pl.concat(
+        [
+            _adding(labels, _places(entities, labels, lexicon)),
+            by_name.select("image", "object", _DERIVED, predicate=pl.lit("contains")),
+            counted.select("image", "object", "amount", _DERIVED, predicate=pl.lit("counts")),
+        ],
+        how="diagonal",
+    )
+    phrases = looked_up(
+        phrases,
+        ["predicate", "object"],
+        lambda predicate, name: label_global(lexicon, predicate, name) or [None] * len(_LABEL_TYPES),
+        **_LABEL_TYPES,
+    )
+    if unknown := phrases["category"].null_count():
+        notes["skipped image labels that are no scene, room, season or weather in the lexicon"] += unknown
+    return phrases.drop_nulls("category").with_columns(subject="image")
+
+
+def _places(entities: pl.DataFrame, labels: pl.DataFrame, lexicon: Lexicon) -> pl.DataFrame:
+    """Indoors or outdoors, and which room, where all the evidence agrees. A label outweighs what things suggest."""
+
+    def describe(name: str) -> tuple[str | None, str | None]:
+        category = lexicon.value(name).category
+        if category == "room":
+            return "indoor", name
+        return (name if name in ("indoor", "outdoor") else None), None
+
+    evidence = pl.concat(
+        [
+            labels.select("image", place="object", labelled=True),
+            entities.select("image", "place", labelled=False).drop_nulls(),
+        ]
+    )
+    evidence = looked_up(evidence, ["place"], describe, scene=pl.String, room=pl.String).drop_nulls("scene")
+
+    def agreed(column: str) -> pl.Expr:
+        known = pl.col(column).is_not_null()
+        values = pl.col(column).filter(known & (pl.col("labelled") | ~(pl.col("labelled") & known).any()))
+        return pl.when(values.n_unique() == 1).then(values.first()).alias(column)
+
+    places = evidence.group_by("image").agg(agreed("scene"), agreed("room"))
+    rooms = places.filter(pl.col("scene") == "indoor").select("image", object="room")
+    found = pl.concat([places.select("image", object="scene"), rooms]).drop_nulls()
+    return found.with_columns(_DERIVED, predicate=pl.lit("is"))

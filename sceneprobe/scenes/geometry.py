@@ -1,0 +1,61 @@
+"""What two boxes prove. Each test works on numbers and on whole columns alike, so it uses `&` and `|` and no `min`."""
+
+from typing import Any, NamedTuple
+
+import polars as pl
+
+# Boxes are loose, so two things that are side by side may overlap by a sliver.
+SLIVER = 0.1
+LARGER = 2.5
+# A thing that takes up less of the picture than this is too small to ask about.
+VISIBLE_SHARE = 0.005
+
+
+class Box(NamedTuple):
+    x: Any
+    y: Any
+    w: Any
+    h: Any
+
+
+def box_columns(suffix: str = "") -> Box:
+    return Box(*(pl.col(name + suffix) for name in Box._fields))
+
+
+def is_left_of(a: Box, b: Box) -> Any:
+    """True when nobody looking at the image would dispute it."""
+    overlap = a.x + a.w - b.x
+    return (overlap < SLIVER * a.w) & (overlap < SLIVER * b.w)
+
+
+def is_higher_than(a: Box, b: Box) -> Any:
+    overlap = a.y + a.h - b.y
+    return (overlap < SLIVER * a.h) & (overlap < SLIVER * b.h)
+
+
+def is_larger_than(a: Box, b: Box) -> Any:
+    # A long thing lying aslant has a big box and little area, so neither side may say otherwise.
+    return (a.w * a.h >= LARGER * b.w * b.h) & (a.w >= b.w) & (a.h >= b.h)
+
+
+def are_apart(a: Box, b: Box) -> Any:
+    """True when the gap between them is wide enough that they can't be touching."""
+    across, down = SLIVER * (a.w + b.w), SLIVER * (a.h + b.h)
+    return (
+        (b.x - a.x - a.w > across) | (a.x - b.x - b.w > across) | (b.y - a.y - a.h > down) | (a.y - b.y - b.h > down)
+    )
+
+
+def shared_area(a: Box, b: Box) -> Any:
+    return _shared_length(a.x, a.w, b.x, b.w) * _shared_length(a.y, a.h, b.y, b.h)
+
+
+def coincide(a: Box, b: Box, least: float) -> Any:
+    """True when their intersection is at least `least` of their union."""
+    shared = shared_area(a, b)
+    return shared >= least * (a.w * a.h + b.w * b.h - shared)
+
+
+def _shared_length(start: Any, length: Any, other_start: Any, other_length: Any) -> Any:
+    shared = (length + other_length - abs(start - other_start) - abs(start + length - other_start - other_length)) / 2
+    return (shared + abs(shared)) / 2

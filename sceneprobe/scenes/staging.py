@@ -1,0 +1,147 @@
+"""Turns a source into the Parquet tables that a graph engine loads, a batch of scenes at a time."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow.parquet as pq
+import xxhash
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.language.lexicon import Lexicon, value_groups_extension
+from sceneprobe.scenes.batch import Batch, batch_of
+from sceneprobe.scenes.cleaning import clean
+from sceneprobe.scenes.deriving import phrases_of
+from sceneprobe.scenes.scene import Scene, Source
+from sceneprobe.scenes.tables import SCHEMAS, SLOTS, image_key, salt_of
+
+BATCH_ROWS = 300_000
+DIGEST_BYTES = 1 << 14
+
+
+@dataclass
+class Staged:
+    fingerprint: str
+    counts: dict[str, int]
+    notes: Counter[str]
+    extension: dict[str, Any]
+
+
+def stage(source: Source, lexicon: Lexicon, folder: Path) -> Staged:
+    """Write `folder/<table>.parquet` for every table of `SCHEMAS`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    counts = dict.fromkeys(SCHEMAS, 0)
+    checksum = 0
+    nouns: set[str] = set()
+    values: set[str] = set()
+    with ExitStack() as stack:
+        writers = {
+            name: stack.enter_context(pq.ParquetWriter(folder / f"{name}.parquet", schema.to_frame().to_arrow().schema))
+            for name, schema in SCHEMAS.items()
+        }
+
+        def write(name: str, table: pl.DataFrame) -> None:
+            writers[name].write_table(_conformed(table, name).to_arrow())
+            counts[name] += len(table)
+
+        for scenes in _batches(source.scenes):
+            batch = clean(batch_of(scenes, counts["images"]), lexicon, source.exhaustive, source.notes)
+            tables = _tables(batch, source, lexicon)
+            for name, table in tables.items():
+                write(name, table)
+                checksum += _checksum(table, name, tables["images"])
+            nouns.update(tables["entities"]["name"].unique())
+            values.update(pl.concat([tables["attributes"]["object"], tables["globals"]["object"]]).unique())
+        for name, table in _vocabulary(source, lexicon, nouns, values).items():
+            write(name, table)
+            checksum += xxhash.xxh3_64_intdigest(table.write_csv().encode())
+    if not counts["images"]:
+        raise SceneprobeError(f'The files of "{source.name}" hold no image.')
+    _sort_by_salt(folder)
+    return Staged(f"{checksum % (1 << 64):016x}", counts, source.notes, value_groups_extension(source.value_groups))
+
+
+def _batches(scenes: Iterator[Scene]) -> Iterator[list[Scene]]:
+    batch: list[Scene] = []
+    rows = 0
+    for scene in scenes:
+        batch.append(scene)
+        # Namesakes are compared in pairs, so a crowded scene weighs more.
+        rows += 1 + len(scene.phrases) + len(scene.entities) + len(scene.entities) ** 2 // 100
+        if rows >= BATCH_ROWS:
+            yield batch
+            batch, rows = [], 0
+    if batch:
+        yield batch
+
+
+def _tables(batch: Batch, source: Source, lexicon: Lexicon) -> dict[str, pl.DataFrame]:
+    names = batch.images["name"].to_list()
+    images = batch.images.with_columns(
+        id="image",
+        dataset=pl.lit(source.name),
+        key=pl.Series([image_key(source.name, name) for name in names]),
+        salt=pl.Series([salt_of(name) for name in names]),
+        digest=pl.Series([_digest(source.images, path) for path in batch.images["path"]], dtype=pl.String),
+    )
+    entities = batch.entities.join(images.select("image", "salt", "key"), on="image")
+    tables = {"images": images, "entities": entities.with_columns(key=pl.format("{}/{}", "key", "label"))}
+    # An image's phrases are numbered through all three tables.
+    taken = images.select("image", next_id="image")
+    for name, phrases in phrases_of(batch, lexicon, source.exhaustive, source.notes).items():
+        phrases = phrases.join(taken, on="image").sort("subject", "object", "predicate")
+        tables[name] = phrases.with_columns(id=pl.col("next_id") + pl.int_range(pl.len()).over("image"))
+        taken = taken.join(phrases.group_by("image").len(), on="image", how="left")
+        taken = taken.select("image", next_id=pl.col("next_id") + pl.col("len").fill_null(0))
+    crowded = images.join(taken, on="image").filter(pl.col("next_id") - pl.col("image") > SLOTS // 2)
+    if len(crowded):
+        # The other half of the slots is kept for what people add later.
+        raise SceneprobeError(f"The image {crowded['key'][0]} has more than {SLOTS // 2:,} phrases, which is the limit.")
+    return tables
+
+
+def _digest(folder: Path | None, path: str | None) -> str | None:
+    """Of a file's size and its two ends: enough to tell photographs apart without reading gigabytes."""
+    if folder is None or path is None:
+        return None
+    with (folder / path).open("rb") as file:
+        start = file.read(DIGEST_BYTES)
+        size = file.seek(0, 2)
+        file.seek(max(0, size - DIGEST_BYTES))
+        return xxhash.xxh3_64_hexdigest(start + file.read(), seed=size) if size else None
+
+
+def _conformed(table: pl.DataFrame, name: str) -> pl.DataFrame:
+    return table.select(
+        pl.col(column) if column in table else pl.lit("accepted" if column == "status" else None, kind).alias(column)
+        for column, kind in SCHEMAS[name].items()
+    ).cast(dict(SCHEMAS[name]))
+
+
+def _checksum(table: pl.DataFrame, name: str, images: pl.DataFrame) -> int:
+    """A sum over rows, with ids made relative to their image, so that the order of the scenes does not matter."""
+    ids = [column for column in ("id", "subject", "object") if SCHEMAS[name].get(column) == pl.Int64]
+    rows = table.join(images.select("image", image_key="key"), on="image").with_columns(pl.col(ids) % SLOTS)
+    columns = [column for column in SCHEMAS[name] if column in table]
+    return int(rows.select("image_key", *columns).hash_rows().sum())
+
+
+def _vocabulary(source: Source, lexicon: Lexicon, nouns: set[str], values: set[str]) -> dict[str, pl.DataFrame]:
+    complete = nouns | {lexicon.parse_noun(name)[0] for name in source.classes} - {""} if source.exhaustive else set()
+    hypernyms = sorted((noun, hypernym) for noun in nouns | complete for hypernym in lexicon.hypernyms(noun))
+    concepts = nouns | values | complete | {hypernym for _, hypernym in hypernyms}
+    return {
+        "concepts": pl.DataFrame({"name": sorted(concepts)}, SCHEMAS["concepts"]),
+        "hypernyms": pl.DataFrame(hypernyms, SCHEMAS["hypernyms"], orient="row"),
+        "complete": pl.DataFrame({"object": sorted(complete)}, SCHEMAS["complete"]),
+    }
+
+
+def _sort_by_salt(folder: Path) -> None:
+    for name in ("images", "entities"):
+        path = folder / f"{name}.parquet"
+        pl.read_parquet(path).sort("salt", "id").write_parquet(path, compression="snappy")
