@@ -8,6 +8,7 @@ NounKind = Literal[
     "place", "abstract",
 ]  # fmt: skip
 Form = Literal["prepositive", "postpositive", "special-dynamic", "dynamic"]
+PredicateKind = Literal["action", "spatial", "possession", "compare", "material", "other"]
 Geometry = Literal["left", "right", "above", "below", "larger", "smaller", "contact"]
 
 
@@ -44,7 +45,7 @@ class Predicate:
     """A relation between two things. Verbs are named by their -ing form or participle, without "is"."""
 
     name: str
-    kind: Literal["action", "spatial", "possession", "compare", "material", "other"] = "other"
+    kind: PredicateKind = "other"
     spatial: bool = False  # true for the kind "spatial", and for actions that place their subject: "walking toward"
     geometry: Geometry | None = None  # what must hold between the two boxes if the relation does
     opposite: str | None = None  # can't hold of the same two things: behind -> in front of

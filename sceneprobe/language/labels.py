@@ -1,0 +1,98 @@
+"""The four labels of a phrase: category, static or dynamic form, level, and entity combination."""
+
+from typing import Literal, NamedTuple
+
+from sceneprobe.language.categories import GLOBAL_CATEGORIES
+from sceneprobe.language.inflection import parse_number
+from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.language.lists import normalise
+from sceneprobe.language.words import Form
+
+_WHOLE_IMAGE = frozenset({"it", "this", "scene", "image", "location", "place", "setting", "season", "weather"})
+# These may also be things in the image, so they speak of all of it only with a value that nothing else can have.
+_WHOLE_IMAGE_OR_THING = frozenset({"picture", "photo", "room", "day"})
+_COUNTING = frozenset({"accumulate", "accumulates", "count", "counts", "number", "amount to"})
+
+
+class Labels(NamedTuple):
+    category: str
+    spatial: bool  # an action that places its subject counts as spatial too
+    form: Form
+    level: Literal["local", "global"]
+    combination: str  # of H (human), O (object) and A (attribute)
+
+
+class GlobalPhrase(NamedTuple):
+    predicate: Literal["is", "contains", "counts"]
+    object: str  # a canonical value for "is", else a canonical noun
+    amount: int | None = None
+
+
+def label_relation(lexicon: Lexicon, subject: str, predicate: str, object: str) -> Labels:
+    relation = lexicon.predicate(predicate)
+    letters = _letter(lexicon, subject), _letter(lexicon, object)
+    combination = "-".join(sorted(letters))
+    if relation.kind == "action":
+        return Labels(_action_category(letters[0]), relation.spatial, "dynamic", "local", combination)
+    category = "attribute" if relation.kind == "other" else relation.kind
+    return Labels(category, relation.spatial, "postpositive", "local", combination)
+
+
+def label_attribute(lexicon: Lexicon, subject: str, value: str) -> Labels:
+    found, letter = lexicon.value(value), _letter(lexicon, subject)
+    category = found.category
+    if category == "activity":
+        category = _action_category(letter)
+    elif category in GLOBAL_CATEGORIES or (category == "sentiment" and letter != "H"):
+        category = "attribute"  # a snowy hill is no weather report, and a happy dog no human sentiment
+    return Labels(category, False, found.form, "local", f"{letter}-A")
+
+
+def label_global(lexicon: Lexicon, predicate: str, object: str) -> Labels | None:
+    """For the predicates "is", "contains" and "counts". None when `object` is nothing that a whole image can be."""
+    if predicate == "is":
+        category = lexicon.value(object).category
+        return Labels(category, False, "prepositive", "global", "O-A") if category in GLOBAL_CATEGORIES else None
+    combination = f"{_letter(lexicon, object)}-A"
+    if predicate == "counts":
+        return Labels("counting", False, "prepositive", "global", combination)
+    return Labels("presence", False, "postpositive", "global", combination)
+
+
+def global_reading(lexicon: Lexicon, subject: str, predicate: str, object: str) -> GlobalPhrase | None:
+    """What a raw triplet says of the whole image, or None when it speaks of things in it."""
+    relation, value = lexicon.parse_predicate(predicate)[0], lexicon.parse_value(object)
+    noun, amount = lexicon.parse_noun(subject)[0], parse_number(normalise(object))
+    if amount is not None and normalise(predicate) in _COUNTING:
+        return GlobalPhrase("counts", noun, amount)
+    if relation == "is" and value in ("present", "visible"):
+        return GlobalPhrase("contains", noun)
+    topic = normalise(subject).removeprefix("the ")
+    if relation in ("is", "in", "at") and topic in _WHOLE_IMAGE | _WHOLE_IMAGE_OR_THING:
+        if label_global(lexicon, "is", value) or (topic in _WHOLE_IMAGE and relation == "is"):
+            return GlobalPhrase("is", value)
+    elif relation in ("has", "containing", "showing") and topic in ("scene", "image"):
+        return GlobalPhrase("contains", lexicon.parse_noun(object)[0])
+    return None
+
+
+def label_triplet(lexicon: Lexicon, subject: str, predicate: str, object: str) -> Labels | None:
+    """The labels of a triplet as a person wrote it, such as ("kids", "are", "happy")."""
+    if whole := global_reading(lexicon, subject, predicate, object):
+        return label_global(lexicon, whole.predicate, whole.object)
+    relation, swapped = lexicon.parse_predicate(predicate)
+    noun = lexicon.parse_noun(subject)[0]
+    if relation == "is" or (
+        relation == "made of" and lexicon.value(lexicon.parse_value(object)).category == "material"
+    ):
+        return label_attribute(lexicon, noun, lexicon.parse_value(object))
+    other = lexicon.parse_noun(object)[0]
+    return label_relation(lexicon, other, relation, noun) if swapped else label_relation(lexicon, noun, relation, other)
+
+
+def _letter(lexicon: Lexicon, noun: str) -> str:
+    return "H" if lexicon.noun(noun).kind == "person" else "O"
+
+
+def _action_category(letter: str) -> str:
+    return "activity" if letter == "H" else "movement"

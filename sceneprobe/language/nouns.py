@@ -1,0 +1,123 @@
+"""Nouns: their canonical names, their plurals and their traits."""
+
+from typing import Literal, cast, get_args
+
+from sceneprobe.language.inflection import guessed_singular, regular_plural, singular_candidates
+from sceneprobe.language.lists import Lists, heading_of, headings_of, normalise, word_sets
+from sceneprobe.language.taxonomy import Taxonomy
+from sceneprobe.language.values import Values
+from sceneprobe.language.words import Noun, NounKind
+
+_KINDS = frozenset(get_args(NounKind))
+_ARTICLES = frozenset({"a", "an", "the", "his", "her", "its", "their", "this", "that", "these", "those", "some"})
+
+
+class Nouns:
+    def __init__(self, lists: Lists, taxonomy: Taxonomy, values: Values) -> None:
+        self._taxonomy = taxonomy
+        self._values = values
+        self._traits = word_sets(lists, "noun-traits")
+        self._aliases = heading_of(lists["noun-aliases"])
+        self._plurals = {name: forms[0] for name, forms in lists["plurals"].items() if forms}
+        self._singulars = {form: name for form, name in heading_of(lists["plurals"]).items() if form != name}
+        self._wholes = headings_of(lists["parts"])
+        self._places = heading_of(lists["places"])
+
+    def parse(self, raw: str) -> tuple[str, bool, tuple[str, ...]]:
+        words = normalise(raw).strip(" .,").split() or normalise(raw).split()
+        values: list[str] = []
+        several = False
+        while (found := self._look_up(" ".join(words))) is None and len(words) > 1:
+            if words[0] in _ARTICLES and len(words[1]) > 1:
+                words = words[1:]
+            elif length := self._quantity_length(words):
+                words, several = words[length:], True
+            elif length := self._value_length(words):
+                values.append(self._values.parse(" ".join(words[:length])))
+                words = words[length:]
+            else:
+                break
+        name, plural = found or self._guess(words)
+        return name, plural or (several and self._number(name) == "count"), tuple(dict.fromkeys(values))
+
+    def _look_up(self, text: str) -> tuple[str, bool] | None:
+        """The lexicon's own words come first: to WordNet, "boxers" and "legs" are names in their own right."""
+        spellings = dict.fromkeys((text, text.replace("-", " "), text.replace("-", "").replace(" ", "")))
+        for known in (self._taxonomy.listed, self._taxonomy.names):
+            for spelling in spellings:
+                if spelling in self._singulars:
+                    return self._aliases.get(self._singulars[spelling], self._singulars[spelling]), True
+                for form in (spelling, *singular_candidates(spelling)):
+                    if (name := self._aliases.get(form, form)) in known or form in self._aliases:
+                        return name, form != spelling and name not in self._traits["pair"]
+        return None
+
+    def _guess(self, words: list[str]) -> tuple[str, bool]:
+        """An unknown name keeps its spelling, and only loses its plural ending."""
+        if not words or "of" in words:
+            return " ".join(words), False
+        *front, last = words
+        head, plural = self._look_up(last) or (guessed_singular(last), guessed_singular(last) != last)
+        if plural:
+            head = next((form for form in singular_candidates(last) if self._aliases.get(form) == head), head)
+        return " ".join([*front, head if plural else last]), plural
+
+    def _quantity_length(self, words: list[str]) -> int:
+        quantities = self._traits["quantity"]
+        return next((n for n in (2, 1) if len(words) > n and " ".join(words[:n]) in quantities), 0)
+
+    def _value_length(self, words: list[str]) -> int:
+        return next((n for n in (2, 1) if len(words) > n and self._describes(" ".join(words[:n]), words[n:])), 0)
+
+    def _describes(self, front: str, rest: list[str]) -> bool:
+        """Whether `front` says how the thing looks, rather than what it is: "wood table", but not "wood screw"."""
+        value = self._values.value(self._values.parse(front))
+        if not value.known or not self._values.splits(front) or {"of", "and"} & set(rest):
+            return False
+        head = self._look_up(rest[-1])
+        kind = self._kind(head[0]) if head else None
+        if value.category == "activity":
+            return kind in ("person", "animal") or (kind == "vehicle" and not front.endswith("ing"))
+        if front in self._taxonomy.listed:
+            return kind is not None and (kind != "food" if value.category == "color" else self._is_solid(rest))
+        return value.category in ("color", "shape", "material", "attribute", "sentiment")
+
+    def _is_solid(self, words: list[str]) -> bool:
+        found = self._look_up(" ".join(words))
+        return found is not None and self._taxonomy.is_a(found[0], self._traits["made of"])
+
+    def noun(self, name: str) -> Noun:
+        base = self._taxonomy.base(name)
+        lineage = self._taxonomy.lineage(base)
+        return Noun(
+            name=name,
+            plural=self._plural(name),
+            number=self._number(name),
+            kind=self._kind(base),
+            salient=name in self._traits["salient"],
+            scattered=not self._traits["scattered"].isdisjoint(lineage),
+            vague=name in self._traits["vague"] or name in self._traits["heading only"],
+            wholes=frozenset(whole for word in lineage for whole in self._wholes.get(word, ())),
+            place=self._places.get(name),
+            known=name in self._taxonomy.names,
+        )
+
+    def _kind(self, name: str) -> NounKind:
+        return cast(NounKind, next((word for word in self._taxonomy.lineage(name) if word in _KINDS), "object"))
+
+    def _number(self, name: str) -> Literal["count", "mass", "pair"]:
+        word = name if name in self._taxonomy.listed else name.partition(" of ")[0].rpartition(" ")[2]
+        if word in self._traits["pair"]:
+            return "pair"
+        return "mass" if word in self._traits["mass"] else "count"
+
+    def _plural(self, name: str) -> str:
+        if name in self._plurals:
+            return self._plurals[name]
+        if self._number(name) != "count":
+            return name
+        phrase, of, complement = name.partition(" of ")
+        front, space, last = phrase.rpartition(" ")
+        if last.endswith("man") and last not in self._plurals and self._kind(name) == "person":
+            return f"{front}{space}{last[:-3]}men{of}{complement}"
+        return f"{front}{space}{self._plurals.get(last) or regular_plural(last)}{of}{complement}"

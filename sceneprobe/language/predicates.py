@@ -1,0 +1,109 @@
+"""Predicates: their canonical names, and what each says about its two things."""
+
+from dataclasses import replace
+from typing import cast, get_args
+
+from sceneprobe.language.inflection import ing_candidates
+from sceneprobe.language.lists import Lists, heading_of, normalise, word_sets
+from sceneprobe.language.words import Geometry, Predicate, PredicateKind
+
+
+class Predicates:
+    def __init__(self, lists: Lists) -> None:
+        self._kinds = heading_of(lists["predicates"])
+        self._aliases = heading_of(lists["predicate-aliases"])
+        self._inverses = heading_of(lists["inverses"])
+        self._traits = word_sets(lists, "predicate-traits")
+        self._opposites = heading_of(lists["opposites"]) | {a: bs[0] for a, bs in lists["opposites"].items() if bs}
+        self._postures = heading_of(lists["postures"])
+        self._past = heading_of(lists["past-forms"])
+        # "on top of", "on the top of" and "on top" are one predicate.
+        spellings = {name: name for name in self._kinds} | self._aliases
+        self._by_key = {self._key(spelling.split()): name for spelling, name in spellings.items()}
+
+    def _key(self, words: list[str]) -> str:
+        return " ".join(word for word in words if word not in self._traits["filler"])
+
+    def _listed(self, words: list[str]) -> str | None:
+        key = self._key(words)
+        return self._by_key.get(key) or (self._by_key.get(f"{key} of") if " " in key else None) if key else None
+
+    def parse(self, raw: str) -> tuple[str, bool]:
+        text = normalise(raw).strip(" .,") or normalise(raw)
+        words = self._key(text.split()).split()
+        if text in self._aliases or not words:
+            return self._aliases.get(text, text), False
+        if active := self._active_voice(words):
+            return active, True
+        name = self._listed(words) or self._verb_phrase(words) or text
+        return (self._inverses[name], True) if name in self._inverses else (name, False)
+
+    def _active_voice(self, words: list[str]) -> str | None:
+        if inverse := self._inverses.get(" ".join(words)):
+            return inverse
+        verb = words[0]
+        if words[1:] == ["by"] and self._is_past(verb) and verb not in self._traits["not passive"]:
+            return self._ing_form(verb)
+        return None
+
+    def _is_past(self, verb: str) -> bool:
+        return verb in self._past or (verb.endswith("ed") and not verb.endswith("eed"))
+
+    def _ing_form(self, verb: str) -> str | None:
+        forms = (self._aliases.get(form, form) for form in (self._past.get(verb, verb), *ing_candidates(verb)))
+        return next((form for form in forms if form.endswith("ing") and form in self._kinds), None)
+
+    def _verb_phrase(self, words: list[str]) -> str | None:
+        verb = self._aliases.get(words[0], words[0])
+        if verb not in self._kinds:
+            verb = self._ing_form(verb) or verb
+        if verb not in self._kinds and not verb.endswith(("ing", "ed")):
+            return None
+        rest = self._listed(words[1:])
+        # "with" is a preposition here, and "playing with" must not become "playing has".
+        tail = [rest] if rest and self._kinds.get(rest) == "spatial" else words[1:]
+        return self._listed([verb, *tail]) or " ".join([verb, *tail])
+
+    def predicate(self, name: str) -> Predicate:
+        verb, _, rest = name.partition(" ")
+        kind = self._kinds.get(name)
+        is_verb = self._kinds.get(verb) in ("action", "participle") or verb.endswith(("ing", "ed"))
+        if rest and is_verb and kind in (None, "action"):
+            found = self._combination(name, verb, rest)
+        else:
+            found = self._simple(name, kind)
+        return replace(
+            found,
+            geometry=self._geometry(name) or found.geometry,
+            opposite=self._opposites.get(name, found.opposite),
+            posture=self._postures.get(name) or self._postures.get(verb),
+            vague=found.vague or name in self._traits["vague"],
+        )
+
+    def _simple(self, name: str, kind: str | None) -> Predicate:
+        if kind is None:
+            guess: PredicateKind = "action" if name.endswith("ing") else "other"
+            return Predicate(name, "compare" if name.endswith(" than") else guess, vague=name.endswith("ed"))
+        if kind == "participle":
+            return Predicate(name, vague=True, known=True)
+        return Predicate(name, cast(PredicateKind, kind), spatial=kind == "spatial", known=True)
+
+    def _combination(self, name: str, verb: str, rest: str) -> Predicate:
+        """A verb and what follows it. The preposition keeps its meaning only after a verb of place or motion."""
+        is_place = self._kinds.get(rest) == "spatial" or rest in self._traits["path"]
+        placing = is_place and verb in self._traits["placing"]
+        passive = self._kinds.get(verb) == "participle" or (verb not in self._kinds and verb.endswith("ed"))
+        opposite = self._opposites.get(rest) if placing else None
+        return Predicate(
+            name,
+            kind=("spatial" if is_place else "other") if passive else "action",
+            spatial=placing or (passive and is_place),
+            geometry=self._geometry(rest) if placing else None,
+            opposite=opposite and f"{verb} {opposite}",
+            # What is left of "holding a bat in" once its noun is cut off makes no sentence.
+            vague=name not in self._kinds and not is_place and rest not in self._kinds,
+            known=name in self._kinds or (verb in self._kinds and (is_place or rest in self._kinds)),
+        )
+
+    def _geometry(self, name: str) -> Geometry | None:
+        return next((geometry for geometry in get_args(Geometry) if name in self._traits[geometry]), None)
