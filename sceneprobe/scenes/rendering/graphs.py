@@ -1,0 +1,44 @@
+"""A rendered scene's graph, in GQA's layout."""
+
+from typing import Any
+
+from sceneprobe.scenes.rendering.layout import HEIGHT, NEIGHBOUR_GAP, WIDTH, Thing
+
+SUPPORTED = {"top": "on top of", "under": "under", "inside": "inside"}
+
+
+def graph_of(things: list[Thing]) -> dict[str, Any]:
+    objects = {
+        str(number): {
+            "name": thing.name,
+            "x": thing.x,
+            "y": thing.y,
+            "w": thing.w,
+            "h": thing.h,
+            "attributes": [thing.color, thing.pattern, *([thing.shape] if thing.shape else [])],
+            "relations": [
+                {"name": name, "object": str(other_number)}
+                for other_number, other in enumerate(things)
+                if other is not thing and (name := _relation(thing, other, other_number < number))
+            ],
+        }
+        for number, thing in enumerate(things)
+    }
+    return {"width": WIDTH, "height": HEIGHT, "location": "indoors", "exhaustive": True, "objects": objects}
+
+
+def _relation(thing: Thing, other: Thing, other_came_first: bool) -> str | None:
+    if other is thing.support:
+        return SUPPORTED[thing.place]
+    # Said one way round only, or a path through the graph could spend two hops on one fact.
+    if other_came_first and thing.place == other.place and _are_neighbours(thing, other):
+        return "next to"
+    if thing.place == "wall" and thing.y + thing.h < other.y and other.x < thing.x + thing.w / 2 < other.x + other.w:
+        return "above"
+    return None
+
+
+def _are_neighbours(one: Thing, other: Thing) -> bool:
+    gap = max(one.x - other.x - other.w, other.x - one.x - one.w)
+    level = min(one.y + one.h, other.y + other.h) - max(one.y, other.y) > min(one.h, other.h) / 2
+    return 0 <= gap <= NEIGHBOUR_GAP and level and one.support is other.support

@@ -1,0 +1,113 @@
+"""What stands where in a rendered scene. The graph and the picture are both made from this alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import TypeVar
+
+from sceneprobe.scenes.rendering.catalogue import PATTERNS, Design, Place, catalogue
+
+WIDTH, HEIGHT = 640, 480
+WALL_BOTTOM = 300  # nothing hangs lower
+FLOOR = (425, 462)  # between these lines things stand
+MARGIN = 10  # free pixels around every thing
+NEIGHBOUR_GAP = 22
+SMALLEST = 44
+ATTEMPTS = 8
+T = TypeVar("T")
+
+
+@dataclass(slots=True, eq=False)
+class Thing:
+    name: str
+    color: str
+    pattern: str
+    shape: str | None
+    place: Place = "floor"
+    support: "Thing | None" = None  # what it is on top of, under or inside
+    x: int = 0
+    y: int = 0
+    w: int = 0
+    h: int = 0
+
+
+def arrange(seed: int, index: int) -> list[Thing]:
+    """The things of one scene, supports before what they hold. A scene does not depend on how many are made."""
+    random = Random(f"{seed}/{index}")
+    designs, colors = catalogue().things, list(catalogue().colors)
+    placed: list[Thing] = []
+    for name in _cast(random):
+        design = designs[name]
+        shape = _pick(list(design.aspect), random) if isinstance(design.aspect, dict) else None
+        thing = Thing(name, _pick(colors, random), _pick(PATTERNS, random), shape)
+        if any(_try_to_place(thing, design, placed, random) for _ in range(ATTEMPTS)):
+            placed.append(thing)
+    return placed
+
+
+def _pick(options: Sequence[T], random: Random) -> T:
+    # Unlike `choice`, `random` is promised to give the same numbers in every version of Python.
+    return options[int(random.random() * len(options))]
+
+
+def _between(low: float, high: float, random: Random) -> int:
+    return round(low + (high - low) * random.random())
+
+
+def _cast(random: Random) -> list[str]:
+    designs = catalogue().things
+    supports = [name for name, design in designs.items() if design.top or design.inside]
+    others = sorted((name for name in designs if name not in supports), key=lambda _: random.random())
+    copies = _pick((1, 1, 1, 2, 2, 3, 4, 5), random)
+    chosen = [name for name in supports if random.random() < (0.7 if designs[name].top else 0.3)]
+    return [*chosen, *[others[0]] * copies, *others[1 : _between(4, 7, random)]]
+
+
+def _try_to_place(thing: Thing, design: Design, placed: list[Thing], random: Random) -> bool:
+    thing.place, thing.support = _pick(design.places, random), None
+    _resize(thing, design, design.size[0] * (design.size[1] / design.size[0]) ** random.random())
+    if thing.place == "floor":
+        room = MARGIN, 0, WIDTH - MARGIN, _between(*FLOOR, random)
+    elif thing.place == "wall":
+        room = MARGIN, 0, WIDTH - MARGIN, _between(MARGIN + thing.h, WALL_BOTTOM, random)
+    elif not (room := _room_at_support(thing, design, placed)):  # type: ignore[assignment]
+        return False
+    left, _, right, bottom = room
+    peers = [other for other in placed if (other.place, other.support) == (thing.place, thing.support)]
+    if peers and random.random() < 0.75:
+        peer, gap = _pick(peers, random), _between(MARGIN + 1, NEIGHBOUR_GAP - 2, random)
+        thing.x = peer.x + peer.w + gap if random.random() < 0.5 else peer.x - gap - thing.w
+        bottom = peer.y + peer.h
+    else:
+        thing.x = _between(left, right - thing.w, random)
+    thing.y = bottom - thing.h
+    return left <= thing.x <= right - thing.w and thing.y >= MARGIN and _is_free(thing, placed)
+
+
+def _resize(thing: Thing, design: Design, longer_side: float) -> None:
+    aspect = design.aspect[thing.shape or ""] if isinstance(design.aspect, dict) else design.aspect
+    thing.w, thing.h = round(longer_side * min(1, aspect)), round(longer_side / max(1, aspect))
+
+
+def _room_at_support(thing: Thing, design: Design, placed: list[Thing]) -> tuple[int, int, int, int] | None:
+    """Left, top, right and bottom of the space that a support offers. The thing shrinks to fit it."""
+    for support in placed:
+        if shares := getattr(catalogue().things[support.name], thing.place):
+            left, right = (round(support.x + share * support.w) for share in (shares[0], shares[-1]))
+            floor = support.y + support.h - 2
+            top, bottom = (MARGIN, support.y) if thing.place == "top" else (support.y + shares[1] * support.h, floor)
+            scale = min(1, (right - left - 1) / thing.w, (bottom - top - 4) / thing.h)
+            _resize(thing, design, scale * max(thing.w, thing.h))
+            thing.support = support
+            return (left, round(top), right, bottom) if max(thing.w, thing.h) >= SMALLEST else None
+    return None
+
+
+def _is_free(thing: Thing, placed: list[Thing]) -> bool:
+    left, top = thing.x - MARGIN, thing.y - MARGIN
+    right, bottom = thing.x + thing.w + MARGIN, thing.y + thing.h + MARGIN
+    for other in placed:
+        touches = other.x < right and left < other.x + other.w and other.y < bottom and top < other.y + other.h
+        if touches and other is not thing.support:
+            return False
+    return True

@@ -1,0 +1,69 @@
+"""Writing rendered scenes to a folder."""
+
+import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.scenes.readers.files import InputFile
+from sceneprobe.scenes.rendering.graphs import graph_of
+from sceneprobe.scenes.rendering.layout import arrange
+from sceneprobe.scenes.rendering.painting import paint
+from sceneprobe.storage import replacing
+
+MOST_SCENES = 10_000_000
+OUR_NAME = re.compile(r"rendered-s-?\d+-\d+")
+BATCH = 64
+
+
+def render(
+    folder: str | Path,
+    count: int,
+    seed: int = 0,
+    pixels: bool = True,
+    *,
+    progress: Callable[[int], object] = lambda scenes: None,
+) -> Path:
+    """Writes `folder/sceneGraphs.json`, which it returns, and the pictures in `folder/images`.
+
+    `progress` is told how many more scenes are done.
+    """
+    if not 1 <= count <= MOST_SCENES:
+        raise SceneprobeError(f"Can't render {count:,} scenes: choose from 1 to {MOST_SCENES:,}.")
+    path = Path(folder).expanduser() / "sceneGraphs.json"
+    _check_replaceable(path)
+    with replacing(path) as draft, draft.open("wb") as graphs, ThreadPoolExecutor(4) as pool:
+        for start in range(0, count, BATCH):
+            indexes = range(start, min(start + BATCH, count))
+            if pixels:
+                list(pool.map(partial(_save_picture, path.parent / "images", seed), indexes))
+            batch = msgspec.json.encode({_name(seed, index): graph_of(arrange(seed, index)) for index in indexes})
+            graphs.write((b"," if start else b"{") + batch[1:-1])
+            progress(len(indexes))
+        graphs.write(b"}\n")
+    return path
+
+
+def _name(seed: int, index: int) -> str:
+    # With the seed in it, a name always means the same picture, and exams on earlier scenes stay valid.
+    return f"rendered-s{seed}-{index:06}"
+
+
+def _save_picture(folder: Path, seed: int, index: int) -> None:
+    with replacing(folder / f"{_name(seed, index)}.jpg") as draft:
+        paint(arrange(seed, index), seed, index).save(draft, "JPEG", quality=92, subsampling=0)
+
+
+def _check_replaceable(path: Path) -> None:
+    if path.parent.exists() and not path.parent.is_dir():
+        raise SceneprobeError(f"{path.parent} is a file. Name a folder to render into.")
+    try:
+        ours = not path.exists() or (bool(names := InputFile(path).members) and all(map(OUR_NAME.fullmatch, names)))
+    except SceneprobeError:
+        ours = False
+    if not ours:
+        raise SceneprobeError(f"{path} holds something other than rendered scenes. Render into another folder.")
