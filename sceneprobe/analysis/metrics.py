@@ -1,0 +1,134 @@
+"""Each metric as a value for every row, NaN where it has none. A slice's figure is the mean of its rows."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sceneprobe.analysis.items import Items
+from sceneprobe.analysis.scores import NEITHER, UNREADABLE, UNTRIED, RowKeys, ScoreIndex
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.run import Run
+
+FOLDS = 5
+
+
+class Metric(NamedTuple):
+    title: str
+    chance: float | None
+    rows_a_draw: int = 1  # how many rows repeat one outcome
+
+
+METRICS = {
+    "paired_accuracy": Metric("paired", 1 / 2, 2),
+    "calibrated_accuracy": Metric("calibrated", 1 / 2),
+    "accuracy": Metric("raw", 1 / 2),
+    "yes_rate": Metric("yes-rate", 1 / 2),
+    "quartet_accuracy": Metric("quartet", 1 / 16, 4),
+    "auc": Metric("AUC", 1 / 2),
+    "neither": Metric("neither", None),
+}
+
+
+def checked_metric(name: str) -> str:
+    if name not in METRICS:
+        raise SceneprobeError(f'No metric "{name}". Choose from: {", ".join(METRICS)}.')
+    return name
+
+
+class Marks:
+    """How one run did on each row of one exam."""
+
+    def __init__(self, run: Run, items: Items, keys: RowKeys) -> None:
+        self.name, self.manifest, self.items = run.name, run.manifest, items
+        self.margin, self.outcome = ScoreIndex(run).look_up(keys)
+        self.unreadable = items.whole_groups(self.outcome == UNREADABLE)
+        self.margin[self.unreadable] = np.nan
+        self.own = items.whole_groups((items.proposers == run.manifest["model"]).fill_null(False).to_numpy())
+
+    def values(self, metric: str) -> np.ndarray:
+        """For AUC, which depends on the slice, these are the margins: see `placements`."""
+        return self.margin if checked_metric(metric) == "auc" else getattr(self, metric)
+
+    @cached_property
+    def paired_accuracy(self) -> np.ndarray:
+        other = np.where(self.items.partner >= 0, self.margin[self.items.partner], np.nan)
+        above = (self.margin > other) + np.float32(0.5) * (self.margin == other)
+        return _unless(np.isnan(self.margin) | np.isnan(other), np.where(self.items.label, above, 1 - above))
+
+    @cached_property
+    def yes_rate(self) -> np.ndarray:
+        return _unless(np.isnan(self.margin) | (not self.manifest["decides"]), self.margin > 0)
+
+    @cached_property
+    def accuracy(self) -> np.ndarray:
+        return _unless(np.isnan(self.yes_rate), self.yes_rate == self.items.label)
+
+    @cached_property
+    def calibrated_accuracy(self) -> np.ndarray:
+        right = np.full(len(self.margin), np.nan, np.float32)
+        fold = (self.items.lot * FOLDS).astype(np.int8)[self.items.photo]
+        for rows in self._scored_by_category_and_hops():
+            margin, label, folds = self.margin[rows], self.items.label[rows], fold[rows]
+            for held_out in (folds == number for number in range(FOLDS)):
+                if not held_out.all():
+                    answers = _calibrated_answers(margin[held_out], margin[~held_out], label[~held_out].mean())
+                    right[rows[held_out]] = answers == label[held_out]
+        return right
+
+    @cached_property
+    def quartet_accuracy(self) -> np.ndarray:
+        right = self.accuracy if self.manifest["decides"] else self.calibrated_accuracy
+        total = np.bincount(self.items.group, right)[self.items.group]
+        return _unless(np.isnan(total) | ~self.items.in_full_quartet, total == 4)
+
+    @cached_property
+    def neither(self) -> np.ndarray:
+        return _unless((self.outcome == UNTRIED) | self.unreadable, self.outcome == NEITHER)
+
+    def _scored_by_category_and_hops(self) -> Iterator[np.ndarray]:
+        category, hops = self.items.labels("category"), self.items.labels("hops")
+        for rows in _rows_by(category.codes.astype(np.int64) * len(hops.names) + hops.codes):
+            yield rows[~np.isnan(self.margin[rows])]
+
+
+def _unless(missing: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.where(missing, np.float32(np.nan), values.astype(np.float32))
+
+
+def _rows_by(codes: np.ndarray) -> list[np.ndarray]:
+    # A stable sort of small integers is a radix sort.
+    order = np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
+    return [rows for rows in np.split(order, np.cumsum(np.bincount(codes))[:-1]) if len(rows)]
+
+
+def _calibrated_answers(margins: np.ndarray, others: np.ndarray, share_true: float) -> np.ndarray:
+    """Yes above the threshold at which the model says yes to `others` as often as they are true.
+
+    The most accurate threshold would be fitted to the twins of these very statements, and fall below chance.
+    """
+    place = min(int(len(others) * (1 - share_true)), len(others) - 1)
+    threshold = np.partition(others, place)[place]
+    # A model that gives only yes and no has all its margins at two values, so the side of the tie matters.
+    inclusive = abs((others >= threshold).mean() - share_true) <= abs((others > threshold).mean() - share_true)
+    return margins >= threshold if inclusive else margins > threshold
+
+
+def placements(margins: np.ndarray, labels: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """Values whose mean in each stratum is its ROC AUC, and whose spread is that of DeLong's variance."""
+    values = np.full(len(margins), np.nan, np.float32)
+    for rows in _rows_by(strata):
+        rows = rows[~np.isnan(margins[rows])]
+        rows = rows[np.argsort(margins[rows])]
+        ordered, true = margins[rows], labels[rows]
+        trues, falses = true.sum(), len(rows) - true.sum()
+        if trues and falses:
+            level = np.cumsum(np.append(False, ordered[1:] != ordered[:-1]))
+            true_at, false_at = np.bincount(level, true), np.bincount(level, ~true)
+            beats = (np.cumsum(false_at) - false_at / 2) / falses
+            beaten_by = 1 - (np.cumsum(true_at) - true_at / 2) / trues
+            auc = beats @ true_at / trues
+            pull = np.where(true, ((beats - auc) / trues)[level], ((beaten_by - auc) / falses)[level])
+            values[rows] = auc + pull * len(rows)
+    return values

@@ -1,0 +1,111 @@
+"""The runs of one exam, and any part of them."""
+
+from collections.abc import Sequence
+from copy import copy
+
+import numpy as np
+import pandas as pd
+
+from sceneprobe.analysis.dimensions import Labels
+from sceneprobe.analysis.intervals import Estimates, Slicing
+from sceneprobe.analysis.items import Items
+from sceneprobe.analysis.metrics import METRICS, Marks, placements
+from sceneprobe.analysis.scores import RowKeys
+from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.run import Run, run_names
+
+OVERALL = "overall"
+APART = "apart"
+COLUMNS = [
+    "exam", "run", "model", "shots", "by", "slice", "metric", "value", "low", "high", "chance", "statements", "photos",
+]  # fmt: skip
+
+
+class Results:
+    """`chosen` marks the rows in view. Narrowing shares all that has been read and worked out, so it is cheap."""
+
+    def __init__(self, exam: Exam, runs: Sequence[str] | None = None) -> None:
+        self.exam = exam
+        self.items = Items(exam)
+        keys = RowKeys(self.items.ids)
+        self.runs = {name: Marks(Run(name, exam), self.items, keys) for name in runs or run_names(exam)}
+        self.chosen = self.items.kept()
+
+    @property
+    def headline(self) -> str:
+        """The metric that ranks runs. An exam from elsewhere may have no pairs."""
+        return "paired_accuracy" if (self.items.partner >= 0).any() else "calibrated_accuracy"
+
+    def where(self, marked: np.ndarray) -> "Results":
+        narrowed = copy(self)
+        narrowed.chosen = self.chosen & marked
+        return narrowed
+
+    def having(self, **labels: str) -> "Results":
+        """For example `having(category="color", size="small")`."""
+        narrowed = self
+        for dimension, label in labels.items():
+            codes, names = self.items.labels(dimension)
+            narrowed = narrowed.where(codes == (names.index(str(label)) if str(label) in names else len(names)))
+        return narrowed
+
+    def of(self, runs: Sequence[str]) -> "Results":
+        narrowed = copy(self)
+        narrowed.runs = {name: self.runs[name] for name in runs}
+        return narrowed
+
+    def rows(self) -> np.ndarray:
+        """The rows that count towards the figures."""
+        return np.flatnonzero(self.chosen & ~self.items.fallback)
+
+    def slicing(self, by: str, rows: np.ndarray) -> tuple[Slicing, list[str]]:
+        ties = self.items.ties.take(rows)
+        if by == OVERALL:
+            return Slicing(ties, np.zeros(len(rows)), 1, self.items.labels("category").codes[rows]), [OVERALL]
+        codes, names = self.items.labels(by)
+        return Slicing(ties, codes[rows], len(names)), names
+
+    def values(self, run: str, metric: str, rows: np.ndarray, slicing: Slicing) -> np.ndarray:
+        """The metric for each of `rows`, without those that the run's own model proposed."""
+        marks = self.runs[run]
+        values = marks.values(metric)[rows]
+        values[marks.own[rows]] = np.nan
+        return placements(values, self.items.label[rows], slicing.stratum) if metric == "auc" else values
+
+    def table(self, by: str = OVERALL, metrics: Sequence[str] = tuple(METRICS)) -> pd.DataFrame:
+        """A row for each run, slice and metric that has data. `overall` is the average over categories."""
+        if by == APART:
+            return self._apart(metrics)
+        rows = self.rows()
+        slicing, names = self.slicing(by, rows)
+        return joined(
+            [
+                self._frame(run, metric, by, names, slicing.estimate(self.values(run, metric, rows, slicing)))
+                for run in self.runs
+                for metric in metrics
+            ]
+        )
+
+    def _apart(self, metrics: Sequence[str]) -> pd.DataFrame:
+        frames = []
+        for run, marks in self.runs.items():
+            kinds = Labels(marks.own.astype(np.int8), ["absent noun", "own proposals"])
+            rows = np.flatnonzero(self.chosen & (self.items.fallback | marks.own))
+            slicing = Slicing(self.items.ties.take(rows), kinds.codes[rows], 2)
+            for metric in metrics:
+                values = marks.values(metric)[rows]
+                values = placements(values, self.items.label[rows], slicing.stratum) if metric == "auc" else values
+                frames.append(self._frame(run, metric, APART, kinds.names, slicing.estimate(values)))
+        return joined(frames)
+
+    def _frame(self, run: str, metric: str, by: str, names: list[str], estimates: Estimates) -> pd.DataFrame:
+        manifest, chance = self.runs[run].manifest, METRICS[metric].chance
+        low, high = estimates.share_interval(METRICS[metric].rows_a_draw)
+        cells = (self.exam.name, run, manifest["model"], manifest["shots"], by, names, metric, estimates.value, low)
+        cells += (high, np.nan if chance is None else chance, estimates.statements, estimates.photos)  # type: ignore[assignment]
+        return pd.DataFrame(dict(zip(COLUMNS, cells, strict=True)))[estimates.statements > 0]
+
+
+def joined(frames: Sequence[pd.DataFrame], columns: Sequence[str] = COLUMNS) -> pd.DataFrame:
+    filled = [frame for frame in frames if len(frame)]
+    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=list(columns))

@@ -1,0 +1,37 @@
+"""A run's scores, lined up with an exam's rows."""
+
+import numpy as np
+import polars as pl
+
+from sceneprobe.exams.run import Run
+
+UNTRIED, SCORED, NEITHER, UNREADABLE = range(4)
+_OUTCOMES = pl.Enum(["untried", "scored", "neither", "unreadable"])
+
+
+class RowKeys:
+    """Row ids as sorted integers: a tenth of the memory of the strings, and matched without a hash table."""
+
+    def __init__(self, ids: pl.Series) -> None:
+        keys = ids.hash().to_numpy()
+        self.order = np.argsort(keys)
+        self.keys = keys[self.order]
+
+
+class ScoreIndex:
+    def __init__(self, run: Run) -> None:
+        scores = pl.DataFrame(run.scores())
+        self._ids = RowKeys(scores["id"])
+        self._margins = scores["margin"].to_numpy()
+        self._outcomes = scores["outcome"].cast(_OUTCOMES).to_physical().to_numpy()
+
+    def look_up(self, rows: RowKeys) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's margin (NaN for none) and outcome."""
+        margins = np.full(len(rows.keys), np.nan, np.float32)
+        outcomes = np.full(len(rows.keys), UNTRIED, np.int8)
+        if len(self._margins):
+            place = np.searchsorted(self._ids.keys, rows.keys).clip(max=len(self._margins) - 1)
+            found = self._ids.keys[place] == rows.keys
+            source, target = self._ids.order[place[found]], rows.order[found]
+            margins[target], outcomes[target] = self._margins[source], self._outcomes[source]
+        return margins, outcomes

@@ -1,0 +1,105 @@
+"""Figures laid out as tables of text, for the terminal, Markdown and HTML alike."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from sceneprobe.analysis.dimensions import in_order
+from sceneprobe.analysis.metrics import METRICS
+from sceneprobe.analysis.reports import Report, ranked
+from sceneprobe.analysis.results import APART, OVERALL, Results
+
+NO_DATA = "-"
+MOST_SLICES = 40
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    notes: Sequence[str] = ()
+    text_columns: int = 1  # the others hold numbers
+
+
+def percent(value: float, sign: str = "") -> str:
+    return NO_DATA if pd.isna(value) else f"{100 * value:{sign}.1f}"
+
+
+def with_interval(value: float, low: float, high: float, sign: str = "") -> str:
+    if pd.isna(low):
+        return percent(value, sign)
+    return f"{percent(value, sign)} ({percent(low, sign)}{' to ' if sign else '-'}{percent(high, sign)})"
+
+
+def report_tables(report: Report, metrics: Sequence[str] = ()) -> Iterator[Table]:
+    for results in report.exams:
+        figures = report.figures[report.figures["exam"] == results.exam.name]
+        runs = ranked(figures, results)
+        yield leaderboard(results, figures, runs)._replace(notes=report.notes[results.exam.name])
+        for by, part in figures[figures["by"] != OVERALL].groupby("by", sort=False):
+            for metric in metrics or [results.headline]:
+                yield breakdown(part[part["metric"] == metric], runs, results.exam.name, str(by), metric)
+    if len(report.limits):
+        yield limits_table(report.limits)
+
+
+def leaderboard(results: Results, figures: pd.DataFrame, runs: Sequence[str]) -> Table:
+    overall = figures[figures["by"] == OVERALL]
+    shown = [name for name in METRICS if (overall["metric"] == name).any() and name != "neither"]
+    shown += ["neither"] * bool((overall[overall["metric"] == "neither"]["value"] > 0).any())
+    cells = {
+        (row.run, row.metric): with_interval(row.value, row.low, row.high)
+        if row.metric == results.headline
+        else percent(row.value)
+        for row in overall.itertuples()
+    }
+    rows = [[run, *(cells.get((run, metric), NO_DATA) for metric in shown)] for run in runs]
+    rows.append(["chance", *(percent(METRICS[metric].chance or float("nan")) for metric in shown)])
+    title = f"{results.exam.name}: {len(results.rows()):,} statements, averaged over categories, in % (95% interval)"
+    return Table(title, ["run", *(METRICS[metric].title for metric in shown)], rows)
+
+
+def breakdown(figures: pd.DataFrame, runs: Sequence[str], exam: str, by: str, metric: str) -> Table:
+    sizes = figures.groupby("slice", sort=False)["statements"].max()
+    names = list(sizes.nlargest(MOST_SLICES).index if len(sizes) > MOST_SLICES else sizes.index)
+    names = in_order(names, by) if by == "category" else names
+    cells = {(row.slice, row.run): with_interval(row.value, row.low, row.high) for row in figures.itertuples()}
+    rows = [[name, f"{sizes[name]:,}", *(cells.get((name, run), NO_DATA) for run in runs)] for name in names]
+    chance = METRICS[metric].chance
+    what = "of the statements that are reported apart" if by == APART else f"by {by}"
+    title = f"{exam}: {metric.replace('_', ' ')} {what}" + (f" (chance {percent(chance)})" if chance else "")
+    notes = [f"The {MOST_SLICES} largest of {len(sizes):,}; --csv has all."] * (len(sizes) > MOST_SLICES)
+    return Table(title, ["kind" if by == APART else by, "statements", *runs], rows, notes)
+
+
+def limits_table(limits: pd.DataFrame) -> Table:
+    ends = limits[limits["limit"] != "context"].sort_values(["run", "limit"], kind="stable")
+    rows = [
+        [
+            row.run,
+            f"lower: {row.exam}, {row.hops} hops" if row.limit == "lower" else f"upper: {row.exam}",
+            f"{row.quartets:,}",
+            *_change_cells(row),
+        ]
+        for row in ends.itertuples()
+    ]
+    title = "Limits: paired accuracy against single phrases on whole images, on shared quartets"
+    return Table(title, ["run", "limit", "quartets", "plain", "at the limit", "change"], rows, text_columns=2)
+
+
+def comparison_table(comparison: pd.DataFrame, exam: str, baseline: str, candidate: str) -> Table:
+    metric = comparison["metric"].iloc[0]
+    rows = [
+        [row.slice if row.metric == metric else row.metric, f"{row.statements:,}", *_change_cells(row), row.verdict]
+        for row in comparison.itertuples()
+    ]
+    title = f"{exam}: {metric.replace('_', ' ')} on the statements that both runs scored, in % (95% interval)"
+    notes = ["Verdicts below the first are corrected for their number."] * (len(rows) > 1)
+    return Table(title, ["slice", "statements", baseline, candidate, "change", "verdict"], rows, notes)
+
+
+def _change_cells(row: tuple) -> list[str]:
+    change = row._asdict()  # type: ignore[attr-defined]
+    interval = with_interval(change["difference"], change["low"], change["high"], "+")
+    return [percent(change["before"]), percent(change["after"]), interval]

@@ -1,0 +1,90 @@
+"""Exams and models made up for tests and benchmarks, with known properties."""
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from sceneprobe.exams.exam import write_exam
+from sceneprobe.exams.run import SCHEMA as RUN_SCHEMA
+from sceneprobe.exams.run import write_run
+from sceneprobe.exams.statement import SCHEMA
+
+NOUNS = [f"thing{number}" for number in range(25)]
+
+
+def quartet_rows(quartets=200, photos=60, categories=("color", "spatial", "presence"), hops=(1,), seed=0, nouns=NOUNS):
+    """Quartets on random pairs of photos. Their four rows are true, false, false, true."""
+    random = np.random.default_rng(seed)
+    first = random.integers(photos, size=quartets)
+    second = (first + random.integers(1, photos, size=quartets)) % photos
+    quartet, level, place = (axis.ravel() for axis in np.indices((quartets, len(hops), 4)))
+    side = random.integers(8, 90, size=(quartets, 2))[quartet, place // 2]
+    rows = pl.DataFrame(
+        {
+            "number": quartet,
+            "place": place,
+            "hops": np.array(hops)[level],
+            "shot": np.where(place < 2, first[quartet], second[quartet]),
+            "category": pl.Series(categories).gather(random.integers(len(categories), size=quartets)[quartet]),
+            "concept": pl.Series(nouns).gather(random.integers(len(nouns), size=quartets)[quartet]),
+            "side": side,
+            "corner": random.integers(0, 100 - side.reshape(quartets, -1)[:, 0])[quartet],
+        }
+    )
+    label = pl.col("place").is_in([0, 3])
+    value = pl.format("{}{}", pl.when(pl.col("place") % 2 == 0).then(pl.lit("a")).otherwise(pl.lit("b")), "number")
+    group, image = pl.format("g{}h{}", "number", "hops"), pl.format("made/{}", "shot")
+    entity = pl.format("{}/{}#{}", image, "concept", "number")
+    return rows.with_columns(
+        id=pl.format("{}p{}", group, "place").str.pad_start(16, "0"),
+        group=group,
+        pair=pl.format("{}i{}", group, pl.col("place") // 2),
+        quartet=pl.format("q{}", "number"),
+        image=image,
+        image_path=pl.format("{}.png", "shot"),
+        text=pl.format("The {} is {} in {} hops.", "concept", value, "hops"),
+        label=label,
+        witness=pl.when(~label).then(pl.lit("exclusive value")),
+        fallback=False,
+        phrases=pl.concat_arr("concept", pl.lit("is"), value).reshape((-1, 1, 3)),
+        nouns_present=True,
+        dataset=pl.lit("made"),
+        photo=image,
+        width=100,
+        height=100,
+        boxes=pl.concat_arr("corner", "corner", "side", "side").reshape((-1, 1, 4)),
+        origin=pl.lit("annotated"),
+        claim=pl.format("{}|is|{}", entity, value),
+        entity_keys=pl.concat_list(entity),
+        phrase_keys=pl.concat_list(pl.format("{}|is|{}", entity, value)),
+    )
+
+
+def store_exam(rows, workspace, name="exam", kind="capabilities", images=None, **manifest):
+    given = rows.to_arrow()
+    columns = [
+        given[field.name].cast(field.type) if field.name in rows.columns else pa.nulls(len(rows), field.type)
+        for field in SCHEMA
+    ]
+    datasets = {"made": {"format": "gqa", "images": images and str(images)}}
+    basics = {"kind": kind, "options": {"seed": 7}, "graph": "0", "datasets": datasets, "dropped": {}}
+    table = pa.table(columns, schema=SCHEMA)
+    pieces = [table.slice(start, 1 << 17) for start in range(0, max(len(table), 1), 1 << 17)]
+    return write_exam(name, pieces, basics | {"statements": len(rows)} | manifest, workspace)
+
+
+def margins_of(rows, skill=1.0, seed=0, by_photo=0.0, by_quartet=0.0):
+    """A model whose skill (a number, or one for each row) varies by photo and by quartet, plus unit noise."""
+    random = np.random.default_rng([seed, 1])
+    shot, number = rows["shot"].to_numpy(), rows["number"].to_numpy()
+    skill = skill + by_photo * random.normal(size=shot.max() + 1)[shot]
+    skill = skill + by_quartet * random.normal(size=number.max() + 1)[number]
+    return np.where(rows["label"].to_numpy(), skill, -skill) + random.normal(size=len(rows))
+
+
+def store_run(exam, rows, margins, name="run", outcomes="scored", **manifest):
+    outcomes = np.broadcast_to(outcomes, len(rows))
+    margins = pa.array(np.asarray(margins, np.float32), mask=outcomes != "scored")
+    scores = pa.table([rows["id"].to_arrow().cast(pa.string()), margins, pa.array(outcomes)], schema=RUN_SCHEMA)
+    basics = {"model": name, "family": "chat", "shots": 0, "blind": False, "decides": True}
+    return write_run(name, exam, scores, basics | manifest)
