@@ -27,7 +27,7 @@ class Items:
         self.group = numbered(self._groups)
         self.photo = numbered(self._photos)
         self.ties = ties_of(self.group, self.photo)
-        self.partner = _partners(rows["pair"], self.label)
+        self.partner = partners(rows["pair"], self.label)
         self.fallback = self.whole_groups(rows["fallback"].fill_null(False).to_numpy())
         self._labels: dict[str, Labels] = {}
 
@@ -88,7 +88,7 @@ class Items:
         return self.read(["proposer"])["proposer"]
 
 
-def _partners(pairs: pl.Series, label: np.ndarray) -> np.ndarray:
+def partners(pairs: pl.Series, label: np.ndarray) -> np.ndarray:
     """The row that each is compared with, or -1 unless its pair is just one true and one false statement."""
     pair = numbered(pairs)
     place = 2 * pair + label

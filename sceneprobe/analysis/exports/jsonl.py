@@ -5,18 +5,18 @@ from typing import BinaryIO
 
 import polars as pl
 
+from sceneprobe.analysis.rows import not_rejected
 from sceneprobe.analysis.scores import RowKeys, ScoreIndex
-from sceneprobe.exams.decisions import rejected_groups
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.run import Run, run_names
 
 
 def scored_batches(exam: Exam) -> Iterator[pl.DataFrame]:
     """The rows that nobody has rejected, with `scores`: each run's margin, or null where it has none."""
-    rejected = pl.Series(list(rejected_groups(exam)), dtype=pl.String).implode()
+    standing = not_rejected(exam)
     indexes = {name: ScoreIndex(Run(name, exam)) for name in run_names(exam)}
     for batch in exam.batches():
-        rows = pl.DataFrame(batch).filter(~pl.col("group").is_in(rejected).fill_null(False))
+        rows = pl.DataFrame(batch).filter(standing)
         keys = RowKeys(rows["id"])
         margins = [pl.Series(name, index.look_up(keys)[0], nan_to_null=True) for name, index in indexes.items()]
         yield rows.with_columns(scores=pl.DataFrame(margins or None, height=len(rows)).to_struct())

@@ -1,0 +1,56 @@
+"""What can be counted exactly, on every row: balance, duplicates, and what dominates a category."""
+
+import polars as pl
+
+from sceneprobe.analysis.rows import standing_rows
+from sceneprobe.exams.exam import Exam
+
+# Text is true exactly as often as false.
+BALANCED = pl.col("label").sum().over("text") * 2 == pl.len().over("text")
+
+
+def fingerprints(exam: Exam) -> pl.LazyFrame:
+    """The rows with their strings hashed, so that millions fit in memory."""
+    view = pl.col("view").struct
+    mirror = view.field("mirror").fill_null(False)
+    crop = view.field("crop").hash() * view.field("crop").is_not_null()
+    return standing_rows(exam).select(
+        "row",
+        "label",
+        "hops",
+        pl.col("category").cast(pl.Categorical),
+        text=pl.col("text").hash(),
+        shown=pl.struct(pl.col("image").hash(), crop.alias("crop"), mirror).hash(),
+        photo=pl.coalesce("photo", "image").hash(),
+        quartet=pl.coalesce("quartet", "group", "id").hash(),
+    )
+
+
+def quick_verdict(exam: Exam) -> str:
+    """A line on whether the text gives the labels away. Exact balance settles that without a classifier."""
+    rows = fingerprints(exam).select("text", "label").collect(engine="streaming")
+    if rows.is_empty():
+        return "The exam has no statements."
+    if uneven := int(rows.select((~BALANCED).sum()).item()):
+        return (
+            f"{uneven:,} of {len(rows):,} statements have a text that is not true as often as false, so the text may "
+            f"give labels away. To measure that, run: sceneprobe audit {exam.name}"
+        )
+    return "Every text is true exactly as often as false, so a model that ignores the image scores 50%."
+
+
+def make_up(rows: pl.DataFrame, by: str) -> pl.DataFrame:
+    """`rows` are fingerprints, with `balanced`."""
+
+    def commonest(column: str) -> pl.Expr:
+        return pl.col(column).unique_counts().max() / pl.len()
+
+    return rows.group_by(by).agg(
+        statements=pl.len(),
+        photos=pl.col("photo").n_unique(),
+        true_share=pl.col("label").mean(),
+        balanced_share=pl.col("balanced").mean(),
+        duplicates=pl.len() - (pl.col("shown") ^ pl.col("text")).n_unique(),
+        commonest_text_share=commonest("text"),
+        commonest_photo_share=commonest("photo"),
+    )

@@ -1,0 +1,54 @@
+"""Rules that answer without the image. Each gives a value for every row: 1 right, 0 wrong, NaN no answer."""
+
+import numpy as np
+import polars as pl
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+
+FOLDS = 5
+# Independent labels balance a repeated text at most half of the time. Well above that, the twins were made so.
+TWINNED_SHARE = 0.75
+
+
+def fold_unit() -> pl.Expr:
+    """What must not be split between training and testing: a quartet, or where there are none, a photo.
+
+    Twins without a quartet to hold them stay together by their text. Split up, each would teach the classifier the
+    opposite of the other's label, and an exam without any leak would read far below chance.
+    """
+    repeated = pl.len().over("text") > 1
+    twinned = pl.col("balanced").sum().over("category") > TWINNED_SHARE * repeated.sum().over("category")
+    in_quartet = pl.col("shown").min().over("quartet") != pl.col("shown").max().over("quartet")
+    return pl.when(in_quartet).then("quartet").when(twinned & pl.col("balanced")).then("text").otherwise("photo")
+
+
+def classifier_margins(rows: pl.DataFrame) -> np.ndarray:
+    """Logistic regression on words and word pairs, each row judged by a model that never saw its fold."""
+    margins = np.full(len(rows), np.nan)
+    labels, fold = rows["label"].to_numpy(), rows["fold"].to_numpy()
+    if rows.is_empty():
+        return margins
+    # The marks for start and end keep the vocabulary from ever being empty.
+    words = CountVectorizer(ngram_range=(1, 2), binary=True, token_pattern=r"\w+|[^\w\s]")
+    features = words.fit_transform(("^ " + rows["text"] + " $").to_list())
+    for held_out in (fold == number for number in range(FOLDS)):
+        if held_out.any() and len(np.unique(labels[~held_out])) == 2:
+            model = LogisticRegression(solver="liblinear", random_state=0).fit(features[~held_out], labels[~held_out])
+            margins[held_out] = model.decision_function(features[held_out])
+    return margins
+
+
+def length_margins(rows: pl.DataFrame) -> np.ndarray:
+    """Above 0 for a statement shorter than is usual for its kind: made-up statements tend to be the longer ones."""
+    length = pl.col("text").str.len_chars()
+    return rows.select(length.median().over("category", "hops") - length).to_series().to_numpy()
+
+
+def right_by_sign(margins: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A margin of exactly 0 counts half."""
+    return (1 + np.sign(np.where(labels, margins, -margins))) / 2
+
+
+def noun_oracle(rows: pl.DataFrame) -> np.ndarray:
+    """Says "true" whenever all of a statement's nouns are in the image."""
+    return (rows["nouns_present"] == rows["label"]).cast(pl.Float64).to_numpy()

@@ -1,0 +1,94 @@
+"""Contact sheets: statements with their images, for checking labels by eye."""
+
+from pathlib import Path
+
+import polars as pl
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from sceneprobe.analysis.pictures import Row, picture
+from sceneprobe.analysis.rows import rows_at, standing_rows
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.views import UnreadableImage
+from sceneprobe.storage import replacing
+from sceneprobe.workspace import Workspace
+
+ACROSS, DOWN = 4, 3
+WIDTH, HEIGHT, GAP, LINE = 460, 345, 14, 24
+INK = {True: "#0b6b2e", False: "#b3261e"}
+
+
+def contact_sheets(
+    exam: str,
+    folder: str | Path,
+    count: int = 48,
+    seed: int = 0,
+    boxes: bool = False,
+    *,
+    workspace: Workspace | None = None,
+) -> list[Path]:
+    """Draws `count` statements onto sheet-NN.png, and lists them in statements.jsonl."""
+    rows = drawn_rows(Exam(exam, workspace or Workspace()), count, seed)
+    pages = rows.with_row_index("number", 1).iter_slices(ACROSS * DOWN)
+    paths = []
+    for number, page in enumerate(pages, 1):
+        paths.append(Path(folder) / f"sheet-{number:02}.png")
+        with replacing(paths[-1]) as draft:
+            _sheet(page.to_dicts(), boxes).save(draft, "PNG", compress_level=2)
+    with replacing(Path(folder) / "statements.jsonl") as draft:
+        rows.with_row_index("number", 1).write_ndjson(draft)
+    # Sheets left from a larger draw would no longer match the list.
+    for stale in set(Path(folder).glob("sheet-[0-9][0-9]*.png")) - set(paths):
+        if stale.stem.removeprefix("sheet-").isdigit():
+            stale.unlink()
+    return paths
+
+
+def drawn_rows(exam: Exam, count: int, seed: int) -> pl.DataFrame:
+    """Categories take turns; within each its hop counts do, and within each of those the two labels."""
+    rows = standing_rows(exam).filter(pl.col("image_path").is_not_null())
+    drawn = rows.select("row", "category", "hops", "label", lot=pl.col("id").hash(seed)).collect().sort("lot")
+    if drawn.is_empty():
+        raise SceneprobeError(f'The exam "{exam.name}" has no images to draw. Import its data with --images DIR.')
+    for cell in (["category", "hops", "label"], ["category", "hops"], ["category"]):
+        turn = pl.int_range(pl.len()).over(cell)
+        drawn = drawn.filter(turn < count).sort(turn, pl.struct(cell).hash(seed))
+    return rows_at(exam, drawn.head(count).sort("category", "hops", "lot")["row"].to_numpy())
+
+
+def _sheet(rows: list[Row], boxes: bool) -> Image.Image:
+    large, small = ImageFont.load_default(20), ImageFont.load_default(15)
+    texts = [_wrapped(row["text"], large) for row in rows]
+    height = HEIGHT + LINE * (2 + max(map(len, texts))) + 2 * GAP
+    sheet = Image.new("RGB", (ACROSS * (WIDTH + GAP) + GAP, -(-len(rows) // ACROSS) * height + GAP), "white")
+    pen = ImageDraw.Draw(sheet)
+    for place, (row, lines) in enumerate(zip(rows, texts, strict=True)):
+        x, y = GAP + place % ACROSS * (WIDTH + GAP), GAP + place // ACROSS * height
+        try:
+            sheet.paste(ImageOps.pad(picture(row, boxes), (WIDTH, HEIGHT), color="#eeeeee"), (x, y))
+        except UnreadableImage as error:
+            pen.multiline_text((x, y + GAP), "\n".join(_wrapped(str(error), small)), INK[False], small)
+        y += HEIGHT + 4
+        verdict = f"{row['number']}. {'TRUE' if row['label'] else 'FALSE'}"
+        pen.text((x, y), verdict, INK[row["label"]], large, stroke_width=0.5)
+        pen.text((x + WIDTH, y + 4), f"{row['id']}  {row['image']}"[:44], "#555555", small, anchor="ra")
+        pen.text((x, y + LINE), _facts(row), "#555555", small)
+        for number, line in enumerate(lines):
+            pen.text((x, y + LINE * (2 + number) - 4), line, "black", large)
+    return sheet
+
+
+def _facts(row: Row) -> str:
+    view = row["view"] or {}
+    hops = f"{row['hops']} hop{'s' * (row['hops'] != 1)}"
+    facts = (row["category"], hops, row["witness"], view.get("crop") and "cropped", view.get("mirror") and "mirrored")
+    return ", ".join(fact for fact in facts if fact)
+
+
+def _wrapped(text: str, font: ImageFont.FreeTypeFont | ImageFont.ImageFont) -> list[str]:
+    lines = [""]
+    for word in text.split():
+        if lines[-1] and font.getlength(f"{lines[-1]} {word}") > WIDTH:
+            lines.append("")
+        lines[-1] = f"{lines[-1]} {word}".lstrip()
+    return lines

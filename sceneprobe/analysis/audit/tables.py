@@ -1,0 +1,78 @@
+"""An audit in words and tables."""
+
+from collections.abc import Iterator
+
+from sceneprobe.analysis.audit.findings import RULES, Audit
+from sceneprobe.analysis.intervals import ENOUGH_STATEMENTS
+from sceneprobe.analysis.results import APART, OVERALL
+from sceneprobe.analysis.tables import NO_DATA, Table, percent, with_interval
+
+MOST_NAMED = 4
+
+
+def verdict(audit: Audit) -> str:
+    duplicates = int(audit.make_up[audit.make_up["by"] == "category"]["duplicates"].sum())
+    repeats = f" {duplicates:,} statements repeat an image, view and text." if duplicates else ""
+    if audit.blind.empty or audit.blind["low"].isna().all():
+        return f"Too few statements or photos to tell whether the exam can be passed blind.{repeats}"
+    if audit.leaks.empty:
+        return f"No blind rule is clearly off chance.{repeats}"
+    found = [
+        f"{RULES[str(rule)]} {percent(first.accuracy)}% ({_place(first.by, first.slice)})"
+        for rule, leaks in audit.leaks.groupby("rule", sort=False)
+        for first in leaks.head(1).itertuples()
+    ]
+    return f"Leaks: {'; '.join(found)}.{repeats}"
+
+
+def audit_tables(audit: Audit) -> Iterator[Table]:
+    yield blind_table(audit)
+    yield make_up_table(audit)
+    if len(audit.thin):
+        rows = [[row.category, why_thin(row.dropped), f"{row.statements:,}"] for row in audit.thin.itertuples()]
+        title = f"Thin categories: under {ENOUGH_STATEMENTS} statements"
+        yield Table(title, ["category", "why", "statements"], rows, text_columns=2)
+
+
+def why_thin(dropped: dict[str, int]) -> str:
+    rules = sorted(dropped.items(), key=lambda entry: -entry[1])[:MOST_NAMED]
+    return "dropped: " + "; ".join(f"{rule} ({count:,})" for rule, count in rules) if rules else "no more such phrases"
+
+
+def blind_table(audit: Audit) -> Table:
+    rules = [rule for rule in RULES if (audit.blind["rule"] == rule).any()]
+    cells = {
+        (row.by, row.slice, row.rule): _figure(row.accuracy, row.low, row.high) + " *" * row.leak
+        for row in audit.blind.itertuples()
+    }
+    apart = audit.blind[audit.blind["by"] == APART]["slice"].unique()
+    places = [(OVERALL, OVERALL), *audit.make_up[["by", "slice"]].itertuples(index=False), *((APART, a) for a in apart)]
+    rows = [[_place(*place), *(cells.get((*place, rule), NO_DATA) for rule in rules)] for place in places]
+    notes = ["* clearly off chance, on either side, corrected for the number of figures."] * (not audit.leaks.empty)
+    if audit.sampled < audit.statements:
+        notes.append(f"Measured on a sample of {audit.sampled:,} statements.")
+    title = f"{audit.exam}: accuracy without the image on {audit.statements:,} statements, in % (chance 50.0)"
+    filled = [row for row in rows if set(row[1:]) - {NO_DATA}]
+    return Table(title, ["slice", *(RULES[rule] for rule in rules)], filled, notes)
+
+
+def make_up_table(audit: Audit) -> Table:
+    shares = ["true_share", "balanced_share", "commonest_text_share", "commonest_photo_share"]
+    rows = [
+        [
+            _place(row["by"], row["slice"]),
+            *(f"{row[count]:,}" for count in ("statements", "photos", "duplicates")),
+            *(percent(row[share]) for share in shares),
+        ]
+        for row in audit.make_up.to_dict("records")
+    ]
+    header = ["slice", "statements", "photos", "duplicates", "true %", "balanced %", "top text %", "top photo %"]
+    return Table("Make-up", header, rows, ["Balanced: statements whose text is true exactly as often as false."])
+
+
+def _figure(accuracy: float, low: float, high: float) -> str:
+    return f"{percent(accuracy)} exactly" if low == high else with_interval(accuracy, low, high)
+
+
+def _place(by: str, name: str) -> str:
+    return {"hops": f"{name} hop{'s' * (name != '1')}", APART: f"{name}, apart"}.get(by, name)

@@ -1,0 +1,35 @@
+"""Reading an exam's rows without holding all of a large exam."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sceneprobe.exams.decisions import rejected_groups
+from sceneprobe.exams.exam import Exam
+
+
+def not_rejected(exam: Exam) -> pl.Expr:
+    groups = pl.Series(list(rejected_groups(exam)), dtype=pl.String)
+    return ~pl.col("group").is_in(groups.implode()).fill_null(False) if len(groups) else pl.lit(True)
+
+
+def standing_rows(exam: Exam) -> pl.LazyFrame:
+    """The rows that nobody has rejected, with their place in the file as `row`."""
+    return pl.scan_parquet(exam.path, glob=False).with_row_index("row").filter(not_rejected(exam))
+
+
+def rows_at(exam: Exam, places: Sequence[int] | np.ndarray) -> pl.DataFrame:
+    """Whole rows, in the order asked for, with `image_path` made absolute."""
+    places = np.asarray(places, np.int64)
+    wanted = np.unique(places)
+    with pq.ParquetFile(exam.path) as file:
+        pieces, start = [file.schema_arrow.empty_table()], 0
+        for number in range(file.num_row_groups):
+            end = start + file.metadata.row_group(number).num_rows
+            if (inside := wanted[(wanted >= start) & (wanted < end)]).size:
+                pieces.append(file.read_row_group(number).take(inside - start))
+            start = end
+    return pl.DataFrame(exam._located(pa.concat_tables(pieces)))[np.searchsorted(wanted, places)]
