@@ -46,6 +46,7 @@ class Source:
     format: str
     scenes: Iterator[Scene]
     images: Path | None = None
+    files: list[Path] = field(default_factory=list)  # the annotation files that it is read from
     exhaustive: bool = False  # every instance of every class is marked, by the format's or the file's own word
     classes: list[str] = field(default_factory=list)  # the declared classes, marked anywhere or not
     value_groups: dict[str, list[str]] = field(default_factory=dict)  # declared attributes whose values are exclusive
