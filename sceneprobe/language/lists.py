@@ -1,5 +1,6 @@
 """The lexicon's files. Every line of each is `heading: word, word, ...`, and an indented line continues it."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -31,6 +32,7 @@ MOVING = {
     "nouns", "noun-aliases", "plurals", "places", "values", "value-aliases", "implied-values", "predicates",
     "predicate-aliases", "inverses",
 }  # fmt: skip
+_REMOVAL = re.compile("- ?[a-z]")  # "-dog" takes a word out; "-5" is a word
 
 
 def normalise(text: str) -> str:
@@ -119,9 +121,9 @@ def _amended(old: Entries, new: Entries, moving: bool) -> Entries:
     entries = {}
     for heading in old | new:
         given = new.get(heading, [])
-        dropped = moved | {word[2:] for word in given if word.startswith("- ")}
-        kept = [word for word in old.get(heading, []) if word not in dropped]
-        entries[heading] = [word for word in given if not word.startswith("- ")] + kept
+        removed = {word[1:].strip() for word in given if _REMOVAL.match(word)}
+        kept = [word for word in old.get(heading, []) if word not in moved and word not in removed]
+        entries[heading] = list(dict.fromkeys([word for word in given if not _REMOVAL.match(word)] + kept))
     return entries
 
 

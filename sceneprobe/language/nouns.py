@@ -79,8 +79,12 @@ class Nouns:
         if value.category == "activity":
             return kind in ("person", "animal") or (kind == "vehicle" and not front.endswith("ing"))
         if front in self._taxonomy.listed:
-            return kind is not None and (kind != "food" if value.category == "color" else self._is_solid(rest))
-        return value.category in ("color", "shape", "material", "attribute", "sentiment")
+            if value.category == "color":
+                return kind not in (None, "food")
+            return value.category == "material" and self._is_solid(rest)
+        if value.category == "material":
+            return front != value.name or self._is_solid(rest)  # "wooden" is never part of a name
+        return value.category not in ("scene", "room", "season")
 
     def _is_solid(self, words: list[str]) -> bool:
         found = self._look_up(" ".join(words))
@@ -88,6 +92,8 @@ class Nouns:
 
     def noun(self, name: str) -> Noun:
         base = self._taxonomy.base(name)
+        if base not in self._taxonomy.listed and self._kind(base) == "person":
+            base = name  # WordNet's makers and cutters are people, but an ice maker is not
         lineage = self._taxonomy.lineage(base)
         return Noun(
             name=name,
@@ -107,7 +113,7 @@ class Nouns:
 
     def _number(self, name: str) -> Literal["count", "mass", "pair"]:
         word = name if name in self._taxonomy.listed else name.partition(" of ")[0].rpartition(" ")[2]
-        if word in self._traits["pair"]:
+        if word in self._traits["pair"] or (name not in self._taxonomy.listed and guessed_singular(word) != word):
             return "pair"
         return "mass" if word in self._traits["mass"] else "count"
 

@@ -12,8 +12,10 @@ class Taxonomy:
         self._hidden = traits["heading only"]
         self._broad = traits["vague"] | self._hidden
         own = headings_of(lists["nouns"])
-        self.listed = frozenset(own).union(lists["nouns"], lists["noun-aliases"], *lists["noun-traits"].values())
-        self.listed -= traits["quantity"]
+        self.listed = frozenset(own).union(
+            lists["nouns"], lists["noun-aliases"], lists["plurals"], *lists["parts"].values(), *lists["places"].values(),
+            *(words for trait, words in traits.items() if trait != "quantity"),
+        )  # fmt: skip
         self._parents = headings_of(lists["wordnet"]) | own
         self.names = self.listed.union(self._parents)
         self._family = cache(self._find_family)
@@ -47,10 +49,11 @@ class Taxonomy:
             return frozenset({name}).union(*map(self.could_mean, self._heads(name)))
         lineage = self.lineage(name)
         # Kinds of one everyday thing overlap (a puppy may be a poodle); kinds of a broad class (animal) do not.
-        roots = [name, *(word for word in lineage if word not in self._broad)]
-        roots += [other for word in lineage for other in self._confusable.get(word, ())]
+        roots = [name, *(word for word in lineage[1:] if word not in self._broad)]
+        confusable = {other for word in roots for other in self._confusable.get(word, ())}
+        families = map(self._family, [*roots, *(confusable - self._broad)])
         ruled_out = [other for word in lineage for other in self._distinct.get(word, ())]
-        near = frozenset(lineage).union(self._shortenings.get(name, ()), *map(self._family, roots))
+        near = frozenset(lineage).union(confusable, self._shortenings.get(name, ()), *families)
         return near.difference(*map(self._family, ruled_out)) | {name}
 
     def _find_family(self, name: str) -> frozenset[str]:
@@ -66,11 +69,13 @@ class Taxonomy:
 
     @cached_property
     def _confusable(self) -> Entries:
-        others: Entries = {}
+        """The nouns of a line stand in for each other, unless all that they share is a broad heading, such as "pet"."""
+        links = {heading: list(words) for heading, words in self._lists["confusable-nouns"].items()}
         for heading, words in self._lists["confusable-nouns"].items():
-            for word in (heading, *words):
-                others.setdefault(word, []).extend(other for other in (heading, *words) if other != word)
-        return others
+            if heading not in self._broad:
+                for word in words:
+                    links.setdefault(word, []).extend(words)
+        return _undirected(links)
 
     @cached_property
     def _distinct(self) -> Entries:
