@@ -32,4 +32,4 @@ def rows_at(exam: Exam, places: Sequence[int] | np.ndarray) -> pl.DataFrame:
             if (inside := wanted[(wanted >= start) & (wanted < end)]).size:
                 pieces.append(file.read_row_group(number).take(inside - start))
             start = end
-    return pl.DataFrame(exam._located(pa.concat_tables(pieces)))[np.searchsorted(wanted, places)]
+    return pl.DataFrame(exam.located(pa.concat_tables(pieces)))[np.searchsorted(wanted, places)]

@@ -1,6 +1,7 @@
 """An exam's file."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import pyarrow.parquet as pq
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.parquet import read_manifest, write_with_manifest
 from sceneprobe.exams.statement import SCHEMA
+from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
 
@@ -21,7 +23,8 @@ class Exam:
     """A stored exam. The rows of a group stand together.
 
     Its `manifest` has `kind` (capabilities, complexity, clean or external), `options` (those of `build`), `graph` (a
-    fingerprint), `datasets` (name to format and image folder), `statements`, and `dropped` (category to rule to count).
+    fingerprint), `datasets` (name to format and image folder), `dropped` (category to rule to count), and the counts
+    `statements`, `images` and `categories`.
     """
 
     def __init__(self, name: str, workspace: Workspace) -> None:
@@ -38,15 +41,15 @@ class Exam:
         """The rows, rejected ones included, with `image_path` made absolute."""
         if "image_path" not in columns:
             return pq.read_table(self.path, columns=list(columns))
-        return self._located(pq.read_table(self.path, columns=list({*columns, "dataset"}))).select(columns)
+        return self.located(pq.read_table(self.path, columns=list({*columns, "dataset"}))).select(columns)
 
     def batches(self) -> Iterable[pa.Table]:
         """`table()` in pieces, for exams that don't fit in memory."""
         with pq.ParquetFile(self.path) as file:
             for batch in file.iter_batches():
-                yield self._located(pa.Table.from_batches([batch]))
+                yield self.located(pa.Table.from_batches([batch]))
 
-    def _located(self, table: pa.Table) -> pa.Table:
+    def located(self, table: pa.Table) -> pa.Table:
         paths = table["image_path"]
         for name, dataset in self.manifest["datasets"].items():
             if dataset["images"] is not None:
@@ -58,8 +61,18 @@ class Exam:
 def write_exam(name: str, tables: Iterable[pa.Table], manifest: dict[str, Any], workspace: Workspace) -> Exam:
     """Rows hold `image_path` relative to their data set's image folder, if the manifest gives it one."""
     manifest["version"] = FORMAT_VERSION
-    write_with_manifest(_path(name, workspace), SCHEMA, tables, manifest)
+    write_with_manifest(_path(name, workspace), SCHEMA, _counted(tables, manifest), manifest)
     return Exam(name, workspace)
+
+
+def _counted(tables: Iterable[pa.Table], manifest: dict[str, Any]) -> Iterator[pa.Table]:
+    counts = Counter(dict.fromkeys(CATEGORIES, 0))
+    images = set()
+    for table in tables:
+        counts.update({each["values"]: each["counts"] for each in table["category"].value_counts().to_pylist()})
+        images.update(table["image"].unique().to_pylist())
+        yield table
+    manifest |= {"statements": counts.total(), "images": len(images), "categories": dict(+counts)}
 
 
 def exam_names(workspace: Workspace) -> list[str]:

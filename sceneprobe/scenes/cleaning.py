@@ -117,13 +117,15 @@ def _relations(relations: pl.DataFrame, ids: pl.DataFrame, lexicon: Lexicon, not
 
     relations = relations.rename({"predicate": "written"})
     relations = looked_up(relations, ["written"], read, predicate=pl.String, swapped=pl.Boolean, describes=pl.Boolean)
-    joined = relations.join(
-        ids.select("image", subject="entity", start="id"), on=["image", "subject"]
-    ).join(ids.select("image", "name", object="entity", end="id"), on=["image", "object"])
+    joined = relations.join(ids.select("image", subject="entity", start="id"), on=["image", "subject"]).join(
+        ids.select("image", "name", object="entity", end="id"), on=["image", "object"]
+    )
     _note(notes, "skipped relations with an end that does not exist", max(0, len(relations) - len(joined)))
     usable = joined.filter(pl.col("start") != pl.col("end"), pl.col("predicate") != "")
     _note(notes, "skipped relations with no predicate, or of a thing to itself", len(joined) - len(usable))
-    _note(notes, "repaired predicates in another case, tense or alias", (usable["predicate"] != usable["written"]).sum())
+    _note(
+        notes, "repaired predicates in another case, tense or alias", (usable["predicate"] != usable["written"]).sum()
+    )
     return usable.with_columns(
         subject=pl.when("swapped").then("end").otherwise("start"),
         object=pl.when("swapped").then("start").otherwise("end"),

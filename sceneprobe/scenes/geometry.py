@@ -41,13 +41,15 @@ def is_larger_than(a: Box, b: Box) -> Any:
 def are_apart(a: Box, b: Box) -> Any:
     """True when the gap between them is wide enough that they can't be touching."""
     across, down = SLIVER * (a.w + b.w), SLIVER * (a.h + b.h)
-    return (
-        (b.x - a.x - a.w > across) | (a.x - b.x - b.w > across) | (b.y - a.y - a.h > down) | (a.y - b.y - b.h > down)
-    )
+    return (b.x - a.x - a.w > across) | (a.x - b.x - b.w > across) | (b.y - a.y - a.h > down) | (a.y - b.y - b.h > down)
 
 
 def shared_area(a: Box, b: Box) -> Any:
     return _shared_length(a.x, a.w, b.x, b.w) * _shared_length(a.y, a.h, b.y, b.h)
+
+
+def is_mostly_inside(a: Box, b: Box) -> Any:
+    return shared_area(a, b) > a.w * a.h / 2
 
 
 def coincide(a: Box, b: Box, least: float) -> Any:

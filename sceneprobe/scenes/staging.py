@@ -100,7 +100,9 @@ def _tables(batch: Batch, source: Source, lexicon: Lexicon) -> dict[str, pl.Data
     crowded = images.join(taken, on="image").filter(pl.col("next_id") - pl.col("image") > SLOTS // 2)
     if len(crowded):
         # The other half of the slots is kept for what people add later.
-        raise SceneprobeError(f"The image {crowded['key'][0]} has more than {SLOTS // 2:,} phrases, which is the limit.")
+        raise SceneprobeError(
+            f"The image {crowded['key'][0]} has more than {SLOTS // 2:,} phrases, which is the limit."
+        )
     return tables
 
 

@@ -1,0 +1,85 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from sceneprobe.cli.options import with_workspace
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.language.categories import CATEGORIES
+from sceneprobe.workspace import Workspace
+
+if TYPE_CHECKING:
+    from sceneprobe.exams.exam import Exam
+
+
+def _choice(*names: str) -> click.Choice[str]:
+    return click.Choice(names, case_sensitive=False)
+
+
+@click.command("build", short_help="Draw an exam of true and false statements from the graph.")
+@click.argument("exam")
+@click.option("--kind", type=_choice("capabilities", "complexity", "clean"), help="[default: capabilities]")
+@click.option("--size", type=int, metavar="N", help="At most this many statements. [default: 20000]")
+@click.option("--seed", type=int, default=0, metavar="S", help="The same graph and seed give the same exam.")
+@click.option("--hops", metavar="1-5", help="Phrases in a statement of a complexity exam, up to 8. [default: 1-5]")
+@click.option(
+    "--context",
+    type=_choice("shared", "own", "scattered"),
+    default="shared",
+    help="Phrases true of both images; a connected subgraph of each; or any of each. [default: shared]",
+)
+@click.option(
+    "--negatives",
+    type=_choice("twins", "resampled"),
+    default="twins",
+    help="Resampled ones are unchecked, and can be guessed without the image. [default: twins]",
+)
+@click.option("--slice", metavar="CYPHER|FILE", help="A query that returns the images, entities or phrases to use.")
+@click.option("--split", type=_choice("train", "test"), help="Four fifths of the images, or the other fifth.")
+@click.option("--exclude-images", metavar="FILE", help="A list of images to leave out, one a line.")
+@click.option("--categories", metavar="A,B", default=",".join(CATEGORIES), help="[default: all 16]")
+@click.option("--min-share", type=float, metavar="X", help="The least share of the picture that a subject takes up.")
+@click.option("--from", "file", metavar="FILE.jsonl", type=Path, help="Take these statements, and use no graph.")
+@click.option("--images", metavar="DIR", help="With --from: where the images are. [default: beside the file]")
+@with_workspace
+def command(exam: str, file: Path | None, images: str | None, workspace: Workspace, **options: Any) -> None:
+    """Draw the exam EXAM from the graph, in place of any of that name."""
+    if file:
+        from sceneprobe.exams.external import build_from
+
+        context = click.get_current_context()
+        for name in options:
+            if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+                raise SceneprobeError(f"--from takes the statements as they are: drop --{name.replace('_', '-')}.")
+        show(build_from(exam, file, images=images, workspace=workspace))
+        return
+    if images:
+        raise SceneprobeError("--images goes with --from. The graph's images are set by import, or by graph relink.")
+    options["categories"] = options["categories"].lower().replace(",", " ").split()
+    show(build_with_progress(exam, workspace, **{name: value for name, value in options.items() if value is not None}))
+
+
+def build_with_progress(name: str, workspace: Workspace, **options: Any) -> "Exam":
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    from sceneprobe.generators import build
+
+    console = Console(stderr=True)
+    columns = SpinnerColumn(), "Building: {task.completed:,} statements", TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("", total=None)
+        return build(name, progress=lambda more: progress.advance(task, more), workspace=workspace, **options)
+
+
+def show(exam: "Exam") -> None:
+    from sceneprobe.analysis.audit import quick_verdict
+
+    manifest = exam.manifest
+    counts = manifest["categories"]
+    click.echo(f"{exam.name}: {manifest['statements']:,} statements on {manifest['images']:,} images")
+    click.echo("  " + ", ".join(f"{category} {count:,}" for category, count in counts.items()))
+    if empty := [category for category in manifest["options"].get("categories", ()) if category not in counts]:
+        click.echo(f"  none in {', '.join(empty)} (for the reasons: sceneprobe audit {exam.name})")
+    click.echo(quick_verdict(exam))

@@ -1,0 +1,5 @@
+// Every image. No parameters.
+// Rows: id, salt, key, dataset, name, digest, path, width, height.
+MATCH (i:Image)
+RETURN i.id AS id, i.salt AS salt, i.key AS key, i.dataset AS dataset, i.name AS name, i.digest AS digest,
+       i.path AS path, i.width AS width, i.height AS height

@@ -1,0 +1,109 @@
+"""Cuts the graph into blocks of images. Twins are sought within a block, so time grows with the exam and memory doesn't."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import polars as pl
+
+from sceneprobe.generators.facts import Fact, Facts, Image, Link, Thing
+from sceneprobe.graphdb.graph import Graph
+from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.scenes.geometry import Box
+from sceneprobe.scenes.tables import SALTS, SLOTS
+
+BLOCK_IMAGES = 2000
+
+
+@dataclass
+class Block:
+    """Salts are spread evenly, so a block is a random sample of all the data sets."""
+
+    images: pl.DataFrame  # rows of exams/catalogue.cypher
+    pages: list[tuple[int, int]]  # ranges of salt that hold its images, each small enough to read at once
+
+    def read(self, graph: Graph, query: str) -> pl.DataFrame:
+        pages = (graph.read(f"exams/{query}", low=low, high=high) for low, high in self.pages)
+        return pl.concat([self._own(page) for page in pages], how="vertical_relaxed")
+
+    def _own(self, page: pl.DataFrame) -> pl.DataFrame:
+        if "id" not in page or page.is_empty():
+            return page
+        return page.filter((pl.col("id") - pl.col("id") % SLOTS).is_in(self.images["id"].implode())).sort("id")
+
+
+def cut_into_blocks(images: pl.DataFrame, total: int) -> list[Block]:
+    """`images` are those that the exam may use, out of `total` in the graph."""
+    count = -(-len(images) // BLOCK_IMAGES)
+    pages = max(1, round(total / count / BLOCK_IMAGES))
+    edges = [SALTS * number // (count * pages) for number in range(count * pages + 1)]
+    ranges = list(zip(edges, edges[1:], strict=False))
+    images = images.sort("salt", "key")
+    starts = images["salt"].search_sorted(pl.Series(edges[::pages]), side="left").to_list()
+    blocks = [Block(images[starts[n] : starts[n + 1]], ranges[n * pages : (n + 1) * pages]) for n in range(count)]
+    return [block for block in blocks if len(block.images)]
+
+
+def words_by_dataset(rows: list[tuple[str, list[str]]]) -> defaultdict[str, frozenset[str]]:
+    words: defaultdict[str, frozenset[str]] = defaultdict(frozenset)
+    for dataset, more in rows:
+        words[dataset] |= set(more)
+    return words
+
+
+def load_facts(graph: Graph, block: Block, lexicon: Lexicon, vocabulary: dict[str, frozenset[str]]) -> list[Facts]:
+    complete = words_by_dataset(graph.read("exams/complete_in_datasets").group_by("dataset").agg("noun").rows())
+    images = {
+        image.id: Facts(image, lexicon, complete[image.dataset], vocabulary[image.dataset])
+        for image in map(Image._make, block.images.select(Image._fields).iter_rows())
+    }
+    for image_id, noun in block.read(graph, "complete_in_images").iter_rows():
+        if image_id in images:
+            images[image_id].complete |= {noun}
+    things = _add_things(images, block.read(graph, "entities"), lexicon)
+    _add_attributes(images, things, block.read(graph, "attributes"))
+    _add_links(images, things, block.read(graph, "relations"))
+    _add_globals(images, block.read(graph, "globals"))
+    return list(images.values())
+
+
+def _add_things(images: dict[int, Facts], rows: pl.DataFrame, lexicon: Lexicon) -> dict[int, Thing]:
+    things = {}
+    for number, key, name, plural, x, y, w, h, status in rows.iter_rows():
+        facts = images[number - number % SLOTS]
+        width, height = facts.image.width, facts.image.height
+        box = None if x is None else Box(x, y, w, h)
+        share = w * h / (width * height) if box and width and height else None
+        things[number] = thing = Thing(number, key, lexicon.noun(name), plural, box, share, status != "accepted", {})
+        facts.named.setdefault(name, []).append(thing)
+    return things
+
+
+def _add_attributes(images: dict[int, Facts], things: dict[int, Thing], rows: pl.DataFrame) -> None:
+    for number, subject, predicate, value, category, origin, source, denied in rows.iter_rows():
+        if thing := things.get(subject):
+            fact = Fact(number, thing.key, predicate, value, category, origin, source)
+            if denied:
+                images[number - number % SLOTS].denied.add(fact.key)
+            else:
+                thing.values[value] = fact
+
+
+def _add_links(images: dict[int, Facts], things: dict[int, Thing], rows: pl.DataFrame) -> None:
+    for number, subject, predicate, target, category, origin, source, denied in rows.iter_rows():
+        if (start := things.get(subject)) and (end := things.get(target)):
+            fact = Fact(number, start.key, predicate, end.key, category, origin, source)
+            facts = images[number - number % SLOTS]
+            if denied:
+                facts.denied.add(fact.key)
+            else:
+                facts.links.append(Link(start, end, fact))
+
+
+def _add_globals(images: dict[int, Facts], rows: pl.DataFrame) -> None:
+    for number, subject, predicate, concept, category, origin, source, denied in rows.iter_rows():
+        facts = images[subject]
+        fact = Fact(number, facts.image.key, predicate, concept, category, origin, source)
+        if denied:
+            facts.denied.add(fact.key)
+        else:
+            facts.globals[predicate, concept] = fact

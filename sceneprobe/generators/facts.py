@@ -1,0 +1,122 @@
+"""One image's graph, in the shape that deciding a claim needs."""
+
+import zlib
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+
+from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.language.words import Noun
+from sceneprobe.scenes.geometry import Box, is_left_of
+from sceneprobe.scenes.tables import phrase_key
+
+SIGNATURE_BITS = 1024
+
+
+class Image(NamedTuple):
+    id: int
+    salt: int
+    key: str
+    dataset: str
+    name: str
+    digest: str | None
+    path: str | None
+    width: int | None
+    height: int | None
+
+
+class Thing(msgspec.Struct, gc=False, eq=False):
+    id: int
+    key: str
+    noun: Noun
+    plural: bool
+    box: Box | None
+    share: float | None  # of the picture
+    rejected: bool  # never spoken of, but it may still be what a noun means
+    values: dict[str, "Fact"]
+
+
+class Fact(msgspec.Struct, gc=False, eq=False):
+    """A stored phrase. Its subject is the key of an entity, or of the image."""
+
+    id: int
+    subject: str
+    predicate: str
+    object: str
+    category: str
+    origin: str
+    source: str | None
+
+    @property
+    def key(self) -> str:
+        return phrase_key(self.subject, self.predicate, self.object)
+
+
+class Link(NamedTuple):
+    subject: Thing
+    object: Thing
+    fact: Fact
+
+
+class Facts:
+    def __init__(self, image: Image, lexicon: Lexicon, complete: frozenset[str], vocabulary: frozenset[str]) -> None:
+        self.image = image
+        self.lexicon = lexicon
+        self.complete = complete  # the nouns of which every instance is marked
+        self.vocabulary = vocabulary  # the nouns that its data set marks at all
+        self.named: dict[str, list[Thing]] = {}
+        self.links: list[Link] = []
+        self.globals: dict[tuple[str, str], Fact] = {}  # by predicate and concept
+        self.denied: set[str] = set()  # the keys of phrases that a person said are false
+        self._meant: dict[str, list[Thing]] = {}
+
+    def could_be_meant(self, noun: str, side: str = "") -> list[Thing]:
+        """Every entity that a reader might take "the `noun`" for."""
+        if noun not in self._meant:
+            names = self.named.keys() & self.lexicon.could_mean(noun)
+            names.update(name for name in self._unknown if self.lexicon.could_be_same(name, noun))
+            self._meant[noun] = [thing for name in sorted(names) for thing in self.named[name]]
+        things = self._meant[noun]
+        if side and (pair := self.side_by_side(noun)):
+            return [pair[side]]
+        return things
+
+    def side_by_side(self, noun: str) -> dict[str, Thing]:
+        """The left and the right one, if there are just two and they stand clear of each other."""
+        things = self.named.get(noun, ())
+        if len(things) == 2 == len(self.could_be_meant(noun)) and not any(thing.plural for thing in things):
+            for left, right in (things, things[::-1]):
+                if left.box and right.box and is_left_of(left.box, right.box):
+                    return {"left": left, "right": right}
+        return {}
+
+    @cached_property
+    def _unknown(self) -> list[str]:
+        """The lexicon's lists of what a noun could mean can't hold these."""
+        return [name for name, things in self.named.items() if not things[0].noun.known]
+
+    @cached_property
+    def hinted(self) -> frozenset[str]:
+        """The nouns that may be in the picture unmarked: a saddle's horse, a bus stop's bus."""
+        hints: set[str] = set()
+        for name, things in self.named.items():
+            hints.update(things[0].noun.wholes, name.split())
+        return frozenset(hints)
+
+    @cached_property
+    def signature(self) -> int:
+        """A bit for each noun and annotated phrase. Images that share more bits are more alike."""
+        words = [f"{name} {value}" for name, things in self.named.items() for value in ("", *things[0].values)]
+        words += (
+            f"{subject.noun.name} {fact.predicate} {target.noun.name}"
+            for subject, target, fact in self.links
+            if fact.origin != "derived"
+        )
+        return sum({1 << zlib.crc32(word.encode()) % SIGNATURE_BITS for word in words})
+
+    def is_same_photo(self, other: "Facts") -> bool:
+        a, b = self.image, other.image
+        if a.digest is not None and a.digest == b.digest:
+            return True
+        return a.name == b.name and (None in (a.width, b.width) or (a.width, a.height) == (b.width, b.height))

@@ -1,0 +1,63 @@
+"""Which images and phrases an exam may use: --split, --exclude-images and --slice."""
+
+import csv
+import re
+from collections.abc import Iterable
+from itertools import accumulate
+from pathlib import Path, PureWindowsPath
+
+import polars as pl
+import xxhash
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.generators.truths import Truth
+from sceneprobe.graphdb.slices import Slice
+
+TEST_SHARE = 0.2
+IMAGE_ENDING = re.compile(r"\.(jpe?g|png|gif|bmp|webp|tiff?)$")
+
+
+def in_split(images: pl.DataFrame, split: str) -> pl.DataFrame:
+    """By the image's name alone, so it is the same for every seed, and in every data set that has the image."""
+    is_test = [xxhash.xxh3_64_intdigest(name.encode(), seed=1) < TEST_SHARE * 2**64 for name in images["name"]]
+    images = images.with_columns(is_test=pl.Series(is_test, dtype=pl.Boolean))
+    # Copies of one file under several names go to the test split together.
+    with_copies = pl.col("is_test") | (pl.col("digest").is_not_null() & pl.col("is_test").any().over("digest"))
+    return images.filter(with_copies == (split == "test")).drop("is_test")
+
+
+def without_listed(images: pl.DataFrame, listing: Path) -> pl.DataFrame:
+    """The file lists images by key, name, file name or path, one a line or in a table. Their copies go too."""
+    try:
+        lines = listing.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise SceneprobeError(f"{listing} is not UTF-8 text. Save it as UTF-8, with one image a line.") from error
+    cells = {*lines, *(cell for separator in ",;\t" for row in csv.reader(lines, delimiter=separator) for cell in row)}
+    listed = {_stem(cell) for cell in cells} - {""}
+    found = pl.Series([_stem(name) in listed for name in images["name"]], dtype=pl.Boolean)
+    found |= pl.Series([path is not None and _stem(path) in listed for path in images["path"]], dtype=pl.Boolean)
+    if listed and not found.any():
+        raise SceneprobeError(f"{listing} names no image of the graph, whose names look like {images['name'][0]!r}.")
+    copies = pl.col("digest").is_in(images.filter(found)["digest"].drop_nulls().implode()).fill_null(False)
+    return images.filter(~found & ~copies)
+
+
+def _stem(text: str) -> str:
+    return IMAGE_ENDING.sub("", PureWindowsPath(text.strip(" \t\"'[],").lower()).name)
+
+
+def images_of(chosen: Slice) -> set[str]:
+    """The slice's images, and every start of an entity's or a phrase's key that could be its image's."""
+    return {*chosen.images, *(start for key in (*chosen.entities, *chosen.phrases) for start in _starts(key))}
+
+
+def _starts(key: str) -> Iterable[str]:
+    return accumulate(re.split(r"(?=[/|])", key))
+
+
+def is_in_slice(truth: Truth, chosen: Slice) -> bool:
+    if chosen.phrases:
+        return any(fact.key in chosen.phrases for fact in truth.grounds)
+    if chosen.entities:
+        return any(thing.key in chosen.entities for thing in truth.things)
+    return truth.facts.image.key in chosen.images

@@ -1,0 +1,149 @@
+"""The claims that are true of an image beyond dispute, and a count of the phrases that each rule keeps out."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import msgspec
+
+from sceneprobe.generators.claim import Claim
+from sceneprobe.generators.facts import Fact, Facts, Link, Thing
+from sceneprobe.generators.reference import AMBIGUOUS, side_of, why_not_the_one, why_unspeakable
+from sceneprobe.generators.witnesses import PROVES, count_bounds, disproves
+
+LOOKS = ("color", "shape", "material")
+LOWER_BOUNDS = (4, 6)
+
+
+class Truth(msgspec.Struct, gc=False, eq=False):
+    facts: Facts
+    claim: Claim
+    things: tuple[Thing, ...]  # the subject, then the object; for presence and counting, all of the kind
+    grounds: tuple[Fact, ...]
+    used: bool = False
+
+
+class TruthFinder:
+    def __init__(self, facts: Facts, min_share: float, dropped: Counter[tuple[str, str]]) -> None:
+        self.facts = facts
+        self.lexicon = facts.lexicon
+        self.min_share = min_share
+        self.dropped = dropped
+        self.doubts = {
+            thing: why_not_the_one(facts, thing, min_share) for things in facts.named.values() for thing in things
+        }
+
+    def truths(self) -> Iterator[Truth]:
+        for fact in self.facts.globals.values():
+            yield from self._global(fact)
+        for thing, doubt in self.doubts.items():
+            for fact in thing.values.values():
+                if self._passes(fact.category, doubt or why_not_value(self.facts, thing, fact)):
+                    claim = Claim(fact.category, thing.noun.name, fact.predicate, "", fact.object, self._side(thing))
+                    yield Truth(self.facts, claim, (thing,), (fact,))
+        for link in self.facts.links:
+            yield from self._possessions(link) if link.fact.category == "possession" else self._relation(link)
+
+    def _passes(self, category: str, reason: str | None) -> bool:
+        if reason:
+            self.dropped[category, reason] += 1
+        return not reason
+
+    def _side(self, thing: Thing) -> str:
+        return side_of(self.facts, thing)
+
+    def _global(self, fact: Fact) -> Iterator[Truth]:
+        facts, name = self.facts, fact.object
+        if fact.predicate == "is":
+            yield Truth(facts, Claim(fact.category, "", "is", "", name), (), (fact,))
+            return
+        things = facts.named.get(name)
+        if not things:
+            return
+        complete = name in facts.complete
+        if fact.category == "presence":
+            if not self._passes("presence", None if complete or things[0].noun.salient else "annotators may skip it"):
+                return
+            reasons = [why_unspeakable(facts, thing, self.min_share) for thing in things]
+            if self._passes("presence", reasons[0] if all(reasons) else None):
+                yield Truth(facts, Claim("presence", name, "is", "", "present"), tuple(things), (fact,))
+        # One of a kind is a count too, though the graph stores counts from two up.
+        if things[0].noun.number == "count" and fact.category == "presence":
+            yield from self._counts(things, facts.globals.get(("counts", name), fact))
+
+    def _counts(self, things: list[Thing], fact: Fact) -> Iterator[Truth]:
+        name = things[0].noun.name
+        if not self._passes("counting", next(filter(None, (self._why_uncountable(thing) for thing in things)), None)):
+            return
+        least, most = count_bounds(self.facts, name)
+        if least == most:
+            readings = [("exactly", least)]
+        else:
+            readings = [("at least", number) for number in LOWER_BOUNDS if least >= number][-1:]
+            readings += [("fewer than", number) for number in LOWER_BOUNDS if most and most < number][:1]
+        if self._passes("counting", None if readings else "its count is only a lower bound"):
+            for predicate, number in readings:
+                yield Truth(self.facts, Claim("counting", name, predicate, "", str(number)), tuple(things), (fact,))
+
+    def _why_uncountable(self, thing: Thing) -> str | None:
+        if thing.box is None and thing.noun.name not in self.facts.complete:
+            return "it has no box"
+        return why_unspeakable(self.facts, thing, self.min_share)
+
+    def _possessions(self, link: Link) -> Iterator[Truth]:
+        """A possession is stated with a value, since "the dog has an ear" needs no image."""
+        owner, thing, fact = link
+        if not self._passes("possession", self.doubts[owner] or why_unspeakable(self.facts, thing, self.min_share)):
+            return
+        looks = [value for value in thing.values.values() if not why_not_value(self.facts, thing, value)]
+        if not looks and thing.noun.kind not in ("body part", "part"):
+            yield from self._relation(link)
+        elif self._passes("possession", why_not_related(self.facts, link) if looks else "it needs no image"):
+            for value in looks:
+                if self.lexicon.value(value.object).adjective and not thing.plural:
+                    claim = Claim(
+                        "possession", owner.noun.name, fact.predicate, thing.noun.name, value.object, self._side(owner)
+                    )
+                    yield Truth(self.facts, claim, (owner, thing), (value, fact))
+
+    def _relation(self, link: Link) -> Iterator[Truth]:
+        a, b, fact = link
+        if not self._passes(fact.category, self.doubts[a] or self.doubts[b] or why_not_related(self.facts, link)):
+            return
+        predicate = self.lexicon.predicate(fact.predicate)
+        name = predicate.name
+        side, other_side = self._side(a), self._side(b)
+        namesakes = a.noun is b.noun
+        lateral = predicate.geometry in ("left", "right")
+        if not self._passes(fact.category, AMBIGUOUS if (side or other_side) and (lateral or not namesakes) else None):
+            return
+        # Twins must name their nouns in one order.
+        if predicate.opposite and (a.noun.name, side) > (b.noun.name, other_side):
+            a, b, name, side = b, a, predicate.opposite, other_side
+        yield Truth(self.facts, Claim(fact.category, a.noun.name, name, b.noun.name, "", side), (a, b), (fact,))
+
+
+def why_not_value(facts: Facts, thing: Thing, fact: Fact) -> str | None:
+    value = facts.lexicon.value(fact.object)
+    if value.subjective:
+        return "a matter of opinion"
+    if value.category in LOOKS and thing.noun.kind == "person":
+        return "not said of people"
+    if len(thing.values) > 1 and any(facts.lexicon.excludes(other, value.name) for other in thing.values):
+        return "it has several values of one kind"
+    return None
+
+
+def why_not_related(facts: Facts, link: Link) -> str | None:
+    a, b, fact = link
+    predicate = facts.lexicon.predicate(fact.predicate)
+    if predicate.vague:
+        return "its predicate is too vague to state"
+    if a.noun is not b.noun and b.noun.name in facts.lexicon.could_mean(a.noun.name):
+        return "its two nouns could mean one thing"
+    if predicate.geometry and a.box and b.box and fact.origin != "derived":
+        unproven = predicate.geometry in ("left", "right", "larger", "smaller") and not PROVES[predicate.geometry](
+            a.box, b.box
+        )
+        if unproven or disproves(predicate.geometry, a.box, b.box):
+            return "its boxes don't bear it out"
+    return None
