@@ -8,6 +8,8 @@ from hypothesis import settings
 
 from sceneprobe.workspace import Workspace
 
+pytest_plugins = ["tests.graphs"]
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)

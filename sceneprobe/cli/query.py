@@ -1,0 +1,42 @@
+import re
+from typing import Any
+
+import click
+
+from sceneprobe.cli.options import json_flag, with_workspace
+from sceneprobe.workspace import Workspace
+
+WIDEST_PADDING = 60
+
+
+@click.command("query", short_help="Read the graph with Cypher.")
+@click.argument("cypher", metavar="CYPHER|FILE")
+@click.option("--timeout", "seconds", type=click.FloatRange(0, 86_400, min_open=True), help="Seconds. [default: 30]")
+@click.option("--max-rows", "limit", type=click.IntRange(1), help="Fail past this many rows. [default: 100,000]")
+@json_flag
+@with_workspace
+def command(cypher: str, seconds: float | None, limit: int | None, as_json: bool, workspace: Workspace) -> None:
+    """Run a Cypher query, which can only read the graph. For examples: sceneprobe graph recipes"""
+    from sceneprobe.graphdb.queries import ROWS, SECONDS, query_rows
+
+    columns, rows = query_rows(cypher, seconds=seconds or SECONDS, limit=limit or ROWS, workspace=workspace)
+    if as_json:
+        click.echo(_json([dict(zip(columns, row, strict=True)) for row in rows]))
+        return
+    lines = [[_cell(value) for value in row] for row in [columns, *rows]]
+    widths = [min(WIDEST_PADDING, max(map(len, column))) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    click.echo("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+    click.echo(f"{len(rows):,} row{'s' * (len(rows) != 1)}", err=True)
+
+
+def _json(value: Any) -> str:
+    import msgspec
+
+    return msgspec.json.encode(value, enc_hook=str).decode()
+
+
+def _cell(value: Any) -> str:
+    """Control characters are spelled out, so that a name can't steer the terminal."""
+    text = value if isinstance(value, str) else _json(value)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)

@@ -1,0 +1,3 @@
+// The name of every concept.
+MATCH (c:Concept)
+RETURN c.name AS name

@@ -1,0 +1,3 @@
+// Keeps readers out until `finish`.
+MATCH (s:Sceneprobe)
+SET s.pending = true

@@ -1,0 +1,24 @@
+// The commit of a change, as several statements of one transaction: the data sets named in $dropped become drafts, the
+// drafts whose first ids are in $loaded become data sets, IS_A edges are $unlinked and $linked, $decisions are stored.
+MATCH (d:Dataset)
+WHERE d.name IN $dropped AND d.first_id IS NOT NULL
+REMOVE d:Dataset
+SET d:SceneprobeDraft;
+
+MATCH (d:SceneprobeDraft)
+WHERE d.first_id IN $loaded
+REMOVE d:SceneprobeDraft
+SET d:Dataset;
+
+UNWIND $unlinked AS row
+MATCH (:Concept {name: row.subject})-[r:IS_A]->(:Concept {name: row.object})
+DELETE r;
+
+UNWIND $linked AS row
+MATCH (a:Concept {name: row.subject}), (b:Concept {name: row.object})
+MERGE (a)-[r:IS_A]->(b)
+SET r.datasets = row.datasets;
+
+UNWIND $decisions AS row
+MERGE (d:Decision {id: row.id})
+SET d = row

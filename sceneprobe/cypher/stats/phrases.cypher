@@ -1,0 +1,15 @@
+// How many phrases people and models have added or changed, by their labels. Imports leave `round` null.
+MATCH ()-[r:RELATION]->()
+WHERE r.round IS NOT NULL
+RETURN r.category AS category, r.form AS form, r.level AS level, r.combination AS combination, r.origin AS origin,
+       r.status AS status, count(*) AS amount
+UNION ALL
+MATCH ()-[r:ATTRIBUTE]->()
+WHERE r.round IS NOT NULL
+RETURN r.category AS category, r.form AS form, r.level AS level, r.combination AS combination, r.origin AS origin,
+       r.status AS status, count(*) AS amount
+UNION ALL
+MATCH ()-[r:SCENE]->()
+WHERE r.round IS NOT NULL
+RETURN r.category AS category, r.form AS form, r.level AS level, r.combination AS combination, r.origin AS origin,
+       r.status AS status, count(*) AS amount

@@ -1,0 +1,98 @@
+"""A whole graph in one file, which either engine can write and read."""
+
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+import polars as pl
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.graphdb.datasets import DECISIONS, FORMAT_VERSION, HYPERNYMS, TABLES, Dataset, Load
+from sceneprobe.graphdb.dumping import dump_all
+from sceneprobe.graphdb.opening import open_graph
+from sceneprobe.storage import check_version, replacing
+from sceneprobe.workspace import Workspace
+
+MANIFEST = "sceneprobe-backup.json"
+# Parquet is compressed already, so a real backup hardly grows when it is unpacked.
+MAX_EXPANSION = 50
+
+
+class Version(msgspec.Struct):
+    version: int
+
+
+class Manifest(Version):
+    workspace: str  # what the data sets' relative paths start from
+    datasets: list[Dataset]  # the tables of each are in a folder named by its place in this list
+
+
+def backup(path: str | Path, *, workspace: Workspace | None = None) -> list[Dataset]:
+    """Write the graph to `path`, with all that people and models have added. Images and exams are not included."""
+    workspace, path = workspace or Workspace(), Path(path).expanduser()
+    if path.exists() and not _is_backup(path):
+        raise SceneprobeError(f"{path} exists and is not a backup. Name a new file.")
+    with open_graph(workspace) as graph, TemporaryDirectory(prefix="sceneprobe-") as scratch:
+        folder = Path(scratch)
+        datasets = [load.dataset for load in dump_all(graph, graph.datasets(), folder)]
+        graph.read("graph/decisions").sort("id").write_parquet(folder / "decisions.parquet")
+        hypernyms = graph.read("graph/hypernyms").filter(pl.col("datasets").is_null())
+        hypernyms.sort("subject", "object").write_parquet(folder / "hypernyms.parquet")
+        with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+            archive.writestr(MANIFEST, msgspec.json.encode(Manifest(FORMAT_VERSION, str(workspace.folder), datasets)))
+            for name in _members(len(datasets)):
+                archive.write(folder / name, name)
+    return datasets
+
+
+def restore(path: str | Path, *, replace: bool = False, workspace: Workspace | None = None) -> list[Dataset]:
+    """Make the graph what the backup holds, at one commit. Decisions that only the graph has are kept."""
+    workspace, path = workspace or Workspace(), Path(path).expanduser()
+    with open_graph(workspace, write=True) as graph, TemporaryDirectory(prefix="sceneprobe-") as scratch:
+        if (stored := graph.datasets()) and not replace:
+            names = ", ".join(dataset.name for dataset in stored)
+            raise SceneprobeError(f"The graph is not empty: it has {names}. To lose those, add --replace.")
+        folder = Path(scratch)
+        manifest = _unpack(path, folder)
+        datasets = [_located(dataset, Path(manifest.workspace), workspace) for dataset in manifest.datasets]
+        saved = pl.read_parquet(folder / "decisions.parquet")
+        later = graph.read("graph/decisions").join(saved, on="id", how="anti").with_columns(applied=pl.lit(""))
+        loads = [Load(dataset, folder / str(number)) for number, dataset in enumerate(datasets)]
+        graph.change(stored, loads, pl.read_parquet(folder / "hypernyms.parquet"), pl.concat([saved, later]))
+    return datasets
+
+
+def _is_backup(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return MANIFEST in archive.namelist()
+
+
+def _members(datasets: int) -> dict[str, pl.Schema]:
+    tables = {f"{number}/{table}.parquet": schema for number in range(datasets) for table, schema in TABLES.items()}
+    return tables | {"decisions.parquet": DECISIONS, "hypernyms.parquet": HYPERNYMS}
+
+
+def _unpack(path: Path, folder: Path) -> Manifest:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_EXPANSION * path.stat().st_size:
+                raise ValueError(f"it unpacks to more than {MAX_EXPANSION} times its size")
+            check_version(msgspec.json.decode(archive.read(MANIFEST), type=Version).version, FORMAT_VERSION, path)
+            manifest = msgspec.json.decode(archive.read(MANIFEST), type=Manifest)
+            for name, schema in _members(len(manifest.datasets)).items():
+                if pl.read_parquet_schema(archive.extract(name, folder)) != schema:
+                    raise ValueError(f"{name} has other columns")
+    except (zipfile.BadZipFile, KeyError, ValueError, pl.exceptions.PolarsError, msgspec.DecodeError) as error:
+        raise SceneprobeError(f"{path} is damaged, or is not a Sceneprobe backup: {error}.") from error
+    return manifest
+
+
+def _located(dataset: Dataset, old: Path, workspace: Workspace) -> Dataset:
+    """Images inside the workspace that made the backup stay there, unless they came along."""
+    if dataset.images is None or (workspace.folder / dataset.images).exists() or not (old / dataset.images).exists():
+        return dataset
+    return replace(dataset, images=workspace.portable(old / dataset.images))

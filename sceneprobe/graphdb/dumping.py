@@ -1,0 +1,59 @@
+"""Writes a stored data set back out as tables, with what people and models have added since its import."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import pairwise
+from pathlib import Path
+
+import polars as pl
+import pyarrow.parquet as pq
+
+from sceneprobe.graphdb.datasets import ID_RANGE, PHRASE_TABLES, TABLES, Dataset, Load, id_columns
+from sceneprobe.graphdb.graph import Graph
+from sceneprobe.scenes.tables import SALTS, SLOTS
+
+ROWS_AT_ONCE = 400_000
+
+_BY_IMAGE = ("images", "entities", *PHRASE_TABLES, "declared")
+
+
+def dump_all(graph: Graph, datasets: list[Dataset], folder: Path) -> list[Load]:
+    """Each data set goes into a folder named by its place in the list."""
+    return [_dump(graph, dataset, folder / str(number)) for number, dataset in enumerate(datasets)]
+
+
+def _dump(graph: Graph, dataset: Dataset, folder: Path) -> Load:
+    folder.mkdir(parents=True)
+    load = Load(dataset, folder)
+    with ExitStack() as stack:
+        writers = {
+            table: stack.enter_context(pq.ParquetWriter(load.path(table), TABLES[table].to_frame().to_arrow().schema))
+            for table in _BY_IMAGE
+        }
+        for table, rows in _ranges(graph, dataset):
+            writers[table].write_table(rows.to_arrow())
+    graph.read("dump/complete", dataset=dataset.name).sort("object").write_parquet(load.path("complete"))
+    hypernyms = graph.read("graph/hypernyms").filter(pl.col("datasets").list.contains(dataset.name))
+    hypernyms.drop("datasets").sort("subject", "object").write_parquet(load.path("hypernyms"))
+    names = [load.scan(table).select(name="object") for table in ("attributes", "globals", "declared", "complete")]
+    concepts = pl.concat([load.scan("entities").select("name"), *names]).unique().sort("name")
+    concepts.collect().write_parquet(load.path("concepts"))
+    return load
+
+
+def _ranges(graph: Graph, dataset: Dataset) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Each table's rows for one range of salts after another. Images are numbered anew in that order."""
+    ranges = 1 + (dataset.image_count + dataset.entity_count + dataset.phrase_count) // ROWS_AT_ONCE
+    ids = {"first": dataset.first_id, "last": dataset.first_id + ID_RANGE - 1}
+    done = 0
+    for low, high in pairwise(SALTS * number // ranges for number in range(ranges + 1)):
+        tables = {table: graph.read(f"dump/{table}", low=low, high=high, **ids) for table in _BY_IMAGE}
+        old = tables["images"].sort("salt", "name")["id"]
+        new = (pl.int_range(len(old), eager=True) + done) * SLOTS
+        done += len(old)
+        for table, rows in tables.items():
+            slots = {column: pl.col(column) % SLOTS for column in id_columns(table)}
+            renumbered = {name: (pl.col(name) - slot).replace_strict(old, new) + slot for name, slot in slots.items()}
+            if len(rows):
+                order = [column for column in ("subject", "id", "object") if column in rows]
+                yield table, rows.with_columns(**renumbered).select(TABLES[table].names()).sort(order)

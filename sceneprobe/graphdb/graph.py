@@ -1,0 +1,96 @@
+"""The one interface to both engines."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any, NamedTuple
+
+import polars as pl
+import xxhash
+
+from sceneprobe.cypher import query_text
+from sceneprobe.graphdb.datasets import DECISIONS, HYPERNYMS, ID_RANGE, Change, Dataset, Load
+from sceneprobe.language.lexicon import Lexicon
+
+Step = tuple[str, dict[str, Any]]
+
+_UNWOUND = re.compile(r"(?:\s|//.*\n)*UNWIND \$(\w+)")
+
+
+class Rows(NamedTuple):
+    """A user's result. A node or a relationship is a dict of its properties, with its label under `_label`."""
+
+    columns: list[str]
+    values: list[list[Any]]
+
+
+class Graph(ABC):
+    @abstractmethod
+    def read(self, name: str, /, **parameters: Any) -> pl.DataFrame:
+        """The rows of the query `<name>.cypher`, with the same columns and types on both engines."""
+
+    @abstractmethod
+    def run_guarded(self, text: str, seconds: float, limit: int) -> Rows:
+        """At most `limit` rows of a query that the guard has passed."""
+
+    @abstractmethod
+    def _write(self, steps: list[Step]) -> None:
+        """Run the query texts in one transaction."""
+
+    @abstractmethod
+    def _apply(self, change: Change) -> None: ...
+
+    def edit(self, steps: Sequence[Step]) -> None:
+        """Run named queries with their parameters: all of them, or none."""
+        texts = [(query_text(name), parameters) for name, parameters in steps]
+        if texts := [step for step in texts if not _unwinds_nothing(*step)]:
+            self._write(texts)
+
+    def change(
+        self,
+        dropped: Sequence[Dataset] = (),
+        loads: Sequence[Load] = (),
+        hypernyms: pl.DataFrame | None = None,
+        decisions: pl.DataFrame | None = None,
+    ) -> None:
+        """Drop and load whole data sets, and add the hypernyms and decisions that belong to none, at one commit."""
+        taken = {dataset.first_id for dataset in self.datasets()}
+        free = (first_id for first_id in count(0, ID_RANGE) if first_id not in taken)
+        placed = [Load(replace(load.dataset, first_id=next(free)), load.folder) for load in loads]
+        given = HYPERNYMS.to_frame() if hypernyms is None else hypernyms
+        hypernyms = _hypernyms_after(pl.concat([self.read("graph/hypernyms"), given]), dropped, loads)
+        decisions = DECISIONS.to_frame() if decisions is None else decisions
+        self._apply(Change(list(dropped), placed, hypernyms, decisions))
+
+    def datasets(self) -> list[Dataset]:
+        """In order of name."""
+        return [Dataset(**row) for row in self.read("graph/datasets").sort("name").iter_rows(named=True)]
+
+    def lexicon(self) -> Lexicon:
+        """The lexicon as the imports extended it, so that everyone who shares the graph gets the same."""
+        extensions = (extension for dataset in self.datasets() for extension in json.loads(dataset.extension))
+        return Lexicon(list({json.dumps(extension): extension for extension in extensions}.values()))
+
+    def fingerprint(self) -> str:
+        """Of the content and the decisions: equal on both engines, whatever the order of import."""
+        content = [(each.name, each.fingerprint, each.lexicon, each.exhaustive) for each in self.datasets()]
+        decisions = sorted(self.read("graph/decisions").select("id", "body").rows())
+        return xxhash.xxh3_64_hexdigest(json.dumps([content, decisions]).encode())
+
+
+def _unwinds_nothing(text: str, parameters: dict[str, Any]) -> bool:
+    """Such a step does nothing, and Ladybug would refuse it for not knowing the fields of the rows."""
+    unwound = _UNWOUND.match(text)
+    return unwound is not None and not parameters[unwound[1]]
+
+
+def _hypernyms_after(stored: pl.DataFrame, dropped: Sequence[Dataset], loads: Sequence[Load]) -> pl.DataFrame:
+    gone = [dataset.name for dataset in dropped]
+    kept = stored.explode("datasets").filter(~pl.col("datasets").is_in(gone).fill_null(False))
+    added = [load.scan("hypernyms").with_columns(datasets=pl.lit(load.dataset.name)).collect() for load in loads]
+    edges = pl.concat([kept, *added]).group_by("subject", "object").agg(pl.col("datasets").drop_nulls().unique().sort())
+    owners = pl.when(pl.col("datasets").list.len() > 0).then("datasets")
+    return edges.with_columns(owners).sort("subject", "object")

@@ -1,0 +1,70 @@
+"""Runs a user's query on a Ladybug file in a process of its own.
+
+Ladybug's own time limit does not reach every loop, and some queries crash it or allocate outside its buffer pool.
+A process can always be ended. This file is also that process's program, so it imports little and starts quickly.
+"""
+
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from sceneprobe.errors import SceneprobeError
+
+SPARE_MEMORY = 3 << 30
+
+
+def run_in_process(path: Path, limits: dict[str, int], text: str, seconds: float, limit: int) -> tuple[list, list]:
+    """The columns, and at most `limit` rows."""
+    request = pickle.dumps((str(path), limits, text, seconds, limit))
+    try:
+        process = subprocess.run(
+            [sys.executable, "-P", __file__], input=request, capture_output=True, timeout=seconds + 1
+        )
+    except subprocess.TimeoutExpired:
+        raise TimeoutError from None
+    if process.returncode:
+        raise SceneprobeError("The query ran out of memory or crashed the engine. Narrow it, or add a LIMIT.")
+    reply: str | tuple[list, list] = pickle.loads(process.stdout)
+    if reply == "Interrupted.":
+        raise TimeoutError
+    if isinstance(reply, str):
+        raise SceneprobeError(f"The query failed: {reply}")
+    return reply
+
+
+def _answer(path: str, limits: dict[str, Any], text: str, seconds: float, limit: int) -> str | tuple[list, list]:
+    import ladybug
+
+    if sys.platform == "linux":
+        import resource
+
+        ceiling, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        wanted = sum(limits.values()) + SPARE_MEMORY
+        resource.setrlimit(resource.RLIMIT_DATA, (wanted if ceiling < 0 else min(wanted, ceiling), hard))
+    connection = ladybug.Connection(ladybug.Database(path, read_only=True, **limits))
+    connection.set_query_timeout(max(1, round(seconds * 1000)))
+    try:
+        result: Any = connection.execute(text)
+    except (RuntimeError, IndexError, ValueError) as error:
+        return " ".join(str(error).split())
+    return result.get_column_names(), [_plain(row) for row in result.get_n(limit)]
+
+
+def _plain(value: Any) -> Any:
+    """Nodes, relationships and paths without the engine's own ids, and sums as integers."""
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if not isinstance(value, dict):
+        return int(value) if type(value).__name__ == "Decimal" and value == int(value) else value
+    if "_NODES" in value and "_RELS" in value:
+        return {"nodes": _plain(value["_NODES"]), "relationships": _plain(value["_RELS"])}
+    if "_LABEL" in value:
+        properties = {name: item for name, item in sorted(value.items()) if item is not None and name[0] != "_"}
+        return {"_label": value["_LABEL"], **properties}
+    return {name: _plain(item) for name, item in value.items()}
+
+
+if __name__ == "__main__":
+    pickle.dump(_answer(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

@@ -1,0 +1,50 @@
+"""Ladybug's tables, made from the schemas of the staged ones."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+import polars as pl
+
+from sceneprobe.graphdb.datasets import DECISIONS, PHRASE_TABLES, TABLES, Dataset
+
+TYPE_NAMES: dict[Any, str] = {
+    pl.Int64(): "INT64",
+    pl.Float64(): "DOUBLE",
+    pl.Boolean(): "BOOL",
+    pl.String(): "STRING",
+    int: "INT64",
+    float: "DOUBLE",
+    bool: "BOOL",
+    str: "STRING",
+    str | None: "STRING",
+}
+_DATASET = {field.name: field.type for field in fields(Dataset)}
+_ENDS = {"relations": "Entity TO Entity", "attributes": "Entity TO Concept", "globals": "Image TO Concept"}
+
+PROPERTY_TYPES = {name: TYPE_NAMES[kind] for schema in (_DATASET, *TABLES.values()) for name, kind in schema.items()}
+IS_A = "CREATE REL TABLE IS_A(FROM Concept TO Concept, datasets STRING[])"
+
+
+def schema_statements() -> list[str]:
+    return [
+        "CREATE NODE TABLE Sceneprobe(version INT64, PRIMARY KEY (version))",
+        f"CREATE NODE TABLE Dataset({_columns(_DATASET)}, PRIMARY KEY (name))",
+        f"CREATE NODE TABLE Decision({_columns(DECISIONS)}, PRIMARY KEY (id))",
+        f"CREATE NODE TABLE Image({_columns(TABLES['images'])}, PRIMARY KEY (id))",
+        f"CREATE NODE TABLE Entity({_columns(TABLES['entities'])}, PRIMARY KEY (id))",
+        "CREATE NODE TABLE Concept(name STRING, PRIMARY KEY (name))",
+        "CREATE REL TABLE CONTAINS(FROM Dataset TO Image)",
+        "CREATE REL TABLE DEPICTS(FROM Image TO Entity)",
+        "CREATE REL TABLE INSTANCE_OF(FROM Entity TO Concept)",
+        "CREATE REL TABLE COMPLETE_FOR(FROM Dataset TO Concept, FROM Image TO Concept)",
+        IS_A,
+        *(
+            f"CREATE REL TABLE {label}(FROM {_ENDS[table]}, {_columns(TABLES[table])})"
+            for table, label in PHRASE_TABLES.items()
+        ),
+    ]
+
+
+def _columns(schema: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} {TYPE_NAMES[kind]}" for name, kind in schema.items() if name not in ("subject", "object"))

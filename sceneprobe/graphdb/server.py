@@ -1,0 +1,126 @@
+"""The Neo4j engine."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from typing import Any
+
+import polars as pl
+from neo4j.exceptions import DriverError, Neo4jError, TransientError
+from neo4j.graph import Node, Path, Relationship
+
+from sceneprobe.cypher import query_text
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.graphdb.datasets import FORMAT_VERSION, Change
+from sceneprobe.graphdb.graph import Graph, Rows, Step
+from sceneprobe.graphdb.ladybug_store import Store
+from sceneprobe.graphdb.server_link import Link, connect, first_line
+from sceneprobe.graphdb.server_loading import load_change
+from sceneprobe.graphdb.server_writer import Writer, timed_out, writing
+from sceneprobe.storage import check_version
+from sceneprobe.workspace import Workspace
+
+
+@contextmanager
+def open_server(workspace: Workspace, write: bool) -> Iterator[Graph]:
+    with connect(workspace.graph) as link, ExitStack() as stack:
+        state = link.state()
+        check_version(state.get("version", 0), FORMAT_VERSION, f"The graph at {link.address}")
+        if write:
+            yield ServerGraph(link, stack.enter_context(writing(link)), None)
+            return
+        if state.get("pending"):
+            # Refused while the writer lives. If it died, becoming the writer clears what it left.
+            with writing(link):
+                state = link.state()
+        yield ServerGraph(link, None, state.get("generation"))
+
+
+class ServerGraph(Graph):
+    def __init__(self, link: Link, writer: Writer | None, generation: int | None) -> None:
+        self._link = link
+        self._writer = writer
+        self._generation = generation
+        self._schemas: dict[str, pl.Schema] = {}
+
+    def read(self, name: str, /, **parameters: Any) -> pl.DataFrame:
+        text = query_text(name)
+        if name not in self._schemas:
+            # Neo4j's results have no types. An empty Ladybug graph tells what they are on the other engine.
+            self._schemas[name] = _empty_store().frame(text, parameters).schema
+        schema = self._schemas[name]
+        with self._unchanged():
+            rows = self._rows(text, parameters, schema.names())
+        columns = zip(*rows, strict=True) if rows else [()] * len(schema)
+        return pl.DataFrame(
+            [pl.Series(key, list(column), kind) for (key, kind), column in zip(schema.items(), columns, strict=True)]
+        )
+
+    def run_guarded(self, text: str, seconds: float, limit: int) -> Rows:
+        with self._unchanged(), self._link.session() as session:
+            try:
+                with session.begin_transaction(timeout=seconds) as transaction:
+                    result = transaction.run(text)
+                    rows = Rows(list(result.keys()), [_plain(list(record)) for record in result.fetch(limit)])
+                    transaction.rollback()
+            except Neo4jError as error:
+                if timed_out(error):
+                    raise TimeoutError from None
+                raise SceneprobeError(f"The query failed: {first_line(error)}") from None
+        return rows
+
+    def _rows(self, text: str, parameters: dict[str, Any], columns: list[str]) -> list[list[Any]]:
+        if all(column.isidentifier() for column in columns):
+            # The driver spends more on a record than the server does, so all rows travel as one, where they fit.
+            row = ", ".join(f"`{column}`" for column in columns)
+            with suppress(TransientError):
+                gathered = f"CALL () {{\n{text.rstrip().removesuffix(';')}\n}} RETURN collect([{row}])"
+                rows: list[list[Any]] = self._link.values(gathered, parameters)[0][0]
+                return rows
+        return self._link.values(text, parameters)
+
+    @contextmanager
+    def _unchanged(self) -> Iterator[None]:
+        """Neo4j has no snapshots, so a read that a writer overtook is thrown away, as is any error that it met."""
+        try:
+            yield
+        finally:
+            if self._writer is None and self._link.state().get("generation") != self._generation:
+                raise SceneprobeError("The graph changed while it was being read. Run the command again.")
+
+    def _write(self, steps: list[Step]) -> None:
+        self._checked_writer().commit(steps)
+
+    def _apply(self, change: Change) -> None:
+        writer = self._checked_writer()
+        try:
+            load_change(writer, change, self.read("graph/hypernyms"))
+        except (Neo4jError, OSError):
+            # If this fails too, the next command to open the graph does it.
+            with suppress(Neo4jError, DriverError):
+                writer.sweep()
+            raise
+
+    def _checked_writer(self) -> Writer:
+        if self._writer is None:
+            raise ValueError("The graph was opened for reading.")
+        return self._writer
+
+
+@cache
+def _empty_store() -> Store:
+    return Store()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, Path):
+        return {"nodes": _plain(list(value.nodes)), "relationships": _plain(list(value.relationships))}
+    if isinstance(value, Node):
+        return {"_label": min(value.labels, default=""), **dict(sorted(value.items()))}
+    if isinstance(value, Relationship):
+        return {"_label": value.type, **dict(sorted(value.items()))}
+    return value
