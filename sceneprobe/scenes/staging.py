@@ -86,7 +86,7 @@ def _tables(batch: Batch, source: Source, lexicon: Lexicon) -> dict[str, pl.Data
         dataset=pl.lit(source.name),
         key=pl.Series([image_key(source.name, name) for name in names]),
         salt=pl.Series([salt_of(name) for name in names]),
-        digest=pl.Series([_digest(source.images, path) for path in batch.images["path"]], dtype=pl.String),
+        digest=pl.Series([digest_of(source.images, path) for path in batch.images["path"]], dtype=pl.String),
     )
     entities = batch.entities.join(images.select("image", "salt", "key"), on="image")
     tables = {"images": images, "entities": entities.with_columns(key=pl.format("{}/{}", "key", "label"))}
@@ -106,7 +106,7 @@ def _tables(batch: Batch, source: Source, lexicon: Lexicon) -> dict[str, pl.Data
     return tables
 
 
-def _digest(folder: Path | None, path: str | None) -> str | None:
+def digest_of(folder: Path | None, path: str | None) -> str | None:
     """Of a file's size and its two ends: enough to tell photographs apart without reading gigabytes."""
     if folder is None or path is None:
         return None
