@@ -1,10 +1,9 @@
 """From a picture's parts to its finished scene."""
 
 import os
-from pathlib import Path
 
 from sceneprobe.scenes.readers import limits
-from sceneprobe.scenes.readers.images import size_of
+from sceneprobe.scenes.readers.images import Frame, frame_of
 from sceneprobe.scenes.readers.merging import merge_into, resized
 from sceneprobe.scenes.readers.parts import Draft
 from sceneprobe.scenes.readers.pictures import Picture
@@ -17,36 +16,52 @@ NOMINAL_SIZE = (1024, 1024)
 def assemble(picture: Picture, source: Source) -> tuple[Scene, list[str]]:
     """The scene, and its captions, which are yet to be parsed."""
     drafts = [part.load() for part in picture.parts]
-    file, size = picture.file, next(((d.width, d.height) for d in drafts if d.width and d.height), None)
-    if file and not size:
-        size = size_of(Path(file))
-    if file and not (size and _has_content(file)):
-        source.notes["images left without a file: it is empty or not a picture"] += 1
-        file = None
+    frame = frame_of(picture.file) if picture.file else None
+    if picture.file and not frame:
+        source.notes["skipped image files that are empty, damaged or too large"] += 1
+    listed = next(((draft.width, draft.height) for draft in drafts if draft.width and draft.height), None)
+    size = listed or (frame.upright if frame else None)
     if not size and any(isinstance(draft, Draft) and draft.relative for draft in drafts):
-        source.notes["images given a size of 1024 by 1024: their boxes are relative and their files are absent"] += 1
+        source.notes["assumed 1024 by 1024 for images with relative boxes and no file"] += 1
         size = NOMINAL_SIZE
-    path = file[len(str(source.images).rstrip(os.sep)) + 1 :].replace(os.sep, "/") if file else None
+    scene = _merged(picture, drafts, size)
+    if picture.file and frame:
+        scene.path = picture.file[len(str(source.images).rstrip(os.sep)) + 1 :].replace(os.sep, "/")
+        _compare_with_file(scene, frame, source)
+    return scene, [caption for draft in drafts if isinstance(draft, Draft) for caption in draft.captions]
+
+
+def _merged(picture: Picture, drafts: list[Scene], size: tuple[int, int] | None) -> Scene:
     first, (width, height) = drafts[0], size or (None, None)
-    scene = Scene(picture.name, first.entities, first.phrases, width, height, path, first.labels)
+    scene = Scene(picture.name, first.entities, first.phrases, width, height, None, first.labels)
     for draft in drafts:
         if isinstance(draft, Draft) and draft.relative and size:
             resized(draft, draft.width or size[0], draft.height or size[1])
         if draft is not first:
             merge_into(scene, draft)
         check_size(scene, picture)
-    return scene, [caption for draft in drafts if isinstance(draft, Draft) for caption in draft.captions]
+    return scene
 
 
-def _has_content(file: str) -> bool:
-    try:
-        return os.stat(file).st_size > 0  # noqa: PTH116 (a Path for each image costs more than the call)
-    except OSError:
-        return False
+def _compare_with_file(scene: Scene, frame: Frame, source: Source) -> None:
+    size = scene.width, scene.height
+    if size == frame.upright:
+        return
+    if size != frame.stored:
+        source.notes["found image files of another size than listed (crops are scaled to them)"] += 1
+        return
+    # The labelling tool ignored EXIF and showed the photograph on its side. Models are shown it upright.
+    source.notes["repaired boxes of photographs that were marked lying on their side"] += 1
+    scene.width, scene.height = frame.upright
+    for entity in scene.entities:
+        entity.box = entity.box and frame.turned(entity.box)
 
 
 def check_size(scene: Scene, picture: Picture) -> None:
     phrases = len(scene.phrases) + sum([len(entity.attributes) for entity in scene.entities])
-    for count, limit, what in ((len(scene.entities), limits.ENTITIES, "entities"), (phrases, limits.PHRASES, "phrases")):
+    for count, limit, what in (
+        (len(scene.entities), limits.ENTITIES, "entities"),
+        (phrases, limits.PHRASES, "phrases"),
+    ):
         if count > limit:
             raise picture.parts[0].file.error(f"{count:,} {what}, and the limit is {limit:,}.", f"image {scene.name}")

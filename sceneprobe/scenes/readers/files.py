@@ -71,6 +71,9 @@ class InputFile:
             line = error.object.count(b"\n", 0, error.start) + 1
             raise self.error("the text is not UTF-8. Save the file as UTF-8.", f"line {line}") from None
 
+    def utf8(self) -> memoryview:
+        return self.content() if self.encoding == "utf-8" else memoryview(self.text().encode())
+
     @cached_property
     def members(self) -> dict[str, Raw]:
         """The top level of a JSON object, its values still unread. Empty for any other file."""
@@ -87,6 +90,14 @@ class InputFile:
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, MemoryError) as error:
             raise self._explained(error, memoryview(raw), place) from None
 
+    def whole(self, shape: Any) -> Any:
+        return self.decode(self.utf8(), shape)
+
+    def member(self, key: str, shape: Any) -> Any:
+        if key not in self.members:
+            raise self.error(f'no "{key}". Found: {", ".join(self.members)}.')
+        return self.decode(self.members[key], shape, key)
+
     def record(self, raw: Raw, shape: Any, place: str) -> Any:
         """Decodes what the file says of one image."""
         if len(raw) > limits.RECORD_BYTES:
@@ -97,7 +108,7 @@ class InputFile:
     def _outline(self) -> dict[str, Raw] | list[Raw] | None:
         if self.opening not in ("{", "["):
             return None
-        content = self.content() if self.encoding == "utf-8" else memoryview(self.text().encode())
+        content = self.utf8()
         try:
             return _outline_of(content)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, MemoryError) as error:
@@ -115,7 +126,7 @@ class InputFile:
             return self.error(cause, place or f"byte {len(content):,}")
         if found := re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", str(error)):
             return self.error(f"not valid JSON: {found[1]}.", place or _line_and_column(content, int(found[2])))
-        return self.error(f"{error}.".replace(" - at `$", " at `").replace("`.", "`", str(error).count("`$.")), place)
+        return self.error(re.sub(r" - at `\$\.?", " at `", f"{error}."), place)
 
 
 def _outline_of(content: memoryview) -> dict[str, Raw] | list[Raw]:

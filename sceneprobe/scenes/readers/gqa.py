@@ -6,7 +6,7 @@ from itertools import islice
 
 import msgspec
 
-from sceneprobe.scenes.readers.files import InputFile, keys_of
+from sceneprobe.scenes.readers.files import InputFile, keys_of, peek
 from sceneprobe.scenes.readers.limits import Coordinate
 from sceneprobe.scenes.readers.parts import Format, Id, Part, box_of, listed, side
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
@@ -34,6 +34,9 @@ class Graph(msgspec.Struct, gc=False):
     location: str | None = None
     weather: str | None = None
     labels: list[str] | str | None = None
+
+
+class Declaration(msgspec.Struct, gc=False):
     exhaustive: bool = False
 
 
@@ -42,7 +45,8 @@ def recognises(file: InputFile) -> bool:
 
 
 def read(files: list[InputFile], source: Source) -> Iterator[Part]:
-    source.exhaustive = True  # until one scene does not say so
+    declarations = (peek(graph, Declaration) for file in files for graph in file.members.values())
+    source.exhaustive = all(declaration and declaration.exhaustive for declaration in declarations)
     for file in files:
         for image in file.members:
             yield Part(image, file, partial(_scene, file, image, source))
@@ -50,7 +54,6 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
 
 def _scene(file: InputFile, image: str, source: Source) -> Scene:
     graph: Graph = file.record(file.members[image], Graph, f"image {image}")
-    source.exhaustive &= graph.exhaustive
     entities, phrases = [], []
     for key, thing in (graph.objects or {}).items():
         box = box_of(thing.x, thing.y, thing.w, thing.h, source)

@@ -6,8 +6,11 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from PIL import ExifTags, Image
+
+from sceneprobe.scenes.scene import Box
 
 SUFFIX = re.compile(r"\.(jpe?g|jfif|png|gif|bmp|webp|tiff?|avif|ppm|pgm)$", re.IGNORECASE)
 PLAIN_FOLDER = re.compile(r"(jpeg)?images?|imgs?|photo(graph)?s?|pictures", re.IGNORECASE)
@@ -74,13 +77,28 @@ def _fit(wanted: list[str], found: list[str]) -> tuple[int, ...] | None:
     return shared, wanted[-1].casefold() == found[-1].casefold(), wanted[-1] == found[-1], -len(rest)
 
 
-def size_of(path: Path) -> tuple[int, int] | None:
-    """Width and height as a person sees the picture, from its header. None if it is no picture."""
+class Frame(NamedTuple):
+    stored: tuple[int, int]
+    orientation: int | None  # EXIF's
+
+    @property
+    def upright(self) -> tuple[int, int]:
+        return self.stored[::-1] if self.orientation in QUARTER_TURNS else self.stored
+
+    def turned(self, box: Box) -> Box:
+        """A box on the stored pixels of a photograph that lies on its side, on the upright one."""
+        x, y, w, h = box
+        left = self.stored[1] - y - h if self.orientation in (6, 7) else y
+        top = self.stored[0] - x - w if self.orientation in (7, 8) else x
+        return left, top, h, w
+
+
+def frame_of(path: str) -> Frame | None:
+    """From the file's header. None if it is no picture."""
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
             # A PNG is decoded whole in search of EXIF that its header lacks.
             exif = image.getexif() if image.format != "PNG" or "exif" in image.info else {}
-            turned = exif.get(ExifTags.Base.Orientation) in QUARTER_TURNS
-            return (image.height, image.width) if turned else image.size
+            return Frame(image.size, exif.get(ExifTags.Base.Orientation))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return None

@@ -90,8 +90,8 @@ def _sort(files: list[InputFile], given: Input, wanted: Format | None) -> None:
             unknown.append(file)
     if unknown and not given.files:
         raise _unrecognised(unknown[0], wanted, given)
-    given.notes.update(f"files skipped: {file.path.name} is in no known format" for file in unknown[:5])
-    given.notes.update("files skipped: others in no known format" for _ in unknown[5:])
+    given.notes.update(f"skipped {file.path.name}, which is in no known format" for file in unknown[:5])
+    given.notes.update("skipped other files in no known format" for _ in unknown[5:])
     _leave_out_captions(given)
 
 
@@ -101,7 +101,7 @@ def _leave_out_captions(given: Input) -> None:
     for file, format in list(given.files.items()):
         if format.name == "captions" and file.path.parent in graphs:
             del given.files[file]
-            given.notes[f"files skipped: {file.path.name} holds captions, which are parsed when it is named"] += 1
+            given.notes[f"skipped {file.path.name}, whose captions are parsed only when it is named"] += 1
 
 
 def _unrecognised(file: InputFile, wanted: Format | None, given: Input) -> SceneprobeError:

@@ -38,7 +38,7 @@ def box_of(x: float | None, y: float | None, w: float | None, h: float | None, s
     if x is not None and y is not None and w is not None and h is not None:
         return x, y, w, h
     if (x, y, w, h) != (None, None, None, None):
-        source.notes["boxes skipped: not all four numbers are given"] += 1
+        source.notes["skipped boxes that lack one of their four numbers"] += 1
     return None
 
 

@@ -38,7 +38,7 @@ class Pictures:
         for folder in folders:
             files = [f"{folder.folder}{os.sep}{path}" for path in folder.matches(reference)]
             if not all(_same_content(files[0], other) for other in files[1:]):
-                self._notes["images left without a file: several different files have their name"] += 1
+                self._notes["skipped image files where several different ones fit one name"] += 1
                 return None
             if files:
                 return files[0]
@@ -50,14 +50,14 @@ class Pictures:
             shorter, longer = sorted((f"/{owner.name.casefold()}", f"/{new.name.casefold()}"), key=len)
             if longer.endswith(shorter) or longer.startswith(f"{shorter}.") or longer.startswith(f"{shorter}~"):
                 return owner
-            self._notes["images left without a file: one file fits several names"] += 1 + (owner.file is not None)
+            self._notes["skipped image files that fit several different names"] += owner.file is not None
             owner.file = new.file = None
         plain, copies = new.name, 1
         while (known := self.by_name.get(new.name)) and _differ(known, new):
             copies += 1
             new.name = f"{plain}{new.suffix}" if copies == 2 and new.suffix != known.suffix else f"{plain}~{copies}"
         if not known and copies > 1:
-            self._notes["images renamed: a different photograph has the same name"] += 1
+            self._notes["renamed images that share a name with a different photograph"] += 1
         picture = self.by_name.setdefault(new.name, new)
         picture.file = picture.file or new.file
         if new.file:

@@ -1,22 +1,18 @@
 """Paths in, data sets out."""
 
-import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from functools import cache, partial
 from pathlib import Path
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.scenes.readers.albums import unpacked
 from sceneprobe.scenes.readers.archives import is_archive
 from sceneprobe.scenes.readers.assembly import assemble
 from sceneprobe.scenes.readers.files import InputFile
-from sceneprobe.scenes.readers.formats import FORMATS, PHOTOGRAPHS
+from sceneprobe.scenes.readers.formats import FORMATS
 from sceneprobe.scenes.readers.grouping import Group, groups_of
-from sceneprobe.scenes.readers.images import PLAIN_FOLDER, ImageFolder, steps_of
 from sceneprobe.scenes.readers.inputs import open_input
+from sceneprobe.scenes.readers.locating import located
+from sceneprobe.scenes.readers.parsing import with_captions
 from sceneprobe.scenes.readers.parts import Part
-from sceneprobe.scenes.readers.pictures import Pictures
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
@@ -60,72 +56,32 @@ def _checked_images(path: Path) -> Path:
 
 def _source(name: str, groups: list[Group], images: Path | None, workspace: Workspace) -> Source:
     source = Source(name, "+".join(dict.fromkeys(group.format.name for group in groups)), iter(()))
+    origins = (
+        path for group in groups for path in [file.archive or file.path for file in group.files] or [group.folder]
+    )
+    source.files = sorted({path.resolve() for path in origins})
     for given in (given for group in groups for given in group.inputs):
         source.notes.update(given.notes)
         given.notes.clear()
-    source.scenes = _scenes(source, groups, images, workspace)
+    shares = [Source(name, group.format.name, iter(()), notes=source.notes) for group in groups]
+    parts = {group: list(group.format.read(group.files, share)) for group, share in zip(groups, shares, strict=True)}
+    if empty := next((group for group in groups if group.files and not parts[group]), None):
+        raise empty.files[0].error("names no image.")
+    _declare(source, shares)
+    source.scenes = _scenes(source, parts, images, workspace)
     return source
 
 
-def _scenes(source: Source, groups: list[Group], images: Path | None, workspace: Workspace) -> Iterator[Scene]:
-    # Each reader declares things for its own files. They hold for the whole only as far as all agree.
-    shares = [Source(source.name, group.format.name, iter(()), notes=source.notes) for group in groups]
-    pictures, roots, listing = Pictures(source.notes), set(), cache(ImageFolder)
-    with ExitStack() as stack:
-        for group, share in zip(groups, shares, strict=True):
-            parts = list(group.format.read(group.files, share))
-            albums = [images] if images and images.is_file() else [] if images else group.albums
-            folders = [listing(stack.enter_context(unpacked(albums, workspace)))] if albums else []
-            if not images:
-                folders += _folders_beside(group, parts)
-            elif images.is_dir():
-                folders.append(listing(images))
-            for part in _bare_photographs(folders) if group.format is PHOTOGRAPHS else parts:
-                pictures.add(part, folders)
-            roots |= {folder.folder for folder in folders}
-        if not pictures.by_name:
-            raise SceneprobeError(f"{groups[0].inputs[0].path}: names no image.")
-        source.images = images if images and images.is_dir() else _root(pictures, roots)
-        for picture in pictures.by_name.values():
-            yield assemble(picture, source)[0]
-    _declare(source, shares)
-
-
-def _folders_beside(group: Group, parts: list[Part]) -> list[ImageFolder]:
-    if group.format is PHOTOGRAPHS:
-        return [ImageFolder(group.folder.resolve())] if group.folder.is_dir() else []
-    home = next(folder for folder in (group.folder, *group.folder.parents) if folder.is_dir())
-    named = frozenset(steps[0].casefold() for part in parts if len(steps := steps_of(part.image)) > 1)
-    # A folder that the user named is searched throughout; one that merely holds their file may be all of their disk.
-    whole = any(given.path.is_dir() for given in group.inputs)
-    folders = [ImageFolder(home.resolve(), None if whole else named)]
-    if home.name.lower().startswith(("annotation", "label")):
-        folders.append(ImageFolder(home.parent.resolve(), named))
-    return folders
-
-
-def _bare_photographs(folders: list[ImageFolder]) -> Iterator[Part]:
-    for folder in folders:
-        file = InputFile(folder.folder)
-        yield from (Part(path, file, partial(_empty_scene, path)) for path in folder.paths)
-
-
-def _empty_scene(name: str) -> Scene:
-    return Scene(name, [], [])
-
-
-def _root(pictures: Pictures, roots: set[Path]) -> Path | None:
-    """The folder that paths are relative to: the one that was searched, or its `images` if all files lie there."""
-    parents = {picture.file.rpartition(os.sep)[0] for picture in pictures.by_name.values() if picture.file}
-    if not parents:
-        return None
-    deepest = Path(os.path.commonpath(parents))
-    above = (folder for folder in (deepest, *deepest.parents) if folder in roots or folder.parent in roots)
-    return next((folder for folder in above if folder in roots or PLAIN_FOLDER.fullmatch(folder.name)), deepest)
-
-
 def _declare(source: Source, shares: list[Source]) -> None:
+    """Each reader speaks for its own files. Of the whole, a thing is completely marked only if all say so."""
     source.classes = list(dict.fromkeys(name for share in shares for name in share.classes))
     source.exhaustive = all(share.exhaustive and len(share.classes) == len(source.classes) for share in shares)
     for name, values in (group for share in shares for group in share.value_groups.items()):
-        source.value_groups[name] = list(dict.fromkeys([*source.value_groups.get(name, ()), *values]))
+        source.value_groups[name] = sorted({*source.value_groups.get(name, ()), *values})
+
+
+def _scenes(
+    source: Source, parts: dict[Group, list[Part]], images: Path | None, workspace: Workspace
+) -> Iterator[Scene]:
+    with located(parts, source, images, workspace) as pictures:
+        yield from with_captions(((picture, *assemble(picture, source)) for picture in pictures), source)

@@ -1,0 +1,88 @@
+"""What each data set's archives hold, by image, so that any share of it can be written in the original layout."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import BinaryIO
+
+import msgspec
+from msgspec import Raw
+
+from sceneprobe.scenes.readers import visual_genome
+from sceneprobe.scenes.readers.files import InputFile
+from sceneprobe.scenes.readers.images import steps_of
+
+VQA_LISTS = ("questions", "annotations")
+
+
+@dataclass
+class Document:
+    """One JSON file to write: its records by image, and what stands around them."""
+
+    opening: bytes = b"["
+    closing: bytes = b"]"
+    keyed: bool = False
+    records: dict[str, list[Raw]] = field(default_factory=lambda: defaultdict(list))
+
+    def write(self, images: Iterable[str], target: BinaryIO) -> None:
+        target.write(self.opening)
+        chosen = ((image, record) for image in images for record in self.records.get(image, ()))
+        for number, (image, record) in enumerate(chosen):
+            target.write((b",\n" if number else b"") + (msgspec.json.encode(image) + b":" if self.keyed else b""))
+            target.write(record)
+        target.write(self.closing)
+
+
+@dataclass
+class Contents:
+    documents: dict[str, Document]
+    photographs: dict[str, PurePosixPath]  # by image: where it is, under the address of the images
+
+
+class Listing(msgspec.Struct):
+    url: str
+
+
+class AboutImage(msgspec.Struct, gc=False):
+    image_id: int
+
+
+def _listed_photographs(files: list[InputFile]) -> dict[str, PurePosixPath]:
+    # Only the folder's and the file's name are taken, so that a list can't send us to another host.
+    return {
+        image: PurePosixPath(*steps_of(file.record(item, Listing, f"image {image}").url)[-2:])
+        for file in filter(visual_genome.is_lookup, files)
+        for image, _, item in visual_genome.headings(file)
+    }
+
+
+def _gqa(files: list[InputFile]) -> Contents:
+    graphs = Document(b"{", b"}", keyed=True)
+    graphs.records = {image: [graph] for file in files for image, graph in file.members.items()}
+    listed = _listed_photographs(files)
+    return Contents({"sceneGraphs.json": graphs}, {image: listed[image] for image in graphs.records if image in listed})
+
+
+def _visual_genome(files: list[InputFile]) -> Contents:
+    documents: dict[str, Document] = defaultdict(Document)
+    for file in files:
+        for image, _, item in visual_genome.headings(file):
+            documents[file.path.name].records[image].append(item)
+    return Contents(documents, _listed_photographs(files))
+
+
+def _vqa(files: list[InputFile]) -> Contents:
+    documents = {key: Document(b'{"%s":[' % key.encode(), b"]}") for key in VQA_LISTS}
+    photographs = {}
+    for file, key in ((file, key) for file in files for key in VQA_LISTS if key in file.members):
+        split = "".join(filter(str.isalnum, file.member("data_subtype", str)))
+        for item in file.member(key, list[Raw]):
+            image = str(file.decode(item, AboutImage, key).image_id)
+            documents[key].records[image].append(item)
+            if image not in photographs:
+                photographs[image] = PurePosixPath(split, f"COCO_{split}_{image.zfill(12)}.jpg")
+    return Contents({f"{key}.json": document for key, document in documents.items()}, photographs)
+
+
+CONTENTS: dict[str, Callable[[list[InputFile]], Contents]] = {"gqa": _gqa, "visual-genome": _visual_genome, "vqa": _vqa}

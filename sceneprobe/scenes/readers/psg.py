@@ -1,0 +1,78 @@
+"""Panoptic Scene Graph: segments with boxes, and relations between their places in the list."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import msgspec
+from msgspec import Raw
+
+from sceneprobe.scenes.readers.files import InputFile
+from sceneprobe.scenes.readers.limits import Coordinate
+from sceneprobe.scenes.readers.parts import Format, Part, box_between, side
+from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
+
+FILLERS = ("other", "merged", "stuff")
+SURFACES = ("wall", "floor", "ceiling")  # followed by their material: wall-brick
+WIDTH_AND_HEIGHT = 1  # Detectron's BoxMode.XYWH_ABS
+
+
+class Annotation(msgspec.Struct, gc=False):
+    category_id: int
+    bbox: tuple[Coordinate, Coordinate, Coordinate, Coordinate]
+    bbox_mode: int = 0
+
+
+class Segment(msgspec.Struct, gc=False):
+    iscrowd: bool = False
+
+
+class Heading(msgspec.Struct, gc=False):
+    file_name: str
+
+
+class Record(Heading, gc=False):
+    annotations: list[Annotation]
+    segments_info: list[Segment] = []
+    relations: list[tuple[int, int, int]] = []
+    width: Coordinate | None = None
+    height: Coordinate | None = None
+
+
+def recognises(file: InputFile) -> bool:
+    return "data" in file.members and bool({"thing_classes", "predicate_classes"} & file.members.keys())
+
+
+def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+    for file in files:
+        things, predicates = file.member("thing_classes", list[str]), file.member("predicate_classes", list[str])
+        classes = [(name, []) for name in things] + list(map(_stuff, file.member("stuff_classes", list[str])))
+        source.classes = list(dict.fromkeys([*source.classes, *(name for name, _ in classes)]))
+        for number, item in enumerate(file.member("data", list[Raw])):
+            image = file.record(item, Heading, f"data[{number}]").file_name
+            yield Part(image, file, partial(_scene, file, item, image, classes, predicates))
+
+
+def _stuff(name: str) -> tuple[str, list[str]]:
+    words = [word for word in name.split("-") if word not in FILLERS] or [name]
+    return (words[0], words[1:]) if words[0] in SURFACES else (" ".join(words), [])
+
+
+def _scene(
+    file: InputFile, item: Raw, image: str, classes: list[tuple[str, list[str]]], predicates: list[str]
+) -> Scene:
+    record: Record = file.record(item, Record, f"image {image}")
+    numbers = [("category", each.category_id, classes) for each in record.annotations]
+    for what, number, names in (*numbers, *(("predicate", each[2], predicates) for each in record.relations)):
+        if not 0 <= number < len(names):
+            raise file.error(f"{what} {number} is not among the {len(names)} that are listed.", f"image {image}")
+    crowds = {place for place, segment in enumerate(record.segments_info) if segment.iscrowd}
+    entities = []
+    for place, each in enumerate(record.annotations):
+        name, attributes = classes[each.category_id]
+        box = each.bbox if each.bbox_mode == WIDTH_AND_HEIGHT else box_between(*each.bbox)
+        entities.append(Entity(str(place), name, box, attributes, place in crowds))
+    phrases = [Phrase(str(subject), predicates[number], str(object)) for subject, object, number in record.relations]
+    return Scene(image, entities, phrases, side(record.width), side(record.height))
+
+
+PSG = Format("psg", recognises, read)
