@@ -1,7 +1,8 @@
-"""Cuts the graph into blocks of images. Twins are sought within a block, so time grows with the exam and memory doesn't."""
+"""Cuts the graph into blocks of images. Twins are sought within a block, so memory doesn't grow with the graph."""
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 
 import polars as pl
 
@@ -36,7 +37,7 @@ def cut_into_blocks(images: pl.DataFrame, total: int) -> list[Block]:
     count = -(-len(images) // BLOCK_IMAGES)
     pages = max(1, round(total / count / BLOCK_IMAGES))
     edges = [SALTS * number // (count * pages) for number in range(count * pages + 1)]
-    ranges = list(zip(edges, edges[1:], strict=False))
+    ranges = list(pairwise(edges))
     images = images.sort("salt", "key")
     starts = images["salt"].search_sorted(pl.Series(edges[::pages]), side="left").to_list()
     blocks = [Block(images[starts[n] : starts[n + 1]], ranges[n * pages : (n + 1) * pages]) for n in range(count)]

@@ -2,7 +2,15 @@
 
 from typing import NamedTuple
 
+from sceneprobe.language.lexicon import Lexicon
+
 OTHER_SIDE = {"left": "right", "right": "left"}
+OTHER_HALF = {
+    "left half": "right half",
+    "right half": "left half",
+    "top half": "bottom half",
+    "bottom half": "top half",
+}
 
 
 class Claim(NamedTuple):
@@ -12,6 +20,7 @@ class Claim(NamedTuple):
                 ("counting", "dog", "at least", "", "4")
     Attribute   ("color", "dog", "is", "", "black")
     Relation    ("spatial", "dog", "to the left of", "cat", "")
+    Place       ("spatial", "dog", "in", "", "left half")
     Possession  ("possession", "man", "wearing", "hat", "red")
 
     `side` singles out one of two namesakes as the subject. If the object has that name too, it is the other one.
@@ -37,3 +46,16 @@ class Claim(NamedTuple):
         target = f"{self.object} on the {self.object_side}" if self.object_side else self.object
         predicate = f"count {self.predicate}" if self.category == "counting" else self.predicate
         return subject, predicate, f"{self.value} {target}".strip()
+
+
+def reflected(claim: Claim, lexicon: Lexicon) -> Claim | None:
+    """For a claim that a mirror makes false, the one that it makes true."""
+    if claim.value in ("left half", "right half"):
+        return claim._replace(value=OTHER_HALF[claim.value])
+    if claim.object and not claim.value:
+        predicate = lexicon.predicate(claim.predicate)
+        # In a mirror "the dog on the left" and "the dog on the right" change places.
+        between_namesakes = claim.side and predicate.geometry in ("above", "below", "larger", "smaller")
+        if predicate.opposite and (predicate.geometry in ("left", "right") or between_namesakes):
+            return claim._replace(predicate=predicate.opposite)
+    return None

@@ -1,15 +1,15 @@
 """Puts a focus and its context into English, as the first paper's composer does.
 
-The phrases fall into connected components, which are joined by "and". Each has a main edge: the focus, or else its first
-action or relation. The trees on the two ends of that edge become noun phrases, with prepositive and special-dynamic
-attributes before the noun and postpositive ones after it: "the black sleeping cat on a table".
+The phrases fall into connected components, which are joined by "and". Each has a main edge: the focus, or else its
+first action or relation. The trees on the two ends of that edge become noun phrases, with prepositive and
+special-dynamic attributes before the noun and postpositive ones after it: "the black sleeping cat on a table".
 """
 
 import tomllib
 from collections.abc import Sequence
 from importlib.resources import files
 
-from sceneprobe.generators.claim import Claim
+from sceneprobe.generators.claim import OTHER_HALF, Claim
 from sceneprobe.generators.hops import Hop
 from sceneprobe.language.inflection import indefinite, number_word
 from sceneprobe.language.lexicon import Lexicon
@@ -50,7 +50,7 @@ class Sentence:
         if target:
             templates = TEMPLATES["predicates"].get(predicate) or TEMPLATES["categories"]["relation"]
         else:
-            templates = TEMPLATES["categories"][category]
+            templates = TEMPLATES["categories"]["half" if value in OTHER_HALF else category]
         words = {"predicate": predicate, "value": value}
         plural = False
         if not subject:

@@ -2,10 +2,12 @@
 
 import msgspec
 
+from sceneprobe.generators.claim import OTHER_HALF, reflected
 from sceneprobe.generators.facts import Facts, Link, Thing
 from sceneprobe.generators.quartet import Quartet, Side
 from sceneprobe.generators.resampling import UNCHECKED
 from sceneprobe.generators.witnesses import witness
+from sceneprobe.language.categories import GLOBAL_CATEGORIES
 from sceneprobe.scenes.geometry import Box, shared_area
 
 MARGIN = 0.1
@@ -13,6 +15,7 @@ LEAST_MARGIN = 12  # pixels
 # A model encodes each crop once, so one that is already in the exam is worth this much more area.
 SHARED_SLACK = 1.6
 
+WHOLE = "it speaks of the whole picture, which a crop does not show"
 NO_BOX = "it has no box or image size to crop by"
 CHANGED = "cropping changes what is true"
 
@@ -23,6 +26,8 @@ class Cropper:
 
     def crops(self, quartet: Quartet) -> list[Box] | str:
         """One for each side, which its true and its false statement share. Or the reason why there are none."""
+        if quartet.claims[0].category in GLOBAL_CATEGORIES or quartet.claims[0].value in OTHER_HALF:
+            return WHOLE
         crops = []
         for side in quartet.sides:
             things = _subjects(side, quartet)
@@ -66,9 +71,7 @@ def _still_holds(side: Side, crop: Box, by_absence: bool) -> bool:
     """The subjects are whole in the crop, so the true statement stays true; but their rivals may be cut."""
     if side.false is None or side.witness == UNCHECKED:
         return True
-    false = side.false
-    if side.mirror:
-        false = false._replace(predicate=side.facts.lexicon.predicate(false.predicate).opposite or false.predicate)
+    false = (side.mirror and reflected(side.false, side.facts.lexicon)) or side.false
     return witness(_within(side.facts, crop), false, by_absence) is not None
 
 

@@ -22,7 +22,6 @@ from sceneprobe.generators.selection import is_in_slice
 from sceneprobe.generators.truths import TruthFinder
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.slices import Slice
-from sceneprobe.language.categories import GLOBAL_CATEGORIES
 from sceneprobe.language.lexicon import Lexicon
 
 QUARTETS_AT_A_TIME = (200, 4000)  # the least and the most
@@ -83,7 +82,7 @@ def _rows(quartets: Iterator[Quartet], contexts: Contexts, task: Task, dropped: 
             category = quartet.claims[0].category
             crops = None
             if options.kind == "clean":
-                found = "a crop shows no whole scene" if category in GLOBAL_CATEGORIES else cropper.crops(quartet)
+                found = cropper.crops(quartet)
                 if isinstance(found, str):
                     dropped[category, found] += 1
                     continue

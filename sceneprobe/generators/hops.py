@@ -7,7 +7,11 @@ from sceneprobe.generators.facts import Fact, Facts, Thing
 from sceneprobe.generators.reference import why_unspeakable
 from sceneprobe.generators.truths import why_not_related, why_not_value
 
-AXES = {"left": "across", "right": "across", "above": "down", "below": "down", "larger": "size", "smaller": "size"}
+AXES = {
+    **dict.fromkeys(("left", "right", "left half", "right half"), "across"),
+    **dict.fromkeys(("above", "below", "top half", "bottom half"), "down"),
+    **dict.fromkeys(("larger", "smaller"), "size"),
+}
 
 
 class Hop(NamedTuple):
@@ -59,7 +63,7 @@ class Focus:
         self.nouns = first | last
         self.unspoken = self.nouns.difference(self.anchors)
         self.categories = {claim.category, "scene", "room"} if claim.category in ("scene", "room") else set()
-        geometries = (self.lexicon.predicate(each.predicate).geometry for each in claims if each.object)
+        geometries = (each.value or self.lexicon.predicate(each.predicate).geometry or "" for each in claims)
         self.axes = {AXES[geometry] for geometry in geometries if geometry in AXES} | (
             {"across"} if mirrored else set()
         )

@@ -3,7 +3,7 @@
 from sceneprobe.generators.facts import Facts, Thing
 
 # With others of its kind likely to be unmarked, only one that fills this much of the picture is "the" one.
-PROMINENT_SHARE = 0.12
+PROMINENT_SHARE = 0.05
 WORN_OR_BORNE = ("clothing", "body part")
 
 UNSPEAKABLE = "its noun is too vague to state"

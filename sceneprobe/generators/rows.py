@@ -1,11 +1,11 @@
 """A quartet at one hop count, as the rows of an exam."""
 
 from sceneprobe.exams.statement import Statement, View, statement_id
-from sceneprobe.generators.claim import Claim
+from sceneprobe.generators.claim import Claim, reflected
 from sceneprobe.generators.composer import compose
 from sceneprobe.generators.context import Context
 from sceneprobe.generators.facts import Facts
-from sceneprobe.generators.quartet import Quartet, Side
+from sceneprobe.generators.quartet import Quartet
 from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.tables import phrase_key
 
@@ -55,7 +55,7 @@ def rows_of(quartet: Quartet, contexts: list[Context], hops: int, crops: list[Bo
                     boxes,
                     grounds[0].origin if grounds else None,
                     proposer,
-                    claim_key(facts, _unmirrored(claim, side, quartet)),
+                    claim_key(facts, (side.mirror and reflected(claim, facts.lexicon)) or claim),
                     entity_keys,
                     phrase_keys,
                 )
@@ -66,7 +66,3 @@ def rows_of(quartet: Quartet, contexts: list[Context], hops: int, crops: list[Bo
 def claim_key(facts: Facts, claim: Claim) -> str:
     subject, predicate, target = claim.triplet()
     return phrase_key(f"{facts.image.key}: {subject}", predicate, target)
-
-
-def _unmirrored(claim: Claim, side: Side, quartet: Quartet) -> Claim:
-    return quartet.claims[claim == quartet.claims[0]] if side.mirror else claim

@@ -8,7 +8,8 @@ import msgspec
 from sceneprobe.generators.claim import Claim
 from sceneprobe.generators.facts import Fact, Facts, Link, Thing
 from sceneprobe.generators.reference import AMBIGUOUS, side_of, why_not_the_one, why_unspeakable
-from sceneprobe.generators.witnesses import PROVES, count_bounds, disproves
+from sceneprobe.generators.witnesses import PROVES, count_bounds, disproves, halves_of
+from sceneprobe.scenes.deriving import COMPARED_KINDS
 
 LOOKS = ("color", "shape", "material")
 LOWER_BOUNDS = (4, 6)
@@ -40,6 +41,8 @@ class TruthFinder:
                 if self._passes(fact.category, doubt or why_not_value(self.facts, thing, fact)):
                     claim = Claim(fact.category, thing.noun.name, fact.predicate, "", fact.object, self._side(thing))
                     yield Truth(self.facts, claim, (thing,), (fact,))
+            if not doubt:
+                yield from self._places(thing)
         for link in self.facts.links:
             yield from self._possessions(link) if link.fact.category == "possession" else self._relation(link)
 
@@ -88,6 +91,13 @@ class TruthFinder:
         if thing.box is None and thing.noun.name not in self.facts.complete:
             return "it has no box"
         return why_unspeakable(self.facts, thing, self.min_share)
+
+    def _places(self, thing: Thing) -> Iterator[Truth]:
+        name = thing.noun.name
+        present = self.facts.globals.get(("contains", name))
+        if present and not self._side(thing) and (thing.noun.kind in COMPARED_KINDS or name in self.facts.complete):
+            for half in halves_of(self.facts, thing):
+                yield Truth(self.facts, Claim("spatial", name, "in", "", half), (thing,), (present,))
 
     def _possessions(self, link: Link) -> Iterator[Truth]:
         """A possession is stated with a value, since "the dog has an ear" needs no image."""

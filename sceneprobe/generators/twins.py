@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from sceneprobe.generators.candidates import Candidates
-from sceneprobe.generators.claim import Claim
+from sceneprobe.generators.claim import Claim, reflected
 from sceneprobe.generators.facts import Facts
 from sceneprobe.generators.quartet import Quartet, Side, quartet_of
 from sceneprobe.generators.truths import Truth
@@ -39,8 +39,8 @@ class Twins:
         facts, claim = truth.facts, truth.claim
         if self.uses[claim] >= most_uses:
             return OVERUSED
-        if claim.object and facts.lexicon.predicate(claim.predicate).geometry in ("left", "right"):
-            return self._mirrored(truth)
+        if reflection := reflected(claim, facts.lexicon):
+            return self._mirrored(truth, reflection)
         reason = NO_WITNESS
         for other in self._others(truth, by_absence):
             if (facts, other) in self.called_false or not (why := witness(facts, other, by_absence)):
@@ -95,9 +95,8 @@ class Twins:
                     return Side(twin.facts, twin, claim, why)
         return None
 
-    def _mirrored(self, truth: Truth) -> Quartet | str:
+    def _mirrored(self, truth: Truth, other: Claim) -> Quartet | str:
         facts, claim = truth.facts, truth.claim
-        other = claim._replace(predicate=facts.lexicon.predicate(claim.predicate).opposite or claim.predicate)
         if not (why := witness(facts, other)):
             return NO_WITNESS
         in_mirror = Truth(facts, other, truth.things, truth.grounds)

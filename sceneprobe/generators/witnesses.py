@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sceneprobe.generators.claim import Claim
+from sceneprobe.generators.claim import OTHER_HALF, Claim
 from sceneprobe.generators.facts import Facts, Thing
 from sceneprobe.scenes.geometry import Box, are_apart, is_higher_than, is_larger_than, is_left_of, is_mostly_inside
 from sceneprobe.scenes.tables import phrase_key
@@ -34,6 +34,8 @@ def witness(facts: Facts, claim: Claim, by_absence: bool = False) -> str | None:
     if claim.subject not in facts.named or (claim.side and not facts.side_by_side(claim.subject)):
         return None
     subjects = facts.could_be_meant(claim.subject, claim.side)
+    if claim.value in OTHER_HALF:
+        return GEOMETRY if all(OTHER_HALF[claim.value] in halves_of(facts, thing) for thing in subjects) else None
     if not claim.object:
         return _other_value(facts, subjects, claim.predicate, claim.value)
     if claim.object not in facts.named:
@@ -54,6 +56,20 @@ def absence(facts: Facts, noun: str) -> str | None:
     # A data set that never marks giraffes says nothing by not marking one.
     would_be_marked = facts.lexicon.noun(noun).salient and noun in facts.vocabulary and facts.named
     return ABSENCE if would_be_marked and facts.hinted.isdisjoint(facts.lexicon.could_mean(noun)) else None
+
+
+def halves_of(facts: Facts, thing: Thing) -> list[str]:
+    """The halves of the picture that hold all of the thing but a sliver."""
+    box, width, height = thing.box, facts.image.width, facts.image.height
+    if not (box and width and height):
+        return []
+    holds = {
+        "left half": is_left_of(box, Box(width / 2, 0, width / 2, height)),
+        "right half": is_left_of(Box(0, 0, width / 2, height), box),
+        "top half": is_higher_than(box, Box(0, height / 2, width, height / 2)),
+        "bottom half": is_higher_than(Box(0, 0, width, height / 2), box),
+    }
+    return [half for half, held in holds.items() if held]
 
 
 def count_bounds(facts: Facts, noun: str) -> tuple[int, int | None]:

@@ -6,7 +6,7 @@
 UNWIND $draws AS d
 UNWIND d.entities AS entity
 MATCH (e:Entity {id: entity})-[p:RELATION|ATTRIBUTE]-()
-WHERE e.salt >= $low AND e.salt < $high AND p.id % 65536 IN d.sayable
+WHERE e.salt >= $low AND e.salt < $high AND (p.id % 65536) IN d.sayable
 WITH d.draw AS draw, p.id % 65536 AS slot, (d.noise + p.id % 65536 * 1103515245) % 2147483647 AS mixed,
      // Derived phrases are many and dull, so they come last.
      CASE WHEN p.origin = 'derived' THEN 2147483647 ELSE 0 END AS penalty
