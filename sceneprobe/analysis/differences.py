@@ -84,16 +84,21 @@ def limits(exams: Sequence[Results], by: str = OVERALL) -> pd.DataFrame:
     }
     frames = []
     for results in of_kind["complexity"]:
-        counts = [name for name in results.items.labels("hops").names if results.having(hops=name).rows().size]
-        bases = of_kind["capabilities"] or [results.having(hops=counts[0])]
-        for hops in counts[1:] or counts * bool(of_kind["capabilities"]):
-            limit = "lower" if hops == counts[-1] else "context"
-            frames += [
-                _moved(base, results.having(hops=hops), by).assign(limit=limit, hops=int(hops)) for base in bases
-            ]
+        steps = {int(name): results.having(hops=name) for name in results.items.labels("hops").names}
+        steps = {hops: step for hops, step in steps.items() if step.rows().size}
+        bases = [steps.pop(1)] if 1 in steps else _closest(of_kind["capabilities"], results)
+        for hops, step in steps.items():
+            limit = "lower" if hops == max(steps) else "context"
+            frames += [_moved(base, step, by).assign(limit=limit, hops=hops) for base in bases]
     for results in of_kind["clean"]:
-        frames += [_moved(base, results, by).assign(limit="upper", hops=1) for base in of_kind["capabilities"]]
+        bases = _closest(of_kind["capabilities"], results)
+        frames += [_moved(base, results, by).assign(limit="upper", hops=1) for base in bases]
     return joined(frames, LIMIT_COLUMNS)[LIMIT_COLUMNS]
+
+
+def _closest(bases: list[Results], other: Results) -> list[Results]:
+    """The one that shares the most quartets with `other`, if there is any."""
+    return sorted(bases, key=lambda base: -np.isin(base.items.quartet_keys, other.items.quartet_keys).sum())[:1]
 
 
 def _moved(base: Results, other: Results, by: str) -> pd.DataFrame:

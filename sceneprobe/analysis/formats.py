@@ -41,6 +41,8 @@ def print_tables(tables: Iterable[Table]) -> None:
 
 def _fitting(table: Table, width: int) -> Iterable[Table]:
     """The table cut into parts no wider than the terminal, each with the text columns."""
+    if not table.rows:
+        return
     lines = [table.header, *table.rows]
     widths = [max(len(line[place]) for line in lines) + 2 for place in range(len(table.header))]
     fixed = list(range(table.text_columns))
@@ -49,7 +51,7 @@ def _fitting(table: Table, width: int) -> Iterable[Table]:
         if parts[-1] != fixed and sum(widths[taken] for taken in [*parts[-1], place]) > width + 2:
             parts.append(fixed.copy())
         parts[-1].append(place)
-    for part in parts if table.rows else ():
+    for part in parts:
         header, *rows = ([line[place] for place in part] for line in lines)
         yield table._replace(header=header, rows=rows)
 

@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from sceneprobe.analysis.differences import at_every_hop_count, limits
+from sceneprobe.analysis.failures import SUSPECT_COLUMNS, suspects_in
 from sceneprobe.analysis.metrics import METRICS
 from sceneprobe.analysis.notes import notes_on
 from sceneprobe.analysis.results import APART, OVERALL, Results, joined
+from sceneprobe.analysis.weakness import WEAK_SPOT_COLUMNS, weak_spots_in
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.run import Run, run_names
 from sceneprobe.workspace import Workspace
+
+MOST_SUSPECTS = 200
 
 
 @dataclass
@@ -23,18 +28,27 @@ class Report:
     limits: pd.DataFrame
     notes: dict[str, list[str]]
 
+    @cached_property
+    def weak_spots(self) -> pd.DataFrame:
+        return joined([weak_spots_in(results) for results in self.exams], WEAK_SPOT_COLUMNS)
+
+    @cached_property
+    def suspects(self) -> pd.DataFrame:
+        return joined([suspects_in(results, MOST_SUSPECTS) for results in self.exams], SUSPECT_COLUMNS)
+
 
 def open_results(
-    exams: str | Sequence[str],
-    runs: Sequence[str] | None = None,
+    exams: Sequence[str],
+    runs: Sequence[str] = (),
     slice: str | Path | None = None,
     workspace: Workspace | None = None,
 ) -> list[Results]:
     """Each exam with those of `runs` that it has (by default all), narrowed to what the Cypher `slice` returns."""
     workspace = workspace or Workspace()
-    opened = [Exam(name, workspace) for name in dict.fromkeys([exams] if isinstance(exams, str) else exams)]
-    runs = [runs] if isinstance(runs, str) else runs
-    for name in runs or ():
+    opened = [Exam(name, workspace) for name in dict.fromkeys(exams)]
+    if not opened:
+        raise SceneprobeError("Name at least one exam.")
+    for name in runs:
         if not any(name in run_names(exam) for exam in opened):
             Run(name, opened[0])  # raises, naming the runs that there are
     results = [Results(exam, _runs_of(exam, runs)) for exam in opened]
@@ -45,7 +59,7 @@ def open_results(
     return narrowed_by_query(results, slice, workspace)
 
 
-def _runs_of(exam: Exam, wanted: Sequence[str] | None) -> list[str]:
+def _runs_of(exam: Exam, wanted: Sequence[str]) -> list[str]:
     runs = [name for name in run_names(exam) if not wanted or name in wanted]
     if not runs:
         which = f"no run named {' or '.join(wanted)}" if wanted else "no scores yet"

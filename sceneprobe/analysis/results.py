@@ -6,7 +6,6 @@ from copy import copy
 import numpy as np
 import pandas as pd
 
-from sceneprobe.analysis.dimensions import Labels
 from sceneprobe.analysis.intervals import Estimates, Slicing
 from sceneprobe.analysis.items import Items
 from sceneprobe.analysis.metrics import METRICS, Marks, placements
@@ -16,6 +15,7 @@ from sceneprobe.exams.run import Run, run_names
 
 OVERALL = "overall"
 APART = "apart"
+KINDS_APART = ("absent noun", "own proposals")
 COLUMNS = [
     "exam", "run", "model", "shots", "by", "slice", "metric", "value", "low", "high", "chance", "statements", "photos",
 ]  # fmt: skip
@@ -65,11 +65,17 @@ class Results:
         codes, names = self.items.labels(by)
         return Slicing(ties, codes[rows], len(names)), names
 
-    def values(self, run: str, metric: str, rows: np.ndarray, slicing: Slicing) -> np.ndarray:
-        """The metric for each of `rows`, without those that the run's own model proposed."""
+    def own_left_out(self, run: str, metric: str, rows: np.ndarray) -> np.ndarray:
+        """The metric for each of `rows`, and NaN for those that the run's own model proposed."""
         marks = self.runs[run]
         values = marks.values(metric)[rows]
-        values[marks.own[rows]] = np.nan
+        if marks.own.any():
+            values[marks.own[rows]] = np.nan
+        return values
+
+    def values(self, run: str, metric: str, rows: np.ndarray, slicing: Slicing) -> np.ndarray:
+        """What `slicing` takes the means of."""
+        values = self.own_left_out(run, metric, rows)
         return placements(values, self.items.label[rows], slicing.stratum) if metric == "auc" else values
 
     def table(self, by: str = OVERALL, metrics: Sequence[str] = tuple(METRICS)) -> pd.DataFrame:
@@ -89,20 +95,19 @@ class Results:
     def _apart(self, metrics: Sequence[str]) -> pd.DataFrame:
         frames = []
         for run, marks in self.runs.items():
-            kinds = Labels(marks.own.astype(np.int8), ["absent noun", "own proposals"])
             rows = np.flatnonzero(self.chosen & (self.items.fallback | marks.own))
-            slicing = Slicing(self.items.ties.take(rows), kinds.codes[rows], 2)
+            slicing = Slicing(self.items.ties.take(rows), marks.own[rows], 2)
             for metric in metrics:
                 values = marks.values(metric)[rows]
                 values = placements(values, self.items.label[rows], slicing.stratum) if metric == "auc" else values
-                frames.append(self._frame(run, metric, APART, kinds.names, slicing.estimate(values)))
+                frames.append(self._frame(run, metric, APART, list(KINDS_APART), slicing.estimate(values)))
         return joined(frames)
 
     def _frame(self, run: str, metric: str, by: str, names: list[str], estimates: Estimates) -> pd.DataFrame:
         manifest, chance = self.runs[run].manifest, METRICS[metric].chance
         low, high = estimates.share_interval(METRICS[metric].rows_a_draw)
-        cells = (self.exam.name, run, manifest["model"], manifest["shots"], by, names, metric, estimates.value, low)
-        cells += (high, np.nan if chance is None else chance, estimates.statements, estimates.photos)  # type: ignore[assignment]
+        what = (self.exam.name, run, manifest["model"], manifest["shots"], by, names, metric)
+        cells = (*what, estimates.value, low, high, chance or np.nan, estimates.statements, estimates.photos)
         return pd.DataFrame(dict(zip(COLUMNS, cells, strict=True)))[estimates.statements > 0]
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from sceneprobe.exams.run import Run
+from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.run import Run, run_names
 
 UNTRIED, SCORED, NEITHER, UNREADABLE = range(4)
 _OUTCOMES = pl.Enum(["untried", "scored", "neither", "unreadable"])
@@ -35,3 +36,16 @@ class ScoreIndex:
             source, target = self._ids.order[place[found]], rows.order[found]
             margins[target], outcomes[target] = self._margins[source], self._outcomes[source]
         return margins, outcomes
+
+
+class ScoreColumns:
+    """Every run of an exam, for adding to its rows piece by piece."""
+
+    def __init__(self, exam: Exam) -> None:
+        self.runs = {name: ScoreIndex(Run(name, exam)) for name in run_names(exam)}
+
+    def added_to(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """With `scores`: each run's margin, or null where it has none."""
+        keys = RowKeys(rows["id"])
+        margins = [pl.Series(name, index.look_up(keys)[0], nan_to_null=True) for name, index in self.runs.items()]
+        return rows.with_columns(scores=pl.DataFrame(margins or None, height=len(rows)).to_struct())

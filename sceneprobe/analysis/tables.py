@@ -1,5 +1,7 @@
 """Figures laid out as tables of text, for the terminal, Markdown and HTML alike."""
 
+import re
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -42,6 +44,7 @@ def report_tables(report: Report, metrics: Sequence[str] = ()) -> Iterator[Table
                 yield breakdown(part[part["metric"] == metric], runs, results.exam.name, str(by), metric)
     if len(report.limits):
         yield limits_table(report.limits)
+    yield weak_spots_table(report.weak_spots)
 
 
 def leaderboard(results: Results, figures: pd.DataFrame, runs: Sequence[str]) -> Table:
@@ -67,10 +70,13 @@ def breakdown(figures: pd.DataFrame, runs: Sequence[str], exam: str, by: str, me
     cells = {(row.slice, row.run): with_interval(row.value, row.low, row.high) for row in figures.itertuples()}
     rows = [[name, f"{sizes[name]:,}", *(cells.get((name, run), NO_DATA) for run in runs)] for name in names]
     chance = METRICS[metric].chance
-    what = "of the statements that are reported apart" if by == APART else f"by {by}"
-    title = f"{exam}: {metric.replace('_', ' ')} {what}" + (f" (chance {percent(chance)})" if chance else "")
+    title = f"{exam}: {breakdown_title(by, metric)}" + (f" (chance {percent(chance)})" if chance else "")
     notes = [f"The {MOST_SLICES} largest of {len(sizes):,}; --csv has all."] * (len(sizes) > MOST_SLICES)
     return Table(title, ["kind" if by == APART else by, "statements", *runs], rows, notes)
+
+
+def breakdown_title(by: str, metric: str) -> str:
+    return f"{metric.replace('_', ' ')} {'of the statements that are reported apart' if by == APART else f'by {by}'}"
 
 
 def limits_table(limits: pd.DataFrame) -> Table:
@@ -97,6 +103,46 @@ def comparison_table(comparison: pd.DataFrame, exam: str, baseline: str, candida
     title = f"{exam}: {metric.replace('_', ' ')} on the statements that both runs scored, in % (95% interval)"
     notes = ["Verdicts below the first are corrected for their number."] * (len(rows) > 1)
     return Table(title, ["slice", "statements", baseline, candidate, "change", "verdict"], rows, notes)
+
+
+def weak_spots_table(spots: pd.DataFrame, queries: bool = False) -> Table:
+    title = "Weak spots: found on some photos, and confirmed on the others"
+    if spots.empty:
+        return Table(title, [], [], ["None was confirmed. A larger exam can show smaller weaknesses."])
+    rows = [
+        [
+            row.exam,
+            row.run,
+            row.slice,
+            with_interval(row.value, row.low, row.high),
+            percent(row.expected),
+            f"{row.statements:,}",
+        ]
+        for row in spots.itertuples()
+    ]
+    header = ["exam", "run", "slice", "accuracy", spots["against"].dropna().get(0, "its own level"), "statements"]
+    notes = [f"{row.slice}: {fresh_exam_command(row.cypher)}" for row in spots.drop_duplicates("slice").itertuples()]
+    advice = ["For the command that builds a fresh exam of each, add --weak-spots."]
+    return Table(title, header, rows, notes if queries else advice, text_columns=3)
+
+
+def fresh_exam_command(cypher: str) -> str:
+    one_line = re.sub(r"\n *", " ", cypher)
+    # Double quotes spare the reader the escapes of Cypher's own single ones, wherever a shell allows them.
+    quoted = shlex.quote(one_line) if re.search(r'["$`\\!]', one_line) else f'"{one_line}"'
+    return f"sceneprobe build weak-spot --seed 1 --slice {quoted}"
+
+
+def suspects_table(suspects: pd.DataFrame) -> Table:
+    title = "Likely wrong labels: every good model disagrees with the graph"
+    if suspects.empty:
+        return Table(title, [], [], ["None. It takes two models that are each well above chance on a category."])
+    rows = [
+        [row.exam, row.id, row.image, str(row.label).lower(), row.text, str(row.judges)]
+        for row in suspects.itertuples()
+    ]
+    notes = ["To look at them and reject the wrong ones, run: sceneprobe dashboard"]
+    return Table(title, ["exam", "id", "image", "label", "statement", "models"], rows, notes, text_columns=5)
 
 
 def _change_cells(row: tuple) -> list[str]:

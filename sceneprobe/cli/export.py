@@ -23,5 +23,10 @@ def command(exam: str, out: Path, to: str, workspace: Workspace) -> None:
     """
     from sceneprobe.analysis.exports import export
 
-    count = export(exam, out, to, workspace=workspace)
-    click.echo(f"Wrote {count:,} statements to {out}.", err=True)
+    exported = export(exam, out, to, workspace=workspace)
+    if exported.left_out:
+        images, first = len(exported.unreadable), min(exported.unreadable)
+        click.echo(
+            f"Left out {exported.left_out:,} statements for {images:,} unreadable images, such as {first}", err=True
+        )
+    click.echo(f"Wrote {exported.statements:,} statements to {out}.", err=True)

@@ -1,13 +1,43 @@
 """An exam in the formats that other tools read."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from sceneprobe.analysis.exports.jsonl import write_jsonl
+from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.storage import replacing
 from sceneprobe.workspace import Workspace
 
+FORMATS = ("jsonl", "parquet", "imagefolder", "lmms-eval", "vlmevalkit", "inspect")
 
-def export(exam: str, out: str | Path, to: str = "jsonl", *, workspace: Workspace | None = None) -> int:
-    with replacing(Path(out)) as draft, draft.open("wb") as file:
-        return write_jsonl(Exam(exam, workspace or Workspace()), file)
+
+class Exported(NamedTuple):
+    statements: int
+    left_out: int = 0  # because an image of their quartet would not open
+    unreadable: tuple[str, ...] = ()  # each such image, with the cause
+
+
+def export(exam: str, out: str | Path, to: str = "jsonl", *, workspace: Workspace | None = None) -> Exported:
+    """Writes the exam, without rejected labels, to a file (jsonl, parquet) or to a new folder: whole or not at all."""
+    if to not in FORMATS:
+        raise SceneprobeError(f'No export format "{to}". Choose from: {", ".join(FORMATS)}.')
+    opened, out = Exam(exam, workspace or Workspace()), Path(out).expanduser().resolve()
+    _check_destination(out, to, opened.workspace)
+    if to == "jsonl":
+        with replacing(out) as draft:
+            return Exported(write_jsonl(opened, draft))
+    from sceneprobe.analysis.exports.pictured import write_with_images  # The data card's audit loads scikit-learn.
+
+    views = write_with_images(opened, out, to)
+    return Exported(views.written, views.left_out, tuple(views.unreadable))
+
+
+def _check_destination(out: Path, to: str, workspace: Workspace) -> None:
+    if any(out.is_relative_to(workspace.folder / own) for own in ("exams", "runs", "decisions.jsonl")):
+        raise SceneprobeError(f"{out} is where the workspace keeps its own files. Export to another place.")
+    if to in ("jsonl", "parquet"):
+        if out.exists() and not out.is_file():
+            raise SceneprobeError(f"{out} is not a plain file, and a {to} export is one. Name a file.")
+    elif out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise SceneprobeError(f"{out} exists and is not an empty folder. Name a new folder, or remove this one.")

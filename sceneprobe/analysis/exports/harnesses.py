@@ -1,0 +1,60 @@
+"""An exam as a task for lmms-eval, VLMEvalKit or Inspect AI."""
+
+import base64
+import csv
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from sceneprobe.analysis.exports.card import filled, task_name
+from sceneprobe.analysis.exports.huggingface import plain_columns, write_imagefolder
+from sceneprobe.analysis.exports.views import Views
+from sceneprobe.analysis.formats import inert
+from sceneprobe.analysis.pictures import Row
+
+QUESTION = "Is this statement true of the image? Answer yes or no.\nStatement: {statement}"
+
+
+def write_lmms_eval(views: Views, folder: Path, destination: Path) -> None:
+    (folder / "data").mkdir()
+    write_imagefolder(views, folder / "data", destination)
+    task = task_name(views.exam)
+    _write(folder / f"{task}.yaml", filled("lmms_task.yaml", task=task, data=str(destination / "data")))
+    _write(folder / "utils.py", filled("lmms_utils.py", question=QUESTION))
+
+
+def write_inspect(views: Views, folder: Path, _: Path) -> None:
+    with (folder / "samples.jsonl").open("w", encoding="utf-8") as file:
+        for row, question, answer in _questions(views):
+            content = [{"type": "image", "image": f"images/{row.pop('file')}"}, {"type": "text", "text": question}]
+            sample = {"id": row.pop("id"), "input": [{"role": "user", "content": content}], "target": answer}
+            file.write(json.dumps(sample | {"metadata": row}) + "\n")
+    views.folder.rename(folder / "images")
+    _write(folder / "task.py", filled("inspect_task.py", task=task_name(views.exam)))
+
+
+def write_vlmevalkit(views: Views, folder: Path, _: Path) -> None:
+    task = task_name(views.exam)
+    first_use: dict[str, int] = {}
+    with (folder / f"{task}.tsv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+        writer.writerow(["index", "image", "image_path", "question", "answer", "category", "id", "group"])
+        for index, (row, question, answer) in enumerate(_questions(views)):
+            # VLMEvalKit takes the index of an earlier row in place of an image that repeats.
+            image: int | str = first_use.setdefault(row["file"], index)
+            if image == index:
+                image = base64.b64encode((views.folder / row["file"]).read_bytes()).decode()
+            names = (inert(row[column]) for column in ("category", "id", "group"))
+            writer.writerow([index, image, row["file"], inert(question), answer, *names])
+    config = {"model": {}, "data": {task: {"class": "ImageYORNDataset", "dataset": task}}}
+    _write(folder / "config.json", json.dumps(config, indent=2) + "\n")
+
+
+def _questions(views: Views) -> Iterator[tuple[Row, str, str]]:
+    for rows in views.batches():
+        for row in plain_columns(rows).iter_rows(named=True):
+            yield row, QUESTION.format(statement=row["text"]), "Yes" if row["label"] else "No"
+
+
+def _write(path: Path, text: str) -> None:
+    path.write_text(text, encoding="utf-8")

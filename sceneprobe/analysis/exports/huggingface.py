@@ -1,0 +1,54 @@
+"""The two layouts that Hugging Face `datasets` loads with images as images."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sceneprobe.analysis.exports.views import Views
+from sceneprobe.analysis.scores import ScoreColumns
+from sceneprobe.exams.statement import SCHEMA
+
+# `datasets` reads a row group at a time, and each row holds its image.
+ROWS_A_GROUP = 500
+_IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
+# `datasets` guesses a column's type from the first rows of JSON, so these are never null.
+_TEXTS = ["id", "group", "pair", "image_key", "text", "category", "witness", "concept", "dataset"]
+
+
+def plain_columns(rows: pl.DataFrame) -> pl.DataFrame:
+    texts = pl.col(_TEXTS).fill_null("")
+    return rows.rename({"image": "image_key"}).select(
+        "file", texts, "label", "hops", pl.col("fallback").fill_null(False)
+    )
+
+
+def write_imagefolder(views: Views, folder: Path, _: Path) -> None:
+    with (views.folder / "metadata.jsonl").open("wb") as file:
+        for rows in views.batches():
+            plain_columns(rows).rename({"file": "file_name"}).write_ndjson(file)
+    views.folder.rename(folder / "test")
+
+
+def write_parquet(views: Views, path: Path) -> None:
+    scores = ScoreColumns(views.exam)
+    fields = [field.with_name("image_key") if field.name == "image" else field for field in SCHEMA]
+    fields = [field for field in fields if field.name != "image_path"]
+    # Parquet has no struct without fields.
+    fields += [pa.field("scores", pa.struct(dict.fromkeys(scores.runs, pa.float32())))] * bool(scores.runs)
+    features = {"info": {"features": {"image": {"_type": "Image"}}}}
+    schema = pa.schema([("image", _IMAGE), *fields], {"huggingface": json.dumps(features)})
+    # With room for a row group's images, the dictionary stores each only once for all its statements.
+    with pq.ParquetWriter(path, schema, compression="zstd", dictionary_pagesize_limit=1 << 30) as writer:
+        for batch in views.batches():
+            for rows in scores.added_to(batch).rename({"image": "image_key"}).iter_slices(ROWS_A_GROUP):
+                images = {
+                    name: {"bytes": (views.folder / name).read_bytes(), "path": name}
+                    for name in set(rows["file"])
+                    if name
+                }
+                table = rows.select(schema.names[1:]).to_arrow()
+                table = table.add_column(0, "image", pa.array([images.get(name) for name in rows["file"]], _IMAGE))
+                writer.write_table(table.cast(schema))

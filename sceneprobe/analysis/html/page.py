@@ -1,0 +1,102 @@
+"""A report as one file that needs nothing else."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from sceneprobe.analysis import tables
+from sceneprobe.analysis.audit.findings import audit_of
+from sceneprobe.analysis.audit.tables import blind_table, verdict
+from sceneprobe.analysis.failures import failed_groups, groups_shown
+from sceneprobe.analysis.html import STYLE, Link, charts, fragment
+from sceneprobe.analysis.html.quartets import quartet
+from sceneprobe.analysis.reports import Report, ranked
+from sceneprobe.analysis.results import OVERALL, Results
+from sceneprobe.storage import replacing
+
+EXAMPLES_A_RUN = 4
+MOST_EXAMPLES = 16
+MOST_SUSPECTS = 20
+
+Section = tuple[str, list[Markup]]
+
+
+def write_page(report: Report, path: Path, metrics: Sequence[str] = (), cypher: str | None = None) -> None:
+    parts = {
+        results.exam.name: list(_exam_sections(report, results, metrics or [results.headline]))
+        for results in report.exams
+    }
+    runs = list(dict.fromkeys(run for results in report.exams for run in results.runs))
+    overall = [("Limits", limits_section(report.limits, runs))] if len(report.limits) else []
+    overall.append(("Weak spots", [weak_spots(report.weak_spots)]))
+    overall.append(("Likely wrong labels", [table(tables.suspects_table(report.suspects.head(MOST_SUSPECTS)))]))
+    page = fragment("page", style=Markup(STYLE), exams=parts, overall=overall, cypher=cypher)
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def table(content: tables.Table) -> Markup:
+    return fragment("table", table=content)
+
+
+def weak_spots(spots: pd.DataFrame, link: Link = None) -> Markup:
+    if spots.empty:
+        return table(tables.weak_spots_table(spots))
+    return fragment("weak_spots", spots=spots.to_dict("records"), command=tables.fresh_exam_command, link=link)
+
+
+def limits_section(limits: pd.DataFrame, runs: Sequence[str]) -> list[Markup]:
+    return [charts.changes(limits, runs), table(tables.limits_table(limits))]
+
+
+def shots_curve(overall: pd.DataFrame, results: Results) -> Markup | None:
+    """For the models that were run with more than one number of shots."""
+    seeing = overall[[not results.runs[run].manifest["blind"] for run in overall["run"]]]
+    varied = seeing[seeing.groupby("model")["shots"].transform("nunique") > 1]
+    if varied.empty:
+        return None
+    # Shots about the same image and about others are different experiments, with the run without shots in common.
+    source = pd.Series([results.runs[run].manifest.get("shots_from") for run in varied["run"]], varied.index)
+    lines = [
+        varied[(varied["model"] == model) & ((varied["shots"] == 0) | (source.fillna("") == origin))]
+        .drop_duplicates("shots")
+        .assign(line=f"{model}, {origin}" if origin else model)
+        for model, origin in dict.fromkeys(
+            zip(varied["model"][varied["shots"] > 0], source.fillna("")[varied["shots"] > 0], strict=True)
+        )
+    ]
+    points = pd.concat(lines)
+    return charts.curve(points, list(points["line"].unique()), "line", "shots", "shots")
+
+
+def _exam_sections(report: Report, results: Results, metrics: Sequence[str]) -> Iterator[Section]:
+    figures = report.figures[report.figures["exam"] == results.exam.name]
+    runs, colours = ranked(figures, results), list(results.runs)
+    overall = figures[(figures["by"] == OVERALL) & (figures["metric"] == results.headline)]
+    board = tables.leaderboard(results, figures, runs)._replace(notes=report.notes[results.exam.name])
+    yield "Leaderboard", [charts.ranking(overall, colours), table(board)]
+    for (by, metric), part in figures[figures["by"] != OVERALL].groupby(["by", "metric"], sort=False):
+        if metric in metrics:
+            drawn = [charts.radar(part, colours)] if by == "category" else []
+            drawn += [charts.curve(part, colours, "run", "slice", "hops")] if by == "hops" else []
+            yield (
+                tables.breakdown_title(str(by), str(metric)).capitalize(),
+                [charts.heat_map(part, runs, str(by)), *drawn],
+            )
+    if shots := shots_curve(overall, results):
+        yield "Shots", [shots]
+    audit = audit_of(results.exam)
+    yield "Audit", [fragment("note", text=verdict(audit)), table(blind_table(audit))]
+    for run in runs[: MOST_EXAMPLES // EXAMPLES_A_RUN]:
+        if examples := groups_shown(results, _varied(results, failed_groups(results, run))):
+            yield f"Failures of {run}", [quartet(rows, [run]) for rows in examples]
+
+
+def _varied(results: Results, groups: np.ndarray) -> np.ndarray:
+    """The surest mistake of each of a few categories."""
+    category = np.zeros(len(results.items), np.int64)
+    category[results.items.group] = results.items.labels("category").codes
+    return groups[np.sort(np.unique(category[groups], return_index=True)[1])][:EXAMPLES_A_RUN]

@@ -1,0 +1,39 @@
+"""Results narrowed to what a Cypher query returns."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from sceneprobe.analysis.items import Items
+from sceneprobe.analysis.results import Results
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.graphdb import open_graph
+from sceneprobe.graphdb.slices import Slice, select
+from sceneprobe.workspace import Workspace
+
+
+def narrowed_by_query(exams: list[Results], cypher: str | Path, workspace: Workspace) -> list[Results]:
+    with open_graph(workspace) as graph:
+        found = select(graph, cypher)
+    narrowed = [results.where(rows_in(results.items, found)) for results in exams]
+    if not any(results.chosen.any() for results in narrowed):
+        names = ", ".join(results.exam.name for results in exams)
+        raise SceneprobeError(f"No statement of {names} is about what the slice returns. Try: sceneprobe build --slice")
+    return narrowed
+
+
+def rows_in(items: Items, found: Slice) -> np.ndarray:
+    """The pairs whose focus is in the slice. The finest kind that the query returned decides."""
+
+    def among(keys: set[str]) -> pl.Series:
+        return pl.Series(list(keys), dtype=pl.String).implode()
+
+    if found.phrases:
+        inside = pl.col("phrase_keys").list.first().is_in(among(found.phrases))
+    elif found.entities:
+        inside = pl.col("entity_keys").list.eval(pl.element().is_in(among(found.entities))).list.any()
+    else:
+        inside = pl.col("image").is_in(among(found.images))
+    marked = pl.scan_parquet(items.exam.path, glob=False).select(inside.fill_null(False)).collect()
+    return items.whole_pairs(marked.to_series().to_numpy())

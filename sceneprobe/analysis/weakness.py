@@ -1,0 +1,154 @@
+"""Weak spots: the slices on which a run fails, or loses to another.
+
+Among hundreds of slices some look bad by luck. So they are sought on one set of photos, and tested on the others.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from sceneprobe.analysis.dimensions import NONE
+from sceneprobe.analysis.intervals import CONFIDENCE, Estimates, Slicing, holm
+from sceneprobe.analysis.metrics import METRICS
+from sceneprobe.analysis.results import Results
+from sceneprobe.analysis.slice_query import slice_query
+from sceneprobe.errors import SceneprobeError
+
+# What a query on the graph can select again, so that a fresh exam can be built of it.
+SEARCHED = ("concept", "predicate", "size", "position", "dataset")
+# A quartet is searched only when both its photos are on the searching side, so that side gets more of them.
+SEARCH_SHARE = 0.6
+FALSE_DISCOVERY_RATE = 0.5  # lenient, since every find must still be confirmed
+MOST_TESTED = 12
+FEWEST_STATEMENTS = 10
+SMALLEST_GAP = 0.02  # on a million statements, anything is significant
+WEAK_SPOT_COLUMNS = [
+    "exam", "run", "against", "slice", "conditions", "value", "low", "high", "expected", "statements", "p_value",
+    "tried", "cypher",
+]  # fmt: skip
+
+
+class Candidate(NamedTuple):
+    conditions: dict[str, str]
+    p_value: float
+
+
+def weak_spots_in(results: Results, against: str | None = None) -> pd.DataFrame:
+    """For each run, the confirmed slices on which it is below its own level, or below the run `against`.
+
+    Its level is its mean over the same categories; for a whole category, its mean over the exam. The figures are
+    those of the confirming photos alone, since the ones that led to a find exaggerate it.
+    """
+    if against is not None and against not in results.runs:
+        raise SceneprobeError(f'No run "{against}" on "{results.exam.name}". Found: {", ".join(results.runs)}.')
+    rows, lot = results.rows(), results.items.lot
+    first, second = results.items.ties.take(rows)
+    searched = rows[(lot[first] < SEARCH_SHARE) & (lot[second] < SEARCH_SHARE)]
+    confirming = rows[lot[results.items.photo[rows]] >= SEARCH_SHARE]
+    families = list(_families(results, searched))
+    spots = []
+    for run in (name for name in results.runs if name != against):
+        candidates, tried = _search(_Shortfall(results, run, against, searched), families)
+        for spot in _confirm(_Shortfall(results, run, against, confirming), candidates):
+            name = ", ".join(f"{dimension} {label}" for dimension, label in spot["conditions"].items())
+            cypher = slice_query(spot["conditions"])
+            place = {"exam": results.exam.name, "run": run, "against": against, "slice": name}
+            spots.append(spot | place | {"tried": tried, "cypher": cypher})
+    return pd.DataFrame(spots, columns=WEAK_SPOT_COLUMNS)
+
+
+class _Shortfall:
+    """How far each of some rows lies above or below what is expected of it."""
+
+    def __init__(self, results: Results, run: str, against: str | None, rows: np.ndarray) -> None:
+        self.results, self.rows = results, rows
+        self.rows_a_draw = METRICS[results.headline].rows_a_draw
+        self.values = results.own_left_out(run, results.headline, rows)
+        if against is not None:
+            self.of_category = self.in_category = self.values - results.own_left_out(against, results.headline, rows)
+            return
+        category, known = results.items.labels("category").codes[rows], ~np.isnan(self.values)
+        sums, counts = np.bincount(category, np.where(known, self.values, 0)), np.bincount(category, known)
+        self.of_category = self.values - sums.sum() / max(counts.sum(), 1)
+        self.in_category = self.values - (sums / counts.clip(1))[category]
+
+    def gaps(self, dimensions: Sequence[str]) -> np.ndarray:
+        return self.of_category if list(dimensions) == ["category"] else self.in_category
+
+    def p_values(self, gaps: np.ndarray, gap: Estimates) -> np.ndarray:
+        # A slice that is all wrong has no spread of its own, and would look certain at any size.
+        floor = np.sqrt(np.nansum(gaps**2) / max((~np.isnan(gaps)).sum(), 1) * gap.binomial * self.rows_a_draw)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            p_values = stdtr(gap.freedom, gap.value / np.maximum(gap.error, floor))
+        return np.where(gap.value <= -SMALLEST_GAP, np.nan_to_num(p_values, nan=1), 1)
+
+
+def _families(results: Results, rows: np.ndarray) -> Iterator[tuple[Slicing, list[dict[str, str]]]]:
+    """Each category, each value of a dimension, and each such value within a category."""
+    items = results.items
+    varied = [name for name in SEARCHED if len(items.labels(name).names) > 1]
+    for dimensions in [["category"], *([name] for name in varied), *(["category", name] for name in varied)]:
+        labels = [items.labels(name) for name in dimensions]
+        shape = [max(len(label.names), 1) for label in labels]
+        cells, codes = np.unique(
+            np.ravel_multi_index([label.codes[rows] for label in labels], shape), return_inverse=True
+        )
+        conditions = [
+            {name: label.names[place] for name, label, place in zip(dimensions, labels, places, strict=True)}
+            for places in zip(*np.unravel_index(cells, shape), strict=True)
+        ]
+        if conditions:
+            yield Slicing(items.ties.take(rows), codes, len(cells)), conditions
+
+
+def _search(shortfall: _Shortfall, families: list[tuple[Slicing, list[dict[str, str]]]]) -> tuple[list[Candidate], int]:
+    tried = []
+    for slicing, conditions in families:
+        gaps = shortfall.gaps(list(conditions[0]))
+        gap = slicing.estimate(gaps)
+        p_values = shortfall.p_values(gaps, gap)
+        large = np.flatnonzero(gap.statements >= FEWEST_STATEMENTS)
+        tried += [Candidate(conditions[at], p_values[at]) for at in large if NONE not in conditions[at].values()]
+    tried.sort(key=lambda candidate: candidate.p_value)
+    # Benjamini and Hochberg's rule.
+    passing = [rank for rank, found in enumerate(tried, 1) if found.p_value <= FALSE_DISCOVERY_RATE * rank / len(tried)]
+    return _distinct(shortfall, tried[: max(passing, default=0)]), len(tried)
+
+
+def _distinct(shortfall: _Shortfall, candidates: list[Candidate]) -> list[Candidate]:
+    """Without those that are weak mainly because they overlap a stronger one."""
+    chosen: list[Candidate] = []
+    covered = {True: np.zeros(len(shortfall.rows), bool), False: np.zeros(len(shortfall.rows), bool)}
+    for candidate in candidates[: 10 * MOST_TESTED]:
+        inside = _inside(shortfall, candidate.conditions)
+        # A weak category does not explain a slice that is weak for that category.
+        whole = list(candidate.conditions) == ["category"] and shortfall.of_category is not shortfall.in_category
+        gaps = shortfall.gaps(list(candidate.conditions))[inside]
+        if np.nansum(gaps[~covered[whole][inside]]) < np.nansum(gaps) / 2:
+            chosen.append(candidate)
+            covered[True] |= inside
+            covered[whole] |= inside
+    return chosen[:MOST_TESTED]
+
+
+def _inside(shortfall: _Shortfall, conditions: dict[str, str]) -> np.ndarray:
+    return shortfall.results.having(**conditions).chosen[shortfall.rows]
+
+
+def _confirm(shortfall: _Shortfall, candidates: list[Candidate]) -> list[dict]:
+    spots, p_values = [], []
+    for conditions, _ in candidates:
+        inside, gaps = _inside(shortfall, conditions), shortfall.gaps(list(conditions))
+        slicing = Slicing(shortfall.results.items.ties.take(shortfall.rows[inside]), np.zeros(inside.sum()), 1)
+        gap = slicing.estimate(gaps[inside])
+        level = slicing.estimate(np.where(np.isnan(gaps), np.nan, shortfall.values)[inside])
+        figures = (level.value, *level.share_interval(shortfall.rows_a_draw), level.value - gap.value, level.statements)
+        spots.append(
+            {"conditions": conditions} | dict(zip(WEAK_SPOT_COLUMNS[5:10], (one[0] for one in figures), strict=True))
+        )
+        p_values.append(shortfall.p_values(gaps, gap)[0])
+    corrected = zip(spots, holm(np.array(p_values)), strict=True)
+    return [spot | {"p_value": p_value} for spot, p_value in corrected if p_value < 1 - CONFIDENCE]
