@@ -10,6 +10,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.parquet import read_manifest, write_with_manifest
 from sceneprobe.storage import checked_name
+from sceneprobe.workspace import Workspace
 
 FORMAT_VERSION = 1
 
@@ -26,6 +27,7 @@ class Run:
 
     def __init__(self, name: str, exam: Exam) -> None:
         self.name = name
+        self.exam = exam
         self.path = _path(name, exam)
         if not self.path.exists():
             found = ", ".join(run_names(exam)) or "none"
@@ -43,6 +45,12 @@ def write_run(name: str, exam: Exam, scores: pa.Table, manifest: dict[str, Any])
 
 def run_names(exam: Exam) -> list[str]:
     return sorted(path.stem for path in _folder(exam).glob("*.parquet"))
+
+
+def runs_named(name: str, workspace: Workspace) -> dict[str, tuple[Path, dict[str, Any]]]:
+    """The file and the manifest of this name's run on each exam that has one."""
+    paths = sorted((workspace.folder / "runs").glob(f"*/{checked_name(name, 'a run')}.parquet"))
+    return {path.parent.name: (path, read_manifest(path, FORMAT_VERSION)) for path in paths}
 
 
 def _folder(exam: Exam) -> Path:

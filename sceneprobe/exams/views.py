@@ -22,10 +22,13 @@ def load_view(path: str | Path, view: View | None = None, size: tuple[int, int] 
     return apply_view(load_image(path), view, size)
 
 
-def load_image(path: str | Path) -> Image.Image:
-    """The image as a viewer shows it: upright, in 8-bit RGB, and on white where it is transparent."""
+def load_image(path: str | Path, content: bytes | None = None) -> Image.Image:
+    """The image as a viewer shows it: upright, in 8-bit RGB, and on white where it is transparent.
+
+    `content` is the file's bytes, where they have been read already.
+    """
     try:
-        with Image.open(path) as image:
+        with Image.open(path if content is None else io.BytesIO(content)) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             image.load()

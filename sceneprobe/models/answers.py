@@ -1,0 +1,5 @@
+"""Answers that were made in another harness."""
+
+
+def import_answers(exams, file):
+    raise NotImplementedError

@@ -1,0 +1,147 @@
+"""A chat model's margin: log P(yes) - log P(no) as the first token of its reply."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+from PIL import Image
+from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES as CHAT_TYPES
+
+from sceneprobe.exams.pictures import Picture
+from sceneprobe.models import hardware
+from sceneprobe.models.chat.packed import PackedPath
+from sceneprobe.models.chat.template import Template
+from sceneprobe.models.checkpoint import Checkpoint
+from sceneprobe.models.conversation import TESTED, Turn, conversation, open_question
+from sceneprobe.models.notes import first_line, note
+from sceneprobe.models.options import Options
+from sceneprobe.models.pretrained import ANSWER_TOKENS, PretrainedScorer, answer_tokens, float32_output, yes_over_no
+from sceneprobe.models.scorer import Prepared, Query
+
+TILING_SWITCHES = ("do_image_splitting", "crop_to_patches")
+# How far rounding alone moves a margin between the two paths, with room to spare.
+TOLERANCES = {"float32": 1e-3, "float16": 0.15, "bfloat16": 0.6}
+# What a model raises when it is driven in a way that its authors did not foresee.
+MISFITS = (NotImplementedError, TypeError, ValueError, KeyError, IndexError, AttributeError, RuntimeError)
+
+
+class Shown(NamedTuple):
+    image: Image.Image | None
+    packed: Any  # the same queries, as the packed path takes them
+
+
+class ChatScorer(PretrainedScorer):
+    family = "chat"
+    takes_shots = True
+
+    def __init__(self, checkpoint: Checkpoint, options: Options) -> None:
+        is_paligemma = checkpoint.config.get("model_type") == "paligemma"
+        super().__init__(checkpoint, options, "paligemma" if is_paligemma else "chat")
+        self.template = Template(self.processor, is_paligemma)
+        self.yes, self.no = answer_tokens(self.tokenizer)
+        self.image_options = self._choose_tiling()
+        self.packed: PackedPath | None = None
+        self._checked: set[tuple[bool, bool]] = set()
+        self._shot_image = lru_cache(maxsize=64)(Picture.load)
+
+    @staticmethod
+    def recognises(checkpoint: Checkpoint, trust_remote_code: bool) -> bool:
+        remote = trust_remote_code and "AutoModelForImageTextToText" in checkpoint.config.get("auto_map", {})
+        return remote or (checkpoint.config.get("model_type") in CHAT_TYPES and checkpoint.architecture != "BlipModel")
+
+    def _choose_tiling(self) -> dict[str, bool]:
+        """Tiles make an image ten times dearer, which only a GPU can afford unasked."""
+        switches = [name for name in TILING_SWITCHES if hasattr(self.processor.image_processor, name)]
+        tiling = self.options.tiling
+        if tiling is None and not hardware.is_cuda(self.device):
+            tiling = False
+        if switches:
+            self.identity["tiling"] = tiling  # None: as the model's processor sees fit
+        return {} if tiling is None else dict.fromkeys(switches, tiling)
+
+    def _model_class(self) -> Any:
+        return transformers.AutoModelForImageTextToText
+
+    def load(self) -> None:
+        if self.model is None:
+            super().load()
+            self.packed = PackedPath(self)
+
+    def prepare(self, image: Image.Image | None, queries: Sequence[Query]) -> Prepared:
+        conversations = [conversation(query, self.prompt, image is not None) for query in queries]
+        packed = None
+        if (path := self.packed) is not None:
+            try:
+                packed = path.prepare(image, conversations)
+            except MISFITS as error:
+                self._give_up_packing(first_line(error))
+        return Prepared(packed.tokens if packed else self.batch_tokens, Shown(image, packed), conversations)
+
+    def _score(self, batch: Sequence[Prepared]) -> list[list[float]]:
+        if (path := self.packed) is not None:
+            try:
+                margins = iter(path.margins([item.image.packed for item in batch]))
+                rows = [list(islice(margins, len(item.queries))) for item in batch]
+                self._check(batch[-1], rows[-1])
+                return rows
+            except MISFITS as error:
+                if isinstance(error, RuntimeError) and hardware.is_out_of_memory(error):
+                    raise
+                self._give_up_packing(first_line(error))
+        return [[self.plain_margin(item.image.image, turns) for turns in item.queries] for item in batch]
+
+    def _check(self, item: Prepared, margins: list[float]) -> None:
+        """Packing can be silently wrong for an architecture, so the first image is also scored the plain way."""
+        kind = item.image.image is not None, len(item.queries[0]) > 1
+        if kind in self._checked:
+            return
+        # The trie is in alphabetical order: a leak would reach the last statement from all the others.
+        order = sorted(range(len(margins)), key=item.image.packed.conversations.__getitem__)
+        for index in {order[len(order) // 2], order[-1]}:
+            gap = abs(self.plain_margin(item.image.image, item.queries[index]) - margins[index])
+            if gap > TOLERANCES[self.precision] * max(1.0, abs(margins[index]) / 8):
+                raise ValueError(f"a packed margin was off by {gap:.3g}")
+        if len(margins) > 1:
+            self._checked.add(kind)
+
+    def _give_up_packing(self, reason: str) -> None:
+        if self.packed is not None:
+            self.packed = None
+            note(f"{self.label} can't share an image between statements ({reason}). Scoring them one by one.")
+
+    @torch.inference_mode()
+    def plain_margin(self, image: Image.Image | None, turns: Sequence[Turn]) -> float:
+        """The model as its authors run it: one conversation, one pass."""
+        with float32_output(self.model.get_output_embeddings(), self.yes + self.no):
+            reply = self._generate(image, turns, max_new_tokens=1, output_logits=True, return_dict_in_generate=True)
+        return float(yes_over_no(reply.logits[0][0], self.yes, self.no))
+
+    @torch.inference_mode()
+    def answer(self, image: Image.Image, question: str) -> str:
+        self.load()
+        turns = (
+            [Turn("user", f"answer en {question}", TESTED)] if self.template.is_paligemma else open_question(question)
+        )
+        reply = self._generate(
+            image, turns, max_new_tokens=ANSWER_TOKENS, output_logits=True, return_dict_in_generate=True
+        )
+        return self.tokenizer.decode(reply.sequences[0, -len(reply.logits) :], skip_special_tokens=True).strip()
+
+    def _generate(self, image: Image.Image | None, turns: Sequence[Turn], **settings: Any) -> Any:
+        text = self.template.text(turns)
+        images = [image if turn.image == TESTED else self._shot_image(turn.image) for turn in turns if turn.image]
+        if images:
+            special = self.template.lacks_bos(text)
+            inputs = self.processor(
+                text=[text], images=[images], add_special_tokens=special, return_tensors="pt", **self.image_options
+            )
+            inputs.pop("labels", None)
+        else:
+            tokens = torch.tensor(self.template.tokens([text]))
+            inputs = {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)}
+            if self.template.is_paligemma:
+                inputs["token_type_ids"] = torch.zeros_like(tokens)
+        return self.model.generate(**self.on_device(inputs), do_sample=False, **settings)

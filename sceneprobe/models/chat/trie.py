@@ -1,0 +1,66 @@
+"""Conversations laid out as one sequence, in which whatever they begin with in common stands once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+# A conversation is a list of symbols: a token's id, or ~n for the nth image's whole block of tokens.
+Symbols = list[int]
+
+
+@dataclass
+class Trie:
+    """Nodes in depth-first order, so node j is node i or an ancestor of it exactly when j <= i < ends[j]."""
+
+    symbols: list[int] = field(default_factory=list)
+    parents: list[int] = field(default_factory=list)  # -1 for none
+    ends: list[int] = field(default_factory=list)
+    leaves: dict[int, int] = field(default_factory=dict)  # a conversation's number to its last node
+    tokens: int = 0
+
+    def depths(self, widths: np.ndarray) -> np.ndarray:
+        """For each node, the sum of its ancestors' widths."""
+        changes = np.zeros(len(widths) + 1, dtype=np.int64)
+        changes[1:] += widths
+        np.subtract.at(changes, self.ends, widths)
+        return changes.cumsum()[:-1]
+
+
+def build_tries(conversations: Sequence[Symbols], block_sizes: Sequence[int], limit: int, merge: bool) -> list[Trie]:
+    """As few tries as hold the conversations with about `limit` tokens each. Without `merge`, nothing is shared."""
+    tries, path = [Trie()], []
+    previous: Symbols = []
+    for number in sorted(range(len(conversations)), key=conversations.__getitem__):
+        symbols = conversations[number]
+        shared = common_length(previous, symbols) if merge else 0
+        # Starting anew repeats the shared part, which is only worth it once the trie is mostly something else.
+        if tries[-1].tokens >= max(limit, 2 * size_of(symbols[:shared], block_sizes) if limit > 256 else 0):
+            _close(tries[-1], path, 0)
+            tries.append(Trie())
+            shared = 0
+        trie = tries[-1]
+        _close(trie, path, shared)
+        for symbol in symbols[shared:]:
+            trie.parents.append(path[-1] if path else -1)
+            path.append(len(trie.symbols))
+            trie.symbols.append(symbol)
+            trie.ends.append(0)
+        trie.tokens += size_of(symbols[shared:], block_sizes)
+        trie.leaves[number] = path[-1]
+        previous = symbols
+    _close(tries[-1], path, 0)
+    return tries
+
+
+def _close(trie: Trie, path: list[int], keep: int) -> None:
+    while len(path) > keep:
+        trie.ends[path.pop()] = len(trie.symbols)
+
+
+def size_of(symbols: Symbols, block_sizes: Sequence[int]) -> int:
+    return len(symbols) + sum(block_sizes[~symbol] - 1 for symbol in symbols if symbol < 0)
+
+
+def common_length(a: Symbols, b: Symbols) -> int:
+    return next((index for index, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))

@@ -1,0 +1,40 @@
+"""Choosing a device, and the defaults that go with it."""
+
+import torch
+
+from sceneprobe.errors import SceneprobeError
+
+
+def choose_device(asked: str | None) -> str:
+    """ "auto" spreads a large model's layers over all GPUs."""
+    best = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    if asked is None or (asked == "auto" and best != "cuda"):
+        return best
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    found = list(dict.fromkeys(["cpu", best, *gpus]))
+    if asked not in (*found, "auto"):
+        raise SceneprobeError(f'No device "{asked}" on this machine. Found: {", ".join(found)}.')
+    return asked
+
+
+def is_cuda(device: str) -> bool:
+    return device.startswith(("cuda", "auto"))
+
+
+def choose_precision(device: str) -> str:
+    """bfloat16 wherever the hardware computes it natively: several times faster, even on a CPU."""
+    if is_cuda(device):
+        return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
+    return "bfloat16" if device == "cpu" and torch.cpu._is_avx512_bf16_supported() else "float32"
+
+
+def choose_batch_tokens(device: str) -> int:
+    # A CPU gains nothing from batches that outgrow its caches.
+    return 16384 if is_cuda(device) else 1024
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    # Only CUDA has an exception of its own for this.
+    return isinstance(error, torch.OutOfMemoryError) or any(
+        words in str(error) for words in ("out of memory", "can't allocate memory")
+    )

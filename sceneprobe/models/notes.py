@@ -1,0 +1,45 @@
+"""What a run tells its user while it works."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+SECONDS_A_LOG_LINE = 30
+
+# Paths and statements may hold square brackets, which must not be read as markup.
+console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+
+
+def note(text: str) -> None:
+    console.print(printable(text), soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def first_line(error: BaseException) -> str:
+    """A library's error, short enough for a message of ours."""
+    return printable(next((line for line in str(error).splitlines() if line.strip()), type(error).__name__))[:300]
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal, and a line now and then in a log."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=2)
+    task = bar.add_task(printable(label), total=total)
+    logged_at = time.monotonic()
+
+    def advance(count: int) -> None:
+        nonlocal logged_at
+        bar.advance(task, count)
+        if bar.disable and time.monotonic() - logged_at >= SECONDS_A_LOG_LINE:
+            logged_at = time.monotonic()
+            note(f"{label}: {bar.tasks[0].completed:,} of {total:,} statements")
+
+    with bar:
+        yield advance

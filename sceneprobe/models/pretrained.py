@@ -1,0 +1,154 @@
+"""What the families that run on transformers share."""
+
+import copy
+import math
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.models import hardware
+from sceneprobe.models.checkpoint import Checkpoint, find_checkpoint
+from sceneprobe.models.notes import first_line
+from sceneprobe.models.options import Options
+from sceneprobe.models.prompts import choose_prompt
+from sceneprobe.models.scorer import Prepared, Scorer
+
+ANSWER_TOKENS = 16
+
+
+class PretrainedScorer(Scorer):
+    def __init__(self, checkpoint: Checkpoint, options: Options, prompt_style: str) -> None:
+        self.checkpoint, self.options = checkpoint, options
+        self.label = Path(checkpoint.weights_file).stem if checkpoint.weights_file else Path(checkpoint.source).name
+        self.device = hardware.choose_device(options.device)
+        self.precision = options.precision or hardware.choose_precision(self.device)
+        self.batch_tokens = options.batch_tokens or hardware.choose_batch_tokens(self.device)
+        self.prompt = choose_prompt(prompt_style, options.prompt)
+        self.identity = {
+            "model": checkpoint.source,
+            "family": self.family,
+            "weights": checkpoint.fingerprint(),
+            "precision": self.precision,
+            "prompt": self.prompt._asdict(),
+        }
+        self.processor = self._load_processor()
+        # A tokenizer's padding is state, so the model's thread must not share one with those that prepare.
+        self.tokenizer = copy.deepcopy(self.processor.tokenizer)
+        self.model: Any = None
+
+    @abstractmethod
+    def _model_class(self) -> Any: ...
+
+    @abstractmethod
+    def _score(self, batch: Sequence[Prepared]) -> list[list[float]]: ...
+
+    def load(self) -> None:
+        if self.model is None:
+            self.model = self._load_model().eval()
+
+    def score(self, batch: Sequence[Prepared]) -> list[list[float]]:
+        try:
+            with torch.inference_mode():
+                margins = self._score(batch)
+        except RuntimeError as error:
+            if hardware.is_out_of_memory(error):
+                raise MemoryError(first_line(error)) from None
+            raise
+        if not all(math.isfinite(margin) for row in margins for margin in row):
+            raise SceneprobeError(f"{self.label} overflows in {self.precision}, or its weights hold NaN.")
+        return margins
+
+    def on_device(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        moved = {name: torch.as_tensor(value).to(self.model.device) for name, value in inputs.items()}
+        return {
+            name: value.to(self.model.dtype) if value.is_floating_point() else value for name, value in moved.items()
+        }
+
+    def _load_processor(self) -> Any:
+        origin = self.checkpoint
+        if self.options.processor is not None:
+            origin = find_checkpoint(self.options.processor, needing="tokenizer_config.json")
+            self.identity["processor"] = origin.fingerprint()
+        advice = "If it was saved without one, name its base model with --processor."
+        with _loading(f"the processor of {origin.source}", advice):
+            processor = transformers.AutoProcessor.from_pretrained(origin.source, **self._hub_options(origin))
+            if not hasattr(processor, "image_processor") or len(processor.tokenizer) < 16:
+                raise ValueError("its image processor or its vocabulary is missing")
+        return processor
+
+    def _load_model(self) -> Any:
+        source, hub = self.checkpoint.source, self._hub_options(self.checkpoint)
+        with _loading(source, ""):
+            config = transformers.AutoConfig.from_pretrained(source, **hub)
+            if self.checkpoint.weights_file:
+                config.transformers_weights = self.checkpoint.weights_file
+            model, report = self._model_class().from_pretrained(
+                source, config=config, dtype=self.precision, device_map=self.device, output_loading_info=True, **hub
+            )
+        # transformers would fill the gap with random numbers, and the run would grade those.
+        if missing := sorted(report["missing_keys"]):
+            raise SceneprobeError(f"{source} lacks {len(missing)} of its weights, such as {missing[0]}.")
+        return model
+
+    def _hub_options(self, checkpoint: Checkpoint) -> dict[str, Any]:
+        return {"revision": checkpoint.revision, "trust_remote_code": self.options.trust_remote_code}
+
+
+@contextmanager
+def _loading(what: str, advice: str) -> Iterator[None]:
+    """Keeps transformers' many remarks off the terminal, and turns its errors into ours."""
+    logging = transformers.utils.logging
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
+        raise SceneprobeError(f"Can't load {what}: {first_line(error).rstrip('.')}. {advice}".strip()) from error
+    finally:
+        logging.set_verbosity(verbosity)
+
+
+def answer_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """The tokens that say yes, and those that say no. Models differ in their capitals and leading spaces."""
+
+    def saying(word: str) -> list[int]:
+        spellings = [space + form for form in (word, word.title(), word.upper()) for space in ("", " ")]
+        tokens = {token for row in tokenizer(spellings, add_special_tokens=False)["input_ids"] for token in row}
+        found = sorted(token for token in tokens if tokenizer.decode([token]).strip().lower() == word)
+        if not found:
+            raise SceneprobeError(f'The vocabulary of {tokenizer.name_or_path} has no token for "{word}".')
+        return found
+
+    return saying("yes"), saying("no")
+
+
+def yes_over_no(logits: Any, yes: Any, no: Any) -> Any:
+    """log P(yes) - log P(no), where `yes` and `no` pick columns."""
+    return logits[..., yes].float().logsumexp(-1) - logits[..., no].float().logsumexp(-1)
+
+
+@contextmanager
+def float32_output(layer: Any, rows: Sequence[int] | None = None) -> Iterator[None]:
+    """Recomputes a last linear layer, or some of its outputs. In bfloat16 its rounding would make many pairs tie."""
+
+    def recompute(_: Any, inputs: tuple, output: Any) -> Any:
+        picked = slice(None) if rows is None else list(rows)
+        output = output.float()
+        output[..., picked] = float32_linear(layer, inputs[0], picked)
+        return output
+
+    with layer.register_forward_hook(recompute):
+        yield
+
+
+def float32_linear(layer: Any, inputs: Any, rows: Any) -> Any:
+    bias = None if layer.bias is None else layer.bias[rows].float()
+    return torch.nn.functional.linear(inputs.float().to(layer.weight.device), layer.weight[rows].float(), bias)

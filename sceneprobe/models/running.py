@@ -1,0 +1,97 @@
+"""Feeding a model: threads decode and preprocess the next images while it works on these."""
+
+import os
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import groupby
+from typing import NamedTuple
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.views import UnreadableImage, apply_view
+from sceneprobe.models.notes import note
+from sceneprobe.models.scorer import Prepared, Query, Scorer
+
+THREADS = max(1, min(8, (os.cpu_count() or 2) // 2))
+IMAGES_AHEAD = 4 * THREADS
+
+
+class Job(NamedTuple):
+    """The queries on one picture, or on none in a blind run."""
+
+    picture: Picture | None
+    queries: Sequence[Query]
+    keys: Sequence[int]
+
+
+class Result(NamedTuple):
+    keys: Sequence[int]
+    margins: Sequence[float] = ()
+    unreadable: str | None = None  # why there are no margins
+
+
+def run_jobs(scorer: Scorer, jobs: Iterable[Job]) -> Generator[Result, None, None]:
+    scorer.load()
+    batch: list[tuple[Job, Prepared]] = []
+    tokens = 0
+    for job, prepared in _prepared(scorer, jobs):
+        if isinstance(prepared, UnreadableImage):
+            yield Result(job.keys, unreadable=str(prepared))
+            continue
+        if batch and tokens + prepared.tokens > scorer.batch_tokens:
+            yield from _scored(scorer, batch)
+            batch, tokens = [], 0
+        batch.append((job, prepared))
+        tokens += prepared.tokens
+    if batch:
+        yield from _scored(scorer, batch)
+
+
+def _scored(scorer: Scorer, batch: list[tuple[Job, Prepared]]) -> Iterator[Result]:
+    try:
+        rows = scorer.score([prepared for _, prepared in batch])
+    except MemoryError:
+        rows = None  # Retry outside this block: the error holds on to the failed batch's memory.
+    if rows is not None:
+        yield from (Result(job.keys, margins) for (job, _), margins in zip(batch, rows, strict=True))
+        return
+    if len(batch) == 1 and scorer.batch_tokens == 1:
+        raise SceneprobeError(f"{scorer.label} runs out of memory on one statement. Try --no-tiling or fewer shots.")
+    scorer.batch_tokens = max(1, min(scorer.batch_tokens, sum(prepared.tokens for _, prepared in batch)) // 2)
+    note(f"Out of memory. Going on with batches of {scorer.batch_tokens:,} tokens.")
+    for half in batch[: len(batch) // 2], batch[len(batch) // 2 :]:
+        if half:
+            yield from _scored(scorer, half)
+
+
+def _prepared(scorer: Scorer, jobs: Iterable[Job]) -> Iterator[tuple[Job, Prepared | UnreadableImage]]:
+    pool = ThreadPoolExecutor(THREADS)
+    ahead: deque[Future] = deque()
+    try:
+        for _, on_one_file in groupby(jobs, lambda job: job.picture.digest if job.picture else object()):
+            ahead.append(pool.submit(_prepare_file, scorer, list(on_one_file)))
+            if len(ahead) > IMAGES_AHEAD:
+                yield from ahead.popleft().result()
+        while ahead:
+            yield from ahead.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _prepare_file(scorer: Scorer, jobs: list[Job]) -> list[tuple[Job, Prepared | UnreadableImage]]:
+    """A file is decoded once for all of its views."""
+    whole = None
+    results: list[tuple[Job, Prepared | UnreadableImage]] = []
+    for job in jobs:
+        try:
+            image = None
+            if job.picture is not None:
+                whole = whole or job.picture.whole()
+                image = apply_view(whole, job.picture.view, job.picture.size)
+            results.append((job, scorer.prepare(image, job.queries)))
+        except UnreadableImage as error:
+            results.append(
+                (job, error if whole is None or not job.picture else UnreadableImage(f"{job.picture.path}: {error}"))
+            )
+    return results

@@ -1,0 +1,68 @@
+"""What every family of model offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from PIL import Image
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.pictures import Picture
+
+# What a blind run shows a model that can't run without an image.
+BLANK = Image.new("RGB", (224, 224), (128, 128, 128))
+
+
+class Shot(NamedTuple):
+    """A statement that is shown with its answer. It has no picture if it is about the tested one, or the run is blind."""
+
+    picture: Picture | None
+    text: str
+    label: bool
+
+
+class Query(NamedTuple):
+    text: str
+    shots: tuple[Shot, ...] = ()
+
+
+class Prepared(NamedTuple):
+    """One image and its queries, ready for the model. `tokens` says how much of a batch they fill."""
+
+    tokens: int
+    image: Any
+    queries: Sequence[Any]
+
+
+class Scorer(ABC):
+    """A model that gives margins: the higher, the more it takes a text to be true of an image."""
+
+    family: str
+    label: str  # a short name for the model
+    identity: dict[str, Any]  # everything about the model and its settings that a margin depends on
+    batch_tokens: int
+    decides = True  # a margin above 0 means "yes"
+    takes_shots = False
+    repeatable = True  # the same identity always means the same margins
+    resumable = True  # or at least until a run has finished
+    reuse_advice = ""
+
+    def margins(self, image: Image.Image | None, texts: Sequence[str]) -> list[float]:
+        """Of statements or yes/no questions on one RGB image. NaN stands for a reply that was neither yes nor no."""
+        self.load()
+        return self.score([self.prepare(image, [Query(text) for text in texts])])[0] if texts else []
+
+    def answer(self, image: Image.Image, question: str) -> str:
+        """The model's own short answer to an open question."""
+        raise SceneprobeError(f"{self.label} can't answer questions. Use a chat model, a VQA model or an endpoint.")
+
+    def load(self) -> None:  # noqa: B027
+        """Does the slow part of starting, once. A run whose margins are all stored never calls it."""
+
+    @abstractmethod
+    def prepare(self, image: Image.Image | None, queries: Sequence[Query]) -> Prepared:
+        """The work that needs no model. It runs in other threads while the model is busy."""
+
+    @abstractmethod
+    def score(self, batch: Sequence[Prepared]) -> list[list[float]]:
+        """Raises MemoryError if a smaller `batch_tokens` might help."""

@@ -1,0 +1,109 @@
+"""Scoring exams: plan the work, do what is not stored yet, and write one run for each exam."""
+
+import uuid
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from sceneprobe.errors import SceneprobeError, require_extra
+from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.run import Run, write_run
+from sceneprobe.exams.scores import ScoreStore
+from sceneprobe.models.loading import Model, load_scorer
+from sceneprobe.models.naming import RunName, default_name
+from sceneprobe.models.notes import note, progress
+from sceneprobe.models.options import Asking
+from sceneprobe.models.outcomes import outcomes, refuse_if_all_unreadable
+from sceneprobe.models.planning import Pictures, jobs_for, plan
+from sceneprobe.models.running import Job, Result, run_jobs
+from sceneprobe.models.scorer import Scorer
+from sceneprobe.workspace import Workspace
+
+Runner = Callable[[Iterable[Job]], Generator[Result, None, None]]
+
+
+def score(
+    exams: str | Sequence[str],
+    model: Model,
+    *,
+    name: str | None = None,
+    shots: int = 0,
+    blind: bool = False,
+    shots_from: str = "other",
+    seed: int = 0,
+    limit: int | None = None,
+    replace: bool = False,
+    ray: str | None = None,
+    workspace: Workspace | None = None,
+    **options: Any,
+) -> list[Run]:
+    """Has a model judge each statement of the exams, in one pass over their images. Returns a run for each exam.
+
+    `model` and `options` are those of `load_scorer`. `ray` is a cluster's address, or "local" for this machine's GPUs.
+    """
+    workspace = workspace or Workspace()
+    opened = [Exam(exam, workspace) for exam in dict.fromkeys([exams] if isinstance(exams, str) else exams)]
+    if not opened:
+        raise SceneprobeError("Name at least one exam.")
+    asking, pictures = Asking(shots, blind, shots_from, seed, limit), Pictures()
+    plans = [plan(exam, asking, pictures) for exam in opened]
+    for exam, rows in zip(opened, plans, strict=True):
+        refuse_if_all_unreadable(exam, rows)
+    with _runner(model, options, ray) as (scorer, run):
+        if shots and not scorer.takes_shots:
+            raise SceneprobeError(f"{scorer.label} holds no conversation, so it can't take shots. Chat models can.")
+        settings = scorer.identity | asking.settings()
+        default = default_name(scorer.label, settings, options.get("prompt") is not None)
+        run_name = RunName(name, default, opened, settings, scorer.repeatable, replace)
+        store = ScoreStore(scorer.identity | ({} if scorer.resumable else {"once": uuid.uuid4().hex}), workspace)
+        try:
+            margins, unreadable = _margins(pd.concat(plans), store, scorer, run)
+        finally:
+            if not scorer.resumable:
+                store.clear()
+    scores = [outcomes(exam, rows, margins, unreadable, shots) for exam, rows in zip(opened, plans, strict=True)]
+    manifest = settings | {"decides": scorer.decides}
+    with run_name.claimed() as final:
+        runs = [
+            write_run(final, exam, table, manifest | more) for exam, (table, more) in zip(opened, scores, strict=True)
+        ]
+    if not scorer.repeatable:
+        store.clear()
+    return runs
+
+
+@contextmanager
+def _runner(model: Model, options: dict[str, Any], ray: str | None) -> Iterator[tuple[Scorer, Runner]]:
+    if ray is None:
+        scorer = load_scorer(model, **options)
+        yield scorer, partial(run_jobs, scorer)
+        return
+    require_extra("ray", "ray")
+    from sceneprobe.models.cluster import open_cluster
+
+    with open_cluster(ray, model, options) as cluster:
+        yield cluster.scorer, cluster.run_jobs
+
+
+def _margins(rows: pd.DataFrame, store: ScoreStore, scorer: Scorer, run: Runner) -> tuple[pd.Series, dict[int, str]]:
+    """The margins by key, and for each key whose image would not open, the reason."""
+    rows = rows[rows["problem"].isna()].drop_duplicates("key")
+    wanted = rows[~rows["key"].isin(store.margins().index)]
+    if len(wanted) < len(rows):
+        note(f"{len(rows) - len(wanted):,} of {len(rows):,} margins are stored already.{scorer.reuse_advice}")
+    unreadable: dict[int, str] = {}
+    try:
+        if len(wanted):
+            with progress(scorer.label, len(wanted)) as advance, closing(run(jobs_for(wanted))) as results:
+                for result in results:
+                    if result.unreadable is None:
+                        store.add(result.keys, result.margins)
+                    else:
+                        unreadable.update(dict.fromkeys(result.keys, result.unreadable))
+                    advance(len(result.keys))
+    finally:
+        store.flush()
+    return store.margins(), unreadable

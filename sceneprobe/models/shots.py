@@ -1,0 +1,89 @@
+"""Choosing the answered statements that are shown before a tested one."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import chain, islice
+from typing import Any
+
+import pandas as pd
+
+from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.statement import short_hash
+from sceneprobe.exams.views import UnreadableImage
+from sceneprobe.models.scorer import Shot
+
+COLUMNS = ["quartet", "label", "category", "hops", "photo", "concept", "phrases", "entity_keys", "phrase_keys"]
+MAX_CANDIDATES = 256
+
+
+class ShotPool:
+    """Shots come from the exam itself, in an order that depends only on the seed and on their content.
+
+    So a category's statements mostly get the same shots, which are then computed once for a whole batch.
+    """
+
+    def __init__(self, rows: pd.DataFrame, rejected: set[str], count: int, same_image: bool, seed: int) -> None:
+        self.count, self.same_image, self.seed = count, same_image, seed
+        self._readable = cache(_readable)
+        # At its lowest hop count a quartet states the least, and one choice then serves all hop counts.
+        plainest = rows[rows["hops"] == rows.groupby("quartet")["hops"].transform("min")]
+        self._quartets: dict[str, list[Any]] = defaultdict(list)
+        self._candidates: dict[tuple, list[Any]] = defaultdict(list)
+        for row in sorted(plainest.itertuples(), key=lambda row: short_hash(f"{seed} {row.id}")):
+            self._quartets[row.quartet].append(row)
+            if row.group not in rejected and pd.isna(row.problem):
+                self._candidates[row.category, row.label, self._place(row)].append(row)
+
+    def shots(self, rows: pd.DataFrame) -> list[tuple[Shot, ...]]:
+        choose = cache(self._choose)
+        return [choose(row.quartet, row.category, self._place(row)) for row in rows.itertuples()]
+
+    def _place(self, row: Any) -> tuple | None:
+        return (row.image, row.view) if self.same_image else None
+
+    def _choose(self, quartet: str, category: str, place: tuple | None) -> tuple[Shot, ...]:
+        """As many true as false, even if that means fewer. A quartet's statements on one image get the same shots."""
+        tested = self._quartets[quartet]
+        sides = (self._harmless(self._candidates[category, label, place], tested) for label in (True, False))
+        pairs = zip(*(islice(side, self.count // 2) for side in sides), strict=False)
+        rows = list(chain.from_iterable(pairs))
+        # A fixed order of answers would itself be something to learn.
+        random.Random(" ".join(row.id for row in rows)).shuffle(rows)
+        return tuple(Shot(None if self.same_image else row.picture, row.text, row.label) for row in rows)
+
+    def _harmless(self, candidates: Sequence[Any], tested: list[Any]) -> Iterable[Any]:
+        texts = {row.text for row in tested}
+        if self.same_image:
+            topics = set().union(*map(_topics, tested))
+            return (row for row in candidates if topics.isdisjoint(_topics(row)))
+        sources = set().union(*map(_sources, tested))
+        # The tested words on another image tell nothing, but they may prime, so they come last.
+        ordered = chain(
+            (row for row in islice(candidates, MAX_CANDIDATES) if row.text not in texts),
+            (row for index, row in enumerate(candidates) if row.text in texts or index >= MAX_CANDIDATES),
+        )
+        return (row for row in ordered if sources.isdisjoint(_sources(row)) and self._readable(row.picture))
+
+
+def _topics(row: Any) -> set[str]:
+    """On one image, "The dog is white: no" gives away much of "The dog is black"."""
+    subjects = [phrase[0] for phrase in row.phrases[:1]]
+    return _known([row.quartet, row.text, row.concept, *subjects, *row.entity_keys, *row.phrase_keys])
+
+
+def _sources(row: Any) -> set[str]:
+    """A mirror, a crop or another data set's copy of a tested image is no other image."""
+    return _known([row.quartet, row.image, row.photo, row.picture and row.picture.digest])
+
+
+def _known(values: Iterable[Any]) -> set[str]:
+    return {value for value in values if isinstance(value, str)}
+
+
+def _readable(picture: Picture | None) -> bool:
+    try:
+        return picture is None or picture.load() is not None
+    except UnreadableImage:
+        return False
