@@ -1,4 +1,4 @@
-"""Write sceneprobe/language/data/wordnet.txt: WordNet's nouns for visible things, each under a noun of our own.
+"""Write the lexicon's WordNet tables: nouns for visible things, each under a noun of our own, and verbs.
 
 Needs nltk and Debian's wordnet-base and wordnet-sense-index. Run it again after adding nouns to nouns.txt:
 
@@ -26,6 +26,7 @@ KIND_OF_FILE = {
 }  # fmt: skip
 # These hold so many words that no annotator would write that only those met in WordNet's tagged texts are kept.
 ATTESTED_ONLY = {8, 17, 18, 27}
+VERB_FILES = {29, 33, 34, 35, 36, 38, 39}  # body, competition, consumption, contact, creation, motion, perception
 SLUR = re.compile("offensive (term|name)|derogatory|disparaging|ethnic slur")
 SENSES = Path(__file__).with_name("wordnet_senses.txt")
 
@@ -75,6 +76,8 @@ def photographed_sense(wordnet: WordNetCorpusReader, word: str) -> Synset | None
     ]
     if visible and file_of(visible[0]) == 20:
         return next((sense for sense in visible if file_of(sense) == 13), visible[0])
+    if visible and file_of(visible[0]) == 18:
+        return next((sense for sense in visible if file_of(sense) == 5), visible[0])  # a skunk
     return next(iter(visible), None)
 
 
@@ -88,10 +91,12 @@ def is_wanted(wordnet: WordNetCorpusReader, lexicon: Lexicon, word: str, sense: 
     if any(senses_of(wordnet, singular) for singular in singular_candidates(word)):
         return False
     if front:
-        # A compound is known by its head, unless that misleads: a "sea lion" is no lion, a "blue jay" is not just blue.
+        # A compound is known by its head, unless that misleads: a "sea lion" is no lion.
         heads = set(senses_of(wordnet, head))
         misleads = heads.isdisjoint(sense.closure(Synset.hypernyms))
-        return file_of(sense) in (5, 6, 13) and head in own and misleads
+        # Under a box, a "black cat" is a cat that is black, whatever else WordNet knows by that name.
+        literal = lexicon.value(lexicon.parse_value(front)).known
+        return file_of(sense) in (5, 6, 13) and head in own and misleads and not literal
     attested = any(lemma.count() for lemma in sense.lemmas() if lemma.name() == word)
     return attested or file_of(sense) not in ATTESTED_ONLY
 
@@ -123,17 +128,37 @@ def make_table(wordnet: WordNetCorpusReader) -> dict[str, list[str]]:
     return table
 
 
+def ing_form(wordnet: WordNetCorpusReader, verb: str) -> str:
+    """WordNet lists the doubled consonants among its irregular forms, and no regular form."""
+    doubled = f"{verb}{verb[-1]}ing"
+    if doubled in wordnet._exception_map["v"]:
+        return doubled
+    return re.sub("(?<![eoy])e$", "", re.sub("ie$", "y", verb)) + "ing"
+
+
+def visible_verbs(wordnet: WordNetCorpusReader) -> list[str]:
+    """Verbs for what a picture can show. Those that are also our nouns are left out: "table" is seldom a verb."""
+    nouns = heading_of(shipped_lists()["nouns"])
+    verbs = (verb for verb in wordnet.all_lemma_names("v") if re.fullmatch("[a-z]{3,}", verb) and verb not in nouns)
+    return sorted({ing_form(wordnet, verb) for verb in verbs if file_of(wordnet.synsets(verb, "v")[0]) in VERB_FILES})
+
+
+def write_table(name: str, table: dict[str, list[str]], about: str) -> None:
+    lines = [
+        f"# {about} Made by scripts/make_wordnet_table.py: do not edit.",
+        "# WordNet 3.0 Copyright 2006 by Princeton University. All rights reserved. See WORDNET-LICENSE.",
+    ]
+    for heading, words in sorted(table.items()):
+        line = f"{heading}: {', '.join(word.replace(' ', '_') for word in words)}"
+        lines += [part.replace("_", " ") for part in textwrap.wrap(line, 120, subsequent_indent="    ")]
+    (DATA / f"{name}.txt").write_text("\n".join(lines) + "\n")
+
+
 def main(folder: Path = Path("/usr/share/wordnet")) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        table = make_table(open_wordnet(Path(folder), Path(scratch)))
-    lines = [
-        "# Made by scripts/make_wordnet_table.py; correct it in nouns.txt, which wins. A noun, then its kinds and synonyms.",
-        "# WordNet 3.0 Copyright 2006 by Princeton University. All rights reserved. See WORDNET-LICENSE in this folder.",
-    ]
-    for parent, words in sorted(table.items()):
-        line = f"{parent}: {', '.join(word.replace(' ', '_') for word in words)}"
-        lines += [part.replace("_", " ") for part in textwrap.wrap(line, 120, subsequent_indent="    ")]
-    (DATA / "wordnet.txt").write_text("\n".join(lines) + "\n")
+        wordnet = open_wordnet(folder, Path(scratch))
+        write_table("wordnet", make_table(wordnet), "A noun, then its kinds and synonyms.")
+        write_table("wordnet-verbs", {"action": visible_verbs(wordnet)}, "Verbs for what a picture can show.")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from functools import cache, cached_property
 
-from sceneprobe.language.lists import Extension, merged_lists, read_extension, value_groups_extension
+from sceneprobe.language.lists import Extension, merged_lists, read_extension, value_groups_extension, word_sets
 from sceneprobe.language.nouns import Nouns
 from sceneprobe.language.predicates import Predicates
 from sceneprobe.language.taxonomy import Taxonomy
@@ -34,6 +34,7 @@ class Lexicon:
         values = Values(self._lists)
         nouns = Nouns(self._lists, taxonomy, values)
         predicates = Predicates(self._lists)
+        self.caption_words = word_sets(self._lists, "caption-words")
         self.parse_noun = cache(nouns.parse)
         self.noun = cache(nouns.noun)
         self.hypernyms = cache(taxonomy.hypernyms)

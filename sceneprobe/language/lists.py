@@ -21,9 +21,22 @@ VALUE_CATEGORIES = tuple(
 )
 # Where the code gives the headings their meaning, any other heading is a typing mistake.
 HEADINGS = {
-    "noun-traits": ("salient", "scattered", "vague", "mass", "pair", "heading only", "quantity", "made of"),
+    "caption-words": ("portion", "vessel", "ignored", "negation", "not a thing"),
+    "noun-traits": (
+        "salient",
+        "scattered",
+        "scenery",
+        "vague",
+        "mass",
+        "pair",
+        "heading only",
+        "quantity",
+        "made of",
+        "not in names",
+    ),
     "values": VALUE_CATEGORIES,
     "value-traits": ("subjective", "no adjective", "never split"),
+    "wordnet-verbs": ("action",),
     "predicates": (*get_args(PredicateKind), "participle"),
     "predicate-traits": (*get_args(Geometry), "vague", "placing", "path", "not passive", "filler"),
 }
@@ -32,6 +45,7 @@ MOVING = {
     "nouns", "noun-aliases", "plurals", "places", "values", "value-aliases", "implied-values", "predicates",
     "predicate-aliases", "inverses",
 }  # fmt: skip
+_ALIASES = {"nouns": "noun-aliases", "values": "value-aliases", "predicates": "predicate-aliases"}
 _REMOVAL = re.compile("- ?[a-z]")  # "-dog" takes a word out; "-5" is a word
 
 
@@ -110,6 +124,10 @@ def merged_lists(extensions: Sequence[Extension]) -> Lists:
                 f"The stored lexicon has format version {extension['version']}, and this Sceneprobe reads up to "
                 f"{VERSION}. Upgrade Sceneprobe."
             )
+        for file, aliases in _ALIASES.items():
+            # A word that is given a place of its own stops being another word's alias.
+            placed = heading_of(extension["lists"].get(file, {}))
+            lists[aliases] = {name: [w for w in words if w not in placed] for name, words in lists[aliases].items()}
         for file, entries in extension["lists"].items():
             lists[file] = _amended(lists[file], entries, moving=file in MOVING)
     return lists

@@ -19,7 +19,10 @@ class Nouns:
         self._traits = word_sets(lists, "noun-traits")
         self._aliases = heading_of(lists["noun-aliases"])
         self._plurals = {name: forms[0] for name, forms in lists["plurals"].items() if forms}
-        self._singulars = {form: name for form, name in heading_of(lists["plurals"]).items() if form != name}
+        self._by_spelling = {_closed(name): (name, False) for name in sorted(taxonomy.listed)}
+        for form, name in heading_of(lists["plurals"]).items():
+            self._by_spelling[_closed(form)] = self._aliases.get(name, name), form != name
+        self._by_spelling |= {_closed(alias): (name, False) for alias, name in self._aliases.items()}
         self._wholes = headings_of(lists["parts"])
         self._places = heading_of(lists["places"])
 
@@ -28,7 +31,7 @@ class Nouns:
         values: list[str] = []
         several = False
         while (found := self._look_up(" ".join(words))) is None and len(words) > 1:
-            if words[0] in _ARTICLES and len(words[1]) > 1:
+            if (words[0] in _ARTICLES and len(words[1]) > 1) or self._is_owner(words):
                 words = words[1:]
             elif length := self._quantity_length(words):
                 words, several = words[length:], True
@@ -41,15 +44,19 @@ class Nouns:
         return name, plural or (several and self._number(name) == "count"), tuple(dict.fromkeys(values))
 
     def _look_up(self, text: str) -> tuple[str, bool] | None:
-        """The lexicon's own words come first: to WordNet, "boxers" and "legs" are names in their own right."""
-        spellings = dict.fromkeys((text, text.replace("-", " "), text.replace("-", "").replace(" ", "")))
-        for known in (self._taxonomy.listed, self._taxonomy.names):
-            for spelling in spellings:
-                if spelling in self._singulars:
-                    return self._aliases.get(self._singulars[spelling], self._singulars[spelling]), True
-                for form in (spelling, *singular_candidates(spelling)):
-                    if (name := self._aliases.get(form, form)) in known or form in self._aliases:
-                        return name, form != spelling and name not in self._traits["pair"]
+        """The lexicon's own words come first, however they are spaced: "cellphone", "sail boat"."""
+        closed = _closed(text)
+        for form in (closed, *singular_candidates(closed)):
+            if found := self._by_spelling.get(form):
+                name, plural = found
+                return name, (plural or form != closed) and name not in self._traits["pair"]
+        spaced = text.replace("-", " ")
+        # A "red coat" is not WordNet's redcoat.
+        spellings = [spaced] if self._values.splits(spaced.partition(" ")[0]) else [spaced, closed]
+        for spelling in spellings:
+            for form in (spelling, *singular_candidates(spelling)):
+                if form in self._taxonomy.names:
+                    return form, form != spelling
         return None
 
     def _guess(self, words: list[str]) -> tuple[str, bool]:
@@ -62,9 +69,15 @@ class Nouns:
             head = next((form for form in singular_candidates(last) if self._aliases.get(form) == head), head)
         return " ".join([*front, head if plural else last]), plural
 
+    def _is_owner(self, words: list[str]) -> bool:
+        """The box of a "man's hand" or a "human hand" holds a hand."""
+        return words[0].endswith(("'s", "s'", "human")) and self._look_up(" ".join(words[1:])) is not None
+
     def _quantity_length(self, words: list[str]) -> int:
-        quantities = self._traits["quantity"]
-        return next((n for n in (2, 1) if len(words) > n and " ".join(words[:n]) in quantities), 0)
+        """There are several in "three cats", and not in "three hole punch"."""
+        name, plural = self._guess(words[-1:])
+        lengths = (2, 1) if plural or self._plural(name) == name else (2,)
+        return next((n for n in lengths if len(words) > n and " ".join(words[:n]) in self._traits["quantity"]), 0)
 
     def _value_length(self, words: list[str]) -> int:
         return next((n for n in (2, 1) if len(words) > n and self._describes(" ".join(words[:n]), words[n:])), 0)
@@ -84,6 +97,8 @@ class Nouns:
             return value.category == "material" and self._is_solid(rest)
         if value.category == "material":
             return front != value.name or self._is_solid(rest)  # "wooden" is never part of a name
+        if value.category == "attribute" and len(rest) > 1:
+            return self._look_up(" ".join(rest)) is not None or self._value_length(rest) > 0  # not "dry erase marker"
         return value.category not in ("scene", "room", "season")
 
     def _is_solid(self, words: list[str]) -> bool:
@@ -102,11 +117,19 @@ class Nouns:
             kind=self._kind(base),
             salient=name in self._traits["salient"],
             scattered=not self._traits["scattered"].isdisjoint(lineage),
-            vague=name in self._traits["vague"] or name in self._traits["heading only"],
+            scenery=not self._traits["scenery"].isdisjoint(lineage),
+            vague=self._is_vague(name),
             wholes=frozenset(whole for word in lineage for whole in self._wholes.get(word, ())),
             place=self._places.get(name),
             known=name in self._taxonomy.names,
         )
+
+    def _is_vague(self, name: str) -> bool:
+        if name in self._taxonomy.names:
+            return name in self._traits["vague"] or name in self._traits["heading only"]
+        # Some annotators wrote whole sentences, or just a color, where the name belongs.
+        is_sentence = not self._traits["not in names"].isdisjoint(name.split())
+        return is_sentence or self._values.value(self._values.parse(name)).category == "color"
 
     def _kind(self, name: str) -> NounKind:
         return cast(NounKind, next((word for word in self._taxonomy.lineage(name) if word in _KINDS), "object"))
@@ -127,3 +150,7 @@ class Nouns:
         if last.endswith("man") and last not in self._plurals and self._kind(name) == "person":
             return f"{front}{space}{last[:-3]}men{of}{complement}"
         return f"{front}{space}{self._plurals.get(last) or regular_plural(last)}{of}{complement}"
+
+
+def _closed(text: str) -> str:
+    return text.replace("-", "").replace(" ", "")

@@ -1,5 +1,6 @@
 """Predicates: their canonical names, and what each says about its two things."""
 
+import re
 from dataclasses import replace
 from typing import cast, get_args
 
@@ -10,7 +11,7 @@ from sceneprobe.language.words import Geometry, Predicate, PredicateKind
 
 class Predicates:
     def __init__(self, lists: Lists) -> None:
-        self._kinds = heading_of(lists["predicates"])
+        self._kinds = heading_of(lists["wordnet-verbs"]) | heading_of(lists["predicates"])
         self._aliases = heading_of(lists["predicate-aliases"])
         self._inverses = heading_of(lists["inverses"])
         self._traits = word_sets(lists, "predicate-traits")
@@ -30,12 +31,14 @@ class Predicates:
 
     def parse(self, raw: str) -> tuple[str, bool]:
         text = normalise(raw).strip(" .,") or normalise(raw)
-        words = self._key(text.split()).split()
+        words = self._key(re.findall(r"[^\s()]+", text)).split()
         if text in self._aliases or not words:
             return self._aliases.get(text, text), False
         if active := self._active_voice(words):
             return active, True
         name = self._listed(words) or self._verb_phrase(words) or text
+        if self._kinds.get(name) == "participle":
+            name = self._ing_form(name) or name  # with no preposition, it is a past tense: "cut the cake"
         return (self._inverses[name], True) if name in self._inverses else (name, False)
 
     def _active_voice(self, words: list[str]) -> str | None:
@@ -55,11 +58,18 @@ class Predicates:
 
     def _verb_phrase(self, words: list[str]) -> str | None:
         verb = self._aliases.get(words[0], words[0])
+        if verb == "is":
+            verb = words[0]  # "looks" is a copula only by itself
         if verb not in self._kinds:
-            verb = self._ing_form(verb) or verb
-        if verb not in self._kinds and not verb.endswith(("ing", "ed")):
+            active = self._ing_form(verb) or verb
+            # What "walked on" a road was walking, but what is "held in" a hand is not holding.
+            is_passive = self._is_past(verb) and len(words) > 1 and active not in self._traits["placing"]
+            verb = verb if is_passive else active
+        if verb not in self._kinds and not verb.endswith("ing") and not self._is_past(verb):
             return None
         rest = self._listed(words[1:])
+        if not rest and words[1:2] in (["up"], ["down"]):
+            rest = self._listed(words[2:])  # "lined up next to"
         # "with" is a preposition here, and "playing with" must not become "playing has".
         tail = [rest] if rest and self._kinds.get(rest) == "spatial" else words[1:]
         return self._listed([verb, *tail]) or " ".join([verb, *tail])
@@ -67,7 +77,7 @@ class Predicates:
     def predicate(self, name: str) -> Predicate:
         verb, _, rest = name.partition(" ")
         kind = self._kinds.get(name)
-        is_verb = self._kinds.get(verb) in ("action", "participle") or verb.endswith(("ing", "ed"))
+        is_verb = self._kinds.get(verb) in ("action", "participle") or verb.endswith("ing") or self._is_past(verb)
         if rest and is_verb and kind in (None, "action"):
             found = self._combination(name, verb, rest)
         else:
@@ -82,8 +92,9 @@ class Predicates:
 
     def _simple(self, name: str, kind: str | None) -> Predicate:
         if kind is None:
-            guess: PredicateKind = "action" if name.endswith("ing") else "other"
-            return Predicate(name, "compare" if name.endswith(" than") else guess, vague=name.endswith("ed"))
+            if name.endswith(" than"):
+                return Predicate(name, "compare")
+            return Predicate(name, "action") if name.endswith("ing") else Predicate(name, vague=True)
         if kind == "participle":
             return Predicate(name, vague=True, known=True)
         return Predicate(name, cast(PredicateKind, kind), spatial=kind == "spatial", known=True)
@@ -92,7 +103,7 @@ class Predicates:
         """A verb and what follows it. The preposition keeps its meaning only after a verb of place or motion."""
         is_place = self._kinds.get(rest) == "spatial" or rest in self._traits["path"]
         placing = is_place and verb in self._traits["placing"]
-        passive = self._kinds.get(verb) == "participle" or (verb not in self._kinds and verb.endswith("ed"))
+        passive = self._kinds.get(verb) == "participle" or (verb not in self._kinds and self._is_past(verb))
         opposite = self._opposites.get(rest) if placing else None
         return Predicate(
             name,
@@ -102,7 +113,8 @@ class Predicates:
             opposite=opposite and f"{verb} {opposite}",
             # What is left of "holding a bat in" once its noun is cut off makes no sentence.
             vague=name not in self._kinds and not is_place and rest not in self._kinds,
-            known=name in self._kinds or (verb in self._kinds and (is_place or rest in self._kinds)),
+            known=name in self._kinds
+            or ((verb in self._kinds or bool(self._ing_form(verb))) and (is_place or rest in self._kinds)),
         )
 
     def _geometry(self, name: str) -> Geometry | None:

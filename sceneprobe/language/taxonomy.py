@@ -1,8 +1,11 @@
 """Which nouns are kinds of which, and which could name the same thing."""
 
 from functools import cache, cached_property
+from itertools import groupby
 
 from sceneprobe.language.lists import Entries, Lists, headings_of, reachable, word_sets
+
+LONGEST_NAME = 4  # words
 
 
 class Taxonomy:
@@ -10,11 +13,12 @@ class Taxonomy:
         self._lists = lists
         traits = word_sets(lists, "noun-traits")
         self._hidden = traits["heading only"]
+        self._joining = traits["not in names"] | {"of"}
         self._broad = traits["vague"] | self._hidden
         own = headings_of(lists["nouns"])
         self.listed = frozenset(own).union(
             lists["nouns"], lists["noun-aliases"], lists["plurals"], *lists["parts"].values(), *lists["places"].values(),
-            *(words for trait, words in traits.items() if trait != "quantity"),
+            *(words for trait, words in traits.items() if trait not in ("quantity", "not in names")),
         )  # fmt: skip
         self._parents = headings_of(lists["wordnet"]) | own
         self.names = self.listed.union(self._parents)
@@ -35,10 +39,11 @@ class Taxonomy:
         return name if name in self._parents else next(iter(self._heads(name)), name)
 
     def _heads(self, name: str) -> list[str]:
-        """The longest known ending of a compound; of each side in "slice of pizza"."""
+        """The longest known ending of a compound; of each part in "slice of pizza" and "bat (animal)"."""
+        front, _, gloss = name.replace("-", " ").partition(" (")
+        runs = groupby([*gloss.rstrip(")").split(), "of", *front.split()], self._joining.__contains__)
         heads = []
-        for phrase in name.replace("-", " ").split(" of "):
-            words = phrase.split()[-4:]
+        for words in (list(run)[-LONGEST_NAME:] for joins, run in runs if not joins):
             endings = (" ".join(words[start:]) for start in range(len(words)))
             named = (self._canonical.get(ending, ending) for ending in endings)
             heads += [ending for ending in named if ending != name and ending in self.names][:1]

@@ -1,5 +1,7 @@
 """Values: their canonical names, their categories, and which of them rule each other out."""
 
+import re
+
 from sceneprobe.language.inflection import ing_candidates
 from sceneprobe.language.lists import (
     Lists,
@@ -38,7 +40,7 @@ class Values:
 
     def parse(self, raw: str) -> str:
         text = normalise(raw).strip(" .,") or normalise(raw)
-        words = text.replace("-", " ").split()
+        words = re.findall(r"[^\s()-]+", text)
         bare = [word for word in words if word not in _HEDGES]
         spelt_alike = [self._aliases.get(word, word) for word in bare]
         for spelling in (text, " ".join(words), "-".join(words), " ".join(bare), " ".join(spelt_alike), "".join(words)):

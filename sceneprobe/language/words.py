@@ -20,6 +20,7 @@ class Noun:
     kind: NounKind = "object"
     salient: bool = False  # annotators hardly ever skip it, so where it is unmarked it is not there: giraffe, bus
     scattered: bool = False  # often comes in numbers, of which annotators mark only some: tree, window, car, chair
+    scenery: bool = False  # stands about in the background, so "the tree" picks out none: tree, pole, window
     vague: bool = False  # too general or too ambiguous to be stated: thing, vehicle, food, board, stand
     wholes: frozenset[str] = frozenset()  # things whose presence it hints at: saddle -> horse, skier -> ski
     place: str | None = None  # the room, "indoor" or "outdoor" that it proves: toilet -> bathroom, sky -> outdoor
