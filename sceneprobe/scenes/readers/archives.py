@@ -54,7 +54,7 @@ class Archive:
                     spans.append((name, slice(start, spool.tell())))
             content = mapped(spool)
         archive = self.file.archive or self.file.path
-        return [InputFile(self.file.path / name, archive, partial(content.__getitem__, span)) for name, span in spans]
+        return [InputFile(self.file.path / name, archive, partial(memoryview, content[span])) for name, span in spans]
 
     def extract(self, wanted: Callable[[PurePosixPath], bool], folder: Path) -> None:
         with self._members() as members:

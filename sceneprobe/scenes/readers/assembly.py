@@ -17,7 +17,9 @@ def assemble(picture: Picture, source: Source) -> tuple[Scene, list[str]]:
     """The scene, and its captions, which are yet to be parsed."""
     drafts = [part.load() for part in picture.parts]
     frame = frame_of(picture.file) if picture.file else None
-    if picture.file and not frame:
+    if not picture.file:
+        source.notes["found no file for images, which models can't be shown (--images names their folder)"] += 1
+    elif not frame:
         source.notes["skipped image files that are empty, damaged or too large"] += 1
     listed = next(((draft.width, draft.height) for draft in drafts if draft.width and draft.height), None)
     size = listed or (frame.upright if frame else None)

@@ -65,7 +65,7 @@ def _coco_parts(file: InputFile, source: Source) -> Iterator[Part]:
 
 
 def _table_parts(file: InputFile) -> Iterator[Part]:
-    captions = defaultdict(list)
+    captions: dict[str, list[str]] = defaultdict(list)
     for row in rows_of(file):
         if row["caption"] and not row["image"]:
             raise row.error("no image. Name it in every row.")

@@ -42,7 +42,7 @@ class Annotation(msgspec.Struct, gc=False):
     category_id: Id
     bbox: list[Coordinate] | None = None
     segmentation: Raw = Raw(b"null")
-    iscrowd: bool | None = False
+    iscrowd: bool | float | None = False
     attributes: dict[str, Any] | list[str] | None = None
 
 

@@ -125,7 +125,11 @@ class InputFile:
             cause = "the file ends in the middle of its JSON. Copy or download it again."
             return self.error(cause, place or f"byte {len(content):,}")
         if found := re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", str(error)):
-            return self.error(f"not valid JSON: {found[1]}.", place or _line_and_column(content, int(found[2])))
+            near = str(content[max(0, int(found[2]) - 20) :][:40], "utf-8", "replace")
+            return self.error(
+                f"not valid JSON: {found[1]}, near `{' '.join(near.split())}`.",
+                place or _line_and_column(content, int(found[2])),
+            )
         return self.error(re.sub(r" - at `\$\.?", " at `", f"{error}."), place)
 
 

@@ -10,10 +10,10 @@ import xxhash
 
 from sceneprobe.scenes.readers.files import InputFile
 from sceneprobe.scenes.readers.formats import PHOTOGRAPHS
+from sceneprobe.scenes.readers.images import SPLIT
 from sceneprobe.scenes.readers.inputs import SUFFIXES, Input, lookups_beside
 from sceneprobe.scenes.readers.parts import Format
 
-SPLIT = re.compile(r"(?<![a-z])(train(ing|val)?|val(id(ation)?)?|test|dev)(\d{4})?(?![a-z])", re.IGNORECASE)
 STANDARD_NAME = re.compile(r"scene_?graphs", re.IGNORECASE)
 # Folders that every project has, and that therefore name none.
 COMMONPLACE = re.compile(r"annotations?|labels?|images?|photos|data(set)?|export|json|xml|default", re.IGNORECASE)
@@ -26,6 +26,7 @@ class Group:
     files: list[InputFile] = field(default_factory=list)
     inputs: list[Input] = field(default_factory=list)
     albums: list[Path] = field(default_factory=list)
+    image_folders: list[Path] = field(default_factory=list)
     name: str = ""
 
 
@@ -33,19 +34,24 @@ def groups_of(inputs: list[Input]) -> list[Group]:
     groups = _annotation_groups(inputs)
     for group in groups:
         group.name = _default_name(group, groups)
-    for given in inputs:
-        if given.files or not given.has_photographs:
-            continue
-        if groups and not given.path.is_dir():  # an archive of photographs, named along with their annotations
-            for group in groups:
-                group.albums.append(given.path)
-        elif not any(group.folder == absolute(given.path).parent for group in groups if group.files):
-            folder = absolute(given.path)
-            groups.append(Group(PHOTOGRAPHS, folder, [], [given], list(given.albums), _folder_name(folder)))
+    for given in (given for given in inputs if given.has_photographs and not given.files):
+        path = absolute(given.path)
+        # Photographs that are named along with the annotations beside them are those annotations' own.
+        served = [group for group in groups if group.files and _lies_beside(path, group)]
+        for group in served:
+            (group.image_folders if path.is_dir() else group.albums).append(path)
+        if not served:
+            groups.append(Group(PHOTOGRAPHS, path, [], [given], list(given.albums), name=_folder_name(path)))
     _tell_apart(groups)
     for group in groups:
         _add_lookups(group, inputs)
     return groups
+
+
+def _lies_beside(photographs: Path, group: Group) -> bool:
+    if any(given.path.is_dir() and given.has_photographs for given in group.inputs):
+        return photographs.is_relative_to(group.folder)
+    return any(photographs.parent == absolute(given.path).parent for given in group.inputs)
 
 
 def absolute(path: Path) -> Path:

@@ -50,7 +50,7 @@ def open_input(path: Path, format: Format | None, workspace_folder: Path) -> Inp
 def lookups_beside(file: InputFile, format: Format) -> list[InputFile]:
     """A user who names one file of a data set still means its lists of names and sizes."""
     paths = [path for path in sorted(file.path.parent.glob("[!.]*")) if SUFFIXES.search(path.name) and path.is_file()]
-    found = []
+    found: list[InputFile] = []
     for path in paths:
         try:
             if path != file.path and path.stat().st_size < LOOKUP_BYTES:

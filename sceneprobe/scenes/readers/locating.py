@@ -43,7 +43,8 @@ def _folders_beside(group: Group, parts: list[Part]) -> list[ImageFolder]:
     named = frozenset(steps[0].casefold() for part in parts if len(steps := steps_of(part.image)) > 1)
     # A folder that the user named is searched throughout; one that merely holds their file may be all of their disk.
     whole = any(given.path.is_dir() for given in group.inputs)
-    folders = [ImageFolder(home.resolve(), None if whole else named)]
+    folders = [ImageFolder(folder.resolve()) for folder in group.image_folders]
+    folders.append(ImageFolder(home.resolve(), None if whole else named))
     if home.name.lower().startswith(("annotation", "label")):
         folders.append(ImageFolder(home.parent.resolve(), named))
     return folders

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
+from sceneprobe.language.lists import normalise
 from sceneprobe.scenes.readers.files import InputFile
 from sceneprobe.scenes.readers.parts import Draft, Format, Part, box_between
 from sceneprobe.scenes.readers.rows import Row, cells_of, header_of, rows_of
@@ -36,9 +37,10 @@ class Marks:
         if "labelname" in row.cells:
             self.entity(row, "", names).group = row["isgroupof"] == "1"
             return
-        row.require("relationshiplabel")
+        if not row["relationshiplabel"]:
+            raise row.error("no RelationshipLabel.")
         subject, predicate = self.entity(row, "1", names), row["relationshiplabel"].replace("_", " ")
-        if predicate.casefold() == "is":
+        if normalise(predicate) == "is":
             subject.attributes = [*subject.attributes, _name(row, "2", names)]
         else:
             self.phrases.append(Phrase(subject.id, predicate, self.entity(row, "2", names).id))

@@ -1,21 +1,17 @@
 """Adding to scenes what their captions say."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 
 from sceneprobe.language.captions import LONGEST_CAPTION, parse_captions
 from sceneprobe.language.inflection import parse_number
-from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.readers.assembly import check_size
 from sceneprobe.scenes.readers.merging import merge_into
 from sceneprobe.scenes.readers.pictures import Picture
-from sceneprobe.scenes.readers.triplets import Mention, Triplet, scene_of
+from sceneprobe.scenes.readers.triplets import Mention, Triplet, scene_of, shipped_lexicon
 from sceneprobe.scenes.scene import Scene, Source
 
 BATCH = 1000  # captions; spaCy is several times slower on one image's few
 Captioned = tuple[Picture, Scene, list[str]]
-
-_lexicon = cache(Lexicon)
 
 
 def with_captions(scenes: Iterable[Captioned], source: Source) -> Iterator[Scene]:
@@ -38,7 +34,7 @@ def with_captions(scenes: Iterable[Captioned], source: Source) -> Iterator[Scene
 
 
 def _parsed(waiting: list[Captioned], texts: list[str], source: Source) -> Iterator[Scene]:
-    readings = parse_captions(texts, _lexicon())
+    readings = parse_captions(texts, shipped_lexicon())
     for picture, scene, captions in waiting:
         own = [frozenset(next(readings)) for _ in captions]
         if silent := own.count(frozenset()):
@@ -56,7 +52,7 @@ def _scene_of(readings: list[list[tuple[str, str, str]]]) -> Scene:
         for subject, predicate, object in reading
         if parse_number(object) is None  # a caption counts what it speaks of, not all that there is
     ]
-    scene = scene_of(triplets, _lexicon(), (None, None), relative=False)
+    scene = scene_of(triplets, (None, None), relative=False)
     for entity in scene.entities:
         entity.origin = "parsed"
     for phrase in scene.phrases:

@@ -2,19 +2,23 @@
 
 import filecmp
 import os
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from sceneprobe.scenes.readers import limits
-from sceneprobe.scenes.readers.images import SUFFIX, ImageFolder, steps_of
+from sceneprobe.scenes.readers.images import SUFFIX, ImageFolder, split_of, steps_of
 from sceneprobe.scenes.readers.parts import Part
+
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(slots=True)
 class Picture:
     name: str
     suffix: str
+    split: str
     file: str | None  # the image file's whole path
     parts: list[Part]
 
@@ -28,15 +32,16 @@ class Pictures:
     def add(self, part: Part, folders: list[ImageFolder]) -> None:
         written = "/".join(steps_of(part.image))
         name = SUFFIX.sub("", written)
-        if not name or len(name) > limits.NAME_LENGTH or not name.isprintable():
+        if not name or len(name) > limits.NAME_LENGTH or UNPRINTABLE.search(name):
             rule = f"a name has 1 to {limits.NAME_LENGTH:,} printable characters"
             raise part.file.error(f"{part.image[:60]!r} can't name an image: {rule}.")
-        picture = Picture(name, written[len(name) :].lower(), self._file_of(written, folders), [])
+        split = split_of(part.file.path.name)
+        picture = Picture(name, written[len(name) :].lower(), split, self._file_of(written, split, folders), [])
         self._place(picture).parts.append(part)
 
-    def _file_of(self, reference: str, folders: list[ImageFolder]) -> str | None:
+    def _file_of(self, reference: str, split: str, folders: list[ImageFolder]) -> str | None:
         for folder in folders:
-            files = [f"{folder.folder}{os.sep}{path}" for path in folder.matches(reference)]
+            files = [f"{folder.folder}{os.sep}{path}" for path in folder.matches(reference, split)]
             if not all(_same_content(files[0], other) for other in files[1:]):
                 self._notes["skipped image files where several different ones fit one name"] += 1
                 return None
@@ -68,7 +73,8 @@ class Pictures:
 def _differ(known: Picture, new: Picture) -> bool:
     if known.file and new.file:
         return not _same_content(known.file, new.file)
-    return bool(known.suffix and new.suffix) and known.suffix != new.suffix
+    # Many data sets number the images of each split from 1.
+    return any(one and other and one != other for one, other in ((known.suffix, new.suffix), (known.split, new.split)))
 
 
 def _same_content(one: str, other: str) -> bool:

@@ -14,6 +14,7 @@ from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 FILLERS = ("other", "merged", "stuff")
 SURFACES = ("wall", "floor", "ceiling")  # followed by their material: wall-brick
 WIDTH_AND_HEIGHT = 1  # Detectron's BoxMode.XYWH_ABS
+Class = tuple[str, list[str]]  # a name and its attributes
 
 
 class Annotation(msgspec.Struct, gc=False):
@@ -23,7 +24,7 @@ class Annotation(msgspec.Struct, gc=False):
 
 
 class Segment(msgspec.Struct, gc=False):
-    iscrowd: bool = False
+    iscrowd: bool | float | None = False
 
 
 class Heading(msgspec.Struct, gc=False):
@@ -45,26 +46,26 @@ def recognises(file: InputFile) -> bool:
 def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     for file in files:
         things, predicates = file.member("thing_classes", list[str]), file.member("predicate_classes", list[str])
-        classes = [(name, []) for name in things] + list(map(_stuff, file.member("stuff_classes", list[str])))
+        classes: list[Class] = [(name, []) for name in things]
+        classes += list(map(_stuff, file.member("stuff_classes", list[str])))
         source.classes = list(dict.fromkeys([*source.classes, *(name for name, _ in classes)]))
         for number, item in enumerate(file.member("data", list[Raw])):
             image = file.record(item, Heading, f"data[{number}]").file_name
             yield Part(image, file, partial(_scene, file, item, image, classes, predicates))
 
 
-def _stuff(name: str) -> tuple[str, list[str]]:
+def _stuff(name: str) -> Class:
     words = [word for word in name.split("-") if word not in FILLERS] or [name]
     return (words[0], words[1:]) if words[0] in SURFACES else (" ".join(words), [])
 
 
-def _scene(
-    file: InputFile, item: Raw, image: str, classes: list[tuple[str, list[str]]], predicates: list[str]
-) -> Scene:
+def _scene(file: InputFile, item: Raw, image: str, classes: list[Class], predicates: list[str]) -> Scene:
     record: Record = file.record(item, Record, f"image {image}")
-    numbers = [("category", each.category_id, classes) for each in record.annotations]
-    for what, number, names in (*numbers, *(("predicate", each[2], predicates) for each in record.relations)):
-        if not 0 <= number < len(names):
-            raise file.error(f"{what} {number} is not among the {len(names)} that are listed.", f"image {image}")
+    numbers = [("category", each.category_id, len(classes)) for each in record.annotations]
+    numbers += [("predicate", number, len(predicates)) for _, _, number in record.relations]
+    for what, number, count in numbers:
+        if not 0 <= number < count:
+            raise file.error(f"{what} {number} is not among the {count} that are listed.", f"image {image}")
     crowds = {place for place, segment in enumerate(record.segments_info) if segment.iscrowd}
     entities = []
     for place, each in enumerate(record.annotations):

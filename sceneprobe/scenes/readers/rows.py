@@ -17,7 +17,8 @@ DELIMITERS = ",;\t|"
 TITLE_LINES = 30
 KEY_COLUMNS = {"image", "subject", "predicate", "object", "caption", "labelname", "labelname1", "labelname2"}
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
-THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
+THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+DECIMAL_COMMA = re.compile(r'(^|[;\t|"])(0,\d+|\d+,(\d\d?|\d{4,}))([;\t|"\r]|$)', re.MULTILINE)
 Value = str | int | float | None
 
 
@@ -26,6 +27,7 @@ class Row:
     file: InputFile
     number: int
     cells: dict[str, str]
+    decimal_mark: str = "."  # as the file's other numbers have it
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -39,8 +41,8 @@ class Row:
                 raise self.error(f'no "{column}" column. Found: {", ".join(self.cells)}.')
 
     def coordinate(self, text: str, column: str) -> float:
-        if THOUSANDS_OR_DECIMAL.fullmatch(text):
-            raise self.error(f'"{text}" under {column} could be thousands or a fraction. Write it without the comma.')
+        if (found := THOUSANDS_OR_DECIMAL.fullmatch(text)) and found[1] != self.decimal_mark:
+            raise self.error(f'"{text}" under {column} could be thousands or a fraction. Leave out thousands marks.')
         if not NUMBER.fullmatch(text) or abs(number := float(text.replace(",", "."))) > limits.COORDINATE:
             raise self.error(f'"{text[:40]}" under {column} is not a number of up to {limits.COORDINATE:,}.')
         return number
@@ -105,13 +107,14 @@ def _csv_rows(file: InputFile, header: Header) -> Iterator[Row]:
     named = [column for column in header.columns if column]
     if twice := next((column for place, column in enumerate(named) if column in named[:place]), None):
         raise file.error(f'two columns are called "{twice}".', f"row {header.line}")
+    decimal_mark = "," if DECIMAL_COMMA.search(file.head()) else "."
     for number, cells in cells_of(file, header.delimiter, header.line):
         if any(cells[len(header.columns) :]):
             cause = f'more cells than headings. Put quotes around a cell that holds "{header.delimiter}".'
             raise file.error(cause, f"row {number}")
         # Tables that were pasted together repeat their headings.
         if not cells or _squashed(cells[-1]) != header.columns[-1] or _columns(tuple(cells)) != header.columns:
-            yield Row(file, number, dict(zip(header.columns, cells, strict=False)))
+            yield Row(file, number, dict(zip(header.columns, cells, strict=False)), decimal_mark)
 
 
 def cells_of(file: InputFile, delimiter: str, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.readers import limits
 from sceneprobe.scenes.readers.files import InputFile
+from sceneprobe.scenes.readers.images import is_image
 from sceneprobe.scenes.readers.parts import Format, Part, box_between, side
 from sceneprobe.scenes.readers.rows import Row, header_of, rows_of
 from sceneprobe.scenes.readers.triplets import Mention, Triplet, scene_of
@@ -29,7 +29,6 @@ def recognises(file: InputFile) -> bool:
 
 
 def read(files: list[InputFile], source: Source) -> Iterator[Part]:
-    lexicon = Lexicon()
     for file in files:
         triplets: dict[str, list[Triplet]] = defaultdict(list)
         sizes: dict[str, tuple[int | None, int | None]] = {}
@@ -40,7 +39,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
         ends = (end for found in triplets.values() for each in found for end in (each.subject, each.object))
         relative = 0 < max((max(end.box) for end in ends if end.box), default=0) <= 1
         for image, found in triplets.items():
-            yield Part(image, file, partial(scene_of, found, lexicon, sizes.get(image, (None, None)), relative))
+            yield Part(image, file, partial(scene_of, found, sizes.get(image, (None, None)), relative))
 
 
 def _statements(file: InputFile, source: Source) -> Iterator[Row]:
@@ -50,13 +49,18 @@ def _statements(file: InputFile, source: Source) -> Iterator[Row]:
     source.notes.update(f'skipped the column "{name}"' for name in header.columns if name not in KNOWN)
     for row in rows_of(file):
         row.cells = {column: "" if cell.casefold() in NOTHING else cell for column, cell in row.cells.items()}
-        if not (row["subject"] or row["predicate"] or row["object"]) and not re.fullmatch(r"[^\s#]+", row["image"]):
+        if not (row["subject"] or row["predicate"] or row["object"]) and not _names_image(row["image"]):
             source.notes["skipped rows that state nothing"] += 1
             continue
         row.require("image")
         if not row["image"]:
             raise row.error("no image. Name it in every row.")
         yield row
+
+
+def _names_image(cell: str) -> bool:
+    """Alone in its row, a cell may be an image with nothing in it, or a remark."""
+    return not cell.startswith("#") and (is_image(cell) or re.fullmatch(r"[\w-]*\d[\w-]*", cell) is not None)
 
 
 def _triplet(row: Row) -> Triplet:

@@ -1,10 +1,12 @@
 """A scene from triplets as people write them, where only names, numbers and boxes say which thing is meant."""
 
 from collections import defaultdict
+from functools import cache
 from typing import NamedTuple
 
 from sceneprobe.language.labels import GlobalPhrase, global_reading
 from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.language.lists import normalise
 from sceneprobe.scenes.readers.parts import Draft
 from sceneprobe.scenes.scene import Box, Entity, Phrase
 
@@ -22,6 +24,8 @@ KINDS_OF_VALUE = {
     "activity",
 }
 
+shipped_lexicon = cache(Lexicon)
+
 
 class Mention(NamedTuple):
     name: str
@@ -38,35 +42,39 @@ class Triplet(NamedTuple):
 class Things:
     """One entity for each thing that is mentioned. A bare name means the one thing of that name, if there is one."""
 
-    def __init__(self, mentions: list[Mention]) -> None:
+    def __init__(self, mentions: list[Mention], lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
         self.entities: dict[str, Entity] = {}
-        self._numbers = {(_plain(each.name), each.box): each.number for each in mentions if each.number and each.box}
+        self._numbers: dict[tuple[str, Box | None], str] = {
+            (self._noun(each), each.box): each.number for each in mentions if each.number and each.box
+        }
         self._marked: dict[str, set[str]] = defaultdict(set)
         for each in mentions:
             if each.number or each.box:
-                self._marked[_plain(each.name)].add(self._id(each))
+                self._marked[self._noun(each)].add(self._id(each))
 
     def meant_by(self, mention: Mention) -> Entity:
-        id, marked = self._id(mention), self._marked[_plain(mention.name)]
+        id, marked = self._id(mention), self._marked[self._noun(mention)]
         if not (mention.number or mention.box) and len(marked) == 1:
             (id,) = marked
         entity = self.entities.setdefault(id, Entity(id, mention.name))
         entity.box = entity.box or mention.box
         return entity
 
+    def _noun(self, mention: Mention) -> str:
+        name, plural, values = self._lexicon.parse_noun(mention.name)
+        return " ".join([*values, name]) + "*" * plural
+
     def _id(self, mention: Mention) -> str:
-        name = _plain(mention.name)
+        name = self._noun(mention)
         if number := mention.number or self._numbers.get((name, mention.box)):
             return f"{name}#{number}"
         return f"{name}@{mention.box}" if mention.box else name
 
 
-def _plain(name: str) -> str:
-    return " ".join(name.casefold().split())
-
-
-def scene_of(triplets: list[Triplet], lexicon: Lexicon, size: tuple[int | None, int | None], relative: bool) -> Draft:
-    things = Things([end for triplet in triplets for end in (triplet.subject, triplet.object)])
+def scene_of(triplets: list[Triplet], size: tuple[int | None, int | None], relative: bool) -> Draft:
+    lexicon = shipped_lexicon()
+    things = Things([end for triplet in triplets for end in (triplet.subject, triplet.object)], lexicon)
     phrases, wholes = [], []
     for subject, predicate, object in triplets:
         if whole := _of_whole_image(lexicon, subject, predicate, object):
@@ -93,7 +101,7 @@ def _of_whole_image(lexicon: Lexicon, subject: Mention, predicate: str, object: 
 
 def _gives_value(lexicon: Lexicon, predicate: str, object: Mention) -> bool:
     name = lexicon.parse_predicate(predicate)[0]
-    if name == "is" or _plain(predicate.replace("_", " ")).removeprefix("has ") in KINDS_OF_VALUE:
+    if name == "is" or normalise(predicate).removeprefix("has ") in KINDS_OF_VALUE:
         return True
     return lexicon.predicate(name).kind == "material" and not object.box
 

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Raw
 
 from sceneprobe.scenes.readers.files import InputFile, keys_of, peek
+from sceneprobe.scenes.readers.images import SUFFIX
 from sceneprobe.scenes.readers.limits import Coordinate
 from sceneprobe.scenes.readers.parts import Format, Part, box_between, side
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
@@ -61,11 +62,17 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     lookups = [file for file in files if file not in annotations]
     lists = [Names(file, file.whole(list[str])) for file in lookups if file.items]
     nouns, predicates = (_list_of(kind, lists, annotations[0]) for kind in ("objects", "predicates"))
-    sizes = {image: size for file in lookups if file.members for image, size in file.whole(dict[str, Size]).items()}
+    sizes = {
+        SUFFIX.sub("", image): size
+        for file in lookups
+        if file.members
+        for image, size in file.whole(dict[str, Size]).items()
+    }
     source.classes = nouns.words
     for file in annotations:
         for image in file.members:
-            yield Part(image, file, partial(_scene, file, image, nouns, predicates, sizes.get(image, Size())))
+            size = sizes.get(SUFFIX.sub("", image), Size())  # what is annotated as a .jpg may be a .gif
+            yield Part(image, file, partial(_scene, file, image, nouns, predicates, size))
 
 
 def _list_of(kind: str, lists: list[Names], annotations: InputFile) -> Names:
