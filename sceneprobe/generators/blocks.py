@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import polars as pl
 
+from sceneprobe.generators.doubts import unlikely_triplets
 from sceneprobe.generators.facts import Fact, Facts, Image, Link, Thing
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.language.lexicon import Lexicon
@@ -64,6 +65,9 @@ def load_facts(graph: Graph, block: Block, lexicon: Lexicon, vocabulary: dict[st
     _add_attributes(images, things, block.read(graph, "attributes"))
     _add_links(images, things, block.read(graph, "relations"))
     _add_globals(images, block.read(graph, "globals"))
+    unlikely = unlikely_triplets(list(images.values()))
+    for facts in images.values():
+        facts.unlikely = unlikely
     return list(images.values())
 
 
@@ -76,6 +80,7 @@ def _add_things(images: dict[int, Facts], rows: pl.DataFrame, lexicon: Lexicon) 
         share = w * h / (width * height) if box and width and height else None
         things[number] = thing = Thing(number, key, lexicon.noun(name), plural, box, share, status != "accepted", {})
         facts.named.setdefault(name, []).append(thing)
+        facts.surveyed |= number % SLOTS < SLOTS // 2
     return things
 
 

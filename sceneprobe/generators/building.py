@@ -19,6 +19,7 @@ from sceneprobe.generators.options import DEFAULT_SIZE, Options, parse_hops
 from sceneprobe.generators.selection import images_of, in_split, without_listed
 from sceneprobe.generators.workers import examine_all
 from sceneprobe.graphdb import Graph, open_graph
+from sceneprobe.graphdb.decisions import sync_decisions
 from sceneprobe.graphdb.queries import query_source
 from sceneprobe.graphdb.slices import Slice, select
 from sceneprobe.language.categories import CATEGORIES
@@ -60,6 +61,7 @@ def build(
     size = DEFAULT_SIZE if size is None else size
     wanted = tuple(dict.fromkeys(categories))
     options = Options(kind, size, seed, counts, context, negatives, split, wanted, min_share)
+    sync_decisions(workspace)
     with open_graph(workspace) as graph:
         chosen = None if slice is None else select(graph, slice)
         blocks = _blocks(graph, options, chosen, exclude_images)

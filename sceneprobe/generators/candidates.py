@@ -23,13 +23,15 @@ class Candidates:
         self.lexicon = lexicon
         self.options: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
         for *frame, options in block.read(graph, "other_values").iter_rows():
-            self.options[tuple(frame)].update(options)
+            self.options[tuple(frame)].update(options, filter(None, map(lexicon.implied_value, options)))
         for *frame, options in block.read(graph, "other_relations").iter_rows():
             self.options[tuple(frame)].update(options)
         of_images = block.read(graph, "other_globals").rows()
-        for _, category, options in of_images:
+        for _, category, _, options in of_images:
             self.options["", category].update(options)
-        self.vocabulary = words_by_dataset([(name, words) for name, kind, words in of_images if kind == "presence"])
+        self.vocabulary = words_by_dataset(
+            [(name, words) for name, kind, imported, words in of_images if imported and kind == "presence"]
+        )
         self.nearness: Counter[tuple[str, str]] = Counter()
         for _, nouns in graph.read("exams/near_nouns", nouns=sorted(self.options["", "presence"])).iter_rows():
             if len(nouns) <= BROADEST_KIND:

@@ -17,6 +17,7 @@ from sceneprobe.language.lexicon import Lexicon
 TEMPLATES = tomllib.loads((files(__package__) / "templates.toml").read_text(encoding="utf-8"))
 # A longer chain is hard to follow, so what would lengthen it gets a clause of its own.
 DEEPEST = 2
+OWN_CLAUSE = ("higher than", "lower than", "larger than", "smaller than")
 ALWAYS_DEFINITE = ("background", "place")
 
 
@@ -51,7 +52,13 @@ class Sentence:
             templates = TEMPLATES["predicates"].get(predicate) or TEMPLATES["categories"]["relation"]
         else:
             templates = TEMPLATES["categories"]["half" if value in OTHER_HALF else category]
-        words = {"predicate": predicate, "value": value}
+        kind = self.lexicon.noun(subject).kind
+        words = {"predicate": predicate, "value": TEMPLATES["values"].get(kind, {}).get(value, value)}
+        if subject and not target and category != "counting" and subject not in self.definite | self.mentioned:
+            # "There are blue jeans", rather than "jeans are blue".
+            if category != "presence" and self.lexicon.noun(subject).kind not in ALWAYS_DEFINITE:
+                self.waiting.append(claim)
+                category, templates = "presence", TEMPLATES["categories"]["presence"]
         plural = False
         if not subject:
             words["a_value"] = indefinite(value)
@@ -62,8 +69,14 @@ class Sentence:
         else:
             plural = self._is_plural(subject)
             if category == "presence":
-                words["a_subject"] = self._indefinite(subject, self._name(subject))
+                words["a_subject"] = self._indefinite(
+                    subject, " ".join([*self._adjectives(subject), self._name(subject)])
+                )
+                self.mentioned.add(subject)
             else:
+                # A bare "pants" or "grass" can't open a clause.
+                if self.lexicon.noun(subject).number != "count":
+                    self.definite.add(subject)
                 words["subject"] = self._noun_phrase(subject, side=side, depth=DEEPEST - 1, avoiding=target)
             if target:
                 words["object"] = self._noun_phrase(target, claim.object_side, DEEPEST, value=value)
@@ -82,7 +95,7 @@ class Sentence:
             return f"{words} on the {side}"
         return words if again or not (depth and self.waiting) else words + self._following(name, depth, avoiding)
 
-    def _adjectives(self, name: str, value: str, again: bool) -> list[str]:
+    def _adjectives(self, name: str, value: str = "", again: bool = False) -> list[str]:
         own = [] if again else [claim for claim in self.waiting if claim.subject == name and not claim.object]
         for claim in own:
             self.waiting.remove(claim)
@@ -93,12 +106,11 @@ class Sentence:
     def _following(self, name: str, depth: int, avoiding: str) -> str:
         """One relation only, since a reader can't tell which noun a second one belongs to."""
         for claim in self.waiting:
-            if claim.subject == name and claim.object not in ("", avoiding):
+            if claim.subject == name and claim.object not in ("", avoiding) and claim.predicate not in OWN_CLAUSE:
                 self.waiting.remove(claim)
-                joint = TEMPLATES["following"].get(claim.predicate)
-                joint = joint.format_map(self._verbs(self._is_plural(name))) if joint else claim.predicate
+                joint = "with" if claim.predicate == "has" else claim.predicate
                 # "The man near a dog wearing a hat" could be read two ways; "near a dog that is wearing" can't.
-                if depth < DEEPEST and name not in self.definite and not joint.startswith("that "):
+                if depth < DEEPEST and name not in self.definite:
                     verbs = self._verbs(self._is_plural(name))
                     joint = f"that {verbs['has']}" if joint == "with" else f"that {verbs['is']} {joint}"
                 return f" {joint} {self._noun_phrase(claim.object, '', depth - 1, avoiding)}"

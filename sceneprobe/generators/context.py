@@ -11,7 +11,11 @@ from sceneprobe.generators.options import Options
 from sceneprobe.generators.quartet import Quartet, Side
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.language.categories import LOCAL_CATEGORIES
+from sceneprobe.scenes.deriving import BOX_PREDICATES
 from sceneprobe.scenes.tables import SLOTS
+
+# There is no end of phrases derived from boxes, and a statement made of them reads like a puzzle.
+MOST_FROM_BOXES = 2
 
 Context = list[tuple[Hop, Fact]]
 
@@ -141,6 +145,11 @@ def _is_derived(fact: Fact) -> bool:
 def _adds_to(taken: list[Hop], hop: Hop) -> bool:
     """False for what has been said or implied: a second link between two things, or that a thing spoken of is there."""
     claim = hop.claim
+    if (
+        claim.predicate in BOX_PREDICATES
+        and sum(each.claim.predicate in BOX_PREDICATES for each in taken) >= MOST_FROM_BOXES
+    ):
+        return False
     for earlier, _ in taken:
         if claim.object:
             if earlier.object and {earlier.subject, earlier.object} == {claim.subject, claim.object}:

@@ -77,7 +77,7 @@ def _still_holds(side: Side, crop: Box, by_absence: bool) -> bool:
 
 def _within(facts: Facts, crop: Box) -> Facts:
     cropped = Facts(facts.image, facts.lexicon, facts.complete, facts.vocabulary)
-    cropped.denied = facts.denied
+    cropped.denied, cropped.surveyed = facts.denied, facts.surveyed
     kept: dict[Thing, Thing] = {}
     for name, things in facts.named.items():
         for thing in things:

@@ -69,6 +69,8 @@ class Facts:
         self.links: list[Link] = []
         self.globals: dict[tuple[str, str], Fact] = {}  # by predicate and concept
         self.denied: set[str] = set()  # the keys of phrases that a person said are false
+        self.unlikely: set[tuple[str, str, str]] = set()  # triplets that are probably an annotator's slip
+        self.surveyed = False  # its entities came from an annotator, and not only from proposals confirmed one by one
         self._meant: dict[str, list[Thing]] = {}
 
     def could_be_meant(self, noun: str, side: str = "") -> list[Thing]:

@@ -3,10 +3,13 @@
 from typing import NamedTuple
 
 from sceneprobe.generators.claim import Claim
-from sceneprobe.generators.facts import Fact, Facts, Thing
+from sceneprobe.generators.doubts import why_not_related, why_not_value
+from sceneprobe.generators.facts import Fact, Facts, Link, Thing
 from sceneprobe.generators.reference import why_unspeakable
-from sceneprobe.generators.truths import why_not_related, why_not_value
+from sceneprobe.generators.witnesses import AT_REST
 
+# One wrong phrase spoils a whole statement, and most wrong names are on small things.
+CONTEXT_SIZE = 3
 AXES = {
     **dict.fromkeys(("left", "right", "left half", "right half"), "across"),
     **dict.fromkeys(("above", "below", "top half", "bottom half"), "down"),
@@ -26,29 +29,33 @@ def hops_of(facts: Facts, chosen: tuple[Thing, ...], min_share: float) -> dict[H
     spoken: dict[Thing, frozenset[str]] = {}
     for name, things in facts.named.items():
         thing = things[0] if len(things) == 1 else max(things, key=lambda each: (each in chosen, each.share or 0))
-        if not why_unspeakable(facts, thing, min_share):
+        if not why_unspeakable(facts, thing, min_share if name in facts.complete else CONTEXT_SIZE * min_share):
             spoken[thing] = frozenset([name] if thing.plural else [])
     hops: dict[Hop, Fact] = {}
     for thing, plurals in spoken.items():
         for name, fact in thing.values.items():
-            if facts.lexicon.value(name).adjective and not why_not_value(facts, thing, fact):
+            loose = thing.noun.kind == "animal" and name in AT_REST
+            if facts.lexicon.value(name).adjective and not loose and not why_not_value(facts, thing, fact):
                 hops[Hop(Claim(fact.category, thing.noun.name, fact.predicate, "", name), plurals)] = fact
     for link in facts.links:
         a, b, fact = link
-        if a in spoken and b in spoken and not _needs_no_image(a, b) and not why_not_related(facts, link):
+        if a in spoken and b in spoken and not _needs_no_image(link) and not why_not_related(facts, link):
             hops[Hop(Claim(fact.category, a.noun.name, fact.predicate, b.noun.name), spoken[a] | spoken[b])] = fact
     for (predicate, name), fact in facts.globals.items():
         if predicate == "is":
             hops[Hop(Claim(fact.category, "", "is", "", name), frozenset())] = fact
     for thing, plurals in spoken.items():
         present = facts.globals.get(("contains", thing.noun.name))
-        if present and thing.noun.kind not in ("body part", "part", "place"):
+        if present and thing.noun.kind not in ("body part", "part", "place", "background"):
             hops[Hop(Claim("presence", thing.noun.name, "is", "", "present"), plurals)] = present
     return hops
 
 
-def _needs_no_image(a: Thing, b: Thing) -> bool:
-    return any(thing.noun.kind == "body part" and not thing.values for thing in (a, b))
+def _needs_no_image(link: Link) -> bool:
+    """As "the dog has an ear" and "the hat is higher than the pants" don't."""
+    if link.fact.origin == "derived":
+        return "clothing" in (link.subject.noun.kind, link.object.noun.kind)
+    return any(thing.noun.kind == "body part" and not thing.values for thing in (link.subject, link.object))
 
 
 class Focus:

@@ -1,10 +1,14 @@
 """When words can point at one entity, so that "the dog" leaves a reader in no doubt."""
 
+from itertools import pairwise
+
 from sceneprobe.generators.facts import Facts, Thing
+from sceneprobe.scenes.geometry import coincide
 
 # With others of its kind likely to be unmarked, only one that fills this much of the picture is "the" one.
 PROMINENT_SHARE = 0.05
-WORN_OR_BORNE = ("clothing", "body part")
+SAME_BEING = 0.5
+WORN_OR_BORNE = {"clothing": ("person",), "body part": ("person", "animal")}
 
 UNSPEAKABLE = "its noun is too vague to state"
 TOO_SMALL = "too small to see"
@@ -30,11 +34,12 @@ def why_not_the_one(facts: Facts, thing: Thing, min_share: float) -> str | None:
         return AMBIGUOUS
     if noun.name in facts.complete:
         return None
-    if len(facts.named[noun.name]) > 1 and (noun.scattered or not noun.salient):
+    if not facts.surveyed or (len(facts.named[noun.name]) > 1 and (noun.scattered or not noun.salient)):
         return UNMARKED_RIVALS
-    if (thing.share or 0) >= PROMINENT_SHARE:
-        return None
-    return UNMARKED_RIVALS if noun.scattered or (noun.kind in WORN_OR_BORNE and _has_company(facts)) else None
+    prominent = (thing.share or 0) >= PROMINENT_SHARE and not noun.scenery
+    if noun.kind in WORN_OR_BORNE and _has_company(facts, WORN_OR_BORNE[noun.kind]):
+        return UNMARKED_RIVALS
+    return UNMARKED_RIVALS if noun.scattered and not prominent else None
 
 
 def side_of(facts: Facts, thing: Thing) -> str:
@@ -44,7 +49,10 @@ def side_of(facts: Facts, thing: Thing) -> str:
     return "left" if facts.side_by_side(thing.noun.name)["left"] is thing else "right"
 
 
-def _has_company(facts: Facts) -> bool:
+def _has_company(facts: Facts, wearers: tuple[str, ...]) -> bool:
     """Everybody has a shirt and a head, marked or not."""
-    beings = [thing for things in facts.named.values() for thing in things if thing.noun.kind in ("person", "animal")]
-    return len(beings) > 1 or any(thing.plural for thing in beings)
+    beings = [thing for things in facts.named.values() for thing in things if thing.noun.kind in wearers]
+    if any(thing.plural for thing in beings):
+        return True
+    # One person is often marked both as a man and as a skier.
+    return not all(a.box and b.box and coincide(a.box, b.box, SAME_BEING) for a, b in pairwise(beings))

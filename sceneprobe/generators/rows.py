@@ -25,7 +25,7 @@ def rows_of(quartet: Quartet, contexts: list[Context], hops: int, crops: list[Bo
         phrase_keys = (*(fact.key for fact in grounds), *(fact.key for _, fact in context))
         triplets = [hop.claim.triplet() for hop in around]
         context_present = all(noun in facts.named for hop in around for noun in hop.claim.nouns)
-        proposer = next((fact.source for fact in grounds if fact.origin == "proposed"), None)
+        proposer = next((fact.source for fact in grounds if fact.source), None)
         for claim in quartet.claims:
             label = claim != side.false
             if (wording := (claim, *around)) not in texts:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import msgspec
 
 from sceneprobe.generators.claim import Claim
+from sceneprobe.generators.doubts import why_not_related, why_not_value
 from sceneprobe.generators.facts import Fact, Facts, Link, Thing
-from sceneprobe.generators.reference import AMBIGUOUS, side_of, why_not_the_one, why_unspeakable
-from sceneprobe.generators.witnesses import PROVES, count_bounds, disproves, halves_of
+from sceneprobe.generators.reference import AMBIGUOUS, UNMARKED_RIVALS, side_of, why_not_the_one, why_unspeakable
+from sceneprobe.generators.witnesses import count_bounds, halves_of
 from sceneprobe.scenes.deriving import COMPARED_KINDS
 
-LOOKS = ("color", "shape", "material")
 LOWER_BOUNDS = (4, 6)
 
 
@@ -38,9 +38,7 @@ class TruthFinder:
             yield from self._global(fact)
         for thing, doubt in self.doubts.items():
             for fact in thing.values.values():
-                if self._passes(fact.category, doubt or why_not_value(self.facts, thing, fact)):
-                    claim = Claim(fact.category, thing.noun.name, fact.predicate, "", fact.object, self._side(thing))
-                    yield Truth(self.facts, claim, (thing,), (fact,))
+                yield from self._value(thing, fact, doubt)
             if not doubt:
                 yield from self._places(thing)
         for link in self.facts.links:
@@ -92,6 +90,28 @@ class TruthFinder:
             return "it has no box"
         return why_unspeakable(self.facts, thing, self.min_share)
 
+    def _value(self, thing: Thing, fact: Fact, doubt: str | None) -> Iterator[Truth]:
+        name, facts = thing.noun.name, self.facts
+        # The fences or the walls of one place are nearly always of one material.
+        if (
+            doubt == UNMARKED_RIVALS
+            and fact.category == "material"
+            and thing.noun.kind != "clothing"
+            and facts.surveyed
+        ):
+            doubt = None
+        if self._passes(fact.category, doubt or why_not_value(facts, thing, fact)):
+            side = self._side(thing)
+            agreed = all(fact.object in rival.values for rival in facts.could_be_meant(name, side))
+            if self._passes(fact.category, None if agreed else AMBIGUOUS):
+                claim = Claim(fact.category, name, fact.predicate, "", self._broadly(fact), side)
+                yield Truth(facts, claim, (thing,), (fact,))
+
+    def _broadly(self, fact: Fact) -> str:
+        """People agree on "blue" and "metal" far more than on "navy" and "steel"."""
+        broader = self.lexicon.implied_value(fact.object) if fact.category in ("color", "material") else None
+        return broader or fact.object
+
     def _places(self, thing: Thing) -> Iterator[Truth]:
         name = thing.noun.name
         present = self.facts.globals.get(("contains", name))
@@ -111,7 +131,12 @@ class TruthFinder:
             for value in looks:
                 if self.lexicon.value(value.object).adjective and not thing.plural:
                     claim = Claim(
-                        "possession", owner.noun.name, fact.predicate, thing.noun.name, value.object, self._side(owner)
+                        "possession",
+                        owner.noun.name,
+                        fact.predicate,
+                        thing.noun.name,
+                        self._broadly(value),
+                        self._side(owner),
                     )
                     yield Truth(self.facts, claim, (owner, thing), (value, fact))
 
@@ -130,30 +155,3 @@ class TruthFinder:
         if predicate.opposite and (a.noun.name, side) > (b.noun.name, other_side):
             a, b, name, side = b, a, predicate.opposite, other_side
         yield Truth(self.facts, Claim(fact.category, a.noun.name, name, b.noun.name, "", side), (a, b), (fact,))
-
-
-def why_not_value(facts: Facts, thing: Thing, fact: Fact) -> str | None:
-    value = facts.lexicon.value(fact.object)
-    if value.subjective:
-        return "a matter of opinion"
-    if value.category in LOOKS and thing.noun.kind == "person":
-        return "not said of people"
-    if len(thing.values) > 1 and any(facts.lexicon.excludes(other, value.name) for other in thing.values):
-        return "it has several values of one kind"
-    return None
-
-
-def why_not_related(facts: Facts, link: Link) -> str | None:
-    a, b, fact = link
-    predicate = facts.lexicon.predicate(fact.predicate)
-    if predicate.vague:
-        return "its predicate is too vague to state"
-    if a.noun is not b.noun and b.noun.name in facts.lexicon.could_mean(a.noun.name):
-        return "its two nouns could mean one thing"
-    if predicate.geometry and a.box and b.box and fact.origin != "derived":
-        unproven = predicate.geometry in ("left", "right", "larger", "smaller") and not PROVES[predicate.geometry](
-            a.box, b.box
-        )
-        if unproven or disproves(predicate.geometry, a.box, b.box):
-            return "its boxes don't bear it out"
-    return None

@@ -8,6 +8,8 @@ from sceneprobe.scenes.geometry import Box, are_apart, is_higher_than, is_larger
 from sceneprobe.scenes.tables import phrase_key
 
 EXCLUSIVE, GEOMETRY, COUNT, DENIAL, ABSENCE = "exclusive value", "geometry", "count", "denial", "absence"
+AT_REST = frozenset({"sitting", "lying"})
+POSTURES = AT_REST | {"standing"}
 
 PROVES: dict[str, Callable[[Box, Box], bool]] = {
     "left": is_left_of,
@@ -54,7 +56,7 @@ def absence(facts: Facts, noun: str) -> str | None:
     if noun in facts.complete:
         return ABSENCE
     # A data set that never marks giraffes says nothing by not marking one.
-    would_be_marked = facts.lexicon.noun(noun).salient and noun in facts.vocabulary and facts.named
+    would_be_marked = facts.lexicon.noun(noun).salient and noun in facts.vocabulary and facts.surveyed
     return ABSENCE if would_be_marked and facts.hinted.isdisjoint(facts.lexicon.could_mean(noun)) else None
 
 
@@ -85,7 +87,7 @@ def count_bounds(facts: Facts, noun: str) -> tuple[int, int | None]:
             distinct.append(box)
     word = facts.lexicon.noun(noun)
     # Annotators stop marking early in a herd, but where they marked one or two there are hardly ever many more.
-    bounded = word.salient and not word.scattered and not open_ended and 0 < len(meant) <= 2
+    bounded = facts.surveyed and word.salient and not word.scattered and not open_ended and 0 < len(meant) <= 2
     return len(distinct), (2 * len(meant) + 1 if bounded else None)
 
 
@@ -111,11 +113,23 @@ def _all_exclude(facts: Facts, values: list[str], value: str) -> bool:
     return bool(verdicts) and all(verdicts)
 
 
+def _has_other(facts: Facts, thing: Thing, value: str) -> bool:
+    if thing.noun.kind != "person" and value in POSTURES and not POSTURES.isdisjoint(thing.values):
+        # "Sitting" is said of a cat that lies and of a bird or a vase that stands.
+        on_all_fours = thing.noun.kind == "animal" and "bird" not in (
+            thing.noun.name,
+            *facts.lexicon.hypernyms(thing.noun.name),
+        )
+        if not on_all_fours or {value, *POSTURES.intersection(thing.values)} <= AT_REST:
+            return False
+    return _all_exclude(facts, list(thing.values), value)
+
+
 def _other_value(facts: Facts, things: list[Thing], predicate: str, value: str) -> str | None:
     def of(thing: Thing) -> str | None:
         if facts.denied and phrase_key(thing.key, predicate, value) in facts.denied:
             return DENIAL
-        return EXCLUSIVE if _all_exclude(facts, list(thing.values), value) else None
+        return EXCLUSIVE if _has_other(facts, thing, value) else None
 
     return _agreed([of(thing) for thing in things])
 
@@ -137,7 +151,7 @@ def _other_relation(facts: Facts, a: Thing, name: str, b: Thing) -> str | None:
     said = [fact.predicate for start, end, fact in facts.links if start is a and end is b]
     if name in said:
         return None
-    if predicate.posture and _all_exclude(facts, list(a.values), predicate.posture):
+    if predicate.posture and _has_other(facts, a, predicate.posture):
         return EXCLUSIVE
     if predicate.geometry and a.box and b.box:
         # A box round several things says little about any one of them.

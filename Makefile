@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+TEST_TOOLS := .venv/.test-tools
+
+.PHONY: install demo test lint neo4j bench
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[models,dashboard,vqg]"
+	touch $@
+
+$(TEST_TOOLS): $(INSTALLED)
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[models,dashboard,vqg,captions,ray,dev]"
+	scripts/install_spacy_model.sh $(BIN)/python
+	touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/sceneprobe demo
+
+lint: $(TEST_TOOLS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: $(TEST_TOOLS)
+	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+neo4j:
+	$(PYTHON) scripts/neo4j_server.py

@@ -1,0 +1,48 @@
+import json
+
+import pytest
+
+from sceneprobe.analysis.exports import export
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.external import build_from
+from sceneprobe.generators import build
+from tests.generators.made_up import load, rows_of, sixteen_categories
+
+GOOD = {"image_path": "a.jpg", "text": "A dog.", "label": True}
+
+
+def written(tmp_path, *rows):
+    (tmp_path / "rows.jsonl").write_text("\n".join(row if isinstance(row, str) else json.dumps(row) for row in rows))
+    return tmp_path / "rows.jsonl"
+
+
+def test_three_columns_are_enough(workspace, tmp_path):
+    rows = GOOD, "", {"Image": "b.jpg", "Text": "A dog.", "Label": "No"}, GOOD | {"text": "A cat.", "label": 0}, GOOD
+    first, second, *others = rows_of(build_from("e", written(tmp_path, *rows), workspace=workspace))
+    assert (first["image_path"], first["label"], second["label"]) == (str(tmp_path / "a.jpg"), True, False)
+    assert first["pair"] == second["pair"] is not None
+    assert [row["pair"] for row in others] == [None, None]
+    assert len({row["id"] for row in (first, second, *others)}) == 4
+
+
+def test_an_export_comes_back_whole(workspace, tmp_path):
+    load(workspace, sixteen_categories())
+    exam = build("ours", hops="1-2", workspace=workspace)
+    export("ours", tmp_path / "ours.jsonl", workspace=workspace)
+    assert rows_of(build_from("back", tmp_path / "ours.jsonl", workspace=workspace)) == rows_of(exam)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ('{"image_path": "a.jpg", "te', "not one whole JSON object"),
+        ({"image_path": "a.jpg", "label": True}, 'no text under "text"'),
+        (GOOD | {"label": "maybe"}, "must be true or false"),
+        (GOOD | {"view": {"crop": [1, 2]}}, '"view" must be'),
+        (GOOD | {"hops": "many"}, '"hops" is wrong'),
+    ],
+)
+def test_a_bad_row_is_named_and_nothing_is_written(workspace, tmp_path, row, cause):
+    with pytest.raises(SceneprobeError, match=f"rows.jsonl, line 2: .*{cause}"):
+        build_from("e", written(tmp_path, GOOD, row), workspace=workspace)
+    assert not workspace.folder.exists()
