@@ -50,7 +50,7 @@ def file_of(sense: Synset) -> int:
 
 
 def own_senses(wordnet: WordNetCorpusReader, lexicon: Lexicon) -> dict[Synset, str]:
-    """Which of our nouns each sense is: the first sense that fits its kind, unless wordnet_senses.txt says otherwise."""
+    """Our noun for each sense. A noun has the first sense that fits its kind, or those of wordnet_senses.txt."""
     lists = shipped_lists()
     chosen = read_entries(SENSES)
     anchors = {wordnet.synset(sense.replace(" ", "_")): name for name, senses in chosen.items() for sense in senses}

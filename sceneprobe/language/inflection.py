@@ -6,6 +6,11 @@ _SMALL_NUMBERS = (
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
     "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty",
 )  # fmt: skip
+# Only some stems take "es", or "skies" would be skis and "cubes" cubs.
+_PLURAL_ENDINGS = (
+    ("s", ""), *((f"{stem}es", stem) for stem in ("s", "x", "z", "ch", "sh", "o")), ("ies", "y"), ("lves", "lf"),
+    ("ives", "ife"), ("men", "man"),
+)  # fmt: skip
 _VOWEL_SOUND = re.compile(
     r"(?!uni(?![nmd])|u[bkrst][aeiou]|u[fs][ob]|u\b|eu|ewe|one\b|once\b)[aeiouéè]"
     r"|hour|honest|honou?r|heir"
@@ -38,8 +43,9 @@ def regular_plural(word: str) -> str:
 
 def singular_candidates(word: str) -> list[str]:
     """What `word` may be the plural of, for a dictionary to choose from."""
-    endings = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"))
-    return [word.removesuffix(old) + new for old, new in endings if word.endswith(old) and not word.endswith("ss")]
+    if word.endswith("ss") or not word.endswith(("s", "men")):
+        return []
+    return [word.removesuffix(old) + new for old, new in _PLURAL_ENDINGS if word.endswith(old)]
 
 
 def guessed_singular(word: str) -> str:

@@ -69,6 +69,8 @@ def global_reading(lexicon: Lexicon, subject: str, predicate: str, object: str) 
         return GlobalPhrase("contains", noun)
     topic = normalise(subject).removeprefix("the ")
     if relation in ("is", "in", "at") and topic in _WHOLE_IMAGE | _WHOLE_IMAGE_OR_THING:
+        if label_global(lexicon, "is", qualified := lexicon.parse_value(f"{object} {topic}")):
+            return GlobalPhrase("is", qualified)  # "clear" is weather only when the subject says so
         if label_global(lexicon, "is", value) or (topic in _WHOLE_IMAGE and relation == "is"):
             return GlobalPhrase("is", value)
     elif relation in ("has", "containing", "showing") and topic in ("scene", "image"):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 
 from sceneprobe.language.lists import Extension, merged_lists, read_extension, value_groups_extension, word_sets
 from sceneprobe.language.nouns import Nouns
@@ -34,6 +34,8 @@ class Lexicon:
         values = Values(self._lists)
         nouns = Nouns(self._lists, taxonomy, values)
         predicates = Predicates(self._lists)
+        # Bounded, since caption parsing looks up every run of words.
+        cache = lru_cache(maxsize=1 << 18)
         self.caption_words = word_sets(self._lists, "caption-words")
         self.parse_noun = cache(nouns.parse)
         self.noun = cache(nouns.noun)

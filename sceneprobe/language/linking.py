@@ -106,10 +106,10 @@ class _Reader:
             return objects
         if not subjects or self._has(Role.BE, Role.AND):
             return subjects
-        if self._has(Role.VERB) and subjects[0].kind not in _ALIVE:
-            # In "the skis of a man going downhill" and "a hat on a man riding a horse", it is the man who acts.
-            if actors := [thing for thing in (objects or subjects[0].owners) if thing.kind in _ALIVE]:
-                return actors
+        # In "the skis of a man going downhill" and "a hat on a man riding a horse", it is the man who acts.
+        actors = [thing for thing in (objects or subjects[0].owners) if thing.kind in _ALIVE]
+        if actors and self._has(Role.VERB) and subjects[0].kind not in _ALIVE:
+            return actors
         return objects if objects and self._attaches_to_object(target) else subjects
 
     def _attaches_to_object(self, target: Mention | None) -> bool:

@@ -38,7 +38,16 @@ HEADINGS = {
     "value-traits": ("subjective", "no adjective", "never split"),
     "wordnet-verbs": ("action",),
     "predicates": (*get_args(PredicateKind), "participle"),
-    "predicate-traits": (*get_args(Geometry), "vague", "placing", "path", "not passive", "filler"),
+    "predicate-traits": (
+        *get_args(Geometry),
+        "vague",
+        "placing",
+        "path",
+        "after any verb",
+        "needs several",
+        "not passive",
+        "filler",
+    ),
 }
 # In these files a word has one place, so listing it again in an extension moves it.
 MOVING = {

@@ -9,6 +9,7 @@ from sceneprobe.language.values import Values
 from sceneprobe.language.words import Noun, NounKind
 
 _KINDS = frozenset(get_args(NounKind))
+_MOST_WORDS = 10  # anything longer is no name, and is left as it is
 _ARTICLES = frozenset({"a", "an", "the", "his", "her", "its", "their", "this", "that", "these", "those", "some"})
 
 
@@ -30,7 +31,7 @@ class Nouns:
         words = normalise(raw).strip(" .,").split() or normalise(raw).split()
         values: list[str] = []
         several = False
-        while (found := self._look_up(" ".join(words))) is None and len(words) > 1:
+        while (found := self._look_up(" ".join(words))) is None and 1 < len(words) <= _MOST_WORDS:
             if (words[0] in _ARTICLES and len(words[1]) > 1) or self._is_owner(words):
                 words = words[1:]
             elif length := self._quantity_length(words):

@@ -27,7 +27,9 @@ class Predicates:
 
     def _listed(self, words: list[str]) -> str | None:
         key = self._key(words)
-        return self._by_key.get(key) or (self._by_key.get(f"{key} of") if " " in key else None) if key else None
+        if " " in key and key not in self._by_key:
+            key += " of"
+        return self._by_key.get(key) if key else None
 
     def parse(self, raw: str) -> tuple[str, bool]:
         text = normalise(raw).strip(" .,") or normalise(raw)
@@ -68,8 +70,8 @@ class Predicates:
         if verb not in self._kinds and not verb.endswith("ing") and not self._is_past(verb):
             return None
         rest = self._listed(words[1:])
-        if not rest and words[1:2] in (["up"], ["down"]):
-            rest = self._listed(words[2:])  # "lined up next to"
+        if not rest and words[1:2] in (["up"], ["down"]) and verb in self._traits["placing"]:
+            rest = self._listed(words[2:])  # "sitting down next to"
         # "with" is a preposition here, and "playing with" must not become "playing has".
         tail = [rest] if rest and self._kinds.get(rest) == "spatial" else words[1:]
         return self._listed([verb, *tail]) or " ".join([verb, *tail])
@@ -104,6 +106,7 @@ class Predicates:
         is_place = self._kinds.get(rest) == "spatial" or rest in self._traits["path"]
         placing = is_place and verb in self._traits["placing"]
         passive = self._kinds.get(verb) == "participle" or (verb not in self._kinds and self._is_past(verb))
+        complete = name in self._kinds or is_place or rest in self._traits["after any verb"]
         opposite = self._opposites.get(rest) if placing else None
         return Predicate(
             name,
@@ -112,9 +115,8 @@ class Predicates:
             geometry=self._geometry(rest) if placing else None,
             opposite=opposite and f"{verb} {opposite}",
             # What is left of "holding a bat in" once its noun is cut off makes no sentence.
-            vague=name not in self._kinds and not is_place and rest not in self._kinds,
-            known=name in self._kinds
-            or ((verb in self._kinds or bool(self._ing_form(verb))) and (is_place or rest in self._kinds)),
+            vague=not complete or rest in self._traits["needs several"],
+            known=name in self._kinds or (complete and (verb in self._kinds or bool(self._ing_form(verb)))),
         )
 
     def _geometry(self, name: str) -> Geometry | None:

@@ -71,13 +71,8 @@ def _role(lexicon: Lexicon, text: str, tag: str) -> Role:
     role = _ROLES.get(tag) or _ROLES.get(tag[:2], Role.IGNORED)
     if role != Role.PREPOSITION and _is_preposition(lexicon, text):
         return Role.PREPOSITION
-    if (
-        role in (Role.IGNORED, Role.PRONOUN)
-        and text not in lexicon.caption_words["not a thing"]
-        and (_is_noun(lexicon, text) or _is_adjective(lexicon, text))
-    ):
-        return Role.NOUN
-    return role
+    unplaced = role in (Role.IGNORED, Role.PRONOUN) and text not in lexicon.caption_words["not a thing"]
+    return Role.NOUN if unplaced and (_is_noun(lexicon, text) or _is_adjective(lexicon, text)) else role
 
 
 def _joined(lexicon: Lexicon, words: list[Word]) -> list[Word]:
@@ -102,15 +97,10 @@ def _expression_role(lexicon: Lexicon, words: list[Word]) -> Role | None:
         if not values and lexicon.noun(name).known:
             return Role.NOUN
         return Role.ADJECTIVE if _is_adjective(lexicon, text) else None
-    if (
-        words[-1].role != Role.PREPOSITION
-        or words[0].role == Role.DETERMINER
-        or roles & {Role.BE, Role.VERB, Role.RELATIVE}
-    ):
+    if words[-1].role != Role.PREPOSITION or words[0].role in (Role.DETERMINER, Role.NOUN):
         return None
-    if words[0].role == Role.NOUN or not lexicon.predicate(lexicon.parse_predicate(text)[0]).known:
-        return None
-    return Role.PREPOSITION
+    is_known = lexicon.predicate(lexicon.parse_predicate(text)[0]).known
+    return Role.PREPOSITION if is_known and roles.isdisjoint({Role.BE, Role.VERB, Role.RELATIVE}) else None
 
 
 def _role_in_context(lexicon: Lexicon, before: Word, word: Word, after: Word) -> Role:

@@ -17,9 +17,10 @@ class Taxonomy:
         self._broad = traits["vague"] | self._hidden
         own = headings_of(lists["nouns"])
         self.listed = frozenset(own).union(
-            lists["nouns"], lists["noun-aliases"], lists["plurals"], *lists["parts"].values(), *lists["places"].values(),
+            *(lists[file] for file in ("nouns", "noun-aliases", "plurals")),
+            *(words for file in ("parts", "places") for words in lists[file].values()),
             *(words for trait, words in traits.items() if trait not in ("quantity", "not in names")),
-        )  # fmt: skip
+        )
         self._parents = headings_of(lists["wordnet"]) | own
         self.names = self.listed.union(self._parents)
         self._family = cache(self._find_family)

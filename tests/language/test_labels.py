@@ -69,6 +69,7 @@ def test_an_unknown_value_has_no_global_label(lexicon):
         ("cats, accumulate, five", ("counts", "cat", 5)),
         ("people, count, 12", ("counts", "person", 12)),
         ("bottle, is, present", ("contains", "bottle", None)),
+        ("weather, is, clear", ("is", "cloudless", None)),
         ("room, is, kitchen", ("is", "kitchen", None)),
         ("room, is, messy", None),
         ("picture, in, frame", None),

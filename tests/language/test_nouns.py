@@ -25,6 +25,8 @@ LISTED = sorted(heading_of(shipped_lists()["nouns"]))
         ("bus", "bus", False),
         ("buses", "bus", True),
         ("skis", "ski", True),
+        ("skies", "sky", True),
+        ("cubes", "cube", True),
         ("glass", "glass", False),
         ("glasses", "glasses", False),
         ("wine glasses", "wine glass", True),
@@ -121,9 +123,9 @@ def test_only_unambiguous_evidence_proves_a_place(lexicon):
 @pytest.mark.parametrize(
     "pair",
     [
-        "truck/van", "taxi/van", "cup/mug", "mug/glass", "coat/jacket", "hat/cap", "man/boy", "man/skier", "skier/player",
-        "woman/girl", "table/desk", "desk/counter", "street/road", "skateboard/board", "bear/teddy bear", "dog/animal",
-        "puppy/poodle", "light/traffic light",
+        "truck/van", "taxi/van", "cup/mug", "mug/glass", "coat/jacket", "hat/cap", "man/boy", "man/skier",
+        "skier/player", "woman/girl", "table/desk", "desk/counter", "street/road", "skateboard/board",
+        "bear/teddy bear", "dog/animal", "puppy/poodle", "light/traffic light",
     ],
 )  # fmt: skip
 def test_nouns_that_could_name_the_same_thing(lexicon, pair):
@@ -206,3 +208,8 @@ def test_the_nouns_of_rendered_scenes_are_distinct_and_prove_no_place(lexicon):
     }
     assert [name for name in names if lexicon.could_mean(name) & names != {name}] == []
     assert [noun.name for noun in map(lexicon.noun, names) if noun.vague or noun.place or noun.scenery] == []
+
+
+def test_a_name_of_thousands_of_words_is_left_alone(lexicon):
+    name = "dirty " * 5000 + "dog"
+    assert lexicon.parse_noun(name) == (name, False, ())

@@ -76,8 +76,8 @@ def test_who_flies_a_kite_or_walks_a_dog_gets_no_posture(lexicon):
 
 
 def test_predicates_that_make_no_sentence_are_vague(lexicon):
-    names = ("for", "along", "car by curb", "holding bat in", "waiting for", "near")
-    assert [lexicon.predicate(name).vague for name in names] == [True, True, True, True, False, False]
+    names = ("for", "along", "car by curb", "holding bat in", "standing between", "waiting for", "near")
+    assert [lexicon.predicate(name).vague for name in names] == [True, True, True, True, True, False, False]
 
 
 def test_a_canonical_predicate_is_read_as_itself(lexicon):

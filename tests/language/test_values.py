@@ -32,9 +32,9 @@ def test_values_get_their_canonical_name(lexicon, raw, name):
 @pytest.mark.parametrize(
     "pair",
     [
-        "red/blue", "navy/red", "sitting/standing", "parked/flying", "wood/metal", "wood/stainless steel", "open/closed",
-        "happy/sad", "smiling/angry", "kitchen/bathroom", "indoor/outdoor", "kitchen/outdoor", "summer/winter",
-        "sunny/rainy", "sunny/overcast", "round/square", "plain/striped",
+        "red/blue", "navy/red", "sitting/standing", "parked/flying", "wood/metal", "wood/stainless steel",
+        "open/closed", "happy/sad", "smiling/angry", "kitchen/bathroom", "indoor/outdoor", "kitchen/outdoor",
+        "summer/winter", "sunny/rainy", "sunny/overcast", "round/square", "plain/striped",
     ],
 )  # fmt: skip
 def test_values_that_exclude_each_other(lexicon, pair):
