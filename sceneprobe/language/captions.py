@@ -9,6 +9,7 @@ from sceneprobe.errors import SceneprobeError, require_extra
 from sceneprobe.language.chunking import Triplet, chunks
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.language.linking import triplets
+from sceneprobe.language.lists import normalise
 from sceneprobe.language.tagging import tagged_words
 
 MODEL = "en_core_web_sm"
@@ -25,7 +26,7 @@ def parse_captions(texts: Iterable[str], lexicon: Lexicon | None = None) -> Iter
 def _checked(text: str) -> str:
     if len(text) > LONGEST_CAPTION:
         raise SceneprobeError(f"A caption is longer than {LONGEST_CAPTION:,} characters: {text[:40]!r}...")
-    return " ".join(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split())
+    return normalise(text)
 
 
 @cache

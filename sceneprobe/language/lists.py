@@ -1,6 +1,7 @@
 """The lexicon's files. Every line of each is `heading: word, word, ...`, and an indented line continues it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -55,11 +56,16 @@ MOVING = {
     "predicate-aliases", "inverses",
 }  # fmt: skip
 _ALIASES = {"nouns": "noun-aliases", "values": "value-aliases", "predicates": "predicate-aliases"}
+# Terminal colour codes, control characters that are not white space, and zero-width and direction marks.
+_INVISIBLE = re.compile(
+    r"\x1b\[[0-9;]*m|(?!\s)[\x00-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]"
+)
 _REMOVAL = re.compile("- ?[a-z]")  # "-dog" takes a word out; "-5" is a word
 
 
 def normalise(text: str) -> str:
-    return " ".join(text.replace("_", " ").lower().split())
+    visible = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
+    return " ".join(visible.replace("_", " ").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").lower().split())
 
 
 @cache

@@ -72,7 +72,8 @@ class Values:
         )
 
     def _adjective(self, name: str, category: str) -> str | None:
-        if name in self._traits["no adjective"] or (category == "activity" and " " in name):
+        is_phrase = name.startswith(("not ", "no ")) or (category == "activity" and " " in name)
+        if is_phrase or name in self._traits["no adjective"]:
             return None
         return self._adjectives.get(name, name)
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sceneprobe.language.inflection import indefinite, number_word
-from sceneprobe.language.lists import heading_of, shipped_lists
+from sceneprobe.language.lists import heading_of, normalise, shipped_lists
 
 LISTED = sorted(heading_of(shipped_lists()["nouns"]))
 
@@ -12,6 +12,8 @@ LISTED = sorted(heading_of(shipped_lists()["nouns"]))
     ("raw", "name", "plural"),
     [
         ("The Dog", "dog", False),
+        ("\x1b[32mdog\x1b[0m\0", "dog", False),
+        ("\uff44\uff4f\uff47\u200b", "dog", False),
         ("traffic_lights", "traffic light", True),
         ("cellphone", "cell phone", False),
         ("sail boats", "sailboat", True),
@@ -164,7 +166,7 @@ def test_could_mean_is_symmetric(lexicon):
 )
 def test_any_text_can_be_looked_up(lexicon, text):
     name = lexicon.parse_noun(text)[0]
-    assert bool(name) == bool(text.replace("_", " ").strip())
+    assert bool(name) == bool(normalise(text))
     assert lexicon.noun(name).name in lexicon.could_mean(name)
     assert not lexicon.excludes(lexicon.value(lexicon.parse_value(text)).name, lexicon.parse_value(text))
     assert lexicon.predicate(lexicon.parse_predicate(text)[0]).name == lexicon.parse_predicate(text)[0]

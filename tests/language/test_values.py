@@ -69,7 +69,8 @@ def test_adjectives_stand_in_english_order(lexicon):
 
 
 def test_a_value_that_cannot_precede_its_noun_has_no_adjective(lexicon):
-    found = [(value.adjective, value.form) for value in map(lexicon.value, ("on", "looking down", "sleeping"))]
+    assert lexicon.value("on").adjective is None
+    found = [(value.adjective, value.form) for value in map(lexicon.value, ("not damaged", "looking down", "sleeping"))]
     assert found == [(None, "postpositive"), (None, "dynamic"), ("sleeping", "special-dynamic")]
 
 
