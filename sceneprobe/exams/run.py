@@ -22,7 +22,7 @@ SCHEMA = pa.schema([("id", pa.string()), ("margin", pa.float32()), ("outcome", p
 class Run:
     """One model, with one set of options, on one exam. Match its scores to the exam's rows by `id`.
 
-    Its `manifest` has at least `model`, `family`, `shots`, `blind`, and `decides`: whether a margin above 0 means "yes".
+    Its `manifest` has at least `model`, `family`, `shots`, `blind`, and `decides`: whether a margin above 0 is a "yes".
     """
 
     def __init__(self, name: str, exam: Exam) -> None:

@@ -1,6 +1,7 @@
 """Models that fuse an image and a text under a matching or a VQA head: BLIP, BLIP-2, ViLT and BridgeTower."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 import torch
@@ -48,15 +49,18 @@ def _vilt_vqa(scorer: "HeadScorer", inputs: dict) -> Any:
 
 
 def _blip_vqa(scorer: "HeadScorer", inputs: dict) -> Any:
-    # `generate` lets the answer attend to the question's padding, so its scores would change with the batch.
     model, (yes, no) = scorer.model, answer_tokens(scorer.tokenizer)
     image = model.vision_model(pixel_values=inputs["pixel_values"])[0]
     question = model.text_encoder(inputs["input_ids"], inputs["attention_mask"], encoder_hidden_states=image)[0]
     start = torch.full_like(inputs["input_ids"][:, :1], model.decoder_start_token_id)
-    with float32_output(model.text_decoder.get_output_embeddings(), yes + no):
-        reply = model.text_decoder(
-            start, encoder_hidden_states=question, encoder_attention_mask=inputs["attention_mask"], use_cache=False
-        )
+    # transformers lets the answer attend to the question's padding, so scores would change with the batch.
+    padding = {"encoder_attention_mask": inputs["attention_mask"][:, None, None].to(model.dtype).log()}
+    with ExitStack() as hooks:
+        for layer in model.text_decoder.bert.encoder.layer:
+            attention = layer.crossattention.self
+            hooks.enter_context(attention.register_forward_pre_hook(lambda _, a, k: (a, k | padding), with_kwargs=True))
+        hooks.enter_context(float32_output(model.text_decoder.get_output_embeddings(), yes + no))
+        reply = model.text_decoder(start, encoder_hidden_states=question, use_cache=False)
     return yes_over_no(reply.logits[:, 0], yes, no)
 
 

@@ -31,9 +31,7 @@ def outcomes(
             note(f"  {problem}")
     short = int((rows["shots"].map(len) < shots).sum()) if shots else 0
     if short:
-        note(
-            f"{exam.name}: {short:,} of {len(rows):,} statements got fewer than {shots} shots: no more were safe to show."
-        )
+        note(f"{exam.name}: {short:,} of {len(rows):,} statements got fewer than {shots} shots: no more were safe.")
     table = scores_table(rows["id"], margins.reindex(rows["key"]).to_numpy(), left_out)
     return table, {"unreadable": problems[:PROBLEMS_KEPT], "short_of_shots": short}
 

@@ -19,14 +19,21 @@ from sceneprobe.models import shots
 from sceneprobe.models.options import Asking
 from sceneprobe.models.running import Job
 from sceneprobe.models.scorer import Query, Shot
+from sceneprobe.workspace import Workspace
 
 COLUMNS = ["id", "group", "image", "image_path", "view", "text", "width", "height"]
 # Without an image to share, smaller jobs only mean steadier progress.
 MAX_QUERIES, MAX_BLIND_QUERIES = 1024, 64
 
 
+def open_exams(names: str | Sequence[str], workspace: Workspace) -> list[Exam]:
+    if not names:
+        raise SceneprobeError("Name at least one exam.")
+    return [Exam(name, workspace) for name in dict.fromkeys([names] if isinstance(names, str) else names)]
+
+
 def plan(exam: Exam, asking: Asking, pictures: "Pictures") -> pd.DataFrame:
-    """The rows to score. Each has its `shots`, its `key`, and a `picture` unless the run is blind or it has a `problem`."""
+    """The rows to score, with their `shots` and `key`. Unless the run is blind, each has a `picture` or a `problem`."""
     rows = _read_rows(exam, shots.COLUMNS if asking.shots else [], asking.blind)
     if asking.limit and not asking.shots:
         rows = _limited(rows, asking.limit)

@@ -14,7 +14,7 @@ BLANK = Image.new("RGB", (224, 224), (128, 128, 128))
 
 
 class Shot(NamedTuple):
-    """A statement that is shown with its answer. It has no picture if it is about the tested one, or the run is blind."""
+    """A statement shown with its answer. It has no picture if it is about the tested one, or if the run is blind."""
 
     picture: Picture | None
     text: str

@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from sceneprobe.errors import SceneprobeError, require_extra
-from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.run import Run, write_run
 from sceneprobe.exams.scores import ScoreStore
 from sceneprobe.models.loading import Model, load_scorer
@@ -17,7 +16,7 @@ from sceneprobe.models.naming import RunName, default_name
 from sceneprobe.models.notes import note, progress
 from sceneprobe.models.options import Asking
 from sceneprobe.models.outcomes import outcomes, refuse_if_all_unreadable
-from sceneprobe.models.planning import Pictures, jobs_for, plan
+from sceneprobe.models.planning import Pictures, jobs_for, open_exams, plan
 from sceneprobe.models.running import Job, Result, run_jobs
 from sceneprobe.models.scorer import Scorer
 from sceneprobe.workspace import Workspace
@@ -45,9 +44,7 @@ def score(
     `model` and `options` are those of `load_scorer`. `ray` is a cluster's address, or "local" for this machine's GPUs.
     """
     workspace = workspace or Workspace()
-    opened = [Exam(exam, workspace) for exam in dict.fromkeys([exams] if isinstance(exams, str) else exams)]
-    if not opened:
-        raise SceneprobeError("Name at least one exam.")
+    opened = open_exams(exams, workspace)
     asking, pictures = Asking(shots, blind, shots_from, seed, limit), Pictures()
     plans = [plan(exam, asking, pictures) for exam in opened]
     for exam, rows in zip(opened, plans, strict=True):

@@ -2,23 +2,28 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 
-@contextmanager
-def computed_once(model: Any, names: str) -> Iterator[None]:
+def computed_once(model: Any, names: str) -> AbstractContextManager[None]:
     """Inside the block, each module whose name matches runs once, on one row, and repeats that answer for every row."""
-    modules = {module: module.forward for name, module in model.named_modules() if re.fullmatch(names, name)}
-    for module, forward in modules.items():
-        module.forward = _remembering(forward)
+    modules = [module for name, module in model.named_modules() if re.fullmatch(names, name)]
+    return forwards_replaced({module: _remembering(module.forward) for module in modules})
+
+
+@contextmanager
+def forwards_replaced(forwards: dict[Any, Callable[..., Any]]) -> Iterator[None]:
+    usual = {module: module.forward for module in forwards}
+    for module, forward in forwards.items():
+        module.forward = forward
     try:
         yield
     finally:
-        for module, forward in modules.items():
+        for module, forward in usual.items():
             module.forward = forward
 
 

@@ -11,6 +11,8 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface
 
+from sceneprobe.models.chat.kernels import attention_named
+
 NAME = "sceneprobe_trie"
 # cuDNN plans anew for every shape, and no two tries have the same.
 BACKENDS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
@@ -75,10 +77,5 @@ AttentionInterface.register(NAME, attend)
 
 @contextmanager
 def trie_attention(decoder: Any) -> Iterator[None]:
-    usual = decoder.config._attn_implementation
-    decoder.config._attn_implementation = NAME
-    try:
-        with sdpa_kernel(BACKENDS):
-            yield
-    finally:
-        decoder.config._attn_implementation = usual
+    with attention_named(decoder.config, NAME), sdpa_kernel(BACKENDS):
+        yield

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from PIL import Image
 
 from sceneprobe.models.chat.template import Template
 
@@ -28,18 +27,20 @@ class Block:
         return self.span.stop - self.span.start
 
 
-def prepare_block(image: Image.Image, template: Template, image_token: int, image_options: dict[str, Any]) -> Block:
+def prepare_block(copies: list[Any], template: Template, image_token: int, image_options: dict[str, Any]) -> Block:
+    """Of the first of the copies of an image."""
+    text = template.placeholder * len(copies)
     inputs = template.processor(
-        text=[template.placeholder], images=[[image]], add_special_tokens=False, return_tensors="pt", **image_options
+        text=[text], images=[copies], add_special_tokens=False, return_tensors="pt", **image_options
     )
     inputs.pop("labels", None)
     tokens = inputs["input_ids"][0].numpy()
-    first, last = np.flatnonzero(tokens == image_token)[[0, -1]].tolist()
+    patches = np.flatnonzero(tokens == image_token).reshape(len(copies), -1).tolist()
     before, after = (
         "" if template.is_paligemma else template.tokenizer.decode(frame, clean_up_tokenization_spaces=False)
-        for frame in (tokens[:first], tokens[last + 1 :])
+        for frame in (tokens[: patches[0][0]], tokens[patches[-1][-1] + 1 :])
     )
-    return Block(dict(inputs), slice(first, last + 1), before, after)
+    return Block(dict(inputs), slice(patches[0][0], patches[0][-1] + 1), before, after)
 
 
 def encode_blocks(blocks: Sequence[Block], model: Any, on_device: Any) -> None:
@@ -72,7 +73,7 @@ class _Intercepted(Exception):
 
 
 def _decoder_inputs(model: Any, inputs: dict[str, Any]) -> dict[str, Any]:
-    """Runs the model's own code up to its language model, so that no architecture's tiling or merging is ours to know."""
+    """Runs the model's own code up to its language model, so we needn't know how it tiles or merges."""
     received: dict[str, Any] = {}
 
     def intercept(_: Any, args: tuple, kwargs: dict[str, Any]) -> None:

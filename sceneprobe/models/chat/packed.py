@@ -1,18 +1,21 @@
 """The fast path: each image encoded once, and each shared opening computed once."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
-from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PIL import Image
 
 from sceneprobe.exams.pictures import Picture
 from sceneprobe.models.chat.blocks import Block, encode_blocks, prepare_block
+from sceneprobe.models.chat.kernels import BY_HEAD, attention_named, faster_forwards, is_faster_by_head
 from sceneprobe.models.chat.packing import Lookahead, last_states
 from sceneprobe.models.chat.trie import Symbols, build_tries, common_length, size_of
 from sceneprobe.models.conversation import TESTED, Turn
 from sceneprobe.models.pretrained import float32_linear, yes_over_no
+from sceneprobe.models.sharing import forwards_replaced
 
 if TYPE_CHECKING:
     from sceneprobe.models.chat.scorer import ChatScorer
@@ -32,12 +35,13 @@ class PackedPath:
         self.scorer, self.model, self.template = scorer, scorer.model, scorer.template
         self.lookahead = LOOKAHEADS.get(self.model.config.model_type, Lookahead.NONE)
         self._shot_block = lru_cache(REMEMBERED_SHOT_IMAGES)(self._load_block)
+        self._forwards = faster_forwards(self.model.get_decoder(), scorer.options.compile)
 
     def prepare(self, image: Image.Image | None, conversations: Sequence[Sequence[Turn]]) -> Tokenized:
-        sources = dict.fromkeys(turn.image for turns in conversations for turn in turns if turn.image)
-        blocks = [self._block(image) if source == TESTED else self._shot_block(source) for source in sources]
-        numbers = {source: number for number, source in enumerate(sources)}
-        shown = [[numbers[turn.image] for turn in turns if turn.image] for turns in conversations]
+        sources = [self._sources(turns) for turns in conversations]
+        numbers = {source: number for number, source in enumerate(dict.fromkeys(chain.from_iterable(sources)))}
+        blocks = [self._block(image, n) if which == TESTED else self._shot_block(which, n) for which, n in numbers]
+        shown = [[numbers[source] for source in row] for row in sources]
         texts = [self._text(turns, [blocks[n] for n in used]) for turns, used in zip(conversations, shown, strict=True)]
         rows = [self._symbols(tokens, used) for tokens, used in zip(self.template.tokens(texts), shown, strict=True)]
         sizes = [len(block) for block in blocks]
@@ -52,22 +56,35 @@ class PackedPath:
             for item in batch
             for row in item.conversations
         ]
-        encode_blocks(blocks, self.model, self.scorer.on_device)
+        with self._vision_attention():
+            encode_blocks(blocks, self.model, self.scorer.on_device)
         yes, no, head = self.scorer.yes, self.scorer.no, self.model.get_output_embeddings()
         sizes, merge = [len(block) for block in blocks], self.lookahead is not Lookahead.PROMPT
         margins: dict[int, float] = {}
         for trie in build_tries(conversations, sizes, self.scorer.batch_tokens, merge):
-            states = last_states(self.model.get_decoder(), trie, blocks, self.lookahead)
+            with forwards_replaced(self._forwards):
+                states = last_states(self.model.get_decoder(), trie, blocks, self.lookahead)
             found = yes_over_no(float32_linear(head, states, yes + no), slice(len(yes)), slice(len(yes), None))
             margins.update(zip(trie.leaves, found.tolist(), strict=True))
         return [margins[number] for number in range(len(conversations))]
 
-    def _block(self, image: Image.Image | None) -> Block:
-        assert image is not None
-        return prepare_block(image, self.template, self.model.config.image_token_id, self.scorer.image_options)
+    def _vision_attention(self) -> AbstractContextManager:
+        config = self.model.config.vision_config
+        faster = is_faster_by_head(self.model) and config._attn_implementation == "sdpa"
+        return attention_named(config, BY_HEAD) if faster else nullcontext()
 
-    def _load_block(self, picture: Picture) -> Block:
-        return self._block(picture.load())
+    def _block(self, image: Image.Image | None, copies: int) -> Block:
+        token, options = self.model.config.image_token_id, self.scorer.image_options
+        return prepare_block([image] * copies, self.template, token, options)
+
+    def _load_block(self, picture: Picture, copies: int) -> Block:
+        return self._block(picture.load(), copies)
+
+    def _sources(self, turns: Sequence[Turn]) -> list[tuple[Any, int]]:
+        """OneVision tiles an image only if it is the conversation's only one, so it must be prepared in company."""
+        images = [turn.image for turn in turns if turn.image]
+        copies = 2 if len(images) > 1 and self.model.config.model_type == "llava_onevision" else 1
+        return [(image, copies) for image in images]
 
     def _text(self, turns: Sequence[Turn], blocks: list[Block]) -> str:
         """One token stands for each block, inside its true frame, so that the text around it is split as usual."""

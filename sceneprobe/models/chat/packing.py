@@ -29,7 +29,7 @@ def last_states(decoder: Any, trie: Trie, blocks: Sequence[Block], lookahead: Lo
     widths = np.ones_like(symbols)
     widths[list(images)] = [len(block) for block in images.values()]
     offsets = np.concatenate([[0], widths.cumsum()])
-    placed = {slice_start: block for slice_start, block in zip(offsets[list(images)], images.values(), strict=True)}
+    placed = dict(zip(offsets[list(images)], images.values(), strict=True))
 
     embed = decoder.get_input_embeddings()
     device = embed.weight.device

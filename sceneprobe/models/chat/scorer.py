@@ -1,5 +1,6 @@
 """A chat model's margin: log P(yes) - log P(no) as the first token of its reply."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
@@ -44,7 +45,7 @@ class ChatScorer(PretrainedScorer):
         self.yes, self.no = answer_tokens(self.tokenizer)
         self.image_options = self._choose_tiling()
         self.packed: PackedPath | None = None
-        self._checked: set[tuple[bool, bool]] = set()
+        self._checked: set[tuple[int, bool]] = set()
         self._shot_image = lru_cache(maxsize=64)(Picture.load)
 
     @staticmethod
@@ -85,7 +86,7 @@ class ChatScorer(PretrainedScorer):
             try:
                 margins = iter(path.margins([item.image.packed for item in batch]))
                 rows = [list(islice(margins, len(item.queries))) for item in batch]
-                self._check(batch[-1], rows[-1])
+                self._check(batch, rows)
                 return rows
             except MISFITS as error:
                 if isinstance(error, RuntimeError) and hardware.is_out_of_memory(error):
@@ -93,19 +94,22 @@ class ChatScorer(PretrainedScorer):
                 self._give_up_packing(first_line(error))
         return [[self.plain_margin(item.image.image, turns) for turns in item.queries] for item in batch]
 
-    def _check(self, item: Prepared, margins: list[float]) -> None:
-        """Packing can be silently wrong for an architecture, so the first image is also scored the plain way."""
-        kind = item.image.image is not None, len(item.queries[0]) > 1
-        if kind in self._checked:
-            return
-        # The trie is in alphabetical order: a leak would reach the last statement from all the others.
-        order = sorted(range(len(margins)), key=item.image.packed.conversations.__getitem__)
-        for index in {order[len(order) // 2], order[-1]}:
-            gap = abs(self.plain_margin(item.image.image, item.queries[index]) - margins[index])
-            if gap > TOLERANCES[self.precision] * max(1.0, abs(margins[index]) / 8):
-                raise ValueError(f"a packed margin was off by {gap:.3g}")
-        if len(margins) > 1:
-            self._checked.add(kind)
+    def _check(self, batch: Sequence[Prepared], rows: list[list[float]]) -> None:
+        """Packing can be silently wrong for an architecture, so each kind of conversation is once scored both ways."""
+        unchecked = defaultdict(list)
+        for item, margins in zip(batch, rows, strict=True):
+            for turns, margin in zip(item.queries, margins, strict=True):
+                kind = min(2, sum(turn.image is not None for turn in turns)), len(turns) > 1
+                if kind not in self._checked:
+                    unchecked[kind].append((item.image.image, turns, margin))
+        for kind, alike in unchecked.items():
+            # Whichever of the two comes later in the trie would show a leak from the other.
+            for image, turns, margin in alike[-2:]:
+                gap = abs(self.plain_margin(image, turns) - margin)
+                if gap > TOLERANCES[self.precision] * max(1.0, abs(margin) / 8):
+                    raise ValueError(f"a packed margin was off by {gap:.3g}")
+            if len(alike) > 1:
+                self._checked.add(kind)
 
     def _give_up_packing(self, reason: str) -> None:
         if self.packed is not None:

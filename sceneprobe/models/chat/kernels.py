@@ -1,0 +1,68 @@
+"""Faster ways to compute the same layers. Only the packed path uses them, so the plain path can check them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any
+
+import torch
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.masking_utils import sdpa_mask
+
+BY_HEAD = "sceneprobe_by_head"
+# The norms that are weight * x / rms(x) and nothing else.
+PLAIN_NORMS = (
+    "LlamaRMSNorm",
+    "MistralRMSNorm",
+    "Qwen2RMSNorm",
+    "Qwen2_5_VLRMSNorm",
+    "Qwen3RMSNorm",
+    "Qwen3VLTextRMSNorm",
+)
+
+
+def faster_forwards(decoder: Any, compiled: bool) -> dict[Any, Callable[..., Any]]:
+    """By module. Between its matrix products, a decoder spends a third of its time on small, unfused steps."""
+    if compiled:
+        return {layer: torch.compile(layer.forward, dynamic=True) for layer in decoder.layers}
+    return {
+        norm: partial(torch.rms_norm, normalized_shape=norm.weight.shape, weight=norm.weight, eps=norm.variance_epsilon)
+        for norm in decoder.modules()
+        if type(norm).__name__ in PLAIN_NORMS and norm.weight.is_cuda
+    }
+
+
+@contextmanager
+def attention_named(config: Any, name: str) -> Iterator[None]:
+    usual = config._attn_implementation
+    config._attn_implementation = name
+    try:
+        yield
+    finally:
+        config._attn_implementation = usual
+
+
+def is_faster_by_head(like: Any) -> bool:
+    """Without AMX, torch's fused attention leaves a CPU's bfloat16 instructions unused, and takes twice as long."""
+    return like.device.type == "cpu" and like.dtype == torch.bfloat16 and _has_bfloat16_but_no_amx()
+
+
+@cache
+def _has_bfloat16_but_no_amx() -> bool:
+    return torch.cpu._is_avx512_bf16_supported() and not torch.cpu._is_amx_tile_supported()
+
+
+def _attend_by_head(module: Any, query: Any, key: Any, value: Any, attention_mask: Any, **settings: Any) -> tuple:
+    """Two heads at a time, so that their scores stay in the cache."""
+    causal = settings.get("is_causal", getattr(module, "is_causal", True))
+    if attention_mask is not None or causal is not False or query.shape != key.shape or query.shape[2] < 256:
+        return sdpa_attention_forward(module, query, key, value, attention_mask, **settings)
+    query = query * (settings.get("scaling") or query.shape[-1] ** -0.5)
+    heads = zip(*(states.flatten(0, 1).split(2) for states in (query, key, value)), strict=True)
+    output = torch.cat([(q @ k.mT).softmax(-1) @ v for q, k, v in heads])
+    return output.view(query.shape).transpose(1, 2).contiguous(), None
+
+
+AttentionInterface.register(BY_HEAD, _attend_by_head)
+AttentionMaskInterface.register(BY_HEAD, sdpa_mask)
