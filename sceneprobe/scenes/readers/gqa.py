@@ -61,7 +61,8 @@ def _scene(file: InputFile, image: str, source: Source) -> Scene:
         if relations := thing.relations:
             for relation in relations.values() if isinstance(relations, dict) else relations:
                 phrases.append(Phrase(key, relation.name, str(relation.object)))
-    labels = [label for label in (graph.location, graph.weather, *listed(graph.labels)) if label]
+    weather = "clear weather" if graph.weather == "clear" else graph.weather  # alone, the word is said of glass
+    labels = [label for label in (graph.location, weather, *listed(graph.labels)) if label]
     return Scene(image, entities, phrases, side(graph.width), side(graph.height), labels=labels)
 
 
