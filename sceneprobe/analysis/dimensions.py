@@ -33,6 +33,12 @@ def _position() -> pl.Expr:
     return _first_of(left=x < 1 / 3, right=x > 2 / 3, top=y < 1 / 3, bottom=y > 2 / 3, centre=x.is_not_null())
 
 
+def _relation() -> pl.Expr:
+    """The stored predicate that the label rests on: "to the left of" for "to the right of" too."""
+    # Only an entity's key has a slash in it, and a relation ends in one.
+    return pl.col("phrase_keys").list.first().str.extract(r"\|([^|]*)\|[^|]*/[^|]*$")
+
+
 def _view() -> pl.Expr:
     view = pl.col("view").struct
     return _first_of(mirrored=view.field("mirror"), cropped=view.field("crop").is_not_null(), whole=pl.lit(True))
@@ -45,6 +51,7 @@ def _first_of(**conditions: pl.Expr) -> pl.Expr:
 DIMENSIONS = {
     **{name: pl.col(name) for name in ("category", "hops", "witness", "concept")},
     "predicate": pl.col("phrases").list.first().list.get(1, null_on_oob=True),
+    "relation": _relation(),
     "size": _size(),
     "position": _position(),
     "view": _view(),

@@ -102,11 +102,13 @@ class Slicing:
 
         load = counts * row_weight
         shares = self._by_photo(load)
-        # How many independent, equal units would weigh as these do: the usual cluster count, when units are even.
         with np.errstate(divide="ignore", invalid="ignore"):
+            # Residuals are taken about the sample's own mean, which shrinks them by the share of rows that overlap.
             overlap = self._spread(load)
             error = np.sqrt(variance / (1 - overlap))
-            freedom = np.where(overlap < 1 - 1e-9, np.maximum(1 / overlap - 1, 1), np.nan)
+            # How many equal, separate clusters would weigh as these do: the usual count, when they are so.
+            weights, squares = (np.bincount(self._photo_slice, shares**power, self.count) for power in (1, 2))
+            freedom = np.where(overlap < 1 - 1e-9, np.maximum(weights / squares - 1, 1), np.nan)
         statements = self._by_slice(size * (weight > 0))
         return Estimates(
             value=np.where(statements > 0, self._by_slice(mean * size * weight), np.nan),

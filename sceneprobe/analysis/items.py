@@ -13,6 +13,9 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_groups
 from sceneprobe.exams.exam import Exam
 
+# Not the seed of `build --split`, or a test split would fall into one fold.
+LOT_SEED = 0x10F
+
 
 class Items:
     """Every row of the file, in order. `kept` is false for those whose label a person has rejected."""
@@ -63,7 +66,7 @@ class Items:
     def lot(self) -> np.ndarray:
         """A number in [0, 1) for each photo, drawn from its name, so that it is the same in every exam."""
         names = self._photos.unique(maintain_order=True)
-        return np.array([xxhash.xxh3_64_intdigest(name.encode(), seed=1) for name in names], np.uint64) / 2.0**64
+        return np.array([xxhash.xxh3_64_intdigest(name.encode(), seed=LOT_SEED) for name in names], np.uint64) / 2.0**64
 
     @cached_property
     def in_full_quartet(self) -> np.ndarray:

@@ -29,10 +29,15 @@ def rows_in(items: Items, found: Slice) -> np.ndarray:
     def among(keys: set[str]) -> pl.Series:
         return pl.Series(list(keys), dtype=pl.String).implode()
 
+    def any_among(lists: pl.Expr, keys: set[str]) -> pl.Expr:
+        return lists.list.eval(pl.element().is_in(among(keys))).list.any()
+
     if found.phrases:
-        inside = pl.col("phrase_keys").list.first().is_in(among(found.phrases))
+        # The last keys are those of the context, one for each further hop.
+        keys = pl.col("phrase_keys").list
+        inside = any_among(keys.head((keys.len().cast(pl.Int64) - pl.col("hops") + 1).clip(1)), found.phrases)
     elif found.entities:
-        inside = pl.col("entity_keys").list.eval(pl.element().is_in(among(found.entities))).list.any()
+        inside = any_among(pl.col("entity_keys"), found.entities)
     else:
         inside = pl.col("image").is_in(among(found.images))
     marked = pl.scan_parquet(items.exam.path, glob=False).select(inside.fill_null(False)).collect()

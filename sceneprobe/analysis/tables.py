@@ -1,7 +1,5 @@
 """Figures laid out as tables of text, for the terminal, Markdown and HTML alike."""
 
-import re
-import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -121,16 +119,11 @@ def weak_spots_table(spots: pd.DataFrame, queries: bool = False) -> Table:
         for row in spots.itertuples()
     ]
     header = ["exam", "run", "slice", "accuracy", spots["against"].dropna().get(0, "its own level"), "statements"]
-    notes = [f"{row.slice}: {fresh_exam_command(row.cypher)}" for row in spots.drop_duplicates("slice").itertuples()]
+    notes = [
+        f"{row.slice}: {row.command}" for row in spots.drop_duplicates("slice").itertuples() if pd.notna(row.command)
+    ]
     advice = ["For the command that builds a fresh exam of each, add --weak-spots."]
     return Table(title, header, rows, notes if queries else advice, text_columns=3)
-
-
-def fresh_exam_command(cypher: str) -> str:
-    one_line = re.sub(r"\n *", " ", cypher)
-    # Double quotes spare the reader the escapes of Cypher's own single ones, wherever a shell allows them.
-    quoted = shlex.quote(one_line) if re.search(r'["$`\\!]', one_line) else f'"{one_line}"'
-    return f"sceneprobe build weak-spot --seed 1 --slice {quoted}"
 
 
 def suspects_table(suspects: pd.DataFrame) -> Table:

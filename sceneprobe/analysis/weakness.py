@@ -14,11 +14,12 @@ from sceneprobe.analysis.dimensions import NONE
 from sceneprobe.analysis.intervals import CONFIDENCE, Estimates, Slicing, holm
 from sceneprobe.analysis.metrics import METRICS
 from sceneprobe.analysis.results import Results
-from sceneprobe.analysis.slice_query import slice_query
+from sceneprobe.analysis.slice_query import fresh_exam_command, slice_query
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.exam import Exam
 
 # What a query on the graph can select again, so that a fresh exam can be built of it.
-SEARCHED = ("concept", "predicate", "size", "position", "dataset")
+SEARCHED = ("concept", "relation", "size", "position", "dataset")
 # A quartet is searched only when both its photos are on the searching side, so that side gets more of them.
 SEARCH_SHARE = 0.6
 FALSE_DISCOVERY_RATE = 0.5  # lenient, since every find must still be confirmed
@@ -27,8 +28,11 @@ FEWEST_STATEMENTS = 10
 SMALLEST_GAP = 0.02  # on a million statements, anything is significant
 WEAK_SPOT_COLUMNS = [
     "exam", "run", "against", "slice", "conditions", "value", "low", "high", "expected", "statements", "p_value",
-    "tried", "cypher",
+    "tried", "cypher", "command",
 ]  # fmt: skip
+
+# Slices that share no row, and for each its conditions: none, where it is not worth trying.
+Family = tuple[Slicing, list[dict[str, str]]]
 
 
 class Candidate(NamedTuple):
@@ -53,11 +57,17 @@ def weak_spots_in(results: Results, against: str | None = None) -> pd.DataFrame:
     for run in (name for name in results.runs if name != against):
         candidates, tried = _search(_Shortfall(results, run, against, searched), families)
         for spot in _confirm(_Shortfall(results, run, against, confirming), candidates):
-            name = ", ".join(f"{dimension} {label}" for dimension, label in spot["conditions"].items())
-            cypher = slice_query(spot["conditions"])
-            place = {"exam": results.exam.name, "run": run, "against": against, "slice": name}
-            spots.append(spot | place | {"tried": tried, "cypher": cypher})
+            spots.append(
+                spot | _described(spot["conditions"], results.exam) | {"run": run, "against": against, "tried": tried}
+            )
     return pd.DataFrame(spots, columns=WEAK_SPOT_COLUMNS)
+
+
+def _described(conditions: dict[str, str], exam: Exam) -> dict[str, str]:
+    names = {"exam": exam.name, "slice": ", ".join(f"{dimension} {label}" for dimension, label in conditions.items())}
+    if exam.manifest["kind"] == "external":
+        return names
+    return names | {"cypher": slice_query(conditions), "command": fresh_exam_command(conditions, exam)}
 
 
 class _Shortfall:
@@ -86,32 +96,39 @@ class _Shortfall:
         return np.where(gap.value <= -SMALLEST_GAP, np.nan_to_num(p_values, nan=1), 1)
 
 
-def _families(results: Results, rows: np.ndarray) -> Iterator[tuple[Slicing, list[dict[str, str]]]]:
-    """Each category, each value of a dimension, and each such value within a category."""
-    items = results.items
-    varied = [name for name in SEARCHED if len(items.labels(name).names) > 1]
-    for dimensions in [["category"], *([name] for name in varied), *(["category", name] for name in varied)]:
-        labels = [items.labels(name) for name in dimensions]
-        shape = [max(len(label.names), 1) for label in labels]
-        cells, codes = np.unique(
-            np.ravel_multi_index([label.codes[rows] for label in labels], shape), return_inverse=True
+def _families(results: Results, rows: np.ndarray) -> Iterator[Family]:
+    """Each category; each value of a dimension within a category; and across categories, where it is in several."""
+    ties, category = results.items.ties.take(rows), results.items.labels("category")
+    yield Slicing(ties, category.codes[rows], len(category.names)), [{"category": name} for name in category.names]
+    for dimension in SEARCHED:
+        codes, names = results.items.labels(dimension)
+        if len(names) < 2:
+            continue
+        cells, within = np.unique(category.codes[rows].astype(np.int64) * len(names) + codes[rows], return_inverse=True)
+        categories, labels = np.divmod(cells, len(names))
+        # A category's only value says nothing that the category does not.
+        several, spread = np.bincount(categories) > 1, np.bincount(labels, minlength=len(names)) > 1
+        yield (
+            Slicing(ties, within, len(cells)),
+            [
+                {"category": category.names[one], dimension: names[label]}
+                if several[one] and names[label] != NONE
+                else {}
+                for one, label in zip(categories, labels, strict=True)
+            ],
         )
-        conditions = [
-            {name: label.names[place] for name, label, place in zip(dimensions, labels, places, strict=True)}
-            for places in zip(*np.unravel_index(cells, shape), strict=True)
-        ]
-        if conditions:
-            yield Slicing(items.ties.take(rows), codes, len(cells)), conditions
+        across = [{dimension: name} if wide and name != NONE else {} for name, wide in zip(names, spread, strict=True)]
+        yield Slicing(ties, codes[rows], len(names)), across
 
 
-def _search(shortfall: _Shortfall, families: list[tuple[Slicing, list[dict[str, str]]]]) -> tuple[list[Candidate], int]:
+def _search(shortfall: _Shortfall, families: list[Family]) -> tuple[list[Candidate], int]:
     tried = []
     for slicing, conditions in families:
-        gaps = shortfall.gaps(list(conditions[0]))
+        gaps = shortfall.gaps(list(next(filter(None, conditions), {})))
         gap = slicing.estimate(gaps)
         p_values = shortfall.p_values(gaps, gap)
         large = np.flatnonzero(gap.statements >= FEWEST_STATEMENTS)
-        tried += [Candidate(conditions[at], p_values[at]) for at in large if NONE not in conditions[at].values()]
+        tried += [Candidate(conditions[at], p_values[at]) for at in large if conditions[at]]
     tried.sort(key=lambda candidate: candidate.p_value)
     # Benjamini and Hochberg's rule.
     passing = [rank for rank, found in enumerate(tried, 1) if found.p_value <= FALSE_DISCOVERY_RATE * rank / len(tried)]

@@ -10,6 +10,7 @@ from sceneprobe.exams.run import write_run
 from sceneprobe.exams.statement import SCHEMA
 
 NOUNS = [f"thing{number}" for number in range(25)]
+HOSTILE = ["<script>", "![x](http://127.0.0.1/x.png)", "=1+1", "'}) DETACH DELETE n //"]
 
 
 def quartet_rows(quartets=200, photos=60, categories=("color", "spatial", "presence"), hops=(1,), seed=0, nouns=NOUNS):

@@ -11,8 +11,9 @@ from sceneprobe.analysis.exports.huggingface import plain_columns, write_imagefo
 from sceneprobe.analysis.exports.views import Views
 from sceneprobe.analysis.formats import inert
 from sceneprobe.analysis.pictures import Row
+from sceneprobe.models.prompts import choose_prompt
 
-QUESTION = "Is this statement true of the image? Answer yes or no.\nStatement: {statement}"
+PROMPT = choose_prompt("chat", None)
 
 
 def write_lmms_eval(views: Views, folder: Path, destination: Path) -> None:
@@ -20,7 +21,7 @@ def write_lmms_eval(views: Views, folder: Path, destination: Path) -> None:
     write_imagefolder(views, folder / "data", destination)
     task = task_name(views.exam)
     _write(folder / f"{task}.yaml", filled("lmms_task.yaml", task=task, data=str(destination / "data")))
-    _write(folder / "utils.py", filled("lmms_utils.py", question=QUESTION))
+    _write(folder / "utils.py", filled("lmms_utils.py", prompt=PROMPT))
 
 
 def write_inspect(views: Views, folder: Path, _: Path) -> None:
@@ -53,7 +54,7 @@ def write_vlmevalkit(views: Views, folder: Path, _: Path) -> None:
 def _questions(views: Views) -> Iterator[tuple[Row, str, str]]:
     for rows in views.batches():
         for row in plain_columns(rows).iter_rows(named=True):
-            yield row, QUESTION.format(statement=row["text"]), "Yes" if row["label"] else "No"
+            yield row, PROMPT.around(row["text"]), "Yes" if row["label"] else "No"
 
 
 def _write(path: Path, text: str) -> None:

@@ -14,7 +14,7 @@ from sceneprobe.analysis.failures import failed_groups, groups_shown
 from sceneprobe.analysis.html import STYLE, Link, charts, fragment
 from sceneprobe.analysis.html.quartets import quartet
 from sceneprobe.analysis.reports import Report, ranked
-from sceneprobe.analysis.results import OVERALL, Results
+from sceneprobe.analysis.results import OVERALL, Results, joined
 from sceneprobe.storage import replacing
 
 EXAMPLES_A_RUN = 4
@@ -45,7 +45,7 @@ def table(content: tables.Table) -> Markup:
 def weak_spots(spots: pd.DataFrame, link: Link = None) -> Markup:
     if spots.empty:
         return table(tables.weak_spots_table(spots))
-    return fragment("weak_spots", spots=spots.to_dict("records"), command=tables.fresh_exam_command, link=link)
+    return fragment("weak_spots", spots=spots.to_dict("records"), link=link)
 
 
 def limits_section(limits: pd.DataFrame, runs: Sequence[str]) -> list[Markup]:
@@ -53,23 +53,18 @@ def limits_section(limits: pd.DataFrame, runs: Sequence[str]) -> list[Markup]:
 
 
 def shots_curve(overall: pd.DataFrame, results: Results) -> Markup | None:
-    """For the models that were run with more than one number of shots."""
-    seeing = overall[[not results.runs[run].manifest["blind"] for run in overall["run"]]]
-    varied = seeing[seeing.groupby("model")["shots"].transform("nunique") > 1]
-    if varied.empty:
-        return None
-    # Shots about the same image and about others are different experiments, with the run without shots in common.
-    source = pd.Series([results.runs[run].manifest.get("shots_from") for run in varied["run"]], varied.index)
-    lines = [
-        varied[(varied["model"] == model) & ((varied["shots"] == 0) | (source.fillna("") == origin))]
-        .drop_duplicates("shots")
-        .assign(line=f"{model}, {origin}" if origin else model)
-        for model, origin in dict.fromkeys(
-            zip(varied["model"][varied["shots"] > 0], source.fillna("")[varied["shots"] > 0], strict=True)
-        )
-    ]
-    points = pd.concat(lines)
-    return charts.curve(points, list(points["line"].unique()), "line", "shots", "shots")
+    """A line for each model that was run with shots, and for each source of them, from its run without any."""
+    manifests = {run: marks.manifest for run, marks in results.runs.items() if not marks.manifest["blind"]}
+    lines: dict[str, dict[int, str]] = {}
+    for run, manifest in manifests.items():
+        if manifest["shots"]:
+            name = manifest["model"] + (", same image" if manifest.get("shots_from") == "same" else "")
+            plain = {
+                0: other for other, its in manifests.items() if its["model"] == manifest["model"] and not its["shots"]
+            }
+            lines.setdefault(name, plain)[manifest["shots"]] = run
+    points = joined([overall[overall["run"].isin(runs.values())].assign(line=name) for name, runs in lines.items()])
+    return None if points.empty else charts.curve(points, list(lines), "line", "shots", "shots")
 
 
 def _exam_sections(report: Report, results: Results, metrics: Sequence[str]) -> Iterator[Section]:

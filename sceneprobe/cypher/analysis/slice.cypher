@@ -1,5 +1,8 @@
-{# A template for the query that comes with a weak spot. It returns phrases where the spot names a category or a
-   predicate, and otherwise entities or images. `given` maps dimensions to labels; `literal` has them quoted. #}
+{# A template for the query that comes with a weak spot. `given` maps dimensions to labels; `literal` has them quoted.
+   Statements of some categories rest on phrases of others ("the dog is in the left half" on its presence), so for
+   those it returns entities, and the command that goes with it adds --categories. #}
+{% set whole_image = given.category in ("scene", "room", "season", "weather") %}
+{% set by_phrase = given.category and given.category not in ("presence", "counting", "spatial", "possession") %}
 {% set boxed = given.size or given.position %}
 {% set x = "(e.x + e.w / 2.0) / i.width" %}
 {% set y = "(e.y + e.h / 2.0) / i.height" %}
@@ -17,24 +20,24 @@
     "bottom": middle ~ "3 * " ~ y ~ " > 2",
     "centre": middle ~ "3 * " ~ y ~ " >= 1 AND 3 * " ~ y ~ " <= 2",
 } %}
-{% if whole_image and boxed %}
-MATCH (e:Entity)<-[:DEPICTS]-(i:Image)-[p:SCENE]->(c:Concept)
-{% elif whole_image %}
+{% set returned = "p" if by_phrase or given.relation else "e" if given.category or given.concept or boxed else "i" %}
+{% if whole_image %}
 MATCH (i:Image)-[p:SCENE]->(c:Concept)
-{% elif given.category or given.predicate %}
+{% elif returned == "p" %}
 MATCH (i:Image)-[:DEPICTS]->(e:Entity)-[p:RELATION|ATTRIBUTE]->()
-{% elif given.concept or boxed %}
+{% elif returned == "e" %}
 MATCH (i:Image)-[:DEPICTS]->(e:Entity)
 {% else %}
 MATCH (i:Image)
 {% endif %}
-WHERE {{ [
-    given.category and "p.category = " ~ literal.category,
-    given.predicate and "p.predicate = " ~ literal.predicate,
+{% for condition in [
+    by_phrase and "p.category = " ~ literal.category,
+    given.relation and "p.predicate = " ~ literal.relation,
     given.concept and ("c" if whole_image else "e") ~ ".name = " ~ literal.concept,
-    whole_image and boxed and "e.name = c.name",
     given.dataset and "i.dataset = " ~ literal.dataset,
     sizes[given.size],
     positions[given.position],
-] | select | join("\n  AND ") }}
-RETURN {{ "p" if given.category or given.predicate else "e" if given.concept or boxed else "i" }}
+] | select %}
+{{ "WHERE" if loop.first else "  AND" }} {{ condition }}
+{% endfor %}
+RETURN {{ returned }}
