@@ -159,6 +159,8 @@ def _adds_to(taken: list[Hop], hop: Hop) -> bool:
         elif claim.value == "present":
             if claim.subject in earlier.nouns:
                 return False
+        elif {claim.category, earlier.category} == {"scene", "room"}:
+            return False
         elif claim.subject == earlier.subject and (claim.category == earlier.category or earlier.value == "present"):
             return False
         if claim.subject == earlier.subject and _repeats_action(claim, earlier):

@@ -19,8 +19,10 @@ def why_not_value(facts: Facts, thing: Thing, fact: Fact) -> str | None:
         return "not said of people"
     if value.name in POSTURES and kind not in ("person", "animal"):
         return "a figure of speech"
-    if value.name == "white" and kind == "animal" and thing.noun.name not in facts.complete:
-        return "said of any animal with white patches"
+    # Any animal with a white patch gets called white.
+    motley = thing.noun.motley or (kind == "animal" and value.name == "white")
+    if value.category == "color" and motley and fact.origin != "answered" and thing.noun.name not in facts.complete:
+        return "such things have several colors"
     if len(thing.values) > 1 and any(facts.lexicon.excludes(other, value.name) for other in thing.values):
         return "it has several values of one kind"
     return None

@@ -107,6 +107,13 @@ class Facts:
         return frozenset(hints)
 
     @cached_property
+    def described(self) -> set[str]:
+        """The nouns of which something is said, or which are marked more than once. Empty where nothing is said."""
+        names = {thing.noun.name for link in self.links for thing in link[:2]}
+        names.update(name for name, things in self.named.items() if any(thing.values for thing in things))
+        return names and names | {name for name, things in self.named.items() if len(things) > 1}
+
+    @cached_property
     def signature(self) -> int:
         """A bit for each noun and annotated phrase. Images that share more bits are more alike."""
         words = [f"{name} {value}" for name, things in self.named.items() for value in ("", *things[0].values)]

@@ -8,10 +8,19 @@ import msgspec
 from sceneprobe.generators.claim import Claim
 from sceneprobe.generators.doubts import why_not_related, why_not_value
 from sceneprobe.generators.facts import Fact, Facts, Link, Thing
-from sceneprobe.generators.reference import AMBIGUOUS, UNMARKED_RIVALS, side_of, why_not_the_one, why_unspeakable
+from sceneprobe.generators.reference import (
+    AMBIGUOUS,
+    PROMINENT_SHARE,
+    UNMARKED_RIVALS,
+    side_of,
+    why_not_the_one,
+    why_unspeakable,
+)
 from sceneprobe.generators.witnesses import count_bounds, halves_of
 from sceneprobe.scenes.deriving import COMPARED_KINDS
 
+# Of all its parts, these two tell which way a lone animal or person is turned.
+ENDS = ("head", "tail")
 LOWER_BOUNDS = (4, 6)
 
 
@@ -93,12 +102,8 @@ class TruthFinder:
     def _value(self, thing: Thing, fact: Fact, doubt: str | None) -> Iterator[Truth]:
         name, facts = thing.noun.name, self.facts
         # The fences or the walls of one place are nearly always of one material.
-        if (
-            doubt == UNMARKED_RIVALS
-            and fact.category == "material"
-            and thing.noun.kind != "clothing"
-            and facts.surveyed
-        ):
+        alike = fact.category == "material" and thing.noun.kind != "clothing" and facts.surveyed
+        if doubt == UNMARKED_RIVALS and alike and (thing.share or 1) >= PROMINENT_SHARE:
             doubt = None
         if self._passes(fact.category, doubt or why_not_value(facts, thing, fact)):
             side = self._side(thing)
@@ -115,7 +120,8 @@ class TruthFinder:
     def _places(self, thing: Thing) -> Iterator[Truth]:
         name = thing.noun.name
         present = self.facts.globals.get(("contains", name))
-        if present and not self._side(thing) and (thing.noun.kind in COMPARED_KINDS or name in self.facts.complete):
+        placeable = thing.noun.kind in COMPARED_KINDS or name in ENDS or name in self.facts.complete
+        if present and placeable and not self._side(thing):
             for half in halves_of(self.facts, thing):
                 yield Truth(self.facts, Claim("spatial", name, "in", "", half), (thing,), (present,))
 

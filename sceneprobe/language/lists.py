@@ -27,6 +27,8 @@ HEADINGS = {
         "salient",
         "scattered",
         "scenery",
+        "motley",
+        "tiny",
         "vague",
         "mass",
         "pair",

@@ -119,6 +119,8 @@ class Nouns:
             salient=name in self._traits["salient"],
             scattered=not self._traits["scattered"].isdisjoint(lineage),
             scenery=not self._traits["scenery"].isdisjoint(lineage),
+            motley=not self._traits["motley"].isdisjoint(lineage),
+            tiny=not self._traits["tiny"].isdisjoint(lineage),
             vague=self._is_vague(name),
             wholes=frozenset(whole for word in lineage for whole in self._wholes.get(word, ())),
             place=self._places.get(name),

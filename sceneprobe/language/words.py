@@ -21,6 +21,8 @@ class Noun:
     salient: bool = False  # annotators hardly ever skip it, so where it is unmarked it is not there: giraffe, bus
     scattered: bool = False  # often comes in numbers, of which annotators mark only some: tree, window, car, chair
     scenery: bool = False  # stands about in the background, so "the tree" picks out none: tree, pole, window
+    motley: bool = False  # mostly has several colors, of which annotators name one: kite, flag, zebra
+    tiny: bool = False  # too small to judge in most photographs, unless its box says otherwise: watch, glasses
     vague: bool = False  # too general or too ambiguous to be stated: thing, vehicle, food, board, stand
     wholes: frozenset[str] = frozenset()  # things whose presence it hints at: saddle -> horse, skier -> ski
     place: str | None = None  # the room, "indoor" or "outdoor" that it proves: toilet -> bathroom, sky -> outdoor
