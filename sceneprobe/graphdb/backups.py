@@ -10,6 +10,7 @@ import polars as pl
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.datasets import DECISIONS, FORMAT_VERSION, HYPERNYMS, TABLES, Dataset, Load
+from sceneprobe.graphdb.decisions import sync_decisions
 from sceneprobe.graphdb.dumping import dump_all
 from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.storage import check_version, replacing
@@ -61,6 +62,7 @@ def restore(path: str | Path, *, replace: bool = False, workspace: Workspace | N
         later = graph.read("graph/decisions").join(saved, on="id", how="anti").with_columns(applied=pl.lit(""))
         loads = [Load(dataset, folder / str(number)) for number, dataset in enumerate(datasets)]
         graph.change(stored, loads, pl.read_parquet(folder / "hypernyms.parquet"), pl.concat([saved, later]))
+    sync_decisions(workspace)
     return datasets
 
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.graphdb.datasets import FORMAT_VERSION, ID_RANGE, PHRASE_TABLES, Change, Load, id_columns
+from sceneprobe.graphdb.datasets import ENDS, FORMAT_VERSION, ID_RANGE, PHRASE_TABLES, Change, Load, id_columns
 from sceneprobe.graphdb.dumping import dump_all
 from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.scenes.tables import SLOTS
@@ -17,7 +17,6 @@ from sceneprobe.workspace import Workspace
 ARGUMENTS = "arguments.txt"
 
 _TYPES = {pl.Int64: "long", pl.Float64: "double", pl.Boolean: "boolean", pl.List: "string[]"}
-_ENDS = {"relations": ("Entity", "Entity"), "attributes": ("Entity", "Concept"), "globals": ("Image", "Concept")}
 
 Table = tuple[str, pl.LazyFrame]  # the importer's option, such as "nodes=Image", and the rows
 
@@ -68,7 +67,7 @@ def _dataset_tables(load: Load, concepts: pl.Series) -> Iterator[Table]:
     yield _edges("COMPLETE_FOR", scan("complete").with_columns(subject=own), ("Dataset", "Concept"), concepts)
     yield _edges("COMPLETE_FOR", scan("declared"), ("Image", "Concept"), concepts)
     for table, label in PHRASE_TABLES.items():
-        yield _edges(label, scan(table), _ENDS[table], concepts)
+        yield _edges(label, scan(table), ENDS[table], concepts)
 
 
 def _nodes(rows: pl.LazyFrame, label: str, number: pl.Expr) -> pl.LazyFrame:

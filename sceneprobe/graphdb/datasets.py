@@ -13,6 +13,7 @@ ID_RANGE = 1 << 40
 # A data set in a folder: the staged tables, and the nouns that a person declared completely marked in one image.
 TABLES = SCHEMAS | {"declared": pl.Schema({"subject": pl.Int64, "object": pl.String})}
 PHRASE_TABLES = {"relations": "RELATION", "attributes": "ATTRIBUTE", "globals": "SCENE"}
+ENDS = {"relations": ("Entity", "Entity"), "attributes": ("Entity", "Concept"), "globals": ("Image", "Concept")}
 # `datasets` are those whose import gave the edge, so that it can leave with the last of them. Null: added by an edit.
 HYPERNYMS = pl.Schema({"subject": pl.String, "object": pl.String, "datasets": pl.List(pl.String)})
 DECISIONS = pl.Schema(dict.fromkeys(("id", "time", "body", "applied"), pl.String))
@@ -36,6 +37,11 @@ class Dataset:
     tally: str  # JSON: the imported phrases, counted by their labels
     loaded: str  # new at every import, so that whoever edited the data set can tell that the edits are gone
     first_id: int = 0  # its ids run from here to first_id + ID_RANGE
+
+    @property
+    def size(self) -> int:
+        """About how many nodes and edges it has."""
+        return 2 * self.image_count + 3 * self.entity_count + self.phrase_count
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from sceneprobe.graphdb.datasets import ID_RANGE, PHRASE_TABLES, TABLES, Dataset
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.scenes.tables import SALTS, SLOTS
 
-ROWS_AT_ONCE = 400_000
+ROWS_AT_ONCE = 1_000_000
 
 _BY_IMAGE = ("images", "entities", *PHRASE_TABLES, "declared")
 
@@ -43,7 +43,7 @@ def _dump(graph: Graph, dataset: Dataset, folder: Path) -> Load:
 
 def _ranges(graph: Graph, dataset: Dataset) -> Iterator[tuple[str, pl.DataFrame]]:
     """Each table's rows for one range of salts after another. Images are numbered anew in that order."""
-    ranges = 1 + (dataset.image_count + dataset.entity_count + dataset.phrase_count) // ROWS_AT_ONCE
+    ranges = 1 + dataset.size // ROWS_AT_ONCE
     ids = {"first": dataset.first_id, "last": dataset.first_id + ID_RANGE - 1}
     done = 0
     for low, high in pairwise(SALTS * number // ranges for number in range(ranges + 1)):

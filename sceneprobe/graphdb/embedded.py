@@ -22,7 +22,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.datasets import FORMAT_VERSION, Change
 from sceneprobe.graphdb.dumping import dump_all
 from sceneprobe.graphdb.graph import Graph, Rows, Step
-from sceneprobe.graphdb.ladybug_loading import append
+from sceneprobe.graphdb.ladybug_loading import load_change
 from sceneprobe.graphdb.ladybug_process import run_in_process
 from sceneprobe.graphdb.ladybug_store import Store
 from sceneprobe.storage import check_version, replacing
@@ -65,19 +65,19 @@ class EmbeddedGraph(Graph):
             draft.run("CHECKPOINT")
 
     def _apply(self, change: Change) -> None:
+        kept = [dataset for dataset in self.datasets() if dataset not in change.dropped]
+        # Ladybug deletes row by row and keeps the space, and it loads faster and in less memory into empty tables.
+        # So only a smaller addition goes into a copy of the file. Otherwise what stays is loaded anew with it.
+        is_smaller = sum(load.dataset.size for load in change.loads) < sum(dataset.size for dataset in kept)
+        anew = bool(change.dropped or len(change.decisions) or not is_smaller)
         with TemporaryDirectory(prefix="sceneprobe-") as scratch:
-            if rebuilt := bool(change.dropped or len(change.decisions)):
-                # Ladybug deletes row by row and keeps the space, so what stays is loaded into a new file.
-                kept = [dataset for dataset in self.datasets() if dataset not in change.dropped]
-                loads = dump_all(self, kept, Path(scratch))
+            if anew:
                 decisions = pl.concat([self.read("graph/decisions"), change.decisions]).unique("id", keep="last")
-                change = replace(change, loads=loads + change.loads, decisions=decisions)
-                # Gives back the pages that the dump read.
-                self.close()
-                self._open()
+                change = replace(change, loads=dump_all(self, kept, Path(scratch)) + change.loads, decisions=decisions)
+                self._reopen()  # gives back the pages that the dump read
             growth = sum(path.stat().st_size for load in change.loads for path in load.folder.iterdir())
-            with self._draft(copied=not rebuilt, growth=growth) as draft:
-                append(draft, change)
+            with self._draft(copied=not anew, growth=growth) as draft:
+                load_change(draft, change, Path(scratch), is_empty=anew)
 
     @contextmanager
     def _draft(self, copied: bool, growth: int = 0) -> Iterator[Store]:
@@ -96,6 +96,9 @@ class EmbeddedGraph(Graph):
             raise
         finally:
             _remove_drafts(self._path.parent)
+        self._reopen()
+
+    def _reopen(self) -> None:
         self.close()
         self._open()
 

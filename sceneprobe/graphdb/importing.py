@@ -4,12 +4,12 @@ import json
 import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.datasets import PHRASE_TABLES, Dataset, Load
+from sceneprobe.graphdb.decisions import sync_decisions
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.graphdb.statistics import tally_of
@@ -71,25 +71,24 @@ def import_sources(
             previous = stored.get(source.name)
             results.append(Imported(_successor(previous, load.dataset, may_replace), previous, dict(source.notes)))
         _commit(graph, results, loads)
+    sync_decisions(workspace)
     return results
 
 
 def stage_load(source: Source, workspace: Workspace, folder: Path) -> Load:
     checked_name(source.name, "a data set")
     own = read_extension(workspace.folder / "lexicon")
-    # A reader knows the data set's value groups once it has begun.
-    source.scenes = chain(list(islice(source.scenes, 1)), source.scenes)
-    staged = stage(source, Lexicon([value_groups_extension(source.value_groups), own]), folder)
-    extensions = [staged.extension, own]
+    lexicon = Lexicon([value_groups_extension(source.value_groups), own])
+    staged = stage(source, lexicon, folder)
     dataset = Dataset(
         name=source.name,
         format=source.format,
-        files=json.dumps(sorted(map(workspace.portable, getattr(source, "files", [])))),
+        files=json.dumps(sorted(map(workspace.portable, source.files))),
         images=workspace.portable(source.images) if source.images else None,
         exhaustive=source.exhaustive,
         fingerprint=staged.fingerprint,
-        lexicon=Lexicon(extensions).fingerprint,
-        extension=json.dumps(extensions),
+        lexicon=lexicon.fingerprint,
+        extension=json.dumps(lexicon.extensions),
         image_count=staged.counts["images"],
         entity_count=staged.counts["entities"],
         phrase_count=sum(staged.counts[table] for table in PHRASE_TABLES),

@@ -1,12 +1,12 @@
 """Ladybug's tables, made from the schemas of the staged ones."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import fields
 from typing import Any
 
 import polars as pl
 
-from sceneprobe.graphdb.datasets import DECISIONS, PHRASE_TABLES, TABLES, Dataset
+from sceneprobe.graphdb.datasets import DECISIONS, ENDS, PHRASE_TABLES, TABLES, Dataset
 
 TYPE_NAMES: dict[Any, str] = {
     pl.Int64(): "INT64",
@@ -20,7 +20,6 @@ TYPE_NAMES: dict[Any, str] = {
     str | None: "STRING",
 }
 _DATASET = {field.name: field.type for field in fields(Dataset)}
-_ENDS = {"relations": "Entity TO Entity", "attributes": "Entity TO Concept", "globals": "Image TO Concept"}
 
 PROPERTY_TYPES = {name: TYPE_NAMES[kind] for schema in (_DATASET, *TABLES.values()) for name, kind in schema.items()}
 IS_A = "CREATE REL TABLE IS_A(FROM Concept TO Concept, datasets STRING[])"
@@ -39,11 +38,13 @@ def schema_statements() -> list[str]:
         "CREATE REL TABLE INSTANCE_OF(FROM Entity TO Concept)",
         "CREATE REL TABLE COMPLETE_FOR(FROM Dataset TO Concept, FROM Image TO Concept)",
         IS_A,
-        *(
-            f"CREATE REL TABLE {label}(FROM {_ENDS[table]}, {_columns(TABLES[table])})"
-            for table, label in PHRASE_TABLES.items()
-        ),
+        *map(phrase_table, PHRASE_TABLES),
     ]
+
+
+def phrase_table(table: str, without: Collection[str] = ()) -> str:
+    columns = {name: kind for name, kind in TABLES[table].items() if name not in without}
+    return f"CREATE REL TABLE {PHRASE_TABLES[table]}(FROM {' TO '.join(ENDS[table])}, {_columns(columns)})"
 
 
 def _columns(schema: Mapping[str, Any]) -> str:

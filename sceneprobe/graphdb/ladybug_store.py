@@ -29,10 +29,11 @@ class Store:
     def __init__(self, path: Path | None = None, *, write: bool = False, growth: int = 0) -> None:
         exists = path is not None and path.exists()
         size = growth + (path.stat().st_size if path and exists else 0)
+        # A copy fails unless all of its edges fit in the pool.
         # Both are reserved as address space at once, and the defaults (8 TiB) run out at the 16th open database.
         self.limits = {
             "max_db_size": 1 << max(GIB if path else GIB >> 4, 16 * size).bit_length(),
-            "buffer_pool_size": max(GIB if write else 4 * GIB, 2 * size) if path else GIB >> 4,
+            "buffer_pool_size": max(4 * GIB, 32 * growth, 2 * size) if path else GIB >> 4,
         }
         self._database = ladybug.Database(path, read_only=exists and not write, **self.limits)  # type: ignore[arg-type]
         self._connection = ladybug.Connection(self._database)
@@ -45,7 +46,8 @@ class Store:
     def frame(self, text: str, parameters: dict[str, Any]) -> pl.DataFrame:
         with self.run(text, parameters) as result:
             frame: pl.DataFrame = result.get_as_pl()
-        return frame.cast({name: _widened(kind) for name, kind in frame.schema.items()})
+        widened = {name: _widened(kind) for name, kind in frame.schema.items()}
+        return frame if widened == frame.schema else frame.cast(widened)  # type: ignore[arg-type]
 
     def close(self) -> None:
         self._connection.close()
@@ -59,7 +61,7 @@ class Store:
 
 
 def _bound(text: str, parameters: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """Ladybug types a parameter by its value, so 100 * 100 overflows and None has no type. Literals have neither fault."""
+    """Ladybug types a parameter by its value, so 100 * 100 overflows and None has no type. Literals fare better."""
     passed = {}
 
     def bind(match: re.Match[str]) -> str:

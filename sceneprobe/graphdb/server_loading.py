@@ -60,8 +60,7 @@ def _add_images(writer: Writer, load: Load) -> None:
 def _batches(load: Load) -> Iterator[Tables]:
     """Whole images with all that they hold, so that no batch has to look up the nodes of another."""
     dataset = load.dataset
-    rows = dataset.image_count + 3 * dataset.entity_count + dataset.phrase_count
-    step = max(1, ROWS_PER_TRANSACTION * dataset.image_count // rows) * SLOTS
+    step = max(1, ROWS_PER_TRANSACTION * dataset.image_count // dataset.size) * SLOTS
     owners = dict.fromkeys(("images", "entities"), "id") | dict.fromkeys((*PHRASE_TABLES, "declared"), "subject")
     scans = {table: load.scan(table) for table in owners}
     # These two are stored in order of salt, where a range of ids is all over the file.

@@ -23,10 +23,9 @@ DISTRIBUTIONS = {
     "origins": "origin",
 }
 _TALLY = pl.Schema(dict.fromkeys(DISTRIBUTIONS.values(), pl.String) | {"amount": pl.Int64})
-_ADDED = pl.col("origin").is_in(["answered", "proposed"])
 _ACCEPTED = pl.col("status") == "accepted"
 # What a touched row adds to the imported count: an accepted addition counts, and a withdrawn import no longer does.
-_DIFFERENCE = pl.col("amount") * (_ACCEPTED.cast(pl.Int64) - (~_ADDED).cast(pl.Int64))
+_DIFFERENCE = pl.col("amount") * (_ACCEPTED.cast(pl.Int64) - pl.col("imported").cast(pl.Int64))
 
 
 def tally_of(folder: Path) -> str:

@@ -1,15 +1,16 @@
-// How many phrases people and models have added or changed, by their labels. Imports leave `round` null.
+// How many phrases people and models have added or changed, by their labels. Imports leave `round` null,
+// and use the lower half of an image's ids.
 MATCH ()-[r:RELATION]->()
 WHERE r.round IS NOT NULL
 RETURN r.category AS category, r.form AS form, r.level AS level, r.combination AS combination, r.origin AS origin,
-       r.status AS status, count(*) AS amount
+       r.status AS status, r.id % 65536 < 32768 AS imported, count(*) AS amount
 UNION ALL
 MATCH ()-[r:ATTRIBUTE]->()
 WHERE r.round IS NOT NULL
 RETURN r.category AS category, r.form AS form, r.level AS level, r.combination AS combination, r.origin AS origin,
-       r.status AS status, count(*) AS amount
+       r.status AS status, r.id % 65536 < 32768 AS imported, count(*) AS amount
 UNION ALL
 MATCH ()-[r:SCENE]->()
 WHERE r.round IS NOT NULL
 RETURN r.category AS category, r.form AS form, r.level AS level, r.combination AS combination, r.origin AS origin,
-       r.status AS status, count(*) AS amount
+       r.status AS status, r.id % 65536 < 32768 AS imported, count(*) AS amount

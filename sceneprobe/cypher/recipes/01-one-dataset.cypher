@@ -1,0 +1,4 @@
+// Images of one data set
+MATCH (d:Dataset)-[:CONTAINS]->(i:Image)
+WHERE d.name = 'visual-genome'
+RETURN i

@@ -1,0 +1,22 @@
+import pytest
+
+from sceneprobe import cypher
+from sceneprobe.graphdb import embedded, graph, server
+from tests.graphdb.sample import write_scenes
+
+
+@pytest.fixture
+def farm(tmp_path):
+    return write_scenes(tmp_path / "farm", seed=1)
+
+
+@pytest.fixture
+def town(tmp_path):
+    return write_scenes(tmp_path / "town", images=5, seed=2, nouns=["bus", "man", "bicycle", "pigeon"])
+
+
+@pytest.fixture
+def inline_queries(monkeypatch):
+    """Lets a test give `read` and `edit` the Cypher itself in place of a file's name."""
+    for module in (embedded, graph, server):
+        monkeypatch.setattr(module, "query_text", lambda name: name if " " in name else cypher.query_text(name))
