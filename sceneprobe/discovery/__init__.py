@@ -1,1 +1,1 @@
-"""Growing the graph by asking questions."""
+"""Finds what the graph lacks, asks about it, and writes the answers back."""

@@ -60,10 +60,17 @@ def journal(workspace: Workspace) -> list[Decision]:
     return sorted(decisions, key=lambda decision: (decision.time, decision.id))
 
 
-def standing(workspace: Workspace) -> list[Decision]:
+def not_undone(workspace: Workspace) -> list[Decision]:
     decisions = journal(workspace)
     undone = {decision.key for decision in decisions if decision.kind == "undo"}
     return [decision for decision in decisions if decision.kind != "undo" and decision.id not in undone]
+
+
+def standing(workspace: Workspace) -> list[Decision]:
+    """A change of mind `overrules` the earlier decision, which stands again if the change is undone."""
+    decisions = not_undone(workspace)
+    overruled = {earlier for decision in decisions for earlier in decision.details.get("overrules", ())}
+    return [decision for decision in decisions if decision.id not in overruled]
 
 
 def rejected_keys(workspace: Workspace) -> set[str]:
@@ -75,8 +82,9 @@ def rejected_groups(exam: Exam) -> set[str]:
     keys = pa.array(rejected_keys(exam.workspace), pa.string())
     if not len(keys):
         return set()
-    table = exam.table(["group", "claim", "phrase_keys", "entity_keys"]).combine_chunks()
-    groups = table["group"].filter(pc.is_in(table["claim"], keys)).to_pylist()
+    table = exam.table(["group", "id", "claim", "phrase_keys", "entity_keys"]).combine_chunks()
+    # Other people's statements have no claim, and are rejected by their id.
+    groups = table["group"].filter(pc.is_in(pc.coalesce(table["claim"], table["id"]), keys)).to_pylist()
     for lists in (table["phrase_keys"], table["entity_keys"]):
         rows = pc.list_parent_indices(lists).filter(pc.is_in(pc.list_flatten(lists), keys))
         groups += table["group"].take(rows).to_pylist()

@@ -1,0 +1,52 @@
+"""Trains and tries every row of the IMVQG paper's tables, three seeds each, side by side. Meant for a GPU.
+
+    python -m benchmarks.imvqg_tables prepare FOLDER
+    python -m benchmarks.imvqg_training FOLDER OUT
+
+It needs no images and no database: only the examples and features in FOLDER.
+"""
+
+import argparse
+import gzip
+import json
+from dataclasses import asdict
+from itertools import product
+from pathlib import Path
+
+import torch
+from joblib import Parallel, delayed
+from safetensors.torch import load_file
+
+from sceneprobe.models.imvqg.examples import read_examples
+from sceneprobe.models.imvqg.plot import plot_spaces
+from sceneprobe.models.imvqg.settings import VARIANTS, settings_of
+from sceneprobe.models.imvqg.training import fit
+from sceneprobe.models.imvqg.trial import try_model
+
+SEEDS = (0, 1, 2)
+PLOTTED = ("without-a", "imvqg")
+
+
+def run(folder: Path, out: Path, variant: str, seed: int) -> dict:
+    torch.set_num_threads(1)
+    examples = read_examples(folder / "examples.parquet")
+    features = load_file(folder / "features.safetensors")["features"].float()
+    model = fit(examples, features, settings_of(variant, seed=seed))
+    if variant in PLOTTED and seed == SEEDS[0]:
+        plot_spaces({variant: model}, examples, features, out / f"{variant}.png")
+    return {"variant": variant, "seed": seed, "trial": asdict(try_model(model, examples, features))}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--jobs", type=int, default=-1)
+    given = parser.parse_args()
+    given.out.mkdir(parents=True, exist_ok=True)
+    runs = Parallel(given.jobs)(delayed(run)(given.folder, given.out, *each) for each in product(VARIANTS, SEEDS))
+    (given.out / "trials.json.gz").write_bytes(gzip.compress(json.dumps(runs).encode()))
+
+
+if __name__ == "__main__":
+    main()

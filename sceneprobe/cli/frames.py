@@ -1,0 +1,29 @@
+"""Printing data frames."""
+
+from typing import Any
+
+import click
+
+
+def print_frames(frames: dict[str, Any], as_json: bool = False, digits: int = 1) -> None:
+    """By title. As JSON, a single frame is a list of rows."""
+    import pandas as pd
+
+    from sceneprobe.analysis import formats
+    from sceneprobe.analysis.tables import NO_DATA, Table
+
+    if as_json:
+        click.echo(formats.to_json(next(iter(frames.values())) if len(frames) == 1 else frames))
+        return
+
+    def cell(value: Any) -> str:
+        if pd.api.types.is_scalar(value) and pd.isna(value):
+            return NO_DATA
+        return f"{value:.{digits}f}" if isinstance(value, float) else str(value)
+
+    for title, frame in frames.items():
+        rows = [[cell(value) for value in row] for row in frame.itertuples(index=False)]
+        numbers = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
+        # A table that ends in text reads best with every column to the left, and in one piece.
+        text_columns = numbers.index(True) if numbers[-1] else len(numbers)
+        formats.print_tables([Table(title, list(frame.columns), rows, text_columns=text_columns)])

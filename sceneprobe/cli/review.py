@@ -1,0 +1,165 @@
+"""sceneprobe review"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from sceneprobe.cli.frames import print_frames
+from sceneprobe.cli.options import json_flag, with_workspace, workspace_flags
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.workspace import Workspace
+
+_STATUSES = click.Choice(["pending", "accepted", "rejected", "denied", "all"])
+_names = click.argument("names", metavar="[ID]...", nargs=-1)
+_round = click.option("--round", "number", type=click.IntRange(1), help="Of this round.")
+_all = click.option("--all", "everything", is_flag=True, help="Every pending proposal.")
+
+
+@click.group("review")
+@workspace_flags
+def command() -> None:
+    """Confirm or reject proposals, and trace and reject wrong labels.
+
+    An ID is a proposal's id, or the key of any entity or phrase.
+    """
+
+
+@command.command("list")
+@click.argument("row", required=False, metavar="[ROW_ID]")
+@click.option("--exam", help="Show what the label of this exam's row ROW_ID rests on.")
+@click.option("--status", type=_STATUSES, default="pending", show_default=True)
+@_round
+@click.option("--limit", type=click.IntRange(1), help="The most proposals to list.")
+@click.option("--rounds", "show", flag_value="rounds", help="List the rounds instead.")
+@click.option("--decisions", "show", flag_value="decisions", help="List people's decisions instead.")
+@json_flag
+@with_workspace
+def list_(row: str | None, exam: str | None, show: str | None, as_json: bool, workspace: Workspace, **of: Any) -> None:
+    """List proposals, rounds or decisions, or trace an exam's row to its annotations."""
+    from sceneprobe.discovery import review
+
+    if (exam is None) != (row is None):
+        raise SceneprobeError("To trace a label, give both: sceneprobe review list --exam EXAM ROW_ID")
+    if exam and row:
+        frame = review.trace(exam, row, workspace=workspace)
+    elif show:
+        frame = {"rounds": review.rounds, "decisions": review.decisions}[show](workspace=workspace)
+    else:
+        status = None if of["status"] == "all" else of["status"]
+        frame = review.proposals(status, of["number"], of["limit"], workspace=workspace)
+        frame = (
+            frame if as_json else frame[["id", "text", "confidence", "round", "status", "box", "image", "image_path"]]
+        )
+    print_frames({f"Row {row}" if row else f"{len(frame):,} {show or 'proposals'}": frame}, as_json, digits=2)
+
+
+@command.command()
+@_names
+@_round
+@_all
+@click.option("--as", "answer", metavar="WORD", help="Put this name or value in the place of the one given.")
+@with_workspace
+def confirm(
+    names: Sequence[str], number: int | None, everything: bool, answer: str | None, workspace: Workspace
+) -> None:
+    """Accept proposals, so that exams may use them."""
+    from sceneprobe.discovery import review
+
+    if answer is None:
+        _print(review.confirm(_chosen(names, number, everything, workspace), workspace=workspace))
+    elif len(names) == 1:
+        _print(review.correct(names[0], answer, workspace=workspace))
+    else:
+        raise SceneprobeError("--as corrects one ID at a time.")
+
+
+@command.command()
+@_names
+@_round
+@_all
+@click.option("--exam", help="The IDs are rows of this exam, and their labels are wrong.")
+@click.option("--false", "denied", is_flag=True, help="The proposed phrases are false, and exams may say so.")
+@with_workspace
+def reject(
+    names: Sequence[str], number: int | None, everything: bool, exam: str | None, denied: bool, workspace: Workspace
+) -> None:
+    """Keep proposals, annotations or an exam's rows out of later exams and of existing reports."""
+    from sceneprobe.discovery import review
+
+    if exam and (not names or number or everything or denied):
+        raise SceneprobeError("With --exam, give the ids of its rows and nothing else.")
+    if exam:
+        _print(review.reject_row(exam, names, workspace=workspace))
+    else:
+        _print(
+            (review.deny if denied else review.reject)(
+                _chosen(names, number, everything, workspace), workspace=workspace
+            )
+        )
+
+
+@command.command()
+@click.argument("ids", metavar="[DECISION_ID]...", nargs=-1)
+@_round
+@with_workspace
+def undo(ids: Sequence[str], number: int | None, workspace: Workspace) -> None:
+    """Take back decisions or a whole round. With no arguments, the last command's decisions."""
+    from sceneprobe.discovery import review
+
+    if number and ids:
+        raise SceneprobeError("Give decisions or --round, not both.")
+    if number:
+        click.echo(f"Round {number} is undone: {review.undo_round(number, workspace=workspace):,} additions removed.")
+    else:
+        _print(review.undo(ids, workspace=workspace), "undone")
+
+
+@command.command()
+@click.argument("image")
+@click.argument("name")
+@click.option("--box", type=int, nargs=4, metavar="X Y W H", help="In pixels of the upright image.")
+@with_workspace
+def add(image: str, name: str, box: Sequence[int] | None, workspace: Workspace) -> None:
+    """Mark a thing that was missed. IMAGE is an image's key."""
+    from sceneprobe.discovery import review
+
+    _print(review.add_entity(image, name, box, workspace=workspace))
+
+
+@command.command()
+@click.argument("image")
+@click.argument("name")
+@with_workspace
+def complete(image: str, name: str, workspace: Workspace) -> None:
+    """Say that every NAME in IMAGE is marked."""
+    from sceneprobe.discovery import review
+
+    _print(review.mark_complete(image, name, workspace=workspace))
+
+
+@command.command()
+@click.argument("image")
+@click.argument("name")
+@with_workspace
+def none(image: str, name: str, workspace: Workspace) -> None:
+    """Say that there is no NAME in IMAGE."""
+    from sceneprobe.discovery import review
+
+    _print(review.mark_absent(image, name, workspace=workspace))
+
+
+def _chosen(names: Sequence[str], number: int | None, everything: bool, workspace: Workspace) -> Sequence[str]:
+    from sceneprobe.discovery import review
+
+    if bool(names) == bool(number or everything):
+        raise SceneprobeError("Give either IDs, or --round N or --all for the pending proposals.")
+    return names or review.proposals(round=number, workspace=workspace)["key"].to_list()
+
+
+def _print(decisions: Sequence[Any], state: str = "recorded") -> None:
+    from sceneprobe.analysis.formats import printable
+
+    for decision in decisions:
+        click.echo(printable(f"{decision.id[:10]}  {decision.kind:8} {decision.key}"))
+    click.echo(f"{len(decisions):,} {'decision' if len(decisions) == 1 else 'decisions'} {state}.", err=True)

@@ -1,0 +1,3 @@
+// The name of every kind of entity.
+MATCH (e:Entity)
+RETURN DISTINCT e.name AS name

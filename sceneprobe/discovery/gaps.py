@@ -1,0 +1,64 @@
+"""What the graph lacks, the most worth asking first."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from sceneprobe.discovery.topics import Topic
+from sceneprobe.graphdb import Graph
+from sceneprobe.graphdb.elements import Element, ImageGraph, read_images
+from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.scenes.geometry import VISIBLE_SHARE
+
+
+class Gap(NamedTuple):
+    topic: Topic
+    image: ImageGraph
+    entity: Element | None  # None: the whole image is asked about
+
+    @property
+    def key(self) -> str:
+        return f"{self.topic.name} {self.entity.key if self.entity else self.image.key}"
+
+
+def find_gaps(graph: Graph, topics: Sequence[Topic], limit: int, skip: Sequence[str] = ()) -> list[Gap]:
+    """The topics share the `limit` by their weights, and a thin category gets more. `skip` are keys of gaps."""
+    lexicon = graph.lexicon()
+    nouns = graph.read("discovery/nouns")["name"].to_list()
+    said = graph.read("discovery/said").to_dicts()
+    phrases: Counter[str] = Counter()
+    for row in said:
+        phrases[row["category"]] += row["amount"]
+    ranked = []
+    for topic in topics:
+        skipped = [key.removeprefix(f"{topic.name} ") for key in skip if key.startswith(f"{topic.name} ")]
+        twins = {row["noun"] for row in said if row["category"] in topic.categories and _same_kind(row, topic)}
+        cost = math.log2(16 + sum(phrases[category] for category in topic.categories)) / topic.weight
+        rows = _candidates(graph, topic, nouns, twins, lexicon, skipped, limit)
+        ranked += [(rank * cost, topic, *row) for rank, row in enumerate(rows.select("image", "entity").rows(), 1)]
+    chosen = sorted(ranked, key=lambda row: row[0])[:limit]
+    images = read_images(graph, (image for _, _, image, _ in chosen))
+    return [Gap(topic, images[image], images[image].elements.get(entity)) for _, topic, image, entity in chosen]
+
+
+def _same_kind(said: dict, topic: Topic) -> bool:
+    return said["predicate"] == topic.predicate or (not topic.predicate and said["predicate"] in ("is", "made of"))
+
+
+def _candidates(
+    graph: Graph, topic: Topic, nouns: list[str], twins: set[str], lexicon: Lexicon, skipped: list[str], limit: int
+) -> pl.DataFrame:
+    """`twins` are the nouns that have an answer in some image already: one more, and they may make a quartet."""
+    suited = [name for name in nouns if topic.suits(name, lexicon) and (topic.always or name in twins)]
+    shared = {"categories": list(topic.categories), "skip": skipped, "limit": limit}
+    if not topic.kinds and (topic.always or twins):
+        return graph.read("discovery/image_gaps", within=topic.within, **shared)
+    if not suited:
+        return pl.DataFrame(schema=["image", "entity"])
+    # Without a box, a small part or one of many can't be pointed out.
+    plain = [name for name in suited if not lexicon.noun(name).scattered and lexicon.noun(name).kind != "part"]
+    words = {"nouns": suited, "plain": plain, "twins": sorted(twins), "predicate": topic.predicate}
+    return graph.read("discovery/entity_gaps", least_share=VISIBLE_SHARE, **words, **shared)

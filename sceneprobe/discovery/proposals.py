@@ -1,0 +1,86 @@
+"""Finding what models proposed, and any element by its key."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import polars as pl
+
+from sceneprobe.discovery.describing import box_of, described
+from sceneprobe.discovery.pictures import Pictures
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.statement import short_hash
+from sceneprobe.graphdb import Graph, open_graph
+from sceneprobe.graphdb.decisions import sync_decisions
+from sceneprobe.graphdb.elements import Element, ImageGraph, image_keys_in, read_images
+from sceneprobe.workspace import Workspace
+
+ID_LENGTH = 10
+STATUSES = ("pending", "accepted", "rejected", "denied")
+_COLUMNS = "id key text question source confidence round status image image_path box width height"
+
+
+def proposal_id(key: str) -> str:
+    return short_hash(key)[:ID_LENGTH]
+
+
+def proposals(
+    status: str | None = "pending",
+    round: int | None = None,
+    limit: int | None = None,
+    *,
+    workspace: Workspace | None = None,
+) -> pd.DataFrame:
+    """What models proposed and people answered, an image's together. With `status` None, whatever became of it."""
+    workspace = workspace or Workspace()
+    sync_decisions(workspace)
+    wanted = {name: value for name, value in (("status", status), ("round", round)) if value is not None}
+    with open_graph(workspace) as graph:
+        added = graph.read("discovery/added")
+        keys = (added.filter(**wanted) if wanted and len(added) else added)["image"].unique().sort()[:limit]
+        images = sorted(read_images(graph, keys).values(), key=lambda image: image.key)
+        lexicon, pictures = graph.lexicon(), Pictures(graph, workspace)
+    rows = [
+        (
+            *(proposal_id(each.key), each.key, described(each, image, lexicon), each.question),
+            *(each.source, each.confidence, each.round, each.status),
+            *(image.key, pictures.path(image), box_of(each, image), image.width, image.height),
+        )
+        for image in images
+        for each in sorted(image.elements.values(), key=lambda each: each.key)
+        if each.origin in ("proposed", "answered") and all(getattr(each, name) == wanted[name] for name in wanted)
+    ]
+    return pd.DataFrame(rows[:limit], columns=_COLUMNS.split())
+
+
+def rounds(*, workspace: Workspace | None = None) -> pd.DataFrame:
+    """What became of each round's entities and phrases. A person's own have no `source`."""
+    sync_decisions(workspace)
+    with open_graph(workspace) as graph:
+        added = graph.read("discovery/added")
+    if added.is_empty():
+        return pd.DataFrame(columns=["round", "source", *STATUSES])
+    counts = {status: pl.col("amount").filter(status=status).sum() for status in STATUSES}
+    return (
+        added.filter(pl.col("round") > 0).group_by("round", "source").agg(**counts).sort("round", "source").to_pandas()
+    )
+
+
+def find_elements(graph: Graph, names: str | Sequence[str]) -> list[tuple[Element, ImageGraph]]:
+    """Each name is an entity's or a phrase's key, or a proposal's id."""
+    names = [names] if isinstance(names, str) else list(names)
+    keys = [key for name in names for key in image_keys_in(name)]
+    if any("/" not in name for name in names):
+        keys += graph.read("discovery/added")["image"].to_list()
+    found = {key: (each, image) for image in read_images(graph, keys).values() for key, each in image.elements.items()}
+    found |= {proposal_id(key): pair for key, pair in found.items() if not pair[0].imported}
+    for name in names:
+        if name not in found:
+            raise SceneprobeError(f"No proposal, entity or phrase {name!r} in the graph. See: sceneprobe review list")
+    return [found[name] for name in names]
+
+
+def find_image(graph: Graph, key: str) -> ImageGraph:
+    if image := read_images(graph, [key]).get(key):
+        return image
+    example = graph.read("discovery/pictured", limit=1)["key"].to_list() or ["DATASET/NAME"]
+    raise SceneprobeError(f"No image {key!r} in the graph. Give its key, such as {example[0]}.")

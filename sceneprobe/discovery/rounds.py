@@ -1,0 +1,101 @@
+"""A round: its number, its proposals on their way to the graph, and its log of every question."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sceneprobe.discovery.deciding import round_of
+from sceneprobe.exams.decisions import journal
+from sceneprobe.exams.parquet import read_manifest, write_with_manifest
+from sceneprobe.exams.views import UnreadableImage
+from sceneprobe.graphdb import Graph, open_graph
+from sceneprobe.graphdb.decisions import write_back
+from sceneprobe.graphdb.elements import Element
+from sceneprobe.models.notes import note
+from sceneprobe.workspace import Workspace
+
+FORMAT_VERSION = 1
+KEPT = "kept"
+SAVE_EVERY = 60  # seconds: the most of a model's work that a killed round loses
+_TEXTS = ("gap", "topic", "question", "wording", "answerer", "answer", "outcome", "key")
+_LOG = pa.schema([*((name, pa.string()) for name in _TEXTS), ("confidence", pa.float64())])
+
+
+class Round:
+    """`new_concepts` are those that the graph did not have when the round began."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        with open_graph(workspace) as graph:
+            self.number = next_round(graph, workspace)
+            self._old_concepts = set(graph.read("graph/concepts")["name"])
+        self.new_concepts: list[str] = []
+        self.unread = 0
+        self._lines: list[dict[str, Any]] = []
+        self._unsaved: list[Element] = []
+        self._saved_at = time.monotonic()
+
+    @property
+    def log(self) -> pd.DataFrame:
+        """A row for each question and each detection: what was asked, by what wording, and what came of it."""
+        return pa.Table.from_pylist(self._lines, _LOG).to_pandas()
+
+    def summary(self) -> pd.DataFrame:
+        """For each topic, how often each outcome came."""
+        counts = pd.crosstab(self.log["topic"], self.log["outcome"])
+        order = sorted(counts.columns, key=lambda outcome: outcome != KEPT)
+        return counts[order].rename_axis(columns=None).reset_index()
+
+    def add(self, line: dict[str, Any], proposals: Sequence[Element] = ()) -> None:
+        self._lines.append(line | {"key": proposals[-1].key if proposals else None})
+        self._unsaved += (each._replace(origin="proposed", status="pending", round=self.number) for each in proposals)
+
+    def unreadable(self, error: UnreadableImage) -> None:
+        """Not logged, so that the image is tried again once it is mended."""
+        self.unread += 1
+        if self.unread <= 3:
+            note(f"Skipped {error}")
+
+    def save_if_due(self) -> None:
+        if time.monotonic() - self._saved_at > SAVE_EVERY:
+            self.save()
+
+    def save(self) -> None:
+        if self._unsaved:
+            with open_graph(self.workspace, write=True) as graph:
+                write_back(graph, self.workspace, self._unsaved)
+        if self._lines:
+            with open_graph(self.workspace) as graph:
+                self.new_concepts = sorted(set(graph.read("graph/concepts")["name"]) - self._old_concepts)
+            table = pa.Table.from_pylist(self._lines, _LOG)
+            write_with_manifest(log_path(self.number, self.workspace), _LOG, [table], {"version": FORMAT_VERSION})
+        self._unsaved, self._saved_at = [], time.monotonic()
+
+
+def log_path(number: int, workspace: Workspace) -> Path:
+    return workspace.folder / "rounds" / f"{number}.parquet"
+
+
+def next_round(graph: Graph, workspace: Workspace) -> int:
+    """Teammates' rounds are in the graph, and those that a re-import cleared are in the journal and the logs."""
+    numbers = [int(path.stem) for path in _logs(workspace)] + graph.read("discovery/added")["round"].to_list()
+    return 1 + max([0, *numbers, *filter(None, map(round_of, journal(workspace)))])
+
+
+def asked_in_vain(answerer: str, workspace: Workspace) -> list[str]:
+    """The gaps for which this answerer had nothing to keep. Asking again would give the same."""
+    gaps: list[str] = []
+    for path in _logs(workspace):
+        read_manifest(path, FORMAT_VERSION)
+        log = pq.read_table(path).to_pandas()
+        gaps += log["gap"][(log["answerer"] == answerer) & (log["outcome"] != KEPT)].to_list()
+    return gaps
+
+
+def _logs(workspace: Workspace) -> list[Path]:
+    return [path for path in log_path(0, workspace).parent.glob("*.parquet") if path.stem.isdecimal()]

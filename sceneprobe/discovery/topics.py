@@ -1,0 +1,66 @@
+"""What the loop can ask about, from topics.toml."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.graphdb.elements import Element
+from sceneprobe.language.inflection import indefinite
+from sceneprobe.language.lexicon import Lexicon
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    categories: Sequence[str]
+    asks: str
+    questions: Sequence[str]
+    cues: Sequence[str]
+    statement: str
+    alternatives: Sequence[str]
+    kinds: Sequence[str] = ()
+    within: str = ""
+    predicate: str = ""
+    always: bool = False
+    weight: float = 1
+
+    def suits(self, name: str, lexicon: Lexicon) -> bool:
+        noun = lexicon.noun(name)
+        # Nobody asks what the grass is made of.
+        shapeless = noun.number == "mass" and self.name != "color"
+        return noun.kind in self.kinds and not noun.vague and not shapeless
+
+
+def data_file(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / name).read_text(encoding="utf-8"))
+
+
+TOPICS = {name: Topic(name, **fields) for name, fields in data_file("topics.toml").items()}
+
+
+def topics_named(names: Sequence[str]) -> list[Topic]:
+    """All of them, if none is named."""
+    if unknown := [name for name in names if name not in TOPICS]:
+        raise SceneprobeError(f'No topic "{unknown[0]}". Choose from: {", ".join(TOPICS)}.')
+    return [topic for topic in TOPICS.values() if not names or topic.name in names]
+
+
+def blanks(entity: Element | None, lexicon: Lexicon, value: str = "") -> dict[str, str]:
+    """The words that fill a question or a statement about an entity, or about the whole image."""
+    words = {"value": value, "a_value": with_article(value, lexicon) if value else ""}
+    if entity is None:
+        return words
+    noun = lexicon.noun(entity.object)
+    several = entity.plural and noun.number == "count"
+    return words | {
+        "noun": noun.plural if several else noun.name,
+        "is": "are" if several or noun.number == "pair" else "is",
+        "who": "Who" if noun.kind == "person" else "What",
+    }
+
+
+def with_article(name: str, lexicon: Lexicon) -> str:
+    return indefinite(name) if lexicon.noun(name).number == "count" else name

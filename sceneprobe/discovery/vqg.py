@@ -1,0 +1,156 @@
+"""Training, evaluating and asking the question generator."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from sceneprobe.discovery.examples import graph_examples
+from sceneprobe.errors import SceneprobeError, require_extra
+from sceneprobe.exams.views import load_image
+from sceneprobe.graphdb import open_graph
+from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.models.imvqg.answers import CATEGORY_OF, plain_answer
+from sceneprobe.models.imvqg.examples import Shown, rows_in, split_of
+from sceneprobe.models.imvqg.settings import settings_of
+from sceneprobe.models.imvqg.vqa import read_pairs, read_vqa
+from sceneprobe.models.loading import Model, load_scorer
+from sceneprobe.models.notes import note
+from sceneprobe.workspace import Workspace
+
+if TYPE_CHECKING:
+    from sceneprobe.models.imvqg.store import Stored
+
+DEFAULT = "imvqg"
+GRAPH_IMAGES = 2000
+# The loop needs only its own few kinds of question, and its user is waiting.
+LOOP_IMAGES = 300
+LOOP_STEPS = 60
+
+
+@dataclass
+class Evaluation:
+    measures: pd.DataFrame  # the paper's table 1
+    diversity: pd.DataFrame  # table 2
+    deployment: pd.DataFrame | None  # table 3, if a model answered
+    plot: Path
+
+
+def train(
+    *,
+    vqa: Sequence[str | Path] | str | Path = (),
+    from_graph: bool | None = None,
+    images: int = GRAPH_IMAGES,
+    variant: str = DEFAULT,
+    name: str | None = None,
+    workspace: Workspace | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Learn from folders of VQA or Visual7W files, from the graph's phrases (the default without `vqa`), or both.
+
+    `settings` are fields of `models.imvqg.settings.Settings`. Returns the questions by category and split.
+    """
+    workspace = workspace or Workspace()
+    chosen, stored = settings_of(variant, **settings), _stored(name or variant, workspace)
+    folders = [vqa] if isinstance(vqa, str | Path) else vqa
+    notes: Counter[str] = Counter()
+    examples = [example for folder in folders for example in read_vqa(Path(folder).expanduser(), notes)]
+    if from_graph or not folders:
+        with open_graph(workspace) as graph:
+            examples += graph_examples(graph, workspace, images)
+    if not examples:
+        raise SceneprobeError("No image of the graph has a file. Import with --images DIR, or train with --vqa DIR.")
+    for what, count in notes.items():
+        note(f"{count:,} {what}")
+    examples, _ = stored.examples(stored.train(examples, chosen))
+    counts = pd.crosstab([each.category for each in examples], [split_of(each.photo) for each in examples])
+    counts = counts.reindex(columns=["train", "validation", "test"], fill_value=0).sort_values("train", ascending=False)
+    return counts.rename_axis(index="category", columns=None).reset_index()
+
+
+def evaluate(
+    name: str = DEFAULT,
+    *,
+    answerer: Model | None = None,
+    images: int = 100,
+    judge_with: str | Path | None = None,
+    plot: str | Path | None = None,
+    workspace: Workspace | None = None,
+) -> Evaluation:
+    """On the test images. `answerer` answers a question on each of `images`; `judge_with` is a folder of VQA files."""
+    require_extra("vqg", "pycocoevalcap", "matplotlib")
+    stored, lexicon = _stored(name, workspace or Workspace()), Lexicon()
+    from sceneprobe.models.imvqg.deployment import deployment
+    from sceneprobe.models.imvqg.diversity import diversity
+    from sceneprobe.models.imvqg.measures import Measures
+    from sceneprobe.models.imvqg.plot import plot_spaces
+    from sceneprobe.models.imvqg.trial import try_model
+
+    model, scorer = stored.model(), None if answerer is None else load_scorer(answerer)
+    examples, features = stored.examples(model)
+    measures = Measures(examples, lexicon, written_questions(Path(judge_with)) if judge_with else ())
+    trial = try_model(model, examples, features)
+    path = Path(plot) if plot else stored.folder / "spaces.png"
+    plot_spaces({name: model}, examples, features, path)
+    answered = scorer and deployment(
+        trial, examples, lambda shown, question: scorer.answer(shown.load(), question), images, lexicon
+    )
+    by_category = diversity(trial.drawn, examples).merge(measures.of_drawn(trial))
+    return Evaluation(measures.of_trial(trial), by_category, answered, path)
+
+
+def written_questions(folder: Path) -> list[tuple[str, str]]:
+    """A folder's questions with their answers' categories. It needs no images."""
+    answers = ((question, plain_answer(answer)) for _, question, answer in read_pairs(folder))
+    return [(question, CATEGORY_OF[answer]) for question, answer in answers if answer in CATEGORY_OF]
+
+
+def ask(
+    image: str | Path,
+    *,
+    category: str | None = None,
+    answer: str | None = None,
+    count: int = 1,
+    seed: int = 0,
+    name: str = DEFAULT,
+    workspace: Workspace | None = None,
+) -> pd.DataFrame:
+    """Up to `count` different questions that aim at a category or at an answer. With neither, the picker chooses."""
+    if category is not None and answer is not None:
+        raise SceneprobeError("Give a category or an answer, not both.")
+    load_image(image)
+    model = _stored(name, workspace or Workspace()).model()
+    from sceneprobe.models.imvqg.features import image_features
+
+    features = image_features([Shown(str(image))])
+    if answer is None:
+        category = category or model.pick(features)[0]
+    space, goal = ("t", category) if answer is None else ("z", plain_answer(answer))
+    model.check_goal(space, goal)
+    questions = model.candidates(space, features, [goal], 1 if count == 1 else 8 * count, seed)[0][:count]
+    return pd.DataFrame({"question": questions, "category": category, "answer": answer})
+
+
+def generator_for_loop(name: str, workspace: Workspace, may_train: bool) -> "Stored | None":
+    """The default one is trained if need be. None: the questions must be templates."""
+    if name == DEFAULT and not (workspace.folder / "vqg" / name / "model.safetensors").exists():
+        if not may_train:
+            return None
+        stored = _stored(name, workspace)
+        with open_graph(workspace) as graph:
+            examples = graph_examples(graph, workspace, LOOP_IMAGES)
+        if not rows_in("train", examples):
+            return None
+        note("Training the question generator on the graph's phrases, once. Skip this with --templates.")
+        stored.train(examples, settings_of(DEFAULT, min_steps=LOOP_STEPS))
+    return _stored(name, workspace)
+
+
+def _stored(name: str, workspace: Workspace) -> "Stored":
+    require_extra("models", "torch", "timm", "safetensors")
+    from sceneprobe.models.imvqg.store import Stored
+
+    return Stored(name, workspace)

@@ -1,0 +1,51 @@
+"""The 15 answer categories, and the words of questions and answers."""
+
+import re
+import tomllib
+from importlib.resources import files
+
+from sceneprobe.language.lexicon import Lexicon
+
+_ANSWERS: dict[str, list[str]] = tomllib.loads((files(__package__) / "answers.toml").read_text(encoding="utf-8"))
+ANSWER_CATEGORIES = tuple(_ANSWERS)
+CATEGORY_OF = {answer: category for category, answers in _ANSWERS.items() for answer in answers}
+# The paper's deployment chooses among these four.
+PICKED_CATEGORIES = ("object", "attribute", "color", "material")
+
+_WORD = re.compile(r"'s\b|\w+(?:[:-]\w+)*")
+_NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_DIGITS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS)}
+_OF_KIND = {"person": "people", "food": "food", "place": "location"}
+_OF_VALUE = {name: name for name in ("color", "material", "shape", "activity")}
+_OF_VALUE |= {"scene": "location", "room": "location", "season": "time"}
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def as_question(words: list[str]) -> str:
+    return " ".join(words).replace(" 's", "'s").capitalize() + "?"
+
+
+def plain_answer(text: str) -> str:
+    """An answer as VQA writes it: "A dog." is "dog", and "Two" is "2"."""
+    answer = " ".join(word for word in words_of(text) if word not in ("a", "an", "the"))
+    return _DIGITS.get(answer, answer)
+
+
+def category_of_noun(name: str, lexicon: Lexicon) -> str:
+    return _OF_KIND.get(lexicon.noun(name).kind, "object")
+
+
+def category_of(answer: str, lexicon: Lexicon) -> str:
+    """Of any plain answer: by the table if it is among the top 500, and otherwise by the lexicon."""
+    if answer in CATEGORY_OF:
+        return CATEGORY_OF[answer]
+    if answer.replace(":", "").isdigit():
+        return "time" if ":" in answer else "counting"
+    values = [lexicon.value(lexicon.parse_value(part)) for part in answer.split(" and ")]
+    if all(value.known or value.category == "activity" for value in values):
+        return _OF_VALUE.get(values[0].category, "attribute")
+    noun = lexicon.parse_noun(answer)[0]
+    return category_of_noun(noun, lexicon) if lexicon.noun(noun).known else "other"

@@ -1,0 +1,58 @@
+"""The model's settings. The paper's baselines and ablations are settings of the one model."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sceneprobe.errors import SceneprobeError
+
+
+@dataclass(frozen=True)
+class Settings:
+    z_space: bool = True  # from the image and the answer
+    t_space: bool = True  # from the image and the answer's category
+    variational: bool = True
+    # The paper's values.
+    hidden: int = 512
+    latent: int = 100
+    answer_weight: float = 0.01
+    image_weight: float = 0.001
+    t_weight: float = 0.005
+    learning_rate: float = 0.001
+    decay_every: int = 4
+    epochs: int = 10
+    # The paper is silent on these, and they are its authors' code's.
+    z_prior_weight: float = 0.001
+    t_prior_weight: float = 0.0001
+    batch: int = 128
+    dropout: float = 0.3
+    max_words: int = 20
+    # Ours.
+    embedding: int = 128
+    decay: float = 0.3
+    min_steps: int = 60  # in an epoch: the paper's epochs have 1,500, and ten epochs of a handful teach nothing
+    balance: float = 0.5  # 0 draws examples evenly, and 1 draws categories evenly
+    seed: int = 0
+
+    @property
+    def spaces(self) -> list[str]:
+        return ["z"] * self.z_space + ["t"] * self.t_space
+
+
+_NO_RECONSTRUCTION = Settings(answer_weight=0, image_weight=0)
+VARIANTS = {
+    "ia2q": replace(_NO_RECONSTRUCTION, t_space=False, variational=False),
+    "v-ia2q": replace(_NO_RECONSTRUCTION, t_space=False),
+    "ic2q": replace(_NO_RECONSTRUCTION, z_space=False, variational=False),
+    # Its one latent space feeds the decoder, as z does elsewhere, and so takes z's pull towards the prior.
+    "v-ic2q": replace(_NO_RECONSTRUCTION, z_space=False, t_prior_weight=Settings.z_prior_weight),
+    "without-a": Settings(answer_weight=0),
+    "without-ac": Settings(answer_weight=0, t_space=False),
+    "without-c": Settings(t_space=False),
+    "imvqg": Settings(),
+}
+
+
+def settings_of(variant: str, **changes: Any) -> Settings:
+    if variant not in VARIANTS:
+        raise SceneprobeError(f'No variant "{variant}". Choose from: {", ".join(VARIANTS)}.')
+    return replace(VARIANTS[variant], **changes)

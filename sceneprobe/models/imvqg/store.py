@@ -1,0 +1,83 @@
+"""A workspace's question generators: training one under a name, and finding it again."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from filelock import FileLock, Timeout
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.models.imvqg.checkpoint import load_model, save_model
+from sceneprobe.models.imvqg.examples import Example, Shown, read_examples, write_examples
+from sceneprobe.models.imvqg.features import image_features
+from sceneprobe.models.imvqg.model import Model
+from sceneprobe.models.imvqg.settings import Settings
+from sceneprobe.models.imvqg.training import fingerprint_of, fit
+from sceneprobe.models.notes import note
+from sceneprobe.storage import checked_name
+from sceneprobe.workspace import Workspace
+
+
+class Stored:
+    def __init__(self, name: str, workspace: Workspace) -> None:
+        self.name = checked_name(name, "a question generator")
+        self.folder = workspace.folder / "vqg" / name
+        self.cache = workspace.folder / "vqg" / ".features"
+        self.path = self.folder / "model.safetensors"
+
+    def model(self) -> Model:
+        if not self.path.exists():
+            found = ", ".join(sorted(path.parent.name for path in self.folder.parent.glob(f"*/{self.path.name}")))
+            advice = f"Found: {found}." if found else "Make one with: sceneprobe vqg train"
+            raise SceneprobeError(f'No question generator "{self.name}" in {self.folder.parent}. {advice}')
+        return load_model(self.path)
+
+    def examples(self, model: Model) -> tuple[list[Example], torch.Tensor]:
+        """Those of all three splits that the model was trained with, and their features."""
+        return self._readable(read_examples(self._examples_path(model)))
+
+    def candidates(self, views: Sequence[Shown], categories: Sequence[str], draws: int) -> list[list[str]]:
+        """Questions for each view; none where its image can't be read, or the model lacks the category."""
+        model, features = self.model(), image_features(views)
+        model.check_space("t")
+        rows = [row for row, name in enumerate(categories) if name in model.counts and not features[row].isnan().any()]
+        drawn = model.candidates("t", features[rows], [categories[row] for row in rows], draws) if rows else []
+        by_row = dict(zip(rows, drawn, strict=True))
+        return [by_row.get(row, []) for row in range(len(views))]
+
+    def train(self, examples: Sequence[Example], settings: Settings) -> Model:
+        """An earlier model of this name stays in use until the new one is whole."""
+        examples, features = self._readable(examples)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            with FileLock(self.folder / ".lock", timeout=0):
+                return self._train(examples, features, settings)
+        except Timeout:
+            raise SceneprobeError(f'Another command is training "{self.name}". Wait, or use another --name.') from None
+
+    def _train(self, examples: list[Example], features: torch.Tensor, settings: Settings) -> Model:
+        if self.path.exists() and (model := self.model()).fingerprint == fingerprint_of(examples, features, settings):
+            note(f'"{self.name}" is already trained on these questions with these settings.')
+            return model
+        unfinished = self.folder / "unfinished.safetensors"
+        model = fit(examples, features, settings, unfinished)
+        write_examples(self._examples_path(model), examples)
+        save_model(model, self.path)
+        for path in {unfinished, *self.folder.glob("examples-*.parquet"), *self.folder.glob(".*.draft")}:
+            if path != self._examples_path(model):
+                path.unlink(missing_ok=True)
+        return model
+
+    def _examples_path(self, model: Model) -> Path:
+        return self.folder / f"examples-{model.fingerprint}.parquet"
+
+    def _readable(self, examples: Sequence[Example]) -> tuple[list[Example], torch.Tensor]:
+        features = image_features([example.shown for example in examples], self.cache)
+        unreadable = features.isnan().any(1)
+        kept = [example for example, lost in zip(examples, unreadable.tolist(), strict=True) if not lost]
+        if len(kept) < len(examples):
+            first = examples[int(unreadable.int().argmax())].shown.path
+            if not kept:
+                raise SceneprobeError(f"None of the questions' images can be read, such as {first}.")
+            note(f"Left out {len(examples) - len(kept):,} questions whose image can't be read, such as {first}.")
+        return kept, features[~unreadable]
