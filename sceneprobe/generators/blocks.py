@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import polars as pl
 
@@ -25,12 +25,13 @@ class Block:
 
     def read(self, graph: Graph, query: str) -> pl.DataFrame:
         pages = (graph.read(f"exams/{query}", low=low, high=high) for low, high in self.pages)
-        return pl.concat([self._own(page) for page in pages], how="vertical_relaxed")
+        rows = pl.concat([self._own(page) for page in pages], how="vertical_relaxed")
+        return rows.sort("id") if "id" in rows else rows
 
     def _own(self, page: pl.DataFrame) -> pl.DataFrame:
         if "id" not in page or page.is_empty():
             return page
-        return page.filter((pl.col("id") - pl.col("id") % SLOTS).is_in(self.images["id"].implode())).sort("id")
+        return page.filter((pl.col("id") - pl.col("id") % SLOTS).is_in(self.images["id"].implode()))
 
 
 def cut_into_blocks(images: pl.DataFrame, total: int) -> list[Block]:
@@ -95,14 +96,20 @@ def _add_attributes(images: dict[int, Facts], things: dict[int, Thing], rows: pl
 
 
 def _add_links(images: dict[int, Facts], things: dict[int, Thing], rows: pl.DataFrame) -> None:
-    for number, subject, predicate, target, category, origin, source, denied in rows.iter_rows():
-        if (start := things.get(subject)) and (end := things.get(target)):
-            fact = Fact(number, start.key, predicate, end.key, category, origin, source)
-            facts = images[number - number % SLOTS]
+    """Relations are most of a graph, so they are made a column at a time."""
+    if rows.is_empty():
+        return
+    known = pl.Series(list(things), dtype=pl.Int64).implode()
+    rows = rows.filter(pl.col("subject").is_in(known), pl.col("object").is_in(known))
+    for (denied,), part in rows.partition_by("denied", as_dict=True).items():
+        columns = part.drop("denied").to_dict(as_series=False)
+        columns |= {end: [things[number] for number in columns[end]] for end in ("subject", "object")}
+        links = map(Link, *columns.values())
+        for count, image in (part["id"] - part["id"] % SLOTS).rle().struct.unnest().iter_rows():
             if denied:
-                facts.denied.add(fact.key)
+                images[image].denied.update(link.key for link in islice(links, count))
             else:
-                facts.links.append(Link(start, end, fact))
+                images[image].links = list(islice(links, count))
 
 
 def _add_globals(images: dict[int, Facts], rows: pl.DataFrame) -> None:

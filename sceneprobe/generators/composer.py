@@ -11,6 +11,7 @@ from importlib.resources import files
 
 from sceneprobe.generators.claim import OTHER_HALF, Claim
 from sceneprobe.generators.hops import Hop
+from sceneprobe.language.categories import GLOBAL_CATEGORIES
 from sceneprobe.language.inflection import indefinite, number_word
 from sceneprobe.language.lexicon import Lexicon
 
@@ -54,11 +55,11 @@ class Sentence:
             templates = TEMPLATES["categories"]["half" if value in OTHER_HALF else category]
         kind = self.lexicon.noun(subject).kind
         words = {"predicate": predicate, "value": TEMPLATES["values"].get(kind, {}).get(value, value)}
-        if subject and not target and category != "counting" and subject not in self.definite | self.mentioned:
+        is_new = subject not in self.definite and subject not in self.mentioned and kind not in ALWAYS_DEFINITE
+        if is_new and not target and category not in GLOBAL_CATEGORIES:
             # "There are blue jeans", rather than "jeans are blue".
-            if category != "presence" and self.lexicon.noun(subject).kind not in ALWAYS_DEFINITE:
-                self.waiting.append(claim)
-                category, templates = "presence", TEMPLATES["categories"]["presence"]
+            self.waiting.append(claim)
+            category, templates = "presence", TEMPLATES["categories"]["presence"]
         plural = False
         if not subject:
             words["a_value"] = indefinite(value)

@@ -3,7 +3,7 @@
 import msgspec
 
 from sceneprobe.generators.claim import OTHER_HALF, reflected
-from sceneprobe.generators.facts import Facts, Link, Thing
+from sceneprobe.generators.facts import Facts, Thing
 from sceneprobe.generators.quartet import Quartet, Side
 from sceneprobe.generators.resampling import UNCHECKED
 from sceneprobe.generators.witnesses import witness
@@ -84,7 +84,11 @@ def _within(facts: Facts, crop: Box) -> Facts:
             if thing.box is None or shared_area(thing.box, crop):
                 kept[thing] = msgspec.structs.replace(thing, box=thing.box and _clipped(thing.box, crop))
                 cropped.named.setdefault(name, []).append(kept[thing])
-    cropped.links = [Link(kept[a], kept[b], fact) for a, b, fact in facts.links if a in kept and b in kept]
+    cropped.links = [
+        msgspec.structs.replace(link, subject=kept[link.subject], object=kept[link.object])
+        for link in facts.links
+        if link.subject in kept and link.object in kept
+    ]
     return cropped
 
 

@@ -29,15 +29,15 @@ def why_not_value(facts: Facts, thing: Thing, fact: Fact) -> str | None:
 
 
 def why_not_related(facts: Facts, link: Link) -> str | None:
-    a, b, fact = link
-    predicate = facts.lexicon.predicate(fact.predicate)
+    a, b = link.subject, link.object
+    predicate = facts.lexicon.predicate(link.predicate)
     if a.noun is not b.noun and b.noun.name in facts.lexicon.could_mean(a.noun.name):
         return "its two nouns could mean one thing"
-    if fact.origin == "derived":
+    if link.origin == "derived":
         return None
     if predicate.vague:
         return "its predicate is too vague to state"
-    if (a.noun.name, predicate.name, b.noun.name) in facts.unlikely or _is_odd_of_clothes(a, predicate.name, b):
+    if link.triplet in facts.unlikely or _is_odd_of_clothes(a, predicate.name, b):
         return "probably an annotator's slip"
     if predicate.geometry and a.box and b.box:
         needs_proof = predicate.geometry in ("left", "right", "larger", "smaller")
@@ -59,15 +59,9 @@ def _is_odd_of_clothes(a: Thing, predicate: str, b: Thing) -> bool:
 def unlikely_triplets(images: list[Facts]) -> set[tuple[str, str, str]]:
     """A bare "on", "in" or "has" between two common nouns that no other image has: "the car is on the sign"."""
     nouns = Counter(name for facts in images for name in facts.named if name not in facts.complete)
-    triplets = Counter(
-        triplet
-        for facts in images
-        for triplet in {
-            (a.noun.name, fact.predicate, b.noun.name)
-            for a, b, fact in facts.links
-            if fact.origin in ("annotated", "parsed")
-        }
-    )
+    triplets: Counter[tuple[str, str, str]] = Counter()
+    for facts in images:
+        triplets.update({link.triplet for link in facts.told if link.origin in ("annotated", "parsed")})
     predicate = images[0].lexicon.predicate
     return {
         (subject, name, target)

@@ -12,6 +12,7 @@ from sceneprobe.scenes.geometry import Box, is_left_of
 from sceneprobe.scenes.tables import phrase_key
 
 SIGNATURE_BITS = 1024
+SIDEWAYS = frozenset({"to the left of", "to the right of"})
 
 
 class Image(NamedTuple):
@@ -38,7 +39,7 @@ class Thing(msgspec.Struct, gc=False, eq=False):
 
 
 class Fact(msgspec.Struct, gc=False, eq=False):
-    """A stored phrase. Its subject is the key of an entity, or of the image."""
+    """A stored attribute or global phrase. Its subject is the key of an entity, or of the image."""
 
     id: int
     subject: str
@@ -53,10 +54,24 @@ class Fact(msgspec.Struct, gc=False, eq=False):
         return phrase_key(self.subject, self.predicate, self.object)
 
 
-class Link(NamedTuple):
+class Link(msgspec.Struct, gc=False, eq=False):
+    """A stored relation."""
+
+    id: int
     subject: Thing
+    predicate: str
     object: Thing
-    fact: Fact
+    category: str
+    origin: str
+    source: str | None
+
+    @property
+    def key(self) -> str:
+        return phrase_key(self.subject.key, self.predicate, self.object.key)
+
+    @property
+    def triplet(self) -> tuple[str, str, str]:
+        return self.subject.noun.name, self.predicate, self.object.noun.name
 
 
 class Facts:
@@ -76,9 +91,10 @@ class Facts:
     def could_be_meant(self, noun: str, side: str = "") -> list[Thing]:
         """Every entity that a reader might take "the `noun`" for."""
         if noun not in self._meant:
-            names = self.named.keys() & self.lexicon.could_mean(noun)
-            names.update(name for name in self._unknown if self.lexicon.could_be_same(name, noun))
-            self._meant[noun] = [thing for name in sorted(names) for thing in self.named[name]]
+            known = self.lexicon.could_mean(noun)
+            names = [name for name in self.named if name in known]
+            names += (name for name in self._unknown if name not in known and noun in self.lexicon.could_mean(name))
+            self._meant[noun] = [thing for name in names for thing in self.named[name]]
         things = self._meant[noun]
         if side and (pair := self.side_by_side(noun)):
             return [pair[side]]
@@ -107,9 +123,14 @@ class Facts:
         return frozenset(hints)
 
     @cached_property
+    def told(self) -> list[Link]:
+        """The relations that say more than where two boxes lie."""
+        return [link for link in self.links if link.origin != "derived" and link.predicate not in SIDEWAYS]
+
+    @cached_property
     def described(self) -> set[str]:
         """The nouns of which something is said, or which are marked more than once. Empty where nothing is said."""
-        names = {thing.noun.name for link in self.links for thing in link[:2]}
+        names = {thing.noun.name for link in self.links for thing in (link.subject, link.object)}
         names.update(name for name, things in self.named.items() if any(thing.values for thing in things))
         return names and names | {name for name, things in self.named.items() if len(things) > 1}
 
@@ -117,11 +138,7 @@ class Facts:
     def signature(self) -> int:
         """A bit for each noun and annotated phrase. Images that share more bits are more alike."""
         words = [f"{name} {value}" for name, things in self.named.items() for value in ("", *things[0].values)]
-        words += (
-            f"{subject.noun.name} {fact.predicate} {target.noun.name}"
-            for subject, target, fact in self.links
-            if fact.origin != "derived"
-        )
+        words += (" ".join(link.triplet) for link in self.told)
         return sum({1 << zlib.crc32(word.encode()) % SIGNATURE_BITS for word in words})
 
     def is_same_photo(self, other: "Facts") -> bool:

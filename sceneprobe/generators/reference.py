@@ -7,7 +7,7 @@ from sceneprobe.scenes.geometry import coincide, is_mostly_inside
 
 # With others of its kind likely to be unmarked, only one that fills this much of the picture is "the" one.
 PROMINENT_SHARE = 0.05
-# These many times the least size: a small thing at the edge is mostly out of the picture, and small people come in crowds.
+# Times the least size. A small thing at the edge is mostly out of the picture, and small people come in crowds.
 SIZE_AT_THE_EDGE, SIZE_OF_PEOPLE = 4, 2
 SAME_BEING = 0.5
 WORN_OR_BORNE = {"clothing": ("person",), "body part": ("person", "animal")}

@@ -52,4 +52,4 @@ def _is_annotated(facts: Facts, claim: Claim) -> bool:
     if claim.value:
         return any(claim.value in thing.values for thing in facts.named.get(claim.object or claim.subject, ()))
     triplet = claim.subject, claim.predicate, claim.object
-    return any((a.noun.name, fact.predicate, b.noun.name) == triplet for a, b, fact in facts.links)
+    return any(link.triplet == triplet for link in facts.links)

@@ -3,8 +3,8 @@
 from sceneprobe.exams.statement import Statement, View, statement_id
 from sceneprobe.generators.claim import Claim, reflected
 from sceneprobe.generators.composer import compose
-from sceneprobe.generators.context import Context
 from sceneprobe.generators.facts import Facts
+from sceneprobe.generators.hops import Context
 from sceneprobe.generators.quartet import Quartet
 from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.tables import phrase_key

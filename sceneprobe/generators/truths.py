@@ -28,7 +28,7 @@ class Truth(msgspec.Struct, gc=False, eq=False):
     facts: Facts
     claim: Claim
     things: tuple[Thing, ...]  # the subject, then the object; for presence and counting, all of the kind
-    grounds: tuple[Fact, ...]
+    grounds: tuple[Fact | Link, ...]
     used: bool = False
 
 
@@ -50,8 +50,13 @@ class TruthFinder:
                 yield from self._value(thing, fact, doubt)
             if not doubt:
                 yield from self._places(thing)
+        doubts, dropped = self.doubts, self.dropped
         for link in self.facts.links:
-            yield from self._possessions(link) if link.fact.category == "possession" else self._relation(link)
+            is_possession = link.category == "possession"
+            if doubt := doubts[link.subject] or (not is_possession and doubts[link.object]):
+                dropped[link.category, doubt] += 1
+            else:
+                yield from self._possessions(link) if is_possession else self._relation(link)
 
     def _passes(self, category: str, reason: str | None) -> bool:
         if reason:
@@ -127,8 +132,8 @@ class TruthFinder:
 
     def _possessions(self, link: Link) -> Iterator[Truth]:
         """A possession is stated with a value, since "the dog has an ear" needs no image."""
-        owner, thing, fact = link
-        if not self._passes("possession", self.doubts[owner] or why_unspeakable(self.facts, thing, self.min_share)):
+        owner, thing = link.subject, link.object
+        if not self._passes("possession", why_unspeakable(self.facts, thing, self.min_share)):
             return
         looks = [value for value in thing.values.values() if not why_not_value(self.facts, thing, value)]
         if not looks and thing.noun.kind not in ("body part", "part"):
@@ -139,25 +144,25 @@ class TruthFinder:
                     claim = Claim(
                         "possession",
                         owner.noun.name,
-                        fact.predicate,
+                        link.predicate,
                         thing.noun.name,
                         self._broadly(value),
                         self._side(owner),
                     )
-                    yield Truth(self.facts, claim, (owner, thing), (value, fact))
+                    yield Truth(self.facts, claim, (owner, thing), (value, link))
 
     def _relation(self, link: Link) -> Iterator[Truth]:
-        a, b, fact = link
-        if not self._passes(fact.category, self.doubts[a] or self.doubts[b] or why_not_related(self.facts, link)):
+        a, b = link.subject, link.object
+        if not self._passes(link.category, self.doubts[b] or why_not_related(self.facts, link)):
             return
-        predicate = self.lexicon.predicate(fact.predicate)
+        predicate = self.lexicon.predicate(link.predicate)
         name = predicate.name
         side, other_side = self._side(a), self._side(b)
         namesakes = a.noun is b.noun
         lateral = predicate.geometry in ("left", "right")
-        if not self._passes(fact.category, AMBIGUOUS if (side or other_side) and (lateral or not namesakes) else None):
+        if not self._passes(link.category, AMBIGUOUS if (side or other_side) and (lateral or not namesakes) else None):
             return
         # Twins must name their nouns in one order.
         if predicate.opposite and (a.noun.name, side) > (b.noun.name, other_side):
             a, b, name, side = b, a, predicate.opposite, other_side
-        yield Truth(self.facts, Claim(fact.category, a.noun.name, name, b.noun.name, "", side), (a, b), (fact,))
+        yield Truth(self.facts, Claim(link.category, a.noun.name, name, b.noun.name, "", side), (a, b), (link,))

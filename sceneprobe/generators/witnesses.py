@@ -4,7 +4,15 @@ from collections.abc import Callable
 
 from sceneprobe.generators.claim import OTHER_HALF, Claim
 from sceneprobe.generators.facts import Facts, Thing
-from sceneprobe.scenes.geometry import Box, are_apart, is_higher_than, is_larger_than, is_left_of, is_mostly_inside
+from sceneprobe.scenes.geometry import (
+    SLIVER,
+    Box,
+    are_apart,
+    is_higher_than,
+    is_larger_than,
+    is_left_of,
+    is_mostly_inside,
+)
 from sceneprobe.scenes.tables import phrase_key
 
 EXCLUSIVE, GEOMETRY, COUNT, DENIAL, ABSENCE = "exclusive value", "geometry", "count", "denial", "absence"
@@ -65,13 +73,17 @@ def halves_of(facts: Facts, thing: Thing) -> list[str]:
     box, width, height = thing.box, facts.image.width, facts.image.height
     if not (box and width and height):
         return []
-    holds = {
-        "left half": is_left_of(box, Box(width / 2, 0, width / 2, height)),
-        "right half": is_left_of(Box(0, 0, width / 2, height), box),
-        "top half": is_higher_than(box, Box(0, height / 2, width, height / 2)),
-        "bottom half": is_higher_than(Box(0, 0, width, height / 2), box),
-    }
-    return [half for half, held in holds.items() if held]
+    halves = []
+    for start, length, middle, first, second in (
+        (box.x, box.w, width / 2, "left half", "right half"),
+        (box.y, box.h, height / 2, "top half", "bottom half"),
+    ):
+        sliver = SLIVER * min(length, middle)
+        if start + length - middle < sliver:
+            halves.append(first)
+        elif middle - start < sliver:
+            halves.append(second)
+    return halves
 
 
 def count_bounds(facts: Facts, noun: str) -> tuple[int, int | None]:
@@ -136,7 +148,7 @@ def _other_value(facts: Facts, things: list[Thing], predicate: str, value: str) 
 
 def _other_possession(facts: Facts, owners: list[Thing], things: list[Thing], value: str) -> str | None:
     """Each possible owner must have one of its own, and only those known to be someone else's are let off."""
-    held = {(link.subject, link.object) for link in facts.links if link.fact.origin != "derived"}
+    held = {(link.subject, link.object) for link in facts.told}
     if not all(any((owner, thing) in held for thing in things) for owner in owners):
         return None
     theirs = {thing for owner, thing in held if owner in owners}
@@ -148,7 +160,7 @@ def _other_relation(facts: Facts, a: Thing, name: str, b: Thing) -> str | None:
     if facts.denied and phrase_key(a.key, name, b.key) in facts.denied:
         return DENIAL
     predicate = facts.lexicon.predicate(name)
-    said = [fact.predicate for start, end, fact in facts.links if start is a and end is b]
+    said = _said(facts, a, b)
     if name in said:
         return None
     if predicate.posture and _has_other(facts, a, predicate.posture):
@@ -156,8 +168,11 @@ def _other_relation(facts: Facts, a: Thing, name: str, b: Thing) -> str | None:
     if predicate.geometry and a.box and b.box:
         # A box round several things says little about any one of them.
         return GEOMETRY if not (a.plural or b.plural) and disproves(predicate.geometry, a.box, b.box) else None
-    said_of_b = [fact.predicate for start, end, fact in facts.links if start is b and end is a]
-    return EXCLUSIVE if predicate.opposite and (predicate.opposite in said or name in said_of_b) else None
+    return EXCLUSIVE if predicate.opposite and (predicate.opposite in said or name in _said(facts, b, a)) else None
+
+
+def _said(facts: Facts, a: Thing, b: Thing) -> list[str]:
+    return [link.predicate for link in facts.links if link.subject is a and link.object is b]
 
 
 def _agreed(witnesses: list[str | None]) -> str | None:

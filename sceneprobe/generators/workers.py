@@ -7,7 +7,11 @@ import pyarrow as pa
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.generators.examining import Dropped, Task, examine
 from sceneprobe.graphdb import Graph, open_graph
+from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.workspace import Workspace
+
+# A worker keeps its lexicon from block to block, for the look-ups that it has cached.
+_lexicons: dict[str, Lexicon] = {}
 
 
 def examine_all(graph: Graph, workspace: Workspace, tasks: list[Task]) -> Iterator[tuple[pa.Table, Dropped]]:
@@ -23,4 +27,7 @@ def _examine_apart(workspace: Workspace, fingerprint: str, task: Task) -> tuple[
     with open_graph(workspace) as graph:
         if graph.fingerprint() != fingerprint:
             raise SceneprobeError("The graph changed while the exam was being built. Build it again.")
-        return examine(graph, graph.lexicon(), task)
+        if fingerprint not in _lexicons:
+            _lexicons.clear()
+            _lexicons[fingerprint] = graph.lexicon()
+        return examine(graph, _lexicons[fingerprint], task)
