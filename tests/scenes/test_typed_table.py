@@ -71,6 +71,7 @@ def test_corners_and_shares_become_pixels(tmp_path):
         ),
         (HEADER + "1,dog,on,bed\n1,cat,sitt", 'row 3: no "object"'),
         (HEADER + "1,dog,on,bed\n,cat,on,bed\n", "row 3: no image"),
+        (HEADER + "1,dog,on,\n", 'row 2: no object after "on"'),
         (HEADER + "1,dog,,bed\n", "row 2: no predicate"),
         (HEADER + "1,dog,is,big, brown\n", "row 2: more cells than headings"),
         (HEADER + '1,dog,on,"bed\n2,cat,on,bed\n', "row 2: not valid CSV"),

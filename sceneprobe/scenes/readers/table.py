@@ -15,9 +15,9 @@ from sceneprobe.scenes.scene import Box, Source
 
 BOX_COLUMNS = {("x", "y", "w", "h"): False, ("x1", "y1", "x2", "y2"): True}  # whether they are two corners
 END_COLUMNS = ("", "id", "box", *(column for columns in BOX_COLUMNS for column in columns))
-KNOWN = {"", "image", "predicate", "width", "height"} | {
-    end + column for end in ("subject", "object") for column in END_COLUMNS
-}
+ENDS = {end: [end + column for column in END_COLUMNS] for end in ("subject", "object")}
+KNOWN = {"", "image", "predicate", "width", "height", *ENDS["subject"], *ENDS["object"]}
+Mentions = dict[tuple[str | None, ...], Mention]  # by their cells, since a thing is mentioned in many rows
 NUMBERED = re.compile(r"(.*[^\W\d_])[ _]?#\s*(\w+)|(.*[^\W\d_])_(\d+)")  # dog#2, dog_2
 NOTHING = {"-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "#n/a", "na", "nan", "none", "null"}
 
@@ -32,12 +32,12 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     for file in files:
         triplets: dict[str, list[Triplet]] = defaultdict(list)
         sizes: dict[str, tuple[int | None, int | None]] = {}
+        mentions: Mentions = {}
         for row in _statements(file, source):
-            triplets[row["image"]].append(_triplet(row))
+            triplets[row["image"]].append(_triplet(row, mentions))
             if (size := _size(row)) and sizes.setdefault(row["image"], size) != size:
                 raise row.error(f"an earlier row gives {row['image']} another width or height.")
-        ends = (end for found in triplets.values() for each in found for end in (each.subject, each.object))
-        relative = 0 < max((max(end.box) for end in ends if end.box), default=0) <= 1
+        relative = 0 < max((max(each.box) for each in mentions.values() if each.box), default=0) <= 1
         for image, found in triplets.items():
             yield Part(image, file, partial(scene_of, found, sizes.get(image, (None, None)), relative))
 
@@ -48,7 +48,8 @@ def _statements(file: InputFile, source: Source) -> Iterator[Row]:
         Row(file, header.line, dict.fromkeys(header.columns, "")).require("image", "subject")
     source.notes.update(f'skipped the column "{name}"' for name in header.columns if name not in KNOWN)
     for row in rows_of(file):
-        row.cells = {column: "" if cell.casefold() in NOTHING else cell for column, cell in row.cells.items()}
+        if not NOTHING.isdisjoint(map(str.casefold, row.cells.values())):
+            row.cells = {column: "" if cell.casefold() in NOTHING else cell for column, cell in row.cells.items()}
         if not (row["subject"] or row["predicate"] or row["object"]) and not _names_image(row["image"]):
             source.notes["skipped rows that state nothing"] += 1
             continue
@@ -63,12 +64,14 @@ def _names_image(cell: str) -> bool:
     return not cell.startswith("#") and (is_image(cell) or re.fullmatch(r"[\w-]*\d[\w-]*", cell) is not None)
 
 
-def _triplet(row: Row) -> Triplet:
+def _triplet(row: Row, mentions: Mentions) -> Triplet:
     if row["predicate"]:
         row.require("subject", "object")
-    subject, predicate, object = _mention(row, "subject"), row["predicate"], _mention(row, "object")
+    subject, predicate, object = _mention(row, "subject", mentions), row["predicate"], _mention(row, "object", mentions)
     if subject.name and object.name and not predicate:
         raise row.error(f'no predicate between "{subject.name}" and "{object.name}".')
+    if predicate and not object.name and not re.fullmatch(r"\w+ing", predicate, re.IGNORECASE):
+        raise row.error(f'no object after "{predicate}".')
     if not subject.name and (subject.box or (predicate and predicate.casefold() != "is")):
         raise row.error("no subject. Name it in every row.")
     if subject.name and not any(letter.isalpha() for letter in subject.name):
@@ -80,11 +83,14 @@ def _triplet(row: Row) -> Triplet:
     return Triplet(subject, predicate, object)
 
 
-def _mention(row: Row, end: str) -> Mention:
-    name, number = row[end], row[f"{end}id"]
-    if found := NUMBERED.fullmatch(name):
-        name, number = found[1] or found[3], found[2] or found[4]
-    return Mention(name, number.removesuffix(".0"), _box(row, end))
+def _mention(row: Row, end: str, mentions: Mentions) -> Mention:
+    cells = tuple(map(row.cells.get, ENDS[end]))
+    if cells not in mentions:
+        name, number = row[end], row[f"{end}id"]
+        if found := NUMBERED.fullmatch(name):
+            name, number = found[1] or found[3], found[2] or found[4]
+        mentions[cells] = Mention(name, number.removesuffix(".0"), _box(row, end))
+    return mentions[cells]
 
 
 def _box(row: Row, end: str) -> Box | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sceneprobe.language.labels import GlobalPhrase, global_reading
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.language.lists import normalise
+from sceneprobe.scenes.readers import limits
 from sceneprobe.scenes.readers.parts import Draft
 from sceneprobe.scenes.scene import Box, Entity, Phrase
 
@@ -44,6 +45,7 @@ class Things:
 
     def __init__(self, mentions: list[Mention], lexicon: Lexicon) -> None:
         self._lexicon = lexicon
+        self._meant: dict[Mention, Entity] = {}
         self.entities: dict[str, Entity] = {}
         self._numbers: dict[tuple[str, Box | None], str] = {
             (self._noun(each), each.box): each.number for each in mentions if each.number and each.box
@@ -54,10 +56,12 @@ class Things:
                 self._marked[self._noun(each)].add(self._id(each))
 
     def meant_by(self, mention: Mention) -> Entity:
+        if mention in self._meant:
+            return self._meant[mention]
         id, marked = self._id(mention), self._marked[self._noun(mention)]
         if not (mention.number or mention.box) and len(marked) == 1:
             (id,) = marked
-        entity = self.entities.setdefault(id, Entity(id, mention.name))
+        entity = self._meant[mention] = self.entities.setdefault(id, Entity(id, mention.name))
         entity.box = entity.box or mention.box
         return entity
 
@@ -74,7 +78,9 @@ class Things:
 
 def scene_of(triplets: list[Triplet], size: tuple[int | None, int | None], relative: bool) -> Draft:
     lexicon = shipped_lexicon()
-    things = Things([end for triplet in triplets for end in (triplet.subject, triplet.object)], lexicon)
+    things = Things(
+        list(dict.fromkeys(end for triplet in triplets for end in (triplet.subject, triplet.object))), lexicon
+    )
     phrases, wholes = [], []
     for subject, predicate, object in triplets:
         if whole := _of_whole_image(lexicon, subject, predicate, object):
@@ -110,7 +116,7 @@ def _add_stated(things: Things, whole: GlobalPhrase, mention: Mention, lexicon: 
     """Things that are said to be there, or counted, and that no other row mentions."""
     if whole.predicate == "contains":
         things.meant_by(mention)
-    elif whole.predicate == "counts":
+    elif whole.predicate == "counts" and len(things.entities) <= limits.ENTITIES:
         marked = sum(lexicon.parse_noun(entity.name)[0] == whole.object for entity in things.entities.values())
         for number in range(marked, whole.amount or 0):
             things.meant_by(Mention(whole.object, f"counted {number}"))

@@ -34,9 +34,9 @@ class Shape(Stroke):
 
 class Design(msgspec.Struct, forbid_unknown_fields=True):
     places: list[Place]
-    size: tuple[int, int]
     aspect: float | dict[str, float]
     strokes: list[Stroke]
+    size: tuple[int, int] | None = None
     # Where it takes other things, in shares of its box: left and right; for the last two, left, ceiling and right.
     top: tuple[float, float] | None = None
     under: tuple[float, float, float] | None = None

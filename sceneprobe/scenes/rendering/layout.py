@@ -12,8 +12,10 @@ WALL_BOTTOM = 300  # nothing hangs lower
 FLOOR = (425, 462)  # between these lines things stand
 MARGIN = 10  # free pixels around every thing
 NEIGHBOUR_GAP = 22
-SMALLEST = 44
-ATTEMPTS = 8
+# Sides of a square as large as a thing's box. They don't depend on the noun, so that no text tells which is larger.
+SMALL, LARGE = (52, 64), (104, 128)
+SMALLEST = 46
+ATTEMPTS = 10
 T = TypeVar("T")
 
 
@@ -36,11 +38,11 @@ def arrange(seed: int, index: int) -> list[Thing]:
     random = Random(f"{seed}/{index}")
     designs, colors = catalogue().things, list(catalogue().colors)
     placed: list[Thing] = []
-    for name in _cast(random):
+    for name, sizes in _cast(random):
         design = designs[name]
         shape = _pick(list(design.aspect), random) if isinstance(design.aspect, dict) else None
         thing = Thing(name, _pick(colors, random), _pick(PATTERNS, random), shape)
-        if any(_try_to_place(thing, design, placed, random) for _ in range(ATTEMPTS)):
+        if any(_try_to_place(thing, design, _between(*sizes, random), placed, random) for _ in range(ATTEMPTS)):
             placed.append(thing)
     return placed
 
@@ -54,18 +56,24 @@ def _between(low: float, high: float, random: Random) -> int:
     return round(low + (high - low) * random.random())
 
 
-def _cast(random: Random) -> list[str]:
+def _cast(random: Random) -> list[tuple[str, tuple[int, int]]]:
+    """Names with the range of their sizes: supports, some of one name, a large and a small of another, and others."""
     designs = catalogue().things
-    supports = [name for name, design in designs.items() if design.top or design.inside]
-    others = sorted((name for name in designs if name not in supports), key=lambda _: random.random())
-    copies = _pick((1, 1, 1, 2, 2, 3, 4, 5), random)
-    chosen = [name for name in supports if random.random() < (0.7 if designs[name].top else 0.3)]
-    return [*chosen, *[others[0]] * copies, *others[1 : _between(4, 7, random)]]
+    supports = [
+        (name, it.size) for name, it in designs.items() if it.size and random.random() < (0.6 if it.top else 0.2)
+    ]
+    crowd, pair, *others = sorted((name for name in designs if not designs[name].size), key=lambda _: random.random())
+    return [
+        *supports,
+        *([(pair, LARGE), (pair, SMALL)] if random.random() < 0.7 else []),
+        *[(crowd, SMALL)] * _pick((0, 0, 0, 0, 3, 4, 5), random),
+        *[(name, _pick((SMALL, LARGE), random)) for name in others[: _between(3, 5, random)]],
+    ]
 
 
-def _try_to_place(thing: Thing, design: Design, placed: list[Thing], random: Random) -> bool:
+def _try_to_place(thing: Thing, design: Design, size: int, placed: list[Thing], random: Random) -> bool:
     thing.place, thing.support = _pick(design.places, random), None
-    _resize(thing, design, design.size[0] * (design.size[1] / design.size[0]) ** random.random())
+    _resize(thing, design, size)
     if thing.place == "floor":
         room = MARGIN, 0, WIDTH - MARGIN, _between(*FLOOR, random)
     elif thing.place == "wall":
@@ -84,9 +92,9 @@ def _try_to_place(thing: Thing, design: Design, placed: list[Thing], random: Ran
     return left <= thing.x <= right - thing.w and thing.y >= MARGIN and _is_free(thing, placed)
 
 
-def _resize(thing: Thing, design: Design, longer_side: float) -> None:
+def _resize(thing: Thing, design: Design, size: float) -> None:
     aspect = design.aspect[thing.shape or ""] if isinstance(design.aspect, dict) else design.aspect
-    thing.w, thing.h = round(longer_side * min(1, aspect)), round(longer_side / max(1, aspect))
+    thing.w, thing.h = round(size * aspect**0.5), round(size / aspect**0.5)
 
 
 def _room_at_support(thing: Thing, design: Design, placed: list[Thing]) -> tuple[int, int, int, int] | None:
@@ -97,9 +105,10 @@ def _room_at_support(thing: Thing, design: Design, placed: list[Thing]) -> tuple
             floor = support.y + support.h - 2
             top, bottom = (MARGIN, support.y) if thing.place == "top" else (support.y + shares[1] * support.h, floor)
             scale = min(1, (right - left - 1) / thing.w, (bottom - top - 4) / thing.h)
-            _resize(thing, design, scale * max(thing.w, thing.h))
+            size = scale * (thing.w * thing.h) ** 0.5
+            _resize(thing, design, size)
             thing.support = support
-            return (left, round(top), right, bottom) if max(thing.w, thing.h) >= SMALLEST else None
+            return (left, round(top), right, bottom) if size >= SMALLEST else None
     return None
 
 

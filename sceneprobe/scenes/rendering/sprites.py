@@ -24,7 +24,8 @@ def blurred(mask: Image.Image, radius: float) -> np.ndarray:
 def sprite_of(thing: Thing) -> tuple[np.ndarray, np.ndarray]:
     """Its colors, already multiplied by its cover, and that cover."""
     small = [
-        np.asarray(layer.resize((thing.w, thing.h), Image.Resampling.BOX)) for layer in _layers(thing.name, thing.shape)
+        np.asarray(layer.resize((thing.w, thing.h), Image.Resampling.BILINEAR))
+        for layer in _layers(thing.name, thing.shape)
     ]
     red, green, blue, body, trim, shade, ink, cover = (layer[..., None] for layer in small)
     color = rgb(catalogue().colors[thing.color])
@@ -38,7 +39,7 @@ def sprite_of(thing: Thing) -> tuple[np.ndarray, np.ndarray]:
 
 def _pattern(thing: Thing) -> np.ndarray:
     y, x = np.ogrid[: thing.h, : thing.w]
-    period = min(max((thing.w * thing.h) ** 0.5 / 6.5, 10), 15)
+    period = min(max((thing.w * thing.h) ** 0.5 / 6.5, 8), 15)
     if thing.pattern == "striped":
         depth = 0.17 * period - np.abs((x + y) * 0.7071 % period - period / 2)
     elif thing.pattern == "dotted":

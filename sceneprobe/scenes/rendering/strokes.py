@@ -66,4 +66,4 @@ def _frilled(edge: np.ndarray) -> np.ndarray:
     steps = np.linspace(0, 1, 440)
     even = np.column_stack([np.interp(steps * along[-1], along, axis) for axis in closed.T])
     centre = even.mean(axis=0)
-    return centre + (even - centre) * (0.95 + 0.05 * np.abs(np.sin(steps * FRILLS * math.pi)))[:, None]
+    return centre + (even - centre) * (0.92 + 0.08 * np.abs(np.sin(steps * FRILLS * math.pi)))[:, None]
