@@ -9,7 +9,7 @@ from sceneprobe.generators.reference import why_unspeakable
 from sceneprobe.generators.witnesses import AT_REST
 
 # One wrong phrase spoils a whole statement, and most wrong names are on small things.
-CONTEXT_SIZE = 3
+CONTEXT_SIZE = 2.5
 
 
 class Hop(NamedTuple):
@@ -44,13 +44,16 @@ def hops_of(facts: Facts, chosen: tuple[Thing, ...], min_share: float) -> dict[H
             hops[Hop(Claim(fact.category, "", "is", "", name), frozenset())] = fact
     for thing, plurals in spoken.items():
         present = facts.globals.get(("contains", thing.noun.name))
-        if present and thing.noun.kind not in ("body part", "part", "place", "background"):
+        of_unknown_size = thing.noun.kind == "clothing" and thing.box is None
+        if present and not of_unknown_size and thing.noun.kind not in ("body part", "part", "place", "background"):
             hops[Hop(Claim("presence", thing.noun.name, "is", "", "present"), plurals)] = present
     return hops
 
 
 def _needs_no_image(link: Link) -> bool:
-    """As "the dog has an ear" and "the hat is higher than the pants" don't."""
+    """As "the dog has an ear", "the man has pants" and "the hat is higher than the pants" don't."""
     if link.origin == "derived":
         return "clothing" in (link.subject.noun.kind, link.object.noun.kind)
+    if link.object.noun.kind == "clothing" and link.predicate in ("has", "with"):
+        return True
     return any(thing.noun.kind == "body part" and not thing.values for thing in (link.subject, link.object))

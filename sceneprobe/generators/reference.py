@@ -7,8 +7,9 @@ from sceneprobe.scenes.geometry import coincide, is_mostly_inside
 
 # With others of its kind likely to be unmarked, only one that fills this much of the picture is "the" one.
 PROMINENT_SHARE = 0.05
-# Times the least size. A small thing at the edge is mostly out of the picture, and small people come in crowds.
-SIZE_AT_THE_EDGE, SIZE_OF_PEOPLE = 4, 2
+# Times the least size, where a noun is not completely marked: small things get wrong names, those at the edge are
+# mostly out of the picture, and small people come in crowds.
+SIZE, SIZE_AT_THE_EDGE, SIZE_OF_PEOPLE = 1.5, 4, 3
 SAME_BEING = 0.5
 WORN_OR_BORNE = {"clothing": ("person",), "body part": ("person", "animal")}
 
@@ -25,7 +26,7 @@ def why_unspeakable(facts: Facts, thing: Thing, min_share: float) -> str | None:
     if thing.rejected or ((noun.vague or noun.kind == "abstract") and not complete):
         return UNSPEAKABLE
     if thing.share is not None:
-        least = min_share * (SIZE_AT_THE_EDGE if not complete and _is_at_the_edge(facts, thing) else 1)
+        least = min_share if complete else min_share * (SIZE_AT_THE_EDGE if _is_at_the_edge(facts, thing) else SIZE)
         return TOO_SMALL if thing.share < least else None
     if complete or not min_share:
         return None
@@ -46,9 +47,9 @@ def why_not_the_one(facts: Facts, thing: Thing, min_share: float) -> str | None:
         return None
     if not facts.surveyed or (has_namesake and (noun.scattered or not noun.salient)):
         return UNMARKED_RIVALS
-    if noun.kind in WORN_OR_BORNE and _has_company(facts, thing):
+    if noun.kind in WORN_OR_BORNE and _has_company(facts, noun.kind):
         return UNMARKED_RIVALS
-    if noun.kind == "person" and thing.share is not None and thing.share < SIZE_OF_PEOPLE * min_share:
+    if noun.kind == "person" and ((thing.share or 1) < SIZE_OF_PEOPLE * min_share or _has_strays(facts, "clothing")):
         return UNMARKED_RIVALS
     prominent = (thing.share or 0) >= PROMINENT_SHARE and not noun.scenery
     return UNMARKED_RIVALS if noun.scattered and not prominent else None
@@ -66,16 +67,20 @@ def _is_at_the_edge(facts: Facts, thing: Thing) -> bool:
     return box is not None and (0 in box[:2] or box.x + box.w == image.width or box.y + box.h == image.height)
 
 
-def _has_company(facts: Facts, worn: Thing) -> bool:
-    """Everybody has a shirt and a head, marked or not. And one that is not on the only person marked is on another."""
-    kinds = WORN_OR_BORNE[worn.noun.kind]
-    things = [thing for namesakes in facts.named.values() for thing in namesakes]
-    beings = [thing for thing in things if thing.noun.kind in kinds]
-    if any(thing.plural for thing in beings):
-        return True
+def _things(facts: Facts, kinds: tuple[str, ...]) -> list[Thing]:
+    return [thing for things in facts.named.values() if things[0].noun.kind in kinds for thing in things]
+
+
+def _has_company(facts: Facts, kind: str) -> bool:
+    """Everybody has a shirt and a head, marked or not."""
+    beings = _things(facts, WORN_OR_BORNE[kind])
     # One person is often marked both as a man and as a skier.
-    if not all(a.box and b.box and coincide(a.box, b.box, SAME_BEING) for a, b in pairwise(beings)):
-        return True
-    wearer = beings[0].box if beings else None
-    alike = (thing.box for thing in things if thing.noun.kind == worn.noun.kind and thing.box)
-    return wearer is not None and not all(is_mostly_inside(box, wearer) for box in alike)
+    are_one = all(a.box and b.box and coincide(a.box, b.box, SAME_BEING) for a, b in pairwise(beings))
+    return not are_one or any(being.plural for being in beings) or _has_strays(facts, kind)
+
+
+def _has_strays(facts: Facts, kind: str) -> bool:
+    """A shirt or a head that is on none of those marked is on someone unmarked."""
+    beings = [being.box for being in _things(facts, WORN_OR_BORNE[kind]) if being.box]
+    worn = (thing.box for thing in _things(facts, (kind,)) if thing.box)
+    return bool(beings) and not all(any(is_mostly_inside(box, being) for being in beings) for box in worn)

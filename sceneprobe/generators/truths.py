@@ -19,8 +19,8 @@ from sceneprobe.generators.reference import (
 from sceneprobe.generators.witnesses import count_bounds, halves_of
 from sceneprobe.scenes.deriving import COMPARED_KINDS
 
-# Of all its parts, these two tell which way a lone animal or person is turned.
-ENDS = ("head", "tail")
+# Of all its parts, these tell which way a lone being or vehicle is turned.
+ENDS = ("head", "tail", "windshield")
 LOWER_BOUNDS = (4, 6)
 
 

@@ -34,9 +34,9 @@ def is_higher_than(a: Box, b: Box) -> Any:
 
 
 def is_larger_than(a: Box, b: Box) -> Any:
-    # A long thing lying aslant has a big box and little area, so neither side may say otherwise. And what lies inside
-    # another's box either hides it or is a part of it.
-    return (a.w * a.h >= LARGER * b.w * b.h) & (a.w >= b.w) & (a.h >= b.h) & (shared_area(a, b) <= b.w * b.h / 2)
+    # A long thing lying aslant has a big box and little area, so neither side may say otherwise. And what overlaps
+    # another's box hides it, is hidden by it, or is a part of it.
+    return (a.w * a.h >= LARGER * b.w * b.h) & (a.w >= b.w) & (a.h >= b.h) & (shared_area(a, b) <= SLIVER * b.w * b.h)
 
 
 def are_apart(a: Box, b: Box) -> Any:

@@ -47,7 +47,10 @@ def contact_sheets(
 def drawn_rows(exam: Exam, count: int, seed: int) -> pl.DataFrame:
     """Categories take turns; within each its hop counts do, and within each of those the two labels."""
     rows = standing_rows(exam).filter(pl.col("image_path").is_not_null())
-    drawn = rows.select("row", "category", "hops", "label", lot=pl.col("id").hash(seed)).collect().sort("lot")
+    drawn = rows.select("row", "category", "hops", "label", "photo", lot=pl.col("id").hash(seed)).collect().sort("lot")
+    # Statements of one category on one photograph tend to be wrong together, so they are drawn only if need be.
+    repeat = pl.int_range(pl.len()).over("category", "photo")
+    drawn = drawn.filter(repeat <= repeat.sort().head(count).max())
     if drawn.is_empty():
         raise SceneprobeError(f'The exam "{exam.name}" has no images to draw. Import its data with --images DIR.')
     for cell in (["category", "hops", "label"], ["category", "hops"], ["category"]):
