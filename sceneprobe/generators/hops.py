@@ -44,16 +44,28 @@ def hops_of(facts: Facts, chosen: tuple[Thing, ...], min_share: float) -> dict[H
             hops[Hop(Claim(fact.category, "", "is", "", name), frozenset())] = fact
     for thing, plurals in spoken.items():
         present = facts.globals.get(("contains", thing.noun.name))
-        of_unknown_size = thing.noun.kind == "clothing" and thing.box is None
-        if present and not of_unknown_size and thing.noun.kind not in ("body part", "part", "place", "background"):
+        if present and _is_plain_to_see(facts, thing):
             hops[Hop(Claim("presence", thing.noun.name, "is", "", "present"), plurals)] = present
     return hops
+
+
+def _is_plain_to_see(facts: Facts, thing: Thing) -> bool:
+    noun = thing.noun
+    if noun.kind in ("body part", "part", "place", "background") or (noun.kind == "clothing" and thing.box is None):
+        return False
+    # A lone fence or pillow that nobody said anything of is often a stretch of the word.
+    seen_again = (
+        len(facts.named[noun.name]) > 1
+        or thing.values
+        or any(thing in (each.subject, each.object) for each in facts.told)
+    )
+    return bool(seen_again or not noun.scattered or noun.name in facts.complete)
 
 
 def _needs_no_image(link: Link) -> bool:
     """As "the dog has an ear", "the man has pants" and "the hat is higher than the pants" don't."""
     if link.origin == "derived":
-        return "clothing" in (link.subject.noun.kind, link.object.noun.kind)
+        return not {"clothing", "body part", "part"}.isdisjoint((link.subject.noun.kind, link.object.noun.kind))
     if link.object.noun.kind == "clothing" and link.predicate in ("has", "with"):
         return True
     return any(thing.noun.kind == "body part" and not thing.values for thing in (link.subject, link.object))

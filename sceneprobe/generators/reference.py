@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from sceneprobe.generators.facts import Facts, Thing
-from sceneprobe.scenes.geometry import coincide, is_mostly_inside
+from sceneprobe.scenes.geometry import coincide, is_mostly_inside, shared_area
 
 # With others of its kind likely to be unmarked, only one that fills this much of the picture is "the" one.
 PROMINENT_SHARE = 0.05
@@ -15,6 +15,7 @@ WORN_OR_BORNE = {"clothing": ("person",), "body part": ("person", "animal")}
 
 UNSPEAKABLE = "its noun is too vague to state"
 TOO_SMALL = "too small to see"
+HIDDEN = "it is inside a vehicle, or a part of one"
 UNDESCRIBED = "it has no box and no phrase, so it may be hard to see"
 AMBIGUOUS = "several things have its name"
 UNMARKED_RIVALS = "others of its kind may be unmarked"
@@ -25,6 +26,8 @@ def why_unspeakable(facts: Facts, thing: Thing, min_share: float) -> str | None:
     complete = noun.name in facts.complete
     if thing.rejected or ((noun.vague or noun.kind == "abstract") and not complete):
         return UNSPEAKABLE
+    if noun.kind in ("vehicle", "person") and not complete and _is_inside_a_vehicle(facts, thing):
+        return HIDDEN
     if thing.share is not None:
         least = min_share if complete else min_share * (SIZE_AT_THE_EDGE if _is_at_the_edge(facts, thing) else SIZE)
         return TOO_SMALL if thing.share < least else None
@@ -65,6 +68,15 @@ def side_of(facts: Facts, thing: Thing) -> str:
 def _is_at_the_edge(facts: Facts, thing: Thing) -> bool:
     box, image = thing.box, facts.image
     return box is not None and (0 in box[:2] or box.x + box.w == image.width or box.y + box.h == image.height)
+
+
+def _is_inside_a_vehicle(facts: Facts, thing: Thing) -> bool:
+    """As a train's car or a bus's driver is."""
+    box = thing.box
+    vehicles = (other.box for other in _things(facts, ("vehicle",)) if other.box and other.noun is not thing.noun)
+    return box is not None and any(
+        shared_area(box, other) >= 0.9 * box.w * box.h and other.h > 1.2 * box.h for other in vehicles
+    )
 
 
 def _things(facts: Facts, kinds: tuple[str, ...]) -> list[Thing]:

@@ -17,10 +17,8 @@ from sceneprobe.generators.reference import (
     why_unspeakable,
 )
 from sceneprobe.generators.witnesses import count_bounds, halves_of
-from sceneprobe.scenes.deriving import COMPARED_KINDS
+from sceneprobe.scenes.deriving import COMPARED_KINDS, ENDS
 
-# Of all its parts, these tell which way a lone being or vehicle is turned.
-ENDS = ("head", "tail", "windshield")
 LOWER_BOUNDS = (4, 6)
 
 
@@ -127,7 +125,14 @@ class TruthFinder:
         present = self.facts.globals.get(("contains", name))
         placeable = thing.noun.kind in COMPARED_KINDS or name in ENDS or name in self.facts.complete
         if present and placeable and not self._side(thing):
-            for half in halves_of(self.facts, thing):
+            halves = halves_of(self.facts, thing)
+            if thing.noun.kind == "clothing" and name not in self.facts.complete:
+                # Often only a part of a garment is boxed, so its wearer must be on the same side.
+                wearers = [
+                    each for things in self.facts.named.values() for each in things if each.noun.kind == "person"
+                ]
+                halves = [half for half in halves if all(half in halves_of(self.facts, each) for each in wearers)]
+            for half in halves:
                 yield Truth(self.facts, Claim("spatial", name, "in", "", half), (thing,), (present,))
 
     def _possessions(self, link: Link) -> Iterator[Truth]:

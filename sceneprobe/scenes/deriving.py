@@ -13,6 +13,8 @@ from sceneprobe.scenes.geometry import VISIBLE_SHARE, box_columns, is_higher_tha
 # Pairs grow with the square of this, and the most prominent things are the ones worth asking about.
 MOST_COMPARED = 7
 COMPARED_KINDS = ("person", "animal", "vehicle", "furniture", "food", "object", "clothing")
+# Of all its parts, these tell which way a being or a vehicle is turned.
+ENDS = ("head", "tail", "windshield")
 BOX_PREDICATES = {"to the left of": is_left_of, "higher than": is_higher_than, "larger than": is_larger_than}
 
 _DERIVED = pl.lit("derived").alias("origin")
@@ -65,7 +67,7 @@ def _from_boxes(entities: pl.DataFrame, images: pl.DataFrame, exhaustive: bool) 
         # Words can single out a thing that has no namesake, or just one.
         .filter(pl.len().over("image", "name") <= 2)
         .filter(~pl.col("plural"), area >= VISIBLE_SHARE * pl.col("picture").fill_null(0))
-        .filter(pl.col("kind").is_in(COMPARED_KINDS) | exhaustive)
+        .filter(pl.col("kind").is_in(COMPARED_KINDS) | pl.col("name").is_in(ENDS) | exhaustive)
         .sort("image", "scattered", pl.col("kind") == "clothing", -area, "id")
         .filter(pl.int_range(pl.len()).over("image") < MOST_COMPARED)
         .select("image", "id", "x", "y", "w", "h")

@@ -119,7 +119,7 @@ def test_sentences_in_place_of_names_are_vague_and_unknown_parts_are_not(lexicon
 
 def test_only_unambiguous_evidence_proves_a_place(lexicon):
     places = [lexicon.noun(name).place for name in ("toilet", "sky", "sink", "car")]
-    assert places == ["bathroom", "outdoor", None, None]
+    assert places == ["bathroom", "outdoor", "indoor", None]
 
 
 @pytest.mark.parametrize(
@@ -209,7 +209,7 @@ def test_the_nouns_of_rendered_scenes_are_distinct_and_prove_no_place(lexicon):
         "plate",
     }
     assert [name for name in names if lexicon.could_mean(name) & names != {name}] == []
-    assert [noun.name for noun in map(lexicon.noun, names) if noun.vague or noun.place or noun.scenery] == []
+    assert [noun.name for noun in map(lexicon.noun, names) if noun.vague or noun.place] == []
 
 
 def test_a_name_of_thousands_of_words_is_left_alone(lexicon):

@@ -49,8 +49,11 @@ def drawn_rows(exam: Exam, count: int, seed: int) -> pl.DataFrame:
     rows = standing_rows(exam).filter(pl.col("image_path").is_not_null())
     drawn = rows.select("row", "category", "hops", "label", "photo", lot=pl.col("id").hash(seed)).collect().sort("lot")
     # Statements of one category on one photograph tend to be wrong together, so they are drawn only if need be.
+    # Which one stays is a race in which the rarer hop counts have a start.
+    race = (pl.col("lot") / 2.0**64 * pl.len().over("category", "hops") ** 2).alias("race")
+    drawn = drawn.with_columns(race).sort("race")
     repeat = pl.int_range(pl.len()).over("category", "photo")
-    drawn = drawn.filter(repeat <= repeat.sort().head(count).max())
+    drawn = drawn.filter(repeat <= repeat.sort().head(count).max()).sort("lot")
     if drawn.is_empty():
         raise SceneprobeError(f'The exam "{exam.name}" has no images to draw. Import its data with --images DIR.')
     for cell in (["category", "hops", "label"], ["category", "hops"], ["category"]):
