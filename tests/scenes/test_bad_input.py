@@ -103,6 +103,7 @@ REFUSALS = {
     "nested deeper than the limit": b'{"1": {"objects": ' + b"[" * 100_000,
     "10,001 entities, and the limit is 10,000": {"1": {"objects": {str(n): {"name": "dog"} for n in range(10_001)}}},
     "50,001 phrases": {"1": {"objects": {"a": {"name": "dog", "attributes": ["wet"] * 50_001}}}},
+    "1,001 characters in one name": {"1": {"objects": {"a": {"name": "x" * 1001}}}},
     "can't name an image": {"a\x1b[2Jb": GQA["1"]},
     "cut short, damaged or locked": ARCHIVES["zip"][:-30],
     "archives are nested deeper": zipped({"a.zip": zipped({"b.zip": zipped({"c.json": GQA})})}),

@@ -136,6 +136,14 @@ def test_captions_give_parsed_phrases(tmp_path, name):
     assert {each.origin for each in (*scene.entities, *scene.phrases)} == {"parsed"}
 
 
+def test_captions_speak_of_one_thing_of_a_name_unless_they_disagree(tmp_path):
+    pytest.importorskip("en_core_web_sm")
+    captions = ["a brown dog in a red car", "a wet dog near a blue car"]
+    scene = only_scene(tmp_path, {"a.csv": "image,caption\n" + "".join(f"1,{text}\n" for text in captions)})
+    named = sorted((name, sorted(words)) for name, _, words in things(scene))
+    assert named == [("car", ["blue"]), ("car", ["red"]), ("dog", ["brown", "wet"])]
+
+
 def test_captions_beside_graphs_are_parsed_only_when_named(tmp_path):
     files = {
         "scene_graphs.json": reading.VISUAL_GENOME,

@@ -118,6 +118,13 @@ def test_bare_photographs_are_empty_scenes_of_their_upright_size(tmp_path):
     assert [(s.path, s.width, s.entities) for s in scenes.values()] == [("a.jpg", 100, []), ("a.png", 200, [])]
 
 
+def test_a_workspace_among_the_photographs_is_passed_over_and_heic_is_counted(tmp_path, workspace):
+    photograph(write(workspace.folder, {"export.json": GQA}) / "images/crop.jpg")
+    photograph(write(tmp_path, {"phone.HEIC": b"ftypheic"}) / "1.jpg")
+    source, scenes = read(tmp_path, workspace=workspace)
+    assert (source.format, list(scenes), list(source.notes.values())) == ("photographs", ["1"], [1])
+
+
 def test_photographs_with_a_file_that_cannot_be_read_are_not_taken_for_bare_ones(tmp_path):
     photograph(write(tmp_path, {"labels.csv": "foto,ding\n1.jpg,Hund\n"}) / "1.jpg")
     with pytest.raises(SceneprobeError, match=r"labels\.csv: not in any known format.*--format photographs"):

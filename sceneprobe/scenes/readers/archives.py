@@ -1,6 +1,7 @@
 """Zip, tar and singly compressed files, unpacked within limits."""
 
 import bz2
+import errno
 import gzip
 import lzma
 import tarfile
@@ -17,7 +18,7 @@ from typing import IO, Any
 from sceneprobe.scenes.readers import limits
 from sceneprobe.scenes.readers.files import InputFile, mapped
 
-COMPRESSORS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+COMPRESSORS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 # zipfile raises RuntimeError for a password or an unknown method, and ValueError for offsets that make no sense.
 DAMAGE = (
     zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError,
@@ -27,7 +28,7 @@ Member = tuple[PurePosixPath, Callable[[], Any]]
 
 
 def is_archive(file: InputFile) -> bool:
-    head = bytes(file.content()[:262]) if file.unpacked else _head(file.path)
+    head = bytes(file.content()[:262]) if file.archive else _head(file.path)
     return head.startswith((b"PK\x03\x04", b"PK\x05\x06", *COMPRESSORS)) or head[257:] == b"ustar"
 
 
@@ -39,7 +40,7 @@ def _head(path: Path) -> bytes:
 class Archive:
     def __init__(self, file: InputFile, allowance: int | None = None) -> None:
         self.file = file
-        size = len(file.content()) if file.unpacked else file.path.stat().st_size
+        size = len(file.content()) if file.archive else file.path.stat().st_size
         self.allowance = max(limits.FREE_EXPANSION_BYTES, limits.EXPANSION * size) if allowance is None else allowance
         self.names: list[PurePosixPath] = []
 
@@ -54,7 +55,7 @@ class Archive:
                     spans.append((name, slice(start, spool.tell())))
             content = mapped(spool)
         archive = self.file.archive or self.file.path
-        return [InputFile(self.file.path / name, archive, partial(memoryview, content[span])) for name, span in spans]
+        return [InputFile(self.file.path / name, archive, content[span]) for name, span in spans]
 
     def extract(self, wanted: Callable[[PurePosixPath], bool], folder: Path) -> None:
         with self._members() as members:
@@ -80,11 +81,11 @@ class Archive:
 
     @contextmanager
     def _members(self) -> Iterator[Iterator[Member]]:
-        with BytesIO(self.file.content()) if self.file.unpacked else self.file.path.open("rb") as stream:
+        with BytesIO(self.file.content()) if self.file.archive else self.file.path.open("rb") as stream:
             try:
                 yield self._checked(self._entries(stream))
             except (*DAMAGE, OSError) as error:
-                if isinstance(error, OSError) and error.errno not in (None, 22):
+                if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # a fault of the disk
                     raise
                 raise self.file.error(f"the archive is cut short, damaged or locked ({error}).") from None
 

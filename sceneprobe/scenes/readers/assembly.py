@@ -60,10 +60,12 @@ def _compare_with_file(scene: Scene, frame: Frame, source: Source) -> None:
 
 
 def check_size(scene: Scene, picture: Picture) -> None:
-    phrases = len(scene.phrases) + sum([len(entity.attributes) for entity in scene.entities])
+    values = [value for entity in scene.entities for value in entity.attributes]
+    words = {*values, *[entity.name for entity in scene.entities], *[phrase.predicate for phrase in scene.phrases]}
     for count, limit, what in (
         (len(scene.entities), limits.ENTITIES, "entities"),
-        (phrases, limits.PHRASES, "phrases"),
+        (len(scene.phrases) + len(values), limits.PHRASES, "phrases"),
+        (max(map(len, (*words, *scene.labels)), default=0), limits.NAME_LENGTH, "characters in one name"),
     ):
         if count > limit:
             raise picture.parts[0].file.error(f"{count:,} {what}, and the limit is {limit:,}.", f"image {scene.name}")

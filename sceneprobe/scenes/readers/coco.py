@@ -55,7 +55,10 @@ def has_captions(file: InputFile) -> bool:
 
 
 def recognises(file: InputFile) -> bool:
-    return len({"images", "annotations", "categories"} & file.members.keys()) > 1 and not has_captions(file)
+    if "annotations" not in file.members or not {"images", "categories"} & file.members.keys():
+        return False
+    # COCO's caption and panoptic files lie in the same folder as its instances.
+    return not has_captions(file) and b'"segments_info"' not in bytes(memoryview(file.members["annotations"])[:300])
 
 
 def by_id(file: InputFile, key: str, kind: type[Listed]) -> dict[str, Listed]:

@@ -3,7 +3,6 @@
 import json
 import mmap
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -37,15 +36,15 @@ def decoder(shape: Any) -> msgspec.json.Decoder:
 class InputFile:
     path: Path  # a member of an archive is named as if the archive were a folder
     archive: Path | None = None
-    unpacked: Callable[[], memoryview] | None = None
+    unpacked: memoryview | None = None
 
     def error(self, cause: str, place: str | None = None) -> SceneprobeError:
         line = f"{self.path}, {place}: {cause}" if place else f"{self.path}: {cause}"
         return SceneprobeError("".join(letter if letter.isprintable() else " " for letter in line[:900]))
 
     def content(self) -> memoryview:
-        if self.unpacked:
-            return self.unpacked()
+        if self.unpacked is not None:
+            return self.unpacked
         if self.path.stat().st_size > limits.FILE_BYTES:
             raise self.error(f"larger than the limit of {limits.FILE_BYTES >> 30} GB for one file. Split it.")
         with self.path.open("rb") as stream:

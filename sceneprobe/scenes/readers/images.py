@@ -29,9 +29,9 @@ def steps_of(reference: str) -> list[str]:
     return [step for step in reference.strip().replace("\\", "/").split("/") if step.strip(".")]
 
 
-def walk(folder: Path, enters: Callable[[str], bool] = lambda path: True) -> Iterator[str]:
-    """Every file that is not hidden, in a fixed order. Linked folders are entered once."""
-    seen = {os.path.realpath(folder)}
+def walk(folder: Path, avoided: Path | None, enters: Callable[[str], bool] = lambda path: True) -> Iterator[str]:
+    """Every file that is not hidden, in a fixed order. Linked folders are entered once, and `avoided` never."""
+    seen = {os.path.realpath(folder), str(avoided)}
     for parent, folders, names in os.walk(folder, followlinks=True):
         inner = [f"{parent}{os.sep}{name}" for name in sorted(folders) if not name.startswith((".", "__MACOSX"))]
         fresh = {os.path.realpath(path): path for path in reversed(inner) if enters(path)}
@@ -41,7 +41,7 @@ def walk(folder: Path, enters: Callable[[str], bool] = lambda path: True) -> Ite
 
 
 class ImageFolder:
-    def __init__(self, folder: Path, named: frozenset[str] | None = None) -> None:
+    def __init__(self, folder: Path, named: frozenset[str] | None = None, avoided: Path | None = None) -> None:
         """With `named`, the folder was only guessed: of its subfolders, just those and the usual ones are listed."""
         self.folder = folder
         start = len(str(folder).rstrip(os.sep)) + 1
@@ -51,7 +51,7 @@ class ImageFolder:
             usual = PLAIN_FOLDER.fullmatch(name) or DATA_SET_FOLDER.fullmatch(name)
             return named is None or os.sep in name or name.casefold() in named or bool(usual)
 
-        self.paths = [path[start:].replace(os.sep, "/") for path in walk(folder, enters) if is_image(path)]
+        self.paths = [path[start:].replace(os.sep, "/") for path in walk(folder, avoided, enters) if is_image(path)]
         self._exact = set(self.paths)
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         self._by_folder: dict[tuple[str, str], list[str]] = defaultdict(list)

@@ -35,8 +35,12 @@ def open_input(path: Path, format: Format | None, workspace_folder: Path) -> Inp
     if not (path.is_file() or path.is_dir()):
         raise SceneprobeError(f"{path}: {'not a file or folder' if path.exists() else 'no such file or folder'}.")
     given = Input(path)
-    paths = list(walk(path, lambda folder: Path(folder).resolve() != workspace_folder)) if path.is_dir() else []
+    paths = list(walk(path, workspace_folder)) if path.is_dir() else []
     given.has_photographs = any(map(is_image, paths))
+    if heic := sum(path.lower().endswith((".heic", ".heif")) for path in paths):
+        if not given.has_photographs:
+            raise SceneprobeError(f"{path}: its photographs are HEIC, which can't be read. Export them as JPEG.")
+        given.notes["skipped HEIC photographs, which can't be read (export them as JPEG)"] = heic
     outer = [Path(path) for path in paths if SUFFIXES.search(path)] if path.is_dir() else [path]
     files = [file for path in outer if path.is_file() for file in _unpacked(InputFile(path), given)]
     given.single = [file.path for file in files] == [path]

@@ -8,7 +8,7 @@ FILE_BYTES = 16 << 30  # Visual Genome's largest file has 2.6 GB
 RECORD_BYTES = 32 << 20  # what one file says of one image
 ENTITIES = 10_000  # of one image
 PHRASES = 50_000  # of one image, attributes included
-NAME_LENGTH = 1_000  # of an image
+NAME_LENGTH = 1_000  # of an image, an entity, an attribute or a predicate
 COORDINATE = 10_000_000
 
 EXPANSION = 200  # annotations shrink 5 to 40 times

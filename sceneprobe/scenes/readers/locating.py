@@ -28,7 +28,7 @@ def located(
         for group, own in parts.items():
             albums = [] if chosen else [images] if images else group.albums
             folders = [listing(stack.enter_context(unpacked(albums, workspace)))] if albums else []
-            folders += [listing(chosen)] if chosen else [] if images else _folders_beside(group, own)
+            folders += [listing(chosen)] if chosen else [] if images else _folders_beside(group, own, workspace.folder)
             for part in _bare_photographs(folders) if group.format is PHOTOGRAPHS else own:
                 pictures.add(part, folders)
             roots |= {folder.folder for folder in folders}
@@ -36,15 +36,15 @@ def located(
         yield pictures.by_name.values()
 
 
-def _folders_beside(group: Group, parts: list[Part]) -> list[ImageFolder]:
+def _folders_beside(group: Group, parts: list[Part], workspace_folder: Path) -> list[ImageFolder]:
     if group.format is PHOTOGRAPHS:
-        return [ImageFolder(group.folder.resolve())] if group.folder.is_dir() else []
+        return [ImageFolder(group.folder.resolve(), None, workspace_folder)] if group.folder.is_dir() else []
     home = next(folder for folder in (group.folder, *group.folder.parents) if folder.is_dir())
     named = frozenset(steps[0].casefold() for part in parts if len(steps := steps_of(part.image)) > 1)
     # A folder that the user named is searched throughout; one that merely holds their file may be all of their disk.
     whole = any(given.path.is_dir() for given in group.inputs)
     folders = [ImageFolder(folder.resolve()) for folder in group.image_folders]
-    folders.append(ImageFolder(home.resolve(), None if whole else named))
+    folders.append(ImageFolder(home.resolve(), None if whole else named, workspace_folder))
     if home.name.lower().startswith(("annotation", "label")):
         folders.append(ImageFolder(home.parent.resolve(), named))
     return folders

@@ -1,9 +1,10 @@
 """Adding to scenes what their captions say."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import combinations
 
 from sceneprobe.language.captions import LONGEST_CAPTION, parse_captions
-from sceneprobe.language.inflection import parse_number
 from sceneprobe.scenes.readers.assembly import check_size
 from sceneprobe.scenes.readers.merging import merge_into
 from sceneprobe.scenes.readers.pictures import Picture
@@ -11,6 +12,7 @@ from sceneprobe.scenes.readers.triplets import Mention, Triplet, scene_of, shipp
 from sceneprobe.scenes.scene import Scene, Source
 
 BATCH = 1000  # captions; spaCy is several times slower on one image's few
+Reading = list[tuple[str, str, str]]  # one caption's triplets
 Captioned = tuple[Picture, Scene, list[str]]
 
 
@@ -44,13 +46,17 @@ def _parsed(waiting: list[Captioned], texts: list[str], source: Source) -> Itera
         yield scene
 
 
-def _scene_of(readings: list[list[tuple[str, str, str]]]) -> Scene:
-    # Nothing says that one caption's man is another's, and joining them would state things that nobody wrote.
+def _scene_of(readings: list[Reading]) -> Scene:
+    several = _nouns_of_several_things(readings)
+
+    def mention(name: str, caption: int) -> Mention:
+        # Nothing says which of them two captions mean, and joining them would state things that nobody wrote.
+        return Mention(name, f"caption {caption}" if shipped_lexicon().parse_noun(name)[0] in several else "")
+
     triplets = [
-        Triplet(Mention(subject, f"caption {number}"), predicate, Mention(object, f"caption {number}"))
+        Triplet(mention(subject, number), predicate, mention(object, number))
         for number, reading in enumerate(readings, 1)
         for subject, predicate, object in reading
-        if parse_number(object) is None  # a caption counts what it speaks of, not all that there is
     ]
     scene = scene_of(triplets, (None, None), relative=False)
     for entity in scene.entities:
@@ -58,3 +64,21 @@ def _scene_of(readings: list[list[tuple[str, str, str]]]) -> Scene:
     for phrase in scene.phrases:
         phrase.origin = "parsed"
     return scene
+
+
+def _nouns_of_several_things(readings: list[Reading]) -> set[str]:
+    """Captions of one image are taken to speak of one dog, unless one has "dogs" or two disagree about its looks."""
+    lexicon = shipped_lexicon()
+    several: set[str] = set()
+    looks: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for number, reading in enumerate(readings):
+        for subject, predicate, object in reading:
+            several.update(noun for noun, plural, _ in map(lexicon.parse_noun, (subject, object)) if plural)
+            value = lexicon.predicate(lexicon.parse_predicate(predicate)[0]).posture
+            if value := lexicon.parse_value(object) if predicate == "is" else value:
+                looks[lexicon.parse_noun(subject)[0]][number].add(value)
+    for noun, said in looks.items():
+        pairs = combinations(set(map(frozenset, said.values())), 2)
+        if any(lexicon.excludes(a, b) for one, other in pairs for a in one - other for b in other - one):
+            several.add(noun)
+    return several

@@ -87,6 +87,8 @@ def _mention(row: Row, end: str, mentions: Mentions) -> Mention:
     cells = tuple(map(row.cells.get, ENDS[end]))
     if cells not in mentions:
         name, number = row[end], row[f"{end}id"]
+        if len(name) > limits.NAME_LENGTH:
+            raise row.error(f"the {end} is longer than the limit of {limits.NAME_LENGTH:,} characters.")
         if found := NUMBERED.fullmatch(name):
             name, number = found[1] or found[3], found[2] or found[4]
         mentions[cells] = Mention(name, number.removesuffix(".0"), _box(row, end))

@@ -73,12 +73,8 @@ def recognises(file: InputFile) -> bool:
 
 def is_lookup(file: InputFile) -> bool:
     keys = keys_of(file.items[0]) if file.items else set()
-    return (
-        {"width", "height"} <= keys
-        and bool(keys & {"image_id", "id"})
-        and not recognises(file)
-        and "subject" not in keys
-    )
+    sizes = {"width", "height"} <= keys and bool(keys & {"image_id", "id"})
+    return sizes and not keys & {"subject", "caption"} and not recognises(file)
 
 
 def headings(file: InputFile) -> Iterator[tuple[str, Heading, Raw]]:
