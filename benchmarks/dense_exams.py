@@ -20,7 +20,7 @@ def read_twins(export: Path) -> list[list[str]]:
 
 
 def dense_exam(name: str, images: list[Path], twins: list[list[str]], per_image: int, workspace: Workspace) -> Exam:
-    """Twins are drawn at random, so an image's statements open alike less often than in a real exam. Labels are void."""
+    """Twins are drawn at random, so an image's statements open alike less often than in a real exam."""
     draw, rows = random.Random(name), []
     for image in images:
         texts: list[str] = []

@@ -25,7 +25,8 @@ from sceneprobe.models.options import Options
 from sceneprobe.models.scorer import Query
 from sceneprobe.workspace import Workspace
 
-PARTS = "{% for part in message.content %}{% if part.type == 'image' %}IMAGE{% else %}{{ part.text }}{% endif %}{% endfor %}"
+PARTS = "{% for part in message.content %}"
+PARTS += "{% if part.type == 'image' %}IMAGE{% else %}{{ part.text }}{% endif %}{% endfor %}"
 
 
 def llava(tokenizer):
@@ -79,11 +80,11 @@ def measure(folder, images, twins, compiled, densities) -> None:
     scorer.load()
     workspace = Workspace(tempfile.mkdtemp(dir=folder.parent))
     start = time.perf_counter()
-    score(dense_exam("warm-up", images[:24], twins, 32, workspace).name, scorer, workspace=workspace)
+    score(dense_exam("warm-up", images[:40], twins, 32, workspace).name, scorer, workspace=workspace)
     warm_up, plain = time.perf_counter() - start, one_by_one(scorer, images[0], twins)
     print(f"{folder.name}, {'compiled' if compiled else 'default'}: warm-up {warm_up:.1f} s, one by one {plain:.1f}/s")
     for per_image in densities:
-        exam = dense_exam(f"dense-{per_image}", images[24:], twins, per_image, workspace)
+        exam = dense_exam(f"dense-{per_image}", images[40:], twins, per_image, workspace)
         start = time.perf_counter()
         (run,) = score(exam.name, scorer, workspace=workspace)
         rate = run.scores().num_rows / (time.perf_counter() - start)

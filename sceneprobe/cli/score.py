@@ -35,7 +35,7 @@ REVISION_HELP = "A hub model's branch or commit. For an endpoint or a function, 
 @click.option("--batch-tokens", type=int, metavar="N", help="The size of a batch. It shrinks if memory runs out.")
 @click.option("--concurrency", type=int, metavar="N", help="Requests to an endpoint at a time. [default: 16]")
 @click.option(
-    "--ray", metavar="ADDRESS", help='Spread the work over a Ray cluster, or "local" for this machine\'s GPUs.'
+    "--ray", metavar="ADDRESS", help='Spread the work over a Ray cluster, or "auto" for the one on this machine.'
 )
 @with_workspace
 def command(

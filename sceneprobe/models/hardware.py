@@ -30,7 +30,7 @@ def choose_precision(device: str) -> str:
 
 def choose_batch_tokens(device: str) -> int:
     # A CPU gains nothing from batches that outgrow its caches.
-    return 16384 if is_cuda(device) else 1024
+    return 32768 if is_cuda(device) else 1024
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:

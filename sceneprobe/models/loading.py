@@ -27,11 +27,15 @@ def load_scorer(model: Model, **options: Any) -> Scorer:
     settings = Options(**options)
     if callable(model) or re.search(r"\.py(:\w*)?$", str(model)):
         return FunctionScorer(model if callable(model) else str(model), settings)
-    if re.match(r"https?://", str(model), re.IGNORECASE):
+    if is_endpoint(model):
         return EndpointScorer(str(model), settings)
     require_extra("models", "torch", "transformers")
     checkpoint = find_checkpoint(str(model), settings.revision)
     return _family(checkpoint, settings)(checkpoint, settings)
+
+
+def is_endpoint(model: Model) -> bool:
+    return isinstance(model, str) and model.lower().startswith(("http://", "https://"))
 
 
 def _family(checkpoint: Checkpoint, options: Options) -> Callable[[Checkpoint, Options], Scorer]:

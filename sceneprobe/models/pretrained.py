@@ -65,11 +65,12 @@ class PretrainedScorer(Scorer):
             raise SceneprobeError(f"{self.label} overflows in {self.precision}, or its weights hold NaN.")
         return margins
 
+    def ready_to_move(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        tensors = {name: torch.as_tensor(value) for name, value in inputs.items()}
+        return {name: t.to(self.model.dtype) if t.is_floating_point() else t for name, t in tensors.items()}
+
     def on_device(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
-        moved = {name: torch.as_tensor(value).to(self.model.device) for name, value in inputs.items()}
-        return {
-            name: value.to(self.model.dtype) if value.is_floating_point() else value for name, value in moved.items()
-        }
+        return {name: tensor.to(self.model.device) for name, tensor in self.ready_to_move(inputs).items()}
 
     def _load_processor(self) -> Any:
         origin = self.checkpoint

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from sceneprobe.models.notes import note
 from sceneprobe.models.scorer import Prepared, Query, Scorer
 
 THREADS = max(1, min(8, (os.cpu_count() or 2) // 2))
-IMAGES_AHEAD = 4 * THREADS
+IMAGES_AHEAD = 8 * THREADS
 
 
 class Job(NamedTuple):
@@ -23,6 +24,15 @@ class Job(NamedTuple):
     picture: Picture | None
     queries: Sequence[Query]
     keys: Sequence[int]
+
+    def carried(self) -> "Job":
+        """With the bytes of all its images, for a machine that can't see their files."""
+        carry = cache(lambda picture: picture and picture.carried())
+        queries = [
+            Query(query.text, tuple(shot._replace(picture=carry(shot.picture)) for shot in query.shots))
+            for query in self.queries
+        ]
+        return Job(carry(self.picture), queries, self.keys)
 
 
 class Result(NamedTuple):

@@ -34,18 +34,23 @@ class Prepared(NamedTuple):
     queries: Sequence[Any]
 
 
-class Scorer(ABC):
+class Description:
+    """What a run must know of a model, even one that is loaded on another machine."""
+
+    label: str  # a short name
+    identity: dict[str, Any]  # everything about the model and its settings that a margin depends on
+    decides: bool = True  # a margin above 0 means "yes"
+    takes_shots: bool = False
+    repeatable: bool = True  # the same identity always means the same margins
+    resumable: bool = True  # or at least until a run has finished
+    reuse_advice: str = ""
+
+
+class Scorer(Description, ABC):
     """A model that gives margins: the higher, the more it takes a text to be true of an image."""
 
     family: str
-    label: str  # a short name for the model
-    identity: dict[str, Any]  # everything about the model and its settings that a margin depends on
     batch_tokens: int
-    decides = True  # a margin above 0 means "yes"
-    takes_shots = False
-    repeatable = True  # the same identity always means the same margins
-    resumable = True  # or at least until a run has finished
-    reuse_advice = ""
 
     def margins(self, image: Image.Image | None, texts: Sequence[str]) -> list[float]:
         """Of statements or yes/no questions on one RGB image. NaN stands for a reply that was neither yes nor no."""
@@ -56,7 +61,7 @@ class Scorer(ABC):
         """The model's own short answer to an open question."""
         raise SceneprobeError(f"{self.label} can't answer questions. Use a chat model, a VQA model or an endpoint.")
 
-    def load(self) -> None:  # noqa: B027
+    def load(self) -> None:
         """Does the slow part of starting, once. A run whose margins are all stored never calls it."""
 
     @abstractmethod

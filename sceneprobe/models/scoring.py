@@ -18,7 +18,7 @@ from sceneprobe.models.options import Asking
 from sceneprobe.models.outcomes import outcomes, refuse_if_all_unreadable
 from sceneprobe.models.planning import Pictures, jobs_for, open_exams, plan
 from sceneprobe.models.running import Job, Result, run_jobs
-from sceneprobe.models.scorer import Scorer
+from sceneprobe.models.scorer import Description
 from sceneprobe.workspace import Workspace
 
 Runner = Callable[[Iterable[Job]], Generator[Result, None, None]]
@@ -41,7 +41,7 @@ def score(
 ) -> list[Run]:
     """Has a model judge each statement of the exams, in one pass over their images. Returns a run for each exam.
 
-    `model` and `options` are those of `load_scorer`. `ray` is a cluster's address, or "local" for this machine's GPUs.
+    `model` and `options` are those of `load_scorer`. `ray` is a cluster's address, or "auto" for the one on this machine.
     """
     workspace = workspace or Workspace()
     opened = open_exams(exams, workspace)
@@ -73,7 +73,7 @@ def score(
 
 
 @contextmanager
-def _runner(model: Model, options: dict[str, Any], ray: str | None) -> Iterator[tuple[Scorer, Runner]]:
+def _runner(model: Model, options: dict[str, Any], ray: str | None) -> Iterator[tuple[Description, Runner]]:
     if ray is None:
         scorer = load_scorer(model, **options)
         yield scorer, partial(run_jobs, scorer)
@@ -85,7 +85,9 @@ def _runner(model: Model, options: dict[str, Any], ray: str | None) -> Iterator[
         yield cluster.scorer, cluster.run_jobs
 
 
-def _margins(rows: pd.DataFrame, store: ScoreStore, scorer: Scorer, run: Runner) -> tuple[pd.Series, dict[int, str]]:
+def _margins(
+    rows: pd.DataFrame, store: ScoreStore, scorer: Description, run: Runner
+) -> tuple[pd.Series, dict[int, str]]:
     """The margins by key, and for each key whose image would not open, the reason."""
     rows = rows[rows["problem"].isna()].drop_duplicates("key")
     wanted = rows[~rows["key"].isin(store.margins().index)]

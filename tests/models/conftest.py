@@ -46,3 +46,35 @@ def make_exam(workspace, tmp_path):
         return write_exam(name, [to_table(rows)], {"kind": "capabilities", "datasets": {}}, workspace)
 
     return make
+
+
+def looks_red(image, statements):
+    """A model that is always right on `make_exam`'s exams."""
+    red, _, blue = np.asarray(image, float).mean((0, 1))
+    return [(red - blue) / 100 * (1 if "red" in statement else -1) + len(statement) / 1000 for statement in statements]
+
+
+def margins(run):
+    return {row["id"]: row["margin"] for row in run.scores().to_pylist()}
+
+
+def verdicts(run):
+    """For each scored row, whether it was judged right."""
+    found = margins(run)
+    rows = run.exam.table(["id", "label"]).to_pylist()
+    return [(found[row["id"]] > 0) == row["label"] for row in rows if found.get(row["id"]) is not None]
+
+
+class Counting:
+    """`looks_red`, keeping what it was shown."""
+
+    def __init__(self):
+        self.calls = []
+
+    def __call__(self, image, statements):
+        self.calls.append((image, statements))
+        return looks_red(image, statements)
+
+    @property
+    def statements(self):
+        return sum(len(statements) for _, statements in self.calls)

@@ -3,7 +3,7 @@ import torch
 
 from sceneprobe.exams.pictures import Picture
 from sceneprobe.models import load_scorer
-from sceneprobe.models.chat import packed
+from sceneprobe.models.chat import packed, packing
 from sceneprobe.models.conversation import conversation
 from sceneprobe.models.scorer import Query, Shot
 from tests.models import tiny
@@ -11,6 +11,13 @@ from tests.models.conftest import noise
 
 TEXTS = ["The dog is black.", "The dog is white.", "The dog is to the left of a red cat.", "Is there a cat?", "The dog"]
 IMAGES = [noise(0, (48, 40)), noise(1, (30, 70)), noise(2, (48, 40))]
+
+
+@pytest.fixture(autouse=True)
+def short_spans(monkeypatch):
+    """Tiny models have tiny images, and would otherwise never be cut into spans as large ones are."""
+    monkeypatch.setattr(packing, "MIN_SPAN", 4)
+    monkeypatch.setattr(packing, "MAX_SPAN", 50)
 
 
 def fast_and_plain(scorer, images, queries):
@@ -58,7 +65,7 @@ def test_the_margin_is_the_log_odds_of_yes_in_the_models_own_forward_pass(tiny_m
         return_dict=True,
         return_tensors="pt",
     )
-    odds = scorer.model(**inputs).logits[0, -1].softmax(-1).detach()
+    odds = scorer.model(**inputs.to(scorer.device)).logits[0, -1].softmax(-1).detach()
     yes, no = (
         odds[scorer.tokenizer.convert_tokens_to_ids([w, w.title(), f"Ġ{w}", f"Ġ{w.title()}"])].sum()
         for w in ("yes", "no")

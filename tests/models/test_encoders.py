@@ -19,8 +19,8 @@ def plain_margin(scorer, image, text):
     model, architecture, text = scorer.model, scorer.checkpoint.architecture, scorer.prompt.around(text)
     if architecture == "SiglipModel":
         inputs = scorer.processor(images=image, text=text.lower(), padding="max_length", return_tensors="pt")
-        return float(model(input_ids=inputs["input_ids"], pixel_values=inputs["pixel_values"]).logits_per_image)
-    inputs = scorer.processor(images=image, text=[text], return_tensors="pt")
+        return float(model(*(inputs[name].to(model.device) for name in ("input_ids", "pixel_values"))).logits_per_image)
+    inputs = scorer.processor(images=image, text=[text], return_tensors="pt").to(model.device)
     if architecture in ("BlipForQuestionAnswering", "Blip2ForConditionalGeneration"):
         reply = model.generate(**inputs, max_new_tokens=1, output_logits=True, return_dict_in_generate=True)
         yes, no = (reply.logits[0][0].softmax(-1)[tokens].sum() for tokens in answer_tokens(scorer.tokenizer))

@@ -259,13 +259,13 @@ HEADS = {
 
 
 def save(name, folder, seed=0):
+    torch.manual_seed(seed)
     model, processor = (CHAT | UNPACKABLE | DUAL | HEADS)[name]()
     # The usual initialisation is so faint that a wrong mask or position would hardly move a margin.
-    generator = torch.Generator().manual_seed(seed)
     with torch.no_grad():
         for weights in model.parameters():
             if weights.ndim > 1:
-                weights.normal_(0, 1.2 * weights[0].numel() ** -0.5, generator=generator)
+                weights.normal_(0, 1.2 * weights[0].numel() ** -0.5)
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     return folder

@@ -21,7 +21,7 @@ BACKENDS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBacke
 class Span(NamedTuple):
     queries: slice
     keys: Any  # a slice, or the indices of the queries' ancestors and of the queries
-    mask: Any
+    mask: Any  # None where the keys are one line of descent, which the much faster causal kernels can take
 
 
 @dataclass
@@ -45,14 +45,17 @@ class Layout:
         seen = np.flatnonzero((self.starts < stop) & (self.ends > start))
         columns = np.stack([seen, self.starts[seen], self.ends[seen], self.depths[seen]])
         keys, starts, ends, depths = torch.from_numpy(columns).to(like.device)
+        picked = slice(seen[0], seen[-1] + 1) if seen[-1] - seen[0] + 1 == len(seen) else keys
+        is_line = (self.ends[seen] >= stop).all() and (self.starts[seen] == seen).all()
+        if is_line and len(seen) <= min(2 * (stop - start), window or len(seen)):
+            return Span(slice(start, stop), picked, None)
         queries = torch.arange(start, stop, device=like.device)[:, None]
         visible = (starts <= queries) & (queries < ends)
         if window is not None:
             visible &= torch.from_numpy(self.depths[start:stop, None]).to(like.device) - depths < window
         # Kernels copy a mask whose rows aren't aligned, in every layer.
         mask = like.new_zeros(stop - start, -(-len(seen) // 16) * 16)[:, : len(seen)].masked_fill_(~visible, -torch.inf)
-        unbroken = seen[-1] - seen[0] + 1 == len(seen)
-        return Span(slice(start, stop), slice(seen[0], seen[-1] + 1) if unbroken else keys, mask[None, None])
+        return Span(slice(start, stop), picked, mask[None, None])
 
 
 @torch.compiler.disable
@@ -66,9 +69,13 @@ def attend(module: Any, query: Any, key: Any, value: Any, _: Any, *, layout: Lay
         key, value = key.repeat_interleave(repeats, dim=1), value.repeat_interleave(repeats, dim=1)
     outputs = []
     for span in layout.spans(settings.get("sliding_window"), query):
-        parts = (part.transpose(0, 1)[None] for part in (query[span.queries], key[span.keys], value[span.keys]))
-        output = torch.nn.functional.scaled_dot_product_attention(*parts, span.mask, scale=settings.get("scaling"))
-        outputs.append(output.transpose(1, 2))
+        # A causal kernel wants as many queries as keys, so there the ancestors' outputs are computed and dropped.
+        causal = span.mask is None
+        parts = query[span.keys if causal else span.queries], key[span.keys], value[span.keys]
+        output = torch.nn.functional.scaled_dot_product_attention(
+            *(part[None].transpose(1, 2) for part in parts), span.mask, is_causal=causal, scale=settings.get("scaling")
+        )
+        outputs.append(output.transpose(1, 2)[:, span.queries.start - span.queries.stop :])
     return torch.cat(outputs, dim=1), None
 
 

@@ -1,16 +1,19 @@
 """Faster ways to compute the same layers. Only the packed path uses them, so the plain path can check them."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, partial
 from typing import Any
 
 import torch
+from torch.nn.attention.varlen import varlen_attn
 from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
 BY_HEAD = "sceneprobe_by_head"
+ALL_WINDOWS = "sceneprobe_flash_windows"  # transformers hands the windows' bounds to any name with "flash" in it
+WINDOWED = ("qwen2_vl", "qwen2_5_vl")
 # The norms that are weight * x / rms(x) and nothing else.
 PLAIN_NORMS = (
     "LlamaRMSNorm",
@@ -43,9 +46,21 @@ def attention_named(config: Any, name: str) -> Iterator[None]:
         config._attn_implementation = usual
 
 
-def is_faster_by_head(like: Any) -> bool:
-    """Without AMX, torch's fused attention leaves a CPU's bfloat16 instructions unused, and takes twice as long."""
-    return like.device.type == "cpu" and like.dtype == torch.bfloat16 and _has_bfloat16_but_no_amx()
+def vision_attention(model: Any) -> AbstractContextManager[None]:
+    config = getattr(model.config, "vision_config", None)
+    if config is None or config._attn_implementation != "sdpa" or model.dtype != torch.bfloat16:
+        return nullcontext()
+    # Without AMX, torch's fused attention leaves a CPU's bfloat16 instructions unused, and takes twice as long.
+    if model.device.type == "cpu" and _has_bfloat16_but_no_amx():
+        return attention_named(config, BY_HEAD)
+    # Without the flash-attn package, Qwen-VL makes a call for every window of every image in every layer.
+    if (
+        model.device.type == "cuda"
+        and model.config.model_type in WINDOWED
+        and torch.cuda.get_device_capability()[0] >= 8
+    ):
+        return attention_named(config, ALL_WINDOWS)
+    return nullcontext()
 
 
 @cache
@@ -64,5 +79,12 @@ def _attend_by_head(module: Any, query: Any, key: Any, value: Any, attention_mas
     return output.view(query.shape).transpose(1, 2).contiguous(), None
 
 
+def _attend_in_windows(module: Any, query: Any, key: Any, value: Any, attention_mask: Any, **settings: Any) -> tuple:
+    states = (states[0].transpose(0, 1) for states in (query, key, value))
+    bounds, longest = settings["cu_seq_lens_q"].int(), int(settings["max_length_q"])
+    return varlen_attn(*states, bounds, bounds, longest, longest)[None], None
+
+
+AttentionInterface.register(ALL_WINDOWS, _attend_in_windows)
 AttentionInterface.register(BY_HEAD, _attend_by_head)
 AttentionMaskInterface.register(BY_HEAD, sdpa_mask)

@@ -1,7 +1,6 @@
 """The fast path: each image encoded once, and each shared opening computed once."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,7 +9,7 @@ from PIL import Image
 
 from sceneprobe.exams.pictures import Picture
 from sceneprobe.models.chat.blocks import Block, encode_blocks, prepare_block
-from sceneprobe.models.chat.kernels import BY_HEAD, attention_named, faster_forwards, is_faster_by_head
+from sceneprobe.models.chat.kernels import faster_forwards, vision_attention
 from sceneprobe.models.chat.packing import Lookahead, last_states
 from sceneprobe.models.chat.trie import Symbols, build_tries, common_length, size_of
 from sceneprobe.models.conversation import TESTED, Turn
@@ -56,7 +55,7 @@ class PackedPath:
             for item in batch
             for row in item.conversations
         ]
-        with self._vision_attention():
+        with vision_attention(self.model):
             encode_blocks(blocks, self.model, self.scorer.on_device)
         yes, no, head = self.scorer.yes, self.scorer.no, self.model.get_output_embeddings()
         sizes, merge = [len(block) for block in blocks], self.lookahead is not Lookahead.PROMPT
@@ -68,14 +67,12 @@ class PackedPath:
             margins.update(zip(trie.leaves, found.tolist(), strict=True))
         return [margins[number] for number in range(len(conversations))]
 
-    def _vision_attention(self) -> AbstractContextManager:
-        config = self.model.config.vision_config
-        faster = is_faster_by_head(self.model) and config._attn_implementation == "sdpa"
-        return attention_named(config, BY_HEAD) if faster else nullcontext()
-
     def _block(self, image: Image.Image | None, copies: int) -> Block:
         token, options = self.model.config.image_token_id, self.scorer.image_options
-        return prepare_block([image] * copies, self.template, token, options)
+        block = prepare_block([image] * copies, self.template, token, options)
+        # Here, in a preparing thread, so that the GPU doesn't wait for it.
+        block.inputs = self.scorer.ready_to_move(block.inputs)
+        return block
 
     def _load_block(self, picture: Picture, copies: int) -> Block:
         return self._block(picture.load(), copies)

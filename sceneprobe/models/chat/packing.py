@@ -68,8 +68,11 @@ def _layout(trie: Trie, symbols: np.ndarray, widths: np.ndarray, offsets: np.nda
     node_starts = offsets[:-1].repeat(widths)
     depths = trie.depths(widths).repeat(widths) + tokens - node_starts
     starts = {Lookahead.NONE: tokens, Lookahead.IMAGE: node_starts, Lookahead.PROMPT: tokens - depths}[lookahead]
+    # Cut where each image begins, and where the conversations about it first part ways.
+    images, ends = np.flatnonzero(symbols < 0), np.array(trie.ends)
+    forks = np.append(np.flatnonzero(ends[1:] != ends[:-1]) + 1, len(ends))
     cuts = [0]
-    for boundary in [*offsets[:-1][symbols < 0].tolist(), len(tokens)]:
+    for boundary in offsets[np.unique([*images, *forks[forks.searchsorted(images, "right")], len(ends)])].tolist():
         cuts += range(cuts[-1] + MAX_SPAN, boundary, MAX_SPAN)
         if boundary - cuts[-1] >= MIN_SPAN or boundary == len(tokens):
             cuts.append(boundary)

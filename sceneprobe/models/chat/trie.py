@@ -14,7 +14,6 @@ class Trie:
     """Nodes in depth-first order, so node j is node i or an ancestor of it exactly when j <= i < ends[j]."""
 
     symbols: list[int] = field(default_factory=list)
-    parents: list[int] = field(default_factory=list)  # -1 for none
     ends: list[int] = field(default_factory=list)
     leaves: dict[int, int] = field(default_factory=dict)  # a conversation's number to its last node
     tokens: int = 0
@@ -29,20 +28,20 @@ class Trie:
 
 def build_tries(conversations: Sequence[Symbols], block_sizes: Sequence[int], limit: int, merge: bool) -> list[Trie]:
     """As few tries as hold the conversations with about `limit` tokens each. Without `merge`, nothing is shared."""
-    tries, path = [Trie()], []
+    tries = [Trie()]
+    path: list[int] = []
     previous: Symbols = []
     for number in sorted(range(len(conversations)), key=conversations.__getitem__):
         symbols = conversations[number]
         shared = common_length(previous, symbols) if merge else 0
-        # Starting anew repeats the shared part, which is only worth it once the trie is mostly something else.
-        if tries[-1].tokens >= max(limit, 2 * size_of(symbols[:shared], block_sizes) if limit > 256 else 0):
+        # Starting anew repeats the shared part, so that part doesn't count against the limit.
+        if tries[-1].tokens >= limit and tries[-1].tokens - size_of(symbols[:shared], block_sizes) >= limit:
             _close(tries[-1], path, 0)
             tries.append(Trie())
             shared = 0
         trie = tries[-1]
         _close(trie, path, shared)
         for symbol in symbols[shared:]:
-            trie.parents.append(path[-1] if path else -1)
             path.append(len(trie.symbols))
             trie.symbols.append(symbol)
             trie.ends.append(0)

@@ -1,0 +1,174 @@
+"""Against a local server that speaks the OpenAI protocol."""
+
+import base64
+import io
+import json
+import math
+import socket
+import threading
+import time
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from PIL import Image
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.models import load_scorer, score, server
+from tests.models.conftest import looks_red, margins, noise, verdicts
+
+KEY = "sk-not-a-real-key"
+
+
+def completion(text, odds=None):
+    rivals = [{"token": token, "logprob": math.log(chance)} for token, chance in (odds or {}).items()]
+    tokens = {"content": [{"token": text, "top_logprobs": rivals}]} if odds else None
+    return 200, {}, {"choices": [{"message": {"content": text}, "logprobs": tokens}]}
+
+
+def judge(body):
+    image, text = body["messages"][-1]["content"]
+    pixels = Image.open(io.BytesIO(base64.b64decode(image["image_url"]["url"].partition(",")[2])))
+    yes = looks_red(pixels, [text["text"].splitlines()[-1]])[0] > 0
+    odds = {"Yes": 0.6, " yes": 0.2, "No": 0.1} if yes else {"No": 0.9, "The": 0.01}
+    return completion("Yes" if yes else "No", odds if body.get("logprobs") else None)
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.reply(200, {}, {"data": [{"id": name} for name in self.server.models]})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.headers["Authorization"], body))
+        self.reply(*self.server.behaviour(body))
+
+    def reply(self, status, headers, content):
+        self.send_response(status)
+        for header in headers.items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(json.dumps(content).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    monkeypatch.setattr(server, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(ThreadingHTTPServer, "request_queue_size", 64)
+    monkeypatch.delenv("SCENEPROBE_API_KEY", raising=False)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as local:
+        local.models, local.requests, local.behaviour = ["org/seer"], [], judge
+        local.url = f"http://127.0.0.1:{local.server_port}/v1"
+        threading.Thread(target=local.serve_forever, args=[0.01]).start()
+        yield local
+        local.shutdown()
+
+
+def test_margins_come_from_log_probabilities(endpoint, make_exam, workspace):
+    make_exam()
+    (run,) = score("exam", endpoint.url, workspace=workspace)
+    assert (run.name, verdicts(run)) == ("seer", [True] * 24)
+    # Where "Yes" is not listed, it is no likelier than the last token that is.
+    assert sorted(set(margins(run).values())) == pytest.approx([math.log(0.01 / 0.9), math.log(0.8 / 0.1)])
+    score("exam", f"{endpoint.url}/#org/seer", workspace=workspace)
+    assert len(endpoint.requests) == 24
+
+
+def test_requests_overlap_but_an_images_first_goes_ahead(endpoint):
+    answered, together = [], threading.Barrier(4, timeout=20)
+
+    def behaviour(body):
+        if answered:
+            together.wait()
+        else:
+            time.sleep(0.2)
+        answered.append(len(endpoint.requests))
+        return judge(body)
+
+    endpoint.behaviour = behaviour
+    load_scorer(endpoint.url, concurrency=4).margins(noise(0), list("abcde"))
+    assert answered == [1, 5, 5, 5, 5]
+
+
+def test_shots_come_first_as_earlier_turns(endpoint, make_exam, workspace):
+    make_exam()
+    score("exam", endpoint.url, shots=2, limit=4, workspace=workspace)
+    messages = endpoint.requests[0][1]["messages"]
+    assert [message["role"] for message in messages] == ["user", "assistant"] * 2 + ["user"]
+    assert {message["content"] for message in messages[1::2]} == {"Yes", "No"}
+    assert [message["content"][0]["type"] for message in messages[::2]] == ["image_url"] * 3
+
+
+def test_a_reply_that_is_neither_is_counted_as_such(endpoint, make_exam, workspace):
+    make_exam()
+    unsure = completion("Maybe", {"Maybe": 0.5, "Yes": 0.4, "No": 0.1})
+    endpoint.behaviour = lambda body: unsure if "dog is" in body["messages"][0]["content"][1]["text"] else judge(body)
+    (run,) = score("exam", endpoint.url, workspace=workspace)
+    assert Counter(run.scores()["outcome"].to_pylist()) == {"neither": 12, "scored": 12}
+
+
+def test_settings_that_a_server_refuses_are_given_up(endpoint, make_exam, workspace):
+    def behaviour(body):
+        refused = sorted(body.keys() & {"logprobs", "max_tokens", "temperature"})
+        return (400, {}, {"error": f"Unsupported parameter: {refused[0]}"}) if refused else judge(body)
+
+    make_exam()
+    endpoint.behaviour = behaviour
+    (run,) = score("exam", endpoint.url, workspace=workspace)
+    assert (verdicts(run), set(margins(run).values())) == ([True] * 24, {1, -1})
+
+
+def test_retries_wait_as_long_as_the_server_asks(endpoint):
+    times = []
+
+    def behaviour(body):
+        times.append(time.monotonic())
+        return {1: (503, {}, {}), 2: (429, {"Retry-After": "1"}, {})}.get(len(times)) or completion("Yes")
+
+    endpoint.behaviour = behaviour
+    assert load_scorer(endpoint.url).margins(noise(0), ["a"]) == [1]
+    assert times[2] - times[1] >= 1
+
+
+def test_a_server_that_fails_midway_loses_no_finished_batch(endpoint, make_exam, workspace):
+    make_exam()
+    endpoint.behaviour = lambda body: judge(body) if len(endpoint.requests) <= 8 else (500, {}, {"error": "down"})
+    with pytest.raises(SceneprobeError, match=r"failed 8 times: 500.*down"):
+        score("exam", endpoint.url, concurrency=1, workspace=workspace)
+    endpoint.behaviour, endpoint.requests = judge, []
+    assert verdicts(score("exam", endpoint.url, workspace=workspace)[0]) == [True] * 24
+    assert len(endpoint.requests) == 16
+
+
+def test_the_key_is_sent_but_never_stored_or_shown(endpoint, make_exam, workspace, monkeypatch):
+    make_exam()
+    monkeypatch.setenv("SCENEPROBE_API_KEY", KEY)
+    score("exam", f"{endpoint.url}?key={KEY}", workspace=workspace)
+    assert {header for header, _ in endpoint.requests} == {f"Bearer {KEY}"}
+    assert not any(KEY.encode() in file.read_bytes() for file in workspace.folder.rglob("*.parquet"))
+    endpoint.behaviour = lambda _: (401, {}, {"error": f"Incorrect key: {KEY}"})
+    with pytest.raises(SceneprobeError, match=r"401.*Incorrect key: \*\*\*.*Check SCENEPROBE_API_KEY"):
+        load_scorer(endpoint.url).answer(noise(0), "What is it?")
+
+
+def test_openais_key_goes_to_nobody_else(endpoint, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    endpoint.behaviour = lambda _: completion(" a dog\n")
+    assert load_scorer(endpoint.url).answer(noise(0), "What is it?") == "a dog"
+    assert endpoint.requests[0][0] is None
+
+
+def test_a_server_with_several_models_needs_a_name(endpoint):
+    endpoint.models = ["a", "b"]
+    with pytest.raises(SceneprobeError, match="#MODEL. The server lists 'a', 'b'"):
+        load_scorer(endpoint.url)
+
+
+def test_a_server_that_is_not_running_is_refused_without_retries():
+    with socket.socket() as unserved:
+        unserved.bind(("127.0.0.1", 0))
+        with pytest.raises(SceneprobeError, match="Is the server running"):
+            load_scorer(f"http://127.0.0.1:{unserved.getsockname()[1]}/v1#seer").margins(noise(0), ["a"])
