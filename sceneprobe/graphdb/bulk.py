@@ -45,7 +45,7 @@ def _tables(change: Change) -> Iterator[Table]:
     concepts = change.concepts()
     # `pending` makes the first command that opens the graph build its indexes.
     yield "nodes=Sceneprobe", pl.LazyFrame({"version": [FORMAT_VERSION], "generation": [0], "pending": [True]})
-    yield "nodes=Decision", change.decisions.lazy()
+    yield "nodes=Decision", change.decisions.lazy().rename({"id": "uuid"})
     yield "nodes=Concept:SceneprobeOwned", _nodes(concepts.to_frame().lazy(), "Concept", pl.int_range(pl.len()))
     yield _edges("IS_A", change.hypernyms.lazy(), ("Concept", "Concept"), concepts)
     for load in change.loads:

@@ -4,8 +4,6 @@ The file is never written to. Every change is made in a draft, which then takes 
 and keeps the graph that it opened, and a writer that is killed, or runs out of disk, leaves only a draft behind.
 """
 
-import errno
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -90,9 +88,9 @@ class EmbeddedGraph(Graph):
                 with Store(draft, write=True, growth=growth) as store:
                     yield store
         except RuntimeError as error:
-            for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-                if os.strerror(number) in str(error):
-                    raise OSError(number, os.strerror(number), str(self._path)) from error
+            # After a short write, Ladybug reports whichever system error came last, so its cause is not repeated.
+            if "IO exception" in str(error) or "checkpoint failed" in str(error).lower():
+                raise SceneprobeError(f"Can't write {self._path}: is the disk full? The graph is as it was.") from error
             raise
         finally:
             _remove_drafts(self._path.parent)

@@ -45,7 +45,9 @@ class Graph(ABC):
 
     def edit(self, steps: Sequence[Step]) -> None:
         """Run named queries with their parameters: all of them, or none."""
-        texts = [(query_text(name), parameters) for name, parameters in steps]
+        texts = [
+            (query_text(name).replace("Decision {id:", "Decision {uuid:"), parameters) for name, parameters in steps
+        ]
         if texts := [step for step in texts if not _unwinds_nothing(*step)]:
             self._write(texts)
 

@@ -48,9 +48,9 @@ def image_graph(key: str, *, workspace: Workspace | None = None, graph: Graph | 
         image = found[0]
         entities = opened.read("image/entities", id=image["id"]).sort("id")
         tables = {table: opened.read(f"image/{table}", id=image["id"]) for table in PHRASE_TABLES}
-    keys = dict(entities.select("id", "key").rows()) | {image["id"]: key}
-    names = dict(entities.select("id", "name").rows()) | {image["id"]: "image"}
-    phrases = pl.concat([_with_ends(rows, table, keys, names) for table, rows in tables.items()], how="diagonal")
+    things = {id: (name, key) for id, name, key in entities.select("id", "name", "key").iter_rows()}
+    subjects = dict.fromkeys(tables, things) | {"globals": {image["id"]: ("image", key)}}
+    phrases = pl.concat([_with_ends(rows, table, subjects[table]) for table, rows in tables.items()], how="diagonal")
     ends = phrases.select("subject_key", "predicate", "object_key").iter_rows()
     phrases = phrases.insert_column(0, pl.Series("key", [phrase_key(*row) for row in ends], pl.String))
     path = workspace.folder / image["folder"] / image["path"] if image["folder"] and image["path"] else None
@@ -58,10 +58,11 @@ def image_graph(key: str, *, workspace: Workspace | None = None, graph: Graph | 
     return SceneGraph(key, dataset, path, image["width"], image["height"], *frames)
 
 
-def _with_ends(rows: pl.DataFrame, table: str, keys: dict[int, str], names: dict[int, str]) -> pl.DataFrame:
+def _with_ends(rows: pl.DataFrame, table: str, nodes: dict[int, tuple[str, str]]) -> pl.DataFrame:
+    """`nodes` has the name and the key for an id. A concept's name is both."""
     ends = {
-        f"{end}{suffix}": pl.Series([lookup.get(value, value) for value in rows[end]], dtype=pl.String)
+        f"{end}{suffix}": pl.Series([nodes.get(value, (value, value))[part] for value in rows[end]], dtype=pl.String)
         for end in ("subject", "object")
-        for suffix, lookup in (("", names), ("_key", keys))
+        for part, suffix in enumerate(("", "_key"))
     }
     return rows.with_columns(kind=pl.lit(PHRASE_TABLES[table]), **ends)

@@ -5,6 +5,7 @@ A process can always be ended. This file is also that process's program, so it i
 """
 
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 
 from sceneprobe.errors import SceneprobeError
 
+MESSAGE_CHARACTERS = 400
 SPARE_MEMORY = 3 << 30
 
 
@@ -48,7 +50,8 @@ def _answer(path: str, limits: dict[str, Any], text: str, seconds: float, limit:
     try:
         result: Any = connection.execute(text)
     except (RuntimeError, IndexError, ValueError) as error:
-        return " ".join(str(error).split())
+        # A parser's list of every keyword that it would have taken helps nobody.
+        return re.sub(r" expecting \{[^}]{80,}\}", "", " ".join(str(error).split()))[:MESSAGE_CHARACTERS]
     return result.get_column_names(), [_plain(row) for row in result.get_n(limit)]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from sceneprobe.graphdb.datasets import DECISIONS, ENDS, PHRASE_TABLES, TABLES, Dataset
+from sceneprobe.graphdb.datasets import ENDS, PHRASE_TABLES, TABLES, Dataset
 
 TYPE_NAMES: dict[Any, str] = {
     pl.Int64(): "INT64",
@@ -14,7 +14,6 @@ TYPE_NAMES: dict[Any, str] = {
     pl.Boolean(): "BOOL",
     pl.String(): "STRING",
     int: "INT64",
-    float: "DOUBLE",
     bool: "BOOL",
     str: "STRING",
     str | None: "STRING",
@@ -29,7 +28,8 @@ def schema_statements() -> list[str]:
     return [
         "CREATE NODE TABLE Sceneprobe(version INT64, PRIMARY KEY (version))",
         f"CREATE NODE TABLE Dataset({_columns(_DATASET)}, PRIMARY KEY (name))",
-        f"CREATE NODE TABLE Decision({_columns(DECISIONS)}, PRIMARY KEY (id))",
+        # Where one name has two types, Ladybug garbles the nodes of a pattern without labels. So this is no `id`.
+        "CREATE NODE TABLE Decision(uuid STRING, time STRING, body STRING, applied STRING, PRIMARY KEY (uuid))",
         f"CREATE NODE TABLE Image({_columns(TABLES['images'])}, PRIMARY KEY (id))",
         f"CREATE NODE TABLE Entity({_columns(TABLES['entities'])}, PRIMARY KEY (id))",
         "CREATE NODE TABLE Concept(name STRING, PRIMARY KEY (name))",

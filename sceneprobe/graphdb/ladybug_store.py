@@ -2,6 +2,9 @@
 
 import math
 import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,8 +21,10 @@ except ImportError as error:
         f"Ladybug does not load ({error}). It needs OpenSSL 3; on macOS, version 15 and: brew install openssl@3"
     ) from error
 
-GIB = 1 << 30
+POOL = 4 << 30
+SMALLEST = 64 << 20
 
+_SPECIMENS = {"INT64": 1 << 40, "DOUBLE": 0.5, "BOOL": True, "STRING": ""}
 _PARAMETER = re.compile(r"\$(\w+)")
 
 
@@ -28,20 +33,22 @@ class Store:
 
     def __init__(self, path: Path | None = None, *, write: bool = False, growth: int = 0) -> None:
         exists = path is not None and path.exists()
-        size = growth + (path.stat().st_size if path and exists else 0)
-        # A copy fails unless all of its edges fit in the pool.
+        size = path.stat().st_size if path and exists else 0
         # Both are reserved as address space at once, and the defaults (8 TiB) run out at the 16th open database.
+        # A copy fails unless all of its edges fit in the pool.
         self.limits = {
-            "max_db_size": 1 << max(GIB if path else GIB >> 4, 16 * size).bit_length(),
-            "buffer_pool_size": max(4 * GIB, 32 * growth, 2 * size) if path else GIB >> 4,
+            "max_db_size": 1 << max(SMALLEST, 16 * growth + 2 * size).bit_length(),
+            "buffer_pool_size": max(_usual_pool() if path else SMALLEST, 32 * growth, 2 * size),
         }
-        self._database = ladybug.Database(path, read_only=exists and not write, **self.limits)  # type: ignore[arg-type]
+        with _memory_errors():
+            self._database = ladybug.Database(path, read_only=exists and not write, **self.limits)  # type: ignore[arg-type]
         self._connection = ladybug.Connection(self._database)
         if not exists:
             self.run(";".join(schema_statements()))
 
     def run(self, text: str, parameters: dict[str, Any] | None = None) -> Any:
-        return self._connection.execute(*_bound(text, parameters or {}))
+        with _memory_errors():
+            return self._connection.execute(*_bound(text, parameters or {}))
 
     def frame(self, text: str, parameters: dict[str, Any]) -> pl.DataFrame:
         with self.run(text, parameters) as result:
@@ -60,8 +67,30 @@ class Store:
         self.close()
 
 
+@contextmanager
+def _memory_errors() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if "Buffer manager exception" in str(error):
+            raise SceneprobeError("The embedded graph ran out of memory. Allow it more, or use Neo4j.") from error
+        raise
+
+
+def _usual_pool() -> int:
+    if sys.platform == "win32":
+        return POOL
+    import resource
+
+    cap = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return POOL if cap == resource.RLIM_INFINITY else min(POOL, cap // 16)
+
+
 def _bound(text: str, parameters: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """Ladybug types a parameter by its value, so 100 * 100 overflows and None has no type. Literals fare better."""
+    """Ladybug types a parameter by its value, so 100 * 100 overflows and None has no type.
+
+    Numbers therefore go in as literals, and a list of maps is led by one that shows the types, and is cut off again.
+    """
     passed = {}
 
     def bind(match: re.Match[str]) -> str:
@@ -72,25 +101,25 @@ def _bound(text: str, parameters: dict[str, Any]) -> tuple[str, dict[str, Any]]:
             return "NULL"
         if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
             return f"({value})"
-        passed[match[1]] = value
         if isinstance(value, list | tuple) and value and isinstance(value[0], dict):
-            return f"CAST({match[0]} AS {_type_name('', list(value))}[])"
+            passed[match[1]] = [_specimen("", value), *value]
+            return f"list_slice({match[0]}, 2, {len(value) + 1})"
+        passed[match[1]] = value
         return match[0]
 
     return _PARAMETER.sub(bind, text), passed
 
 
-def _type_name(name: str, values: list[Any]) -> str:
-    """The type that holds all of `values`. Where all are None, that of the property called `name`."""
+def _specimen(name: str, values: Sequence[Any]) -> Any:
+    """A value of the type that holds all of `values`. Where all are None, of the property called `name`."""
     present = [value for value in values if value is not None]
     if not present:
-        return PROPERTY_TYPES.get(name, "STRING")
+        return _SPECIMENS[PROPERTY_TYPES.get(name, "STRING")]
     if isinstance(present[0], dict):
-        fields = (f"`{key}` {_type_name(key, [value[key] for value in present])}" for key in present[0])
-        return f"STRUCT({', '.join(fields)})"
+        return {key: _specimen(key, [value[key] for value in present]) for key in present[0]}
     if isinstance(present[0], list | tuple):
-        return f"{_type_name(name, [item for value in present for item in value])}[]"
-    return "DOUBLE" if any(isinstance(value, float) for value in present) else TYPE_NAMES[type(present[0])]
+        return [_specimen(name, [item for value in present for item in value])]
+    return 0.5 if any(isinstance(value, float) for value in present) else _SPECIMENS[TYPE_NAMES[type(present[0])]]
 
 
 def _widened(kind: Any) -> Any:

@@ -33,7 +33,7 @@ def query(
     import pandas as pd
 
     rows = query_rows(cypher, seconds=seconds, limit=limit, workspace=workspace)
-    # Made column by column: a null among integers would turn them into floats, which can't hold an id.
+    # Left to pandas, a null among integers would turn them into floats.
     frame = pd.DataFrame(rows.values, columns=rows.columns, dtype=object)
     return frame.convert_dtypes()
 

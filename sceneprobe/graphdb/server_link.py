@@ -73,12 +73,12 @@ def first_line(error: BaseException) -> str:
 def _driver(address: str) -> neo4j.Driver:
     password = os.environ.get("NEO4J_PASSWORD")
     try:
-        if "@" not in address and urlsplit(address).hostname:
+        if "@" not in address and address.startswith(("bolt", "neo4j")) and urlsplit(address).hostname:
             return neo4j.GraphDatabase.driver(
                 address,
                 auth=(os.environ.get("NEO4J_USERNAME") or "neo4j", password) if password else None,
                 connection_timeout=CONNECT_SECONDS,
-                connection_acquisition_timeout=CONNECT_SECONDS + 1,
+                connection_acquisition_timeout=2 * CONNECT_SECONDS,
                 max_transaction_retry_time=CONNECT_SECONDS,
                 initial_retry_delay=0.1,
                 notifications_min_severity="OFF",

@@ -17,7 +17,7 @@ from sceneprobe.graphdb.datasets import FORMAT_VERSION
 from sceneprobe.graphdb.graph import Step
 from sceneprobe.graphdb.server_link import Link
 
-PATIENCE_SECONDS = 1
+PATIENCE_SECONDS = (1, 20)
 ROWS_PER_TRANSACTION = 20_000
 
 
@@ -56,7 +56,7 @@ def writing(link: Link) -> Iterator[Writer]:
     if not (state := link.state()).get("indexed"):
         _prepare(link, first_time=not state)
     with link.session(write=True) as session:
-        _await_lock(session, link.address)
+        _await_lock(session, link)
         # The transaction is never committed, and has no time limit.
         with session.begin_transaction(timeout=0, metadata={"app": "sceneprobe"}) as lock:
             lock.run(query_text("neo4j/lock")).consume()
@@ -67,15 +67,20 @@ def writing(link: Link) -> Iterator[Writer]:
             lock.rollback()
 
 
-def _await_lock(session: neo4j.Session, address: str) -> None:
-    try:
-        with session.begin_transaction(timeout=PATIENCE_SECONDS) as probe:
-            probe.run(query_text("neo4j/lock")).consume()
-            probe.rollback()
-    except Neo4jError as error:
-        if not timed_out(error):
-            raise
-        raise SceneprobeError(f"Another command is writing to the graph at {address}. Wait for it to end.") from None
+def _await_lock(session: neo4j.Session, link: Link) -> None:
+    """A server that is merely slow also misses the short limit, so it gets a long one unless a writer is seen."""
+    for seconds in PATIENCE_SECONDS:
+        try:
+            with session.begin_transaction(timeout=seconds) as probe:
+                probe.run(query_text("neo4j/lock")).consume()
+                probe.rollback()
+            return
+        except Neo4jError as error:
+            if not timed_out(error):
+                raise
+        if link.values(query_text("neo4j/writers"), write=True):
+            break
+    raise SceneprobeError(f"Another command is writing to the graph at {link.address}. Wait for it to end.")
 
 
 def timed_out(error: Neo4jError) -> bool:

@@ -2,12 +2,11 @@
 
 import json
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 
 import polars as pl
 
 from sceneprobe.graphdb import open_graph
-from sceneprobe.graphdb.queries import run_limited
 
 NOUNS = [
     "man",
@@ -26,18 +25,7 @@ NOUNS = [
 VALUES = ["red", "blue", "white", "wooden", "round", "open", "sitting", "happy"]
 PREDICATES = ["riding", "wearing", "holding", "on", "behind", "to the left of"]
 
-NODES = {"Dataset": "name", "Image": "key", "Entity": "key", "Concept": "name", "Decision": "id"}
-EDGES = [
-    ("Dataset", "CONTAINS", "Image"),
-    ("Dataset", "COMPLETE_FOR", "Concept"),
-    ("Image", "COMPLETE_FOR", "Concept"),
-    ("Image", "DEPICTS", "Entity"),
-    ("Image", "SCENE", "Concept"),
-    ("Entity", "RELATION", "Entity"),
-    ("Entity", "ATTRIBUTE", "Concept"),
-    ("Entity", "INSTANCE_OF", "Concept"),
-    ("Concept", "IS_A", "Concept"),
-]
+NODES = {"Dataset": "name", "Image": "key", "Entity": "key", "Concept": "name", "Decision": "uuid"}
 
 
 def scenes(images, seed=0, nouns=NOUNS):
@@ -69,15 +57,15 @@ def write_scenes(folder, images=12, seed=0, nouns=NOUNS):
 
 def content(workspace):
     """Every node and edge, by label, with ids made relative to their image. Read with none of the product's queries."""
-    found = {}
     with open_graph(workspace) as graph:
-        for label in NODES:
-            rows = run_limited(graph, f"MATCH (n:{label}) RETURN n", 60, 10**6).values
-            found[label] = Counter(frozen(node) for (node,) in rows)
-        for start, label, end in EDGES:
-            text = f"MATCH (a:{start})-[r:{label}]->(b:{end}) RETURN a.{NODES[start]}, b.{NODES[end]}, r"
-            rows = run_limited(graph, text, 60, 10**6).values
-            found[start, label] = Counter((a, b, frozen(edge)) for a, b, edge in rows)
+        nodes = graph.run_guarded("MATCH (n) RETURN n", 60, 10**6).values
+        edges = graph.run_guarded("MATCH (a)-[r]->(b) RETURN a, r, b", 60, 10**6).values
+    found = defaultdict(Counter)
+    for (node,) in nodes:
+        if node["_label"] != "Sceneprobe":
+            found[node["_label"]][frozen(node)] += 1
+    for a, edge, b in edges:
+        found[a["_label"], edge["_label"]][a[NODES[a["_label"]]], b[NODES[b["_label"]]], frozen(edge)] += 1
     return found
 
 

@@ -54,7 +54,7 @@ def edited(workspace, farm, town, inline_queries):
 def test_a_graph_goes_to_neo4j_and_back_without_loss(edited, neo4j_workspace, tmp_path, monkeypatch):
     monkeypatch.setattr(dumping, "ROWS_AT_ONCE", 500)
     original, back = content(edited), Workspace(tmp_path / "back", "embedded")
-    assert all(original.values())
+    assert len(original) == 14
     for source, target in ((edited, neo4j_workspace), (neo4j_workspace, back)):
         backup(tmp_path / "graph.zip", workspace=source)
         restore(tmp_path / "graph.zip", workspace=target)

@@ -92,9 +92,19 @@ def test_parameters_keep_their_values(graph_workspace, farm):
     assert unwound.dtypes == [pl.Int64, pl.Int64, pl.List(pl.String), pl.Float64]
 
 
+def test_a_field_that_is_none_in_every_row_can_be_written(graph_workspace, town):
+    import_scenes(town)
+    text = """UNWIND $rows AS row WITH row, row.name AS name MATCH (a:Concept {name: name})<-[:INSTANCE_OF]-(e:Entity)
+              CREATE (e)-[:ATTRIBUTE {predicate: 'new', source: row.source, confidence: row.confidence}]->(a)"""
+    with open_graph(write=True) as graph:
+        graph.edit([(text, {"rows": [{"name": "bus", "source": None, "confidence": None}]})])
+        added = graph.read("MATCH ()-[r:ATTRIBUTE {predicate: 'new'}]->() RETURN DISTINCT r.source, r.confidence")
+    assert added.rows() == [(None, None)]
+
+
 def test_an_edit_is_all_or_nothing(graph_workspace, farm):
     import_scenes(farm)
-    add = "UNWIND $rows AS row CREATE (:Decision {id: row.id, time: '', body: '', applied: ''})"
+    add = "UNWIND $rows AS row CREATE (:Decision {uuid: row.id, time: '', body: '', applied: ''})"
     with open_graph(write=True) as graph:
         graph.edit([(add, {"rows": [{"id": "a"}]}), (add, {"rows": []})])
     with pytest.raises((RuntimeError, SceneprobeError), match=r"duplicated|already exists"):  # noqa: SIM117
@@ -117,7 +127,7 @@ def test_the_fingerprint_follows_content_and_decisions_but_not_engine_or_order(g
         with open_graph() as graph:
             seen.append(graph.fingerprint())
     with open_graph(write=True) as graph:
-        graph.edit([("CREATE (:Decision {id: 'a', time: '', body: '{}', applied: ''})", {})])
+        graph.edit([("CREATE (:Decision {uuid: 'a', time: '', body: '{}', applied: ''})", {})])
         seen.append(graph.fingerprint())
     assert [each == both for each in seen] == [False, True, False]
 

@@ -22,7 +22,7 @@ from sceneprobe.graphdb.importing import import_scenes
 from sceneprobe.errors import SceneprobeError
 
 folder, fatal, number = sys.argv[1], sys.argv[2], int(sys.argv[3])
-server_loading.ROWS_PER_TRANSACTION = server_writer.ROWS_PER_TRANSACTION = 300
+server_loading.ROWS_PER_TRANSACTION = server_writer.ROWS_PER_TRANSACTION = 100
 
 def watch(owner, name):
     original = getattr(owner, name)
@@ -97,8 +97,8 @@ def test_during_an_import_a_reader_is_right_or_waits_and_a_writer_waits(graph_wo
     assert stats()["images"] == 17
 
 
-@pytest.mark.parametrize("room", [2_000, 1_000_000])
-def test_running_out_of_room_gives_one_line_and_loses_nothing(workspace, farm, town, room):
+@pytest.mark.parametrize(("room", "cause"), [(2_000, "File too large"), (1_000_000, "is the disk full?")])
+def test_running_out_of_room_gives_one_line_and_loses_nothing(workspace, farm, town, room, cause):
     resource = pytest.importorskip("resource")
     import_scenes(town)
     before = files_in(workspace.folder)
@@ -109,7 +109,7 @@ def test_running_out_of_room_gives_one_line_and_loses_nothing(workspace, farm, t
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
     assert result.returncode == 1
-    assert len(result.stderr.splitlines()) == 1 and "File too large" in result.stderr, result.stderr
+    assert len(result.stderr.splitlines()) == 1 and cause in result.stderr, result.stderr
     assert files_in(workspace.folder) == before
     assert import_scenes(farm)[0].outcome == "added"
 

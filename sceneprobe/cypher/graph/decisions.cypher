@@ -1,3 +1,3 @@
 // Every decision that people have made.
 MATCH (d:Decision)
-RETURN d.id AS id, d.time AS time, d.body AS body, d.applied AS applied
+RETURN d.uuid AS id, d.time AS time, d.body AS body, d.applied AS applied

@@ -1,7 +1,7 @@
 // One statement after another. Keys are not unique while a data set is being replaced.
 CREATE CONSTRAINT sceneprobe_lock IF NOT EXISTS FOR (n:SceneprobeLock) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT sceneprobe_concept IF NOT EXISTS FOR (n:Concept) REQUIRE n.name IS UNIQUE;
-CREATE CONSTRAINT sceneprobe_decision IF NOT EXISTS FOR (n:Decision) REQUIRE n.id IS UNIQUE;
+CREATE CONSTRAINT sceneprobe_decision IF NOT EXISTS FOR (n:Decision) REQUIRE n.uuid IS UNIQUE;
 CREATE INDEX sceneprobe_image_id IF NOT EXISTS FOR (n:Image) ON (n.id);
 CREATE INDEX sceneprobe_image_key IF NOT EXISTS FOR (n:Image) ON (n.key);
 CREATE INDEX sceneprobe_image_salt IF NOT EXISTS FOR (n:Image) ON (n.salt);

@@ -20,5 +20,5 @@ MERGE (a)-[r:IS_A]->(b)
 SET r.datasets = row.datasets;
 
 UNWIND $decisions AS row
-MERGE (d:Decision {id: row.id})
-SET d = row
+MERGE (d:Decision {uuid: row.id})
+SET d.time = row.time, d.body = row.body, d.applied = row.applied
