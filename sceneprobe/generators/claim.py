@@ -55,7 +55,11 @@ def reflected(claim: Claim, lexicon: Lexicon) -> Claim | None:
     if claim.object and not claim.value:
         predicate = lexicon.predicate(claim.predicate)
         # In a mirror "the dog on the left" and "the dog on the right" change places.
-        between_namesakes = claim.side and predicate.geometry in ("above", "below", "larger", "smaller")
+        between_namesakes = (
+            claim.object_side
+            and predicate.kind != "action"
+            and predicate.geometry in ("above", "below", "larger", "smaller")
+        )
         if predicate.opposite and (predicate.geometry in ("left", "right") or between_namesakes):
             return claim._replace(predicate=predicate.opposite)
     return None

@@ -109,6 +109,9 @@ class Facts:
                     return {"left": left, "right": right}
         return {}
 
+    def is_spoken_of(self, thing: Thing) -> bool:
+        return bool(thing.values) or any(thing in (link.subject, link.object) for link in self.told)
+
     @cached_property
     def _unknown(self) -> list[str]:
         """The lexicon's lists of what a noun could mean can't hold these."""

@@ -54,12 +54,8 @@ def _is_plain_to_see(facts: Facts, thing: Thing) -> bool:
     if noun.kind in ("body part", "part", "place", "background") or (noun.kind == "clothing" and thing.box is None):
         return False
     # A lone fence or pillow that nobody said anything of is often a stretch of the word.
-    seen_again = (
-        len(facts.named[noun.name]) > 1
-        or thing.values
-        or any(thing in (each.subject, each.object) for each in facts.told)
-    )
-    return bool(seen_again or not noun.scattered or noun.name in facts.complete)
+    is_lone = noun.scattered and len(facts.named[noun.name]) == 1 and noun.name not in facts.complete
+    return not is_lone or facts.is_spoken_of(thing)
 
 
 def _needs_no_image(link: Link) -> bool:

@@ -15,8 +15,8 @@ WORN_OR_BORNE = {"clothing": ("person",), "body part": ("person", "animal")}
 
 UNSPEAKABLE = "its noun is too vague to state"
 TOO_SMALL = "too small to see"
-HIDDEN = "it is inside a vehicle, or a part of one"
-UNDESCRIBED = "it has no box and no phrase, so it may be hard to see"
+HIDDEN = "it is inside a vehicle or a picture"
+UNDESCRIBED = "nothing is said of it, so it may be hard to see"
 AMBIGUOUS = "several things have its name"
 UNMARKED_RIVALS = "others of its kind may be unmarked"
 
@@ -26,7 +26,7 @@ def why_unspeakable(facts: Facts, thing: Thing, min_share: float) -> str | None:
     complete = noun.name in facts.complete
     if thing.rejected or ((noun.vague or noun.kind == "abstract") and not complete):
         return UNSPEAKABLE
-    if noun.kind in ("vehicle", "person") and not complete and _is_inside_a_vehicle(facts, thing):
+    if noun.kind in ("vehicle", "person") and not complete and _is_enclosed(facts, thing):
         return HIDDEN
     if thing.share is not None:
         least = min_share if complete else min_share * (SIZE_AT_THE_EDGE if _is_at_the_edge(facts, thing) else SIZE)
@@ -54,6 +54,12 @@ def why_not_the_one(facts: Facts, thing: Thing, min_share: float) -> str | None:
         return UNMARKED_RIVALS
     if noun.kind == "person" and ((thing.share or 1) < SIZE_OF_PEOPLE * min_share or _has_strays(facts, "clothing")):
         return UNMARKED_RIVALS
+    if noun.kind == "animal" and _has_strays(facts, "body part"):
+        return UNMARKED_RIVALS
+    # Small things of which nothing is said are where annotators stretch a word most.
+    is_small = (thing.share or 1) < SIZE_AT_THE_EDGE * min_share
+    if is_small and not noun.salient and noun.kind in ("object", "furniture") and not facts.is_spoken_of(thing):
+        return UNDESCRIBED
     prominent = (thing.share or 0) >= PROMINENT_SHARE and not noun.scenery
     return UNMARKED_RIVALS if noun.scattered and not prominent else None
 
@@ -70,12 +76,15 @@ def _is_at_the_edge(facts: Facts, thing: Thing) -> bool:
     return box is not None and (0 in box[:2] or box.x + box.w == image.width or box.y + box.h == image.height)
 
 
-def _is_inside_a_vehicle(facts: Facts, thing: Thing) -> bool:
-    """As a train's car or a bus's driver is."""
+def _is_enclosed(facts: Facts, thing: Thing) -> bool:
+    """As a train's car, a bus's driver and the woman on a sign are."""
     box = thing.box
-    vehicles = (other.box for other in _things(facts, ("vehicle",)) if other.box and other.noun is not thing.noun)
+    hosts = _things(facts, ("vehicle",))
+    if thing.noun.kind == "person":
+        hosts += (other for other in _things(facts, ("object",)) if other.noun.motley)
+    around = (other.box for other in hosts if other.box and other.noun is not thing.noun)
     return box is not None and any(
-        shared_area(box, other) >= 0.9 * box.w * box.h and other.h > 1.2 * box.h for other in vehicles
+        shared_area(box, each) >= 0.9 * box.w * box.h and each.h > 1.2 * box.h for each in around
     )
 
 

@@ -16,7 +16,7 @@ from sceneprobe.generators.reference import (
     why_not_the_one,
     why_unspeakable,
 )
-from sceneprobe.generators.witnesses import count_bounds, halves_of
+from sceneprobe.generators.witnesses import count_bounds, halves_of, is_reversible
 from sceneprobe.scenes.deriving import COMPARED_KINDS, ENDS
 
 LOWER_BOUNDS = (4, 6)
@@ -168,6 +168,6 @@ class TruthFinder:
         if not self._passes(link.category, AMBIGUOUS if (side or other_side) and (lateral or not namesakes) else None):
             return
         # Twins must name their nouns in one order.
-        if predicate.opposite and (a.noun.name, side) > (b.noun.name, other_side):
+        if is_reversible(predicate) and predicate.opposite and (a.noun.name, side) > (b.noun.name, other_side):
             a, b, name, side = b, a, predicate.opposite, other_side
         yield Truth(self.facts, Claim(link.category, a.noun.name, name, b.noun.name, "", side), (a, b), (link,))

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from sceneprobe.generators.claim import OTHER_HALF, Claim
-from sceneprobe.generators.facts import Facts, Thing
+from sceneprobe.generators.facts import SIDEWAYS, Facts, Thing
+from sceneprobe.language.words import Predicate
 from sceneprobe.scenes.geometry import (
     SLIVER,
     Box,
@@ -16,6 +17,7 @@ from sceneprobe.scenes.geometry import (
 from sceneprobe.scenes.tables import phrase_key
 
 EXCLUSIVE, GEOMETRY, COUNT, DENIAL, ABSENCE = "exclusive value", "geometry", "count", "denial", "absence"
+DIRECTIONS = {*SIDEWAYS, "above", "below", "higher than", "lower than", "behind", "in front of"}
 AT_REST = frozenset({"sitting", "lying"})
 POSTURES = AT_REST | {"standing"}
 
@@ -31,6 +33,11 @@ PROVES: dict[str, Callable[[Box, Box], bool]] = {
 
 def disproves(geometry: str, a: Box, b: Box) -> bool:
     return bool(are_apart(a, b) if geometry == "contact" else PROVES[geometry](b, a))
+
+
+def is_reversible(predicate: Predicate) -> bool:
+    """Whether its opposite says the same from the other side: true of "behind", not of "near" or "standing behind"."""
+    return predicate.opposite is not None and (predicate.kind == "compare" or predicate.name in DIRECTIONS)
 
 
 def witness(facts: Facts, claim: Claim, by_absence: bool = False) -> str | None:
@@ -168,7 +175,8 @@ def _other_relation(facts: Facts, a: Thing, name: str, b: Thing) -> str | None:
     if predicate.geometry and a.box and b.box:
         # A box round several things says little about any one of them.
         return GEOMETRY if not (a.plural or b.plural) and disproves(predicate.geometry, a.box, b.box) else None
-    return EXCLUSIVE if predicate.opposite and (predicate.opposite in said or name in _said(facts, b, a)) else None
+    the_other_way_round = is_reversible(predicate) and name in _said(facts, b, a)
+    return EXCLUSIVE if predicate.opposite in said or the_other_way_round else None
 
 
 def _said(facts: Facts, a: Thing, b: Thing) -> list[str]:
