@@ -1,7 +1,7 @@
 """The IMVQG paper's tables 1 to 3 on the public data, as mean ± standard deviation over seeds.
 
     python -m benchmarks.imvqg_tables prepare FOLDER       the examples and their features
-    python -m benchmarks.imvqg_training FOLDER FOLDER      24 training runs
+    python -m benchmarks.imvqg_training FOLDER FOLDER      27 training runs
     python -m benchmarks.imvqg_tables measure FOLDER       tables 1 and 2
     python -m benchmarks.imvqg_tables deploy FOLDER        table 3
 
@@ -12,7 +12,6 @@ import argparse
 import gzip
 import json
 from collections import Counter
-from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -23,13 +22,14 @@ from sceneprobe.discovery.vqg import GRAPH_IMAGES, written_questions
 from sceneprobe.graphdb import open_graph
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models import load_scorer
+from sceneprobe.models.answering import on_one_image
 from sceneprobe.models.imvqg.deployment import deployment
 from sceneprobe.models.imvqg.diversity import diversity
-from sceneprobe.models.imvqg.examples import read_examples, split_of, write_examples
+from sceneprobe.models.imvqg.examples import Shown, read_examples, split_of, write_examples
 from sceneprobe.models.imvqg.features import image_features
 from sceneprobe.models.imvqg.measures import Measures
 from sceneprobe.models.imvqg.store import Stored
-from sceneprobe.models.imvqg.trial import Trial
+from sceneprobe.models.imvqg.trial import Trial, held_out_images
 from sceneprobe.models.imvqg.vqa import read_vqa
 from sceneprobe.workspace import Workspace
 
@@ -50,9 +50,16 @@ def measure(given: argparse.Namespace) -> None:
     examples = read_examples(given.folder / "examples.parquet")
     measures = Measures(examples, Lexicon(), written_questions(given.data / "vqa" / "text-only"))
     print("The test set's own questions:", measures.relevance([example.question for example in measures.test]))
+    people = [row for row, example in enumerate(measures.test) if not example.things]
     first, second = [], []
     for variant, trial in trials(given.folder):
-        first.append(measures.of_trial(trial).assign(variant=variant))
+        # The graph's questions come from templates, which flatters every measure of overlap.
+        on_vqa = [
+            measures.overlap.scores([each[row] for row in people], [measures.test[row].question for row in people])
+            for each in trial.questions.values()
+        ]
+        apart = pd.DataFrame(on_vqa)[["BLEU-4", "CIDEr"]].add_suffix(" on VQA")
+        first.append(measures.of_trial(trial).join(apart).assign(variant=variant))
         if variant in COMPARED:
             second.append(measures.of_drawn(trial).merge(diversity(trial.drawn, examples)).assign(variant=variant))
     show(spread(pd.concat(first), ["space", "variant"]).sort_index(level=0, ascending=False, sort_remaining=False))
@@ -61,8 +68,17 @@ def measure(given: argparse.Namespace) -> None:
 
 def deploy(given: argparse.Namespace) -> None:
     examples, scorer, lexicon = read_examples(given.folder / "examples.parquet"), load_scorer(given.model), Lexicon()
-    answer = cache(lambda shown, question: scorer.answer(shown.load(), question))
     runs = [(variant, trial) for variant, trial in trials(given.folder) if variant in COMPARED]
+    answers = {}
+    for number, row in enumerate(held_out_images(examples)[: given.images]):
+        shown = examples[row].shown
+        with on_one_image(scorer):
+            for question in {trial.picked[number][1] for _, trial in runs}:
+                answers[shown, question] = scorer.answer(shown.load(), question)
+
+    def answer(shown: Shown, question: str) -> str:
+        return answers[shown, question]
+
     frames = [deployment(trial, examples, answer, given.images, lexicon).assign(variant=name) for name, trial in runs]
     totals = [
         frame.assign(category="overall").groupby(["category", "variant"], as_index=False).sum() for frame in frames

@@ -9,7 +9,7 @@ It needs no images and no database: only the examples and features in FOLDER.
 import argparse
 import gzip
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
 
@@ -19,11 +19,13 @@ from safetensors.torch import load_file
 
 from sceneprobe.models.imvqg.examples import read_examples
 from sceneprobe.models.imvqg.plot import plot_spaces
-from sceneprobe.models.imvqg.settings import VARIANTS, settings_of
+from sceneprobe.models.imvqg.settings import VARIANTS
 from sceneprobe.models.imvqg.training import fit
 from sceneprobe.models.imvqg.trial import try_model
 
 SEEDS = (0, 1, 2)
+# A VAE's full pull towards the prior, for a likelihood that is a mean over about seven words.
+ROWS = VARIANTS | {"v-ic2q, full KL": replace(VARIANTS["v-ic2q"], t_prior_weight=1 / 7)}
 PLOTTED = ("without-a", "imvqg")
 
 
@@ -31,7 +33,7 @@ def run(folder: Path, out: Path, variant: str, seed: int) -> dict:
     torch.set_num_threads(1)
     examples = read_examples(folder / "examples.parquet")
     features = load_file(folder / "features.safetensors")["features"].float()
-    model = fit(examples, features, settings_of(variant, seed=seed))
+    model = fit(examples, features, replace(ROWS[variant], seed=seed))
     if variant in PLOTTED and seed == SEEDS[0]:
         plot_spaces({variant: model}, examples, features, out / f"{variant}.png")
     return {"variant": variant, "seed": seed, "trial": asdict(try_model(model, examples, features))}
@@ -44,7 +46,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=-1)
     given = parser.parse_args()
     given.out.mkdir(parents=True, exist_ok=True)
-    runs = Parallel(given.jobs)(delayed(run)(given.folder, given.out, *each) for each in product(VARIANTS, SEEDS))
+    runs = Parallel(given.jobs)(delayed(run)(given.folder, given.out, *each) for each in product(ROWS, SEEDS))
     (given.out / "trials.json.gz").write_bytes(gzip.compress(json.dumps(runs).encode()))
 
 

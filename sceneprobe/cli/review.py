@@ -32,6 +32,7 @@ def command() -> None:
 @_round
 @click.option("--limit", type=click.IntRange(1), help="The most proposals to list.")
 @click.option("--rounds", "show", flag_value="rounds", help="List the rounds instead.")
+@click.option("--concepts", "show", flag_value="concepts", help="List the concepts that no import has instead.")
 @click.option("--decisions", "show", flag_value="decisions", help="List people's decisions instead.")
 @json_flag
 @with_workspace
@@ -44,7 +45,8 @@ def list_(row: str | None, exam: str | None, show: str | None, as_json: bool, wo
     if exam and row:
         frame = review.trace(exam, row, workspace=workspace)
     elif show:
-        frame = {"rounds": review.rounds, "decisions": review.decisions}[show](workspace=workspace)
+        lists = {"rounds": review.rounds, "concepts": review.new_concepts, "decisions": review.decisions}
+        frame = lists[show](workspace=workspace)
     else:
         status = None if of["status"] == "all" else of["status"]
         frame = review.proposals(status, of["number"], of["limit"], workspace=workspace)

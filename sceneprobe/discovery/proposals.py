@@ -65,6 +65,24 @@ def rounds(*, workspace: Workspace | None = None) -> pd.DataFrame:
     )
 
 
+def new_concepts(*, workspace: Workspace | None = None) -> pd.DataFrame:
+    """The names and values that no import uses, each with the round that brought it in and whether it is accepted."""
+    with open_graph(workspace) as graph:
+        images = read_images(graph, graph.read("discovery/added")["image"]).values()
+        rows = [
+            (each.round, each.object, each.status == "accepted")
+            for image in images
+            for each in image.elements.values()
+            if each.origin in ("proposed", "answered") and each.table != "relations" and each.status in STATUSES[:2]
+        ]
+        imported = graph.read("discovery/imported_concepts", names=sorted({name for _, name, _ in rows}))["name"]
+    used = pd.DataFrame(rows, columns=["round", "concept", "accepted"])
+    new = used[~used["concept"].isin(imported.to_list())].groupby("concept", as_index=False)
+    return new.agg({"round": "min", "accepted": "any"}).sort_values(["round", "concept"], ignore_index=True)[
+        used.columns
+    ]
+
+
 def find_elements(graph: Graph, names: str | Sequence[str]) -> list[tuple[Element, ImageGraph]]:
     """Each name is an entity's or a phrase's key, or a proposal's id."""
     names = [names] if isinstance(names, str) else list(names)

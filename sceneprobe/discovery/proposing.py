@@ -1,10 +1,11 @@
 """A round in which a model answers."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from sceneprobe.discovery import vqg
 from sceneprobe.discovery.asking import begin_round, worded_gaps
-from sceneprobe.discovery.checking import checked_answer
+from sceneprobe.discovery.checking import Checked, checked_answer
 from sceneprobe.discovery.detecting import DETECTOR
 from sceneprobe.discovery.gaps import Gap
 from sceneprobe.discovery.replies import stating
@@ -16,6 +17,8 @@ from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.graphdb.elements import Element
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models import Scorer, load_scorer
+from sceneprobe.models.answering import on_one_image
+from sceneprobe.models.imvqg.examples import Shown
 from sceneprobe.models.loading import Model
 from sceneprobe.models.notes import note
 from sceneprobe.workspace import Workspace
@@ -43,26 +46,37 @@ def discover(
     round = begin_round(limit, detector, workspace)
     skip = asked_in_vain(scorer.identity["model"], workspace)
     asked, lexicon = worded_gaps(limit, topics, generator, skip, workspace, train=True)
-    try:
-        for done, question in enumerate(asked, 1):
-            try:
-                _ask_model(scorer, question, lexicon, confidence, round)
-            except UnreadableImage as error:
-                round.unreadable(error)
-            round.save_if_due()
-            if done % 25 == 0:
-                note(f"Asked {done:,} of {len(asked):,} questions.")
-    finally:
-        round.save()
+    put_to_model(asked, scorer, lexicon, confidence, round)
     if round.unread and round.log.empty:
         raise SceneprobeError("None of the images can be read. If they were moved, run: sceneprobe graph relink")
     return round
 
 
-def _ask_model(scorer: Scorer, question: Question, lexicon: Lexicon, least: float, round: Round) -> None:
-    checked = checked_answer(scorer, question.shown.load(), question, lexicon, least)
+def put_to_model(asked: Sequence[Question], scorer: Scorer, lexicon: Lexicon, confidence: float, round: Round) -> None:
+    by_view: defaultdict[Shown, list[Question]] = defaultdict(list)
+    for question in asked:
+        by_view[question.shown].append(question)
+    try:
+        for done, (shown, questions) in enumerate(by_view.items(), 1):
+            try:
+                image = shown.load()
+            except UnreadableImage as error:
+                round.unreadable(error)
+                continue
+            with on_one_image(scorer):
+                for question in questions:
+                    checked = checked_answer(scorer, image, question, lexicon, confidence)
+                    _enter(checked, question, scorer.identity["model"], lexicon, round)
+            round.save_if_due()
+            if done % 25 == 0:
+                note(f"Asked about {done:,} of {len(by_view):,} images and crops.")
+    finally:
+        round.save()
+
+
+def _enter(checked: Checked, question: Question, name: str, lexicon: Lexicon, round: Round) -> None:
     stated, doubt = ([], checked.doubt) if checked.doubt else _proposed(question.gap, checked.value or "", lexicon)
-    name, confidence = scorer.identity["model"], checked.confidence
+    confidence = checked.confidence
     proposals = [each._replace(source=name, question=question.text, confidence=confidence) for each in stated]
     round.add(question.logged(name, checked.reply, doubt or KEPT) | {"confidence": confidence}, proposals)
 

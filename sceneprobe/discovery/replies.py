@@ -7,7 +7,7 @@ from sceneprobe.graphdb.elements import Element, ImageGraph
 from sceneprobe.language.labels import label_global
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.imvqg.answers import plain_answer, words_of
-from sceneprobe.models.imvqg.relevance import things_named
+from sceneprobe.models.imvqg.things import things_named
 
 DOUBTS = frozenset(words_of("no not nothing none nobody unknown unsure unclear cannot can't don't maybe or"))
 LONGEST_VALUE = 3  # words
@@ -21,7 +21,7 @@ def values_in(reply: str, topic: Topic, entity: Element | None, lexicon: Lexicon
     if topic.predicate:
         things = (name for name in things_named(reply, lexicon) if lexicon.noun(name).kind != "body part")
         return [name for name in dict.fromkeys(things) if entity and not lexicon.could_be_same(name, entity.object)]
-    if entity:
+    if entity and len(words) > 1:
         words = [word for word in words if word not in entity.object.split()]  # the orange is green
     found, start = [], 0
     while start < len(words):

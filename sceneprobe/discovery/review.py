@@ -6,7 +6,7 @@ import pandas as pd
 
 from sceneprobe.discovery.deciding import decide, decision_on, decisions_on, round_of, undoing
 from sceneprobe.discovery.marking import add_entity, mark_absent, mark_complete
-from sceneprobe.discovery.proposals import find_elements, proposals, rounds
+from sceneprobe.discovery.proposals import find_elements, new_concepts, proposals, rounds
 from sceneprobe.discovery.replies import corrected
 from sceneprobe.discovery.rounds import log_path
 from sceneprobe.discovery.tracing import reject_row, trace
@@ -18,8 +18,8 @@ from sceneprobe.graphdb.elements import Element, ImageGraph
 from sceneprobe.workspace import Workspace
 
 __all__ = [
-    "add_entity", "confirm", "correct", "decisions", "deny", "mark_absent", "mark_complete", "proposals", "reject",
-    "reject_row", "rounds", "trace", "undo", "undo_round",
+    "add_entity", "confirm", "correct", "decisions", "deny", "mark_absent", "mark_complete", "new_concepts",
+    "proposals", "reject", "reject_row", "rounds", "trace", "undo", "undo_round",
 ]  # fmt: skip
 
 Names = str | Sequence[str]

@@ -9,7 +9,7 @@ from sceneprobe.discovery.topics import blanks
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.imvqg.answers import as_question, words_of
 from sceneprobe.models.imvqg.examples import Shown
-from sceneprobe.models.imvqg.relevance import noun_spans
+from sceneprobe.models.imvqg.things import noun_spans
 
 DRAWS = 8
 GENERATED, AIMED, TEMPLATE = "generated", "generated, with its noun replaced", "template"

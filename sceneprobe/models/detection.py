@@ -6,10 +6,9 @@ import torch
 from PIL.Image import Image
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
-from sceneprobe.errors import SceneprobeError
 from sceneprobe.models.checkpoint import find_checkpoint
 from sceneprobe.models.hardware import choose_device
-from sceneprobe.models.notes import first_line
+from sceneprobe.models.pretrained import _loading
 
 
 class Detection(NamedTuple):
@@ -24,11 +23,9 @@ class Detector:
     def __init__(self, name: str) -> None:
         checkpoint = find_checkpoint(name)
         self.name = checkpoint.source
-        try:
+        with _loading(f"{name} as an object detector", ""):
             self.model = AutoModelForObjectDetection.from_pretrained(self.name, revision=checkpoint.revision)
             self.processor = AutoImageProcessor.from_pretrained(self.name, revision=checkpoint.revision)
-        except (OSError, ValueError) as error:
-            raise SceneprobeError(f"{name} can't be loaded as an object detector: {first_line(error)[:120]}") from error
         self.model.eval().to(choose_device(None))
 
     @torch.inference_mode()

@@ -38,6 +38,7 @@ def test_proposals_enter_exams_only_once_confirmed_and_a_round_can_be_undone(gra
     assert (red.origin, red.status, red.category, red.round) == ("proposed", "pending", "color", 1)
     assert (red.source, red.question) == ("swatches.py:sees_colors", "What color is the bus?")
     assert red.confidence == pytest.approx(1, abs=0.001)
+    assert review.new_concepts().values.tolist() == [[1, color, False] for color in round.new_concepts]
     assert rows(build("pending")) == before
 
     review.confirm(review.proposals()["id"])
@@ -48,6 +49,7 @@ def test_proposals_enter_exams_only_once_confirmed_and_a_round_can_be_undone(gra
 
     assert review.undo_round(1) == 8
     assert snapshot(graph_workspace) == untouched
+    assert review.new_concepts().empty
     assert propose(graph_workspace).number == 2
 
 

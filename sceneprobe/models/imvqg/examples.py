@@ -35,6 +35,11 @@ class Example(NamedTuple):
     category: str
     things: tuple[str, ...] = ()  # the nouns that are marked in the photograph
 
+    @property
+    def expected(self) -> str:
+        """The answer, or else its category's name: with nothing in its place, z could not tell categories apart."""
+        return self.answer or self.category
+
 
 _SHOWN = pa.struct([("path", pa.string()), ("crop", pa.list_(pa.int32())), ("size", pa.list_(pa.int32()))])
 _TYPES = {"shown": _SHOWN, "things": pa.list_(pa.string())}

@@ -36,7 +36,7 @@ class Model(nn.Module):
     def batch(self, examples: Sequence[Example], features: torch.Tensor) -> Batch:
         return Batch(
             features.to(self.device),
-            self._goals("z", [example.answer for example in examples]),
+            self._goals("z", [example.expected for example in examples]),
             self._goals("t", [example.category for example in examples]),
             self._encoded([example.question for example in examples]),
         )

@@ -12,12 +12,9 @@ from sklearn.linear_model import SGDClassifier
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.imvqg.answers import words_of
 from sceneprobe.models.imvqg.examples import Example
+from sceneprobe.models.imvqg.things import things_named
 
 SHUFFLES = 5
-# Words of questions that can be nouns elsewhere, or that the lexicon would strip from the front of one.
-_NOT_THINGS = frozenset(
-    words_of("a an the this that these those his her its their many can does or and picture photo image shot good well")
-)
 
 
 class CategoryJudge:
@@ -30,7 +27,7 @@ class CategoryJudge:
         self.words = CountVectorizer(
             tokenizer=lambda text: ["^", *words_of(text)], token_pattern=None, ngram_range=(1, 3)
         )
-        self.classifier = SGDClassifier("modified_huber", random_state=0)
+        self.classifier = SGDClassifier("modified_huber", max_iter=20, tol=None, random_state=0)
         if len(set(self.categories)) > 1:
             weights = np.sqrt(list(counts.values()))
             self.classifier.fit(self.words.fit_transform(questions), self.categories, sample_weight=weights)
@@ -75,28 +72,3 @@ class ImageJudge:
         for group in (groups, ~groups):
             shuffles[:, group] = random.permuted(shuffles[:, group], axis=1)
         return float(np.mean([self.in_image(questions, shuffled) for shuffled in shuffles]))
-
-
-def things_named(text: str, lexicon: Lexicon) -> list[str]:
-    return [noun for noun, _ in noun_spans(words_of(text), lexicon)]
-
-
-def noun_spans(words: Sequence[str], lexicon: Lexicon) -> list[tuple[str, slice]]:
-    """The things that the words name, each with its place. "Tennis racket" is one thing."""
-    spans, start = [], 0
-    while start < len(words):
-        for span in (slice(start, start + 2), slice(start, start + 1)):
-            if noun := _thing(" ".join(words[span]), lexicon):
-                spans.append((noun, span))
-                break
-        start = span.stop
-    return spans
-
-
-def _thing(text: str, lexicon: Lexicon) -> str | None:
-    name, _, values = lexicon.parse_noun(text)
-    noun = lexicon.noun(name)
-    other_use = not _NOT_THINGS.isdisjoint([name, *text.split()]) or lexicon.value(text).known
-    if values or other_use or lexicon.predicate(text).known:
-        return None
-    return name if noun.known and not noun.vague and noun.kind != "abstract" else None

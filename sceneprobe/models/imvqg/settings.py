@@ -29,8 +29,8 @@ class Settings:
     # Ours.
     embedding: int = 128
     decay: float = 0.3
-    min_steps: int = 60  # in an epoch: the paper's epochs have 1,500, and ten epochs of a handful teach nothing
-    balance: float = 0.5  # 0 draws examples evenly, and 1 draws categories evenly
+    min_steps: int = 150  # in an epoch: the paper's epochs have 1,500, and ten epochs of a handful teach nothing
+    balance: float = 0.8  # 0 draws examples evenly, and 1 draws categories evenly
     seed: int = 0
 
     @property

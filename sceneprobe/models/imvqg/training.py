@@ -56,7 +56,7 @@ def fit(
 
 def _started(examples: Sequence[Example], settings: Settings, fingerprint: str) -> tuple[Model, torch.optim.Optimizer]:
     torch.manual_seed(settings.seed)
-    vocabulary = Vocabulary.of(f"{example.question} {example.answer}" for example in examples)
+    vocabulary = Vocabulary.of(f"{example.question} {example.expected}" for example in examples)
     counts = dict(Counter(example.category for example in examples).most_common())
     model = Model(settings, vocabulary, counts, fingerprint).to(choose_device(None))
     return model, _optimizer(model)

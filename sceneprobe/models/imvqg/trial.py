@@ -39,7 +39,9 @@ def held_out_images(examples: Sequence[Example]) -> list[int]:
 
 
 def codes_of(model: Model, space: str, examples: Sequence[Example], features: torch.Tensor) -> torch.Tensor:
-    return model.codes(space, features, [example.answer if space == "z" else example.category for example in examples])
+    return model.codes(
+        space, features, [example.expected if space == "z" else example.category for example in examples]
+    )
 
 
 def try_model(model: Model, examples: Sequence[Example], features: torch.Tensor) -> Trial:

@@ -1,0 +1,117 @@
+"""`discover`, `review` and `vqg`, as users run them."""
+
+import json
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+from sceneprobe.analysis.api import report
+from sceneprobe.cli.main import sceneprobe
+from sceneprobe.discovery import loop, review, vqg
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.decisions import rejected_groups
+from sceneprobe.generators import build
+from sceneprobe.graphdb.importing import import_scenes
+from sceneprobe.models import score
+from tests.discovery import swatches
+from tests.discovery.swatches import elements, import_swatches, sees_colors, statuses
+
+
+def run(*arguments, input=None):
+    result = CliRunner().invoke(sceneprobe, list(map(str, arguments)), input, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def test_a_wrong_label_is_traced_to_its_file_and_left_out_once_rejected(workspace, tmp_path):
+    import_swatches(tmp_path, workspace, count=8, annotated=lambda *_: True)
+    exam = build("first", categories=["color"])
+    score("first", sees_colors)
+    row = next(row for row in exam.table().to_pylist() if row["label"])
+    counted = report("first")["statements"].max()
+
+    lines = json.loads(run("review", "list", "--exam", "first", row["id"], "--json"))
+    details = {line["what"]: line["detail"] for line in lines}
+    assert details["annotation file"] == str(tmp_path / "toy" / "sceneGraphs.json")
+    assert details["phrase"].endswith(f'annotated on the image "{row["photo"]}", accepted')
+
+    run("review", "reject", "--exam", "first", row["id"])
+    assert statuses(workspace, row["image"])[row["phrase_keys"][0]] == "rejected"
+    assert row["group"] in rejected_groups(exam)
+    assert report("first")["statements"].max() == counted - 4 * len(rejected_groups(exam))
+    assert row["claim"] not in build("second", categories=["color"]).table()["claim"].to_pylist()
+
+    run("review", "undo")
+    assert build("third", categories=["color"]).table().equals(exam.table())
+
+
+def test_a_models_proposals_are_listed_and_confirmed_by_id(workspace, tmp_path):
+    import_swatches(tmp_path, workspace, count=1)
+    said = run("discover", "--model", f"{swatches.__file__}:sees_colors", "--templates", "--topic", "color")
+    assert "New concepts: blue, red" in said
+    bed, bus = json.loads(run("review", "list", "--json"))
+    assert (bed["text"], bus["text"], bus["box"]) == ("the bed is blue", "the bus is red", [10, 20, 80, 60])
+    assert bus["id"] in run("review", "list")
+
+    run("review", "confirm", bus["id"])
+    run("review", "reject", "--false", "--all")
+    (round,) = json.loads(run("review", "list", "--rounds", "--json"))
+    assert (round["pending"], round["accepted"], round["denied"]) == (0, 1, 1)
+    assert "2 additions removed" in run("review", "undo", "--round", 1)
+
+
+def test_a_persons_answers_count_at_once_and_outlast_a_slip(workspace, tmp_path):
+    import_swatches(tmp_path, workspace, count=2)
+    run("discover", "--person", "--templates", "--topic", "color", input="Teal\n???\n\n")
+    (answer,) = review.proposals("accepted").to_dict("records")
+    assert (answer["text"], answer["question"], answer["round"]) == ("the bed is teal", "What color is the bed?", 1)
+    assert len(loop.questions(topics=["color"])) == 3
+
+
+def test_a_refusal_is_one_line(cli):
+    assert cli("review", "confirm", fails=True).stderr.count("\n") == 1
+    assert "sceneprobe import" in cli("review", "list", fails=True).stderr
+
+
+@pytest.mark.model
+def test_imvqg_learns_from_the_graph_and_words_the_loops_questions(workspace, tmp_path):
+    import_swatches(tmp_path, workspace, count=16, annotated=lambda number, _: number > 0)
+    sizes = {"hidden": 64, "latent": 16, "epochs": 4, "min_steps": 60, "learning_rate": 0.005}
+    counts = vqg.train(**sizes).set_index("category")
+    assert counts.loc["color"].sum() == 30 + 16  # and an unanswered one for each image
+    image = tmp_path / "toy" / "images" / "0.png"
+
+    assert "color" in run("vqg", "ask", image, "--category", "color")
+    assert "color" in run("vqg", "ask", image, "--answer", "Blue")
+    assert json.loads(run("vqg", "ask", image, "--json"))[0]["category"] in ("object", "attribute", "color", "material")
+    for goal, message in (({"category": "food"}, "has not learned"), ({"answer": "zebra"}, "has never seen")):
+        with pytest.raises(SceneprobeError, match=message):
+            vqg.ask(image, **goal)
+
+    measures = json.loads(run("vqg", "evaluate", "--json"))["measures"]
+    assert [(row["space"], row["on category"] > 90) for row in measures] == [("z", True), ("t", True)]
+    assert (workspace.folder / "vqg" / "imvqg" / "spaces.png").read_bytes().startswith(b"\x89PNG")
+
+    log = loop.discover(sees_colors, topics=["color"]).log
+    assert log["outcome"].tolist() == ["kept", "kept"]
+    assert all(wording.startswith("generated") for wording in log["wording"])
+
+
+@pytest.mark.model
+def test_a_bare_photograph_gets_entities_and_colors_to_confirm(workspace, shared_data, tmp_path):
+    (tmp_path / "photos").mkdir()
+    shutil.copy(shared_data / "vqa" / "images" / "COCO_train2014_000000000025.jpg", tmp_path / "photos" / "zoo.jpg")
+    import_scenes(tmp_path / "photos")
+
+    assert {"giraffe", "animal", "outdoor"} <= set(loop.discover(topics=["scene"], generator=None).new_concepts)
+    round = loop.discover(sees_colors, topics=["color"], generator=None, limit=1)
+    assert set(statuses(workspace, "photos/zoo").values()) == {"pending"}
+    with pytest.raises(SceneprobeError, match="still a proposal"):
+        review.mark_complete("photos/zoo", "giraffe")
+
+    color = round.log["key"].iloc[-1]
+    review.confirm(color)
+    accepted = {key for key, each in elements(workspace, "photos/zoo").items() if each.status == "accepted"}
+    assert {color, color.partition("|")[0], "photos/zoo|contains|giraffe"} <= accepted
+    assert review.proposals()["text"].tolist().count("there is a giraffe") == 1
