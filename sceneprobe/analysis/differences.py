@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sceneprobe.analysis.intervals import CONFIDENCE, Estimates, Slicing, holm
+from sceneprobe.analysis.intervals import CONFIDENCE, Estimates, holm
 from sceneprobe.analysis.metrics import METRICS, checked_metric
 from sceneprobe.analysis.results import OVERALL, Results, joined
+from sceneprobe.analysis.slicing import Slicing
 from sceneprobe.errors import SceneprobeError
 
 CHANGE_COLUMNS = ["by", "slice", "before", "after", "difference", "low", "high", "statements"]
@@ -121,6 +122,6 @@ def _moved(base: Results, other: Results, by: str) -> pd.DataFrame:
 def _quartet_means(results: Results, run: str, rows: np.ndarray) -> np.ndarray:
     """NaN for a quartet that is not among `rows`, or lacks a score."""
     marks, quartet, count = results.runs[run], results.items.quartet[rows], len(results.items.quartet_keys)
-    values = np.where(marks.own[rows], np.nan, marks.paired_accuracy[rows])
+    values = np.where(marks.own[rows], np.nan, marks.values("paired_accuracy")[rows])
     with np.errstate(invalid="ignore"):
         return np.bincount(quartet, values, count) / np.bincount(quartet, minlength=count)

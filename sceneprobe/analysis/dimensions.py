@@ -1,6 +1,5 @@
 """The ways in which results can be split."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -60,8 +59,7 @@ DIMENSIONS = {
 _ORDERS = {"category": CATEGORIES, "size": ("small", "medium", "large")}
 
 
-def labels_of(exam_file: Path, dimension: str) -> Labels:
-    column = pl.scan_parquet(exam_file, glob=False).select(DIMENSIONS[dimension]).collect().to_series()
+def labels_of(column: pl.Series, dimension: str) -> Labels:
     names = in_order(column.drop_nulls().unique().to_list(), dimension)
     if column.has_nulls() and NONE not in names:
         names.append(NONE)

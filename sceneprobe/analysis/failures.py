@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sceneprobe.analysis.intervals import Slicing
 from sceneprobe.analysis.results import Results
 from sceneprobe.analysis.rows import rows_at
+from sceneprobe.analysis.slicing import Slicing
 
 # A run has a say on a category's labels when it is surely above this accuracy there.
 GOOD = 0.65
@@ -30,7 +30,9 @@ def groups_shown(results: Results, groups: np.ndarray) -> list[list[dict[str, An
     """Each group's whole rows, with `margins` and `right` (1, 0.5, 0 or None) for each run."""
     places = np.flatnonzero(np.isin(results.items.group, groups))
     shown: dict[int, list[dict[str, Any]]] = {group: [] for group in groups}
-    for place, row in zip(places, rows_at(results.exam, places).to_dicts(), strict=True):
+    rows = rows_at(results.exam, places).to_dicts()
+    results.items.check_unchanged()
+    for place, row in zip(places, rows, strict=True):
         row["margins"] = {run: _number(marks.margin[place]) for run, marks in results.runs.items()}
         row["right"] = {run: _number(marks.values(results.headline)[place]) for run, marks in results.runs.items()}
         shown[results.items.group[place]].append(row)
@@ -56,7 +58,7 @@ def doubted_rows(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         right = results.own_left_out(run, "calibrated_accuracy", rows)
         good = slicing.estimate(right).share_interval()[0] > GOOD
         says = good[codes[rows]] & ~np.isnan(right) & (not marks.manifest["blind"])
-        agreed[rows] |= says & ((right == 1) | (marks.paired_accuracy[rows] == 1))
+        agreed[rows] |= says & ((right == 1) | (marks.values("paired_accuracy")[rows] == 1))
         judged[marks.manifest["model"]] = judged.get(marks.manifest["model"], False) | says
     judges = np.sum([np.zeros(len(rows), int), *judged.values()], axis=0)
     suspect = (judges >= FEWEST_JUDGES) & ~agreed[rows]

@@ -1,28 +1,11 @@
-"""Means and their 95% intervals, when statements share photos and a quartet ties two photos together.
-
-Two rows may be correlated whenever their quartets have a photo in common. The variance that allows for this is the
-dyadic cluster-robust one: the closed form of resampling photos, at the cost of a few sums.
-"""
+"""From means and their errors to 95% intervals and p-values."""
 
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 from scipy.special import stdtr, stdtrit
 
 CONFIDENCE = 0.95
-# A category with fewer statements is too noisy to have an equal say in an average over categories.
-ENOUGH_STATEMENTS = 40
-
-
-class Ties(NamedTuple):
-    """For each row, the two photos of its group as numbers (the same one twice for a mirror twin)."""
-
-    first: np.ndarray
-    second: np.ndarray
-
-    def take(self, rows: np.ndarray) -> "Ties":
-        return Ties(self.first[rows], self.second[rows])
 
 
 class Estimates(NamedTuple):
@@ -64,113 +47,9 @@ class Estimates(NamedTuple):
             return np.nan_to_num(stdtr(self.freedom, (self.value - level) / self.error), nan=1)
 
 
-class Slicing:
-    """Rows sorted into slices, prepared once for any number of runs and metrics.
-
-    With `strata`, a slice's mean is the average of its strata's means, over those that have enough statements.
-    """
-
-    def __init__(self, ties: Ties, slices: np.ndarray, count: int, strata: np.ndarray | None = None) -> None:
-        self.count = count
-        self.width = 1 if strata is None else int(strata.max(initial=0)) + 1
-        slices = slices.astype(np.int64)
-        self.stratum = slices if strata is None else slices * self.width + strata
-        photos = int(max(ties.first.max(initial=0), ties.second.max(initial=0))) + 1
-
-        # Neighbouring rows mostly belong to one quartet, so merging them first shrinks all that follows.
-        changes = np.diff(self.stratum, prepend=-1) | np.diff(ties.first, prepend=-1) | np.diff(ties.second, prepend=-1)
-        self._starts = np.flatnonzero(changes)
-        self._stratum = self.stratum[self._starts]
-        first, second = ties.take(self._starts)
-        owner = self._stratum // self.width
-        ends, keys = _number(np.concatenate([owner * photos + first, owner * photos + second]))
-        self._first, self._second = np.split(ends, 2)
-        self._two = first != second
-        self._photo_slice = keys // photos
-        self._tie, keys = _number(self._first * len(keys) + self._second)
-        self._tie_slice = self._photo_slice[keys // max(len(self._photo_slice), 1)]
-
-    def estimate(self, values: np.ndarray) -> Estimates:
-        """The mean of each slice, over the rows that are not NaN."""
-        known = ~np.isnan(values)
-        counts, sums = self._merge(known), self._merge(np.where(known, values, 0))
-        size = np.bincount(self._stratum, counts, self.count * self.width)
-        mean = np.bincount(self._stratum, sums, len(size)) / size.clip(1)
-        weight = self._row_weights(size)
-        row_weight = weight[self._stratum]
-        variance = self._spread((sums - counts * mean[self._stratum]) * row_weight)
-
-        load = counts * row_weight
-        shares = self._by_photo(load)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            # Residuals are taken about the sample's own mean, which shrinks them by the share of rows that overlap.
-            overlap = self._spread(load)
-            error = np.sqrt(variance / (1 - overlap))
-            # How many equal, separate clusters would weigh as these do: the usual count, when they are so.
-            weights, squares = (np.bincount(self._photo_slice, shares**power, self.count) for power in (1, 2))
-            freedom = np.where(overlap < 1 - 1e-9, np.maximum(weights / squares - 1, 1), np.nan)
-        statements = self._by_slice(size * (weight > 0))
-        return Estimates(
-            value=np.where(statements > 0, self._by_slice(mean * size * weight), np.nan),
-            error=np.where(np.isnan(freedom) | (statements == 0), np.nan, error),
-            freedom=np.where(statements > 0, freedom, np.nan),
-            statements=statements.astype(np.int64),
-            photos=np.bincount(self._photo_slice, shares > 0, self.count).astype(np.int64),
-            binomial=self._by_slice(size * weight**2),
-        )
-
-    def total(self, amounts: np.ndarray, among: np.ndarray) -> np.ndarray:
-        """The sum of `amounts` over the strata that count towards each slice's estimate of `among`."""
-        size = np.bincount(self.stratum, ~np.isnan(among), self.count * self.width)
-        return self._by_slice(np.bincount(self.stratum, amounts, len(size)) * (self._row_weights(size) > 0))
-
-    def _merge(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values, self._starts, dtype=np.float64) if len(values) else np.zeros(0)
-
-    def _row_weights(self, size: np.ndarray) -> np.ndarray:
-        size = size.reshape(self.count, self.width)
-        enough = size >= ENOUGH_STATEMENTS
-        averaged = enough / (size.clip(1) * enough.sum(1, keepdims=True).clip(1))
-        pooled = (size > 0) / size.sum(1, keepdims=True).clip(1)
-        return np.where(enough.any(1, keepdims=True), averaged, pooled).ravel()
-
-    def _by_slice(self, by_stratum: np.ndarray) -> np.ndarray:
-        return by_stratum.reshape(self.count, self.width).sum(1)
-
-    def _by_photo(self, amounts: np.ndarray) -> np.ndarray:
-        photos = len(self._photo_slice)
-        return np.bincount(self._first, amounts, photos) + np.bincount(self._second, amounts * self._two, photos)
-
-    def _spread(self, amounts: np.ndarray) -> np.ndarray:
-        """The sum of products of all amounts that share a photo. Those that share both would count twice."""
-        by_photo = np.bincount(self._photo_slice, self._by_photo(amounts) ** 2, self.count)
-        by_tie = np.bincount(self._tie, amounts * self._two, len(self._tie_slice))
-        twice = np.bincount(self._tie_slice, by_tie**2, self.count)
-        # On few photos the difference can come out near zero or below; the ties alone are a sound floor.
-        return np.maximum(by_photo - twice, twice / 2)
-
-
 def holm(p_values: np.ndarray) -> np.ndarray:
     """P-values corrected for the number tried, whatever the dependence between them."""
     order = np.argsort(p_values)
     corrected = np.empty(len(order))
     corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return corrected.clip(max=1)
-
-
-def _number(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    distinct, numbers = np.unique(keys, return_inverse=True)
-    return numbers, distinct
-
-
-def numbered(column: pl.Series) -> np.ndarray:
-    """A number for each distinct value, the same on every reading of the same column."""
-    return column.to_arrow().dictionary_encode("encode").indices.to_numpy().astype(np.int64)
-
-
-def ties_of(groups: np.ndarray, photos: np.ndarray) -> Ties:
-    lowest = np.full(groups.max(initial=0) + 1, np.iinfo(np.int64).max)
-    highest = np.zeros_like(lowest)
-    np.minimum.at(lowest, groups, photos)
-    np.maximum.at(highest, groups, photos)
-    return Ties(lowest[groups], np.where(photos == lowest[groups], highest[groups], photos))

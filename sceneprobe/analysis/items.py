@@ -1,14 +1,14 @@
 """An exam's rows as arrays: what is paired with what, and which photos they rest on."""
 
-from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import xxhash
 
 from sceneprobe.analysis.dimensions import DIMENSIONS, Labels, labels_of
-from sceneprobe.analysis.intervals import numbered, ties_of
+from sceneprobe.analysis.slicing import numbered, ties_of
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_groups
 from sceneprobe.exams.exam import Exam
@@ -22,11 +22,12 @@ class Items:
 
     def __init__(self, exam: Exam) -> None:
         self.exam = exam
-        rows = self.read(["id", "group", "pair", "label", "photo", "image", "fallback"])
+        self._stamp = stamp_of(exam.path)
+        rows = self.select("id", "group", "pair", "label", "fallback", pl.coalesce("photo", "image"))
         self.ids = rows["id"]
         self.label = rows["label"].to_numpy()
         self._groups = rows["group"].fill_null(self.ids)
-        self._photos = rows["photo"].fill_null(rows["image"])
+        self._photos = rows["photo"]
         self.group = numbered(self._groups)
         self.photo = numbered(self._photos)
         self.ties = ties_of(self.group, self.photo)
@@ -37,8 +38,15 @@ class Items:
     def __len__(self) -> int:
         return len(self.label)
 
-    def read(self, columns: Sequence[str]) -> pl.DataFrame:
-        return pl.read_parquet(self.exam.path, columns=list(columns), glob=False)
+    def select(self, *columns: str | pl.Expr) -> pl.DataFrame:
+        rows = pl.scan_parquet(self.exam.path, glob=False).select(columns).collect()
+        self.check_unchanged()
+        return rows
+
+    def check_unchanged(self) -> None:
+        """Columns are read when they are first needed, and those of a rebuilt exam would belong to other rows."""
+        if stamp_of(self.exam.path) != self._stamp:
+            raise SceneprobeError(f'The exam "{self.exam.name}" was rebuilt while it was being read. Try again.')
 
     def kept(self) -> np.ndarray:
         return ~self._groups.is_in(list(rejected_groups(self.exam))).to_numpy()
@@ -57,7 +65,7 @@ class Items:
         if dimension not in DIMENSIONS:
             raise SceneprobeError(f'Results can\'t be split by "{dimension}". Choose from: {", ".join(DIMENSIONS)}.')
         if dimension not in self._labels:
-            codes, names = labels_of(self.exam.path, dimension)
+            codes, names = labels_of(self.select(DIMENSIONS[dimension]).to_series(), dimension)
             speaks = self.label != (dimension == "witness")
             self._labels[dimension] = Labels(np.where(speaks | (self.partner < 0), codes, codes[self.partner]), names)
         return self._labels[dimension]
@@ -74,7 +82,7 @@ class Items:
 
     @cached_property
     def _quartets(self) -> pl.Series:
-        return self.read(["quartet"])["quartet"].fill_null(self._groups)
+        return self.select("quartet")["quartet"].fill_null(self._groups)
 
     @cached_property
     def quartet(self) -> np.ndarray:
@@ -88,7 +96,16 @@ class Items:
 
     @cached_property
     def proposers(self) -> pl.Series:
-        return self.read(["proposer"])["proposer"]
+        return self.select("proposer")["proposer"]
+
+
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """What changes whenever the file does. Empty for a file that is not there."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return ()
+    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 def partners(pairs: pl.Series, label: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Each metric as a value for every row, NaN where it has none. A slice's figure is the mean of its rows."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -46,27 +45,27 @@ class Marks:
         self.unreadable = items.whole_groups(self.outcome == UNREADABLE)
         self.margin[self.unreadable] = np.nan
         self.own = items.whole_groups((items.proposers == run.manifest["model"]).fill_null(False).to_numpy())
+        self._values = {"auc": self.margin}
 
     def values(self, metric: str) -> np.ndarray:
         """For AUC, which depends on the slice, these are the margins: see `placements`."""
-        return self.margin if checked_metric(metric) == "auc" else getattr(self, metric)
+        # Not cached_property, whose one lock for all instances would make runs wait for each other.
+        if metric not in self._values:
+            self._values[metric] = getattr(self, f"_{checked_metric(metric)}")()
+        return self._values[metric]
 
-    @cached_property
-    def paired_accuracy(self) -> np.ndarray:
+    def _paired_accuracy(self) -> np.ndarray:
         other = np.where(self.items.partner >= 0, self.margin[self.items.partner], np.nan)
         above = (self.margin > other) + np.float32(0.5) * (self.margin == other)
         return _unless(np.isnan(self.margin) | np.isnan(other), np.where(self.items.label, above, 1 - above))
 
-    @cached_property
-    def yes_rate(self) -> np.ndarray:
+    def _yes_rate(self) -> np.ndarray:
         return _unless(np.isnan(self.margin) | (not self.manifest["decides"]), self.margin > 0)
 
-    @cached_property
-    def accuracy(self) -> np.ndarray:
-        return _unless(np.isnan(self.yes_rate), self.yes_rate == self.items.label)
+    def _accuracy(self) -> np.ndarray:
+        return _unless(np.isnan(self.values("yes_rate")), self.values("yes_rate") == self.items.label)
 
-    @cached_property
-    def calibrated_accuracy(self) -> np.ndarray:
+    def _calibrated_accuracy(self) -> np.ndarray:
         right = np.full(len(self.margin), np.nan, np.float32)
         fold = (self.items.lot * FOLDS).astype(np.int8)[self.items.photo]
         for rows in self._scored_by_category_and_hops():
@@ -77,14 +76,12 @@ class Marks:
                     right[rows[held_out]] = answers == label[held_out]
         return right
 
-    @cached_property
-    def quartet_accuracy(self) -> np.ndarray:
-        right = self.accuracy if self.manifest["decides"] else self.calibrated_accuracy
+    def _quartet_accuracy(self) -> np.ndarray:
+        right = self.values("accuracy") if self.manifest["decides"] else self.values("calibrated_accuracy")
         total = np.bincount(self.items.group, right)[self.items.group]
         return _unless(np.isnan(total) | ~self.items.in_full_quartet, total == 4)
 
-    @cached_property
-    def neither(self) -> np.ndarray:
+    def _neither(self) -> np.ndarray:
         return _unless((self.outcome == UNTRIED) | self.unreadable, self.outcome == NEITHER)
 
     def _scored_by_category_and_hops(self) -> Iterator[np.ndarray]:
@@ -119,16 +116,18 @@ def placements(margins: np.ndarray, labels: np.ndarray, strata: np.ndarray) -> n
     """Values whose mean in each stratum is its ROC AUC, and whose spread is that of DeLong's variance."""
     values = np.full(len(margins), np.nan, np.float32)
     for rows in _rows_by(strata):
-        rows = rows[~np.isnan(margins[rows])]
-        rows = rows[np.argsort(margins[rows])]
-        ordered, true = margins[rows], labels[rows]
-        trues, falses = true.sum(), len(rows) - true.sum()
+        margin = margins[rows]
+        order = np.argsort(margin)[: np.count_nonzero(~np.isnan(margin))]  # NaN sorts last
+        rows, ordered = rows[order], margin[order]
+        true = labels[rows]
+        trues, falses = np.count_nonzero(true), np.count_nonzero(~true)
         if trues and falses:
-            level = np.cumsum(np.append(False, ordered[1:] != ordered[:-1]))
-            true_at, false_at = np.bincount(level, true), np.bincount(level, ~true)
-            beats = (np.cumsum(false_at) - false_at / 2) / falses
-            beaten_by = 1 - (np.cumsum(true_at) - true_at / 2) / trues
-            auc = beats @ true_at / trues
-            pull = np.where(true, ((beats - auc) / trues)[level], ((beaten_by - auc) / falses)[level])
+            edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+            trues_below = np.append(0, np.cumsum(true))[edges]
+            # For each distinct margin, the statements below it, with those that tie counting half.
+            true_rank = (trues_below[1:] + trues_below[:-1]) / 2
+            beats, beaten_by = ((edges[1:] + edges[:-1]) / 2 - true_rank) / falses, 1 - true_rank / trues
+            auc, tied = (beats * np.diff(trues_below)).sum() / trues, np.diff(edges)
+            pull = np.where(true, ((beats - auc) / trues).repeat(tied), ((beaten_by - auc) / falses).repeat(tied))
             values[rows] = auc + pull * len(rows)
     return values

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from sceneprobe.analysis.intervals import ENOUGH_STATEMENTS
 from sceneprobe.analysis.results import Results
 from sceneprobe.analysis.scores import NEITHER, UNTRIED
+from sceneprobe.analysis.slicing import ENOUGH_STATEMENTS
 from sceneprobe.exams.exam import Exam
 
 _PUBLIC = re.compile(r"visual.?genome|gqa|coco|(?<![a-z])vg(?![a-z])|psg", re.IGNORECASE)

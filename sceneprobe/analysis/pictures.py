@@ -22,7 +22,9 @@ def picture(row: Row, boxes: bool = False) -> Image.Image:
         pen, across, down = ImageDraw.Draw(image), image.width / size[0], image.height / size[1]
         for place, (x, y, width, height) in enumerate(row["boxes"] or ()):
             corners = (x * across, y * down, (x + width) * across, (y + height) * down)
-            pen.rectangle(corners, outline=BOX_COLOURS[place > 0], width=max(2, max(image.size) // 220))
+            stroke = max(2, max(image.size) // 200)
+            pen.rectangle(corners, outline="black", width=stroke + stroke // 2)  # so that it shows on light ground too
+            pen.rectangle(corners, outline=BOX_COLOURS[place > 0], width=stroke)
     return apply_view(image, view_of(row["view"]), size)
 
 

@@ -8,6 +8,7 @@ import polars as pl
 from sceneprobe.analysis.items import Items
 from sceneprobe.analysis.results import Results
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.generators.selection import images_of
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.slices import Slice, select
 from sceneprobe.workspace import Workspace
@@ -21,6 +22,15 @@ def narrowed_by_query(exams: list[Results], cypher: str | Path, workspace: Works
         names = ", ".join(results.exam.name for results in exams)
         raise SceneprobeError(f"No statement of {names} is about what the slice returns. Try: sceneprobe build --slice")
     return narrowed
+
+
+def images_in(cypher: str | None, workspace: Workspace) -> list[str]:
+    """The keys of the images that hold what a query returns, or of all; those with a file first."""
+    with open_graph(workspace) as graph:
+        images = graph.read("exams/catalogue")
+        if cypher is not None:
+            images = images.filter(pl.col("key").is_in(images_of(select(graph, cypher))))
+    return images.sort(pl.col("path").is_null(), "key")["key"].to_list()
 
 
 def rows_in(items: Items, found: Slice) -> np.ndarray:
@@ -40,5 +50,5 @@ def rows_in(items: Items, found: Slice) -> np.ndarray:
         inside = any_among(pl.col("entity_keys"), found.entities)
     else:
         inside = pl.col("image").is_in(among(found.images))
-    marked = pl.scan_parquet(items.exam.path, glob=False).select(inside.fill_null(False)).collect()
+    marked = items.select(inside.fill_null(False))
     return items.whole_pairs(marked.to_series().to_numpy())

@@ -73,13 +73,13 @@ def report_on(exams: list[Results], by: Sequence[str] = (), metrics: Sequence[st
     for results in exams:
         notes[results.exam.name] = notes_on(results)
         usual = ["category", "hops"] if len(results.items.labels("hops").names) > 1 else ["category"]
-        for dimension in dict.fromkeys([OVERALL, *(by or usual), APART]):
-            if dimension == "hops":
-                frame, note = hop_curve(results, metrics)
-                notes[results.exam.name].insert(0, note)
-            else:
-                frame = results.table(dimension, metrics)
-            frames.append(frame)
+        dimensions = dict.fromkeys([OVERALL, *(by or usual)])
+        frames.append(results.table([name for name in dimensions if name != "hops"], metrics))
+        if "hops" in dimensions:
+            curve, note = hop_curve(results, metrics)
+            frames.append(curve)
+            notes[results.exam.name].insert(0, note)
+        frames.append(results.table(APART, metrics))
     return Report(exams, joined(frames), limits(exams), notes)
 
 

@@ -1,15 +1,19 @@
 """The runs of one exam, and any part of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+from pyarrow import cpu_count
 
-from sceneprobe.analysis.intervals import Estimates, Slicing
+from sceneprobe.analysis.intervals import Estimates
 from sceneprobe.analysis.items import Items
 from sceneprobe.analysis.metrics import METRICS, Marks, placements
 from sceneprobe.analysis.scores import RowKeys
+from sceneprobe.analysis.slicing import Slicing
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.run import Run, run_names
 
@@ -19,6 +23,9 @@ KINDS_APART = ("absent noun", "own proposals")
 COLUMNS = [
     "exam", "run", "model", "shots", "by", "slice", "metric", "value", "low", "high", "chance", "statements", "photos",
 ]  # fmt: skip
+MOST_THREADS = 8
+
+Done = TypeVar("Done")
 
 
 class Results:
@@ -28,7 +35,8 @@ class Results:
         self.exam = exam
         self.items = Items(exam)
         keys = RowKeys(self.items.ids)
-        self.runs = {name: Marks(Run(name, exam), self.items, keys) for name in runs or run_names(exam)}
+        marks = for_each_run(lambda name: Marks(Run(name, exam), self.items, keys), runs or run_names(exam))
+        self.runs = {each.name: each for each in marks}
         self.chosen = self.items.kept()
 
     @property
@@ -78,26 +86,34 @@ class Results:
         values = self.own_left_out(run, metric, rows)
         return placements(values, self.items.label[rows], slicing.stratum) if metric == "auc" else values
 
-    def table(self, by: str = OVERALL, metrics: Sequence[str] = tuple(METRICS)) -> pd.DataFrame:
+    def table(self, by: str | Sequence[str] = OVERALL, metrics: Sequence[str] = tuple(METRICS)) -> pd.DataFrame:
         """A row for each run, slice and metric that has data. `overall` is the average over categories."""
         if by == APART:
             return self._apart(metrics)
         rows = self.rows()
-        slicing, names = self.slicing(by, rows)
-        return joined(
-            [
-                self._frame(run, metric, by, names, slicing.estimate(self.values(run, metric, rows, slicing)))
-                for run in self.runs
-                for metric in metrics
-            ]
-        )
+        slicings = {name: self.slicing(name, rows) for name in ([by] if isinstance(by, str) else by)}
+
+        def frames(run: str) -> dict[str, list[pd.DataFrame]]:
+            found: dict[str, list[pd.DataFrame]] = {name: [] for name in slicings}
+            for metric in metrics:
+                values: dict[str, np.ndarray] = {}
+                for name, (slicing, names) in slicings.items():
+                    # Only AUC depends on the strata, and those of the overall figure are the categories.
+                    strata = "category" if metric != "auc" or name == OVERALL else name
+                    if strata not in values:
+                        values[strata] = self.values(run, metric, rows, slicing)
+                    found[name].append(self._frame(run, metric, name, names, slicing.estimate(values[strata])))
+            return found
+
+        by_run = for_each_run(frames, self.runs)
+        return joined([frame for name in slicings for found in by_run for frame in found[name]])
 
     def _apart(self, metrics: Sequence[str]) -> pd.DataFrame:
         frames = []
         for run, marks in self.runs.items():
             rows = np.flatnonzero(self.chosen & (self.items.fallback | marks.own))
             slicing = Slicing(self.items.ties.take(rows), marks.own[rows], 2)
-            for metric in metrics:
+            for metric in metrics if rows.size else ():
                 values = marks.values(metric)[rows]
                 values = placements(values, self.items.label[rows], slicing.stratum) if metric == "auc" else values
                 frames.append(self._frame(run, metric, APART, list(KINDS_APART), slicing.estimate(values)))
@@ -109,6 +125,12 @@ class Results:
         what = (self.exam.name, run, manifest["model"], manifest["shots"], by, names, metric)
         cells = (*what, estimates.value, low, high, chance or np.nan, estimates.statements, estimates.photos)
         return pd.DataFrame(dict(zip(COLUMNS, cells, strict=True)))[estimates.statements > 0]
+
+
+def for_each_run(work: Callable[[str], Done], runs: Iterable[str]) -> list[Done]:
+    """On all cores: the time goes into NumPy and Arrow, which let other threads run."""
+    with ThreadPoolExecutor(min(MOST_THREADS, cpu_count())) as pool:
+        return list(pool.map(work, runs))
 
 
 def joined(frames: Sequence[pd.DataFrame], columns: Sequence[str] = COLUMNS) -> pd.DataFrame:

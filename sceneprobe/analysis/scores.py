@@ -1,5 +1,7 @@
 """A run's scores, lined up with an exam's rows."""
 
+from functools import cached_property
+
 import numpy as np
 import polars as pl
 
@@ -11,12 +13,18 @@ _OUTCOMES = pl.Enum(["untried", "scored", "neither", "unreadable"])
 
 
 class RowKeys:
-    """Row ids as sorted integers: a tenth of the memory of the strings, and matched without a hash table."""
+    """Row ids as integers, which take less memory than the strings and are matched without a hash table."""
 
     def __init__(self, ids: pl.Series) -> None:
-        keys = ids.hash().to_numpy()
-        self.order = np.argsort(keys)
-        self.keys = keys[self.order]
+        self.unsorted = ids.hash().to_numpy()
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        return np.argsort(self.unsorted)
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        return self.unsorted[self.order]
 
 
 class ScoreIndex:
@@ -28,6 +36,8 @@ class ScoreIndex:
 
     def look_up(self, rows: RowKeys) -> tuple[np.ndarray, np.ndarray]:
         """Each row's margin (NaN for none) and outcome."""
+        if np.array_equal(rows.unsorted, self._ids.unsorted):
+            return self._margins.copy(), self._outcomes
         margins = np.full(len(rows.keys), np.nan, np.float32)
         outcomes = np.full(len(rows.keys), UNTRIED, np.int8)
         if len(self._margins):

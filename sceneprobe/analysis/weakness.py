@@ -4,17 +4,16 @@ Among hundreds of slices some look bad by luck. So they are sought on one set of
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
 from sceneprobe.analysis.dimensions import NONE
-from sceneprobe.analysis.intervals import CONFIDENCE, Estimates, Slicing, holm
+from sceneprobe.analysis.intervals import CONFIDENCE, Estimates, holm
 from sceneprobe.analysis.metrics import METRICS
-from sceneprobe.analysis.results import Results
+from sceneprobe.analysis.results import Results, for_each_run
 from sceneprobe.analysis.slice_query import fresh_exam_command, slice_query
+from sceneprobe.analysis.slicing import Slicing
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 
@@ -31,13 +30,9 @@ WEAK_SPOT_COLUMNS = [
     "tried", "cypher", "command",
 ]  # fmt: skip
 
+Conditions = dict[str, str]  # dimension to label
 # Slices that share no row, and for each its conditions: none, where it is not worth trying.
-Family = tuple[Slicing, list[dict[str, str]]]
-
-
-class Candidate(NamedTuple):
-    conditions: dict[str, str]
-    p_value: float
+Family = tuple[Slicing, list[Conditions]]
 
 
 def weak_spots_in(results: Results, against: str | None = None) -> pd.DataFrame:
@@ -53,17 +48,18 @@ def weak_spots_in(results: Results, against: str | None = None) -> pd.DataFrame:
     searched = rows[(lot[first] < SEARCH_SHARE) & (lot[second] < SEARCH_SHARE)]
     confirming = rows[lot[results.items.photo[rows]] >= SEARCH_SHARE]
     families = list(_families(results, searched))
-    spots = []
-    for run in (name for name in results.runs if name != against):
+
+    def spots_of(run: str) -> list[dict]:
         candidates, tried = _search(_Shortfall(results, run, against, searched), families)
-        for spot in _confirm(_Shortfall(results, run, against, confirming), candidates):
-            spots.append(
-                spot | _described(spot["conditions"], results.exam) | {"run": run, "against": against, "tried": tried}
-            )
-    return pd.DataFrame(spots, columns=WEAK_SPOT_COLUMNS)
+        confirmed = _confirm(_Shortfall(results, run, against, confirming), candidates)
+        search = {"run": run, "against": against, "tried": tried}
+        return [spot | search | _described(spot["conditions"], results.exam) for spot in confirmed]
+
+    found = for_each_run(spots_of, (name for name in results.runs if name != against))
+    return pd.DataFrame([spot for spots in found for spot in spots], columns=WEAK_SPOT_COLUMNS)
 
 
-def _described(conditions: dict[str, str], exam: Exam) -> dict[str, str]:
+def _described(conditions: Conditions, exam: Exam) -> dict[str, str]:
     names = {"exam": exam.name, "slice": ", ".join(f"{dimension} {label}" for dimension, label in conditions.items())}
     if exam.manifest["kind"] == "external":
         return names
@@ -91,9 +87,8 @@ class _Shortfall:
     def p_values(self, gaps: np.ndarray, gap: Estimates) -> np.ndarray:
         # A slice that is all wrong has no spread of its own, and would look certain at any size.
         floor = np.sqrt(np.nansum(gaps**2) / max((~np.isnan(gaps)).sum(), 1) * gap.binomial * self.rows_a_draw)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            p_values = stdtr(gap.freedom, gap.value / np.maximum(gap.error, floor))
-        return np.where(gap.value <= -SMALLEST_GAP, np.nan_to_num(p_values, nan=1), 1)
+        wide = np.where(gap.value <= -SMALLEST_GAP, gap.value, np.nan)
+        return gap._replace(value=wide, error=np.maximum(gap.error, floor)).p_below()
 
 
 def _families(results: Results, rows: np.ndarray) -> Iterator[Family]:
@@ -121,29 +116,30 @@ def _families(results: Results, rows: np.ndarray) -> Iterator[Family]:
         yield Slicing(ties, codes[rows], len(names)), across
 
 
-def _search(shortfall: _Shortfall, families: list[Family]) -> tuple[list[Candidate], int]:
-    tried = []
+def _search(shortfall: _Shortfall, families: list[Family]) -> tuple[list[Conditions], int]:
+    tried, promising = 0, []
     for slicing, conditions in families:
         gaps = shortfall.gaps(list(next(filter(None, conditions), {})))
         gap = slicing.estimate(gaps)
         p_values = shortfall.p_values(gaps, gap)
-        large = np.flatnonzero(gap.statements >= FEWEST_STATEMENTS)
-        tried += [Candidate(conditions[at], p_values[at]) for at in large if conditions[at]]
-    tried.sort(key=lambda candidate: candidate.p_value)
+        large = [at for at in np.flatnonzero(gap.statements >= FEWEST_STATEMENTS).tolist() if conditions[at]]
+        tried += len(large)
+        promising += [(p_values[at], conditions[at]) for at in np.array(large, int)[p_values[large] < 1]]
+    promising.sort(key=lambda found: found[0])
     # Benjamini and Hochberg's rule.
-    passing = [rank for rank, found in enumerate(tried, 1) if found.p_value <= FALSE_DISCOVERY_RATE * rank / len(tried)]
-    return _distinct(shortfall, tried[: max(passing, default=0)]), len(tried)
+    passing = [rank for rank, (p, _) in enumerate(promising, 1) if p <= FALSE_DISCOVERY_RATE * rank / tried]
+    return _distinct(shortfall, [conditions for _, conditions in promising[: max(passing, default=0)]]), tried
 
 
-def _distinct(shortfall: _Shortfall, candidates: list[Candidate]) -> list[Candidate]:
+def _distinct(shortfall: _Shortfall, candidates: list[Conditions]) -> list[Conditions]:
     """Without those that are weak mainly because they overlap a stronger one."""
-    chosen: list[Candidate] = []
+    chosen: list[Conditions] = []
     covered = {True: np.zeros(len(shortfall.rows), bool), False: np.zeros(len(shortfall.rows), bool)}
     for candidate in candidates[: 10 * MOST_TESTED]:
-        inside = _inside(shortfall, candidate.conditions)
+        inside = _inside(shortfall, candidate)
         # A weak category does not explain a slice that is weak for that category.
-        whole = list(candidate.conditions) == ["category"] and shortfall.of_category is not shortfall.in_category
-        gaps = shortfall.gaps(list(candidate.conditions))[inside]
+        whole = list(candidate) == ["category"] and shortfall.of_category is not shortfall.in_category
+        gaps = shortfall.gaps(list(candidate))[inside]
         if np.nansum(gaps[~covered[whole][inside]]) < np.nansum(gaps) / 2:
             chosen.append(candidate)
             covered[True] |= inside
@@ -151,13 +147,13 @@ def _distinct(shortfall: _Shortfall, candidates: list[Candidate]) -> list[Candid
     return chosen[:MOST_TESTED]
 
 
-def _inside(shortfall: _Shortfall, conditions: dict[str, str]) -> np.ndarray:
+def _inside(shortfall: _Shortfall, conditions: Conditions) -> np.ndarray:
     return shortfall.results.having(**conditions).chosen[shortfall.rows]
 
 
-def _confirm(shortfall: _Shortfall, candidates: list[Candidate]) -> list[dict]:
+def _confirm(shortfall: _Shortfall, candidates: list[Conditions]) -> list[dict]:
     spots, p_values = [], []
-    for conditions, _ in candidates:
+    for conditions in candidates:
         inside, gaps = _inside(shortfall, conditions), shortfall.gaps(list(conditions))
         slicing = Slicing(shortfall.results.items.ties.take(shortfall.rows[inside]), np.zeros(inside.sum()), 1)
         gap = slicing.estimate(gaps[inside])

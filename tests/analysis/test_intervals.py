@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sceneprobe.analysis.intervals import Slicing, Ties, holm
+from sceneprobe.analysis.intervals import holm
+from sceneprobe.analysis.slicing import Slicing, Ties
 from tests.analysis import trials
 from tests.analysis.simulated import quartet_rows
 

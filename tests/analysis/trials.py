@@ -1,5 +1,7 @@
 """Simulated experiments on intervals and weak spots. Each run of one exam is a trial, with its own luck."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from sceneprobe.analysis.differences import compare_runs
@@ -24,8 +26,7 @@ def coverage(results, by, metrics):
 
 def between_equals(results):
     """For runs that are truly alike: how often the difference's interval holds zero, and how often one is "worse"."""
-    runs = list(results.runs)
-    changes = [compare_runs(results, first, second) for first, second in zip(runs, runs[1:], strict=False)]
+    changes = [compare_runs(results, first, second) for first, second in pairwise(results.runs)]
     holds = [change["low"][0] <= 0 <= change["high"][0] for change in changes]
     return np.mean(holds), np.mean([(change["verdict"] == "worse").any() for change in changes])
 

@@ -2,10 +2,12 @@
 
 import numpy as np
 import polars as pl
-from sklearn.feature_extraction.text import CountVectorizer
+from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
 FOLDS = 5
+# Neighbours alone would miss "the horse is riding the man": a template's own words stand between those that matter.
+PAIRED_WITHIN = 6
 # Independent labels balance a repeated text at most half of the time. Well above that, the twins were made so.
 TWINNED_SHARE = 0.75
 
@@ -28,14 +30,30 @@ def classifier_margins(rows: pl.DataFrame) -> np.ndarray:
     labels, fold = rows["label"].to_numpy(), rows["fold"].to_numpy()
     if rows.is_empty():
         return margins
-    # The marks for start and end keep the vocabulary from ever being empty.
-    words = CountVectorizer(ngram_range=(1, 2), binary=True, token_pattern=r"\w+|[^\w\s]")
-    features = words.fit_transform(("^ " + rows["text"] + " $").to_list())
+    features = _features(rows["text"])
     for held_out in (fold == number for number in range(FOLDS)):
         if held_out.any() and len(np.unique(labels[~held_out])) == 2:
-            model = LogisticRegression(solver="liblinear", random_state=0).fit(features[~held_out], labels[~held_out])
+            model = LogisticRegression(C=0.1, solver="liblinear", random_state=0).fit(
+                features[~held_out], labels[~held_out]
+            )
             margins[held_out] = model.decision_function(features[held_out])
     return margins
+
+
+def _features(texts: pl.Series) -> csr_matrix:
+    word = ("^ " + pl.col("text").str.to_lowercase()).str.extract_all(r"\w+|[^\w\s]")
+    words = texts.to_frame("text").with_row_index("row").select("row", word=word).explode("word")
+    words = words.with_columns(pl.col("word").hash())
+    found = [words]
+    for gap in range(1, PAIRED_WITHIN + 1):
+        pair = pl.struct("word", pl.col("word").shift(gap).alias("before"), pl.lit(gap == 1).alias("next")).hash()
+        found.append(
+            words.select("row", word=pair, same=pl.col("row") == pl.col("row").shift(gap)).filter("same").drop("same")
+        )
+    # What occurs once can't be both learnt and tested. The start mark is there to leave at least one feature.
+    cells = pl.concat(found).unique().filter(pl.len().over("word") >= min(2, len(texts)))
+    places = cells["row"].to_numpy(), cells["word"].rank("dense").to_numpy() - 1
+    return csr_matrix((np.ones(len(cells)), places), (len(texts), places[1].max() + 1))
 
 
 def length_margins(rows: pl.DataFrame) -> np.ndarray:

@@ -9,16 +9,17 @@ import polars as pl
 from sceneprobe.analysis.audit import blind
 from sceneprobe.analysis.audit.balance import BALANCED, fingerprints, make_up
 from sceneprobe.analysis.dimensions import in_order
-from sceneprobe.analysis.intervals import CONFIDENCE, ENOUGH_STATEMENTS, Slicing, holm, numbered, ties_of
+from sceneprobe.analysis.intervals import CONFIDENCE, holm
 from sceneprobe.analysis.items import partners
 from sceneprobe.analysis.results import APART, OVERALL, joined
 from sceneprobe.analysis.rows import standing_rows
+from sceneprobe.analysis.slicing import ENOUGH_STATEMENTS, Slicing, numbered, ties_of
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.language.categories import CATEGORIES
 
-# Enough to measure the overall figure to within half a point.
-SAMPLE = 50_000
+# Enough to measure the overall figure to within about half a point.
+SAMPLE = 30_000
 RULES = {"text": "text only", "text_paired": "text, paired", "length": "length rule", "nouns": "noun oracle"}
 
 

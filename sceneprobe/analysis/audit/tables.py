@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from sceneprobe.analysis.audit.findings import RULES, Audit
-from sceneprobe.analysis.intervals import ENOUGH_STATEMENTS
 from sceneprobe.analysis.results import APART, OVERALL
+from sceneprobe.analysis.slicing import ENOUGH_STATEMENTS
 from sceneprobe.analysis.tables import NO_DATA, Table, percent, with_interval
 
 MOST_NAMED = 4

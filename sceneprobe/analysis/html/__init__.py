@@ -14,12 +14,12 @@ Link = Callable[..., str] | None
 
 STYLE = (files(__name__) / "templates" / "style.css").read_text(encoding="utf-8")
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_TEMPLATES.filters |= {"percent": percent, "count": "{:,}".format}
-_TEMPLATES.globals |= {"with_interval": with_interval}
+TEMPLATES.filters |= {"percent": percent, "count": "{:,}".format}
+TEMPLATES.globals |= {"with_interval": with_interval}
 
 
 def fragment(template: str, **values: Any) -> Markup:
-    return Markup(_TEMPLATES.get_template(f"{template}.html").render(values))
+    return Markup(TEMPLATES.get_template(f"{template}.html").render(values))

@@ -55,14 +55,13 @@ def limits_section(limits: pd.DataFrame, runs: Sequence[str]) -> list[Markup]:
 def shots_curve(overall: pd.DataFrame, results: Results) -> Markup | None:
     """A line for each model that was run with shots, and for each source of them, from its run without any."""
     manifests = {run: marks.manifest for run, marks in results.runs.items() if not marks.manifest["blind"]}
+    plain = {manifest["model"]: run for run, manifest in manifests.items() if not manifest["shots"]}
     lines: dict[str, dict[int, str]] = {}
     for run, manifest in manifests.items():
         if manifest["shots"]:
             name = manifest["model"] + (", same image" if manifest.get("shots_from") == "same" else "")
-            plain = {
-                0: other for other, its in manifests.items() if its["model"] == manifest["model"] and not its["shots"]
-            }
-            lines.setdefault(name, plain)[manifest["shots"]] = run
+            model = manifest["model"]
+            lines.setdefault(name, {0: plain[model]} if model in plain else {})[manifest["shots"]] = run
     points = joined([overall[overall["run"].isin(runs.values())].assign(line=name) for name, runs in lines.items()])
     return None if points.empty else charts.curve(points, list(lines), "line", "shots", "shots")
 

@@ -20,9 +20,13 @@ def quartet(rows: list[Row], runs: list[str], reject: Link = None, marked: froze
     views = []
     for _, same in groupby(sorted(rows, key=lambda row: (shown(row), not row["label"])), shown):
         statements = list(same)
-        try:
-            address, problem = data_address(picture(statements[0], boxes=True), LONGEST_SIDE), None
-        except UnreadableImage as error:
-            address, problem = None, str(error)
-        views.append({"address": address, "problem": problem, "rows": statements})
+        views.append({"image": shown_image(statements[0]), "rows": statements})
     return fragment("quartet", views=views, first=rows[0], runs=runs, reject=reject, marked=marked)
+
+
+def shown_image(row: Row, longest_side: int = LONGEST_SIDE) -> Markup:
+    """The row's view with its boxes, or in its place the reason why it won't open."""
+    try:
+        return fragment("picture", address=data_address(picture(row, boxes=True), longest_side), key=row["image"])
+    except UnreadableImage as error:
+        return fragment("picture", address=None, problem=str(error))

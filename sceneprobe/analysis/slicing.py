@@ -1,0 +1,150 @@
+"""Means and their errors, when statements share photos and a quartet ties two photos together.
+
+Two rows may be correlated whenever their quartets have a photo in common. The variance that allows for this is the
+dyadic cluster-robust one: the closed form of resampling photos, at the cost of a few sums.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sceneprobe.analysis.intervals import Estimates
+
+# A category with fewer statements is too noisy to have an equal say in an average over categories.
+ENOUGH_STATEMENTS = 40
+
+
+class Ties(NamedTuple):
+    """For each row, the two photos of its group as numbers (the same one twice for a mirror twin)."""
+
+    first: np.ndarray
+    second: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Ties":
+        return Ties(self.first[rows], self.second[rows])
+
+
+class _Sample(NamedTuple):
+    """All that depends on which rows have a value, and not on the values: mostly the same for every run and metric."""
+
+    size: np.ndarray  # of each stratum
+    weight: np.ndarray  # of a row of each stratum
+    row_weight: np.ndarray  # of a row of each merged stretch
+    load: np.ndarray  # of each merged stretch
+    figures: Estimates  # with the error's correction in place of the error
+
+
+class Slicing:
+    """Rows sorted into slices, prepared once for any number of runs and metrics.
+
+    With `strata`, a slice's mean is the average of its strata's means, over those that have enough statements.
+    """
+
+    def __init__(self, ties: Ties, slices: np.ndarray, count: int, strata: np.ndarray | None = None) -> None:
+        self.count = count
+        self.width = 1 if strata is None else int(strata.max(initial=0)) + 1
+        slices = slices.astype(np.int64)
+        self.stratum = slices if strata is None else slices * self.width + strata
+        photos = int(max(ties.first.max(initial=0), ties.second.max(initial=0))) + 1
+
+        # Neighbouring rows mostly belong to one quartet, so merging them first shrinks all that follows.
+        changes = np.diff(self.stratum, prepend=-1) | np.diff(ties.first, prepend=-1) | np.diff(ties.second, prepend=-1)
+        self._starts = np.flatnonzero(changes)
+        self._stratum = self.stratum[self._starts]
+        first, second = ties.take(self._starts)
+        owner = self._stratum // self.width
+        ends, keys = _number(np.concatenate([owner * photos + first, owner * photos + second]))
+        self._first, self._second = np.split(ends, 2)
+        self._two = first != second
+        self._photo_slice = keys // photos
+        self._tie, keys = _number(self._first * len(keys) + self._second)
+        self._tie_slice = self._photo_slice[keys // max(len(self._photo_slice), 1)]
+
+    def estimate(self, values: np.ndarray) -> Estimates:
+        """The mean of each slice, over the rows that are not NaN."""
+        missing = np.isnan(values)
+        if missing.any():
+            sample, values = self._sample(~missing), np.where(missing, 0, values)
+        else:
+            sample = self._whole_sample
+        sums = self._merge(values)
+        totals = np.bincount(self._stratum, sums, len(sample.size))
+        mean = totals / sample.size.clip(1)
+        variance = self._spread(sums * sample.row_weight - sample.load * mean[self._stratum])
+        value = np.where(sample.figures.statements > 0, self._by_slice(totals * sample.weight), np.nan)
+        return sample.figures._replace(value=value, error=np.sqrt(variance) * sample.figures.error)
+
+    @cached_property
+    def _whole_sample(self) -> "_Sample":
+        return self._sample(np.ones(len(self.stratum), bool))
+
+    def _sample(self, known: np.ndarray) -> "_Sample":
+        counts = self._merge(known)
+        size = np.bincount(self._stratum, counts, self.count * self.width)
+        weight = self._row_weights(size)
+        load = counts * weight[self._stratum]
+        shares, overlap = self._by_photo(load), self._spread(load)
+        statements = self._by_slice(size * (weight > 0)).astype(np.int64)
+        several = np.where((overlap < 1 - 1e-9) & (statements > 0), 1, np.nan)
+        weights, squares = (np.bincount(self._photo_slice, shares**power, self.count) for power in (1, 2))
+        figures = Estimates(
+            value=several,
+            # Residuals are taken about the sample's own mean, which shrinks them by the share of rows that overlap.
+            error=1 / np.sqrt((1 - overlap) * several),
+            # How many equal, separate clusters would weigh as these do: the usual count, when they are so.
+            freedom=np.maximum(weights / (squares * several) - 1, 1),
+            statements=statements,
+            photos=np.bincount(self._photo_slice, shares > 0, self.count).astype(np.int64),
+            binomial=self._by_slice(size * weight**2),
+        )
+        return _Sample(size, weight, weight[self._stratum], load, figures)
+
+    def total(self, amounts: np.ndarray, among: np.ndarray) -> np.ndarray:
+        """The sum of `amounts` over the strata that count towards each slice's estimate of `among`."""
+        size = np.bincount(self.stratum, ~np.isnan(among), self.count * self.width)
+        return self._by_slice(np.bincount(self.stratum, amounts, len(size)) * (self._row_weights(size) > 0))
+
+    def _merge(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, self._starts, dtype=np.float64) if len(values) else np.zeros(0)
+
+    def _row_weights(self, size: np.ndarray) -> np.ndarray:
+        size = size.reshape(self.count, self.width)
+        enough = size >= ENOUGH_STATEMENTS
+        averaged = enough / (size.clip(1) * enough.sum(1, keepdims=True).clip(1))
+        pooled = (size > 0) / size.sum(1, keepdims=True).clip(1)
+        return np.where(enough.any(1, keepdims=True), averaged, pooled).ravel()
+
+    def _by_slice(self, by_stratum: np.ndarray) -> np.ndarray:
+        return by_stratum.reshape(self.count, self.width).sum(1)
+
+    def _by_photo(self, amounts: np.ndarray) -> np.ndarray:
+        photos = len(self._photo_slice)
+        return np.bincount(self._first, amounts, photos) + np.bincount(self._second, amounts * self._two, photos)
+
+    def _spread(self, amounts: np.ndarray) -> np.ndarray:
+        """The sum of products of all amounts that share a photo. Those that share both would count twice."""
+        by_photo = np.bincount(self._photo_slice, self._by_photo(amounts) ** 2, self.count)
+        by_tie = np.bincount(self._tie, amounts * self._two, len(self._tie_slice))
+        twice = np.bincount(self._tie_slice, by_tie**2, self.count)
+        # On few photos the difference can come out near zero or below; the ties alone are a sound floor.
+        return np.maximum(by_photo - twice, twice / 2)
+
+
+def _number(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    distinct, numbers = np.unique(keys, return_inverse=True)
+    return numbers, distinct
+
+
+def numbered(column: pl.Series) -> np.ndarray:
+    """A number for each distinct value, the same on every reading of the same column."""
+    return column.to_arrow().dictionary_encode("encode").indices.to_numpy().astype(np.int64)
+
+
+def ties_of(groups: np.ndarray, photos: np.ndarray) -> Ties:
+    lowest = np.full(groups.max(initial=0) + 1, np.iinfo(np.int64).max)
+    highest = np.zeros_like(lowest)
+    np.minimum.at(lowest, groups, photos)
+    np.maximum.at(highest, groups, photos)
+    return Ties(lowest[groups], np.where(photos == lowest[groups], highest[groups], photos))

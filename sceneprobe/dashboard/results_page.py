@@ -1,0 +1,148 @@
+"""Results: which model is best, at what, and how sure that is."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from sceneprobe.analysis import tables
+from sceneprobe.analysis.audit import tables as audit_tables
+from sceneprobe.analysis.audit.findings import audit_of
+from sceneprobe.analysis.differences import compare_runs, limits
+from sceneprobe.analysis.dimensions import DIMENSIONS
+from sceneprobe.analysis.html import charts, fragment
+from sceneprobe.analysis.html.page import limits_section, shots_curve, table, weak_spots
+from sceneprobe.analysis.metrics import METRICS
+from sceneprobe.analysis.notes import notes_on
+from sceneprobe.analysis.reports import hop_curve, ranked
+from sceneprobe.analysis.results import APART, OVERALL, Results
+from sceneprobe.analysis.weakness import weak_spots_in
+from sceneprobe.dashboard import address, panel, store
+from sceneprobe.dashboard.selection import PARAMETERS, Selection, choose_exam, narrow, say_unscored
+from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.run import run_names
+from sceneprobe.workspace import Workspace
+
+to_failures = partial(address.link, "failures", PARAMETERS)
+
+
+def show() -> None:
+    whole = choose_exam()
+    if whole is None:
+        return
+    if not whole.runs:
+        say_unscored(whole.exam.name)
+        _audit(whole)
+        return
+    with st.sidebar:
+        whole = whole.of(address.choices("Runs", "runs", list(whole.runs)))
+        metrics = list(dict.fromkeys([whole.headline, *METRICS]))
+        metric = address.choice("Metric", "metric", metrics, lambda name: name.replace("_", " "))
+        by = address.choice("Split by", "by", list(DIMENSIONS))
+    selection = narrow(whole, "results")
+    board = _charts(selection, metric, by)
+    _curves(selection, metric)
+    # On a large exam these take seconds, so they come last and the charts don't wait for them.
+    with board:
+        _all_metrics(selection)
+    _weak_spots(selection)
+    _audit(whole)
+
+
+def _figures(selection: Selection, by: Sequence[str], metrics: Sequence[str]) -> pd.DataFrame:
+    return selection.kept(("figures", by, metrics), lambda: selection.results.table(by, metrics))
+
+
+def _charts(selection: Selection, metric: str, by: str) -> "st.delta_generator.DeltaGenerator":
+    """Returns the place that is kept for the table of all metrics."""
+    results, colours = selection.results, list(selection.results.runs)
+    overall = _figures(selection, OVERALL, [metric])
+    runs = list(dict.fromkeys([*overall.sort_values("value", ascending=False)["run"], *colours]))
+    st.subheader("Leaderboard", anchor=False)
+    if overall.empty:
+        panel.message(f"No run has a figure for {metric.replace('_', ' ')} on these statements.")
+    else:
+        panel.show(charts.ranking(overall, colours, to_failures))
+    board = st.container()
+    st.subheader(tables.breakdown_title(by, metric).capitalize(), anchor=False)
+    figures = _hops(selection, metric)[0] if by == "hops" else _figures(selection, by, [metric])
+    parts = [charts.heat_map(figures, runs, by, to_failures), fragment("note", text="Click a cell for its failures.")]
+    if len(apart := _figures(selection, APART, [metric])):
+        parts += [fragment("note", text="Reported apart, and in no figure above:"), charts.heat_map(apart, runs, APART)]
+    radar = by == "category" and figures["slice"].nunique() >= 3 and charts.radar(figures, colours)
+    panel.show(panel.filled("beside", left=parts, right=[radar] if radar else [], wide=len(results.runs) > 5))
+    return board
+
+
+def _hops(selection: Selection, metric: str) -> tuple[pd.DataFrame, str]:
+    return selection.kept(("hops", metric), lambda: hop_curve(selection.results, [metric]))
+
+
+def _all_metrics(selection: Selection) -> None:
+    results, figures = selection.results, _figures(selection, OVERALL, list(METRICS))
+    notes = selection.kept(("notes",), lambda: notes_on(results))
+    panel.show(table(tables.leaderboard(results, figures, ranked(figures, results))._replace(notes=notes)))
+
+
+def _curves(selection: Selection, metric: str) -> None:
+    results, (left, right) = selection.results, st.columns(2, gap="large")
+    with left:
+        st.subheader("Complexity", anchor=False)
+        if len(results.items.labels("hops").names) > 1:
+            figures, note = _hops(selection, metric)
+            panel.show(charts.curve(figures, list(results.runs), "run", "slice", "hops"), fragment("note", text=note))
+        elif other := next((exam.name for exam in _scored_exams() if exam.manifest["kind"] == "complexity"), None):
+            key = ("hops", store.results_stamp(other), metric)
+            figures, note = store.kept(key, lambda: hop_curve(store.results_of(other), [metric]))
+            source = panel.links({"Open it": address.link("results", exam=other)}, f'The whole exam "{other}". {note}')
+            panel.show(charts.curve(figures, list(results.runs), "run", "slice", "hops"), source)
+        else:
+            panel.message("For the curve over hop counts, score:", "sceneprobe build hops --kind complexity")
+    with right:
+        st.subheader("Shots", anchor=False)
+        if curve := shots_curve(_figures(selection, OVERALL, [metric]), results):
+            panel.show(curve)
+        else:
+            command = f"sceneprobe score {results.exam.name} --model NAME --shots 2"
+            panel.message("For the curve over answered examples, run:", command)
+    st.subheader("Limits", anchor=False)
+    names = [exam.name for exam in _scored_exams()]
+    found = store.kept(("limits", [store.results_stamp(name) for name in names]), partial(_limits, names))
+    if len(found := found[found["run"].isin(list(results.runs))]):
+        note = fragment("note", text="Of the whole exams, whatever the filters.")
+        panel.show(*limits_section(found, list(results.runs)), note)
+    else:
+        commands = "sceneprobe build hops --kind complexity\nsceneprobe build crops --kind clean"
+        panel.message("For each run's lower and upper limit, score it on these too:", commands)
+
+
+def _scored_exams() -> list[Exam]:
+    return [exam for exam in (Exam(name, Workspace()) for name in store.exams_by_use()) if run_names(exam)]
+
+
+def _limits(names: list[str]) -> pd.DataFrame:
+    kinds = {Exam(name, Workspace()).manifest["kind"] for name in names}
+    return limits([store.results_of(name) for name in names if kinds & {"complexity", "clean"}])
+
+
+def _weak_spots(selection: Selection) -> None:
+    results = selection.results
+    st.subheader("Weak spots", anchor=False)
+    with st.columns([1, 2])[0]:
+        options = [address.ALL, *results.runs] if len(results.runs) > 1 else [address.ALL]
+        against = address.choice("Against", "against", options, lambda run: run or "each run's own level")
+    spots = selection.kept(("weak spots", against), lambda: weak_spots_in(results, against or None))
+    panel.show(weak_spots(spots, to_failures))
+    for run in (name for name in results.runs if against and name != against):
+        changes = selection.kept(("compare", against, run), partial(compare_runs, results, against, run))
+        panel.show(table(tables.comparison_table(changes, results.exam.name, against, run)))
+
+
+def _audit(whole: Results) -> None:
+    st.subheader("Audit", anchor=False)
+    audit = store.kept(("audit", store.exam_stamp(whole.exam.name)), lambda: audit_of(whole.exam))
+    blind, make_up, *thin = map(table, audit_tables.audit_tables(audit))
+    panel.show(panel.filled("beside", left=[blind], right=thin, wide=False), make_up)
+    with st.sidebar:
+        panel.message(f"Audit: {audit_tables.verdict(audit)}")

@@ -1,0 +1,16 @@
+export default function ({ data, parentElement, setTriggerValue }) {
+  const panel = parentElement.querySelector(".sceneprobe");
+  // Writing the same HTML again would close what the user has opened, and drop their selection.
+  if (panel.shown !== data.html) {
+    panel.innerHTML = panel.shown = data.html;
+  }
+  panel.onclick = (event) => {
+    const href = event.target.closest("a[href]")?.getAttribute("href");
+    if (!href) return;
+    const acts = href.startsWith("#");
+    if (!acts && (event.metaKey || event.ctrlKey || event.shiftKey)) return;
+    event.preventDefault();
+    // The second half of a double click would land on whatever has moved into the first one's place.
+    if (event.detail <= 1) setTriggerValue("clicked", href);
+  };
+}

@@ -1,0 +1,45 @@
+import shutil
+
+import pytest
+
+from sceneprobe.workspace import Workspace
+from tests.dashboard.driving import Dashboard, chromium
+from tests.dashboard.furnishing import furnish, render_with_odd_names
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not on the PATH")
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture(scope="package")
+def scenes(tmp_path_factory):
+    return render_with_odd_names(tmp_path_factory.mktemp("scenes"))
+
+
+@pytest.fixture(scope="module", params=["embedded", pytest.param("neo4j", marks=pytest.mark.neo4j)])
+def furnished(request, scenes, tmp_path_factory):
+    graph = request.param
+    if graph == "neo4j":
+        server = request.getfixturevalue("neo4j_server")
+        server.empty()
+        graph = server.address
+    workspace = Workspace(tmp_path_factory.mktemp("workspace"), graph)
+    furnish(workspace, scenes)
+    return workspace
+
+
+@pytest.fixture(scope="module")
+def running(furnished, browser):
+    with Dashboard(furnished, browser) as dashboard:
+        yield dashboard
+
+
+@pytest.fixture
+def dashboard(running):
+    """Whatever a test does, the page may ask nothing of any other server."""
+    yield running
+    assert [url for url in running.requests if not url.removeprefix("blob:").startswith(running.address)] == []

@@ -1,0 +1,153 @@
+import re
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect
+
+from sceneprobe.analysis.api import report, weak_spots
+from sceneprobe.analysis.slice_query import cypher_string, slice_query
+from sceneprobe.discovery import review
+from sceneprobe.exams.decisions import rejected_groups, standing
+from sceneprobe.exams.exam import Exam
+from sceneprobe.graphdb.queries import query
+from tests.analysis.simulated import HOSTILE
+from tests.dashboard.furnishing import add_run
+
+pytestmark = pytest.mark.browser
+NAMES = [name.lower() for name in HOSTILE]
+
+
+def figure(workspace, run, by, name, metric="paired_accuracy", **options):
+    table = report("exam", [by], runs=run, metrics=metric, **options, workspace=workspace)
+    return f"{100 * table[table['slice'] == name]['value'].item():.1f}"
+
+
+def test_results_show_the_reports_figures_and_every_chart(dashboard, furnished):
+    dashboard.open("", "No statements: scene, room")
+    expect(dashboard.page.get_by_label("weak, color")).to_contain_text(figure(furnished, "weak", "category", "color"))
+    for chart in ("Radar chart of the categories", "Curve over hops", "Curve over shots"):
+        expect(dashboard.page.get_by_role("img", name=chart)).to_be_visible()
+    for words in ("lower: hops, 3 hops", "upper: crops", "50.0 exactly", "Thin categories"):
+        dashboard.sees(words)
+    dashboard.choose("Against", "rival", "on the statements that both runs scored")
+
+
+def test_choices_go_into_an_address_that_shows_the_same_view_afresh(dashboard, furnished):
+    dashboard.open("", "Leaderboard")
+    dashboard.choose("Metric", "auc", "Auc by category")
+    dashboard.choose("Split by", "concept", "Auc by concept")
+    dashboard.choose("Runs", "weak", "Auc by concept")
+    expect(dashboard.page).to_have_url(re.compile("runs=weak"))
+    dashboard.open(dashboard.page.url.removeprefix(f"{dashboard.address}/"), "Auc by concept")
+    expect(dashboard.page.locator(".heat .run")).to_have_text(["weak"])
+    for name in NAMES:
+        cell = dashboard.page.get_by_role("link", name=f"weak, {name}", exact=True)
+        expect(cell).to_contain_text(figure(furnished, "weak", "concept", name, "auc"))
+    dashboard.choose("Also filter by", "size", "Auc by concept")
+    dashboard.choose("Size", "medium", "size: medium")
+    dashboard.choose("Exam", "hops", "hops: 1,")
+    expect(dashboard.page.locator(".filters")).to_have_count(0)
+
+
+def test_a_cell_leads_to_its_quartets_where_a_label_can_be_rejected_and_restored(dashboard, furnished):
+    dashboard.open("", "Leaderboard")
+    dashboard.follow("weak, color", "with a mistake by weak")
+    cards, exam = dashboard.page.locator(".quartet"), Exam("exam", furnished)
+    expect(cards).to_have_count(8)
+    expect(cards.first).to_contain_text(re.compile(r"color.*margin [+-]\d.*witness: ", re.DOTALL))
+    expect(cards.first.locator("img")).to_have_count(2)
+    worst = cards.first.text_content()
+    dashboard.follow("Reject label", "Rejected.")
+    expect(cards.first).not_to_have_text(worst)
+    assert rejected_groups(exam)
+    dashboard.follow("Undo", "Undone.")
+    expect(cards.first).to_have_text(worst)
+    assert not rejected_groups(exam)
+    dashboard.follow("Next", "Previous")
+    dashboard.choose("Show", "likely wrong labels", "every good model disputes")
+    dashboard.follow("Back to the results", "Leaderboard")
+
+
+def test_a_weak_spot_leads_to_its_quartets_and_its_query_to_its_statements(dashboard, furnished):
+    dashboard.open("?runs=strong", "Leaderboard")
+    dashboard.follow("category color", "with a mistake by strong")
+    (cypher,) = weak_spots("exam", "strong", workspace=furnished).query("slice == 'category color'")["cypher"]
+    assert figure(furnished, "strong", "overall", "overall", slice=cypher) == figure(
+        furnished, "strong", "category", "color"
+    )
+
+
+def test_the_query_of_any_slice_selects_its_statements_whatever_the_names(furnished):
+    for by in ("concept", "size", "position", "relation", "dataset"):
+        sizes = report("exam", by, runs="weak", metrics="neither", workspace=furnished).query("by == @by")
+        largest = sizes[sizes["slice"] != "(none)"].nlargest(1, "statements")["slice"]
+        for name in NAMES if by == "concept" else largest:
+            inside = report(
+                "exam", by, runs="weak", metrics="neither", slice=slice_query({by: name}), workspace=furnished
+            )
+            found, whole = (table[table["slice"] == name]["statements"].item() for table in (inside, sizes))
+            # The rest say that there is none of the thing.
+            assert found > 0.8 * whole, (by, name)
+
+
+def test_an_image_stands_beside_its_graph_with_odd_names_as_text(dashboard, furnished):
+    dashboard.open("graph", "60 images.")
+    dashboard.follow("Next", "Previous")
+    for name in NAMES:
+        cypher = f"MATCH (i:Image)-[:DEPICTS]->(e:Entity) WHERE e.name = {cypher_string(name)} RETURN i.key AS key"
+        key = query(cypher, workspace=furnished)["key"].min()
+        dashboard.page.get_by_role("textbox", name="Image").fill(key)
+        dashboard.page.keyboard.press("Enter")
+        expect(dashboard.page.get_by_role("img", name=key).and_(dashboard.page.locator(".scene"))).to_contain_text(name)
+        expect(dashboard.page.get_by_test_id("stGraphVizChart").last).to_contain_text(name)
+    dashboard.choose("Phrases", "all", "to the left of")
+    dashboard.follow("Distributions", "Entity combination")
+
+
+def test_a_query_can_be_browsed_applied_to_the_results_and_built_into_an_exam(dashboard, furnished):
+    dashboard.open("graph?view=query", "Recipe")
+    dashboard.choose("Recipe", "Small things: under 2% of the picture", " rows.")
+    cypher = "MATCH (e:Entity) WHERE e.name = '<script>' RETURN e"
+    dashboard.page.get_by_role("textbox", name="Cypher").fill(cypher)
+    dashboard.press("Run", f"{len(query(cypher, workspace=furnished))} rows.")
+    dashboard.page.get_by_role("textbox", name="New exam's name").fill("exam")
+    dashboard.press("Build an exam of it", "Choose another name")
+    dashboard.page.get_by_role("textbox", name="New exam's name").fill("scripts")
+    dashboard.press("Build an exam of it", "sceneprobe score scripts")
+    assert Exam("scripts", furnished).manifest["options"]["slice"] == cypher
+    dashboard.follow("Browse its images", f"query: {cypher}")
+    dashboard.follow("Query", " rows.")
+    dashboard.follow("Apply to the results", f"slice: {cypher}")
+    expected = figure(furnished, "weak", "category", "spatial", slice=cypher)
+    expect(dashboard.page.get_by_label("weak, spatial")).to_contain_text(expected)
+    dashboard.open("?exam=scripts", "sceneprobe score scripts --model NAME")
+
+
+def test_a_query_that_writes_or_names_a_file_is_refused(dashboard, furnished, scenes):
+    dashboard.open(f"graph?view=query&query={quote('MATCH (n) DETACH DELETE n')}", "can only read")
+    assert len(query("MATCH (i:Image) RETURN i.key", workspace=furnished)) == 60
+    dashboard.open(f"?slice={quote(str(scenes))}", "That is no query")
+
+
+def test_proposals_and_questions_take_one_click_each(dashboard, furnished):
+    dashboard.open("discovery", "3 waiting")
+    dashboard.sees("is <script>")
+    dashboard.follow("Confirm", "2 waiting")
+    dashboard.follow("Reject", "1 waiting")
+    assert review.proposals(None, workspace=furnished)["status"].tolist() == ["accepted", "rejected", "pending"]
+    dashboard.follow("Questions", "Another answer")
+    dashboard.follow("Skip", "Skipped.")
+    dashboard.choose("Topic", "color", "purple")
+    dashboard.follow("purple", "Answered: purple.")
+    dashboard.page.get_by_role("textbox", name="Another answer").fill("maroon")
+    dashboard.press("Answer", "Answered: maroon.")
+    answers = [each.key.rpartition("|")[2] for each in standing(furnished) if each.kind == "answer"]
+    assert answers == ["purple", "maroon"]
+    dashboard.follow("Rounds", "New concepts by round")
+    dashboard.sees("maroon")
+
+
+def test_a_run_that_finishes_appears_without_a_reload(dashboard, furnished):
+    dashboard.open("?exam=crops", "Make-up")
+    add_run(Exam("crops", furnished), "latecomer", 1)
+    dashboard.sees("latecomer")
