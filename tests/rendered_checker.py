@@ -75,6 +75,9 @@ class Picture:
                 return bool(others) and all(others) if self.strict else any(others) or not others
             case "half":
                 return self._in_half(a, b)
+            case "span":
+                share = (a.right - a.left) / self.width if number == "width" else (a.bottom - a.top) / self.height
+                return (share - 0.5 if b == "more" else 0.5 - share) > (0.1 if self.strict else -0.1)
         if what in CONVERSES:
             what, a, b = CONVERSES[what], b, a
         return a is not b and (_plainly if self.strict else _arguably)(what, a, b)

@@ -97,6 +97,8 @@ class Reader:
             said.append(("is", subject, value[1]))
         elif half := self.take(f"(?:is|appears|can be found) in the (left|right|top|bottom) half of {PICTURE}"):
             said.append(("half", subject, half[1]))
+        elif span := self.take(f"(?:spans|takes up) (more|less) than half the (width|height) of {PICTURE}"):
+            said.append(("span", subject, span[1], span[2]))
         elif not self.take("is visible|can be seen"):
             if not self.rest.startswith("takes"):
                 self.expect("is")

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from sceneprobe.generators.blocks import Block, words_by_dataset
-from sceneprobe.generators.claim import OTHER_HALF, Claim
+from sceneprobe.generators.claim import Claim
 from sceneprobe.generators.facts import Facts
+from sceneprobe.generators.framing import OPPOSITE_FRAMING
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.language.lexicon import Lexicon
 
@@ -46,8 +47,8 @@ class Candidates:
             if predicate in OTHER_BOUND:
                 return iter([claim._replace(predicate=OTHER_BOUND[predicate])])
             return (claim._replace(value=str(int(value) + step)) for step in COUNT_STEPS)
-        if value in OTHER_HALF:
-            return iter([claim._replace(value=OTHER_HALF[value])])
+        if value in OPPOSITE_FRAMING:
+            return iter([claim._replace(value=OPPOSITE_FRAMING[value])])
         if not value:
             others = {*self.options.get(("predicate", subject, target), ()), self.lexicon.predicate(predicate).opposite}
             return (

@@ -2,15 +2,10 @@
 
 from typing import NamedTuple
 
+from sceneprobe.generators.framing import OPPOSITE_FRAMING, SIDES
 from sceneprobe.language.lexicon import Lexicon
 
 OTHER_SIDE = {"left": "right", "right": "left"}
-OTHER_HALF = {
-    "left half": "right half",
-    "right half": "left half",
-    "top half": "bottom half",
-    "bottom half": "top half",
-}
 
 
 class Claim(NamedTuple):
@@ -20,7 +15,7 @@ class Claim(NamedTuple):
                 ("counting", "dog", "at least", "", "4")
     Attribute   ("color", "dog", "is", "", "black")
     Relation    ("spatial", "dog", "to the left of", "cat", "")
-    Place       ("spatial", "dog", "in", "", "left half")
+    Framing     ("spatial", "dog", "in", "", "left half"), ("compare", "dog", "spans", "", "more than half the width")
     Possession  ("possession", "man", "wearing", "hat", "red")
 
     `side` singles out one of two namesakes as the subject. If the object has that name too, it is the other one.
@@ -50,8 +45,8 @@ class Claim(NamedTuple):
 
 def reflected(claim: Claim, lexicon: Lexicon) -> Claim | None:
     """For a claim that a mirror makes false, the one that it makes true."""
-    if claim.value in ("left half", "right half"):
-        return claim._replace(value=OTHER_HALF[claim.value])
+    if claim.value in SIDES:
+        return claim._replace(value=OPPOSITE_FRAMING[claim.value])
     if claim.object and not claim.value:
         predicate = lexicon.predicate(claim.predicate)
         # In a mirror "the dog on the left" and "the dog on the right" change places.

@@ -9,7 +9,8 @@ import tomllib
 from collections.abc import Sequence
 from importlib.resources import files
 
-from sceneprobe.generators.claim import OTHER_HALF, Claim
+from sceneprobe.generators.claim import Claim
+from sceneprobe.generators.framing import OPPOSITE_FRAMING
 from sceneprobe.generators.hops import Hop
 from sceneprobe.language.categories import GLOBAL_CATEGORIES
 from sceneprobe.language.inflection import indefinite, number_word
@@ -52,7 +53,7 @@ class Sentence:
         if target:
             templates = TEMPLATES["predicates"].get(predicate) or TEMPLATES["categories"]["relation"]
         else:
-            templates = TEMPLATES["categories"]["half" if value in OTHER_HALF else category]
+            templates = TEMPLATES["categories"][f"{category} in the frame" if value in OPPOSITE_FRAMING else category]
         kind = self.lexicon.noun(subject).kind
         words = {"predicate": predicate, "value": TEMPLATES["values"].get(kind, {}).get(value, value)}
         is_new = subject not in self.definite and subject not in self.mentioned and kind not in ALWAYS_DEFINITE

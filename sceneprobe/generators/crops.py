@@ -2,8 +2,9 @@
 
 import msgspec
 
-from sceneprobe.generators.claim import OTHER_HALF, reflected
+from sceneprobe.generators.claim import reflected
 from sceneprobe.generators.facts import Facts, Thing
+from sceneprobe.generators.framing import OPPOSITE_FRAMING
 from sceneprobe.generators.quartet import Quartet, Side
 from sceneprobe.generators.resampling import UNCHECKED
 from sceneprobe.generators.witnesses import witness
@@ -26,7 +27,7 @@ class Cropper:
 
     def crops(self, quartet: Quartet) -> list[Box] | str:
         """One for each side, which its true and its false statement share. Or the reason why there are none."""
-        if quartet.claims[0].category in GLOBAL_CATEGORIES or quartet.claims[0].value in OTHER_HALF:
+        if quartet.claims[0].category in GLOBAL_CATEGORIES or quartet.claims[0].value in OPPOSITE_FRAMING:
             return WHOLE
         crops = []
         for side in quartet.sides:

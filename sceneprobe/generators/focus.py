@@ -2,15 +2,16 @@
 
 from sceneprobe.generators.claim import Claim
 from sceneprobe.generators.facts import Facts
+from sceneprobe.generators.framing import HEIGHTS, LEVELS, SIDES, WIDTHS
 from sceneprobe.generators.hops import Hop
 from sceneprobe.scenes.deriving import BOX_PREDICATES
 
 # There is no end of phrases derived from boxes, and a statement made of them reads like a puzzle.
 MOST_FROM_BOXES = 2
 AXES = {
-    **dict.fromkeys(("left", "right", "left half", "right half"), "across"),
-    **dict.fromkeys(("above", "below", "top half", "bottom half"), "down"),
-    **dict.fromkeys(("larger", "smaller"), "size"),
+    **dict.fromkeys(("left", "right", *SIDES), "across"),
+    **dict.fromkeys(("above", "below", *LEVELS), "down"),
+    **dict.fromkeys(("larger", "smaller", *WIDTHS, *HEIGHTS), "size"),
 }
 
 

@@ -33,6 +33,8 @@ def hops_of(facts: Facts, chosen: tuple[Thing, ...], min_share: float) -> dict[H
     for thing, plurals in spoken.items():
         for name, fact in thing.values.items():
             loose = thing.noun.kind == "animal" and name in AT_REST
+            # Clothes get the most wrong colors, and without a box there is no telling which are plain to see.
+            loose |= fact.category == "color" and thing.box is None and thing.noun.kind == "clothing"
             if facts.lexicon.value(name).adjective and not loose and not why_not_value(facts, thing, fact):
                 hops[Hop(Claim(fact.category, thing.noun.name, fact.predicate, "", name), plurals)] = fact
     for link in facts.links:

@@ -7,6 +7,7 @@ from sceneprobe.scenes.geometry import coincide, is_mostly_inside, shared_area
 
 # With others of its kind likely to be unmarked, only one that fills this much of the picture is "the" one.
 PROMINENT_SHARE = 0.05
+MAIN_SHARE = 0.12
 # Times the least size, where a noun is not completely marked: small things get wrong names, those at the edge are
 # mostly out of the picture, and small people come in crowds.
 SIZE, SIZE_AT_THE_EDGE, SIZE_OF_PEOPLE = 1.5, 4, 3
@@ -56,6 +57,9 @@ def why_not_the_one(facts: Facts, thing: Thing, min_share: float) -> str | None:
         return UNMARKED_RIVALS
     if noun.kind == "animal" and _has_strays(facts, "body part"):
         return UNMARKED_RIVALS
+    # A vehicle or a table that the frame cuts off is seldom the main one, which may be marked under another name.
+    if noun.kind in ("vehicle", "furniture") and (thing.share or 1) < MAIN_SHARE and _is_at_the_side(facts, thing):
+        return UNMARKED_RIVALS
     # Small things of which nothing is said are where annotators stretch a word most.
     is_small = (thing.share or 1) < SIZE_AT_THE_EDGE * min_share
     if is_small and not noun.salient and noun.kind in ("object", "furniture") and not facts.is_spoken_of(thing):
@@ -74,6 +78,11 @@ def side_of(facts: Facts, thing: Thing) -> str:
 def _is_at_the_edge(facts: Facts, thing: Thing) -> bool:
     box, image = thing.box, facts.image
     return box is not None and (0 in box[:2] or box.x + box.w == image.width or box.y + box.h == image.height)
+
+
+def _is_at_the_side(facts: Facts, thing: Thing) -> bool:
+    box, width = thing.box, facts.image.width
+    return box is not None and width is not None and min(box.x, width - box.x - box.w) < 0.02 * width
 
 
 def _is_enclosed(facts: Facts, thing: Thing) -> bool:

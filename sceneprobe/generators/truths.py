@@ -6,8 +6,10 @@ from collections.abc import Iterator
 import msgspec
 
 from sceneprobe.generators.claim import Claim
+from sceneprobe.generators.counts import count_readings
 from sceneprobe.generators.doubts import why_not_related, why_not_value
 from sceneprobe.generators.facts import Fact, Facts, Link, Thing
+from sceneprobe.generators.framing import LEVELS, SIDES, framings
 from sceneprobe.generators.reference import (
     AMBIGUOUS,
     PROMINENT_SHARE,
@@ -16,10 +18,8 @@ from sceneprobe.generators.reference import (
     why_not_the_one,
     why_unspeakable,
 )
-from sceneprobe.generators.witnesses import count_bounds, halves_of, is_reversible
+from sceneprobe.generators.witnesses import is_reversible
 from sceneprobe.scenes.deriving import COMPARED_KINDS, ENDS
-
-LOWER_BOUNDS = (4, 6)
 
 
 class Truth(msgspec.Struct, gc=False, eq=False):
@@ -47,7 +47,7 @@ class TruthFinder:
             for fact in thing.values.values():
                 yield from self._value(thing, fact, doubt)
             if not doubt:
-                yield from self._places(thing)
+                yield from self._framings(thing)
         doubts, dropped = self.doubts, self.dropped
         for link in self.facts.links:
             is_possession = link.category == "possession"
@@ -85,15 +85,9 @@ class TruthFinder:
 
     def _counts(self, things: list[Thing], fact: Fact) -> Iterator[Truth]:
         name = things[0].noun.name
-        if not self._passes("counting", next(filter(None, (self._why_uncountable(thing) for thing in things)), None)):
-            return
-        least, most = count_bounds(self.facts, name)
-        if least == most:
-            readings = [("exactly", least)]
-        else:
-            readings = [("at least", number) for number in LOWER_BOUNDS if least >= number][-1:]
-            readings += [("fewer than", number) for number in LOWER_BOUNDS if most and most < number][:1]
-        if self._passes("counting", None if readings else "its count is only a lower bound"):
+        reasons = list(filter(None, map(self._why_uncountable, things)))
+        readings = count_readings(self.facts, name, len(reasons))
+        if self._passes("counting", None if readings else [*reasons, "its count is only a lower bound"][0]):
             for predicate, number in readings:
                 yield Truth(self.facts, Claim("counting", name, predicate, "", str(number)), tuple(things), (fact,))
 
@@ -120,20 +114,19 @@ class TruthFinder:
         broader = self.lexicon.implied_value(fact.object) if fact.category in ("color", "material") else None
         return broader or fact.object
 
-    def _places(self, thing: Thing) -> Iterator[Truth]:
-        name = thing.noun.name
-        present = self.facts.globals.get(("contains", name))
-        placeable = thing.noun.kind in COMPARED_KINDS or name in ENDS or name in self.facts.complete
-        if present and placeable and not self._side(thing):
-            halves = halves_of(self.facts, thing)
-            if thing.noun.kind == "clothing" and name not in self.facts.complete:
-                # Often only a part of a garment is boxed, so its wearer must be on the same side.
-                wearers = [
-                    each for things in self.facts.named.values() for each in things if each.noun.kind == "person"
-                ]
-                halves = [half for half in halves if all(half in halves_of(self.facts, each) for each in wearers)]
-            for half in halves:
-                yield Truth(self.facts, Claim("spatial", name, "in", "", half), (thing,), (present,))
+    def _framings(self, thing: Thing) -> Iterator[Truth]:
+        noun = thing.noun
+        present = self.facts.globals.get(("contains", noun.name))
+        complete = noun.name in self.facts.complete
+        # Often only a part of a garment or a table is boxed.
+        has_place = complete or noun.name in ENDS or (noun.kind in COMPARED_KINDS and noun.kind != "clothing")
+        has_size = complete or (noun.salient and not noun.scattered) or noun.kind == "person"
+        if present and has_place and not self._side(thing):
+            for framing in framings(self.facts, thing):
+                if framing in SIDES + LEVELS:
+                    yield Truth(self.facts, Claim("spatial", noun.name, "in", "", framing), (thing,), (present,))
+                elif has_size:
+                    yield Truth(self.facts, Claim("compare", noun.name, "spans", "", framing), (thing,), (present,))
 
     def _possessions(self, link: Link) -> Iterator[Truth]:
         """A possession is stated with a value, since "the dog has an ear" needs no image."""

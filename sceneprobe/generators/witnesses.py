@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
-from sceneprobe.generators.claim import OTHER_HALF, Claim
+from sceneprobe.generators.claim import Claim
+from sceneprobe.generators.counts import count_differs
 from sceneprobe.generators.facts import SIDEWAYS, Facts, Thing
+from sceneprobe.generators.framing import OPPOSITE_FRAMING, framings
 from sceneprobe.language.words import Predicate
 from sceneprobe.scenes.geometry import (
-    SLIVER,
     Box,
     are_apart,
     is_higher_than,
     is_larger_than,
     is_left_of,
-    is_mostly_inside,
 )
 from sceneprobe.scenes.tables import phrase_key
 
@@ -45,14 +45,14 @@ def witness(facts: Facts, claim: Claim, by_absence: bool = False) -> str | None:
     if claim.category == "presence":
         return absence(facts, claim.subject)
     if claim.category == "counting":
-        return COUNT if _count_differs(facts, claim) else None
+        return COUNT if count_differs(facts, claim) else None
     if not claim.subject:
         return _other_label(facts, claim)
     if claim.subject not in facts.named or (claim.side and not facts.side_by_side(claim.subject)):
         return None
     subjects = facts.could_be_meant(claim.subject, claim.side)
-    if claim.value in OTHER_HALF:
-        return GEOMETRY if all(OTHER_HALF[claim.value] in halves_of(facts, thing) for thing in subjects) else None
+    if claim.value in OPPOSITE_FRAMING:
+        return GEOMETRY if all(OPPOSITE_FRAMING[claim.value] in framings(facts, thing) for thing in subjects) else None
     if not claim.object:
         return _other_value(facts, subjects, claim.predicate, claim.value)
     if claim.object not in facts.named:
@@ -73,48 +73,6 @@ def absence(facts: Facts, noun: str) -> str | None:
     # A data set that never marks giraffes says nothing by not marking one.
     would_be_marked = facts.lexicon.noun(noun).salient and noun in facts.vocabulary and facts.surveyed
     return ABSENCE if would_be_marked and facts.hinted.isdisjoint(facts.lexicon.could_mean(noun)) else None
-
-
-def halves_of(facts: Facts, thing: Thing) -> list[str]:
-    """The halves of the picture that hold all of the thing but a sliver."""
-    box, width, height = thing.box, facts.image.width, facts.image.height
-    if not (box and width and height):
-        return []
-    halves = []
-    for start, length, middle, first, second in (
-        (box.x, box.w, width / 2, "left half", "right half"),
-        (box.y, box.h, height / 2, "top half", "bottom half"),
-    ):
-        sliver = SLIVER * min(length, middle)
-        if start + length - middle < sliver:
-            halves.append(first)
-        elif middle - start < sliver:
-            halves.append(second)
-    return halves
-
-
-def count_bounds(facts: Facts, noun: str) -> tuple[int, int | None]:
-    """The least and the most that the picture can hold, the second None where nothing bounds it."""
-    things = facts.named.get(noun, [])
-    meant = facts.could_be_meant(noun)
-    open_ended = any(thing.plural for thing in meant)
-    if noun in facts.complete:
-        return sum(not thing.rejected for thing in things), None if open_ended else len(meant)
-    distinct: list[Box] = []
-    for box in sorted((thing.box for thing in things if thing.box and not thing.rejected), key=lambda b: b.w * b.h):
-        if not any(is_mostly_inside(other, box) for other in distinct):
-            distinct.append(box)
-    word = facts.lexicon.noun(noun)
-    # Annotators stop marking early in a herd, but where they marked one or two there are hardly ever many more.
-    bounded = facts.surveyed and word.salient and not word.scattered and not open_ended and 0 < len(meant) <= 2
-    return len(distinct), (2 * len(meant) + 1 if bounded else None)
-
-
-def _count_differs(facts: Facts, claim: Claim) -> bool:
-    least, most = count_bounds(facts, claim.subject)
-    number = int(claim.value)
-    too_few = most is not None and most < number
-    return {"exactly": too_few or least > number, "at least": too_few, "fewer than": least >= number}[claim.predicate]
 
 
 def _other_label(facts: Facts, claim: Claim) -> str | None:

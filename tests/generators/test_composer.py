@@ -80,7 +80,7 @@ def test_a_name_is_text_and_not_a_template():
 
 def test_every_category_has_several_wordings():
     of_relations = {"compare", "possession", "spatial"}
-    for name in {*CATEGORIES, "relation", "half"} - of_relations:
+    for name in {*CATEGORIES, "relation", "compare in the frame", "spatial in the frame"} - of_relations:
         assert len(set(TEMPLATES["categories"][name])) >= 3, name
 
 

@@ -57,6 +57,8 @@ CASES = [
     ("dog left of cat", Claim("spatial", "dog", "to the right of", "cat"), "geometry"),
     ("dog left of cat", Claim("spatial", "dog", "to the left of", "cat"), None),
     ("dog left of cat", Claim("spatial", "dog", "in", "", "right half"), "geometry"),
+    ("dog left of cat", Claim("compare", "dog", "spans", "", "more than half the width"), "geometry"),
+    ("dog left of cat", Claim("compare", "dog", "spans", "", "more than half the height"), None),
     ("dog over cat", Claim("spatial", "dog", "to the right of", "cat"), None),
     ("cat between dogs", Claim("spatial", "dog", "to the right of", "cat"), None),
     ("near", Claim("spatial", "cat", "next to", "dog"), None),

@@ -45,7 +45,7 @@ def contact_sheets(
 
 
 def drawn_rows(exam: Exam, count: int, seed: int) -> pl.DataFrame:
-    """Categories take turns; within each its hop counts do, and within each of those the two labels."""
+    """Each category at each hop count takes its turn, and within each of those the two labels do."""
     rows = standing_rows(exam).filter(pl.col("image_path").is_not_null())
     drawn = rows.select("row", "category", "hops", "label", "photo", lot=pl.col("id").hash(seed)).collect().sort("lot")
     # Statements of one category on one photograph tend to be wrong together, so they are drawn only if need be.
@@ -56,7 +56,7 @@ def drawn_rows(exam: Exam, count: int, seed: int) -> pl.DataFrame:
     drawn = drawn.filter(repeat <= repeat.sort().head(count).max()).sort("lot")
     if drawn.is_empty():
         raise SceneprobeError(f'The exam "{exam.name}" has no images to draw. Import its data with --images DIR.')
-    for cell in (["category", "hops", "label"], ["category", "hops"], ["category"]):
+    for cell in (["category", "hops", "label"], ["category", "hops"]):
         turn = pl.int_range(pl.len()).over(cell)
         drawn = drawn.filter(turn < count).sort(turn, pl.struct(cell).hash(seed))
     return rows_at(exam, drawn.head(count).sort("category", "hops", "lot")["row"].to_numpy())
