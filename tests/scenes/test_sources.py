@@ -82,6 +82,11 @@ def test_images_are_found_whatever_their_folder_extension_and_case(tmp_path):
     assert list(found.values()) == ["deep/er/a.jpg", "B.PNG", "c.jpg", "cafe\u0301.jpg", "shot\u202f1.png", None]
 
 
+def test_an_id_that_was_saved_as_a_float_finds_its_image(tmp_path):
+    photograph(tmp_path / "12.jpg")
+    assert paths_of(tmp_path, "12.0", "12") == {"12": "12.jpg"}
+
+
 def test_an_image_is_never_guessed(tmp_path):
     for name, color in (("x/1.jpg", "red"), ("y/1.jpg", "blue"), ("x/2.jpg", "red"), ("3.jpg", "red")):
         photograph(tmp_path / "images" / name, color=color)

@@ -11,6 +11,7 @@ from sceneprobe.scenes.readers import limits
 from sceneprobe.scenes.readers.images import SUFFIX, ImageFolder, split_of, steps_of
 from sceneprobe.scenes.readers.parts import Part
 
+ID_AS_FLOAT = re.compile(r"^(\d+)\.0$")  # as pandas writes a column of ids that has a gap
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -30,7 +31,7 @@ class Pictures:
         self._notes = notes
 
     def add(self, part: Part, folders: list[ImageFolder]) -> None:
-        written = "/".join(steps_of(part.image))
+        written = ID_AS_FLOAT.sub(r"\1", "/".join(steps_of(part.image)))
         name = SUFFIX.sub("", written)
         if not name or len(name) > limits.NAME_LENGTH or UNPRINTABLE.search(name):
             rule = f"a name has 1 to {limits.NAME_LENGTH:,} printable characters"
