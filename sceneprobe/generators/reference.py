@@ -10,8 +10,9 @@ PROMINENT_SHARE = 0.05
 MAIN_SHARE = 0.12
 # Times the least size, where a noun is not completely marked: small things get wrong names, those at the edge are
 # mostly out of the picture, and small people come in crowds.
-SIZE, SIZE_AT_THE_EDGE, SIZE_OF_PEOPLE = 1.5, 4, 3
+SIZE, SIZE_AT_THE_EDGE, SIZE_OF_PEOPLE = 1.5, 4, 4
 SAME_BEING = 0.5
+THINGS = {"object": PROMINENT_SHARE, "furniture": PROMINENT_SHARE, "vehicle": MAIN_SHARE}
 WORN_OR_BORNE = {"clothing": ("person",), "body part": ("person", "animal")}
 
 UNSPEAKABLE = "its noun is too vague to state"
@@ -31,7 +32,11 @@ def why_unspeakable(facts: Facts, thing: Thing, min_share: float) -> str | None:
         return HIDDEN
     if thing.share is not None:
         least = min_share if complete else min_share * (SIZE_AT_THE_EDGE if _is_at_the_edge(facts, thing) else SIZE)
-        return TOO_SMALL if thing.share < least else None
+        if thing.share < least:
+            return TOO_SMALL
+        # Annotators stretch a word most for lesser things that they have nothing to say about.
+        is_lesser = not (complete or noun.salient) and noun.kind in THINGS and thing.share < THINGS[noun.kind]
+        return UNDESCRIBED if is_lesser and min_share and not facts.is_spoken_of(thing) else None
     if complete or not min_share:
         return None
     if noun.tiny or (noun.kind in ("part", "body part") and noun.number != "mass"):
@@ -60,10 +65,6 @@ def why_not_the_one(facts: Facts, thing: Thing, min_share: float) -> str | None:
     # A vehicle or a table that the frame cuts off is seldom the main one, which may be marked under another name.
     if noun.kind in ("vehicle", "furniture") and (thing.share or 1) < MAIN_SHARE and _is_at_the_side(facts, thing):
         return UNMARKED_RIVALS
-    # Small things of which nothing is said are where annotators stretch a word most.
-    is_small = (thing.share or 1) < SIZE_AT_THE_EDGE * min_share
-    if is_small and not noun.salient and noun.kind in ("object", "furniture") and not facts.is_spoken_of(thing):
-        return UNDESCRIBED
     prominent = (thing.share or 0) >= PROMINENT_SHARE and not noun.scenery
     return UNMARKED_RIVALS if noun.scattered and not prominent else None
 

@@ -12,14 +12,13 @@ from sceneprobe.generators.facts import Fact, Facts, Link, Thing
 from sceneprobe.generators.framing import LEVELS, SIDES, framings
 from sceneprobe.generators.reference import (
     AMBIGUOUS,
-    PROMINENT_SHARE,
-    UNMARKED_RIVALS,
     side_of,
     why_not_the_one,
     why_unspeakable,
 )
 from sceneprobe.generators.witnesses import is_reversible
 from sceneprobe.scenes.deriving import COMPARED_KINDS, ENDS
+from sceneprobe.scenes.geometry import is_mostly_inside
 
 
 class Truth(msgspec.Struct, gc=False, eq=False):
@@ -98,10 +97,6 @@ class TruthFinder:
 
     def _value(self, thing: Thing, fact: Fact, doubt: str | None) -> Iterator[Truth]:
         name, facts = thing.noun.name, self.facts
-        # The fences or the walls of one place are nearly always of one material.
-        alike = fact.category == "material" and thing.noun.kind != "clothing" and facts.surveyed
-        if doubt == UNMARKED_RIVALS and alike and (thing.share or 1) >= PROMINENT_SHARE:
-            doubt = None
         if self._passes(fact.category, doubt or why_not_value(facts, thing, fact)):
             side = self._side(thing)
             agreed = all(fact.object in rival.values for rival in facts.could_be_meant(name, side))
@@ -120,13 +115,21 @@ class TruthFinder:
         complete = noun.name in self.facts.complete
         # Often only a part of a garment or a table is boxed.
         has_place = complete or noun.name in ENDS or (noun.kind in COMPARED_KINDS and noun.kind != "clothing")
-        has_size = complete or (noun.salient and not noun.scattered) or noun.kind == "person"
+        has_size = complete or (
+            (noun.kind == "person" or (noun.salient and not noun.scattered)) and not self._engulfs(thing)
+        )
         if present and has_place and not self._side(thing):
             for framing in framings(self.facts, thing):
                 if framing in SIDES + LEVELS:
                     yield Truth(self.facts, Claim("spatial", noun.name, "in", "", framing), (thing,), (present,))
                 elif has_size:
                     yield Truth(self.facts, Claim("compare", noun.name, "spans", "", framing), (thing,), (present,))
+
+    def _engulfs(self, thing: Thing) -> bool:
+        """A box with another whole thing in it, as a toilet's with the sink, is drawn round more than it names."""
+        others = (each for things in self.facts.named.values() for each in things if each.noun is not thing.noun)
+        wholes = (each.box for each in others if each.box and (each.noun.salient or each.noun.kind == "furniture"))
+        return any(thing.box and is_mostly_inside(box, thing.box) for box in wholes)
 
     def _possessions(self, link: Link) -> Iterator[Truth]:
         """A possession is stated with a value, since "the dog has an ear" needs no image."""
