@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import polars as pl
-from neo4j.exceptions import DriverError, Neo4jError, TransientError
+from neo4j.exceptions import DriverError, Neo4jError
 from neo4j.graph import Node, Path, Relationship
 
 from sceneprobe.cypher import query_text
@@ -49,8 +49,7 @@ class ServerGraph(Graph):
             # Neo4j's results have no types. An empty Ladybug graph tells what they are on the other engine.
             self._schemas[name] = _empty_store().frame(text, parameters).schema
         schema = self._schemas[name]
-        with self._unchanged():
-            rows = self._rows(text, parameters, schema.names())
+        rows = self._rows(text, parameters, schema.names())
         columns = zip(*rows, strict=True) if rows else [()] * len(schema)
         return pl.DataFrame(
             [pl.Series(key, list(column), kind) for (key, kind), column in zip(schema.items(), columns, strict=True)]
@@ -73,20 +72,26 @@ class ServerGraph(Graph):
         if all(column.isidentifier() for column in columns):
             # The driver spends more on a record than the server does, so all rows travel as one, where they fit.
             row = ", ".join(f"`{column}`" for column in columns)
-            with suppress(TransientError):
-                gathered = f"CALL () {{\n{text.rstrip().removesuffix(';')}\n}} RETURN collect([{row}])"
-                rows: list[list[Any]] = self._link.values(gathered, parameters)[0][0]
-                return rows
-        return self._link.values(text, parameters)
+            gathered = query_text("neo4j/gathered").replace("$row", row).replace("$query", text.rstrip().rstrip(";"))
+            with suppress(Neo4jError):
+                ((rows, generation),) = self._link.values(gathered, parameters)
+                self._check(generation)
+                return list(rows)
+        with self._unchanged():
+            return self._link.values(text, parameters)
 
     @contextmanager
     def _unchanged(self) -> Iterator[None]:
-        """Neo4j has no snapshots, so a read that a writer overtook is thrown away, as is any error that it met."""
+        """Also replaces any error that the read met because of the change."""
         try:
             yield
         finally:
-            if self._writer is None and self._link.state().get("generation") != self._generation:
-                raise SceneprobeError("The graph changed while it was being read. Run the command again.")
+            self._check(self._link.state().get("generation"))
+
+    def _check(self, generation: int | None) -> None:
+        """Neo4j has no snapshots, so a read that a writer overtook is thrown away."""
+        if self._writer is None and generation != self._generation:
+            raise SceneprobeError("The graph changed while it was being read. Run the command again.")
 
     def _write(self, steps: list[Step]) -> None:
         self._checked_writer().commit(steps)

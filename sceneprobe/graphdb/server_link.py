@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -23,6 +23,7 @@ class Link:
     def __init__(self, driver: neo4j.Driver, address: str) -> None:
         self.address = address
         self._driver = driver
+        self.reader = self.session()  # kept, since a new session costs as much as a small query
 
     def session(self, write: bool = False) -> neo4j.Session:
         return self._driver.session(
@@ -32,7 +33,7 @@ class Link:
         )
 
     def values(self, text: str, parameters: dict[str, Any] | None = None, write: bool = False) -> list[list[Any]]:
-        with self.session(write) as session:
+        with self.session(write) if write else nullcontext(self.reader) as session:
             return session.run(text, parameters).values()
 
     def state(self) -> dict[str, Any]:
@@ -56,7 +57,8 @@ def connect(address: str) -> Iterator[Link]:
                 "Start it, or use the embedded graph with --graph embedded."
             ) from None
         try:
-            yield Link(driver, address)
+            with (link := Link(driver, address)).reader:
+                yield link
         except DriverError:
             raise SceneprobeError(
                 f"Lost the connection to Neo4j at {address}. The graph is whole; run the command again once it is back."
