@@ -7,6 +7,7 @@ from functools import partial
 
 from sceneprobe.generators.candidates import Candidates
 from sceneprobe.generators.facts import Facts
+from sceneprobe.generators.framing import OPPOSITE_FRAMING
 from sceneprobe.generators.options import Options
 from sceneprobe.generators.quartet import Quartet
 from sceneprobe.generators.resampling import Resampler
@@ -98,7 +99,7 @@ class Drawing:
         taken, before = 0, -1
         while truths and taken > before:
             before = taken
-            for truth in self._shown_first(truths):
+            for truth in self._in_order(truths):
                 if truth.used:
                     continue
                 crowded = started[truth.facts] >= MOST_PER_IMAGE
@@ -110,6 +111,13 @@ class Drawing:
                     started[truth.facts] += 1
                     yield found
             truths = [truth for truth in truths if not truth.used and reasons.get(truth) == OVERUSED]
+
+    def _in_order(self, truths: list[Truth]) -> Iterator[Truth]:
+        """How two things stand to each other is a better question than how one stands to the frame."""
+        for of_frame in (False, True):
+            yield from self._shown_first(
+                [each for each in truths if (each.claim.value in OPPOSITE_FRAMING) == of_frame]
+            )
 
     def _shown_first(self, truths: list[Truth]) -> Iterator[Truth]:
         waiting: dict[Facts, list[Truth]] = {}

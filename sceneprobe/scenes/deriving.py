@@ -128,7 +128,10 @@ def _places(entities: pl.DataFrame, labels: pl.DataFrame, lexicon: Lexicon) -> p
     evidence = pl.concat(
         [
             labels.select("image", place="object", labelled=True),
-            entities.select("image", "place", labelled=False).drop_nulls(),
+            # A truck has a bed too.
+            entities.filter((pl.col("place") == "outdoor") | ~(pl.col("kind") == "vehicle").any().over("image"))
+            .select("image", "place", labelled=False)
+            .drop_nulls(),
         ]
     )
     evidence = looked_up(evidence, ["place"], describe, scene=pl.String, room=pl.String).drop_nulls("scene")
