@@ -1,1 +1,51 @@
-"""Sceneprobe: what a vision-language model can and cannot see."""
+"""Sceneprobe: what a vision-language model can and cannot see.
+
+The names here are the Python API. Each loads its module when first used, so importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.workspace import Workspace
+
+if TYPE_CHECKING:
+    from sceneprobe.analysis.api import compare, limits, report, suspect_labels, weak_spots
+    from sceneprobe.analysis.audit import audit
+    from sceneprobe.analysis.exports import export
+    from sceneprobe.exams.exam import Exam
+    from sceneprobe.exams.external import build_from
+    from sceneprobe.generators import build
+    from sceneprobe.graphdb.importing import import_scenes
+    from sceneprobe.graphdb.queries import query
+    from sceneprobe.graphdb.statistics import stats
+    from sceneprobe.models import score
+    from sceneprobe.scenes.rendering import render
+
+_MODULES = {
+    **dict.fromkeys(("compare", "limits", "report", "suspect_labels", "weak_spots"), "analysis.api"),
+    "audit": "analysis.audit",
+    "export": "analysis.exports",
+    "Exam": "exams.exam",
+    "build_from": "exams.external",
+    "build": "generators",
+    "import_scenes": "graphdb.importing",
+    "query": "graphdb.queries",
+    "stats": "graphdb.statistics",
+    "score": "models",
+    "render": "scenes.rendering",
+}
+__all__ = [
+    "Exam", "SceneprobeError", "Workspace", "audit", "build", "build_from", "compare", "export", "import_scenes",
+    "limits", "query", "render", "report", "score", "stats", "suspect_labels", "weak_spots",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'sceneprobe' has no attribute {name!r}")
+    return getattr(import_module(f"sceneprobe.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

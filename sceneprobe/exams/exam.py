@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,6 +16,9 @@ from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 FORMAT_VERSION = 1
 
 
@@ -27,15 +30,21 @@ class Exam:
     `statements`, `images` and `categories`.
     """
 
-    def __init__(self, name: str, workspace: Workspace) -> None:
+    def __init__(self, name: str, workspace: Workspace | None = None) -> None:
         self.name = name
-        self.workspace = workspace
+        self.workspace = workspace = workspace or Workspace()
         self.path = _path(name, workspace)
         if not self.path.exists():
             names = exam_names(workspace)
             advice = f"Found: {', '.join(names)}." if names else f"Make it with: sceneprobe build {name}"
             raise SceneprobeError(f'No exam "{name}" in {workspace.folder}. {advice}')
         self.manifest = read_manifest(self.path, FORMAT_VERSION)
+
+    def __repr__(self) -> str:
+        return f"<Exam {self.name!r}: {self.manifest['statements']:,} statements, {self.manifest['kind']}>"
+
+    def frame(self) -> "pd.DataFrame":
+        return self.table().to_pandas()
 
     def table(self, columns: Sequence[str] = SCHEMA.names) -> pa.Table:
         """The rows, rejected ones included, with `image_path` made absolute."""

@@ -48,7 +48,9 @@ def _note(notes: Counter[str], what: str, count: float) -> None:
 
 
 def _named(entities: pl.DataFrame, lexicon: Lexicon, notes: Counter[str]) -> pl.DataFrame:
-    entities = entities.with_columns(written=pl.col("name").str.strip_chars().str.to_lowercase()).drop("name")
+    entities = entities.with_columns(
+        written=pl.col("name").str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars().str.to_lowercase()
+    ).drop("name")
     entities = looked_up(
         entities, ["written"], lexicon.parse_noun, name=pl.String, plural=pl.Boolean, values=pl.List(pl.String)
     )

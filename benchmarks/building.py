@@ -1,0 +1,92 @@
+"""Times `sceneprobe build` on the large graph, start-up included, with the peak memory of all its processes.
+
+    python -m benchmarks.building embedded|neo4j|ten-million|public
+
+Run `python -m benchmarks.importing embedded` (or `neo4j`) first: this reads the graph that it leaves.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+
+import click
+import psutil
+
+from benchmarks.importing import embedded_workspace, running
+from benchmarks.large_graph import CACHE, DATA
+from sceneprobe.exams.exam import Exam
+from sceneprobe.generators import build
+from sceneprobe.graphdb.importing import import_scenes
+from sceneprobe.workspace import Workspace
+from tests.graphs import Neo4jServer
+
+IMAGES = 100_000
+THREE_HOPS = ("--hops", 3, "--context", "own")
+
+
+def built(title, workspace, size, *options):
+    place = ["--workspace", workspace.folder, "--graph", workspace.graph]
+    command = [sys.executable, "-m", "sceneprobe", *place, "build", "timed", "--size", size, *options]
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+        time.sleep(0.1)
+    seconds = time.perf_counter() - start
+    if process.returncode:
+        sys.exit(f"{title} failed")
+    exam = Exam("timed", workspace)
+    count = exam.manifest["statements"]
+    print(
+        f"{title:<26}{count:>11,} in {seconds:6.1f} s{count / seconds:9,.0f} a second{peak / 1e9:6.2f} GB", flush=True
+    )
+    exam.path.unlink()
+
+
+def at_several_sizes(workspace, largest):
+    built("one hop", workspace, 2000)
+    built("one hop", workspace, largest // 10)
+    built("one hop", workspace, largest)
+    built("three hops, own context", workspace, largest // 4, *THREE_HOPS)
+
+
+def embedded():
+    at_several_sizes(embedded_workspace(IMAGES), 800_000)
+
+
+def neo4j():
+    with running(Neo4jServer(CACHE / f"neo4j-{IMAGES}", heap="2g", page_cache="4g")) as workspace:
+        built("one hop, cold server", workspace, 2000)
+        at_several_sizes(workspace, 400_000)
+
+
+def ten_million():
+    built("1 to 8 hops, scattered", embedded_workspace(IMAGES), 10**7, "--hops", "1-8", "--context", "scattered")
+
+
+def public():
+    """The whole of the public sample, from Python."""
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = Workspace(folder, "embedded")
+        import_scenes([DATA / "visual-genome"], workspace=workspace)
+        for kind in ("capabilities", "complexity", "clean"):
+            start = time.perf_counter()
+            count = build("timed", kind=kind, workspace=workspace).manifest["statements"]
+            seconds = time.perf_counter() - start
+            print(f"{kind:<26}{count:>11,} in {seconds:6.1f} s{count / seconds:9,.0f} a second")
+
+
+ROUTES = {"embedded": embedded, "neo4j": neo4j, "ten-million": ten_million, "public": public}
+
+
+@click.command(help=__doc__)
+@click.argument("route", type=click.Choice(list(ROUTES)))
+def main(route):
+    ROUTES[route]()
+
+
+if __name__ == "__main__":
+    main()
