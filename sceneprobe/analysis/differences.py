@@ -71,7 +71,7 @@ def at_every_hop_count(results: Results) -> tuple[Results, int]:
     quartet = results.items.quartet[rows]
     seen = np.zeros((quartet.max(initial=0) + 1, int(hops.max(initial=0)) + 1), bool)
     seen[quartet, hops] = True
-    shared = seen[:, seen.any(0)].all(1) & seen.any(1)
+    shared = seen.sum(1) == max(seen.any(0).sum(), 1)
     marked = np.zeros(len(results.items), bool)
     marked[rows] = shared[quartet]
     return results.where(marked), int(shared.sum())

@@ -19,6 +19,8 @@ from sceneprobe.exams.run import Run, run_names
 from sceneprobe.workspace import Workspace
 
 MOST_SUSPECTS = 200
+# These are the same for all of a run's rows, so its overall figure is its figure for them.
+OF_A_RUN = ("exam", "shots")
 
 
 @dataclass
@@ -74,7 +76,12 @@ def report_on(exams: list[Results], by: Sequence[str] = (), metrics: Sequence[st
         notes[results.exam.name] = notes_on(results)
         usual = ["category", "hops"] if len(results.items.labels("hops").names) > 1 else ["category"]
         dimensions = dict.fromkeys([OVERALL, *(by or usual)])
-        frames.append(results.table([name for name in dimensions if name != "hops"], metrics))
+        table = results.table([name for name in dimensions if name not in ("hops", *OF_A_RUN)], metrics)
+        overall = table[table["by"] == OVERALL].sort_values("shots", kind="stable")
+        frames += [
+            table,
+            *(overall.assign(by=name, slice=overall[name].astype(str)) for name in OF_A_RUN if name in by),
+        ]
         if "hops" in dimensions:
             curve, note = hop_curve(results, metrics)
             frames.append(curve)

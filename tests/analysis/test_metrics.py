@@ -164,6 +164,15 @@ def test_size_and_position_are_those_of_the_subjects_box(workspace, box, size, p
     assert set(report("exam", ["size", "position"], workspace=workspace)["slice"]) == {"overall", size, position}
 
 
+def test_runs_can_be_set_side_by_side_by_their_shots(workspace):
+    rows = quartet_rows(20)
+    exam = store_exam(rows, workspace)
+    for shots, skill in ((10, 99), (2, -99)):
+        store_run(exam, rows, margins_of(rows, skill), f"run{shots}", shots=shots)
+    table = report("exam", "shots", metrics="accuracy", workspace=workspace).query("by == 'shots'")
+    assert (table["slice"].tolist(), table["value"].tolist()) == (["2", "10"], pytest.approx([0, 1]))
+
+
 def test_an_unknown_dimension_metric_or_run_is_named_with_the_choices(workspace):
     rows = quartet_rows(20)
     store_run(store_exam(rows, workspace), rows, margins_of(rows))

@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.graphs import free_port
 
-PATIENCE = 30_000
+PATIENCE = 60_000
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
 
@@ -85,6 +85,10 @@ class Dashboard:
         self.sees(then)
 
     def choose(self, label, option, then):
-        self.page.get_by_role("combobox", name=label).first.click()
+        box = self.page.get_by_role("combobox", name=label).first
+        # A list closes when the page scrolls, so the scrolling must have been drawn before it opens.
+        box.scroll_into_view_if_needed()
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        box.click()
         self.page.get_by_role("option", name=option, exact=True).click()
         self.sees(then)

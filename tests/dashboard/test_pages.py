@@ -124,7 +124,7 @@ def test_a_query_can_be_browsed_applied_to_the_results_and_built_into_an_exam(da
 
 
 def test_a_query_that_writes_or_names_a_file_is_refused(dashboard, furnished, scenes):
-    dashboard.open(f"graph?view=query&query={quote('MATCH (n) DETACH DELETE n')}", "can only read")
+    dashboard.open(f"graph?view=query&query={quote('MATCH (n) DETACH DELETE n')}", "may only read")
     assert len(query("MATCH (i:Image) RETURN i.key", workspace=furnished)) == 60
     dashboard.open(f"?slice={quote(str(scenes))}", "That is no query")
 

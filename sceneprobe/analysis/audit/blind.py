@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
-from sklearn.linear_model import LogisticRegression
 
 FOLDS = 5
 # Neighbours alone would miss "the horse is riding the man": a template's own words stand between those that matter.
@@ -26,6 +25,8 @@ def fold_unit() -> pl.Expr:
 
 def classifier_margins(rows: pl.DataFrame) -> np.ndarray:
     """Logistic regression on words and word pairs, each row judged by a model that never saw its fold."""
+    from sklearn.linear_model import LogisticRegression  # A second to load, which the dashboard's first page can save.
+
     margins = np.full(len(rows), np.nan)
     labels, fold = rows["label"].to_numpy(), rows["fold"].to_numpy()
     if rows.is_empty():

@@ -41,7 +41,7 @@ def why_thin(dropped: dict[str, int]) -> str:
 
 def blind_table(audit: Audit) -> Table:
     rules = [rule for rule in RULES if (audit.blind["rule"] == rule).any()]
-    cells = {
+    cells: dict[tuple, str] = {
         (row.by, row.slice, row.rule): _figure(row.accuracy, row.low, row.high) + " *" * row.leak
         for row in audit.blind.itertuples()
     }

@@ -34,7 +34,7 @@ def export(exam: str, out: str | Path, to: str = "jsonl", *, workspace: Workspac
 
 
 def _check_destination(out: Path, to: str, workspace: Workspace) -> None:
-    if any(out.is_relative_to(workspace.folder / own) for own in ("exams", "runs", "decisions.jsonl")):
+    if any(out.is_relative_to(workspace.folder / own) for own in ("exams", "runs", "decisions.jsonl", "graph.lbug")):
         raise SceneprobeError(f"{out} is where the workspace keeps its own files. Export to another place.")
     if to in ("jsonl", "parquet"):
         if out.exists() and not out.is_file():
