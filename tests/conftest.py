@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from sceneprobe.workspace import Workspace
 
-pytest_plugins = ["tests.graphs"]
+pytest_plugins = ["tests.graphs", "tests.no_skips"]
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
