@@ -56,20 +56,23 @@ def time_export():
 def time_dashboard():
     from tests.dashboard.driving import Dashboard, chromium
 
+    def measure(name, act, then):
+        start = time.perf_counter()
+        act()
+        # Playwright's own waits look less and less often, up to a second apart.
+        while not dashboard.text(then).is_visible():
+            time.sleep(0.03)
+        shown = time.perf_counter()
+        dashboard.settle()
+        print(f"{name}: charts in {shown - start:.1f} s, whole page in {time.perf_counter() - start:.1f} s")
+
     with chromium() as browser, Dashboard(WORKSPACE, browser) as dashboard:
-        steps = {
-            "first page after the start, which reads the files": lambda: dashboard.open("", "color"),
-            "Results, opened again (target 2)": lambda: dashboard.open("", "color"),
-            "split by size (target 1)": lambda: dashboard.choose("Split by", "size", "medium"),
-            "filter to a category (target 1)": lambda: dashboard.choose("Category", "color", "category: color"),
-            "Failures, by a click on a cell (target 2)": lambda: dashboard.follow("model3, small", "witness"),
-        }
-        for name, step in steps.items():
-            start = time.perf_counter()
-            step()
-            shown = time.perf_counter()
-            dashboard.settle()
-            print(f"{name}: shown in {shown - start:.1f} s, complete in {time.perf_counter() - start:.1f} s")
+        page = dashboard.page
+        measure("Results, at once after the start", lambda: page.goto(dashboard.address), "Click a cell")
+        measure("Results, loaded again (target 2)", lambda: page.goto(dashboard.address), "Click a cell")
+        measure("split by size (target 1)", dashboard.option("Split by", "size").click, "medium")
+        measure("filter to a category (target 1)", dashboard.option("Category", "color").click, "exam: 6")
+        measure("Failures, from a cell (target 2)", page.get_by_label("model3, small").click, "witness")
 
 
 if __name__ == "__main__":

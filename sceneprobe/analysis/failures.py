@@ -22,7 +22,8 @@ def failed_groups(results: Results, run: str, everything: bool = False) -> np.nd
     rows = np.flatnonzero(results.chosen & (everything | (right < 1)))
     margin = marks.margin[rows]
     other = np.where(items.partner[rows] >= 0, marks.margin[items.partner[rows]], 0)
-    lead = np.where(items.label[rows], margin - other, other - margin)
+    with np.errstate(invalid="ignore"):  # Two infinite margins have no lead, and sort last.
+        lead = np.where(items.label[rows], margin - other, other - margin)
     return pd.unique(items.group[rows[np.argsort(lead, kind="stable")]])
 
 

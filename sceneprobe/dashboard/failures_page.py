@@ -7,7 +7,7 @@ import streamlit as st
 from sceneprobe.analysis.failures import doubted_rows, failed_groups, groups_shown
 from sceneprobe.analysis.html.quartets import quartet
 from sceneprobe.dashboard import actions, address, panel
-from sceneprobe.dashboard.selection import PARAMETERS, Selection, choose_exam, narrow, say_unscored
+from sceneprobe.dashboard.selection import PARAMETERS, Selection, choose_exam, narrow
 
 PAGE = 8
 LISTS = {"failures": "failures", "all": "all quartets", "suspects": "likely wrong labels"}
@@ -20,10 +20,7 @@ EXPLANATIONS = {
 
 def show() -> None:
     whole = choose_exam()
-    if whole is None:
-        return
-    if not whole.runs:
-        say_unscored(whole.exam.name)
+    if whole is None or not whole.runs:
         return
     with st.sidebar:
         run = address.choice("Run", "run", list(whole.runs))

@@ -19,7 +19,7 @@ from sceneprobe.analysis.reports import hop_curve, ranked
 from sceneprobe.analysis.results import APART, OVERALL, Results
 from sceneprobe.analysis.weakness import weak_spots_in
 from sceneprobe.dashboard import address, panel, store
-from sceneprobe.dashboard.selection import PARAMETERS, Selection, choose_exam, narrow, say_unscored
+from sceneprobe.dashboard.selection import PARAMETERS, Selection, choose_exam, narrow
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.run import run_names
 from sceneprobe.workspace import Workspace
@@ -32,7 +32,6 @@ def show() -> None:
     if whole is None:
         return
     if not whole.runs:
-        say_unscored(whole.exam.name)
         _audit(whole)
         return
     with st.sidebar:

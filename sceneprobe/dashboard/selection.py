@@ -25,7 +25,7 @@ class Selection(NamedTuple):
 
 
 def choose_exam() -> Results | None:
-    """None, after saying what to do next, when there is nothing to show."""
+    """Says what to do next where there are no scores, or no exam at all."""
     exams = store.exams_by_use()
     if not exams:
         panel.message(
@@ -42,7 +42,10 @@ def choose_exam() -> Results | None:
     if not address.get("exam"):
         st.query_params["exam"] = name
     with st.spinner("Reading the scores"):
-        return store.results_of(name)
+        results = store.results_of(name)
+    if not results.runs:
+        panel.message(f'No model has been scored on "{name}" yet.', f"sceneprobe score {name} --model NAME")
+    return results
 
 
 def narrow(whole: Results, page: str) -> Selection:
@@ -69,7 +72,3 @@ def narrow(whole: Results, page: str) -> Selection:
     if not results.chosen.any():
         raise SceneprobeError("No statement is left in view. Remove a filter, or build the exam again.")
     return Selection(results, whole, key)
-
-
-def say_unscored(name: str) -> None:
-    panel.message(f'No model has been scored on "{name}" yet.', f"sceneprobe score {name} --model NAME")

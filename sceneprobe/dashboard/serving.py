@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 from pathlib import Path
+from threading import Thread
 
 from streamlit.web.cli import main as streamlit
 
@@ -42,4 +43,11 @@ def serve(workspace: Workspace, host: str, port: int) -> None:
     flags += [f"--server.allowedHosts={name}" for name in LOOPBACK if host in LOOPBACK]
     shown = f"[{host}]" if ":" in host else host
     print(f"The dashboard of {workspace.folder} is at http://{shown}:{port} (Ctrl-C stops it).", file=sys.stderr)
+    Thread(target=_warm_up, daemon=True).start()
     streamlit(["run", str(Path(__file__).with_name("app.py")), *flags], prog_name="streamlit")
+
+
+def _warm_up() -> None:
+    from sceneprobe.dashboard.store import read_ahead
+
+    read_ahead()

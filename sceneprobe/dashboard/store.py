@@ -1,17 +1,22 @@
 """What the dashboard keeps between clicks. Every key holds the stamps of its files, so nothing stale is shown."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from threading import Lock
 from typing import Any, TypeVar
 
 import streamlit as st
 
 from sceneprobe.analysis.items import stamp_of
 from sceneprobe.analysis.results import Results
+from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, exam_names
 from sceneprobe.graphdb import open_graph
 from sceneprobe.workspace import Workspace
 
 Kept = TypeVar("Kept")
+_READING = Lock()
 
 
 def workspace_stamp() -> tuple:
@@ -43,8 +48,15 @@ def exams_by_use() -> list[str]:
 
 
 def results_of(name: str) -> Results:
-    results = _results(name, _stamps(f"exams/{name}.parquet", f"runs/{name}/*.parquet"))
+    results = _results(name)
     return results.where(kept(("standing", exam_stamp(name)), results.items.kept))
+
+
+def read_ahead() -> None:
+    """What the first page needs, so that it is read while the user is still on the way to the browser."""
+    with suppress(SceneprobeError, OSError):  # The page will say what is wrong.
+        for name in exams_by_use()[:1]:
+            _results(name)
 
 
 def kept(key: tuple, work: Callable[[], Kept]) -> Kept:
@@ -52,8 +64,13 @@ def kept(key: tuple, work: Callable[[], Kept]) -> Kept:
     return _kept(repr(key), work)
 
 
-@st.cache_resource(max_entries=4, show_spinner=False)
-def _results(name: str, stamp: tuple) -> Results:
+def _results(name: str) -> Results:
+    with _READING:
+        return _read(name, _stamps(f"exams/{name}.parquet", f"runs/{name}/*.parquet"))
+
+
+@lru_cache(maxsize=6)
+def _read(name: str, stamp: tuple) -> Results:
     results = Results(Exam(name, Workspace()))
     # Rejections can be undone, so they are applied afresh on each use.
     results.chosen = results.chosen | True

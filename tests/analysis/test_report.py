@@ -9,6 +9,8 @@ import pytest
 from PIL import Image
 
 from sceneprobe.analysis.formats import markdown_text
+from sceneprobe.analysis.reports import open_results
+from sceneprobe.errors import SceneprobeError
 from tests.analysis.simulated import HOSTILE, margins_of, quartet_rows, store_exam, store_run
 
 
@@ -73,6 +75,13 @@ def test_the_page_stands_alone_with_charts_and_failures_and_keeps_odd_names_text
     assert all(address.startswith("data:image/") for address in page.addresses)
     assert "script" not in page.tags
     assert all(name in page.text for name in (*HOSTILE, "witness: exclusive value"))
+
+
+def test_an_exam_rebuilt_while_it_is_being_read_is_refused_and_not_mixed_up(scored, workspace):
+    (results,) = open_results(["exam"], workspace=workspace)
+    store_exam(quartet_rows(400, seed=1), workspace)
+    with pytest.raises(SceneprobeError, match="rebuilt"):
+        results.table("size")
 
 
 def test_an_exam_without_scores_says_what_to_run(workspace, cli):

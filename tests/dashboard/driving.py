@@ -85,10 +85,15 @@ class Dashboard:
         self.sees(then)
 
     def choose(self, label, option, then):
+        self.option(label, option).click()
+        self.sees(then)
+
+    def option(self, label, name):
         box = self.page.get_by_role("combobox", name=label).first
         # A list closes when the page scrolls, so the scrolling must have been drawn before it opens.
         box.scroll_into_view_if_needed()
         self.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
         box.click()
-        self.page.get_by_role("option", name=option, exact=True).click()
-        self.sees(then)
+        option = self.page.get_by_role("option", name=name, exact=True)
+        option.hover()
+        return option

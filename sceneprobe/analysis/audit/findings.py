@@ -51,7 +51,7 @@ def _sample(exam: Exam, rows: pl.DataFrame, seed: int) -> pl.DataFrame:
     rows = rows.select("row", "category", lot=blind.fold_unit().hash(seed))
     if len(rows) > SAMPLE:
         share = (SAMPLE / pl.col("category").n_unique() / pl.len().over("category")).clip(SAMPLE / len(rows) / 2)
-        rows = rows.filter(pl.col("lot") / 2.0**64 < share)
+        rows = rows.filter((pl.col("lot") / 2.0**64 < share) | (pl.col("lot") == pl.col("lot").min()))
     rows = rows.select("row", fold=(pl.col("lot").rank("dense") % blind.FOLDS))
     group = pl.coalesce("group", "id")
     columns = standing_rows(exam).select(

@@ -2,7 +2,7 @@
    Statements of some categories rest on phrases of others ("the dog is in the left half" on its presence), so for
    those it returns entities, and the command that goes with it adds --categories. #}
 {% set whole_image = given.category in ("scene", "room", "season", "weather") %}
-{% set by_phrase = given.category and given.category not in ("presence", "counting", "spatial", "possession") %}
+{% set by_phrase = given.category and given.category not in ("presence", "counting", "compare", "spatial", "possession") %}
 {% set boxed = given.size or given.position %}
 {% set x = "(e.x + e.w / 2.0) / i.width" %}
 {% set y = "(e.y + e.h / 2.0) / i.height" %}
