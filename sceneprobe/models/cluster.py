@@ -160,7 +160,7 @@ class Cluster:
         for setting, value in self.scorer.identity.items():
             if description.identity.get(setting) != value:
                 raise SceneprobeError(
-                    f"The cluster's workers differ in their {setting}. Give them the same files, --precision and --tiling."
+                    f"The cluster's workers differ in their {setting}. Give all the same files and options."
                 )
 
     def _bury(self, seat: Seat, cause: str) -> None:

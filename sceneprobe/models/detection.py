@@ -8,7 +8,7 @@ from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
 from sceneprobe.models.checkpoint import find_checkpoint
 from sceneprobe.models.hardware import choose_device
-from sceneprobe.models.pretrained import _loading
+from sceneprobe.models.pretrained import quietly_loading
 
 
 class Detection(NamedTuple):
@@ -23,7 +23,7 @@ class Detector:
     def __init__(self, name: str) -> None:
         checkpoint = find_checkpoint(name)
         self.name = checkpoint.source
-        with _loading(f"{name} as an object detector", ""):
+        with quietly_loading(f"{name} as an object detector", ""):
             self.model = AutoModelForObjectDetection.from_pretrained(self.name, revision=checkpoint.revision)
             self.processor = AutoImageProcessor.from_pretrained(self.name, revision=checkpoint.revision)
         self.model.eval().to(choose_device(None))

@@ -55,7 +55,8 @@ class PretrainedScorer(Scorer):
 
     def score(self, batch: Sequence[Prepared]) -> list[list[float]]:
         try:
-            with torch.inference_mode():
+            # cuDNN would otherwise round float32 convolutions, and differently for each batch size.
+            with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
                 margins = self._score(batch)
         except RuntimeError as error:
             if hardware.is_out_of_memory(error):
@@ -78,7 +79,7 @@ class PretrainedScorer(Scorer):
             origin = find_checkpoint(self.options.processor, needing="tokenizer_config.json")
             self.identity["processor"] = origin.fingerprint()
         advice = "If it was saved without one, name its base model with --processor."
-        with _loading(f"the processor of {origin.source}", advice):
+        with quietly_loading(f"the processor of {origin.source}", advice):
             processor = transformers.AutoProcessor.from_pretrained(origin.source, **self._hub_options(origin))
             if not hasattr(processor, "image_processor") or len(processor.tokenizer) < 16:
                 raise ValueError("its image processor or its vocabulary is missing")
@@ -86,7 +87,7 @@ class PretrainedScorer(Scorer):
 
     def _load_model(self) -> Any:
         source, hub = self.checkpoint.source, self._hub_options(self.checkpoint)
-        with _loading(source, ""):
+        with quietly_loading(source, ""):
             config = transformers.AutoConfig.from_pretrained(source, **hub)
             if self.checkpoint.weights_file:
                 config.transformers_weights = self.checkpoint.weights_file
@@ -103,7 +104,7 @@ class PretrainedScorer(Scorer):
 
 
 @contextmanager
-def _loading(what: str, advice: str) -> Iterator[None]:
+def quietly_loading(what: str, advice: str) -> Iterator[None]:
     """Keeps transformers' many remarks off the terminal, and turns its errors into ours."""
     logging = transformers.utils.logging
     verbosity = logging.get_verbosity()

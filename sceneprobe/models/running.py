@@ -64,7 +64,8 @@ def _scored(scorer: Scorer, batch: list[tuple[Job, Prepared]]) -> Iterator[Resul
     except MemoryError:
         rows = None  # Retry outside this block: the error holds on to the failed batch's memory.
     if rows is not None:
-        yield from (Result(job.keys, margins) for (job, _), margins in zip(batch, rows, strict=True))
+        # Stored whole, so that a resumed run forms the same batches, and rounds the same way in half precision.
+        yield Result([key for job, _ in batch for key in job.keys], [margin for row in rows for margin in row])
         return
     if len(batch) == 1 and scorer.batch_tokens == 1:
         raise SceneprobeError(f"{scorer.label} runs out of memory on one statement. Try --no-tiling or fewer shots.")

@@ -41,7 +41,7 @@ def score(
 ) -> list[Run]:
     """Has a model judge each statement of the exams, in one pass over their images. Returns a run for each exam.
 
-    `model` and `options` are those of `load_scorer`. `ray` is a cluster's address, or "auto" for the one on this machine.
+    `model` and `options` are those of `load_scorer`. `ray` is a cluster's address, or "auto".
     """
     workspace = workspace or Workspace()
     opened = open_exams(exams, workspace)

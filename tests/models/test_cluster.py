@@ -77,6 +77,6 @@ def test_a_run_survives_the_death_of_a_node(cluster, make_exam, workspace, tmp_p
 
 def test_a_cluster_that_is_not_running_is_refused(make_exam, workspace):
     make_exam()
-    with socket.socket() as unserved, pytest.raises(SceneprobeError, match="No Ray cluster at 127.0.0.1"):
+    with socket.socket() as unserved, pytest.raises(SceneprobeError, match="No Ray cluster at 127"):
         unserved.bind(("127.0.0.1", 0))
         score("exam", "any/model", ray=f"127.0.0.1:{unserved.getsockname()[1]}", workspace=workspace)

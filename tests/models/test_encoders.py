@@ -15,6 +15,7 @@ IMAGES = [noise(0, (48, 40)), noise(1, (40, 60))]
 
 
 @torch.inference_mode()
+@torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
 def plain_margin(scorer, image, text):
     model, architecture, text = scorer.model, scorer.checkpoint.architecture, scorer.prompt.around(text)
     if architecture == "SiglipModel":

@@ -163,7 +163,7 @@ def test_openais_key_goes_to_nobody_else(endpoint, monkeypatch):
 
 def test_a_server_with_several_models_needs_a_name(endpoint):
     endpoint.models = ["a", "b"]
-    with pytest.raises(SceneprobeError, match="#MODEL. The server lists 'a', 'b'"):
+    with pytest.raises(SceneprobeError, match=r"#MODEL\. The server lists 'a', 'b'"):
         load_scorer(endpoint.url)
 
 

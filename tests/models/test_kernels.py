@@ -3,7 +3,7 @@ import torch
 from transformers import AttentionInterface
 
 from sceneprobe.models import load_scorer
-from sceneprobe.models.chat.kernels import ALL_WINDOWS, BY_HEAD, vision_attention
+from sceneprobe.models.chat.kernels import ALL_WINDOWS, BY_HEAD, by_head, vision_attention
 from tests.models.conftest import noise
 
 
@@ -14,6 +14,7 @@ def test_attention_by_head_equals_fused_attention(masked):
     output, _ = AttentionInterface()[BY_HEAD](object(), query, key, value, mask, is_causal=False, scaling=0.3)
     expected = torch.nn.functional.scaled_dot_product_attention(query, key, value, mask, scale=0.3)
     torch.testing.assert_close(output, expected.transpose(1, 2))
+    torch.testing.assert_close(by_head(query, key, value, mask.float().log() if masked else None, 0.3), expected)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

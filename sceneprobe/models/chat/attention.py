@@ -11,7 +11,7 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface
 
-from sceneprobe.models.chat.kernels import attention_named
+from sceneprobe.models.chat.kernels import attention_named, by_head, is_faster_by_head
 
 NAME = "sceneprobe_trie"
 # cuDNN plans anew for every shape, and no two tries have the same.
@@ -67,14 +67,16 @@ def attend(module: Any, query: Any, key: Any, value: Any, _: Any, *, layout: Lay
     query, key, value = (states[0].transpose(0, 1) for states in (query, key, value))
     if (repeats := query.shape[1] // key.shape[1]) > 1:
         key, value = key.repeat_interleave(repeats, dim=1), value.repeat_interleave(repeats, dim=1)
-    outputs = []
+    outputs, scale = [], settings.get("scaling")
     for span in layout.spans(settings.get("sliding_window"), query):
         # A causal kernel wants as many queries as keys, so there the ancestors' outputs are computed and dropped.
         causal = span.mask is None
         parts = query[span.keys if causal else span.queries], key[span.keys], value[span.keys]
-        output = torch.nn.functional.scaled_dot_product_attention(
-            *(part[None].transpose(1, 2) for part in parts), span.mask, is_causal=causal, scale=settings.get("scaling")
-        )
+        q, k, v = (part[None].transpose(1, 2) for part in parts)
+        if not causal and is_faster_by_head(query):
+            output = by_head(q, k, v, span.mask, scale)
+        else:
+            output = torch.nn.functional.scaled_dot_product_attention(q, k, v, span.mask, is_causal=causal, scale=scale)
         outputs.append(output.transpose(1, 2)[:, span.queries.start - span.queries.stop :])
     return torch.cat(outputs, dim=1), None
 

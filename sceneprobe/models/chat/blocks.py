@@ -45,10 +45,12 @@ def prepare_block(copies: list[Any], template: Template, image_token: int, image
 
 def encode_blocks(blocks: Sequence[Block], model: Any, on_device: Any) -> None:
     """Fills in the blocks. Those of one shape go through the vision tower together, so nothing is padded."""
-    by_shape = defaultdict(list)
+    by_shape: dict[object, list[Block]] = defaultdict(list)
     for block in blocks:
         if block.embeddings is None:
-            by_shape[tuple(tuple(torch.as_tensor(value).shape) for value in block.inputs.values())].append(block)
+            shape = tuple(tensor.shape for tensor in block.inputs.values())
+            # One image is enough to fill a CPU, and more would only overflow its cache.
+            by_shape[block if model.device.type == "cpu" else shape].append(block)
     for alike in by_shape.values():
         inputs = [on_device(block.inputs) for block in alike]
         received = _decoder_inputs(model, {name: torch.cat([one[name] for one in inputs]) for name in inputs[0]})

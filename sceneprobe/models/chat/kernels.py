@@ -13,6 +13,7 @@ from transformers.masking_utils import sdpa_mask
 
 BY_HEAD = "sceneprobe_by_head"
 ALL_WINDOWS = "sceneprobe_flash_windows"  # transformers hands the windows' bounds to any name with "flash" in it
+CACHED_SCORES = 1 << 21
 WINDOWED = ("qwen2_vl", "qwen2_5_vl")
 # The norms that are weight * x / rms(x) and nothing else.
 PLAIN_NORMS = (
@@ -50,8 +51,7 @@ def vision_attention(model: Any) -> AbstractContextManager[None]:
     config = getattr(model.config, "vision_config", None)
     if config is None or config._attn_implementation != "sdpa" or model.dtype != torch.bfloat16:
         return nullcontext()
-    # Without AMX, torch's fused attention leaves a CPU's bfloat16 instructions unused, and takes twice as long.
-    if model.device.type == "cpu" and _has_bfloat16_but_no_amx():
+    if is_faster_by_head(model):
         return attention_named(config, BY_HEAD)
     # Without the flash-attn package, Qwen-VL makes a call for every window of every image in every layer.
     if (
@@ -63,20 +63,32 @@ def vision_attention(model: Any) -> AbstractContextManager[None]:
     return nullcontext()
 
 
+def is_faster_by_head(like: Any) -> bool:
+    """Without AMX, torch's fused attention leaves a CPU's bfloat16 instructions unused, and takes twice as long."""
+    return like.device.type == "cpu" and like.dtype == torch.bfloat16 and _has_bfloat16_but_no_amx()
+
+
 @cache
 def _has_bfloat16_but_no_amx() -> bool:
     return torch.cpu._is_avx512_bf16_supported() and not torch.cpu._is_amx_tile_supported()
 
 
 def _attend_by_head(module: Any, query: Any, key: Any, value: Any, attention_mask: Any, **settings: Any) -> tuple:
-    """Two heads at a time, so that their scores stay in the cache."""
     causal = settings.get("is_causal", getattr(module, "is_causal", True))
     if attention_mask is not None or causal is not False or query.shape != key.shape or query.shape[2] < 256:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **settings)
-    query = query * (settings.get("scaling") or query.shape[-1] ** -0.5)
-    heads = zip(*(states.flatten(0, 1).split(2) for states in (query, key, value)), strict=True)
-    output = torch.cat([(q @ k.mT).softmax(-1) @ v for q, k, v in heads])
-    return output.view(query.shape).transpose(1, 2).contiguous(), None
+    return by_head(query, key, value, None, settings.get("scaling")).transpose(1, 2).contiguous(), None
+
+
+def by_head(query: Any, key: Any, value: Any, mask: Any, scale: float | None) -> Any:
+    """A few heads at a time, so that their scores stay in the cache. `mask` is added to each head's."""
+    step = max(2, CACHED_SCORES // (query.shape[2] * key.shape[2]))
+    outputs = []
+    query = query * (scale or query.shape[-1] ** -0.5)
+    for q, k, v in zip(*(states.flatten(0, 1).split(step) for states in (query, key, value)), strict=True):
+        scores = q @ k.mT if mask is None else (q @ k.mT).add_(mask[0])
+        outputs.append(scores.softmax(-1) @ v)
+    return torch.cat(outputs).unflatten(0, query.shape[:2])
 
 
 def _attend_in_windows(module: Any, query: Any, key: Any, value: Any, attention_mask: Any, **settings: Any) -> tuple:

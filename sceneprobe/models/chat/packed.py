@@ -1,10 +1,12 @@
 """The fast path: each image encoded once, and each shared opening computed once."""
 
+import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import torch
 from PIL import Image
 
 from sceneprobe.exams.pictures import Picture
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 
 LOOKAHEADS = {"gemma3": Lookahead.IMAGE, "paligemma": Lookahead.PROMPT}
 REMEMBERED_SHOT_IMAGES = 128
+# Shots about other images are computed once a batch, so with them a batch takes more images, in several passes.
+SHOT_DISCOUNT = 16
 
 
 class Tokenized(NamedTuple):
@@ -34,9 +38,13 @@ class PackedPath:
         self.scorer, self.model, self.template = scorer, scorer.model, scorer.template
         self.lookahead = LOOKAHEADS.get(self.model.config.model_type, Lookahead.NONE)
         self._shot_block = lru_cache(REMEMBERED_SHOT_IMAGES)(self._load_block)
+        # Preparing holds Python's lock, which the model's thread needs until the GPU has work queued.
+        self._may_prepare = threading.Event()
+        self._may_prepare.set()
         self._forwards = faster_forwards(self.model.get_decoder(), scorer.options.compile)
 
     def prepare(self, image: Image.Image | None, conversations: Sequence[Sequence[Turn]]) -> Tokenized:
+        self._may_prepare.wait()
         sources = [self._sources(turns) for turns in conversations]
         numbers = {source: number for number, source in enumerate(dict.fromkeys(chain.from_iterable(sources)))}
         blocks = [self._block(image, n) if which == TESTED else self._shot_block(which, n) for which, n in numbers]
@@ -45,9 +53,23 @@ class PackedPath:
         rows = [self._symbols(tokens, used) for tokens, used in zip(self.template.tokens(texts), shown, strict=True)]
         sizes = [len(block) for block in blocks]
         tokens = sum(size_of(row[common_length(above, row) :], sizes) for above, row in pairwise([[], *sorted(rows)]))
-        return Tokenized(rows, blocks, tokens)
+        return Tokenized(rows, blocks, tokens // SHOT_DISCOUNT if len(blocks) > 1 else tokens)
 
     def margins(self, batch: Sequence[Tokenized]) -> list[float]:
+        if self.model.device.type != "cuda":
+            return self._margins(batch)
+        self._may_prepare.clear()
+        try:
+            with self.model.get_decoder().layers[1].register_forward_hook(self._resume_preparing):
+                return self._margins(batch)
+        finally:
+            self._may_prepare.set()
+
+    @torch.compiler.disable
+    def _resume_preparing(self, *_: Any) -> None:
+        self._may_prepare.set()
+
+    def _margins(self, batch: Sequence[Tokenized]) -> list[float]:
         blocks = list(dict.fromkeys(block for item in batch for block in item.blocks))
         numbers = {block: number for number, block in enumerate(blocks)}
         conversations = [

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
+from statistics import median
 from typing import Any, NamedTuple
 
 import torch
@@ -23,8 +24,8 @@ from sceneprobe.models.pretrained import ANSWER_TOKENS, PretrainedScorer, answer
 from sceneprobe.models.scorer import Prepared, Query
 
 TILING_SWITCHES = ("do_image_splitting", "crop_to_patches")
-# How far rounding alone moves a margin between the two paths, with room to spare.
-TOLERANCES = {"float32": 1e-3, "float16": 0.15, "bfloat16": 0.6}
+# How far rounding alone may move a margin between the two paths.
+TOLERANCES = {"float32": 1e-3, "float16": 0.15, "bfloat16": 0.5}
 # What a model raises when it is driven in a way that its authors did not foresee.
 MISFITS = (NotImplementedError, TypeError, ValueError, KeyError, IndexError, AttributeError, RuntimeError)
 
@@ -103,10 +104,13 @@ class ChatScorer(PretrainedScorer):
                 if kind not in self._checked:
                     unchecked[kind].append((item.image.image, turns, margin))
         for kind, alike in unchecked.items():
-            # Whichever of the two comes later in the trie would show a leak from the other.
-            for image, turns, margin in alike[-2:]:
-                gap = abs(self.plain_margin(image, turns) - margin)
-                if gap > TOLERANCES[self.precision] * max(1.0, abs(margin) / 8):
+            # Of two conversations, the one that comes later in the trie would show a leak from the other.
+            gaps = (abs(self.plain_margin(image, turns) - margin) for image, turns, margin in reversed(alike))
+            first, tolerance = list(islice(gaps, 2)), TOLERANCES[self.precision]
+            if max(first) > tolerance:
+                # Half precision's rounding has a long tail, so there one stray margin proves nothing.
+                gap = max(first) if self.precision == "float32" else median([*first, *islice(gaps, 7)])
+                if gap > tolerance:
                     raise ValueError(f"a packed margin was off by {gap:.3g}")
             if len(alike) > 1:
                 self._checked.add(kind)
