@@ -80,7 +80,7 @@ def _add_things(images: dict[int, Facts], rows: pl.DataFrame, lexicon: Lexicon) 
         box = None if x is None else Box(x, y, w, h)
         share = w * h / (width * height) if box and width and height else None
         things[number] = thing = Thing(number, key, lexicon.noun(name), plural, box, share, status != "accepted", {})
-        facts.named.setdefault(name, []).append(thing)
+        facts.add(thing)
         facts.surveyed |= number % SLOTS < SLOTS // 2
     return things
 

@@ -30,7 +30,7 @@ class Claim(NamedTuple):
 
     @property
     def nouns(self) -> tuple[str, ...]:
-        return tuple(noun for noun in (self.subject, self.object) if noun)
+        return (self.subject, self.object) if self.object else (self.subject,) if self.subject else ()
 
     @property
     def object_side(self) -> str:

@@ -4,13 +4,14 @@ import random
 
 from sceneprobe.generators.blocks import Block
 from sceneprobe.generators.claim import Claim
-from sceneprobe.generators.facts import Fact, Link
+from sceneprobe.generators.facts import Fact, Facts, Link
 from sceneprobe.generators.focus import Focus, adds_to
 from sceneprobe.generators.hops import Context, Hop, hops_of
 from sceneprobe.generators.options import Options
 from sceneprobe.generators.quartet import Quartet, Side
 from sceneprobe.generators.subgraphs import Subgraph, grow
 from sceneprobe.graphdb.graph import Graph
+from sceneprobe.language.categories import GLOBAL_CATEGORIES
 
 
 class Contexts:
@@ -72,13 +73,16 @@ class Contexts:
 
     def _own(self, quartets: list[Quartet]) -> list[list[Context]]:
         """A connected subgraph of each image's own graph. An image and its mirror share theirs."""
-        subgraphs = []
+        subgraphs: list[dict[Facts, Subgraph]] = []
         for quartet in quartets:
+            if quartet.claims[0].category in GLOBAL_CATEGORIES:
+                subgraphs.append({})
+                continue
             focus, sides = self._allowed(quartet)
             images = {side.facts: (side, hops) for side, hops in zip(quartet.sides, sides, strict=True)}
             subgraphs.append({facts: Subgraph(*each, focus, quartet.number) for facts, each in images.items()})
         grow(self.graph, self.block, [subgraph for each in subgraphs for subgraph in each.values()], self.length)
         return [
-            [each[side.facts].taken for side in quartet.sides]
+            [each[side.facts].taken if each else [] for side in quartet.sides]
             for quartet, each in zip(quartets, subgraphs, strict=True)
         ]

@@ -80,11 +80,11 @@ def _within(facts: Facts, crop: Box) -> Facts:
     cropped = Facts(facts.image, facts.lexicon, facts.complete, facts.vocabulary)
     cropped.denied, cropped.surveyed = facts.denied, facts.surveyed
     kept: dict[Thing, Thing] = {}
-    for name, things in facts.named.items():
+    for things in facts.named.values():
         for thing in things:
             if thing.box is None or shared_area(thing.box, crop):
                 kept[thing] = msgspec.structs.replace(thing, box=thing.box and _clipped(thing.box, crop))
-                cropped.named.setdefault(name, []).append(kept[thing])
+                cropped.add(kept[thing])
     cropped.links = [
         msgspec.structs.replace(link, subject=kept[link.subject], object=kept[link.object])
         for link in facts.links

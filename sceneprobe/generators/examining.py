@@ -17,6 +17,7 @@ from sceneprobe.generators.crops import Cropper
 from sceneprobe.generators.drawing import Drawing
 from sceneprobe.generators.options import Options
 from sceneprobe.generators.quartet import Quartet
+from sceneprobe.generators.resampling import annotated
 from sceneprobe.generators.rows import rows_of
 from sceneprobe.generators.selection import is_in_slice
 from sceneprobe.generators.truths import TruthFinder
@@ -65,8 +66,10 @@ def _quartets(graph: Graph, lexicon: Lexicon, task: Task, dropped: Dropped) -> I
     images = load_facts(graph, task.block, lexicon, candidates.vocabulary)
     truths = []
     for facts in images:
+        checked = options.negatives == "twins"
+        found = TruthFinder(facts, options.min_share, dropped).truths() if checked else annotated(facts)
         # An annotated phrase and a derived one may make the same claim.
-        truths += {truth.claim: truth for truth in TruthFinder(facts, options.min_share, dropped).truths()}.values()
+        truths += {truth.claim: truth for truth in found}.values()
     drawing = Drawing(truths, images, candidates, options, dropped)
     return drawing.quartets(lambda truth: chosen is None or is_in_slice(truth, chosen), task.is_only_block)
 

@@ -1,6 +1,7 @@
 """One image's graph, in the shape that deciding a claim needs."""
 
 import zlib
+from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
@@ -81,12 +82,17 @@ class Facts:
         self.complete = complete  # the nouns of which every instance is marked
         self.vocabulary = vocabulary  # the nouns that its data set marks at all
         self.named: dict[str, list[Thing]] = {}
+        self.of_kind: defaultdict[str, list[Thing]] = defaultdict(list)
         self.links: list[Link] = []
         self.globals: dict[tuple[str, str], Fact] = {}  # by predicate and concept
         self.denied: set[str] = set()  # the keys of phrases that a person said are false
         self.unlikely: set[tuple[str, str, str]] = set()  # triplets that are probably an annotator's slip
         self.surveyed = False  # its entities came from an annotator, and not only from proposals confirmed one by one
         self._meant: dict[str, list[Thing]] = {}
+
+    def add(self, thing: Thing) -> None:
+        self.named.setdefault(thing.noun.name, []).append(thing)
+        self.of_kind[thing.noun.kind].append(thing)
 
     def could_be_meant(self, noun: str, side: str = "") -> list[Thing]:
         """Every entity that a reader might take "the `noun`" for."""
@@ -110,7 +116,11 @@ class Facts:
         return {}
 
     def is_spoken_of(self, thing: Thing) -> bool:
-        return bool(thing.values) or any(thing in (link.subject, link.object) for link in self.told)
+        return bool(thing.values) or thing in self._in_relations
+
+    @cached_property
+    def _in_relations(self) -> set[Thing]:
+        return {link.subject for link in self.told} | {link.object for link in self.told}
 
     @cached_property
     def _unknown(self) -> list[str]:
@@ -141,8 +151,11 @@ class Facts:
     def signature(self) -> int:
         """A bit for each noun and annotated phrase. Images that share more bits are more alike."""
         words = [f"{name} {value}" for name, things in self.named.items() for value in ("", *things[0].values)]
-        words += (" ".join(link.triplet) for link in self.told)
-        return sum({1 << zlib.crc32(word.encode()) % SIGNATURE_BITS for word in words})
+        words += [f"{link.subject.noun.name} {link.predicate} {link.object.noun.name}" for link in self.told]
+        signature = 0
+        for word in words:
+            signature |= 1 << zlib.crc32(word.encode()) % SIGNATURE_BITS
+        return signature
 
     def is_same_photo(self, other: "Facts") -> bool:
         a, b = self.image, other.image

@@ -46,9 +46,12 @@ def why_unspeakable(facts: Facts, thing: Thing, min_share: float) -> str | None:
 
 
 def why_not_the_one(facts: Facts, thing: Thing, min_share: float) -> str | None:
+    noun = thing.noun
+    is_prominent = (thing.share or 0) >= PROMINENT_SHARE and not noun.scenery
+    if noun.scattered and not is_prominent and noun.name not in facts.complete:
+        return UNMARKED_RIVALS
     if reason := why_unspeakable(facts, thing, min_share):
         return reason
-    noun = thing.noun
     has_namesake = len(facts.named[noun.name]) > 1
     if thing.plural or (has_namesake and not facts.side_by_side(noun.name)):
         return AMBIGUOUS
@@ -65,8 +68,7 @@ def why_not_the_one(facts: Facts, thing: Thing, min_share: float) -> str | None:
     # A vehicle or a table that the frame cuts off is seldom the main one, which may be marked under another name.
     if noun.kind in ("vehicle", "furniture") and (thing.share or 1) < MAIN_SHARE and _is_at_the_side(facts, thing):
         return UNMARKED_RIVALS
-    prominent = (thing.share or 0) >= PROMINENT_SHARE and not noun.scenery
-    return UNMARKED_RIVALS if noun.scattered and not prominent else None
+    return None
 
 
 def side_of(facts: Facts, thing: Thing) -> str:
@@ -89,22 +91,22 @@ def _is_at_the_side(facts: Facts, thing: Thing) -> bool:
 def _is_enclosed(facts: Facts, thing: Thing) -> bool:
     """As a train's car, a bus's driver and the woman on a sign are."""
     box = thing.box
-    hosts = _things(facts, ("vehicle",))
+    hosts = list(facts.of_kind["vehicle"])
     if thing.noun.kind == "person":
-        hosts += (other for other in _things(facts, ("object",)) if other.noun.motley)
+        hosts += (other for other in facts.of_kind["object"] if other.noun.motley)
     around = (other.box for other in hosts if other.box and other.noun is not thing.noun)
     return box is not None and any(
         shared_area(box, each) >= 0.9 * box.w * box.h and each.h > 1.2 * box.h for each in around
     )
 
 
-def _things(facts: Facts, kinds: tuple[str, ...]) -> list[Thing]:
-    return [thing for things in facts.named.values() if things[0].noun.kind in kinds for thing in things]
+def _wearers(facts: Facts, kind: str) -> list[Thing]:
+    return [thing for wearer in WORN_OR_BORNE[kind] for thing in facts.of_kind[wearer]]
 
 
 def _has_company(facts: Facts, kind: str) -> bool:
     """Everybody has a shirt and a head, marked or not."""
-    beings = _things(facts, WORN_OR_BORNE[kind])
+    beings = _wearers(facts, kind)
     # One person is often marked both as a man and as a skier.
     are_one = all(a.box and b.box and coincide(a.box, b.box, SAME_BEING) for a, b in pairwise(beings))
     return not are_one or any(being.plural for being in beings) or _has_strays(facts, kind)
@@ -112,6 +114,6 @@ def _has_company(facts: Facts, kind: str) -> bool:
 
 def _has_strays(facts: Facts, kind: str) -> bool:
     """A shirt or a head that is on none of those marked is on someone unmarked."""
-    beings = [being.box for being in _things(facts, WORN_OR_BORNE[kind]) if being.box]
-    worn = (thing.box for thing in _things(facts, (kind,)) if thing.box)
+    beings = [being.box for being in _wearers(facts, kind) if being.box]
+    worn = (thing.box for thing in facts.of_kind[kind] if thing.box)
     return bool(beings) and not all(any(is_mostly_inside(box, being) for being in beings) for box in worn)

@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from collections.abc import Iterator
 
 from sceneprobe.generators.claim import Claim
 from sceneprobe.generators.facts import Facts
@@ -10,6 +11,23 @@ from sceneprobe.generators.truths import Truth
 
 UNCHECKED = "none"
 TRIES = 12
+
+
+def annotated(facts: Facts) -> Iterator[Truth]:
+    """The paper takes every phrase at its word, so none of our doubts apply."""
+    things = [thing for namesakes in facts.named.values() for thing in namesakes if not thing.rejected]
+    for (predicate, name), fact in facts.globals.items():
+        if predicate == "is":
+            yield Truth(facts, Claim(fact.category, "", "is", "", name), (), (fact,))
+        elif namesakes := tuple(thing for thing in things if thing.noun.name == name):
+            said = ("exactly", "", str(len(namesakes))) if predicate == "counts" else ("is", "", "present")
+            yield Truth(facts, Claim(fact.category, name, *said), namesakes, (fact,))
+    for thing in things:
+        for value, fact in thing.values.items():
+            yield Truth(facts, Claim(fact.category, thing.noun.name, fact.predicate, "", value), (thing,), (fact,))
+    for link in facts.links:
+        if link.subject.noun is not link.object.noun and not facts.lexicon.predicate(link.predicate).vague:
+            yield Truth(facts, Claim(link.category, *link.triplet), (link.subject, link.object), (link,))
 
 
 class Resampler:
@@ -40,7 +58,7 @@ def _shape(claim: Claim) -> tuple[str, bool]:
 
 
 def _is_sayable(claim: Claim) -> bool:
-    return claim.subject != claim.object or bool(claim.side) or not claim.subject
+    return claim.subject != claim.object or not claim.subject
 
 
 def _is_annotated(facts: Facts, claim: Claim) -> bool:

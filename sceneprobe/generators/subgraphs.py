@@ -8,7 +8,6 @@ from sceneprobe.generators.focus import Focus, adds_to
 from sceneprobe.generators.hops import Context, Hop
 from sceneprobe.generators.quartet import Side
 from sceneprobe.graphdb.graph import Graph
-from sceneprobe.language.categories import GLOBAL_CATEGORIES
 from sceneprobe.scenes.tables import SLOTS
 
 
@@ -29,9 +28,9 @@ class Subgraph:
             fact.id % SLOTS: hop
             for hop, fact in self.hops.items()
             if (hop.claim.subject in spoken or hop.claim.object in spoken)
-            and fact.category not in GLOBAL_CATEGORIES
+            and fact.category != "presence"
             and self.focus.allows(hop)
-            and adds_to(taken, hop)
+            and (not taken or adds_to(taken, hop))
         }
 
     def take(self, hop: Hop) -> None:

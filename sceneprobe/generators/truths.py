@@ -40,14 +40,23 @@ class TruthFinder:
         }
 
     def truths(self) -> Iterator[Truth]:
+        doubts, dropped = self.doubts, self.dropped
         for fact in self.facts.globals.values():
-            yield from self._global(fact)
-        for thing, doubt in self.doubts.items():
+            if fact.predicate == "is":
+                yield Truth(self.facts, Claim(fact.category, "", "is", "", fact.object), (), (fact,))
+            elif fact.predicate == "contains" and (things := self.facts.named.get(fact.object)):
+                if things[0].noun.salient or fact.object in self.facts.complete:
+                    yield from self._presence(things, fact)
+                else:
+                    dropped["presence", "annotators may skip it"] += 1
+        for thing, doubt in doubts.items():
             for fact in thing.values.values():
-                yield from self._value(thing, fact, doubt)
+                if doubt:
+                    dropped[fact.category, doubt] += 1
+                else:
+                    yield from self._value(thing, fact)
             if not doubt:
                 yield from self._framings(thing)
-        doubts, dropped = self.doubts, self.dropped
         for link in self.facts.links:
             is_possession = link.category == "possession"
             if doubt := doubts[link.subject] or (not is_possession and doubts[link.object]):
@@ -63,24 +72,14 @@ class TruthFinder:
     def _side(self, thing: Thing) -> str:
         return side_of(self.facts, thing)
 
-    def _global(self, fact: Fact) -> Iterator[Truth]:
-        facts, name = self.facts, fact.object
-        if fact.predicate == "is":
-            yield Truth(facts, Claim(fact.category, "", "is", "", name), (), (fact,))
-            return
-        things = facts.named.get(name)
-        if not things:
-            return
-        complete = name in facts.complete
-        if fact.category == "presence":
-            if not self._passes("presence", None if complete or things[0].noun.salient else "annotators may skip it"):
-                return
-            reasons = [why_unspeakable(facts, thing, self.min_share) for thing in things]
-            if self._passes("presence", reasons[0] if all(reasons) else None):
-                yield Truth(facts, Claim("presence", name, "is", "", "present"), tuple(things), (fact,))
+    def _presence(self, things: list[Thing], fact: Fact) -> Iterator[Truth]:
+        facts, noun = self.facts, things[0].noun
+        reasons = [why_unspeakable(facts, thing, self.min_share) for thing in things]
+        if self._passes("presence", reasons[0] if all(reasons) else None):
+            yield Truth(facts, Claim("presence", noun.name, "is", "", "present"), tuple(things), (fact,))
         # One of a kind is a count too, though the graph stores counts from two up.
-        if things[0].noun.number == "count" and fact.category == "presence":
-            yield from self._counts(things, facts.globals.get(("counts", name), fact))
+        if noun.number == "count":
+            yield from self._counts(things, facts.globals.get(("counts", noun.name), fact))
 
     def _counts(self, things: list[Thing], fact: Fact) -> Iterator[Truth]:
         name = things[0].noun.name
@@ -95,9 +94,9 @@ class TruthFinder:
             return "it has no box"
         return why_unspeakable(self.facts, thing, self.min_share)
 
-    def _value(self, thing: Thing, fact: Fact, doubt: str | None) -> Iterator[Truth]:
+    def _value(self, thing: Thing, fact: Fact) -> Iterator[Truth]:
         name, facts = thing.noun.name, self.facts
-        if self._passes(fact.category, doubt or why_not_value(facts, thing, fact)):
+        if self._passes(fact.category, why_not_value(facts, thing, fact)):
             side = self._side(thing)
             agreed = all(fact.object in rival.values for rival in facts.could_be_meant(name, side))
             if self._passes(fact.category, None if agreed else AMBIGUOUS):

@@ -219,3 +219,15 @@ def test_the_public_data_gives_a_full_exam(shared_data, workspace):
     assert_balanced(rows)
     assert all(row["nouns_present"] for row in rows if row["category"] != "presence" and not row["fallback"])
     assert_balanced(rows_of(build("complex", kind="complexity", workspace=workspace)))
+
+
+def test_resampled_negatives_change_one_element_of_any_annotated_phrase(workspace):
+    load(
+        workspace,
+        [scene(noun, (noun, LEFT, color), (noun, RIGHT)) for noun, color in (("tree", "green"), ("wall", "red"))],
+    )
+    rows = rows_of(build("paper", negatives="resampled", categories=["color"], workspace=workspace))
+    assert len(rows) == 4
+    for true, false in zip(rows[::2], rows[1::2], strict=True):
+        assert (true["label"], false["label"], false["witness"], false["image"]) == (True, False, "none", true["image"])
+        assert sum(a != b for a, b in zip(true["phrases"][0], false["phrases"][0], strict=True)) == 1
