@@ -65,7 +65,8 @@ def running(server):
 
 
 def report_reads(workspace, seconds):
-    sceneprobe("stats", workspace, "stats")
+    for title in ("stats", "stats again"):
+        sceneprobe(title, workspace, "stats")
     with open_graph(workspace) as graph:
         (dataset,) = graph.datasets()
         print(f"{dataset.image_count:,} images, {dataset.entity_count:,} entities, {dataset.phrase_count:,} phrases")
@@ -94,9 +95,8 @@ def embedded(images):
         emptied(workspace.folder)
         seconds[size] = sceneprobe(f"import of {size:,} images", workspace, "import", file)
     baseline = min(measured("json.load", sys.executable, "-c", JSON_LOAD, file) for _ in range(2))
-    print(
-        f"import / json.load: {seconds[images] / baseline:.1f}; all / a tenth: {seconds[images] / seconds[images // 10]:.1f}"
-    )
+    print(f"import / json.load: {seconds[images] / baseline:.1f}")
+    print(f"all / a tenth: {seconds[images] / seconds[images // 10]:.1f}")
     report_reads(workspace, seconds[images])
 
 

@@ -31,11 +31,21 @@ def command(
 
     Importing the same files again changes nothing, and importing changed ones replaces their data set.
     """
+    from rich.console import Console
+
     from sceneprobe.graphdb.importing import import_scenes
 
-    show(
-        import_scenes(paths, format=format, images=images, dataset=dataset, exhaustive=exhaustive, workspace=workspace)
-    )
+    with Console(stderr=True).status("Opening the files") as status:
+        results = import_scenes(
+            paths,
+            format=format,
+            images=images,
+            dataset=dataset,
+            exhaustive=exhaustive,
+            progress=status.update,
+            workspace=workspace,
+        )
+    show(results)
 
 
 def show(results: "list[Imported]") -> None:

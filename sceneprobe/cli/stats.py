@@ -1,4 +1,6 @@
 import json
+import sys
+from importlib import import_module
 from typing import Any
 
 import click
@@ -23,6 +25,8 @@ def command(as_json: bool, workspace: Workspace) -> None:
     """Count what the graph holds."""
     from sceneprobe.graphdb.statistics import stats
 
+    if workspace.graph != "embedded":
+        _import_driver_without_pandas()
     counts = stats(workspace=workspace)
     if as_json:
         click.echo(json.dumps(counts, indent=2))
@@ -42,6 +46,14 @@ def command(as_json: bool, workspace: Workspace) -> None:
             click.echo(f"  {label:<16}{amount:>12,}{share:>8.1%}  {'#' * round(share * BAR)}".rstrip())
     if counts["statuses"]:
         click.echo("\nNot counted: " + ", ".join(f"{amount:,} {name}" for name, amount in counts["statuses"].items()))
+
+
+def _import_driver_without_pandas() -> None:
+    """Neo4j's driver imports pandas if it can, which would be half of this command's time."""
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        import_module("neo4j")
+        del sys.modules["pandas"]
 
 
 def _size(counts: dict[str, Any]) -> str:

@@ -15,7 +15,7 @@ TABLES = SCHEMAS | {"declared": pl.Schema({"subject": pl.Int64, "object": pl.Str
 PHRASE_TABLES = {"relations": "RELATION", "attributes": "ATTRIBUTE", "globals": "SCENE"}
 ENDS = {"relations": ("Entity", "Entity"), "attributes": ("Entity", "Concept"), "globals": ("Image", "Concept")}
 # `datasets` are those whose import gave the edge, so that it can leave with the last of them. Null: added by an edit.
-HYPERNYMS = pl.Schema({"subject": pl.String, "object": pl.String, "datasets": pl.List(pl.String)})
+HYPERNYMS = pl.Schema({"subject": pl.String(), "object": pl.String(), "datasets": pl.List(pl.String)})
 DECISIONS = pl.Schema(dict.fromkeys(("id", "time", "body", "applied"), pl.String))
 
 

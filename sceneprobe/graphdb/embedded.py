@@ -5,7 +5,7 @@ and keeps the graph that it opened, and a writer that is killed, or runs out of 
 """
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -47,8 +47,8 @@ class EmbeddedGraph(Graph):
     def read(self, name: str, /, **parameters: Any) -> pl.DataFrame:
         return self._store.frame(query_text(name), parameters)
 
-    def run_guarded(self, text: str, seconds: float, limit: int) -> Rows:
-        rows = Rows(*run_in_process(self._path, self._store.limits, text, seconds, limit))
+    def run_guarded(self, text: str, seconds: float, limit: int, only: Sequence[str] = ()) -> Rows:
+        rows = Rows(*run_in_process(self._path, self._store.limits, text, seconds, limit, only))
         if self._identity != _identity(self._path):
             raise SceneprobeError("The graph changed while it was being read. Run the command again.")
         return rows

@@ -33,8 +33,8 @@ class Graph(ABC):
         """The rows of the query `<name>.cypher`, with the same columns and types on both engines."""
 
     @abstractmethod
-    def run_guarded(self, text: str, seconds: float, limit: int) -> Rows:
-        """At most `limit` rows of a query that the guard has passed."""
+    def run_guarded(self, text: str, seconds: float, limit: int, only: Sequence[str] = ()) -> Rows:
+        """At most `limit` rows of a query that the guard has passed. `only` names the properties to keep, if not all."""
 
     @abstractmethod
     def _write(self, steps: list[Step]) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,10 +15,16 @@ from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.graphdb.statistics import tally_of
 from sceneprobe.language.lexicon import Lexicon, read_extension, value_groups_extension
 from sceneprobe.scenes.readers import open_sources
-from sceneprobe.scenes.scene import Source
+from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.staging import stage
 from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
+
+Progress = Callable[[str], object]  # is told, in a few words, what is being done
+
+
+def _silent(_: str) -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ def import_scenes(
     images: str | Path | None = None,
     dataset: str | None = None,
     exhaustive: bool = False,
+    progress: Progress = _silent,
     workspace: Workspace | None = None,
 ) -> list[Imported]:
     """Import annotation files, folders or archives: all of them at one commit, or none.
@@ -52,11 +59,15 @@ def import_scenes(
     sources = open_sources(paths, format=format, images=images, dataset=dataset, workspace=workspace)
     for source in sources:
         source.exhaustive |= exhaustive
-    return import_sources(sources, may_replace=dataset is not None, workspace=workspace)
+    return import_sources(sources, may_replace=dataset is not None, progress=progress, workspace=workspace)
 
 
 def import_sources(
-    sources: Sequence[Source], *, may_replace: bool = True, workspace: Workspace | None = None
+    sources: Sequence[Source],
+    *,
+    may_replace: bool = True,
+    progress: Progress = _silent,
+    workspace: Workspace | None = None,
 ) -> list[Imported]:
     """Import scenes that are already read, or made in code."""
     workspace = workspace or Workspace()
@@ -65,18 +76,19 @@ def import_sources(
         loads: dict[str, Load] = {}
         results = []
         for number, source in enumerate(sources):
+            source.scenes = _counted(checked_name(source.name, "a data set"), source.scenes, progress)
             load = stage_load(source, workspace, Path(scratch, str(number)))
             if loads.setdefault(source.name, load) is not load:
                 raise SceneprobeError(f'Two data sets are called "{source.name}". Import each with its own --dataset.')
             previous = stored.get(source.name)
             results.append(Imported(_successor(previous, load.dataset, may_replace), previous, dict(source.notes)))
+        progress("Writing to the graph")
         _commit(graph, results, loads)
     sync_decisions(workspace)
     return results
 
 
 def stage_load(source: Source, workspace: Workspace, folder: Path) -> Load:
-    checked_name(source.name, "a data set")
     own = read_extension(workspace.folder / "lexicon")
     lexicon = Lexicon([value_groups_extension(source.value_groups), own])
     staged = stage(source, lexicon, folder)
@@ -96,6 +108,13 @@ def stage_load(source: Source, workspace: Workspace, folder: Path) -> Load:
         loaded=uuid.uuid4().hex,
     )
     return Load(dataset, folder)
+
+
+def _counted(name: str, scenes: Iterator[Scene], progress: Progress) -> Iterator[Scene]:
+    for number, scene in enumerate(scenes):
+        if number % 1000 == 0:
+            progress(f"Reading {name}: {number:,} images")
+        yield scene
 
 
 def _successor(previous: Dataset | None, new: Dataset, may_replace: bool) -> Dataset:

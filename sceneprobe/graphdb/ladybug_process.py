@@ -8,18 +8,23 @@ import pickle
 import re
 import subprocess
 import sys
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from sceneprobe.errors import SceneprobeError
 
 MESSAGE_CHARACTERS = 400
+OUT_OF_MEMORY = "The query ran out of memory or crashed the engine. Narrow it, or add a LIMIT."
 SPARE_MEMORY = 3 << 30
 
 
-def run_in_process(path: Path, limits: dict[str, int], text: str, seconds: float, limit: int) -> tuple[list, list]:
+def run_in_process(
+    path: Path, limits: dict[str, int], text: str, seconds: float, limit: int, only: Sequence[str]
+) -> tuple[list, list]:
     """The columns, and at most `limit` rows."""
-    request = pickle.dumps((str(path), limits, text, seconds, limit))
+    request = pickle.dumps((str(path), limits, text, seconds, limit, only))
     try:
         process = subprocess.run(
             [sys.executable, "-P", __file__], input=request, capture_output=True, timeout=seconds + 1
@@ -27,16 +32,20 @@ def run_in_process(path: Path, limits: dict[str, int], text: str, seconds: float
     except subprocess.TimeoutExpired:
         raise TimeoutError from None
     if process.returncode:
-        raise SceneprobeError("The query ran out of memory or crashed the engine. Narrow it, or add a LIMIT.")
+        raise SceneprobeError(OUT_OF_MEMORY)
     reply: str | tuple[list, list] = pickle.loads(process.stdout)
     if reply == "Interrupted.":
         raise TimeoutError
+    if isinstance(reply, str) and reply.startswith("Buffer manager"):
+        raise SceneprobeError(OUT_OF_MEMORY)
     if isinstance(reply, str):
         raise SceneprobeError(f"The query failed: {reply}")
     return reply
 
 
-def _answer(path: str, limits: dict[str, Any], text: str, seconds: float, limit: int) -> str | tuple[list, list]:
+def _answer(
+    path: str, limits: dict[str, Any], text: str, seconds: float, limit: int, only: Sequence[str]
+) -> str | tuple[list, list]:
     import ladybug
 
     if sys.platform == "linux":
@@ -52,21 +61,21 @@ def _answer(path: str, limits: dict[str, Any], text: str, seconds: float, limit:
     except (RuntimeError, IndexError, ValueError) as error:
         # A parser's list of every keyword that it would have taken helps nobody.
         return re.sub(r" expecting \{[^}]{80,}\}", "", " ".join(str(error).split()))[:MESSAGE_CHARACTERS]
-    return result.get_column_names(), [_plain(row) for row in result.get_n(limit)]
+    return result.get_column_names(), [_plain(row, only) for row in islice(result, limit)]
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, only: Sequence[str]) -> Any:
     """Nodes, relationships and paths without the engine's own ids, and sums as integers."""
     if isinstance(value, list):
-        return [_plain(item) for item in value]
+        return [_plain(item, only) for item in value]
     if not isinstance(value, dict):
         return int(value) if type(value).__name__ == "Decimal" and value == int(value) else value
     if "_NODES" in value and "_RELS" in value:
-        return {"nodes": _plain(value["_NODES"]), "relationships": _plain(value["_RELS"])}
+        return {"nodes": _plain(value["_NODES"], only), "relationships": _plain(value["_RELS"], only)}
     if "_LABEL" in value:
-        properties = {name: item for name, item in sorted(value.items()) if item is not None and name[0] != "_"}
-        return {"_label": value["_LABEL"], **properties}
-    return {name: _plain(item) for name, item in value.items()}
+        names = (name for name in only or sorted(value) if value.get(name) is not None and name[0] != "_")
+        return {"_label": sys.intern(value["_LABEL"])} | {name: value[name] for name in names}
+    return {name: _plain(item, only) for name, item in value.items()}
 
 
 if __name__ == "__main__":

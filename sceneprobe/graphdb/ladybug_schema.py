@@ -20,7 +20,9 @@ TYPE_NAMES: dict[Any, str] = {
 }
 _DATASET = {field.name: field.type for field in fields(Dataset)}
 
-PROPERTY_TYPES = {name: TYPE_NAMES[kind] for schema in (_DATASET, *TABLES.values()) for name, kind in schema.items()}
+_SCHEMAS: list[Mapping[str, Any]] = [_DATASET, *TABLES.values()]
+
+PROPERTY_TYPES = {name: TYPE_NAMES[kind] for schema in _SCHEMAS for name, kind in schema.items()}
 IS_A = "CREATE REL TABLE IS_A(FROM Concept TO Concept, datasets STRING[])"
 
 

@@ -15,7 +15,7 @@ def open_graph(workspace: Workspace | None = None, write: bool = False) -> Itera
     if workspace.graph == "embedded":
         from sceneprobe.graphdb.embedded import open_embedded as open_engine
     else:
-        from sceneprobe.graphdb.server import open_server as open_engine  # type: ignore[assignment]
+        from sceneprobe.graphdb.server import open_server as open_engine
     with open_engine(workspace, write) as graph:
         if not write and not graph.datasets():
             place = f"in {workspace.folder}" if workspace.graph == "embedded" else f"at {workspace.graph}"

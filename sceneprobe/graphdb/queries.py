@@ -1,6 +1,7 @@
 """Users' own Cypher."""
 
 import os
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -44,11 +45,11 @@ def query_rows(cypher: str | Path, *, seconds: float, limit: int, workspace: Wor
         return run_limited(graph, text, seconds, limit)
 
 
-def run_limited(graph: Graph, guarded_text: str, seconds: float, limit: int) -> Rows:
+def run_limited(graph: Graph, guarded_text: str, seconds: float, limit: int, only: Sequence[str] = ()) -> Rows:
     if not seconds > 0 or limit < 1:
         raise SceneprobeError("A query's limits of time and rows must be above zero.")
     try:
-        rows = graph.run_guarded(guarded_text, seconds, limit + 1)
+        rows = graph.run_guarded(guarded_text, seconds, limit + 1, only)
     except TimeoutError:
         raise SceneprobeError(f"The query passed its time limit of {seconds:g} s. Narrow it.") from None
     if len(rows.values) > limit:

@@ -1,8 +1,9 @@
 """The Neo4j engine."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -55,12 +56,12 @@ class ServerGraph(Graph):
             [pl.Series(key, list(column), kind) for (key, kind), column in zip(schema.items(), columns, strict=True)]
         )
 
-    def run_guarded(self, text: str, seconds: float, limit: int) -> Rows:
+    def run_guarded(self, text: str, seconds: float, limit: int, only: Sequence[str] = ()) -> Rows:
         with self._unchanged(), self._link.session() as session:
             try:
                 with session.begin_transaction(timeout=seconds) as transaction:
                     result = transaction.run(text)
-                    rows = Rows(list(result.keys()), [_plain(list(record)) for record in result.fetch(limit)])
+                    rows = Rows(list(result.keys()), [_plain(list(row), only) for row in islice(result, limit)])
                     transaction.rollback()
             except Neo4jError as error:
                 if timed_out(error):
@@ -117,15 +118,14 @@ def _empty_store() -> Store:
     return Store()
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, only: Sequence[str]) -> Any:
     if isinstance(value, list):
-        return [_plain(item) for item in value]
+        return [_plain(item, only) for item in value]
     if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
+        return {name: _plain(item, only) for name, item in value.items()}
     if isinstance(value, Path):
-        return {"nodes": _plain(list(value.nodes)), "relationships": _plain(list(value.relationships))}
-    if isinstance(value, Node):
-        return {"_label": min(value.labels, default=""), **dict(sorted(value.items()))}
-    if isinstance(value, Relationship):
-        return {"_label": value.type, **dict(sorted(value.items()))}
+        return {"nodes": _plain(list(value.nodes), only), "relationships": _plain(list(value.relationships), only)}
+    if isinstance(value, Node | Relationship):
+        label = min(value.labels, default="") if isinstance(value, Node) else value.type
+        return {"_label": label} | {name: value[name] for name in only or sorted(value) if name in value}
     return value

@@ -3,6 +3,7 @@
 The right is a lock that an open transaction holds, so the server takes it back when the writer's process ends.
 """
 
+import logging
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -62,6 +63,9 @@ def writing(link: Link) -> Iterator[Writer]:
             lock.run(query_text("neo4j/lock")).consume()
             writer = Writer(link)
             if link.state().get("pending"):
+                if link.values(query_text("neo4j/drafts")):
+                    # It can take as long as the import did.
+                    logging.getLogger("sceneprobe").warning("Clearing up after a change that was interrupted.")
                 writer.sweep()
             yield writer
             lock.rollback()
