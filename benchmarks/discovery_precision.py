@@ -16,6 +16,7 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from sceneprobe.discovery.asking import worded_gaps
+from sceneprobe.discovery.checking import agree
 from sceneprobe.discovery.proposing import ANSWERER, LEAST_CONFIDENCE, put_to_model
 from sceneprobe.discovery.rounds import KEPT, Round
 from sceneprobe.graphdb import open_graph
@@ -58,15 +59,11 @@ def hide(source: Path, half: str, most: int, scratch: Path) -> tuple[Workspace, 
 
 def judged(log: pd.DataFrame, truth: dict[str, set[str]], lexicon: Lexicon) -> pd.DataFrame:
     """A proposal agrees if it is a hidden value, or the broader or narrower word for one: blue and navy."""
-
-    def family(value: str) -> set[str]:
-        return {value, lexicon.implied_value(value) or value}
-
     values = log["key"].fillna("").str.rpartition("|")[2]
     pairs = list(zip(values, log["gap"].map(truth), strict=True))
     return log.assign(
         hidden=[" ".join(sorted(hidden)) for _, hidden in pairs],
-        agrees=[any(value in family(each) or each in family(value) for each in hidden) for value, hidden in pairs],
+        agrees=[any(agree(value, each, lexicon) for each in hidden) for value, hidden in pairs],
         contradicts=[all(lexicon.excludes(value, each) for each in hidden) for value, hidden in pairs],
     )
 
@@ -110,11 +107,8 @@ def main() -> None:
         round = Round(workspace)
         put_to_model(asked, load_scorer(given.model), lexicon, 0, round)
     log = judged(round.log, truth, lexicon)
-    print(
-        pd.DataFrame(
-            figures(log, len(truth), least) for least in sorted({0, 0.4, 0.5, 0.7, 0.8, 0.9, LEAST_CONFIDENCE})
-        )
-    )
+    levels = sorted({0, 0.5, 0.6, 0.7, 0.8, 0.9, LEAST_CONFIDENCE})
+    print(pd.DataFrame(figures(log, len(truth), least) for least in levels).to_string(index=False))
     for topic, rows in log.groupby("topic"):
         print(topic, figures(rows, sum(key.startswith(f"{topic} ") for key in truth), LEAST_CONFIDENCE))
     print(log["outcome"].value_counts().to_dict(), log["wording"].value_counts().to_dict())

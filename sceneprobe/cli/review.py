@@ -131,13 +131,13 @@ def add(image: str, name: str, box: Sequence[int] | None, workspace: Workspace) 
 
 @command.command()
 @click.argument("image")
-@click.argument("name")
+@click.argument("names", metavar="[NAME]...", nargs=-1)
 @with_workspace
-def complete(image: str, name: str, workspace: Workspace) -> None:
-    """Say that every NAME in IMAGE is marked."""
+def complete(image: str, names: Sequence[str], workspace: Workspace) -> None:
+    """Say that every NAME in IMAGE is marked. With no NAME, say so of each kind that is marked."""
     from sceneprobe.discovery import review
 
-    _print(review.mark_complete(image, name, workspace=workspace))
+    _print(review.mark_complete(image, names, workspace=workspace))
 
 
 @command.command()

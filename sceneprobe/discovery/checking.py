@@ -1,6 +1,7 @@
 """A model's answer to a question, checked against its alternatives."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ class Checked(NamedTuple):
 
 
 def checked_answer(scorer: Scorer, image: Image, question: Question, lexicon: Lexicon, least: float) -> Checked:
-    """The confidence is the answer's share of the odds that the model gives to it and to all that it rules out.
+    """The confidence is the answer's share of the odds that the model gives to it and to every other answer.
 
     A model that can't answer in words, such as a dual encoder, chooses among the topic's alternatives.
     """
@@ -40,13 +41,13 @@ def checked_answer(scorer: Scorer, image: Image, question: Question, lexicon: Le
     if any(map(math.isnan, margins.values())):
         return Checked(reply, doubt="neither yes nor no when checked")
     value = max(values, key=margins.__getitem__)
-    rivals = [other for other in options if _rules_out(value, other, bool(topic.predicate), lexicon)]
-    if not rivals:
-        return Checked(reply or value, value, doubt="nothing to check it against")
+    same = lexicon.could_be_same if topic.predicate else partial(agree, lexicon=lexicon)
+    rivals = [other for other in options if not same(value, other)]
     confidence = float(softmax(np.array([margins[each] for each in (value, *rivals)]))[0])
     doubt = "denied when checked" if scorer.decides and margins[value] <= 0 else None
     return Checked(reply or value, value, confidence, doubt or ("unsure" if confidence < least else None))
 
 
-def _rules_out(value: str, other: str, nouns: bool, lexicon: Lexicon) -> bool:
-    return not lexicon.could_be_same(value, other) if nouns else lexicon.excludes(value, other)
+def agree(value: str, other: str, lexicon: Lexicon) -> bool:
+    """Whether one is the other, or a narrower word for it: navy is blue, and silver is not gray."""
+    return value in (other, lexicon.implied_value(other)) or other == lexicon.implied_value(value)

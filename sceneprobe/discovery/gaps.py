@@ -58,7 +58,14 @@ def _candidates(
         return graph.read("discovery/image_gaps", within=topic.within, **shared)
     if not suited:
         return pl.DataFrame(schema=["image", "entity"])
-    # Without a box, a small part or one of many can't be pointed out.
-    plain = [name for name in suited if not lexicon.noun(name).scattered and lexicon.noun(name).kind != "part"]
-    words = {"nouns": suited, "plain": plain, "twins": sorted(twins), "predicate": topic.predicate}
-    return graph.read("discovery/entity_gaps", least_share=VISIBLE_SHARE, **words, **shared)
+    known = [lexicon.noun(name) for name in suited]
+    words = {
+        "nouns": suited,
+        "twins": sorted(twins),
+        "doubtful": [noun.name for noun in known if noun.scattered or (noun.motley and topic.name == "color")],
+        # Without a box, a small part or one of many can't be pointed out. And everybody has a shirt, marked or not.
+        "plain": [noun.name for noun in known if not noun.scattered and noun.kind != "part"],
+        "worn": [noun.name for noun in known if noun.kind == "clothing"],
+        "beings": [name for name in nouns if lexicon.noun(name).kind in ("person", "animal")],
+    }
+    return graph.read("discovery/entity_gaps", least_share=VISIBLE_SHARE, predicate=topic.predicate, **words, **shared)

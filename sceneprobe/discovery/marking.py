@@ -31,29 +31,39 @@ def add_entity(
 ) -> list[Decision]:
     """Mark a thing that the annotations or the detector missed. `box` is x, y, width, height."""
     workspace = workspace or Workspace()
-    found, noun, lexicon = _look_up(image, name, workspace)
+    found, lexicon = _look_up(image, workspace)
+    noun = _noun(name, lexicon)
     entity = new_entity(found, noun, None if box is None else _checked_box(box, found), "answered")
     entity = found.elements.get(entity.key, entity._replace(plural=lexicon.parse_noun(name)[1]))
     return decide([decision_on("answer", entity)], workspace)
 
 
-def mark_complete(image: str, name: str, *, workspace: Workspace | None = None) -> list[Decision]:
-    """Say that every thing of this kind is marked in the image, so that exams may count them."""
+def mark_complete(image: str, names: str | Sequence[str] = (), *, workspace: Workspace | None = None) -> list[Decision]:
+    """Say that every thing of these kinds is marked in the image. With no names, of each kind that is marked."""
     workspace = workspace or Workspace()
-    found, noun, lexicon = _look_up(image, name, workspace)
-    if pending := namesakes(found, noun, lexicon, "pending"):
+    found, lexicon = _look_up(image, workspace)
+    nouns = [_noun(name, lexicon) for name in ([names] if isinstance(names, str) else names)]
+    nouns = nouns or sorted({each.object for each in found.of("entities", "accepted")})
+    if not nouns:
+        raise SceneprobeError(f"Nothing is marked in {image}. Confirm or add its entities first.")
+    return decide([_all_marked(found, noun, lexicon) for noun in nouns], workspace)
+
+
+def _all_marked(image: ImageGraph, noun: str, lexicon: Lexicon) -> Decision:
+    if pending := namesakes(image, noun, lexicon, "pending"):
         raise SceneprobeError(f"{pending[0].key} is still a proposal. Confirm or reject it first.")
-    marked = sorted(each.key for each in namesakes(found, noun, lexicon, "accepted"))
+    marked = sorted(each.key for each in namesakes(image, noun, lexicon, "accepted"))
     if not marked:
-        raise SceneprobeError(f"No {noun} is marked in {image}. If there is none, say so: sceneprobe review none")
-    details = {"image": found.key, "noun": noun, "entities": marked}
-    return decide([Decision("complete", phrase_key(found.key, "marks every", noun), details)], workspace)
+        raise SceneprobeError(f"No {noun} is marked in {image.key}. If there is none, say so: sceneprobe review none")
+    details = {"image": image.key, "noun": noun, "entities": marked}
+    return Decision("complete", phrase_key(image.key, "marks every", noun), details)
 
 
 def mark_absent(image: str, name: str, *, workspace: Workspace | None = None) -> list[Decision]:
     """Say that the image has no such thing. Proposals of one are rejected."""
     workspace = workspace or Workspace()
-    found, noun, lexicon = _look_up(image, name, workspace)
+    found, lexicon = _look_up(image, workspace)
+    noun = _noun(name, lexicon)
 
     def of_the_kind(status: str) -> list[Element]:
         return [each for each in found.of("entities", status) if noun in (each.object, *lexicon.hypernyms(each.object))]
@@ -64,11 +74,14 @@ def mark_absent(image: str, name: str, *, workspace: Workspace | None = None) ->
     return decide([decision_on("deny", none), *(decision_on("reject", e) for e in of_the_kind("pending"))], workspace)
 
 
-def _look_up(image: str, name: str, workspace: Workspace) -> tuple[ImageGraph, str, Lexicon]:
+def _look_up(image: str, workspace: Workspace) -> tuple[ImageGraph, Lexicon]:
     sync_decisions(workspace)
     with open_graph(workspace) as graph:
-        found, lexicon = find_image(graph, image), graph.lexicon()
-    return found, lexicon.parse_noun(checked_words(name))[0], lexicon
+        return find_image(graph, image), graph.lexicon()
+
+
+def _noun(name: str, lexicon: Lexicon) -> str:
+    return lexicon.parse_noun(checked_words(name))[0]
 
 
 def checked_words(text: str) -> str:

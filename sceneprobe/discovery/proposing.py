@@ -24,7 +24,7 @@ from sceneprobe.models.notes import note
 from sceneprobe.workspace import Workspace
 
 ANSWERER = "Salesforce/blip-vqa-base"
-LEAST_CONFIDENCE = 0.6
+LEAST_CONFIDENCE = 0.7
 
 
 def discover(

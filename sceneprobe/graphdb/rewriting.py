@@ -10,11 +10,8 @@ from sceneprobe.graphdb.graph import Step
 from sceneprobe.language.labels import Labels, label_attribute, label_global, label_relation
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.batch import NO_BOX
-from sceneprobe.scenes.tables import SCHEMAS
 
 _PROVENANCE = ("origin", "status", "source", "confidence", "round")
-_TYPES = {name: kind.to_python() for schema in SCHEMAS.values() for name, kind in schema.items()}
-_NOTHING = {int: -1, float: 0.0, str: "", bool: False}
 _TABLES = ("entities", *PHRASE_TABLES)
 
 
@@ -49,14 +46,7 @@ def rewriting_steps(changes: Iterable[tuple[ImageGraph, ImageGraph]], lexicon: L
         ("remove_unused_concepts", _named(unused)),
         ("remove_unused_concepts", _named({kind for name in unused for kind in lexicon.hypernyms(name)})),
     ]
-    return [(f"discovery/write/{name}", {"rows": _typed(each)}) for name, each in steps]
-
-
-def _typed(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Ladybug fails on a field that is null in every row, so a row that matches no node shows it the types."""
-    if not any(None in row.values() for row in rows):
-        return rows
-    return [*rows, {name: _NOTHING[_TYPES[name] if value is None else type(value)] for name, value in rows[0].items()}]
+    return [(f"discovery/write/{name}", {"rows": each}) for name, each in steps]
 
 
 def _named(names: set[str]) -> list[dict[str, Any]]:

@@ -102,16 +102,35 @@ def test_imvqg_learns_from_the_graph_and_words_the_loops_questions(workspace, tm
 def test_a_bare_photograph_gets_entities_and_colors_to_confirm(workspace, shared_data, tmp_path):
     (tmp_path / "photos").mkdir()
     shutil.copy(shared_data / "vqa" / "images" / "COCO_train2014_000000000025.jpg", tmp_path / "photos" / "zoo.jpg")
-    import_scenes(tmp_path / "photos")
+    import_scenes(tmp_path / "photos", dataset="photos")
 
     assert {"giraffe", "animal", "outdoor"} <= set(loop.discover(topics=["scene"], generator=None).new_concepts)
     round = loop.discover(sees_colors, topics=["color"], generator=None, limit=1)
     assert set(statuses(workspace, "photos/zoo").values()) == {"pending"}
     with pytest.raises(SceneprobeError, match="still a proposal"):
-        review.mark_complete("photos/zoo", "giraffe")
+        review.mark_complete("photos/zoo", "giraffes")
 
     color = round.log["key"].iloc[-1]
     review.confirm(color)
     accepted = {key for key, each in elements(workspace, "photos/zoo").items() if each.status == "accepted"}
     assert {color, color.partition("|")[0], "photos/zoo|contains|giraffe"} <= accepted
-    assert review.proposals()["text"].tolist().count("there is a giraffe") == 1
+    assert "photos/zoo|is|outdoor" in review.proposals()["key"].tolist()
+
+
+@pytest.mark.model
+def test_a_round_on_photographs_adds_concepts_and_once_confirmed_statements(graph_workspace, shared_data, tmp_path):
+    scenes = json.loads((shared_data / "visual-genome" / "sceneGraphs.json").read_bytes())
+    jackets = {}
+    for name, scene in scenes.items():
+        marked = [each for each in scene["objects"].values() if each["name"] == "jacket"]
+        if len(marked) == 1 and marked[0]["w"] > scene["width"] / 3 and len(jackets) < 6:
+            jackets[name] = scene | {"objects": {"jacket": marked[0] | {"attributes": [], "relations": []}}}
+    (tmp_path / "jackets.json").write_text(json.dumps(jackets))
+    import_scenes(tmp_path / "jackets.json", images=shared_data / "visual-genome" / "images", exhaustive=True)
+    import_swatches(tmp_path, graph_workspace, annotated=lambda *_: True)
+    before = build("before").table()
+
+    assert loop.discover(topics=["color"], generator=None).new_concepts
+    assert build("pending").table().equals(before)
+    review.confirm(review.proposals()["id"])
+    assert len(build("confirmed").table()) > len(before)

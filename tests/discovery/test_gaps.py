@@ -21,6 +21,9 @@ def plainly_found(topic, images, lexicon):
         if entity.box:
             return entity.box[2] * entity.box[3] / (image.width * image.height) >= VISIBLE_SHARE
         noun, names = lexicon.noun(entity.object), [each.object for each in image.of("entities", "accepted")]
+        beings = [e for e in image.of("entities", "accepted") if lexicon.noun(e.object).kind in ("person", "animal")]
+        if noun.kind == "clothing" and sum(1 + each.plural for each in beings) > 1:
+            return False
         return names.count(noun.name) == 1 and not noun.scattered and noun.kind != "part"
 
     if not topic.kinds:
