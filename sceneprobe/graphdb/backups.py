@@ -3,7 +3,6 @@
 import zipfile
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
 import polars as pl
@@ -13,6 +12,7 @@ from sceneprobe.graphdb.datasets import DECISIONS, FORMAT_VERSION, HYPERNYMS, TA
 from sceneprobe.graphdb.decisions import sync_decisions
 from sceneprobe.graphdb.dumping import dump_all
 from sceneprobe.graphdb.opening import open_graph
+from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.storage import check_version, replacing
 from sceneprobe.workspace import Workspace
 
@@ -35,8 +35,7 @@ def backup(path: str | Path, *, workspace: Workspace | None = None) -> list[Data
     workspace, path = workspace or Workspace(), Path(path).expanduser()
     if path.exists() and not _is_backup(path):
         raise SceneprobeError(f"{path} exists and is not a backup. Name a new file.")
-    with open_graph(workspace) as graph, TemporaryDirectory(prefix="sceneprobe-") as scratch:
-        folder = Path(scratch)
+    with open_graph(workspace) as graph, scratch_folder() as folder:
         datasets = [load.dataset for load in dump_all(graph, graph.datasets(), folder)]
         graph.read("graph/decisions").sort("id").write_parquet(folder / "decisions.parquet")
         hypernyms = graph.read("graph/hypernyms").filter(pl.col("datasets").is_null())
@@ -51,11 +50,10 @@ def backup(path: str | Path, *, workspace: Workspace | None = None) -> list[Data
 def restore(path: str | Path, *, replace: bool = False, workspace: Workspace | None = None) -> list[Dataset]:
     """Make the graph what the backup holds, at one commit. Decisions that only the graph has are kept."""
     workspace, path = workspace or Workspace(), Path(path).expanduser()
-    with open_graph(workspace, write=True) as graph, TemporaryDirectory(prefix="sceneprobe-") as scratch:
+    with open_graph(workspace, write=True) as graph, scratch_folder() as folder:
         if (stored := graph.datasets()) and not replace:
             names = ", ".join(dataset.name for dataset in stored)
             raise SceneprobeError(f"The graph is not empty: it has {names}. To lose those, add --replace.")
-        folder = Path(scratch)
         manifest = _unpack(path, folder)
         datasets = [_located(dataset, Path(manifest.workspace), workspace) for dataset in manifest.datasets]
         saved = pl.read_parquet(folder / "decisions.parquet")

@@ -1,7 +1,7 @@
 """Files for Neo4j's offline bulk importer, which fills an empty server faster than transactions can."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +11,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.datasets import ENDS, FORMAT_VERSION, ID_RANGE, PHRASE_TABLES, Change, Load, id_columns
 from sceneprobe.graphdb.dumping import dump_all
 from sceneprobe.graphdb.opening import open_graph
+from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.scenes.tables import SLOTS
 from sceneprobe.workspace import Workspace
 
@@ -26,19 +27,24 @@ def write_bulk_files(folder: str | Path, *, workspace: Workspace | None = None) 
     folder = Path(folder).expanduser().resolve()
     if folder.exists() and any(folder.iterdir()):
         raise SceneprobeError(f"{folder} is not empty. Name a new folder.")
-    with open_graph(workspace) as graph, TemporaryDirectory(prefix="sceneprobe-") as scratch:
-        datasets = graph.datasets()
-        change = Change([], dump_all(graph, datasets, Path(scratch)), graph.read("graph/hypernyms"))
-        change = replace(change, decisions=graph.read("graph/decisions"))
-        folder.mkdir(parents=True, exist_ok=True)
-        arguments = ["neo4j", "--id-type=integer", "--multiline-fields=true", "--array-delimiter=;"]
-        for number, (option, rows) in enumerate(_tables(change)):
-            name = f"{number}-{option.split('=')[1].split(':')[0].lower()}.csv"
-            _typed(rows).sink_csv(folder / name)
-            arguments.append(f"--{option}={name}")
-    # Written last, so that files that were cut short can't be imported.
-    (folder / ARGUMENTS).write_text("\n".join(arguments) + "\n")
+    with open_graph(workspace) as graph, scratch_folder() as scratch:
+        loads = dump_all(graph, graph.datasets(), scratch)
+        change = Change([], loads, graph.read("graph/hypernyms"), graph.read("graph/decisions"))
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as drafts:
+            _write(change, Path(drafts, folder.name)).replace(folder)
     return folder / ARGUMENTS
+
+
+def _write(change: Change, folder: Path) -> Path:
+    folder.mkdir()
+    arguments = ["neo4j", "--id-type=integer", "--multiline-fields=true", "--array-delimiter=;"]
+    for number, (option, rows) in enumerate(_tables(change)):
+        name = f"{number}-{option.split('=')[1].split(':')[0].lower()}.csv"
+        _typed(rows).sink_csv(folder / name)
+        arguments.append(f"--{option}={name}")
+    (folder / ARGUMENTS).write_text("\n".join(arguments) + "\n")
+    return folder
 
 
 def _tables(change: Change) -> Iterator[Table]:

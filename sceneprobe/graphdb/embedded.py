@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -23,6 +22,7 @@ from sceneprobe.graphdb.graph import Graph, Rows, Step
 from sceneprobe.graphdb.ladybug_loading import load_change
 from sceneprobe.graphdb.ladybug_process import run_in_process
 from sceneprobe.graphdb.ladybug_store import Store
+from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.storage import check_version, replacing
 from sceneprobe.workspace import Workspace
 
@@ -68,14 +68,14 @@ class EmbeddedGraph(Graph):
         # So only a smaller addition goes into a copy of the file. Otherwise what stays is loaded anew with it.
         is_smaller = sum(load.dataset.size for load in change.loads) < sum(dataset.size for dataset in kept)
         anew = bool(change.dropped or len(change.decisions) or not is_smaller)
-        with TemporaryDirectory(prefix="sceneprobe-") as scratch:
+        with scratch_folder() as scratch:
             if anew:
                 decisions = pl.concat([self.read("graph/decisions"), change.decisions]).unique("id", keep="last")
-                change = replace(change, loads=dump_all(self, kept, Path(scratch)) + change.loads, decisions=decisions)
+                change = replace(change, loads=dump_all(self, kept, scratch) + change.loads, decisions=decisions)
                 self._reopen()  # gives back the pages that the dump read
             growth = sum(path.stat().st_size for load in change.loads for path in load.folder.iterdir())
             with self._draft(copied=not anew, growth=growth) as draft:
-                load_change(draft, change, Path(scratch), is_empty=anew)
+                load_change(draft, change, scratch, is_empty=anew)
 
     @contextmanager
     def _draft(self, copied: bool, growth: int = 0) -> Iterator[Store]:

@@ -34,7 +34,7 @@ class Graph(ABC):
 
     @abstractmethod
     def run_guarded(self, text: str, seconds: float, limit: int, only: Sequence[str] = ()) -> Rows:
-        """At most `limit` rows of a query that the guard has passed. `only` names the properties to keep, if not all."""
+        """At most `limit` rows of a query that the guard has passed. `only` names the properties to keep."""
 
     @abstractmethod
     def _write(self, steps: list[Step]) -> None:
@@ -45,9 +45,7 @@ class Graph(ABC):
 
     def edit(self, steps: Sequence[Step]) -> None:
         """Run named queries with their parameters: all of them, or none."""
-        texts = [
-            (query_text(name).replace("Decision {id:", "Decision {uuid:"), parameters) for name, parameters in steps
-        ]
+        texts = [(query_text(name), parameters) for name, parameters in steps]
         if texts := [step for step in texts if not _unwinds_nothing(*step)]:
             self._write(texts)
 

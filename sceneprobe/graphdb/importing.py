@@ -5,13 +5,13 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.datasets import PHRASE_TABLES, Dataset, Load
 from sceneprobe.graphdb.decisions import sync_decisions
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.opening import open_graph
+from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.graphdb.statistics import tally_of
 from sceneprobe.language.lexicon import Lexicon, read_extension, value_groups_extension
 from sceneprobe.scenes.readers import open_sources
@@ -71,13 +71,13 @@ def import_sources(
 ) -> list[Imported]:
     """Import scenes that are already read, or made in code."""
     workspace = workspace or Workspace()
-    with open_graph(workspace, write=True) as graph, TemporaryDirectory(prefix="sceneprobe-") as scratch:
+    with open_graph(workspace, write=True) as graph, scratch_folder() as scratch:
         stored = {dataset.name: dataset for dataset in graph.datasets()}
         loads: dict[str, Load] = {}
         results = []
         for number, source in enumerate(sources):
             source.scenes = _counted(checked_name(source.name, "a data set"), source.scenes, progress)
-            load = stage_load(source, workspace, Path(scratch, str(number)))
+            load = stage_load(source, workspace, scratch / str(number))
             if loads.setdefault(source.name, load) is not load:
                 raise SceneprobeError(f'Two data sets are called "{source.name}". Import each with its own --dataset.')
             previous = stored.get(source.name)

@@ -1,0 +1,29 @@
+"""Room for tables on their way into or out of the graph."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from polars.exceptions import PolarsError
+
+from sceneprobe.errors import SceneprobeError
+
+FULL_BELOW_BYTES = 1 << 20
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Outside the workspace, which a failed command must leave as it was."""
+    with TemporaryDirectory(prefix="sceneprobe-") as name:
+        folder = Path(name)
+        try:
+            yield folder
+        except (OSError, PolarsError) as error:
+            # The libraries that write Parquet don't say where they were writing.
+            if shutil.disk_usage(folder).free < FULL_BELOW_BYTES:
+                raise SceneprobeError(
+                    f"{folder.parent} is full. Make room, or set TMPDIR to another folder."
+                ) from error
+            raise
