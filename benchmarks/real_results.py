@@ -2,7 +2,7 @@
 
     python -m benchmarks.real_results WORKSPACE
 
-It imports ../shared/data and builds the exams if WORKSPACE lacks them, resumes if it was stopped, and prints the report.
+It builds the exams from ../shared/data if WORKSPACE lacks them, resumes if it was stopped, and prints the report.
 """
 
 import argparse

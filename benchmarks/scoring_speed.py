@@ -3,8 +3,8 @@
     python -m benchmarks.scoring_speed WORKSPACE
 
 WORKSPACE holds the exams capabilities, complexity and clean (see benchmarks/real_results.py). Neither side's model
-loading or warm-up is counted. Our time is all of `score`; lmms-eval's is only its model's loop. Its cost for a statement
-is the same however many there are, so it gets the first few of each exam.
+loading or warm-up is counted. Our time is all of `score`; lmms-eval's is only its model's loop. Its cost for a
+statement is the same however many there are, so it gets the first few of each exam.
 """
 
 import argparse

@@ -1,5 +1,8 @@
 """Choosing a device, and the defaults that go with it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from sceneprobe.errors import SceneprobeError
@@ -30,7 +33,19 @@ def choose_precision(device: str) -> str:
 
 def choose_batch_tokens(device: str) -> int:
     # A CPU gains nothing from batches that outgrow its caches.
-    return 32768 if is_cuda(device) else 1024
+    return 16384 if is_cuda(device) else 1024
+
+
+@contextmanager
+def feeding(device: str) -> Iterator[None]:
+    """Beside a GPU, torch's own threads only jostle those that prepare images."""
+    threads = torch.get_num_threads()
+    if device != "cpu":
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:

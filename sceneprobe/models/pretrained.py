@@ -4,7 +4,7 @@ import copy
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +52,9 @@ class PretrainedScorer(Scorer):
     def load(self) -> None:
         if self.model is None:
             self.model = self._load_model().eval()
+
+    def running(self) -> AbstractContextManager[None]:
+        return hardware.feeding(self.device)
 
     def score(self, batch: Sequence[Prepared]) -> list[list[float]]:
         try:

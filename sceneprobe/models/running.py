@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
@@ -14,8 +15,7 @@ from sceneprobe.exams.views import UnreadableImage, apply_view
 from sceneprobe.models.notes import note
 from sceneprobe.models.scorer import Prepared, Query, Scorer
 
-THREADS = max(1, min(8, (os.cpu_count() or 2) // 2))
-IMAGES_AHEAD = 8 * THREADS
+FILES_AHEAD_A_THREAD = 12
 
 
 class Job(NamedTuple):
@@ -35,6 +35,9 @@ class Job(NamedTuple):
         return Job(carry(self.picture), queries, self.keys)
 
 
+Ready = tuple[Job, Prepared | UnreadableImage]
+
+
 class Result(NamedTuple):
     keys: Sequence[int]
     margins: Sequence[float] = ()
@@ -43,9 +46,14 @@ class Result(NamedTuple):
 
 def run_jobs(scorer: Scorer, jobs: Iterable[Job]) -> Generator[Result, None, None]:
     scorer.load()
+    with scorer.running(), closing(_prepared(scorer, jobs)) as ready:
+        yield from _batched(scorer, ready)
+
+
+def _batched(scorer: Scorer, ready: Iterable[Ready]) -> Iterator[Result]:
     batch: list[tuple[Job, Prepared]] = []
     tokens = 0
-    for job, prepared in _prepared(scorer, jobs):
+    for job, prepared in ready:
         if isinstance(prepared, UnreadableImage):
             yield Result(job.keys, unreadable=str(prepared))
             continue
@@ -76,13 +84,14 @@ def _scored(scorer: Scorer, batch: list[tuple[Job, Prepared]]) -> Iterator[Resul
             yield from _scored(scorer, half)
 
 
-def _prepared(scorer: Scorer, jobs: Iterable[Job]) -> Iterator[tuple[Job, Prepared | UnreadableImage]]:
-    pool = ThreadPoolExecutor(THREADS)
+def _prepared(scorer: Scorer, jobs: Iterable[Job]) -> Generator[Ready, None, None]:
+    threads = max(1, min(scorer.most_threads, (os.cpu_count() or 2) // 2))
+    pool = ThreadPoolExecutor(threads)
     ahead: deque[Future] = deque()
     try:
         for _, on_one_file in groupby(jobs, lambda job: job.picture.digest if job.picture else object()):
             ahead.append(pool.submit(_prepare_file, scorer, list(on_one_file)))
-            if len(ahead) > IMAGES_AHEAD:
+            if len(ahead) > FILES_AHEAD_A_THREAD * threads:
                 yield from ahead.popleft().result()
         while ahead:
             yield from ahead.popleft().result()
@@ -90,10 +99,10 @@ def _prepared(scorer: Scorer, jobs: Iterable[Job]) -> Iterator[tuple[Job, Prepar
         pool.shutdown(cancel_futures=True)
 
 
-def _prepare_file(scorer: Scorer, jobs: list[Job]) -> list[tuple[Job, Prepared | UnreadableImage]]:
+def _prepare_file(scorer: Scorer, jobs: list[Job]) -> list[Ready]:
     """A file is decoded once for all of its views."""
     whole = None
-    results: list[tuple[Job, Prepared | UnreadableImage]] = []
+    results: list[Ready] = []
     for job in jobs:
         try:
             image = None

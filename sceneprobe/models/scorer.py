@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 from PIL import Image
@@ -51,6 +52,7 @@ class Scorer(Description, ABC):
 
     family: str
     batch_tokens: int
+    most_threads = 8  # that prepare images
 
     def margins(self, image: Image.Image | None, texts: Sequence[str]) -> list[float]:
         """Of statements or yes/no questions on one RGB image. NaN stands for a reply that was neither yes nor no."""
@@ -63,6 +65,10 @@ class Scorer(Description, ABC):
 
     def load(self) -> None:
         """Does the slow part of starting, once. A run whose margins are all stored never calls it."""
+
+    def running(self) -> AbstractContextManager[None]:
+        """Surrounds a run's calls of `prepare` and `score`."""
+        return nullcontext()
 
     @abstractmethod
     def prepare(self, image: Image.Image | None, queries: Sequence[Query]) -> Prepared:

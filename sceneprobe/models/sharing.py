@@ -1,30 +1,32 @@
 """Letting all rows of a batch share the work on their one image, without rewriting the model's `forward`."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+Attribute = tuple[Any, str, Any]  # its owner, its name and its value
+
 
 def computed_once(model: Any, names: str) -> AbstractContextManager[None]:
     """Inside the block, each module whose name matches runs once, on one row, and repeats that answer for every row."""
     modules = [module for name, module in model.named_modules() if re.fullmatch(names, name)]
-    return forwards_replaced({module: _remembering(module.forward) for module in modules})
+    return replaced([(module, "forward", _remembering(module.forward)) for module in modules])
 
 
 @contextmanager
-def forwards_replaced(forwards: dict[Any, Callable[..., Any]]) -> Iterator[None]:
-    usual = {module: module.forward for module in forwards}
-    for module, forward in forwards.items():
-        module.forward = forward
+def replaced(attributes: Sequence[Attribute]) -> Iterator[None]:
+    usual = [(owner, name, getattr(owner, name)) for owner, name, _ in attributes]
+    for attribute in attributes:
+        setattr(*attribute)
     try:
         yield
     finally:
-        for module, forward in usual.items():
-            module.forward = forward
+        for attribute in usual:
+            setattr(*attribute)
 
 
 def _remembering(forward: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,7 +1,7 @@
 """Faster ways to compute the same layers. Only the packed path uses them, so the plain path can check them."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+import inspect
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from typing import Any
 
@@ -11,40 +11,45 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
+from sceneprobe.models.sharing import Attribute, replaced
+
 BY_HEAD = "sceneprobe_by_head"
 ALL_WINDOWS = "sceneprobe_flash_windows"  # transformers hands the windows' bounds to any name with "flash" in it
 CACHED_SCORES = 1 << 21
 WINDOWED = ("qwen2_vl", "qwen2_5_vl")
-# The norms that are weight * x / rms(x) and nothing else.
-PLAIN_NORMS = (
-    "LlamaRMSNorm",
-    "MistralRMSNorm",
-    "Qwen2RMSNorm",
-    "Qwen2_5_VLRMSNorm",
-    "Qwen3RMSNorm",
-    "Qwen3VLTextRMSNorm",
-)
+# The language models whose norm is weight * x / rms(x), and whose rotary embedding turns a head's two halves.
+LLAMA_LIKE = ("llama", "mistral", "qwen2", "qwen3", "qwen3_vl_text", "qwen2_5_vl_text")
 
 
-def faster_forwards(decoder: Any, compiled: bool) -> dict[Any, Callable[..., Any]]:
-    """By module. Between its matrix products, a decoder spends a third of its time on small, unfused steps."""
+def faster_functions(decoder: Any, compiled: bool) -> list[Attribute]:
+    """For `replaced`. Between its matrix products, a decoder spends a quarter of its time on small, unfused steps."""
     if compiled:
-        return {layer: torch.compile(layer.forward, dynamic=True) for layer in decoder.layers}
-    return {
-        norm: partial(torch.rms_norm, normalized_shape=norm.weight.shape, weight=norm.weight, eps=norm.variance_epsilon)
-        for norm in decoder.modules()
-        if type(norm).__name__ in PLAIN_NORMS and norm.weight.is_cuda
-    }
+        return [(layer, "forward", torch.compile(layer.forward, dynamic=True)) for layer in decoder.layers]
+    if decoder.config.model_type not in LLAMA_LIKE:
+        return []
+    norms = [module for module in decoder.modules() if isinstance(module, type(decoder.norm)) and module.weight.is_cuda]
+    faster: list[Attribute] = [(norm, "forward", partial(_fused_norm, norm)) for norm in norms]
+    if hasattr(source := inspect.getmodule(decoder), "apply_rotary_pos_emb"):
+        faster.append((source, "apply_rotary_pos_emb", _rotate))
+    return faster
 
 
-@contextmanager
-def attention_named(config: Any, name: str) -> Iterator[None]:
-    usual = config._attn_implementation
-    config._attn_implementation = name
-    try:
-        yield
-    finally:
-        config._attn_implementation = usual
+def _fused_norm(norm: Any, states: Any) -> Any:
+    return torch.rms_norm(states, norm.weight.shape, norm.weight, norm.variance_epsilon)
+
+
+def _rotate(query: Any, key: Any, cos: Any, sin: Any, unsqueeze_dim: int = 1) -> tuple[Any, ...]:
+    """The rotary embedding, without the copies that swap each head's halves."""
+    cos, sin, half = cos.unsqueeze(unsqueeze_dim), sin.unsqueeze(unsqueeze_dim), query.shape[-1] // 2
+    turned = query * cos, key * cos
+    for states, output in zip((query, key), turned, strict=True):
+        output[..., :half].addcmul_(states[..., half:], sin[..., :half], value=-1)
+        output[..., half:].addcmul_(states[..., :half], sin[..., half:])
+    return turned
+
+
+def attention_named(config: Any, name: str) -> AbstractContextManager[None]:
+    return replaced([(config, "_attn_implementation", name)])
 
 
 def vision_attention(model: Any) -> AbstractContextManager[None]:

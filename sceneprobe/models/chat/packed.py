@@ -1,22 +1,20 @@
 """The fast path: each image encoded once, and each shared opening computed once."""
 
-import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import torch
 from PIL import Image
 
 from sceneprobe.exams.pictures import Picture
 from sceneprobe.models.chat.blocks import Block, encode_blocks, prepare_block
-from sceneprobe.models.chat.kernels import faster_forwards, vision_attention
+from sceneprobe.models.chat.kernels import faster_functions, vision_attention
 from sceneprobe.models.chat.packing import Lookahead, last_states
 from sceneprobe.models.chat.trie import Symbols, build_tries, common_length, size_of
 from sceneprobe.models.conversation import TESTED, Turn
 from sceneprobe.models.pretrained import float32_linear, yes_over_no
-from sceneprobe.models.sharing import forwards_replaced
+from sceneprobe.models.sharing import replaced
 
 if TYPE_CHECKING:
     from sceneprobe.models.chat.scorer import ChatScorer
@@ -38,13 +36,9 @@ class PackedPath:
         self.scorer, self.model, self.template = scorer, scorer.model, scorer.template
         self.lookahead = LOOKAHEADS.get(self.model.config.model_type, Lookahead.NONE)
         self._shot_block = lru_cache(REMEMBERED_SHOT_IMAGES)(self._load_block)
-        # Preparing holds Python's lock, which the model's thread needs until the GPU has work queued.
-        self._may_prepare = threading.Event()
-        self._may_prepare.set()
-        self._forwards = faster_forwards(self.model.get_decoder(), scorer.options.compile)
+        self._faster = faster_functions(self.model.get_decoder(), scorer.options.compile)
 
     def prepare(self, image: Image.Image | None, conversations: Sequence[Sequence[Turn]]) -> Tokenized:
-        self._may_prepare.wait()
         sources = [self._sources(turns) for turns in conversations]
         numbers = {source: number for number, source in enumerate(dict.fromkeys(chain.from_iterable(sources)))}
         blocks = [self._block(image, n) if which == TESTED else self._shot_block(which, n) for which, n in numbers]
@@ -56,20 +50,6 @@ class PackedPath:
         return Tokenized(rows, blocks, tokens // SHOT_DISCOUNT if len(blocks) > 1 else tokens)
 
     def margins(self, batch: Sequence[Tokenized]) -> list[float]:
-        if self.model.device.type != "cuda":
-            return self._margins(batch)
-        self._may_prepare.clear()
-        try:
-            with self.model.get_decoder().layers[1].register_forward_hook(self._resume_preparing):
-                return self._margins(batch)
-        finally:
-            self._may_prepare.set()
-
-    @torch.compiler.disable
-    def _resume_preparing(self, *_: Any) -> None:
-        self._may_prepare.set()
-
-    def _margins(self, batch: Sequence[Tokenized]) -> list[float]:
         blocks = list(dict.fromkeys(block for item in batch for block in item.blocks))
         numbers = {block: number for number, block in enumerate(blocks)}
         conversations = [
@@ -83,7 +63,7 @@ class PackedPath:
         sizes, merge = [len(block) for block in blocks], self.lookahead is not Lookahead.PROMPT
         margins: dict[int, float] = {}
         for trie in build_tries(conversations, sizes, self.scorer.batch_tokens, merge):
-            with forwards_replaced(self._forwards):
+            with replaced(self._faster):
                 states = last_states(self.model.get_decoder(), trie, blocks, self.lookahead)
             found = yes_over_no(float32_linear(head, states, yes + no), slice(len(yes)), slice(len(yes), None))
             margins.update(zip(trie.leaves, found.tolist(), strict=True))

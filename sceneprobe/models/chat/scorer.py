@@ -38,6 +38,7 @@ class Shown(NamedTuple):
 class ChatScorer(PretrainedScorer):
     family = "chat"
     takes_shots = True
+    most_threads = 2  # More would starve the model's thread of Python's lock.
 
     def __init__(self, checkpoint: Checkpoint, options: Options) -> None:
         is_paligemma = checkpoint.config.get("model_type") == "paligemma"
