@@ -63,13 +63,13 @@ def _statement(row: dict[str, Any], folder: Path, place: str) -> Statement:
         raise SceneprobeError(f'{place}: "label" is {row.get("label")!r}, and must be true or false (or yes or no).')
     given = {field: row[field] for field in Statement._fields if field in row}
     given |= {field: str(row[field]) for field in NAMES if field in row}
-    image = given.get("image", path)
+    image = str(given.get("image", path))
     view = _view(row.get("view"), place)
     identity = statement_id(image, view, row["text"])
     group = given.get("group", "")
     defaults = {"group": group, "pair": None, "quartet": group, "image": image, "photo": image, "category": "other"}
     read = {"id": identity, "image_path": path and str(folder / path), "view": view, "label": label}
-    fields = defaults | {"claim": identity} | given | read
+    fields: dict[str, Any] = defaults | {"claim": identity} | given | read
     for field in fields.keys() - read.keys() - {"pair"}:
         try:
             fields[field] = msgspec.convert(fields[field], TYPES[field])

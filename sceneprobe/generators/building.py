@@ -136,4 +136,5 @@ def _tables(
 
 def _main_causes(dropped: Dropped) -> str:
     causes = [f"{count:,} in {category} ({rule})" for (category, rule), count in dropped.most_common(3)]
-    return f"Most phrases dropped: {'; '.join(causes)}." if causes else "Its images have no phrase that fits."
+    advice = "If every instance is marked, import with --exhaustive."
+    return f"Most phrases dropped: {'; '.join(causes)}. {advice}" if causes else "Its images have no phrase that fits."

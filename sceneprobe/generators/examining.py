@@ -20,7 +20,7 @@ from sceneprobe.generators.quartet import Quartet
 from sceneprobe.generators.resampling import annotated
 from sceneprobe.generators.rows import rows_of
 from sceneprobe.generators.selection import is_in_slice
-from sceneprobe.generators.truths import TruthFinder
+from sceneprobe.generators.truths import Truth, TruthFinder
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.slices import Slice
 from sceneprobe.language.lexicon import Lexicon
@@ -64,7 +64,7 @@ def _quartets(graph: Graph, lexicon: Lexicon, task: Task, dropped: Dropped) -> I
     options, chosen = task.options, task.chosen
     candidates = Candidates(graph, task.block, lexicon)
     images = load_facts(graph, task.block, lexicon, candidates.vocabulary)
-    truths = []
+    truths: list[Truth] = []
     for facts in images:
         checked = options.negatives == "twins"
         found = TruthFinder(facts, options.min_share, dropped).truths() if checked else annotated(facts)

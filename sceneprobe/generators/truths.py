@@ -59,7 +59,7 @@ class TruthFinder:
                 yield from self._framings(thing)
         for link in self.facts.links:
             is_possession = link.category == "possession"
-            if doubt := doubts[link.subject] or (not is_possession and doubts[link.object]):
+            if doubt := doubts[link.subject] or (None if is_possession else doubts[link.object]):
                 dropped[link.category, doubt] += 1
             else:
                 yield from self._possessions(link) if is_possession else self._relation(link)

@@ -1,6 +1,7 @@
 """From words and boxes as they were written to one spelling, one entity for each thing, and ends that exist."""
 
 from collections import Counter
+from typing import SupportsInt
 
 import polars as pl
 
@@ -42,7 +43,7 @@ def clean(batch: Batch, lexicon: Lexicon, exhaustive: bool, notes: Counter[str])
     )
 
 
-def _note(notes: Counter[str], what: str, count: float) -> None:
+def _note(notes: Counter[str], what: str, count: SupportsInt) -> None:
     if count:
         notes[what] += int(count)
 

@@ -121,7 +121,7 @@ def _conformed(table: pl.DataFrame, name: str) -> pl.DataFrame:
     return table.select(
         pl.col(column) if column in table else pl.lit("accepted" if column == "status" else None, kind).alias(column)
         for column, kind in SCHEMAS[name].items()
-    ).cast(dict(SCHEMAS[name]))
+    ).cast(SCHEMAS[name])
 
 
 def _checksum(table: pl.DataFrame, name: str, images: pl.DataFrame) -> int:

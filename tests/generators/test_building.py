@@ -175,11 +175,13 @@ def test_absence_is_a_last_resort_and_is_marked(workspace):
 
 
 def test_a_photograph_in_two_data_sets_is_not_its_own_twin(workspace):
-    load(workspace, [scene("1", ("bus", MIDDLE, "red"))], "first")
-    load(workspace, [scene("1", ("bus", MIDDLE, "blue"))], "second")
+    load(workspace, [scene("1", ("couch", MIDDLE, "red"))], "first")
+    load(workspace, [scene("1", ("couch", MIDDLE, "blue"))], "second")
     with pytest.raises(SceneprobeError, match="supports no statement"):
         build("e", workspace=workspace)
     assert not (workspace.folder / "exams" / "e.parquet").exists()
+    load(workspace, [scene("2", ("couch", MIDDLE, "blue"))], "third")
+    assert {row["image"] for row in rows_of(build("e", workspace=workspace))} == {"first/1", "third/2"}
 
 
 def test_a_rejected_label_leaves_old_exams_and_never_comes_back(workspace):

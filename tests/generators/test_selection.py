@@ -4,7 +4,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.generators import build
 from tests.generators.made_up import MIDDLE, load, rows_of, scene
 
-NOUNS, COLORS = ("bus", "boat", "kite"), ("red", "blue")
+NOUNS, COLORS = ("couch", "laptop", "vase"), ("red", "blue")
 SCENES = [scene(f"Photo {n}", (NOUNS[n % 3], MIDDLE, COLORS[n % 2])) for n in range(60)]
 
 
@@ -47,10 +47,10 @@ def test_a_list_that_names_no_image_is_refused(workspace, tmp_path):
 
 def test_a_slice_of_images_holds_both_twins_and_a_slice_of_phrases_holds_the_focus(graph_workspace):
     load(graph_workspace, SCENES)
-    query = "MATCH (i:Image)-[:DEPICTS]->(e:Entity) WHERE e.name <> 'kite' RETURN i"
+    query = "MATCH (i:Image)-[:DEPICTS]->(e:Entity) WHERE e.name <> 'vase' RETURN i"
     assert {int(name[6:]) % 3 for name in images(graph_workspace, slice=query)} == {0, 1}
-    query = "MATCH (e:Entity {name: 'bus'})-[p:ATTRIBUTE]->(:Concept {name: 'red'}) RETURN p"
+    query = "MATCH (e:Entity {name: 'couch'})-[p:ATTRIBUTE]->(:Concept {name: 'red'}) RETURN p"
     rows = rows_of(build("e", slice=query, workspace=graph_workspace))
-    assert {tuple(row["phrases"][0]) for row in rows} == {("bus", "is", "red"), ("bus", "is", "blue")}
-    rows = rows_of(build("e", slice="MATCH (e:Entity {name: 'boat'}) RETURN e", workspace=graph_workspace))
-    assert {row["group"] for row in rows if row["concept"] == "boat"} == {row["group"] for row in rows}
+    assert {tuple(row["phrases"][0]) for row in rows} == {("couch", "is", "red"), ("couch", "is", "blue")}
+    rows = rows_of(build("e", slice="MATCH (e:Entity {name: 'laptop'}) RETURN e", workspace=graph_workspace))
+    assert {row["group"] for row in rows if row["concept"] == "laptop"} == {row["group"] for row in rows}
