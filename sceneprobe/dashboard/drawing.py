@@ -57,7 +57,7 @@ def _global_level(phrases: pd.DataFrame) -> Iterator[str]:
     yield 'image [fillcolor="#dee2e6"];'
     for number, (category, part) in enumerate(phrases.groupby("category", sort=False)):
         words = [
-            f"{row.amount:.0f} {row.object}" if category == "counting" else row.object for row in part.itertuples()
+            f"{row.object}: {row.amount:.0f}" if category == "counting" else row.object for row in part.itertuples()
         ]
         label = _quoted(*(", ".join(words[start : start + 3]) for start in range(0, len(words), 3)))
         yield f'g{number} [label={label}, fillcolor="#e9ecef"]; image -> g{number} [label={_quoted(str(category))}];'
