@@ -42,22 +42,26 @@ class Store:
         }
         with _memory_errors():
             self._database = ladybug.Database(path, read_only=exists and not write, **self.limits)  # type: ignore[arg-type]
-        self._connection = ladybug.Connection(self._database)
         if not exists:
             self.run(";".join(schema_statements()))
 
-    def run(self, text: str, parameters: dict[str, Any] | None = None) -> Any:
-        with _memory_errors():
-            return self._connection.execute(*_bound(text, parameters or {}))
+    def run(self, text: str, parameters: dict[str, Any] | None = None) -> None:
+        with self._result(text, parameters or {}):
+            pass
 
     def frame(self, text: str, parameters: dict[str, Any]) -> pl.DataFrame:
-        with self.run(text, parameters) as result:
+        with self._result(text, parameters) as result:
             frame: pl.DataFrame = result.get_as_pl()
         widened = {name: _widened(kind) for name, kind in frame.schema.items()}
         return frame if widened == frame.schema else frame.cast(widened)  # type: ignore[arg-type]
 
+    @contextmanager
+    def _result(self, text: str, parameters: dict[str, Any]) -> Iterator[Any]:
+        # A connection keeps every plan that it has run, with its hash tables: hundreds of megabytes each.
+        with _memory_errors(), ladybug.Connection(self._database) as connection:
+            yield connection.execute(*_bound(text, parameters))
+
     def close(self) -> None:
-        self._connection.close()
         self._database.close()
 
     def __enter__(self) -> Self:

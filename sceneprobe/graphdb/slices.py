@@ -1,10 +1,11 @@
 """The part of the graph that a user's query picks out for an exam."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.datasets import PHRASE_TABLES
@@ -15,7 +16,8 @@ from sceneprobe.scenes.tables import SLOTS, phrase_key
 
 SECONDS = 600.0
 ROWS = 5_000_000
-LOOKED_UP_AT_ONCE = 20_000
+IMAGES_AT_ONCE = 2000
+KEYS_AT_ONCE = 200_000
 
 _KINDS = {"Image": "images", "Entity": "entities"}
 _ADVICE = "Return images, entities or phrases (RELATION, ATTRIBUTE or SCENE), or the keys of images or entities."
@@ -57,39 +59,32 @@ def _leaves(value: Any) -> Iterator[Any]:
 
 
 def _add_elements(graph: Graph, elements: list[dict[str, Any]], found: Slice) -> None:
-    phrases = set()
-    for element in elements:
-        if element["_label"] in _KINDS and "key" in element:
-            getattr(found, _KINDS[element["_label"]]).add(element["key"])
-        elif element["_label"] in PHRASE_TABLES.values():
-            phrases.add(element["id"])
-    found.phrases.update(_phrase_keys(graph, phrases))
+    for label, kind in _KINDS.items():
+        getattr(found, kind).update(each["key"] for each in elements if each["_label"] == label and "key" in each)
+    for table, label in PHRASE_TABLES.items():
+        if ids := [each["id"] for each in elements if each["_label"] == label]:
+            found.phrases.update(_phrase_keys(graph, table, pl.Series(ids)))
 
 
-def _phrase_keys(graph: Graph, ids: set[int]) -> Iterator[str]:
-    for chunk in _chunks(ids):
-        by_image = defaultdict(list)
-        for phrase in chunk:
-            by_image[phrase - phrase % SLOTS].append(phrase)
-        images = [{"id": image, "phrases": phrases} for image, phrases in by_image.items()]
-        yield from (phrase_key(*row) for row in graph.read("slices/phrases", images=images).iter_rows())
+def _phrase_keys(graph: Graph, table: str, ids: pl.Series) -> Iterator[str]:
+    """No index leads to a phrase, so it is found among its image's. Close salts lie close in the embedded file."""
+    owners = (ids - ids % SLOTS).unique().to_list()
+    for images in graph.read("slices/images", ids=owners).sort("salt").iter_slices(IMAGES_AT_ONCE):
+        salts = images["salt"]
+        rows = graph.read(f"slices/{table}", images=images["id"].to_list(), low=salts[0], high=salts[-1])
+        wanted = rows.join(ids.to_frame("id"), on="id", how="semi").drop("id")
+        yield from (phrase_key(*row) for row in wanted.iter_rows())
 
 
 def _add_references(graph: Graph, column: str, values: list[Any], found: Slice) -> None:
     """A column counts if all that it holds are keys, or if it is called an id and holds images' ids."""
+    if not values:
+        return
     if all(isinstance(value, str) and "/" in value for value in values):
-        name, wanted = "slices/keys", set(values)
+        for keys in pl.DataFrame({"key": values}).unique().iter_slices(KEYS_AT_ONCE):
+            for kind, key in graph.read("slices/keys", values=keys["key"].to_list()).iter_rows():
+                getattr(found, kind).add(key)
     elif all(type(value) is int for value in values) and column.lower().replace(".", "_").split("_")[-1] == "id":
         if any(value % SLOTS for value in values):
             raise SceneprobeError(f"The slice's {column} could be the ids of entities or of phrases. {_ADVICE}")
-        name, wanted = "slices/image_ids", set(values)
-    else:
-        return
-    for chunk in _chunks(wanted):
-        for kind, key in graph.read(name, values=chunk).iter_rows():
-            getattr(found, kind).add(key)
-
-
-def _chunks(values: set[Any]) -> Iterator[list[Any]]:
-    ordered = sorted(values)
-    return (ordered[start : start + LOOKED_UP_AT_ONCE] for start in range(0, len(ordered), LOOKED_UP_AT_ONCE))
+        found.images.update(graph.read("slices/images", ids=list(set(values)))["key"])

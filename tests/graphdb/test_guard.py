@@ -115,7 +115,7 @@ def test_whatever_passes_reads_no_file_even_on_an_engine_that_would(tmp_path):
     clause = f" LOAD FROM '{tmp_path / 'secret.csv'}' RETURN * "
     passed = []
     with Store() as store:
-        assert "swordfish" in str(store.run(f"WITH 1 AS a {clause}").get_all())
+        assert "swordfish" in str(store.frame(f"WITH 1 AS a {clause}", {}).rows())
 
         @given(FRAMES, NOISE, NOISE, NOISE)
         @settings(max_examples=1500)
@@ -124,7 +124,7 @@ def test_whatever_passes_reads_no_file_even_on_an_engine_that_would(tmp_path):
             for attempt in (text, text.removesuffix("\nRETURN 1")):
                 with contextlib.suppress(SceneprobeError, RuntimeError):
                     passed.append(guarded(attempt))
-                    assert "swordfish" not in str(store.run(passed[-1]).get_all())
+                    assert "swordfish" not in str(store.frame(passed[-1], {}).rows())
 
         check()
     assert len(passed) > 50

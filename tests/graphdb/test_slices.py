@@ -44,7 +44,7 @@ def only(kind, rows):
 
 
 def test_each_recipe_selects_what_its_title_says(graph_workspace, tmp_path, town, monkeypatch):
-    monkeypatch.setattr(slices, "LOOKED_UP_AT_ONCE", 20)
+    monkeypatch.setattr(slices, "IMAGES_AT_ONCE", 7)
     folders = [
         town,
         write_scenes(tmp_path / "visual-genome", images=40),
