@@ -39,4 +39,4 @@ class Picture:
 
 def digest_file(path: str | Path) -> str:
     with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()

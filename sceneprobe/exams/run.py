@@ -48,9 +48,17 @@ def run_names(exam: Exam) -> list[str]:
 
 
 def runs_named(name: str, workspace: Workspace) -> dict[str, tuple[Path, dict[str, Any]]]:
-    """The file and the manifest of this name's run on each exam that has one."""
+    """The file and the manifest of this name's run on each exam that has one. A damaged one holds no name."""
     paths = sorted((workspace.folder / "runs").glob(f"*/{checked_name(name, 'a run')}.parquet"))
-    return {path.parent.name: (path, read_manifest(path, FORMAT_VERSION)) for path in paths}
+    return {path.parent.name: (path, read_manifest(path, FORMAT_VERSION)) for path in paths if is_whole(path)}
+
+
+def is_whole(path: Path) -> bool:
+    try:
+        pq.read_metadata(path)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _folder(exam: Exam) -> Path:

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from filelock import FileLock
 
 from sceneprobe.exams.parquet import read_manifest, write_with_manifest
+from sceneprobe.exams.run import is_whole
 from sceneprobe.exams.statement import short_hash
 from sceneprobe.workspace import Workspace
 
@@ -68,7 +69,7 @@ class ScoreStore:
 
     def _merge(self) -> pa.Table:
         """Parts go only once their union is on disk. A kill in between leaves duplicates, which reading drops."""
-        parts = sorted(self.folder.glob("*.parquet"))
+        parts = sorted(filter(is_whole, self.folder.glob("*.parquet")))  # A damaged part's margins are computed again.
         merged = pa.concat_tables([SCHEMA.empty_table(), *map(_read, parts)])
         if len(parts) > 1:
             self._write(merged)

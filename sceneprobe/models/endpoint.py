@@ -17,7 +17,7 @@ from sceneprobe.models.conversation import TESTED, Turn, conversation, open_ques
 from sceneprobe.models.options import Options
 from sceneprobe.models.prompts import choose_prompt
 from sceneprobe.models.replies import margin_of_reply
-from sceneprobe.models.scorer import Prepared, Query, Scorer
+from sceneprobe.models.scorer import NEW_WEIGHTS, Prepared, Query, Scorer
 from sceneprobe.models.server import Refusal, Server
 
 LONGEST_SIDE = 2048
@@ -35,7 +35,7 @@ CONCESSIONS: list[tuple[str, dict[str, Any]]] = [
 class EndpointScorer(Scorer):
     family = "endpoint"
     takes_shots = True
-    reuse_advice = " If the weights behind this name have changed since, give a new --revision."
+    reuse_advice = NEW_WEIGHTS
 
     def __init__(self, address: str, options: Options) -> None:
         base, _, name = address.partition("#")

@@ -18,7 +18,7 @@ from sceneprobe.models.notes import first_line
 from sceneprobe.models.options import Options
 from sceneprobe.models.prompts import choose_prompt
 from sceneprobe.models.replies import margin_of_value
-from sceneprobe.models.scorer import BLANK, Prepared, Query, Scorer
+from sceneprobe.models.scorer import BLANK, NEW_WEIGHTS, Prepared, Query, Scorer
 
 
 class FunctionScorer(Scorer):
@@ -26,6 +26,7 @@ class FunctionScorer(Scorer):
 
     family = "function"
     batch_tokens = 1
+    reuse_advice = NEW_WEIGHTS
 
     def __init__(self, function: Callable[..., Any] | str, options: Options) -> None:
         self.source = function

@@ -10,8 +10,10 @@ from PIL import Image
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.models.checkpoint import Checkpoint
+from sceneprobe.models.notes import note
+from sceneprobe.models.odds import answer_tokens, float32_output, yes_over_no
 from sceneprobe.models.options import Options
-from sceneprobe.models.pretrained import ANSWER_TOKENS, PretrainedScorer, answer_tokens, float32_output, yes_over_no
+from sceneprobe.models.pretrained import ANSWER_TOKENS, PretrainedScorer
 from sceneprobe.models.scorer import BLANK, Prepared, Query
 from sceneprobe.models.sharing import computed_once
 
@@ -100,12 +102,16 @@ class HeadScorer(PretrainedScorer):
         self.family, self.decides = self.head.family, self.head.decides
         super().__init__(checkpoint, options, self.head.prompt_style)
         self.processor.tokenizer.padding_side = "right"
+        self._has_cut_text = False
 
     def _model_class(self) -> Any:
         return getattr(transformers, self.checkpoint.architecture)
 
     def prepare(self, image: Image.Image | None, queries: Sequence[Query]) -> Prepared:
         inputs = self._inputs(image or BLANK, [self.prompt.around(query.text) for query in queries])
+        if inputs["input_ids"].shape[1] >= (limit := self.tokenizer.model_max_length) and not self._has_cut_text:
+            self._has_cut_text = True
+            note(f"{self.label} reads only the first {limit} tokens of a statement, and some are longer.")
         texts = {name: inputs.pop(name) for name in list(inputs) if not name.startswith("pixel")}
         return Prepared(self.batch_tokens, (inputs, texts), queries)
 

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from pathlib import Path
+from stat import S_ISREG
 
 import numpy as np
 import pandas as pd
@@ -100,7 +102,8 @@ class Pictures:
 
 def _digest(path: str) -> str | OSError:
     try:
-        return digest_file(path)
+        # Reading a pipe or a device might never end.
+        return digest_file(path) if S_ISREG(Path(path).stat().st_mode) else OSError(0, "not a file")
     except OSError as error:
         return error
 

@@ -58,8 +58,7 @@ class PretrainedScorer(Scorer):
 
     def score(self, batch: Sequence[Prepared]) -> list[list[float]]:
         try:
-            # cuDNN would otherwise round float32 convolutions, and differently for each batch size.
-            with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            with inference():
                 margins = self._score(batch)
         except RuntimeError as error:
             if hardware.is_out_of_memory(error):
@@ -80,7 +79,7 @@ class PretrainedScorer(Scorer):
         origin = self.checkpoint
         if self.options.processor is not None:
             origin = find_checkpoint(self.options.processor, needing="tokenizer_config.json")
-            self.identity["processor"] = origin.fingerprint()
+            self.identity["weights"] += f"+{origin.fingerprint()}"
         advice = "If it was saved without one, name its base model with --processor."
         with quietly_loading(f"the processor of {origin.source}", advice):
             processor = transformers.AutoProcessor.from_pretrained(origin.source, **self._hub_options(origin))
@@ -107,6 +106,13 @@ class PretrainedScorer(Scorer):
 
 
 @contextmanager
+def inference() -> Iterator[None]:
+    # cuDNN would otherwise round float32 convolutions, and differently for each batch size.
+    with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        yield
+
+
+@contextmanager
 def quietly_loading(what: str, advice: str) -> Iterator[None]:
     """Keeps transformers' many remarks off the terminal, and turns its errors into ours."""
     logging = transformers.utils.logging
@@ -119,41 +125,3 @@ def quietly_loading(what: str, advice: str) -> Iterator[None]:
         raise SceneprobeError(f"Can't load {what}: {first_line(error).rstrip('.')}. {advice}".strip()) from error
     finally:
         logging.set_verbosity(verbosity)
-
-
-def answer_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
-    """The tokens that say yes, and those that say no. Models differ in their capitals and leading spaces."""
-
-    def saying(word: str) -> list[int]:
-        spellings = [space + form for form in (word, word.title(), word.upper()) for space in ("", " ")]
-        tokens = {token for row in tokenizer(spellings, add_special_tokens=False)["input_ids"] for token in row}
-        found = sorted(token for token in tokens if tokenizer.decode([token]).strip().lower() == word)
-        if not found:
-            raise SceneprobeError(f'The vocabulary of {tokenizer.name_or_path} has no token for "{word}".')
-        return found
-
-    return saying("yes"), saying("no")
-
-
-def yes_over_no(logits: Any, yes: Any, no: Any) -> Any:
-    """log P(yes) - log P(no), where `yes` and `no` pick columns."""
-    return logits[..., yes].float().logsumexp(-1) - logits[..., no].float().logsumexp(-1)
-
-
-@contextmanager
-def float32_output(layer: Any, rows: Sequence[int] | None = None) -> Iterator[None]:
-    """Recomputes a last linear layer, or some of its outputs. In bfloat16 its rounding would make many pairs tie."""
-
-    def recompute(_: Any, inputs: tuple, output: Any) -> Any:
-        picked = slice(None) if rows is None else list(rows)
-        output = output.float()
-        output[..., picked] = float32_linear(layer, inputs[0], picked)
-        return output
-
-    with layer.register_forward_hook(recompute):
-        yield
-
-
-def float32_linear(layer: Any, inputs: Any, rows: Any) -> Any:
-    bias = None if layer.bias is None else layer.bias[rows].float()
-    return torch.nn.functional.linear(inputs.float().to(layer.weight.device), layer.weight[rows].float(), bias)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.pictures import Picture
 from sceneprobe.exams.views import UnreadableImage, apply_view
-from sceneprobe.models.notes import note
+from sceneprobe.models.notes import first_line, note
 from sceneprobe.models.scorer import Prepared, Query, Scorer
 
 FILES_AHEAD_A_THREAD = 12
@@ -110,8 +110,10 @@ def _prepare_file(scorer: Scorer, jobs: list[Job]) -> list[Ready]:
                 whole = whole or job.picture.whole()
                 image = apply_view(whole, job.picture.view, job.picture.size)
             results.append((job, scorer.prepare(image, job.queries)))
-        except UnreadableImage as error:
-            results.append(
-                (job, error if whole is None or not job.picture else UnreadableImage(f"{job.picture.path}: {error}"))
-            )
+        except (UnreadableImage, ValueError, RuntimeError, ZeroDivisionError) as error:
+            if job.picture is None:
+                raise
+            # Once the file has opened, the fault is a crop's, or a shape that the model's processor can't take.
+            cause = str(error) if whole is None else f"{job.picture.path}: {first_line(error)}"
+            results.append((job, UnreadableImage(cause)))
     return results

@@ -12,6 +12,7 @@ from sceneprobe.exams.pictures import Picture
 
 # What a blind run shows a model that can't run without an image.
 BLANK = Image.new("RGB", (224, 224), (128, 128, 128))
+NEW_WEIGHTS = " If the weights behind this name have changed since, give a new --revision."
 
 
 class Shot(NamedTuple):

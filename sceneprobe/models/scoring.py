@@ -90,9 +90,11 @@ def _margins(
 ) -> tuple[pd.Series, dict[int, str]]:
     """The margins by key, and for each key whose image would not open, the reason."""
     rows = rows[rows["problem"].isna()].drop_duplicates("key")
-    wanted = rows[~rows["key"].isin(store.margins().index)]
+    margins = store.margins()
+    wanted = rows[~rows["key"].isin(margins.index)]
     if len(wanted) < len(rows):
         note(f"{len(rows) - len(wanted):,} of {len(rows):,} margins are stored already.{scorer.reuse_advice}")
+    fresh: dict[int, float] = {}
     unreadable: dict[int, str] = {}
     try:
         if len(wanted):
@@ -100,9 +102,10 @@ def _margins(
                 for result in results:
                     if result.unreadable is None:
                         store.add(result.keys, result.margins)
+                        fresh.update(zip(result.keys, result.margins, strict=True))
                     else:
                         unreadable.update(dict.fromkeys(result.keys, result.unreadable))
                     advance(len(result.keys))
     finally:
         store.flush()
-    return store.margins(), unreadable
+    return pd.concat([margins, pd.Series(list(fresh.values()), pd.Index(fresh, "uint64"), "float32")]), unreadable

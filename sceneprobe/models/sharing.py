@@ -30,7 +30,7 @@ def replaced(attributes: Sequence[Attribute]) -> Iterator[None]:
 
 
 def _remembering(forward: Callable[..., Any]) -> Callable[..., Any]:
-    outputs = []
+    outputs: list[Any] = []
 
     def remembered(*args: Any, **kwargs: Any) -> Any:
         rows = next(len(leaf) for leaf in tree_leaves((args, kwargs)) if isinstance(leaf, torch.Tensor))

@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.pictures import Picture
 from sceneprobe.models import load_scorer
 from sceneprobe.models.chat import packed, packing
@@ -99,6 +100,11 @@ def test_a_silent_mismatch_is_caught_on_the_first_image(tiny_model, monkeypatch,
     )
     assert fast.equal(plain)
     assert "a packed margin was off by" in capsys.readouterr().err
+
+
+def test_a_prompt_beyond_the_context_is_refused(tiny_model):
+    with pytest.raises(SceneprobeError, match="tokens, and llava reads 2,048"):
+        load_scorer(tiny_model("llava")).margins(IMAGES[0], ["The dog is black. " * 600])
 
 
 def test_a_statement_that_spells_a_special_token_stays_text(tiny_model):

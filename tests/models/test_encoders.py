@@ -5,7 +5,8 @@ import torch
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.models import load_scorer
-from sceneprobe.models.pretrained import answer_tokens
+from sceneprobe.models.odds import answer_tokens
+from sceneprobe.models.pretrained import inference
 from sceneprobe.models.scorer import Query
 from tests.models import tiny
 from tests.models.conftest import noise
@@ -14,8 +15,7 @@ TEXTS = ["The dog is black.", "The dog is white.", "The dog is to the left of a 
 IMAGES = [noise(0, (48, 40)), noise(1, (40, 60))]
 
 
-@torch.inference_mode()
-@torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+@inference()
 def plain_margin(scorer, image, text):
     model, architecture, text = scorer.model, scorer.checkpoint.architecture, scorer.prompt.around(text)
     if architecture == "SiglipModel":

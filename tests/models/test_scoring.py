@@ -133,6 +133,47 @@ def test_a_run_with_nothing_readable_fails(make_exam, workspace, tmp_path):
     assert run_names(exam) == []
 
 
+def test_an_image_that_the_processor_refuses_costs_only_its_quartets(make_exam, workspace, tmp_path, tiny_model):
+    make_exam()
+    Image.new("RGB", (900, 2)).save(tmp_path / "0.png")
+    scorer = load_scorer(tiny_model("qwen2.5-vl"))
+    (run,) = score("exam", scorer, workspace=workspace)
+    assert Counter(run.scores()["outcome"].to_pylist()) == {"unreadable": 8, "scored": 16}
+    assert "aspect ratio" in run.manifest["unreadable"][0]
+    assert scorer.packed is not None
+
+
+def test_a_rotated_cmyk_file_scores_as_its_upright_twin_crop_included(make_exam, workspace, tmp_path):
+    make_exam(view=View((30, 0, 18, 20)))
+    expected = margins(score("exam", looks_red, workspace=workspace)[0])
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    turned = Image.open(tmp_path / "0.png").transpose(Image.Transpose.ROTATE_90).convert("CMYK")
+    turned.save(tmp_path / "0.png", "JPEG", exif=exif, quality=100)
+    assert margins(score("exam", looks_red, workspace=workspace)[0]) == pytest.approx(expected, abs=0.01)
+
+
+def test_scoring_again_mends_damaged_scores(make_exam, workspace):
+    make_exam()
+    score("exam", looks_red, revision="1", workspace=workspace)
+    for file in [*workspace.folder.glob("runs/*/*.parquet"), *workspace.folder.glob("scores/*/*.parquet")]:
+        file.write_bytes(file.read_bytes()[:100])
+    (run,) = score("exam", looks_red, revision="1", workspace=workspace)
+    assert (run.name, verdicts(run)) == ("looks_red", [True] * 24)
+
+
+def test_an_interrupted_run_rounds_as_an_unbroken_one_in_half_precision(make_exam, workspace, tiny_model, monkeypatch):
+    make_exam(pairs=6)
+    scorer = load_scorer(tiny_model("llava"), precision="bfloat16", batch_tokens=400)
+    expected = margins(score("exam", scorer, workspace=workspace)[0])
+    scorer.identity["weights"] = "others, so that nothing is reused"
+    first_batch = iter([scorer.score])
+    with monkeypatch.context() as failing, pytest.raises(SystemExit):
+        failing.setattr(scorer, "score", lambda batch: next(first_batch, sys.exit)(batch))
+        score("exam", scorer, workspace=workspace)
+    assert margins(score("exam", scorer, workspace=workspace)[0]) == expected
+
+
 def test_batches_shrink_when_memory_runs_out(make_exam, workspace, tiny_model, capsys):
     import torch
 

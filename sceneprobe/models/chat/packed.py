@@ -13,7 +13,7 @@ from sceneprobe.models.chat.kernels import faster_functions, vision_attention
 from sceneprobe.models.chat.packing import Lookahead, last_states
 from sceneprobe.models.chat.trie import Symbols, build_tries, common_length, size_of
 from sceneprobe.models.conversation import TESTED, Turn
-from sceneprobe.models.pretrained import float32_linear, yes_over_no
+from sceneprobe.models.odds import float32_linear, yes_over_no
 from sceneprobe.models.sharing import replaced
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ class PackedPath:
         texts = [self._text(turns, [blocks[n] for n in used]) for turns, used in zip(conversations, shown, strict=True)]
         rows = [self._symbols(tokens, used) for tokens, used in zip(self.template.tokens(texts), shown, strict=True)]
         sizes = [len(block) for block in blocks]
+        self.scorer.refuse_if_too_long(max(size_of(row, sizes) for row in rows))
         tokens = sum(size_of(row[common_length(above, row) :], sizes) for above, row in pairwise([[], *sorted(rows)]))
         return Tokenized(rows, blocks, tokens // SHOT_DISCOUNT if len(blocks) > 1 else tokens)
 

@@ -12,6 +12,7 @@ import transformers
 from PIL import Image
 from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES as CHAT_TYPES
 
+from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.pictures import Picture
 from sceneprobe.models import hardware
 from sceneprobe.models.chat.packed import PackedPath
@@ -19,8 +20,9 @@ from sceneprobe.models.chat.template import Template
 from sceneprobe.models.checkpoint import Checkpoint
 from sceneprobe.models.conversation import TESTED, Turn, conversation, open_question
 from sceneprobe.models.notes import first_line, note
+from sceneprobe.models.odds import answer_tokens, float32_output, yes_over_no
 from sceneprobe.models.options import Options
-from sceneprobe.models.pretrained import ANSWER_TOKENS, PretrainedScorer, answer_tokens, float32_output, yes_over_no
+from sceneprobe.models.pretrained import ANSWER_TOKENS, PretrainedScorer, inference
 from sceneprobe.models.scorer import Prepared, Query
 
 TILING_SWITCHES = ("do_image_splitting", "crop_to_patches")
@@ -71,16 +73,22 @@ class ChatScorer(PretrainedScorer):
     def load(self) -> None:
         if self.model is None:
             super().load()
+            if self.image_options and self.options.tiling is None:
+                note(f"Without a GPU, {self.label} sees each image whole. For its usual tiles, add --tiling.")
             self.packed = PackedPath(self)
 
     def prepare(self, image: Image.Image | None, queries: Sequence[Query]) -> Prepared:
         conversations = [conversation(query, self.prompt, image is not None) for query in queries]
-        packed = None
+        packed, misfit = None, None
         if (path := self.packed) is not None:
             try:
                 packed = path.prepare(image, conversations)
             except MISFITS as error:
-                self._give_up_packing(first_line(error))
+                misfit = first_line(error)
+        if packed is None and image is not None:
+            self.processor.image_processor([image])  # If the fault lies with this image, only it is given up.
+        if misfit is not None:
+            self._give_up_packing(misfit)
         return Prepared(packed.tokens if packed else self.batch_tokens, Shown(image, packed), conversations)
 
     def _score(self, batch: Sequence[Prepared]) -> list[list[float]]:
@@ -121,25 +129,23 @@ class ChatScorer(PretrainedScorer):
             self.packed = None
             note(f"{self.label} can't share an image between statements ({reason}). Scoring them one by one.")
 
-    @torch.inference_mode()
+    @inference()
     def plain_margin(self, image: Image.Image | None, turns: Sequence[Turn]) -> float:
         """The model as its authors run it: one conversation, one pass."""
         with float32_output(self.model.get_output_embeddings(), self.yes + self.no):
-            reply = self._generate(image, turns, max_new_tokens=1, output_logits=True, return_dict_in_generate=True)
+            reply = self._generate(image, turns, 1)
         return float(yes_over_no(reply.logits[0][0], self.yes, self.no))
 
-    @torch.inference_mode()
+    @inference()
     def answer(self, image: Image.Image, question: str) -> str:
         self.load()
         turns = (
             [Turn("user", f"answer en {question}", TESTED)] if self.template.is_paligemma else open_question(question)
         )
-        reply = self._generate(
-            image, turns, max_new_tokens=ANSWER_TOKENS, output_logits=True, return_dict_in_generate=True
-        )
+        reply = self._generate(image, turns, ANSWER_TOKENS)
         return self.tokenizer.decode(reply.sequences[0, -len(reply.logits) :], skip_special_tokens=True).strip()
 
-    def _generate(self, image: Image.Image | None, turns: Sequence[Turn], **settings: Any) -> Any:
+    def _generate(self, image: Image.Image | None, turns: Sequence[Turn], tokens_wanted: int) -> Any:
         text = self.template.text(turns)
         images = [image if turn.image == TESTED else self._shot_image(turn.image) for turn in turns if turn.image]
         if images:
@@ -153,4 +159,13 @@ class ChatScorer(PretrainedScorer):
             inputs = {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)}
             if self.template.is_paligemma:
                 inputs["token_type_ids"] = torch.zeros_like(tokens)
-        return self.model.generate(**self.on_device(inputs), do_sample=False, **settings)
+        self.refuse_if_too_long(inputs["input_ids"].shape[1])
+        settings = {"do_sample": False, "num_beams": 1, "output_logits": True, "return_dict_in_generate": True}
+        return self.model.generate(**self.on_device(inputs), max_new_tokens=tokens_wanted, **settings)
+
+    def refuse_if_too_long(self, tokens: int) -> None:
+        """Past its context a model raises no error: it only answers at random."""
+        if tokens > (context := getattr(self.model.config.get_text_config(), "max_position_embeddings", tokens)):
+            raise SceneprobeError(
+                f"A prompt has {tokens:,} tokens, and {self.label} reads {context:,}. Use fewer shots, or --no-tiling."
+            )
