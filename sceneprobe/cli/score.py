@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from sceneprobe.cli.options import with_workspace
+from sceneprobe.errors import SceneprobeError
 from sceneprobe.workspace import Workspace
 
 MODEL_HELP = "A hub name, a folder, an endpoint (http://HOST:PORT/v1#NAME) or your own function (FILE.py:FUNCTION)."
@@ -66,4 +67,6 @@ def command(
             f"{counts.get(key, 0):,} {text}" for key, text in words.items() if key in counts or key == "scored"
         )
         click.echo(f'Run "{run.name}" on {run.exam.name}: {told}.')
+        if "scored" not in counts:
+            raise SceneprobeError(f"No reply on {run.exam.name} was a yes or a no. Try another --prompt.")
     click.echo(f"Next: sceneprobe report {' '.join(exams)}", err=True)

@@ -9,27 +9,19 @@ from typing import Any
 from urllib.parse import unquote
 
 import httpx
-import numpy as np
 from PIL import Image
 
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.models.completions import Completions
 from sceneprobe.models.conversation import TESTED, Turn, conversation, open_question
+from sceneprobe.models.notes import note
 from sceneprobe.models.options import Options
 from sceneprobe.models.prompts import choose_prompt
-from sceneprobe.models.replies import margin_of_reply
-from sceneprobe.models.scorer import NEW_WEIGHTS, Prepared, Query, Scorer
+from sceneprobe.models.replies import NEITHER
+from sceneprobe.models.scorer import BLANK, NEW_WEIGHTS, Prepared, Query, Scorer
 from sceneprobe.models.server import Refusal, Server
 
 LONGEST_SIDE = 2048
-SETTINGS = {"temperature": 0, "max_tokens": 32, "logprobs": True, "top_logprobs": 20}
-# Servers differ in what they take. When a refusal names a setting, its replacement is tried; None drops a setting.
-CONCESSIONS: list[tuple[str, dict[str, Any]]] = [
-    ("top_logprobs", {"top_logprobs": 5}),
-    ("logprobs", {"logprobs": None, "top_logprobs": None}),
-    # Reasoning models ask for this name, and need room to think.
-    ("max_tokens", {"max_tokens": None, "max_completion_tokens": 4096}),
-    ("temperature", {"temperature": None}),
-]
 
 
 class EndpointScorer(Scorer):
@@ -54,7 +46,8 @@ class EndpointScorer(Scorer):
         }
         self.concurrency = options.concurrency
         self.batch_tokens = 8 * options.concurrency  # counted in requests
-        self._settings: dict[str, Any] = SETTINGS
+        self.completions = Completions(self.server, self.name)
+        self._refusals: set[str] = set()
         self._shot_url = lru_cache(maxsize=128)(lambda picture: _data_url(picture.load()))
 
     def _only_model(self) -> str:
@@ -89,35 +82,34 @@ class EndpointScorer(Scorer):
 
     def answer(self, image: Image.Image, question: str) -> str:
         self.server.cancelled.clear()
-        return self._complete(self._messages(open_question(question), _data_url(image)))[0].strip()
+        return self.completions.reply(self._messages(open_question(question), _data_url(image))).text.strip()
 
     def _margin(self, messages: list[dict], after: Future | None = None) -> float:
         if after is not None:
             after.result()
-        return _margin_of(*self._complete(messages))
-
-    def _complete(self, messages: list[dict]) -> tuple[str, list[dict]]:
-        """The reply, and its tokens if the server gave log-probabilities."""
-        settings = self._settings
         try:
-            body = {name: value for name, value in settings.items() if value is not None}
-            completion = self.server.request("chat/completions", {"model": self.name, "messages": messages, **body})
+            return self.completions.reply(messages).margin()
         except Refusal as refusal:
-            offers = (
-                settings | change
-                for setting, change in CONCESSIONS
-                if settings[setting] is not None and setting in str(refusal)
-            )
-            if (offer := next((offer for offer in offers if offer != settings), None)) is None:
+            # A content filter's no to one image must not end the run for good. A no to everything must.
+            if not self._takes_blank_images(messages):
                 raise
-            if self._settings is settings:
-                self._settings = offer
-            return self._complete(messages)
+            if str(refusal) not in self._refusals:
+                self._refusals.add(str(refusal))
+                note(f"Counted as neither yes nor no: {refusal}")
+            return NEITHER
+
+    def _takes_blank_images(self, messages: list[dict]) -> bool:
+        """Whether the same conversation passes once its images are grey."""
+        blank = {"type": "image_url", "image_url": {"url": _data_url(BLANK)}}
+        greyed = [
+            message if isinstance(message["content"], str) else message | {"content": [blank, message["content"][1]]}
+            for message in messages
+        ]
         try:
-            choice = completion["choices"][0]
-            return str(choice["message"].get("content") or ""), (choice.get("logprobs") or {}).get("content") or []
-        except (KeyError, IndexError, TypeError, AttributeError):
-            raise SceneprobeError(f"{self.server.address} did not answer with a chat completion.") from None
+            self.completions.reply(greyed)
+        except Refusal:
+            return False
+        return True
 
     def _messages(self, turns: Sequence[Turn], tested: str | None) -> list[dict]:
         def content(turn: Turn) -> Any:
@@ -127,26 +119,6 @@ class EndpointScorer(Scorer):
             return [{"type": "image_url", "image_url": {"url": url}}, {"type": "text", "text": turn.text}]
 
         return [{"role": turn.role, "content": content(turn)} for turn in turns]
-
-
-def _margin_of(reply: str, tokens: list[dict]) -> float:
-    """The text decides whether there is an answer, and the odds at the token that gives it say how sure it is."""
-    margin = margin_of_reply(reply)
-    if np.isnan(margin):
-        return margin
-    words = [_word(token) for token in tokens]
-    thought = max((index + 1 for index, token in enumerate(tokens) if token["token"] == "</think>"), default=0)
-    for token, word in zip(tokens[thought:], words[thought:], strict=True):
-        if word == ("yes" if margin > 0 else "no") and (rivals := token.get("top_logprobs")):
-            # A word that is not listed is at most as likely as the last one that is.
-            floor = [min(rival["logprob"] for rival in rivals)]
-            yes, no = ([rival["logprob"] for rival in rivals if _word(rival) == w] or floor for w in ("yes", "no"))
-            return float(np.logaddexp.reduce(yes) - np.logaddexp.reduce(no)) or margin
-    return margin
-
-
-def _word(token: dict) -> str:
-    return str(token["token"]).strip(" \n*\u2581\u0120").lower()
 
 
 def _data_url(image: Image.Image) -> str:

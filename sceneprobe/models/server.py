@@ -66,6 +66,8 @@ class Server:
         raise InterruptedError
 
     def _parsed(self, response: httpx.Response) -> Any:
+        if response.status_code == 403 and "logprobs" in response.text:  # OpenAI's way to say that a model has none
+            raise Refusal(f"{self.address} answered {self._complaint(response)}")
         if response.status_code in (401, 403):
             advice = "Check" if self._key else "Set"
             raise SceneprobeError(f"{self.address} answered {self._complaint(response)}. {advice} SCENEPROBE_API_KEY.")

@@ -121,6 +121,33 @@ def test_settings_that_a_server_refuses_are_given_up(endpoint, make_exam, worksp
     assert (verdicts(run), set(margins(run).values())) == ([True] * 24, {1, -1})
 
 
+def test_a_reasoning_model_gets_room_to_think(endpoint):
+    cut_short = {"choices": [{"message": {"content": "<think>Yes, but"}, "finish_reason": "length"}]}
+    endpoint.behaviour = lambda body: (
+        (200, {}, cut_short) if body["max_tokens"] < 99 else completion("<think>.</think>No")
+    )
+    assert load_scorer(endpoint.url).margins(noise(0), ["a", "b"]) == [-1, -1]
+
+
+def test_one_refused_image_is_neither_but_refusing_all_ends_the_run(endpoint):
+    def behaviour(body):
+        is_large = len(body["messages"][0]["content"][0]["image_url"]["url"]) > 10_000
+        return (400, {}, {"error": "content filter"}) if is_large else completion("Yes")
+
+    endpoint.behaviour = behaviour
+    assert math.isnan(load_scorer(endpoint.url).margins(noise(0, (900, 900)), ["a"])[0])
+    endpoint.behaviour = lambda _: (400, {}, {"error": "not a multimodal model"})
+    with pytest.raises(SceneprobeError, match="not a multimodal model"):
+        load_scorer(endpoint.url).margins(noise(0), ["a"])
+
+
+def test_a_run_without_one_yes_or_no_exits_with_an_error(endpoint, make_exam, cli):
+    make_exam()
+    endpoint.behaviour = lambda _: completion("")
+    result = cli("score", "exam", "--model", endpoint.url, fails=True)
+    assert "0 statements scored, 24 neither yes nor no" in result.stdout
+
+
 def test_retries_wait_as_long_as_the_server_asks(endpoint):
     times = []
 
