@@ -3,15 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
-
-import polars as pl
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from sceneprobe.discovery.topics import Topic
 from sceneprobe.graphdb import Graph
 from sceneprobe.graphdb.elements import Element, ImageGraph, read_images
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import VISIBLE_SHARE
+from sceneprobe.scenes.tables import SALTS
+
+PAGE_IMAGES = 3000
 
 
 class Gap(NamedTuple):
@@ -37,8 +39,9 @@ def find_gaps(graph: Graph, topics: Sequence[Topic], limit: int, skip: Sequence[
         skipped = [key.removeprefix(f"{topic.name} ") for key in skip if key.startswith(f"{topic.name} ")]
         twins = {row["noun"] for row in said if row["category"] in topic.categories and _same_kind(row, topic)}
         cost = math.log2(16 + sum(phrases[category] for category in topic.categories)) / topic.weight
-        rows = _candidates(graph, topic, nouns, twins, lexicon, skipped, limit)
-        ranked += [(rank * cost, topic, *row) for rank, row in enumerate(rows.select("image", "entity").rows(), 1)]
+        query = _query(topic, nouns, twins, lexicon)
+        rows = _paged(graph, *query, {"categories": list(topic.categories), "skip": skipped}, limit) if query else []
+        ranked += [(rank * cost, topic, *row) for rank, row in enumerate(rows, 1)]
     chosen = sorted(ranked, key=lambda row: row[0])[:limit]
     images = read_images(graph, (image for _, _, image, _ in chosen))
     return [Gap(topic, images[image], images[image].elements.get(entity)) for _, topic, image, entity in chosen]
@@ -48,16 +51,24 @@ def _same_kind(said: dict, topic: Topic) -> bool:
     return said["predicate"] == topic.predicate or (not topic.predicate and said["predicate"] in ("is", "made of"))
 
 
-def _candidates(
-    graph: Graph, topic: Topic, nouns: list[str], twins: set[str], lexicon: Lexicon, skipped: list[str], limit: int
-) -> pl.DataFrame:
+def _paged(graph: Graph, query: str, own: dict[str, Any], shared: dict[str, Any], limit: int) -> list[tuple[str, str]]:
+    """A large graph is searched a random sample at a time, and only until there are enough."""
+    pages = 1 + sum(each.image_count for each in graph.datasets()) // PAGE_IMAGES
+    rows: list[tuple[str, str]] = []
+    for low, high in pairwise(SALTS * number // pages for number in range(pages + 1)):
+        if len(rows) < limit:
+            found = graph.read(query, low=low, high=high, limit=limit - len(rows), **own, **shared)
+            rows += zip(found["image"], found["entity"], strict=True)
+    return rows
+
+
+def _query(topic: Topic, nouns: list[str], twins: set[str], lexicon: Lexicon) -> tuple[str, dict[str, Any]] | None:
     """`twins` are the nouns that have an answer in some image already: one more, and they may make a quartet."""
-    suited = [name for name in nouns if topic.suits(name, lexicon) and (topic.always or name in twins)]
-    shared = {"categories": list(topic.categories), "skip": skipped, "limit": limit}
     if not topic.kinds and (topic.always or twins):
-        return graph.read("discovery/image_gaps", within=topic.within, **shared)
+        return "discovery/image_gaps", {"within": topic.within}
+    suited = [name for name in nouns if topic.suits(name, lexicon) and (topic.always or name in twins)]
     if not suited:
-        return pl.DataFrame(schema=["image", "entity"])
+        return None
     known = [lexicon.noun(name) for name in suited]
     words = {
         "nouns": suited,
@@ -68,4 +79,4 @@ def _candidates(
         "worn": [noun.name for noun in known if noun.kind == "clothing"],
         "beings": [name for name in nouns if lexicon.noun(name).kind in ("person", "animal")],
     }
-    return graph.read("discovery/entity_gaps", least_share=VISIBLE_SHARE, predicate=topic.predicate, **words, **shared)
+    return "discovery/entity_gaps", words | {"least_share": VISIBLE_SHARE, "predicate": topic.predicate}

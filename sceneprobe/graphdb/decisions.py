@@ -8,9 +8,9 @@ from itertools import groupby
 
 from sceneprobe.exams.decisions import FORMAT_VERSION, Decision, journal, record, standing
 from sceneprobe.graphdb.elements import Element, ImageGraph, image_keys_in, read_images
-from sceneprobe.graphdb.graph import Graph, Step
+from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.opening import open_graph
-from sceneprobe.graphdb.rewriting import rewriting_steps
+from sceneprobe.graphdb.rewriting import Change, rewriting_steps
 from sceneprobe.graphdb.settling import settled
 from sceneprobe.storage import check_version
 from sceneprobe.workspace import Workspace
@@ -43,19 +43,19 @@ def write_back(
     about = {decision.id: decision.key for decision in journal(workspace)}
     keys = {key for decision, _ in unapplied for key in image_keys_in(_subject(decision, about))}
     keys.update(revisit, (proposal.image for proposal in proposals))
-    steps = list(_image_steps(graph, sorted(keys), standing(workspace), proposals, withdrawn))
+    steps = rewriting_steps(list(_changes(graph, sorted(keys), standing(workspace), proposals, withdrawn)), graph)
     nodes = [{"id": each.id, "time": each.time, "body": _body(each), "applied": token} for each, token in unapplied]
     graph.edit([*steps, ("discovery/write/decisions", {"rows": nodes})])
     return len(unapplied)
 
 
-def _image_steps(
+def _changes(
     graph: Graph,
     keys: list[str],
     decisions: list[Decision],
     proposals: Sequence[Element],
     withdrawn: Callable[[Element], bool],
-) -> Iterator[Step]:
+) -> Iterator[Change]:
     by_image: defaultdict[str, list[Decision]] = defaultdict(list)
     for decision in decisions:
         for key in image_keys_in(decision.key):
@@ -75,7 +75,7 @@ def _image_steps(
         for dataset, group in groupby(stored, lambda image: image.dataset):
             old = list(group)
             new = settled([with_proposals(image) for image in old], by_image, lexicon, exhaustive[dataset])
-            yield from rewriting_steps(zip(old, new, strict=True), lexicon)
+            yield from zip(old, new, strict=True)
 
 
 def _unapplied(graph: Graph, workspace: Workspace) -> list[tuple[Decision, str]]:

@@ -1,52 +1,62 @@
 """The edits that take images from one state to another."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sceneprobe.graphdb.datasets import PHRASE_TABLES
 from sceneprobe.graphdb.elements import Element, ImageGraph
-from sceneprobe.graphdb.graph import Step
+from sceneprobe.graphdb.graph import Graph, Step
 from sceneprobe.language.labels import Labels, label_attribute, label_global, label_relation
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.batch import NO_BOX
+
+Change = tuple[ImageGraph, ImageGraph]  # as it is, and as it should be
 
 _PROVENANCE = ("origin", "status", "source", "confidence", "round")
 _TABLES = ("entities", *PHRASE_TABLES)
 
 
-def rewriting_steps(changes: Iterable[tuple[ImageGraph, ImageGraph]], lexicon: Lexicon) -> list[Step]:
+def rewriting_steps(changes: Sequence[Change], graph: Graph) -> list[Step]:
     """Imported rows are changed in place. Added ones are all written anew, since their slots may have moved."""
-    rows: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
-    used_before: set[str] = set()
-    used: set[str] = set()
+    lexicon, placed = graph.lexicon(), set(graph.read("graph/hypernyms").select("subject", "object").rows())
+    steps = [*_removals(changes), *_changes(changes), *_additions([new for _, new in changes], lexicon, placed)]
+    unused = {name for old, _ in changes for name in _concepts(old)}.difference(*(_concepts(new) for _, new in changes))
+    for names in (unused, {kind for name in unused for kind in lexicon.hypernyms(name)}):
+        steps.append(("remove_unused_concepts", {"rows": _named(names)}))
+    return [(f"discovery/write/{name}", parameters) for name, parameters in steps]
+
+
+def _removals(changes: Sequence[Change]) -> Iterator[Step]:
+    if images := [old.id for old, _ in changes if old.complete]:
+        yield "remove_complete", {"images": images}
+    for table in reversed(_TABLES):
+        if images := [old.id for old, _ in changes if any(each.table == table for each in _added(old))]:
+            yield f"remove_{table}", {"images": images}
+
+
+def _changes(changes: Sequence[Change]) -> Iterator[Step]:
+    alike: defaultdict[tuple[str, str, int | None], list[tuple[int, int | None]]] = defaultdict(list)
     for old, new in changes:
-        for element in old.elements.values():
-            if not element.imported:
-                rows[f"remove_{element.table}"].append(_address(element, old))
-            elif (now := new.elements[element.key]).status != element.status or now.amount != element.amount:
-                touched = {"status": now.status, "amount": now.amount, "round": 0}
-                rows[f"change_{element.table}"].append(_address(element, old) | touched)
-        for element in _added(new):
-            row = _entity_row(element, new) if element.table == "entities" else _phrase_row(element, new, lexicon)
-            rows[f"add_{element.table}"].append(row)
-        rows["remove_complete"] += [{"image": old.id, "name": name} for name in old.complete - new.complete]
-        rows["add_complete"] += [{"image": new.id, "name": name} for name in new.complete - old.complete]
-        used_before |= _concepts(old)
-        used |= _concepts(new)
-    nouns = sorted({row["name"] for row in rows["add_entities"]})
-    hypernyms = [{"subject": noun, "object": kind} for noun in nouns for kind in lexicon.hypernyms(noun)]
-    unused = used_before - used
-    steps = [
-        *((f"remove_{table}", rows[f"remove_{table}"]) for table in ("complete", *reversed(_TABLES))),
-        *((f"change_{table}", rows[f"change_{table}"]) for table in _TABLES),
-        ("add_concepts", _named(used | {row["object"] for row in hypernyms})),
-        ("add_hypernyms", hypernyms),
-        *((f"add_{table}", rows[f"add_{table}"]) for table in (*_TABLES, "complete")),
-        ("remove_unused_concepts", _named(unused)),
-        ("remove_unused_concepts", _named({kind for name in unused for kind in lexicon.hypernyms(name)})),
-    ]
-    return [(f"discovery/write/{name}", {"rows": each}) for name, each in steps]
+        for then, now in ((each, new.elements[key]) for key, each in old.elements.items() if each.imported):
+            if (now.status, now.amount) != (then.status, then.amount):
+                alike[now.table, now.status, now.amount].append((old.id, now.id))
+    for (table, status, amount), places in alike.items():
+        images, ids = map(list, zip(*places, strict=True))
+        yield f"change_{table}", {"images": images, "ids": ids, "status": status, "amount": amount}
+
+
+def _additions(images: Sequence[ImageGraph], lexicon: Lexicon, placed: set[tuple[str, ...]]) -> Iterator[Step]:
+    rows: dict[str, list[dict[str, Any]]] = {table: [] for table in _TABLES}
+    for image in images:
+        for each in _added(image):
+            rows[each.table].append(_phrase_row(each, image, lexicon) if each.predicate else _entity_row(each, image))
+    rows["complete"] = [{"image": image.id, "name": name} for image in images for name in sorted(image.complete)]
+    kinds = {(row["name"], kind) for row in rows["entities"] for kind in lexicon.hypernyms(row["name"])}
+    hypernyms = [{"subject": noun, "object": kind} for noun, kind in sorted(kinds - placed)]
+    yield "add_concepts", {"rows": _named({row["object"] for row in hypernyms}.union(*map(_concepts, images)))}
+    yield "add_hypernyms", {"rows": hypernyms}
+    yield from ((f"add_{table}", {"rows": each}) for table, each in rows.items())
 
 
 def _named(names: set[str]) -> list[dict[str, Any]]:
@@ -70,10 +80,6 @@ def _concepts(image: ImageGraph) -> set[str]:
     return {element.object for element in _added(image) if element.table != "relations"} | image.complete
 
 
-def _address(element: Element, image: ImageGraph) -> dict[str, Any]:
-    return {"id": element.id, "subject": image.id if element.table == "globals" else image.elements[element.subject].id}
-
-
 def _entity_row(entity: Element, image: ImageGraph) -> dict[str, Any]:
     row = {"id": entity.id, "image": image.id, "salt": image.salt, "key": entity.key, "name": entity.object}
     box = dict(zip("xywh", entity.box or NO_BOX, strict=True))
@@ -83,7 +89,8 @@ def _entity_row(entity: Element, image: ImageGraph) -> dict[str, Any]:
 def _phrase_row(phrase: Element, image: ImageGraph, lexicon: Lexicon) -> dict[str, Any]:
     labels = _labels(phrase, image, lexicon)
     return {
-        **_address(phrase, image),
+        "id": phrase.id,
+        "subject": image.elements[phrase.subject].id if phrase.ends else image.id,
         "object": image.elements[phrase.object].id if phrase.table == "relations" else phrase.object,
         # A room that a later lexicon has forgotten keeps its phrase, and loses only its labels.
         **(labels._asdict() if labels else dict.fromkeys(Labels._fields)),

@@ -3,15 +3,17 @@
 // is among $plain, and not among $worn where the image has several $beings. Those with a key in $skip are left out.
 // First come those that an exam could speak of: the only one of their name, and not among the $doubtful. Then
 // $twins, the nouns whose answer another image has, and the larger, in three steps so that many images have a turn.
+// Only the images with $low <= salt < $high are searched.
 // Rows: image and entity (their keys).
 MATCH (i:Image)-[:DEPICTS]->(e:Entity)
-WHERE i.path IS NOT NULL AND e.status <> 'rejected'
+WHERE i.salt >= $low AND i.salt < $high AND e.salt >= $low AND e.salt < $high
+  AND i.path IS NOT NULL AND e.status <> 'rejected'
 WITH i, sum(CASE WHEN NOT e.name IN $beings THEN 0 WHEN e.plural THEN 2 ELSE 1 END) AS beings
 MATCH (i)-[:DEPICTS]->(e:Entity)
-WHERE e.name IN $nouns AND e.status <> 'rejected'
+WHERE e.salt >= $low AND e.salt < $high AND e.name IN $nouns AND e.status <> 'rejected'
 WITH i, beings, e.name AS name, count(*) AS namesakes
 MATCH (i)-[:DEPICTS]->(e:Entity)
-WHERE e.name = name AND e.status <> 'rejected' AND NOT e.key IN $skip
+WHERE e.salt >= $low AND e.salt < $high AND e.name = name AND e.status <> 'rejected' AND NOT e.key IN $skip
 WITH i, e, namesakes, coalesce(1.0 * e.w * e.h / (i.width * i.height), -1.0) AS share,
      namesakes = 1 AND e.name IN $plain AND (beings < 2 OR NOT e.name IN $worn) AS singled_out
 WHERE (share >= $least_share OR (share < 0 AND (e.w IS NOT NULL OR singled_out)))

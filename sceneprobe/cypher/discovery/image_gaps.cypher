@@ -1,8 +1,9 @@
 // Up to $limit images that have a file and no global phrase of the $categories, and are known to be $within
 // ('indoor' or 'outdoor'; '' for any). Those with a key in $skip are left out.
+// Only the images with $low <= salt < $high are searched.
 // Rows: image (its key), and entity, which is ''.
 MATCH (i:Image)
-WHERE i.path IS NOT NULL AND NOT i.key IN $skip
+WHERE i.salt >= $low AND i.salt < $high AND i.path IS NOT NULL AND NOT i.key IN $skip
   AND NOT EXISTS {
     MATCH (i)-[p:SCENE]->(:Concept)
     WHERE p.category IN $categories AND (p.status = 'accepted' OR p.status = 'pending')

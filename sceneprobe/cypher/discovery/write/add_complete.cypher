@@ -1,6 +1,5 @@
 // Records that all of a kind are marked in an image. $rows: maps of image (its id) and name.
 UNWIND $rows AS row
-WITH row.image AS image, row.name AS name
-MATCH (i:Image {id: image})
-MATCH (c:Concept {name: name})
+MATCH (i:Image {id: row.image})
+MATCH (c:Concept {name: row.name})
 CREATE (i)-[:COMPLETE_FOR]->(c)

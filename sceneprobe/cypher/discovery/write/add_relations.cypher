@@ -1,8 +1,7 @@
 // Adds relations. $rows: maps with the columns of the table "relations" (scenes/tables.py).
 UNWIND $rows AS row
-WITH row, row.subject AS subject, row.object AS object
-MATCH (s:Entity {id: subject})
-MATCH (o:Entity {id: object})
+MATCH (s:Entity {id: row.subject})
+MATCH (o:Entity {id: row.object})
 CREATE (s)-[:RELATION {
   id: row.id, predicate: row.predicate, category: row.category, spatial: row.spatial, form: row.form, level: row.level,
   combination: row.combination, origin: row.origin, status: row.status, source: row.source, confidence: row.confidence,

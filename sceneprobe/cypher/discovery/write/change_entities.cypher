@@ -1,5 +1,4 @@
-// Changes imported entities. $rows: maps of id, status and round.
-UNWIND $rows AS row
-WITH row, row.id AS id
-MATCH (e:Entity {id: id})
-SET e.status = row.status, e.round = row.round
+// Gives a $status to the imported entities with the $ids, which are of the $images.
+MATCH (i:Image)-[:DEPICTS]->(e:Entity)
+WHERE i.id IN $images AND e.id IN $ids
+SET e.status = $status, e.round = 0

@@ -1,6 +1,4 @@
-// Changes imported globals. $rows: maps of id, subject, status, round and amount.
-UNWIND $rows AS row
-WITH row, row.id AS id, row.subject AS subject
-MATCH (:Image {id: subject})-[p:SCENE]->()
-WHERE p.id = id
-SET p.status = row.status, p.round = row.round, p.amount = row.amount
+// Gives a $status and an $amount to the imported globals with the $ids, which are of the $images.
+MATCH (i:Image)-[p:SCENE]->(:Concept)
+WHERE i.id IN $images AND p.id IN $ids
+SET p.status = $status, p.round = 0, p.amount = $amount

@@ -1,6 +1,4 @@
-// Changes imported relations. $rows: maps of id, subject, status, round and amount.
-UNWIND $rows AS row
-WITH row, row.id AS id, row.subject AS subject
-MATCH (:Entity {id: subject})-[p:RELATION]->()
-WHERE p.id = id
-SET p.status = row.status, p.round = row.round
+// Gives a $status to the imported relations with the $ids, which are of the $images.
+MATCH (i:Image)-[:DEPICTS]->(:Entity)-[p:RELATION]->(:Entity)
+WHERE i.id IN $images AND p.id IN $ids
+SET p.status = $status, p.round = 0

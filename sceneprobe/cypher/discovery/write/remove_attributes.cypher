@@ -1,6 +1,4 @@
-// Removes attributes that were added after the import. $rows: maps of id and subject.
-UNWIND $rows AS row
-WITH row.id AS id, row.subject AS subject
-MATCH (:Entity {id: subject})-[p:ATTRIBUTE]->()
-WHERE p.id = id
+// Removes the attributes that were added to the images with the ids $images after their import.
+MATCH (i:Image)-[:DEPICTS]->(:Entity)-[p:ATTRIBUTE]->(:Concept)
+WHERE i.id IN $images AND p.id % 65536 >= 32768
 DELETE p

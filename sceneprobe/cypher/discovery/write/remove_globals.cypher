@@ -1,6 +1,4 @@
-// Removes globals that were added after the import. $rows: maps of id and subject.
-UNWIND $rows AS row
-WITH row.id AS id, row.subject AS subject
-MATCH (:Image {id: subject})-[p:SCENE]->()
-WHERE p.id = id
+// Removes the globals that were added to the images with the ids $images after their import.
+MATCH (i:Image)-[p:SCENE]->(:Concept)
+WHERE i.id IN $images AND p.id % 65536 >= 32768
 DELETE p

@@ -1,6 +1,4 @@
-// Removes relations that were added after the import. $rows: maps of id and subject.
-UNWIND $rows AS row
-WITH row.id AS id, row.subject AS subject
-MATCH (:Entity {id: subject})-[p:RELATION]->()
-WHERE p.id = id
+// Removes the relations that were added to the images with the ids $images after their import.
+MATCH (i:Image)-[:DEPICTS]->(:Entity)-[p:RELATION]->(:Entity)
+WHERE i.id IN $images AND p.id % 65536 >= 32768
 DELETE p
