@@ -14,10 +14,12 @@ from sceneprobe.generators.resampling import Resampler
 from sceneprobe.generators.truths import Truth
 from sceneprobe.generators.twins import OVERUSED, Twins
 
-# In one category, an image starts at most this many quartets, and a claim is in at most this share of them.
+# In one category, an image starts at most this many quartets (a tenth, while there are few), and a claim is in at
+# most this share of them.
 MOST_PER_IMAGE = 6
 MOST_SHARE = 0.12
 FREE_USES = 3
+CROWDED = "its image has enough"
 # In the other categories an absent noun is never a witness.
 FALLBACK_CATEGORIES = ("possession", "activity", "movement")
 
@@ -102,8 +104,10 @@ class Drawing:
             for truth in self._in_order(truths):
                 if truth.used:
                     continue
-                crowded = started[truth.facts] >= MOST_PER_IMAGE
-                found = "its image has enough" if crowded else pairing(truth, FREE_USES + share * taken)
+                if started[truth.facts] >= min(MOST_PER_IMAGE, FREE_USES + taken // 10):
+                    found: Quartet | str = CROWDED if started[truth.facts] == MOST_PER_IMAGE else OVERUSED
+                else:
+                    found = pairing(truth, FREE_USES + share * taken)
                 if isinstance(found, str):
                     reasons[truth] = found
                 else:

@@ -18,7 +18,7 @@ SHOWN_BONUS = 3
 
 NO_WITNESS = "no other statement is surely false of its image"
 NO_TWIN = "no other image is its opposite"
-OVERUSED = "its phrase would dominate the category"
+OVERUSED = "its phrase or its image would dominate the category"
 
 
 class Twins:
