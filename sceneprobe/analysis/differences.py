@@ -106,14 +106,15 @@ def _moved(base: Results, other: Results, by: str) -> pd.DataFrame:
     rows, other_rows = base.rows(), other.rows()
     there = pd.Index(other.items.quartet_keys).get_indexer(base.items.quartet_keys)[base.items.quartet[rows]]
     rows, there = rows[there >= 0], there[there >= 0]
-    slicing, names = base.slicing(by, rows)
+    # Pooled: few quartets may be shared, and an average over categories would leave out most of them.
+    slicing, names = base.slicing(by, rows, pooled=True)
     frames = []
     for run in (name for name in base.runs if name in other.runs):
         before, after = _quartet_means(base, run, rows), _quartet_means(other, run, other_rows)
         before, after = before[base.items.quartet[rows]], after[there]
         frame, change = _change(before, after, slicing, 4)
         weight = ~np.isnan(before + after) / np.bincount(there)[there]
-        quartets = slicing.total(weight, among=before + after).round().astype(int)
+        quartets = np.bincount(slicing.stratum, weight, len(names)).round().astype(int)
         frame = frame.assign(base=base.exam.name, exam=other.exam.name, run=run, by=by, slice=names, quartets=quartets)
         frames.append(frame[change.statements > 0])
     return joined(frames, LIMIT_COLUMNS)

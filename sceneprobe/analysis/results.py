@@ -66,10 +66,11 @@ class Results:
         """The rows that count towards the figures."""
         return np.flatnonzero(self.chosen & ~self.items.fallback)
 
-    def slicing(self, by: str, rows: np.ndarray) -> tuple[Slicing, list[str]]:
+    def slicing(self, by: str, rows: np.ndarray, pooled: bool = False) -> tuple[Slicing, list[str]]:
         ties = self.items.ties.take(rows)
         if by == OVERALL:
-            return Slicing(ties, np.zeros(len(rows)), 1, self.items.labels("category").codes[rows]), [OVERALL]
+            categories = None if pooled else self.items.labels("category").codes[rows]
+            return Slicing(ties, np.zeros(len(rows)), 1, categories), [OVERALL]
         codes, names = self.items.labels(by)
         return Slicing(ties, codes[rows], len(names)), names
 

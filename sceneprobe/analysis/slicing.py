@@ -101,11 +101,6 @@ class Slicing:
         )
         return _Sample(size, weight, weight[self._stratum], load, figures)
 
-    def total(self, amounts: np.ndarray, among: np.ndarray) -> np.ndarray:
-        """The sum of `amounts` over the strata that count towards each slice's estimate of `among`."""
-        size = np.bincount(self.stratum, ~np.isnan(among), self.count * self.width)
-        return self._by_slice(np.bincount(self.stratum, amounts, len(size)) * (self._row_weights(size) > 0))
-
     def _merge(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self._starts, dtype=np.float64) if len(values) else np.zeros(0)
 

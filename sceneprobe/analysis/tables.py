@@ -78,18 +78,13 @@ def breakdown_title(by: str, metric: str) -> str:
 
 
 def limits_table(limits: pd.DataFrame) -> Table:
-    ends = limits[limits["limit"] != "context"].sort_values(["run", "limit"], kind="stable")
+    names = {"context": "{exam}, {hops} hops", "lower": "lower: {exam}, {hops} hops", "upper": "upper: {exam}"}
     rows = [
-        [
-            row.run,
-            f"lower: {row.exam}, {row.hops} hops" if row.limit == "lower" else f"upper: {row.exam}",
-            f"{row.quartets:,}",
-            *_change_cells(row),
-        ]
-        for row in ends.itertuples()
+        [row.run, names[row.limit].format(exam=row.exam, hops=row.hops), f"{row.quartets:,}", *_change_cells(row)]
+        for row in limits.sort_values("run", kind="stable").itertuples()
     ]
     title = "Limits: paired accuracy against single phrases on whole images, on shared quartets"
-    return Table(title, ["run", "limit", "quartets", "plain", "at the limit", "change"], rows, text_columns=2)
+    return Table(title, ["run", "exam", "quartets", "plain", "there", "change"], rows, text_columns=2)
 
 
 def comparison_table(comparison: pd.DataFrame, exam: str, baseline: str, candidate: str) -> Table:

@@ -66,9 +66,9 @@ def test_three_losses_of_three_prove_nothing(workspace):
 
 
 def test_limits_are_taken_on_the_quartets_that_exams_share(workspace):
-    plain = quartet_rows(100, categories=["color"])
+    plain = quartet_rows(100)
     cropped = plain.filter(pl.col("number") >= 60).sort("image")
-    long = quartet_rows(100, categories=["color"], hops=(2, 4)).filter((pl.col("hops") == 2) | (pl.col("number") < 20))
+    long = quartet_rows(100, hops=(2, 4)).filter((pl.col("hops") == 2) | (pl.col("number") < 20))
     for name, kind, rows, wrong in (
         ("plain", "capabilities", plain, plain["number"] >= 80),
         ("cropped", "clean", cropped, cropped["number"] >= 90),

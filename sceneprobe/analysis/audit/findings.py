@@ -128,7 +128,7 @@ def _make_up(rows: pl.DataFrame, by: str) -> pd.DataFrame:
 
 def _thin(exam: Exam, parts: pd.DataFrame) -> pd.DataFrame:
     sizes = parts[parts["by"] == "category"].set_index("slice")["statements"].to_dict()
-    expected = sizes if exam.manifest["kind"] == "external" else CATEGORIES
+    expected = sizes if exam.manifest["kind"] == "external" else exam.manifest["options"].get("categories", CATEGORIES)
     dropped = exam.manifest.get("dropped") or {}
     thin = [(name, sizes.get(name, 0), dropped.get(name, {})) for name in expected]
     return pd.DataFrame(

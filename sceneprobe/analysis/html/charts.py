@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from sceneprobe.analysis.dimensions import in_order
 from sceneprobe.analysis.html import Link, fragment
+from sceneprobe.analysis.slicing import ENOUGH_STATEMENTS
 from sceneprobe.analysis.tables import MOST_SLICES, with_interval
 from sceneprobe.language.categories import CATEGORIES
 
@@ -53,17 +54,18 @@ def heat_map(figures: pd.DataFrame, runs: Sequence[str], by: str, link: Link = N
     if by == "category":
         names = in_order(names, by)
         absent = [name for name in CATEGORIES if name not in names] if set(names) & set(CATEGORIES) else []
-    cells = {(row.slice, row.run): (row, _shade(row.value, row.chance)) for row in figures.itertuples()}
+    cells = {(row.slice, row.run): (row, _shade(row.value, row.chance, row.statements)) for row in figures.itertuples()}
     return fragment("heat_map", names=names, sizes=sizes, absent=absent, runs=runs, cells=cells, by=by, link=link)
 
 
-def _shade(value: float, chance: float) -> tuple[str, int]:
-    """No colour at chance, and full colour at either end."""
+def _shade(value: float, chance: float, statements: int) -> tuple[str, int]:
+    """No colour at chance, and full colour at either end, unless the slice is too thin to be believed."""
+    full = 60 * min(1, statements / ENOUGH_STATEMENTS)
     if pd.isna(chance):
-        return "bad", round(60 * value)
+        return "bad", round(full * value)
     if value >= chance:
-        return "good", round(60 * (value - chance) / (1 - chance))
-    return "bad", round(60 * (chance - value) / chance)
+        return "good", round(full * (value - chance) / (1 - chance))
+    return "bad", round(full * (chance - value) / chance)
 
 
 def radar(figures: pd.DataFrame, runs: Sequence[str]) -> Markup:
