@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.graphdb import open_graph
+from sceneprobe.graphdb import open_graph, server_link
 from sceneprobe.graphdb.importing import import_scenes
 from sceneprobe.graphdb.queries import query
 from sceneprobe.graphdb.removing import remove_dataset
@@ -24,10 +24,12 @@ def test_an_unreachable_server_gives_one_line_and_no_workspace(cli, town, worksp
     assert not workspace.folder.exists()
 
 
-def test_a_port_that_never_answers_is_given_up(cli):
+def test_a_port_that_never_answers_is_given_up(workspace, monkeypatch):
+    monkeypatch.setattr(server_link, "CONNECT_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        address = f"bolt://127.0.0.1:{silent.getsockname()[1]}"
-        assert cli("stats", "--graph", address, fails=True).stderr.startswith("Error: Can't reach Neo4j")
+        workspace.graph = f"bolt://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(SceneprobeError, match="Can't reach Neo4j"):
+            stats(workspace=workspace)
 
 
 @pytest.mark.parametrize("address", ["bolt://neo4j:hunter2@127.0.0.1:1", "http://127.0.0.1:1", "hunter2", "bolt://[x"])
