@@ -32,3 +32,10 @@ test: $(TEST_TOOLS)
 
 neo4j:
 	$(PYTHON) scripts/neo4j_server.py
+
+# About an hour on 2 cores. Needs the public data in ../shared/data.
+bench: $(TEST_TOOLS)
+	for benchmark in lexicon reading "importing embedded" "importing neo4j" "importing bulk" "building embedded" \
+		"building neo4j" "building ten-million" "building public" blind rendered_labels intervals reporting \
+		"commands embedded" "commands neo4j"; \
+		do echo "== $$benchmark"; $(BIN)/python -m benchmarks.$$benchmark || exit; done

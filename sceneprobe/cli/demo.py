@@ -11,7 +11,7 @@ SCENES, STATEMENTS = 60, 1000
 EXAM = "demo"
 NEXT = """
 What to try next:
-  export SCENEPROBE_WORKSPACE={folder}
+  export SCENEPROBE_WORKSPACE={folder} SCENEPROBE_GRAPH=embedded
   sceneprobe dashboard                          see the failures beside their images
   sceneprobe audit demo                         check that the exam can't be passed blind
   sceneprobe score demo --model NAME            add a model of your choice
