@@ -1,6 +1,7 @@
 """Choosing a device, and the defaults that go with it."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import torch
@@ -38,9 +39,13 @@ def choose_batch_tokens(device: str) -> int:
 
 @contextmanager
 def feeding(device: str) -> Iterator[None]:
-    """Beside a GPU, torch's own threads only jostle those that prepare images."""
+    """Torch's own threads only jostle those that prepare images, so none but a CPU's model may use them."""
     threads = torch.get_num_threads()
-    if device != "cpu":
+    if device == "cpu":
+        # Set from another thread, the count holds for threads that start later, and not for this one.
+        with ThreadPoolExecutor(1) as elsewhere:
+            elsewhere.submit(torch.set_num_threads, 1)
+    else:
         torch.set_num_threads(1)
     try:
         yield
