@@ -23,10 +23,10 @@ def trace(exam: str, row_id: str, *, workspace: Workspace | None = None) -> pd.D
     workspace = workspace or Workspace()
     (row,) = _rows(exam, [row_id], workspace)
     verdict = "true" if row["label"] else f"false, by {row['witness'] or 'no witness'}"
-    rejected = " (rejected)" if _claim(row) in rejected_keys(workspace) else ""
-    lines = [("statement", _claim(row), f"{row['text']} Labelled {verdict}.{rejected}")]
+    rejected = " (rejected)" if row["claim"] in rejected_keys(workspace) else ""
+    lines = [("statement", row["claim"], f"{row['text']} Labelled {verdict}.{rejected}")]
     lines.append(("image", row["image"], row["image_path"] or "no file"))
-    if row["claim"]:
+    if _is_from_graph(exam, workspace):
         lines += _grounds(row, workspace)
     return pd.DataFrame(lines, columns=["what", "key", "detail"])
 
@@ -35,9 +35,10 @@ def reject_row(exam: str, row_ids: str | Sequence[str], *, workspace: Workspace 
     """The labels are wrong. Reports leave their quartets out, and later exams neither state nor deny the claims."""
     workspace = workspace or Workspace()
     rows = _rows(exam, [row_ids] if isinstance(row_ids, str) else row_ids, workspace)
-    decisions = [Decision("reject", _claim(row), {"exam": exam, "row": row["id"], "text": row["text"]}) for row in rows]
-    if not any(row["claim"] for row in rows):
-        # Someone else's statements: there may be no graph at all.
+    decisions = [
+        Decision("reject", row["claim"], {"exam": exam, "row": row["id"], "text": row["text"]}) for row in rows
+    ]
+    if not _is_from_graph(exam, workspace):
         record(workspace, decisions)
         return decisions
     with open_graph(workspace) as graph:
@@ -48,8 +49,9 @@ def reject_row(exam: str, row_ids: str | Sequence[str], *, workspace: Workspace 
     return decide(decisions, workspace)
 
 
-def _claim(row: dict[str, Any]) -> str:
-    return row["claim"] or row["id"]
+def _is_from_graph(exam: str, workspace: Workspace) -> bool:
+    """For someone else's statements there may be no graph at all."""
+    return Exam(exam, workspace).manifest["kind"] != "external"
 
 
 def _rows(exam: str, ids: Sequence[str], workspace: Workspace) -> list[dict[str, Any]]:

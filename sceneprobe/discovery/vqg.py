@@ -127,8 +127,9 @@ def ask(
 
     features = image_features([Shown(str(image))])
     if answer is None:
-        category = category or model.pick(features)[0]
-    space, goal = ("t", category) if answer is None else ("z", plain_answer(answer))
+        space, goal = "t", (category := category or model.pick(features)[0])
+    else:
+        space, goal = "z", plain_answer(answer)
     model.check_goal(space, goal)
     questions = model.candidates(space, features, [goal], 1 if count == 1 else 8 * count, seed)[0][:count]
     return pd.DataFrame({"question": questions, "category": category, "answer": answer})

@@ -82,9 +82,8 @@ def rejected_groups(exam: Exam) -> set[str]:
     keys = pa.array(rejected_keys(exam.workspace), pa.string())
     if not len(keys):
         return set()
-    table = exam.table(["group", "id", "claim", "phrase_keys", "entity_keys"]).combine_chunks()
-    # Other people's statements have no claim, and are rejected by their id.
-    groups = table["group"].filter(pc.is_in(pc.coalesce(table["claim"], table["id"]), keys)).to_pylist()
+    table = exam.table(["group", "claim", "phrase_keys", "entity_keys"]).combine_chunks()
+    groups = table["group"].filter(pc.is_in(table["claim"], keys)).to_pylist()
     for lists in (table["phrase_keys"], table["entity_keys"]):
         rows = pc.list_parent_indices(lists).filter(pc.is_in(pc.list_flatten(lists), keys))
         groups += table["group"].take(rows).to_pylist()

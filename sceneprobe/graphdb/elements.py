@@ -94,6 +94,7 @@ def _entity(row: dict[str, Any], image: ImageGraph) -> Element:
 
 
 def _phrase(table: str, row: dict[str, Any], image: ImageGraph, entity_keys: dict[int, str]) -> Element:
-    subject = image.key if table == "globals" else entity_keys[row["subject"]]
-    target = entity_keys[row["object"]] if table == "relations" else row["object"]
-    return Element(table, image.key, **row | {"subject": subject, "object": target})
+    row["subject"] = image.key if table == "globals" else entity_keys[row["subject"]]
+    if table == "relations":
+        row["object"] = entity_keys[row["object"]]
+    return Element(table, image.key, **row)

@@ -11,6 +11,7 @@ from sceneprobe.cli.main import sceneprobe
 from sceneprobe.discovery import loop, review, vqg
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_groups
+from sceneprobe.exams.exam import Exam
 from sceneprobe.generators import build
 from sceneprobe.graphdb.importing import import_scenes
 from sceneprobe.models import score
@@ -44,6 +45,17 @@ def test_a_wrong_label_is_traced_to_its_file_and_left_out_once_rejected(workspac
 
     run("review", "undo")
     assert build("third", categories=["color"]).table().equals(exam.table())
+
+
+def test_a_row_of_someone_elses_exam_is_rejected_with_no_graph(workspace, tmp_path):
+    rows = [{"image_path": "a.jpg", "text": f"There is a {noun}.", "label": noun == "dog"} for noun in ("dog", "cat")]
+    (tmp_path / "theirs.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    run("build", "theirs", "--from", tmp_path / "theirs.jsonl")
+    exam = Exam("theirs", workspace)
+    row = exam.table().to_pylist()[0]
+    run("review", "reject", "--exam", "theirs", row["id"])
+    assert rejected_groups(exam) == {row["group"]}
+    assert "(rejected)" in run("review", "list", "--exam", "theirs", row["id"])
 
 
 def test_a_models_proposals_are_listed_and_confirmed_by_id(workspace, tmp_path):

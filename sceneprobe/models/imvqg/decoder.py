@@ -29,7 +29,8 @@ class Decoder(nn.Module):
         """The likeliest word at every step. Variety comes from sampling the code."""
         words = torch.full((len(codes), 1), START, device=codes.device)
         ended = torch.zeros_like(words, dtype=torch.bool)
-        state, question = self._start(codes), []
+        state = self._start(codes)
+        question: list[torch.Tensor] = []
         while len(question) < self.max_words and not ended.all():
             states, state = self.lstm(self._inputs(words, codes), state)
             logits = self.output(states)

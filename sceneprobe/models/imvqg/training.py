@@ -18,6 +18,7 @@ from sceneprobe.models.imvqg.vocabulary import Vocabulary
 from sceneprobe.models.notes import note
 
 SMALLEST_BATCH = 16
+MOST_PASSES = 10  # over the examples in one epoch: a handful is soon learned by heart
 MAX_GRADIENT_NORM = 5.0
 
 
@@ -97,7 +98,7 @@ def _batches(training: Batch, settings: Settings) -> Iterator[Batch]:
     """Few examples make small batches rather than few steps."""
     categories = training.categories.cpu()
     size = min(settings.batch, max(SMALLEST_BATCH, len(categories) // settings.min_steps))
-    steps = max(settings.min_steps, len(categories) // size)
+    steps = max(min(settings.min_steps, 1 + MOST_PASSES * len(categories) // size), len(categories) // size)
     weights = categories.bincount()[categories].double() ** -settings.balance
     for rows in torch.multinomial(weights, steps * size, replacement=True).split(size):
         yield training.take(rows)
