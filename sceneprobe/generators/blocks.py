@@ -20,8 +20,8 @@ BLOCK_IMAGES = 2000
 class Block:
     """Salts are spread evenly, so a block is a random sample of all the data sets."""
 
-    images: pl.DataFrame  # rows of exams/catalogue.cypher
-    pages: list[tuple[int, int]]  # ranges of salt that hold its images, each small enough to read at once
+    pages: list[tuple[int, int]]  # ranges of salt, each small enough to read at once
+    ids: pl.Series | None = None  # of its images, if it doesn't have all that are in its pages
 
     def read(self, graph: Graph, query: str) -> pl.DataFrame:
         pages = (graph.read(f"exams/{query}", low=low, high=high) for low, high in self.pages)
@@ -29,21 +29,24 @@ class Block:
         return rows.sort("id") if "id" in rows else rows
 
     def _own(self, page: pl.DataFrame) -> pl.DataFrame:
-        if "id" not in page or page.is_empty():
+        if self.ids is None or "id" not in page or page.is_empty():
             return page
-        return page.filter((pl.col("id") - pl.col("id") % SLOTS).is_in(self.images["id"].implode()))
+        return page.filter((pl.col("id") - pl.col("id") % SLOTS).is_in(self.ids.implode()))
 
 
-def cut_into_blocks(images: pl.DataFrame, total: int) -> list[Block]:
-    """`images` are those that the exam may use, out of `total` in the graph."""
-    count = -(-len(images) // BLOCK_IMAGES)
+def cut_into_blocks(total: int, images: pl.DataFrame | None = None) -> list[Block]:
+    """`images` are those that the exam may use, if that is not all `total` of them."""
+    count = -(-(total if images is None else len(images)) // BLOCK_IMAGES)
     pages = max(1, round(total / count / BLOCK_IMAGES))
     edges = [SALTS * number // (count * pages) for number in range(count * pages + 1)]
     ranges = list(pairwise(edges))
-    images = images.sort("salt", "key")
-    starts = images["salt"].search_sorted(pl.Series(edges[::pages]), side="left").to_list()
-    blocks = [Block(images[starts[n] : starts[n + 1]], ranges[n * pages : (n + 1) * pages]) for n in range(count)]
-    return [block for block in blocks if len(block.images)]
+    blocks = [Block(ranges[number * pages : (number + 1) * pages]) for number in range(count)]
+    if images is not None:
+        images = images.sort("salt")
+        starts = images["salt"].search_sorted(pl.Series(edges[::pages]), side="left")
+        for block, (start, end) in zip(blocks, pairwise(starts), strict=True):
+            block.ids = images["id"][start:end]
+    return blocks
 
 
 def words_by_dataset(rows: list[tuple[str, list[str]]]) -> defaultdict[str, frozenset[str]]:
@@ -57,7 +60,7 @@ def load_facts(graph: Graph, block: Block, lexicon: Lexicon, vocabulary: dict[st
     complete = words_by_dataset(graph.read("exams/complete_in_datasets").group_by("dataset").agg("noun").rows())
     images = {
         image.id: Facts(image, lexicon, complete[image.dataset], vocabulary[image.dataset])
-        for image in map(Image._make, block.images.select(Image._fields).iter_rows())
+        for image in map(Image._make, block.read(graph, "images").sort("salt", "key").iter_rows())
     }
     for image_id, noun in block.read(graph, "complete_in_images").iter_rows():
         if image_id in images:
@@ -66,7 +69,7 @@ def load_facts(graph: Graph, block: Block, lexicon: Lexicon, vocabulary: dict[st
     _add_attributes(images, things, block.read(graph, "attributes"))
     _add_links(images, things, block.read(graph, "relations"))
     _add_globals(images, block.read(graph, "globals"))
-    unlikely = unlikely_triplets(list(images.values()))
+    unlikely = unlikely_triplets(list(images.values()), lexicon)
     for facts in images.values():
         facts.unlikely = unlikely
     return list(images.values())

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import polars as pl
 import pyarrow as pa
 
 from sceneprobe.errors import SceneprobeError
@@ -16,7 +15,7 @@ from sceneprobe.exams.exam import Exam, write_exam
 from sceneprobe.generators.blocks import Block, cut_into_blocks
 from sceneprobe.generators.examining import Dropped, Task
 from sceneprobe.generators.options import DEFAULT_SIZE, Options, parse_hops
-from sceneprobe.generators.selection import images_of, in_split, without_listed
+from sceneprobe.generators.selection import allowed_images
 from sceneprobe.generators.workers import examine_all
 from sceneprobe.graphdb import Graph, open_graph
 from sceneprobe.graphdb.decisions import sync_decisions
@@ -85,18 +84,12 @@ def build(
 
 
 def _blocks(graph: Graph, options: Options, chosen: Slice | None, exclude_images: str | Path | None) -> list[Block]:
-    images = everything = graph.read("exams/catalogue")
-    if options.split:
-        images = in_split(images, options.split)
-    if exclude_images:
-        images = images.join(without_listed(everything, Path(exclude_images)), on="id", how="semi")
-    in_slice = pl.lit(True) if chosen is None else pl.col("key").is_in(images_of(chosen))
-    if images.filter(in_slice).is_empty():
-        raise SceneprobeError("No image is left to examine: widen --slice, --split or --exclude-images.")
-    # A slice of entities or phrases chooses the focus, and its twin may be in any image.
-    if chosen is not None and not (chosen.entities or chosen.phrases):
-        images = images.filter(in_slice)
-    blocks = [block for block in cut_into_blocks(images, len(everything)) if len(block.images.filter(in_slice))]
+    total = sum(dataset.image_count for dataset in graph.datasets())
+    if chosen is None and not options.split and not exclude_images:
+        blocks = cut_into_blocks(total)
+    else:
+        images, starting = allowed_images(graph, options.split, chosen, exclude_images)
+        blocks = [each for each in cut_into_blocks(total, images) if each.ids is not None and starting & set(each.ids)]
     start = options.seed % len(blocks)
     return blocks[start:] + blocks[:start]
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 from sceneprobe.generators.facts import Fact, Facts, Link, Thing
 from sceneprobe.generators.witnesses import POSTURES, PROVES, disproves
+from sceneprobe.language.lexicon import Lexicon
 
 LOOKS = ("color", "shape", "material")
 # A noun in this many images is common enough for its usual relations to show more than once.
@@ -56,13 +57,13 @@ def _is_odd_of_clothes(a: Thing, predicate: str, b: Thing) -> bool:
     )
 
 
-def unlikely_triplets(images: list[Facts]) -> set[tuple[str, str, str]]:
+def unlikely_triplets(images: list[Facts], lexicon: Lexicon) -> set[tuple[str, str, str]]:
     """A bare "on", "in" or "has" between two common nouns that no other image has: "the car is on the sign"."""
     nouns = Counter(name for facts in images for name in facts.named if name not in facts.complete)
     triplets: Counter[tuple[str, str, str]] = Counter()
     for facts in images:
         triplets.update({link.triplet for link in facts.told if link.origin in ("annotated", "parsed")})
-    predicate = images[0].lexicon.predicate
+    predicate = lexicon.predicate
     return {
         (subject, name, target)
         for (subject, name, target), count in triplets.items()

@@ -64,6 +64,8 @@ def _quartets(graph: Graph, lexicon: Lexicon, task: Task, dropped: Dropped) -> I
     options, chosen = task.options, task.chosen
     candidates = Candidates(graph, task.block, lexicon)
     images = load_facts(graph, task.block, lexicon, candidates.vocabulary)
+    if not images:
+        return iter(())
     truths: list[Truth] = []
     for facts in images:
         checked = options.negatives == "twins"

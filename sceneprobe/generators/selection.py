@@ -11,13 +11,30 @@ import xxhash
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.generators.truths import Truth
+from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.slices import Slice
 
 TEST_SHARE = 0.2
 IMAGE_ENDING = re.compile(r"\.(jpe?g|png|gif|bmp|webp|tiff?)$")
 
 
-def in_split(images: pl.DataFrame, split: str) -> pl.DataFrame:
+def allowed_images(
+    graph: Graph, split: str | None, chosen: Slice | None, listing: str | Path | None
+) -> tuple[pl.DataFrame, set[int]]:
+    """The images that an exam may show, and the ids of those among them that a quartet may start from."""
+    images = everything = graph.read("exams/catalogue")
+    if split:
+        images = _in_split(images, split)
+    if listing:
+        images = images.join(_without_listed(everything, Path(listing)), on="id", how="semi")
+    starting = images if chosen is None else images.filter(pl.col("key").is_in(_images_of(chosen)))
+    if starting.is_empty():
+        raise SceneprobeError("No image is left to examine: widen --slice, --split or --exclude-images.")
+    # A slice of entities or phrases chooses the focus, and its twin may be in any image.
+    return images if chosen and (chosen.entities or chosen.phrases) else starting, set(starting["id"])
+
+
+def _in_split(images: pl.DataFrame, split: str) -> pl.DataFrame:
     """By the image's name alone, so it is the same for every seed, and in every data set that has the image."""
     is_test = [xxhash.xxh3_64_intdigest(name.encode(), seed=1) < TEST_SHARE * 2**64 for name in images["name"]]
     images = images.with_columns(is_test=pl.Series(is_test, dtype=pl.Boolean))
@@ -26,7 +43,7 @@ def in_split(images: pl.DataFrame, split: str) -> pl.DataFrame:
     return images.filter(with_copies == (split == "test")).drop("is_test")
 
 
-def without_listed(images: pl.DataFrame, listing: Path) -> pl.DataFrame:
+def _without_listed(images: pl.DataFrame, listing: Path) -> pl.DataFrame:
     """The file lists images by key, name, file name or path, one a line or in a table. Their copies go too."""
     try:
         lines = listing.read_text(encoding="utf-8-sig").splitlines()
@@ -46,7 +63,7 @@ def _stem(text: str) -> str:
     return IMAGE_ENDING.sub("", PureWindowsPath(text.strip(" \t\"'[],").lower()).name)
 
 
-def images_of(chosen: Slice) -> set[str]:
+def _images_of(chosen: Slice) -> set[str]:
     """The slice's images, and every start of an entity's or a phrase's key that could be its image's."""
     return {*chosen.images, *(start for key in (*chosen.entities, *chosen.phrases) for start in _starts(key))}
 

@@ -23,8 +23,7 @@ def load(workspace, scenes, name="made-up", exhaustive=False):
 
 def facts_by_name(workspace):
     with open_graph(workspace) as graph:
-        images = graph.read("exams/catalogue")
-        (block,) = cut_into_blocks(images, len(images))
+        (block,) = cut_into_blocks(1)
         lexicon = graph.lexicon()
         loaded = load_facts(graph, block, lexicon, Candidates(graph, block, lexicon).vocabulary)
     return {facts.image.name: facts for facts in loaded}
