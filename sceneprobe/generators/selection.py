@@ -27,7 +27,7 @@ def allowed_images(
         images = _in_split(images, split)
     if listing:
         images = images.join(_without_listed(everything, Path(listing)), on="id", how="semi")
-    starting = images if chosen is None else images.filter(pl.col("key").is_in(_images_of(chosen)))
+    starting = images if chosen is None else images.filter(pl.col("key").is_in(images_of(chosen)))
     if starting.is_empty():
         raise SceneprobeError("No image is left to examine: widen --slice, --split or --exclude-images.")
     # A slice of entities or phrases chooses the focus, and its twin may be in any image.
@@ -63,7 +63,7 @@ def _stem(text: str) -> str:
     return IMAGE_ENDING.sub("", PureWindowsPath(text.strip(" \t\"'[],").lower()).name)
 
 
-def _images_of(chosen: Slice) -> set[str]:
+def images_of(chosen: Slice) -> set[str]:
     """The slice's images, and every start of an entity's or a phrase's key that could be its image's."""
     return {*chosen.images, *(start for key in (*chosen.entities, *chosen.phrases) for start in _starts(key))}
 
