@@ -1,0 +1,51 @@
+"""workspace-v1.tar.xz was written by the first release. It must open whole in every later one, so never rewrite it."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import sceneprobe
+from sceneprobe.exams.parquet import write_with_manifest
+from sceneprobe.exams.statement import SCHEMA
+from sceneprobe.graphdb.backups import restore
+
+REJECTED_ROW = "d112226ca7600eac"
+
+
+@pytest.fixture
+def stored(workspace):
+    with tarfile.open(Path(__file__).with_name("workspace-v1.tar.xz")) as archive:
+        archive.extractall(workspace.folder, filter="data")
+    return workspace
+
+
+def test_the_first_releases_exam_scores_and_decisions_open(stored, tmp_path):
+    rows = sceneprobe.Exam("exam", stored).frame().set_index("id")
+    assert (len(rows), rows.loc[REJECTED_ROW, "text"]) == (120, "Exactly one chair can be seen.")
+    sceneprobe.export("exam", tmp_path / "exam.jsonl", workspace=stored)
+    exported = [json.loads(line) for line in (tmp_path / "exam.jsonl").read_text().splitlines()]
+    assert len(exported) == 116
+    assert all(row["scores"] == {"lengths": len(row["text"]) % 7 - 3} for row in exported)
+
+
+def test_the_first_releases_graph_and_backup_open(stored, tmp_path):
+    restored = sceneprobe.Workspace(tmp_path / "restored", "embedded")
+    restore(stored.folder / "graph.zip", workspace=restored)
+    rejected = sceneprobe.Exam("exam", stored).frame().set_index("id").loc[REJECTED_ROW, "claim"]
+    for workspace in (stored, restored):
+        assert sceneprobe.stats(workspace=workspace)["phrases"] == 496
+        claims = set(sceneprobe.build("again", workspace=workspace).frame()["claim"])
+        assert len(claims) > 100
+        assert rejected not in claims
+
+
+def test_a_newer_exam_or_journal_is_refused(stored):
+    write_with_manifest(stored.folder / "exams" / "new.parquet", SCHEMA, [], {"version": 2})
+    with pytest.raises(sceneprobe.SceneprobeError, match=r"new\.parquet has format version 2"):
+        sceneprobe.Exam("new", stored)
+    with (stored.folder / "decisions.jsonl").open("a") as journal:
+        journal.write('{"version": 2}\n')
+    with pytest.raises(sceneprobe.SceneprobeError, match=r"decisions\.jsonl has format version 2"):
+        sceneprobe.report("exam", workspace=stored)
