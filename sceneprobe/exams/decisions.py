@@ -79,9 +79,9 @@ def rejected_keys(workspace: Workspace) -> set[str]:
 
 def rejected_groups(exam: Exam) -> set[str]:
     """The groups with a label that rests on something rejected. The whole group goes, to keep the exam balanced."""
-    keys = pa.array(rejected_keys(exam.workspace), pa.string())
-    if not len(keys):
+    if not (rejected := rejected_keys(exam.workspace)):
         return set()
+    keys = pa.array(rejected, pa.string())
     table = exam.table(["group", "claim", "phrase_keys", "entity_keys"]).combine_chunks()
     groups = table["group"].filter(pc.is_in(table["claim"], keys)).to_pylist()
     for lists in (table["phrase_keys"], table["entity_keys"]):
