@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from sceneprobe.graphdb.importing import import_scenes
     from sceneprobe.graphdb.queries import query
     from sceneprobe.graphdb.statistics import stats
-    from sceneprobe.models import score
+    from sceneprobe.models import import_answers, score
     from sceneprobe.scenes.rendering import render
 
 _MODULES = {
@@ -32,12 +32,12 @@ _MODULES = {
     "import_scenes": "graphdb.importing",
     "query": "graphdb.queries",
     "stats": "graphdb.statistics",
-    "score": "models",
+    **dict.fromkeys(("import_answers", "score"), "models"),
     "render": "scenes.rendering",
 }
 __all__ = [
-    "Exam", "SceneprobeError", "Workspace", "audit", "build", "build_from", "compare", "export", "import_scenes",
-    "limits", "query", "render", "report", "score", "stats", "suspect_labels", "weak_spots",
+    "Exam", "SceneprobeError", "Workspace", "audit", "build", "build_from", "compare", "export", "import_answers",
+    "import_scenes", "limits", "query", "render", "report", "score", "stats", "suspect_labels", "weak_spots",
 ]  # fmt: skip
 
 
