@@ -64,7 +64,9 @@ def neo4j():
 
 
 def ten_million():
-    built("1 to 8 hops, scattered", embedded_workspace(IMAGES), 10**7, "--hops", "1-8", "--context", "scattered")
+    """By the first paper's method, since the graph has too few twins for so many."""
+    options = ("--hops", "1-3", "--context", "scattered", "--negatives", "resampled")
+    built("1 to 3 hops, resampled", embedded_workspace(IMAGES), 10**7, *options)
 
 
 def public():
