@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
-from sceneprobe.storage import check_version
+from sceneprobe.storage import check_version, writing
 from sceneprobe.workspace import Workspace
 
 FORMAT_VERSION = 1
@@ -37,7 +37,7 @@ def record(workspace: Workspace, decisions: Iterable[Decision]) -> None:
     line = json.dumps({"version": FORMAT_VERSION, "decisions": [asdict(decision) for decision in decisions]})
     path = _path(workspace)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")), path.open("a+b") as file:
+    with writing(path), FileLock(path.with_suffix(".lock")), path.open("a+b") as file:
         file.seek(0)
         file.truncate(file.read().rfind(b"\n") + 1)  # what a killed writer left was never acknowledged
         file.write(line.encode() + b"\n")

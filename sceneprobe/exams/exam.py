@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.parquet import read_manifest, write_with_manifest
+from sceneprobe.exams.parquet import read_manifest, reading, write_with_manifest
 from sceneprobe.exams.statement import SCHEMA
 from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.storage import checked_name
@@ -48,13 +48,14 @@ class Exam:
 
     def table(self, columns: Sequence[str] = SCHEMA.names) -> pa.Table:
         """The rows, rejected ones included, with `image_path` made absolute."""
-        if "image_path" not in columns:
-            return pq.read_table(self.path, columns=list(columns))
-        return self.located(pq.read_table(self.path, columns=list({*columns, "dataset"}))).select(columns)
+        with reading(self.path):
+            if "image_path" not in columns:
+                return pq.read_table(self.path, columns=list(columns))
+            return self.located(pq.read_table(self.path, columns=list({*columns, "dataset"}))).select(columns)
 
     def batches(self) -> Iterable[pa.Table]:
         """`table()` in pieces, for exams that don't fit in memory."""
-        with pq.ParquetFile(self.path) as file:
+        with reading(self.path), pq.ParquetFile(self.path) as file:
             for batch in file.iter_batches():
                 yield self.located(pa.Table.from_batches([batch]))
 

@@ -28,8 +28,10 @@ def build_from(
 
     Any other column of `export` may be there too. Paths are taken from `images`, or else from the file's folder.
     """
-    file = Path(file)
-    folder = Path(images or file.parent).resolve()
+    file = Path(file).expanduser()
+    folder = Path(images or file.parent).expanduser().resolve()
+    if images and not folder.is_dir():
+        raise SceneprobeError(f"{images}: no such folder. Name the one that holds the images.")
     statements = [_statement(row, folder, f"{file}, line {number}") for number, row in _lines(file)]
     if not statements:
         raise SceneprobeError(f"{file} holds no statement.")

@@ -1,7 +1,8 @@
 """Parquet files that carry their own manifest, so that one rename replaces both."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,18 @@ def write_with_manifest(path: Path, schema: pa.Schema, tables: Iterable[pa.Table
 
 
 def read_manifest(path: Path, supported_version: int) -> dict[str, Any]:
-    try:
+    with reading(path):
         manifest: dict[str, Any] = json.loads((pq.read_metadata(path).metadata or {})[MANIFEST_KEY])
-    except (pa.ArrowInvalid, KeyError) as error:
-        raise SceneprobeError(f"{path} is damaged, or was not written by Sceneprobe. Make it again.") from error
     check_version(manifest["version"], supported_version, path)
     return manifest
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Arrow reports most damage as an OSError that names no file, and that has no number as the system's do."""
+    try:
+        yield
+    except (pa.ArrowInvalid, KeyError, OSError, UnicodeError, json.JSONDecodeError) as error:
+        if isinstance(error, OSError) and (error.errno or type(error) is not OSError):
+            raise
+        raise SceneprobeError(f"{path} is damaged, or was not written by Sceneprobe. Make it again.") from error

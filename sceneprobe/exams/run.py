@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.parquet import read_manifest, write_with_manifest
+from sceneprobe.exams.parquet import read_manifest, reading, write_with_manifest
 from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
 
@@ -35,7 +35,8 @@ class Run:
         self.manifest = read_manifest(self.path, FORMAT_VERSION)
 
     def scores(self) -> pa.Table:
-        return pq.read_table(self.path)
+        with reading(self.path):
+            return pq.read_table(self.path)
 
 
 def write_run(name: str, exam: Exam, scores: pa.Table, manifest: dict[str, Any]) -> Run:

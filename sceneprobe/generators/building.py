@@ -85,7 +85,7 @@ def build(
 
 def _blocks(graph: Graph, options: Options, chosen: Slice | None, exclude_images: str | Path | None) -> list[Block]:
     total = sum(dataset.image_count for dataset in graph.datasets())
-    if chosen is None and not options.split and not exclude_images:
+    if chosen is None and not options.split and exclude_images is None:
         blocks = cut_into_blocks(total)
     else:
         images, starting = allowed_images(graph, options.split, chosen, exclude_images)

@@ -35,6 +35,8 @@ class Options:
                 raise SceneprobeError(f"{name} is {getattr(self, name)!r}, and must be one of: {allowed}.")
         if unknown := [name for name in self.categories if name not in CATEGORIES]:
             raise SceneprobeError(f"No category {unknown[0]!r}. The categories are: {', '.join(CATEGORIES)}.")
+        if not self.categories:
+            raise SceneprobeError(f"No category is named. The categories are: {', '.join(CATEGORIES)}.")
         if self.size < 4:
             raise SceneprobeError(f"The size is {self.size}, and a quartet alone has 4 statements.")
         if not 0 <= self.min_share < 1:

@@ -25,8 +25,8 @@ def allowed_images(
     images = everything = graph.read("exams/catalogue")
     if split:
         images = _in_split(images, split)
-    if listing:
-        images = images.join(_without_listed(everything, Path(listing)), on="id", how="semi")
+    if listing is not None:
+        images = images.join(_without_listed(everything, Path(listing).expanduser()), on="id", how="semi")
     starting = images if chosen is None else images.filter(pl.col("key").is_in(images_of(chosen)))
     if starting.is_empty():
         raise SceneprobeError("No image is left to examine: widen --slice, --split or --exclude-images.")
@@ -47,9 +47,12 @@ def _without_listed(images: pl.DataFrame, listing: Path) -> pl.DataFrame:
     """The file lists images by key, name, file name or path, one a line or in a table. Their copies go too."""
     try:
         lines = listing.read_text(encoding="utf-8-sig").splitlines()
+        # Line by line, so that a stray quote can't swallow the names that follow it.
+        cells = {*lines, *(cell for line in lines for cell in _cells(line))}
+    except csv.Error as error:
+        raise SceneprobeError(f"{listing} has a line that is too long. List one image a line.") from error
     except UnicodeDecodeError as error:
         raise SceneprobeError(f"{listing} is not UTF-8 text. Save it as UTF-8, with one image a line.") from error
-    cells = {*lines, *(cell for separator in ",;\t" for row in csv.reader(lines, delimiter=separator) for cell in row)}
     listed = {_stem(cell) for cell in cells} - {""}
     found = pl.Series([_stem(name) in listed for name in images["name"]], dtype=pl.Boolean)
     found |= pl.Series([path is not None and _stem(path) in listed for path in images["path"]], dtype=pl.Boolean)
@@ -57,6 +60,10 @@ def _without_listed(images: pl.DataFrame, listing: Path) -> pl.DataFrame:
         raise SceneprobeError(f"{listing} names no image of the graph, whose names look like {images['name'][0]!r}.")
     copies = pl.col("digest").is_in(images.filter(found)["digest"].drop_nulls().implode()).fill_null(False)
     return images.filter(~found & ~copies)
+
+
+def _cells(line: str) -> list[str]:
+    return [cell for mark in ",;\t" if mark in line for cell in next(csv.reader([line], delimiter=mark))]
 
 
 def _stem(text: str) -> str:
