@@ -57,7 +57,18 @@ def command(exam: str, file: Path | None, images: str | None, workspace: Workspa
     if images:
         raise SceneprobeError("--images goes with --from. The graph's images are set by import, or by graph relink.")
     options["categories"] = options["categories"].lower().replace(",", " ").split()
-    show(build_with_progress(exam, workspace, **{name: value for name, value in options.items() if value is not None}))
+    _build_with_advice(exam, workspace, {name: value for name, value in options.items() if value is not None})
+
+
+def _build_with_advice(name: str, workspace: Workspace, options: dict[str, Any]) -> None:
+    from sceneprobe.discovery.advice import steps_after_building, steps_before_building
+
+    for step in steps_before_building(workspace):
+        click.echo(step, err=True)
+    exam = build_with_progress(name, workspace, **options)
+    show(exam)
+    for step in steps_after_building(exam):
+        click.echo(step, err=True)
 
 
 def build_with_progress(name: str, workspace: Workspace, **options: Any) -> "Exam":

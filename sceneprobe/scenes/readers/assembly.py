@@ -18,7 +18,7 @@ def assemble(picture: Picture, source: Source) -> tuple[Scene, list[str]]:
     drafts = [part.load() for part in picture.parts]
     frame = frame_of(picture.file) if picture.file else None
     if not picture.file:
-        source.notes["found no file for images, which models can't be shown (--images names their folder)"] += 1
+        source.notes["images have no file, so no model can be shown them (--images names their folder)"] += 1
     elif not frame:
         source.notes["skipped image files that are empty, damaged or too large"] += 1
     listed = next(((draft.width, draft.height) for draft in drafts if draft.width and draft.height), None)
