@@ -7,6 +7,7 @@ from PIL import Image
 
 from sceneprobe.analysis.audit import audit, findings, quick_verdict
 from sceneprobe.analysis.audit.sheets import contact_sheets, drawn_rows
+from sceneprobe.analysis.audit.tables import audit_tables
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision, record
 from tests.analysis.simulated import quartet_rows, store_exam
@@ -110,3 +111,10 @@ def test_sheets_of_an_exam_without_images_say_so(workspace, tmp_path):
     store_exam(quartet_rows(5).drop("image_path"), workspace)
     with pytest.raises(SceneprobeError, match="no images"):
         contact_sheets("exam", tmp_path / "sheets", workspace=workspace)
+
+
+@pytest.mark.parametrize(("size", "is_blamed"), [(23, True), (24, False)])
+def test_thin_categories_are_put_down_to_the_size_only_if_it_was_reached(workspace, size, is_blamed):
+    found = audited(workspace, quartet_rows(5), options={"size": size, "hops": [1]})
+    *_, thin = audit_tables(found)
+    assert ("--size" in "".join(thin.notes)) == is_blamed

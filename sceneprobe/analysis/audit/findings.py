@@ -31,6 +31,7 @@ class Audit:
     blind: pd.DataFrame  # rule, by, slice, accuracy, low, high, statements, leak
     make_up: pd.DataFrame  # by category and by hop count
     thin: pd.DataFrame  # category, statements, dropped (rule to count)
+    full: bool  # it stopped at its size, and not for lack of phrases
 
     @property
     def leaks(self) -> pd.DataFrame:
@@ -43,7 +44,7 @@ def audit_of(exam: Exam, seed: int = 0) -> Audit:
         raise SceneprobeError(f'The exam "{exam.name}" has no statements left to audit. Build it again.')
     sample = _sample(exam, rows, seed)
     parts = pd.concat([_make_up(rows, by) for by in ("category", "hops")], ignore_index=True)
-    return Audit(exam.name, len(rows), len(sample), _blind_figures(sample), parts, _thin(exam, parts))
+    return Audit(exam.name, len(rows), len(sample), _blind_figures(sample), parts, _thin(exam, parts), _is_full(exam))
 
 
 def _sample(exam: Exam, rows: pl.DataFrame, seed: int) -> pl.DataFrame:
@@ -134,3 +135,9 @@ def _thin(exam: Exam, parts: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         [row for row in thin if row[1] < ENOUGH_STATEMENTS], columns=["category", "statements", "dropped"]
     )
+
+
+def _is_full(exam: Exam) -> bool:
+    """Whether another quartet, at all of its hop counts, would pass the size asked for."""
+    options = exam.manifest["options"]
+    return "size" in options and exam.manifest["statements"] + 4 * len(options["hops"]) > options["size"]

@@ -29,14 +29,20 @@ def audit_tables(audit: Audit) -> Iterator[Table]:
     yield blind_table(audit)
     yield make_up_table(audit)
     if len(audit.thin):
-        rows = [[row.category, why_thin(row.dropped), f"{row.statements:,}"] for row in audit.thin.itertuples()]
+        rows = [
+            [row.category, why_thin(row.dropped, row.statements), f"{row.statements:,}"]
+            for row in audit.thin.itertuples()
+        ]
         title = f"Thin categories: under {ENOUGH_STATEMENTS} statements"
-        yield Table(title, ["category", "why", "statements"], rows, text_columns=2)
+        notes = ["The exam stopped at its --size, so a larger one may have more of these."] * audit.full
+        yield Table(title, ["category", "why", "statements"], rows, notes, text_columns=2)
 
 
-def why_thin(dropped: dict[str, int]) -> str:
+def why_thin(dropped: dict[str, int], statements: int) -> str:
+    if not dropped:
+        return "few such phrases" if statements else "no such phrases"
     rules = sorted(dropped.items(), key=lambda entry: -entry[1])[:MOST_NAMED]
-    return "dropped: " + "; ".join(f"{rule} ({count:,})" for rule, count in rules) if rules else "no more such phrases"
+    return "dropped: " + "; ".join(f"{rule} ({count:,})" for rule, count in rules)
 
 
 def blind_table(audit: Audit) -> Table:
