@@ -23,7 +23,8 @@ def fresh_exam_command(conditions: dict[str, str], exam: Exam) -> str:
     # Double quotes spare the reader the escapes of Cypher's own single ones, wherever a shell allows them.
     quoted = shlex.quote(one_line) if re.search(r'["$`\\!]', one_line) else f'"{one_line}"'
     category = f" --categories {shlex.quote(conditions['category'])}" if "category" in conditions else ""
-    return f"sceneprobe build weak-spot --seed {exam.manifest['options'].get('seed', 0) + 1}{category} --slice {quoted}"
+    narrowed = "" if set(conditions) == {"category"} else f" --slice {quoted}"
+    return f"sceneprobe build weak-spot --seed {exam.manifest['options'].get('seed', 0) + 1}{category}{narrowed}"
 
 
 def cypher_string(text: str) -> str:

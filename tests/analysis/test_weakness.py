@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 
 from sceneprobe.analysis.api import suspect_labels, weak_spots
+from sceneprobe.analysis.slice_query import fresh_exam_command
 from tests.analysis import trials
 from tests.analysis.simulated import margins_of, quartet_rows, store_exam, store_run
 
@@ -47,3 +48,10 @@ def test_two_runs_of_one_model_are_one_opinion(workspace):
     for shots in (0, 2):
         store_run(exam, rows, margins_of(rows, np.where(rows["wrong"], -9, 9)), f"run{shots}", model="one", shots=shots)
     assert suspect_labels("exam", workspace=workspace).empty
+
+
+def test_the_fresh_exam_of_a_whole_category_needs_no_query(workspace):
+    exam = store_exam(quartet_rows(5), workspace)
+    whole = "sceneprobe build weak-spot --seed 8 --categories spatial"
+    assert fresh_exam_command({"category": "spatial"}, exam) == whole
+    assert fresh_exam_command({"category": "spatial", "concept": "dog"}, exam).startswith(f"{whole} --slice ")
