@@ -84,11 +84,14 @@ def _rounds() -> None:
         [str(row[0]), row[1] if isinstance(row[1], str) else "a person", *(f"{count:,}" for count in row[2:])]
         for row in rounds.itertuples(index=False)
     ]
-    panel.show(
-        charts.bars({f"round {number}": len(found) for number, found in names.items()}),
-        table(Table("Concepts that the graph lacked", ["round", "concepts"], listed, text_columns=2)),
-        table(Table("What became of each round's additions", list(rounds.columns), counts, text_columns=2)),
-    )
+    if listed:
+        panel.show(
+            charts.bars({f"round {number}": len(found) for number, found in names.items()}),
+            table(Table("Concepts that the graph lacked", ["round", "concepts"], listed, text_columns=2)),
+        )
+    else:
+        panel.message("No round has brought a concept that the graph lacked.")
+    panel.show(table(Table("What became of each round's additions", list(rounds.columns), counts, text_columns=2)))
 
 
 def _image(key: str, path: str | None, box: Sequence[int] | None, width: Any, height: Any, side: int = 480) -> Markup:

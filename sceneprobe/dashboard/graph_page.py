@@ -82,6 +82,8 @@ def _distributions() -> None:
         with left if name in ("categories", "origins") else right:
             st.subheader(title, anchor=False)
             panel.show(charts.bars(counts[name]))
+            if name == "combinations":
+                st.caption("H is a human, O an object and A an attribute.")
 
 
 def _query() -> None:
