@@ -10,6 +10,7 @@ import msgspec
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, write_exam
 from sceneprobe.exams.statement import Statement, View, statement_id, to_table
+from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.workspace import Workspace
 
 LONGEST_LINE = 1 << 20
@@ -65,6 +66,8 @@ def _statement(row: dict[str, Any], folder: Path, place: str) -> Statement:
         raise SceneprobeError(f'{place}: "label" is {row.get("label")!r}, and must be true or false (or yes or no).')
     given = {field: row[field] for field in Statement._fields if field in row}
     given |= {field: str(row[field]) for field in NAMES if field in row}
+    if (category := given.get("category", "").strip().lower()) in CATEGORIES:
+        given["category"] = category
     image = str(given.get("image", path))
     view = _view(row.get("view"), place)
     identity = statement_id(image, view, row["text"])
@@ -74,7 +77,7 @@ def _statement(row: dict[str, Any], folder: Path, place: str) -> Statement:
     fields: dict[str, Any] = defaults | {"claim": identity} | given | read
     for field in fields.keys() - read.keys() - {"pair"}:
         try:
-            fields[field] = msgspec.convert(fields[field], TYPES[field])
+            fields[field] = msgspec.convert(fields[field], TYPES[field], strict=False)
         except msgspec.ValidationError as error:
             raise SceneprobeError(f'{place}: "{field}" is wrong. {error}.') from None
     return Statement(**fields)

@@ -13,7 +13,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_keys
 from sceneprobe.exams.exam import Exam, write_exam
 from sceneprobe.generators.blocks import Block, cut_into_blocks
-from sceneprobe.generators.examining import Dropped, Task
+from sceneprobe.generators.examining import LITTLE_CONTEXT, Dropped, Task
 from sceneprobe.generators.options import DEFAULT_SIZE, Options, parse_hops
 from sceneprobe.generators.selection import allowed_images
 from sceneprobe.generators.workers import examine_all
@@ -128,6 +128,8 @@ def _tables(
 
 
 def _main_causes(dropped: Dropped) -> str:
+    if any(rule == LITTLE_CONTEXT for _, rule in dropped):
+        return "Its images have too few phrases for so many hops. Lower --hops."
     causes = [f"{count:,} in {category} ({rule})" for (category, rule), count in dropped.most_common(3)]
     advice = "If every instance is marked, import with --exhaustive."
     return f"Most phrases dropped: {'; '.join(causes)}. {advice}" if causes else "Its images have no phrase that fits."

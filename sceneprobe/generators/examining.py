@@ -26,6 +26,7 @@ from sceneprobe.graphdb.slices import Slice
 from sceneprobe.language.lexicon import Lexicon
 
 QUARTETS_AT_A_TIME = (200, 4000)  # the least and the most
+LITTLE_CONTEXT = "its images have too little context"
 
 Dropped = Counter[tuple[str, str]]
 
@@ -94,7 +95,7 @@ def _rows(quartets: Iterator[Quartet], contexts: Contexts, task: Task, dropped: 
                 crops = found
             reached = [hops for hops in options.hops if hops <= 1 + min(map(len, context))]
             if not reached:
-                dropped[category, "its images have too little context"] += 1
+                dropped[category, LITTLE_CONTEXT] += 1
             for hops in reached:
                 if len(rows) + quartet.size > task.size:
                     return rows

@@ -46,3 +46,10 @@ def test_a_bad_row_is_named_and_nothing_is_written(workspace, tmp_path, row, cau
     with pytest.raises(SceneprobeError, match=f"rows.jsonl, line 2: .*{cause}"):
         build_from("e", written(tmp_path, GOOD, row), workspace=workspace)
     assert not workspace.folder.exists()
+
+
+@pytest.mark.parametrize("hops", [2.0, "2"])
+def test_values_are_read_as_tables_save_them(workspace, tmp_path, hops):
+    file = written(tmp_path, GOOD | {"hops": hops, "category": " Color "})
+    (row,) = rows_of(build_from("e", file, workspace=workspace))
+    assert (row["hops"], row["category"]) == (2, "color")

@@ -18,6 +18,7 @@ from sceneprobe.generators import build
 from sceneprobe.graphdb.importing import import_scenes
 from sceneprobe.scenes.rendering import render
 from sceneprobe.workspace import Workspace
+from tests.generators.made_up import MIDDLE, load, scene
 
 IN_SMALL_BLOCKS = """
 from sceneprobe.cli.main import main
@@ -127,3 +128,9 @@ def test_options_that_name_nothing_are_refused(built, tmp_path):
     (tmp_path / "list").write_text("," + "x" * 200_000)
     with pytest.raises(SceneprobeError, match="too long"):
         build("exam", exclude_images=tmp_path / "list", workspace=built)
+
+
+def test_too_many_hops_are_named_as_the_cause(workspace):
+    load(workspace, [scene("bad", ("dent", MIDDLE)), scene("good")], exhaustive=True)
+    with pytest.raises(SceneprobeError, match="Lower --hops"):
+        build("exam", hops=8, workspace=workspace)
