@@ -49,3 +49,12 @@ def test_a_newer_exam_or_journal_is_refused(stored):
         journal.write('{"version": 2}\n')
     with pytest.raises(sceneprobe.SceneprobeError, match=r"decisions\.jsonl has format version 2"):
         sceneprobe.report("exam", workspace=stored)
+
+
+@pytest.mark.parametrize("command", [sceneprobe.audit, sceneprobe.report])
+def test_an_exam_damaged_in_the_middle_is_named(stored, command):
+    path = stored.folder / "exams" / "exam.parquet"
+    content = path.read_bytes()
+    path.write_bytes(content[:4] + bytes(6000) + content[6004:])
+    with pytest.raises(sceneprobe.SceneprobeError, match=r"exam\.parquet is damaged"):
+        command("exam", workspace=stored)

@@ -8,6 +8,7 @@ import polars as pl
 import xxhash
 
 from sceneprobe.analysis.dimensions import DIMENSIONS, Labels, labels_of
+from sceneprobe.analysis.rows import collected
 from sceneprobe.analysis.slicing import numbered, ties_of
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_groups
@@ -39,7 +40,7 @@ class Items:
         return len(self.label)
 
     def select(self, *columns: str | pl.Expr) -> pl.DataFrame:
-        rows = pl.scan_parquet(self.exam.path, glob=False).select(columns).collect()
+        rows = collected(self.exam, pl.scan_parquet(self.exam.path, glob=False).select(columns))
         self.check_unchanged()
         return rows
 

@@ -1,6 +1,7 @@
 """Reading an exam's rows without holding all of a large exam."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ import pyarrow.parquet as pq
 
 from sceneprobe.exams.decisions import rejected_groups
 from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.parquet import reading
 
 
 def not_rejected(exam: Exam) -> pl.Expr:
@@ -21,11 +23,20 @@ def standing_rows(exam: Exam) -> pl.LazyFrame:
     return pl.scan_parquet(exam.path, glob=False).with_row_index("row").filter(not_rejected(exam))
 
 
+def collected(exam: Exam, rows: pl.LazyFrame, engine: Literal["auto", "streaming"] = "auto") -> pl.DataFrame:
+    """Runs a query on the exam's file, and names the file if it turns out to be damaged."""
+    with reading(exam.path):
+        try:
+            return rows.collect(engine=engine)
+        except pl.exceptions.ComputeError as error:
+            raise OSError(str(error)) from error
+
+
 def rows_at(exam: Exam, places: Sequence[int] | np.ndarray) -> pl.DataFrame:
     """Whole rows, in the order asked for, with `image_path` made absolute."""
     places = np.asarray(places, np.int64)
     wanted = np.unique(places)
-    with pq.ParquetFile(exam.path) as file:
+    with reading(exam.path), pq.ParquetFile(exam.path) as file:
         pieces, start = [file.schema_arrow.empty_table()], 0
         for number in range(file.num_row_groups):
             end = start + file.metadata.row_group(number).num_rows

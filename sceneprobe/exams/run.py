@@ -34,6 +34,9 @@ class Run:
             raise SceneprobeError(f'No run "{name}" on the exam "{exam.name}". Found: {found}.')
         self.manifest = read_manifest(self.path, FORMAT_VERSION)
 
+    def __repr__(self) -> str:
+        return f"<Run {self.name!r} on {self.exam.name!r}: {self.manifest['model']}>"
+
     def scores(self) -> pa.Table:
         with reading(self.path):
             return pq.read_table(self.path)

@@ -131,5 +131,5 @@ def _main_causes(dropped: Dropped) -> str:
     if any(rule == LITTLE_CONTEXT for _, rule in dropped):
         return "Its images have too few phrases for so many hops. Lower --hops."
     causes = [f"{count:,} in {category} ({rule})" for (category, rule), count in dropped.most_common(3)]
-    advice = "If every instance is marked, import with --exhaustive."
+    advice = "If your annotations mark every instance, import them with --exhaustive."
     return f"Most phrases dropped: {'; '.join(causes)}. {advice}" if causes else "Its images have no phrase that fits."

@@ -58,6 +58,8 @@ def import_scenes(
     """
     sources = open_sources(paths, format=format, images=images, dataset=dataset, workspace=workspace)
     for source in sources:
+        if exhaustive and source.format == "photographs":
+            raise SceneprobeError(f'"{source.name}" is photographs with nothing marked, so drop --exhaustive.')
         source.exhaustive |= exhaustive
     return import_sources(sources, may_replace=dataset is not None, progress=progress, workspace=workspace)
 

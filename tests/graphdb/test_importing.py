@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from PIL import Image
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb import open_graph
@@ -124,3 +125,10 @@ def test_the_public_graphs_import_together(graph_workspace, shared_data):
     with open_graph() as graph:
         text = "MATCH ()-[r:RELATION|ATTRIBUTE|SCENE]->() RETURN count(*)"
         assert graph.run_guarded(text, 60, 1).values == [[stats()["phrases"]]]
+
+
+def test_bare_photographs_are_not_exhaustive(cli, tmp_path, workspace):
+    (tmp_path / "trip").mkdir()
+    Image.new("RGB", (8, 8)).save(tmp_path / "trip" / "a.png")
+    assert "drop --exhaustive" in cli("import", "trip", "--exhaustive", fails=True).stderr
+    assert not workspace.folder.exists()

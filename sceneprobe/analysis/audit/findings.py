@@ -12,7 +12,7 @@ from sceneprobe.analysis.dimensions import in_order
 from sceneprobe.analysis.intervals import CONFIDENCE, holm
 from sceneprobe.analysis.items import partners
 from sceneprobe.analysis.results import APART, OVERALL, joined
-from sceneprobe.analysis.rows import standing_rows
+from sceneprobe.analysis.rows import collected, standing_rows
 from sceneprobe.analysis.slicing import ENOUGH_STATEMENTS, Slicing, numbered, ties_of
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
@@ -39,7 +39,7 @@ class Audit:
 
 
 def audit_of(exam: Exam, seed: int = 0) -> Audit:
-    rows = fingerprints(exam).collect(engine="streaming").with_columns(balanced=BALANCED)
+    rows = collected(exam, fingerprints(exam), "streaming").with_columns(balanced=BALANCED)
     if rows.is_empty():
         raise SceneprobeError(f'The exam "{exam.name}" has no statements left to audit. Build it again.')
     sample = _sample(exam, rows, seed)
@@ -61,7 +61,7 @@ def _sample(exam: Exam, rows: pl.DataFrame, seed: int) -> pl.DataFrame:
         mirror=pl.col("view").struct.field("mirror").fill_null(False),
         fallback=pl.col("fallback").fill_null(False),
     )
-    sample = columns.join(rows.lazy(), "row").collect(engine="streaming").sort("row")
+    sample = collected(exam, columns.join(rows.lazy(), "row"), "streaming").sort("row")
     return sample.with_columns(pl.col("mirror", "fallback").any().over("group"))
 
 

@@ -6,7 +6,7 @@ import polars as pl
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from sceneprobe.analysis.pictures import Row, picture
-from sceneprobe.analysis.rows import rows_at, standing_rows
+from sceneprobe.analysis.rows import collected, rows_at, standing_rows
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.views import UnreadableImage
@@ -47,7 +47,8 @@ def contact_sheets(
 def drawn_rows(exam: Exam, count: int, seed: int) -> pl.DataFrame:
     """Each category at each hop count takes its turn, and within each of those the two labels do."""
     rows = standing_rows(exam).filter(pl.col("image_path").is_not_null())
-    drawn = rows.select("row", "category", "hops", "label", "photo", lot=pl.col("id").hash(seed)).collect().sort("lot")
+    lots = rows.select("row", "category", "hops", "label", "photo", lot=pl.col("id").hash(seed))
+    drawn = collected(exam, lots).sort("lot")
     # Statements of one category on one photograph tend to be wrong together, so they are drawn only if need be.
     # Which one stays is a race in which the rarer hop counts have a start.
     race = (pl.col("lot") / 2.0**64 * pl.len().over("category", "hops") ** 2).alias("race")
