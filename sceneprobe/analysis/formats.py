@@ -12,30 +12,26 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from sceneprobe.analysis.tables import Table
+from sceneprobe.terminal import spelled_out
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$!#]|:(?=\S)|(?<=www)\.|@")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def print_tables(tables: Iterable[Table]) -> None:
     console = Console(highlight=False)
     for table in tables:
-        console.print(Text(printable(table.title), "bold"), soft_wrap=True)
+        console.print(Text(spelled_out(table.title), "bold"), soft_wrap=True)
         for part in _fitting(table, console.width if console.is_terminal else 160):
             grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
             for place, name in enumerate(part.header):
-                grid.add_column(Text(printable(name)), justify="left" if place < part.text_columns else "right")
+                grid.add_column(Text(spelled_out(name)), justify="left" if place < part.text_columns else "right")
             for row in part.rows:
-                grid.add_row(*(Text(printable(cell)) for cell in row))
+                grid.add_row(*(Text(spelled_out(cell)) for cell in row))
             # As wide as it needs: a figure that is cut short is worse than a line that wraps.
             Console(width=1000, highlight=False).print(grid)
         for note in table.notes:
-            console.print(Text(printable(note), "dim"), soft_wrap=True)
+            console.print(Text(spelled_out(note), "dim"), soft_wrap=True)
         console.print()
 
 
@@ -57,7 +53,7 @@ def _fitting(table: Table, width: int) -> Iterable[Table]:
 
 
 def markdown_text(text: str) -> str:
-    return _PUNCTUATION.sub(r"\\\g<0>", printable(text))
+    return _PUNCTUATION.sub(r"\\\g<0>", spelled_out(text))
 
 
 def to_markdown(tables: Iterable[Table]) -> str:

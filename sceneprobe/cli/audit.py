@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from sceneprobe.cli.options import json_flag, with_workspace
+from sceneprobe.terminal import spelled_out
 from sceneprobe.workspace import Workspace
 
 
@@ -35,4 +36,4 @@ def command(
         click.echo(formats.to_json({"verdict": verdict(found), "passed": found.leaks.empty} | vars(found)))
     else:
         formats.print_tables(audit_tables(found))
-        click.echo(formats.printable(verdict(found)))
+        click.echo(spelled_out(verdict(found)))

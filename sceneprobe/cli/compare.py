@@ -7,6 +7,7 @@ import click
 
 from sceneprobe.cli.options import json_flag, with_workspace
 from sceneprobe.cli.report import METRICS, by_option, slice_option
+from sceneprobe.terminal import spelled_out
 from sceneprobe.workspace import Workspace
 
 # 1 is an error and 2 a wrong argument, and a pipeline must be able to tell those from a worse model.
@@ -54,5 +55,5 @@ def command(exam: str, baseline: str, candidate: str, as_json: bool, workspace: 
         formats.print_tables(shown[: 1 + (not spots.empty)])
     if not worse.empty:
         places = ", ".join(worse["slice"].where(worse["metric"] != "neither", "replies that are neither yes nor no"))
-        click.echo(formats.printable(f"Regression: {candidate} is worse than {baseline} on: {places}."), err=True)
+        click.echo(spelled_out(f"Regression: {candidate} is worse than {baseline} on: {places}."), err=True)
         sys.exit(REGRESSION)

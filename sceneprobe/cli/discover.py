@@ -7,6 +7,7 @@ import click
 from sceneprobe.cli.frames import print_frames
 from sceneprobe.cli.options import json_flag, with_workspace
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.terminal import printable, spelled_out
 from sceneprobe.workspace import Workspace
 
 _TOPICS = "Ask only about this: color, material, scene, room, weather, season, shape, action, mood or holding."
@@ -46,7 +47,7 @@ def command(person: bool, templates: bool, dry_run: bool, as_json: bool, workspa
 
 
 def _prompt(question: str, picture: str) -> str | None:
-    from sceneprobe.models.notes import note, printable
+    from sceneprobe.models.notes import note
 
     note(f"\nLook at {picture}")
     try:
@@ -56,7 +57,7 @@ def _prompt(question: str, picture: str) -> str | None:
 
 
 def _report(round: Any, as_json: bool) -> None:
-    from sceneprobe.analysis.formats import printable, to_json
+    from sceneprobe.analysis.formats import to_json
 
     log = round.log
     if as_json:
@@ -65,5 +66,5 @@ def _report(round: Any, as_json: bool) -> None:
         click.echo("Nothing was asked: no image with a file has a gap that this answerer has not tried.")
     else:
         print_frames({f"Round {round.number}": round.summary()})
-        click.echo(printable(f"New concepts: {', '.join(round.new_concepts) or 'none'}"))
+        click.echo(spelled_out(f"New concepts: {', '.join(round.new_concepts) or 'none'}"))
         click.echo(f"See what was added with: sceneprobe review list --round {round.number} --status all", err=True)

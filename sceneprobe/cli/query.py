@@ -1,9 +1,9 @@
-import re
 from typing import Any
 
 import click
 
 from sceneprobe.cli.options import json_flag, with_workspace
+from sceneprobe.terminal import spelled_out
 from sceneprobe.workspace import Workspace
 
 WIDEST_PADDING = 60
@@ -37,6 +37,4 @@ def _json(value: Any) -> str:
 
 
 def _cell(value: Any) -> str:
-    """Control characters are spelled out, so that a name can't steer the terminal."""
-    text = value if isinstance(value, str) else _json(value)
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
+    return spelled_out(value if isinstance(value, str) else _json(value))

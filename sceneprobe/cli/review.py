@@ -8,6 +8,7 @@ import click
 from sceneprobe.cli.frames import print_frames
 from sceneprobe.cli.options import json_flag, with_workspace, workspace_flags
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.terminal import spelled_out
 from sceneprobe.workspace import Workspace
 
 _STATUSES = click.Choice(["pending", "accepted", "rejected", "denied", "all"])
@@ -160,8 +161,6 @@ def _chosen(names: Sequence[str], number: int | None, everything: bool, workspac
 
 
 def _print(decisions: Sequence[Any], state: str = "recorded") -> None:
-    from sceneprobe.analysis.formats import printable
-
     for decision in decisions:
-        click.echo(printable(f"{decision.id[:10]}  {decision.kind:8} {decision.key}"))
+        click.echo(spelled_out(f"{decision.id[:10]}  {decision.kind:8} {decision.key}"))
     click.echo(f"{len(decisions):,} {'decision' if len(decisions) == 1 else 'decisions'} {state}.", err=True)

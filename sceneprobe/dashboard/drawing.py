@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from sceneprobe.analysis.formats import printable
 from sceneprobe.analysis.pictures import data_address
 from sceneprobe.dashboard import panel
 from sceneprobe.exams.views import UnreadableImage, load_image
 from sceneprobe.graphdb.image_graph import SceneGraph
+from sceneprobe.terminal import spelled_out
 
 COLOURS = ("#93c5fd", "#fdba74", "#6ee7b7", "#f9a8d4", "#c4b5fd", "#fde047", "#67e8f9", "#bef264", "#fca5a5", "#d6d3d1")
 GREY = "#868e96"  # legible on light and on dark
@@ -89,4 +89,4 @@ def _local_level(phrases: pd.DataFrame, entities: dict[str, dict[str, Any]], eve
 
 def _quoted(*lines: str) -> str:
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
-    return '"' + "\\n".join(printable(line).translate(escapes) for line in lines) + '"'
+    return '"' + "\\n".join(spelled_out(line).translate(escapes) for line in lines) + '"'

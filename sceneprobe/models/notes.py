@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from sceneprobe.terminal import printable
+
 SECONDS_A_LOG_LINE = 30
 
 # Paths and statements may hold square brackets, which must not be read as markup.
@@ -15,10 +17,6 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 def note(text: str) -> None:
     console.print(printable(text), soft_wrap=True)
-
-
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def first_line(error: BaseException) -> str:

@@ -9,7 +9,8 @@ import pyarrow as pa
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.run import SCHEMA
-from sceneprobe.models.notes import note, printable
+from sceneprobe.models.notes import note
+from sceneprobe.terminal import printable
 
 PROBLEMS_SHOWN, PROBLEMS_KEPT = 5, 1000
 

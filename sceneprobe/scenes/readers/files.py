@@ -13,6 +13,7 @@ from msgspec import Raw
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.readers import limits
+from sceneprobe.terminal import printable
 
 SMALL_BYTES = 1 << 20
 HEAD_BYTES = 1 << 16
@@ -40,7 +41,7 @@ class InputFile:
 
     def error(self, cause: str, place: str | None = None) -> SceneprobeError:
         line = f"{self.path}, {place}: {cause}" if place else f"{self.path}: {cause}"
-        return SceneprobeError("".join(letter if letter.isprintable() else " " for letter in line[:900]))
+        return SceneprobeError(printable(line[:900]))
 
     def content(self) -> memoryview:
         if self.unpacked is not None:

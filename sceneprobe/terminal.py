@@ -1,0 +1,15 @@
+"""Users' text made safe to print, so that a name can't steer the terminal."""
+
+import re
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def spelled_out(text: str) -> str:
+    """For data: each control character becomes its escape, so that names which differ still look different."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def printable(text: str) -> str:
+    """For messages: whatever can't be printed becomes a space."""
+    return "".join(character if character.isprintable() else " " for character in text)
