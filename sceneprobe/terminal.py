@@ -13,3 +13,8 @@ def spelled_out(text: str) -> str:
 def printable(text: str) -> str:
     """For messages: whatever can't be printed becomes a space."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def first_line(error: object) -> str:
+    """A library's error, short enough for a message of ours."""
+    return printable(next((line for line in str(error).splitlines() if line.strip()), type(error).__name__))[:300]

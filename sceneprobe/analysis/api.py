@@ -1,6 +1,5 @@
 """Results for a notebook: each function takes names and returns a pandas frame."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -11,9 +10,8 @@ from sceneprobe.analysis.metrics import METRICS
 from sceneprobe.analysis.reports import open_results, report_on
 from sceneprobe.analysis.results import OVERALL, joined
 from sceneprobe.analysis.weakness import weak_spots_in
+from sceneprobe.arguments import Names, listed
 from sceneprobe.workspace import Workspace
-
-Names = str | Sequence[str]
 
 
 def report(
@@ -26,8 +24,8 @@ def report(
     workspace: Workspace | None = None,
 ) -> pd.DataFrame:
     """A row for each exam, run, slice and metric, with its 95% interval. `slice` is Cypher, or a file of it."""
-    opened = open_results(_listed(exams), _listed(runs), slice, workspace)
-    return report_on(opened, _listed(by), _listed(metrics)).figures
+    opened = open_results(listed(exams), listed(runs), slice, workspace)
+    return report_on(opened, listed(by), listed(metrics)).figures
 
 
 def compare(
@@ -43,12 +41,12 @@ def compare(
 ) -> pd.DataFrame:
     """Candidate minus baseline on the same statements. `verdict` is better, worse or unclear."""
     (results,) = open_results([exam], [baseline, candidate], slice, workspace)
-    return differences.compare_runs(results, baseline, candidate, metric, _listed(by), tolerance)
+    return differences.compare_runs(results, baseline, candidate, metric, listed(by), tolerance)
 
 
 def limits(exams: Names, by: str = OVERALL, *, runs: Names = (), workspace: Workspace | None = None) -> pd.DataFrame:
     """What context (a complexity exam) and crops (a clean one) do to each run, on the quartets that exams share."""
-    return differences.limits(open_results(_listed(exams), _listed(runs), None, workspace), by)
+    return differences.limits(open_results(listed(exams), listed(runs), None, workspace), by)
 
 
 def weak_spots(
@@ -60,16 +58,12 @@ def weak_spots(
     workspace: Workspace | None = None,
 ) -> pd.DataFrame:
     """The confirmed slices on which each run is below its own level, or below the run `against`."""
-    wanted = [*_listed(runs), against] if runs and against else _listed(runs)
+    wanted = [*listed(runs), against] if runs and against else listed(runs)
     (results,) = open_results([exam], wanted, slice, workspace)
     return weak_spots_in(results, against)
 
 
 def suspect_labels(exams: Names, *, workspace: Workspace | None = None) -> pd.DataFrame:
     """The statements on which every good model disagrees with the label, the most doubted first."""
-    frames = [suspects_in(results) for results in open_results(_listed(exams), (), None, workspace)]
+    frames = [suspects_in(results) for results in open_results(listed(exams), (), None, workspace)]
     return joined(frames, frames[0].columns)
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from sceneprobe.exams.views import UnreadableImage, apply_view, load_image, view_of
 
 Row = dict[str, Any]
-BOX_COLOURS = ("#ffd60a", "#00e5ff")
+BOX_COLORS = ("#ffd60a", "#00e5ff")
 
 
 def picture(row: Row, boxes: bool = False) -> Image.Image:
@@ -24,7 +24,7 @@ def picture(row: Row, boxes: bool = False) -> Image.Image:
             corners = (x * across, y * down, (x + width) * across, (y + height) * down)
             stroke = max(2, max(image.size) // 200)
             pen.rectangle(corners, outline="black", width=stroke + stroke // 2)  # so that it shows on light ground too
-            pen.rectangle(corners, outline=BOX_COLOURS[place > 0], width=stroke)
+            pen.rectangle(corners, outline=BOX_COLORS[place > 0], width=stroke)
     return apply_view(image, view_of(row["view"]), size)
 
 

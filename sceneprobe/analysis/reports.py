@@ -14,7 +14,7 @@ from sceneprobe.analysis.notes import notes_on
 from sceneprobe.analysis.results import APART, OVERALL, Results, joined
 from sceneprobe.analysis.weakness import WEAK_SPOT_COLUMNS, weak_spots_in
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.exam import Exam, open_exams
 from sceneprobe.exams.run import Run, run_names
 from sceneprobe.workspace import Workspace
 
@@ -47,9 +47,7 @@ def open_results(
 ) -> list[Results]:
     """Each exam with those of `runs` that it has (by default all), narrowed to what the Cypher `slice` returns."""
     workspace = workspace or Workspace()
-    opened = [Exam(name, workspace) for name in dict.fromkeys(exams)]
-    if not opened:
-        raise SceneprobeError("Name at least one exam.")
+    opened = open_exams(exams, workspace)
     for name in runs:
         if not any(name in run_names(exam) for exam in opened):
             Run(name, opened[0])  # raises, naming the runs that there are

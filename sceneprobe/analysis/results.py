@@ -14,6 +14,7 @@ from sceneprobe.analysis.items import Items
 from sceneprobe.analysis.metrics import METRICS, Marks, placements
 from sceneprobe.analysis.scores import RowKeys
 from sceneprobe.analysis.slicing import Slicing
+from sceneprobe.arguments import Names, listed
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.run import Run, run_names
 
@@ -87,12 +88,12 @@ class Results:
         values = self.own_left_out(run, metric, rows)
         return placements(values, self.items.label[rows], slicing.stratum) if metric == "auc" else values
 
-    def table(self, by: str | Sequence[str] = OVERALL, metrics: Sequence[str] = tuple(METRICS)) -> pd.DataFrame:
+    def table(self, by: Names = OVERALL, metrics: Sequence[str] = tuple(METRICS)) -> pd.DataFrame:
         """A row for each run, slice and metric that has data. `overall` is the average over categories."""
         if by == APART:
             return self._apart(metrics)
         rows = self.rows()
-        slicings = {name: self.slicing(name, rows) for name in ([by] if isinstance(by, str) else by)}
+        slicings = {name: self.slicing(name, rows) for name in listed(by)}
 
         def frames(run: str) -> dict[str, list[pd.DataFrame]]:
             found: dict[str, list[pd.DataFrame]] = {name: [] for name in slicings}

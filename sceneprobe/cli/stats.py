@@ -8,13 +8,6 @@ import click
 from sceneprobe.cli.options import json_flag, with_workspace
 from sceneprobe.workspace import Workspace
 
-HEADINGS = {
-    "categories": "Category",
-    "forms": "Static or dynamic",
-    "levels": "Level",
-    "combinations": "Entity combination",
-    "origins": "Origin",
-}
 BAR = 30
 
 
@@ -23,7 +16,7 @@ BAR = 30
 @with_workspace
 def command(as_json: bool, workspace: Workspace) -> None:
     """Count what the graph holds."""
-    from sceneprobe.graphdb.statistics import stats
+    from sceneprobe.graphdb.statistics import TITLES, stats
 
     if workspace.graph != "embedded":
         _import_driver_without_pandas()
@@ -39,7 +32,7 @@ def command(as_json: bool, workspace: Workspace) -> None:
             dataset["image_folder"] or "no image files",
         ]
         click.echo(f"  {name}: {_size(dataset)} ({', '.join(remarks)})")
-    for name, heading in HEADINGS.items():
+    for name, heading in TITLES.items():
         click.secho(f"\n{heading}", bold=True)
         for label, amount in counts[name].items():
             share = amount / max(1, counts["phrases"])

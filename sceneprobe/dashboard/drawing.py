@@ -1,4 +1,4 @@
-"""One image's multilevel scene graph: boxes on the image, and a diagram with the same numbers and colours."""
+"""One image's multilevel scene graph: boxes on the image, and a diagram with the same numbers and colors."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +12,7 @@ from sceneprobe.exams.views import UnreadableImage, load_image
 from sceneprobe.graphdb.image_graph import SceneGraph
 from sceneprobe.terminal import spelled_out
 
-COLOURS = ("#93c5fd", "#fdba74", "#6ee7b7", "#f9a8d4", "#c4b5fd", "#fde047", "#67e8f9", "#bef264", "#fca5a5", "#d6d3d1")
+COLORS = ("#93c5fd", "#fdba74", "#6ee7b7", "#f9a8d4", "#c4b5fd", "#fde047", "#67e8f9", "#bef264", "#fca5a5", "#d6d3d1")
 GREY = "#868e96"  # legible on light and on dark
 STYLE = f'''bgcolor="transparent"; nodesep=0.15; ranksep=0.2;
 node [shape=box, style="rounded,filled", penwidth=0, fontname=Helvetica, fontsize=11, fontcolor=black, height=0.3];
@@ -48,7 +48,7 @@ def scene_diagrams(scene: SceneGraph, everything: bool) -> dict[str, str]:
 def _entities(scene: SceneGraph) -> dict[str, dict[str, Any]]:
     rows = scene.entities[scene.entities["status"].isin(["accepted", "pending"])].head(MOST_ENTITIES)
     return {
-        row["key"]: row | {"number": number, "colour": COLOURS[(number - 1) % len(COLOURS)]}
+        row["key"]: row | {"number": number, "color": COLORS[(number - 1) % len(COLORS)]}
         for number, row in enumerate(rows.to_dict("records"), 1)
     }
 
@@ -71,7 +71,7 @@ def _local_level(phrases: pd.DataFrame, entities: dict[str, dict[str, Any]], eve
         values = [f"{row.object}{'?' * (row.status == 'pending')}" for row in own.itertuples()]
         label = _quoted(f"{entity['number']} {entity['name']}", *([", ".join(values)] if values else []))
         dashes = f', style="rounded,filled,dashed", penwidth=1.5, color="{GREY}"' * (entity["status"] == "pending")
-        yield f'e{entity["number"]} [label={label}, fillcolor="{entity["colour"]}"{dashes}];'
+        yield f'e{entity["number"]} [label={label}, fillcolor="{entity["color"]}"{dashes}];'
     relations = local[(local["kind"] == "RELATION") & local["object_key"].isin(list(entities))]
     written = relations["origin"] != "derived"
     most = MOST_RELATIONS if everything else max(MAIN_RELATIONS, min(written.sum(), MOST_RELATIONS))

@@ -20,18 +20,11 @@ from sceneprobe.generators.options import CHOICES
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.image_graph import image_graph
 from sceneprobe.graphdb.queries import query, recipes
-from sceneprobe.graphdb.statistics import stats
+from sceneprobe.graphdb.statistics import TITLES, stats
 from sceneprobe.workspace import Workspace
 
 VIEWS = ("images", "distributions", "query")
 THUMBNAILS, ROWS = 10, 25
-DISTRIBUTIONS = {
-    "categories": "Category",
-    "forms": "Static or dynamic",
-    "levels": "Global or local",
-    "combinations": "Entity combination",
-    "origins": "Origin",
-}
 
 
 def show() -> None:
@@ -78,7 +71,7 @@ def _distributions() -> None:
     counts = stats()
     panel.message(f"{counts['images']:,} images, {counts['entities']:,} entities and {counts['phrases']:,} phrases.")
     left, right = st.columns(2, gap="large")
-    for name, title in DISTRIBUTIONS.items():
+    for name, title in TITLES.items():
         with left if name in ("categories", "origins") else right:
             st.subheader(title, anchor=False)
             panel.show(charts.bars(counts[name]))

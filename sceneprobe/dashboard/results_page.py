@@ -55,21 +55,21 @@ def _figures(selection: Selection, by: Sequence[str], metrics: Sequence[str]) ->
 
 def _charts(selection: Selection, metric: str, by: str) -> "st.delta_generator.DeltaGenerator":
     """Returns the place that is kept for the table of all metrics."""
-    results, colours = selection.results, list(selection.results.runs)
+    results, colors = selection.results, list(selection.results.runs)
     overall = _figures(selection, OVERALL, [metric])
-    runs = list(dict.fromkeys([*overall.sort_values("value", ascending=False)["run"], *colours]))
+    runs = list(dict.fromkeys([*overall.sort_values("value", ascending=False)["run"], *colors]))
     st.subheader("Leaderboard", anchor=False)
     if overall.empty:
         panel.message(f"No run has a figure for {metric.replace('_', ' ')} on these statements.")
     else:
-        panel.show(charts.ranking(overall, colours, to_failures))
+        panel.show(charts.ranking(overall, colors, to_failures))
     board = st.container()
     st.subheader(tables.breakdown_title(by, metric).capitalize(), anchor=False)
     figures = _hops(selection, metric)[0] if by == "hops" else _figures(selection, by, [metric])
     parts = [charts.heat_map(figures, runs, by, to_failures), fragment("note", text="Click a cell for its failures.")]
     if len(apart := _figures(selection, APART, [metric])):
         parts += [fragment("note", text="Reported apart, and in no figure above:"), charts.heat_map(apart, runs, APART)]
-    radar = by == "category" and figures["slice"].nunique() >= 3 and charts.radar(figures, colours)
+    radar = by == "category" and figures["slice"].nunique() >= 3 and charts.radar(figures, colors)
     panel.show(panel.filled("beside", left=parts, right=[radar] if radar else [], wide=len(results.runs) > 5))
     return board
 

@@ -1,13 +1,12 @@
 """What a round does before anyone answers."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
+from sceneprobe.arguments import Names
 from sceneprobe.discovery import vqg
 from sceneprobe.discovery.detecting import propose_entities
 from sceneprobe.discovery.gaps import find_gaps
-from sceneprobe.discovery.pictures import Pictures
+from sceneprobe.discovery.image_files import ImageFiles
 from sceneprobe.discovery.rounds import Round, next_round
 from sceneprobe.discovery.topics import topics_named
 from sceneprobe.discovery.wording import Question, questions_for
@@ -25,7 +24,7 @@ def begin_round(limit: int, detector: str | None, workspace: Workspace) -> Round
     return round
 
 
-def gaps(limit: int = 50, topics: Sequence[str] = (), *, workspace: Workspace | None = None) -> pd.DataFrame:
+def gaps(limit: int = 50, topics: Names = (), *, workspace: Workspace | None = None) -> pd.DataFrame:
     """What the next round would ask about, the most worth asking first."""
     with open_graph(workspace) as graph:
         found = find_gaps(graph, topics_named(topics), limit)
@@ -34,10 +33,10 @@ def gaps(limit: int = 50, topics: Sequence[str] = (), *, workspace: Workspace | 
 
 
 def worded_gaps(
-    limit: int, topics: Sequence[str], generator: str | None, skip: list[str], workspace: Workspace, train: bool
+    limit: int, topics: Names, generator: str | None, skip: list[str], workspace: Workspace, train: bool
 ) -> tuple[list[Question], Lexicon]:
     with open_graph(workspace) as graph:
         found = sorted(find_gaps(graph, topics_named(topics), limit, skip), key=lambda gap: gap.image.salt)
-        pictures, lexicon, number = Pictures(graph, workspace), graph.lexicon(), next_round(graph, workspace)
+        files, lexicon, number = ImageFiles(graph, workspace), graph.lexicon(), next_round(graph, workspace)
     stored = vqg.generator_for_loop(generator, workspace, train) if generator and found else None
-    return questions_for(found, stored, pictures, lexicon, number), lexicon
+    return questions_for(found, stored, files, lexicon, number), lexicon

@@ -1,7 +1,7 @@
 """Proposing the entities of images that have none."""
 
+from sceneprobe.discovery.image_files import ImageFiles
 from sceneprobe.discovery.marking import namesakes, new_entity
-from sceneprobe.discovery.pictures import Pictures
 from sceneprobe.discovery.rounds import KEPT, Round, asked_in_vain
 from sceneprobe.errors import require_extra
 from sceneprobe.exams.views import UnreadableImage
@@ -24,7 +24,7 @@ def propose_entities(round: Round, detector_name: str, limit: int) -> None:
         seen = (gap.split(" ", 1) for gap in asked_in_vain(detector_name, round.workspace))
         skip = [key for token, key in seen if token in loaded.values()]
         keys = graph.read("discovery/bare_images", datasets=list(loaded), skip=skip, limit=limit)["key"]
-        images, lexicon, pictures = read_images(graph, keys), graph.lexicon(), Pictures(graph, round.workspace)
+        images, lexicon, files = read_images(graph, keys), graph.lexicon(), ImageFiles(graph, round.workspace)
     if not images:
         return
     require_extra("models", "torch", "transformers", "timm")
@@ -35,7 +35,7 @@ def propose_entities(round: Round, detector_name: str, limit: int) -> None:
     for image in images.values():
         line = {"gap": f"{loaded[image.dataset]} {image.key}", "topic": TOPIC, "answerer": detector_name}
         try:
-            picture = pictures.shown(image).load()
+            picture = files.shown(image).load()
         except UnreadableImage as error:
             round.unreadable(error)
             continue

@@ -6,13 +6,14 @@ from typing import TypeVar
 
 import xxhash
 
-from sceneprobe.discovery.pictures import Pictures
-from sceneprobe.discovery.topics import TOPICS, blanks, data_file, with_article
+from sceneprobe.discovery.image_files import ImageFiles
+from sceneprobe.discovery.topics import TOPICS, blanks, with_article
 from sceneprobe.graphdb.elements import Element, ImageGraph, read_images
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.imvqg.answers import category_of_noun
 from sceneprobe.models.imvqg.examples import Example
+from sceneprobe.shipped import shipped_toml
 from sceneprobe.workspace import Workspace
 
 # For each image, on average. Boxes give phrases by the dozen, which would crowd out the annotators' own.
@@ -20,14 +21,14 @@ MOST_OF_A_CATEGORY = 1
 # A topic with fewer phrases than this is taught by unanswered questions too, or the loop could never ask its first.
 LEAST_OF_A_TOPIC = 200
 
-_WORDINGS = data_file("wordings.toml")
+_WORDINGS = shipped_toml(__package__, "wordings.toml")
 _TOPIC_OF = {category: topic for topic in TOPICS.values() if not topic.predicate for category in topic.categories}
 Choice = TypeVar("Choice")
 
 
 def graph_examples(graph: Graph, workspace: Workspace, most_images: int) -> list[Example]:
     images = list(read_images(graph, graph.read("discovery/pictured", limit=most_images)["key"]).values())
-    maker = _Maker(graph.lexicon(), Pictures(graph, workspace))
+    maker = _Maker(graph.lexicon(), ImageFiles(graph, workspace))
     answered = [example for image in images for example in maker.answered(image)]
     examples = _at_most(answered, max(LEAST_OF_A_TOPIC, MOST_OF_A_CATEGORY * len(images)))
     phrases = Counter(each.category for image in images for each in _facts(image) if each.table != "relations")
@@ -38,9 +39,9 @@ def graph_examples(graph: Graph, workspace: Workspace, most_images: int) -> list
 
 
 class _Maker:
-    def __init__(self, lexicon: Lexicon, pictures: Pictures) -> None:
+    def __init__(self, lexicon: Lexicon, files: ImageFiles) -> None:
         self.lexicon = lexicon
-        self.pictures = pictures
+        self.files = files
 
     def answered(self, image: ImageGraph) -> Iterator[Example]:
         for phrase in _facts(image):
@@ -92,7 +93,7 @@ class _Maker:
 
     def _example(self, image: ImageGraph, entity: Element | None, question: str, answer: str, category: str) -> Example:
         things = tuple(sorted({each.object for each in image.of("entities", "accepted")}))
-        return Example(image.name, self.pictures.shown(image, entity), question, answer, category, things)
+        return Example(image.name, self.files.shown(image, entity), question, answer, category, things)
 
 
 def _facts(image: ImageGraph) -> list[Element]:

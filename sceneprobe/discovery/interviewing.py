@@ -1,8 +1,9 @@
 """A round in which a person answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
+from sceneprobe.arguments import Names
 from sceneprobe.discovery import vqg
 from sceneprobe.discovery.asking import begin_round, worded_gaps
 from sceneprobe.discovery.deciding import decide, decisions_on
@@ -26,7 +27,7 @@ PERSON = "person"
 
 def questions(
     limit: int = 20,
-    topics: Sequence[str] = (),
+    topics: Names = (),
     *,
     generator: str | None = vqg.DEFAULT,
     workspace: Workspace | None = None,
@@ -55,7 +56,7 @@ def interview(
     prompt: Callable[[str, str], str | None],
     *,
     limit: int = 100,
-    topics: Sequence[str] = (),
+    topics: Names = (),
     generator: str | None = vqg.DEFAULT,
     detector: str | None = DETECTOR,
     workspace: Workspace | None = None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sceneprobe.arguments import Names, listed
 from sceneprobe.discovery.deciding import decide, decision_on
 from sceneprobe.discovery.proposals import find_image
 from sceneprobe.errors import SceneprobeError
@@ -38,11 +39,11 @@ def add_entity(
     return decide([decision_on("answer", entity)], workspace)
 
 
-def mark_complete(image: str, names: str | Sequence[str] = (), *, workspace: Workspace | None = None) -> list[Decision]:
+def mark_complete(image: str, names: Names = (), *, workspace: Workspace | None = None) -> list[Decision]:
     """Say that every thing of these kinds is marked in the image. With no names, of each kind that is marked."""
     workspace = workspace or Workspace()
     found, lexicon = _look_up(image, workspace)
-    nouns = [_noun(name, lexicon) for name in ([names] if isinstance(names, str) else names)]
+    nouns = [_noun(name, lexicon) for name in listed(names)]
     nouns = nouns or sorted({each.object for each in found.of("entities", "accepted")})
     if not nouns:
         raise SceneprobeError(f"Nothing is marked in {image}. Confirm or add its entities first.")

@@ -1,17 +1,17 @@
 """Finding what models proposed, and any element by its key."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 import polars as pl
 
+from sceneprobe.arguments import Names, listed
 from sceneprobe.discovery.describing import box_of, described
-from sceneprobe.discovery.pictures import Pictures
+from sceneprobe.discovery.image_files import ImageFiles
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.statement import short_hash
 from sceneprobe.graphdb import Graph, open_graph
 from sceneprobe.graphdb.decisions import sync_decisions
-from sceneprobe.graphdb.elements import Element, ImageGraph, image_keys_in, read_images
+from sceneprobe.graphdb.elements import Element, ImageGraph, read_images
+from sceneprobe.scenes.tables import image_keys_in
 from sceneprobe.workspace import Workspace
 
 ID_LENGTH = 10
@@ -38,12 +38,12 @@ def proposals(
         added = graph.read("discovery/added")
         keys = (added.filter(**wanted) if wanted and len(added) else added)["image"].unique().sort()[:limit]
         images = sorted(read_images(graph, keys).values(), key=lambda image: image.key)
-        lexicon, pictures = graph.lexicon(), Pictures(graph, workspace)
+        lexicon, files = graph.lexicon(), ImageFiles(graph, workspace)
     rows = [
         (
             *(proposal_id(each.key), each.key, described(each, image, lexicon), each.question),
             *(each.source, each.confidence, each.round, each.status),
-            *(image.key, pictures.path(image), box_of(each, image), image.width, image.height),
+            *(image.key, files.path(image), box_of(each, image), image.width, image.height),
         )
         for image in images
         for each in sorted(image.elements.values(), key=lambda each: each.key)
@@ -83,9 +83,9 @@ def new_concepts(*, workspace: Workspace | None = None) -> pd.DataFrame:
     ]
 
 
-def find_elements(graph: Graph, names: str | Sequence[str]) -> list[tuple[Element, ImageGraph]]:
+def find_elements(graph: Graph, names: Names) -> list[tuple[Element, ImageGraph]]:
     """Each name is an entity's or a phrase's key, or a proposal's id."""
-    names = [names] if isinstance(names, str) else list(names)
+    names = listed(names)
     keys = [key for name in names for key in image_keys_in(name)]
     if any("/" not in name for name in names):
         keys += graph.read("discovery/added")["image"].to_list()

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from sceneprobe.arguments import Names
 from sceneprobe.discovery import vqg
 from sceneprobe.discovery.asking import begin_round, worded_gaps
 from sceneprobe.discovery.checking import Checked, checked_answer
@@ -31,7 +32,7 @@ def discover(
     model: Model = ANSWERER,
     *,
     limit: int = 100,
-    topics: Sequence[str] = (),
+    topics: Names = (),
     confidence: float = LEAST_CONFIDENCE,
     generator: str | None = vqg.DEFAULT,
     detector: str | None = DETECTOR,

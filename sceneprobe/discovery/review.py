@@ -1,9 +1,8 @@
 """People's decisions on proposals and annotations, and taking them back."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
+from sceneprobe.arguments import Names, listed
 from sceneprobe.discovery.deciding import decide, decision_on, decisions_on, round_of, undoing
 from sceneprobe.discovery.marking import add_entity, mark_absent, mark_complete
 from sceneprobe.discovery.proposals import find_elements, new_concepts, proposals, rounds
@@ -22,7 +21,6 @@ __all__ = [
     "proposals", "reject", "reject_row", "rounds", "trace", "undo", "undo_round",
 ]  # fmt: skip
 
-Names = str | Sequence[str]
 SHORTEST_ID = 6
 
 
@@ -78,7 +76,7 @@ def undo(ids: Names = (), *, workspace: Workspace | None = None) -> list[Decisio
     stand = standing(workspace)
     if not stand:
         raise SceneprobeError(f"No decision stands in {workspace.folder}, so there is nothing to undo.")
-    named = [_one_of(stand, each) for each in ([ids] if isinstance(ids, str) else ids)]
+    named = [_one_of(stand, each) for each in listed(ids)]
     taken_back = named or [each for each in stand if each.time == stand[-1].time]
     decide([undoing(each) for each in taken_back], workspace)
     return taken_back

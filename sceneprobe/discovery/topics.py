@@ -1,15 +1,14 @@
 """What the loop can ask about, from topics.toml."""
 
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import files
-from typing import Any
 
+from sceneprobe.arguments import Names, listed
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.elements import Element
 from sceneprobe.language.inflection import indefinite
 from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.shipped import shipped_toml
 
 
 @dataclass(frozen=True)
@@ -34,15 +33,12 @@ class Topic:
         return noun.kind in self.kinds and not noun.vague and not shapeless
 
 
-def data_file(name: str) -> dict[str, Any]:
-    return tomllib.loads((files(__package__) / name).read_text(encoding="utf-8"))
+TOPICS = {name: Topic(name, **fields) for name, fields in shipped_toml(__package__, "topics.toml").items()}
 
 
-TOPICS = {name: Topic(name, **fields) for name, fields in data_file("topics.toml").items()}
-
-
-def topics_named(names: Sequence[str]) -> list[Topic]:
+def topics_named(names: Names) -> list[Topic]:
     """All of them, if none is named."""
+    names = listed(names)
     if unknown := [name for name in names if name not in TOPICS]:
         raise SceneprobeError(f'No topic "{unknown[0]}". Choose from: {", ".join(TOPICS)}.')
     return [topic for topic in TOPICS.values() if not names or topic.name in names]

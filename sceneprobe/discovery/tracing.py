@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sceneprobe.arguments import Names, listed
 from sceneprobe.discovery.deciding import decide, decision_on
 from sceneprobe.discovery.describing import described
 from sceneprobe.errors import SceneprobeError
@@ -31,10 +32,10 @@ def trace(exam: str, row_id: str, *, workspace: Workspace | None = None) -> pd.D
     return pd.DataFrame(lines, columns=["what", "key", "detail"])
 
 
-def reject_row(exam: str, row_ids: str | Sequence[str], *, workspace: Workspace | None = None) -> list[Decision]:
+def reject_row(exam: str, row_ids: Names, *, workspace: Workspace | None = None) -> list[Decision]:
     """The labels are wrong. Reports leave their quartets out, and later exams neither state nor deny the claims."""
     workspace = workspace or Workspace()
-    rows = _rows(exam, [row_ids] if isinstance(row_ids, str) else row_ids, workspace)
+    rows = _rows(exam, listed(row_ids), workspace)
     decisions = [
         Decision("reject", row["claim"], {"exam": exam, "row": row["id"], "text": row["text"]}) for row in rows
     ]

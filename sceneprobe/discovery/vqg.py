@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from sceneprobe.arguments import listed
 from sceneprobe.discovery.examples import graph_examples
 from sceneprobe.errors import SceneprobeError, require_extra
 from sceneprobe.exams.views import load_image
@@ -55,7 +56,7 @@ def train(
     """
     workspace = workspace or Workspace()
     chosen, stored = settings_of(variant, **settings), _stored(name or variant, workspace)
-    folders = [vqa] if isinstance(vqa, str | Path) else vqa
+    folders = listed(vqa)
     notes: Counter[str] = Counter()
     examples = [example for folder in folders for example in read_vqa(Path(folder).expanduser(), notes)]
     if from_graph or not folders:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sceneprobe.discovery.gaps import Gap
-from sceneprobe.discovery.pictures import Pictures
+from sceneprobe.discovery.image_files import ImageFiles
 from sceneprobe.discovery.topics import blanks
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.imvqg.answers import as_question, words_of
@@ -28,10 +28,10 @@ class Question(NamedTuple):
 
 
 def questions_for(
-    gaps: Sequence[Gap], generator: Any, pictures: Pictures, lexicon: Lexicon, round: int
+    gaps: Sequence[Gap], generator: Any, files: ImageFiles, lexicon: Lexicon, round: int
 ) -> list[Question]:
     """`generator` is a `Stored` IMVQG, or None."""
-    views = [pictures.shown(gap.image, gap.entity) for gap in gaps]
+    views = [files.shown(gap.image, gap.entity) for gap in gaps]
     drawn = generator.candidates(views, [gap.topic.asks for gap in gaps], DRAWS) if generator else [[] for _ in gaps]
     return [
         Question(gap, view, *worded(gap, candidates, lexicon), round)

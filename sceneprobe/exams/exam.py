@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from sceneprobe.arguments import Names, listed
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.parquet import read_manifest, reading, write_with_manifest
 from sceneprobe.exams.statement import SCHEMA
@@ -83,6 +84,12 @@ def _counted(tables: Iterable[pa.Table], manifest: dict[str, Any]) -> Iterator[p
         images.update(table["image"].unique().to_pylist())
         yield table
     manifest |= {"statements": counts.total(), "images": len(images), "categories": dict(+counts)}
+
+
+def open_exams(names: Names, workspace: Workspace) -> list[Exam]:
+    if not names:
+        raise SceneprobeError("Name at least one exam.")
+    return [Exam(name, workspace) for name in dict.fromkeys(listed(names))]
 
 
 def exam_names(workspace: Workspace) -> list[str]:

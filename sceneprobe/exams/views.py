@@ -81,7 +81,7 @@ def _as_rgb(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
-        # Inks mean nothing without their profile: the plain formula makes print colours garish.
+        # Inks mean nothing without their profile: the plain formula makes print colors garish.
         try:
             converted = ImageCms.profileToProfile(
                 image, ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB"), outputMode="RGB"

@@ -11,7 +11,7 @@ from sceneprobe.generators.facts import Fact, Facts, Image, Link, Thing
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import Box
-from sceneprobe.scenes.tables import SALTS, SLOTS
+from sceneprobe.scenes.tables import FIRST_ADDED_SLOT, SALTS, SLOTS
 
 BLOCK_IMAGES = 2000
 
@@ -84,7 +84,7 @@ def _add_things(images: dict[int, Facts], rows: pl.DataFrame, lexicon: Lexicon) 
         share = w * h / (width * height) if box and width and height else None
         things[number] = thing = Thing(number, key, lexicon.noun(name), plural, box, share, status != "accepted", {})
         facts.add(thing)
-        facts.surveyed |= number % SLOTS < SLOTS // 2
+        facts.surveyed |= number % SLOTS < FIRST_ADDED_SLOT
     return things
 
 

@@ -1,7 +1,7 @@
 """Builds an exam from the graph."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from sceneprobe.arguments import Names, listed
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_keys
 from sceneprobe.exams.exam import Exam, write_exam
@@ -44,7 +45,7 @@ def build(
     slice: str | Path | None = None,
     split: str | None = None,
     exclude_images: str | Path | None = None,
-    categories: Sequence[str] = CATEGORIES,
+    categories: Names = CATEGORIES,
     min_share: float = VISIBLE_SHARE,
     progress: Callable[[int], None] | None = None,
     workspace: Workspace | None = None,
@@ -58,7 +59,7 @@ def build(
     counts = parse_hops(hops if hops is not None else "1-5" if kind == "complexity" else 1)
     kind = kind or ("capabilities" if counts == (1,) else "complexity")
     size = DEFAULT_SIZE if size is None else size
-    wanted = tuple(dict.fromkeys(categories))
+    wanted = tuple(dict.fromkeys(listed(categories)))
     options = Options(kind, size, seed, counts, context, negatives, split, wanted, min_share)
     sync_decisions(workspace)
     with open_graph(workspace) as graph:

@@ -5,9 +5,7 @@ first action or relation. The trees on the two ends of that edge become noun phr
 special-dynamic attributes before the noun and postpositive ones after it: "the black sleeping cat on a table".
 """
 
-import tomllib
 from collections.abc import Sequence
-from importlib.resources import files
 
 from sceneprobe.generators.claim import Claim
 from sceneprobe.generators.framing import OPPOSITE_FRAMING
@@ -15,8 +13,9 @@ from sceneprobe.generators.hops import Hop
 from sceneprobe.language.categories import GLOBAL_CATEGORIES
 from sceneprobe.language.inflection import indefinite, number_word
 from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.shipped import shipped_toml
 
-TEMPLATES = tomllib.loads((files(__package__) / "templates.toml").read_text(encoding="utf-8"))
+TEMPLATES = shipped_toml(__package__, "templates.toml")
 # A longer chain is hard to follow, so what would lengthen it gets a clause of its own.
 DEEPEST = 2
 OWN_CLAUSE = ("higher than", "lower than", "larger than", "smaller than")

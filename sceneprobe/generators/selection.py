@@ -1,9 +1,6 @@
 """Which images and phrases an exam may use: --split, --exclude-images and --slice."""
 
 import csv
-import re
-from collections.abc import Iterable
-from itertools import accumulate
 from pathlib import Path, PureWindowsPath
 
 import polars as pl
@@ -13,9 +10,10 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.generators.truths import Truth
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.slices import Slice
+from sceneprobe.scenes.readers.images import SUFFIX
+from sceneprobe.scenes.tables import image_keys_in
 
 TEST_SHARE = 0.2
-IMAGE_ENDING = re.compile(r"\.(jpe?g|png|gif|bmp|webp|tiff?)$")
 
 
 def allowed_images(
@@ -67,16 +65,12 @@ def _cells(line: str) -> list[str]:
 
 
 def _stem(text: str) -> str:
-    return IMAGE_ENDING.sub("", PureWindowsPath(text.strip(" \t\"'[],").lower()).name)
+    return SUFFIX.sub("", PureWindowsPath(text.strip(" \t\"'[],").lower()).name)
 
 
 def images_of(chosen: Slice) -> set[str]:
     """The slice's images, and every start of an entity's or a phrase's key that could be its image's."""
-    return {*chosen.images, *(start for key in (*chosen.entities, *chosen.phrases) for start in _starts(key))}
-
-
-def _starts(key: str) -> Iterable[str]:
-    return accumulate(re.split(r"(?=[/|])", key))
+    return {*chosen.images, *(start for key in (*chosen.entities, *chosen.phrases) for start in image_keys_in(key))}
 
 
 def is_in_slice(truth: Truth, chosen: Slice) -> bool:

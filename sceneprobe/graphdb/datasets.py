@@ -1,6 +1,6 @@
 """What the graph records about a data set, and what a writer asks an engine to change."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -67,9 +67,7 @@ class Change:
     dropped: list[Dataset]
     loads: list[Load]
     hypernyms: pl.DataFrame  # all that the graph has afterwards
-    decisions: pl.DataFrame = field(
-        default_factory=DECISIONS.to_frame
-    )  # added, or put in the place of those with their ids
+    decisions: pl.DataFrame  # added, or put in the place of those with their ids
 
     def concepts(self) -> pl.Series:
         names = [load.scan("concepts").collect()["name"] for load in self.loads]

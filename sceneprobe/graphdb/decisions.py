@@ -7,11 +7,12 @@ from dataclasses import replace
 from itertools import groupby
 
 from sceneprobe.exams.decisions import FORMAT_VERSION, Decision, journal, record, standing
-from sceneprobe.graphdb.elements import Element, ImageGraph, image_keys_in, read_images
+from sceneprobe.graphdb.elements import Element, ImageGraph, read_images
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.opening import open_graph
-from sceneprobe.graphdb.rewriting import Change, rewriting_steps
+from sceneprobe.graphdb.rewriting import Revision, rewriting_steps
 from sceneprobe.graphdb.settling import settled
+from sceneprobe.scenes.tables import image_keys_in
 from sceneprobe.storage import check_version
 from sceneprobe.workspace import Workspace
 
@@ -55,7 +56,7 @@ def _changes(
     decisions: list[Decision],
     proposals: Sequence[Element],
     withdrawn: Callable[[Element], bool],
-) -> Iterator[Change]:
+) -> Iterator[Revision]:
     by_image: defaultdict[str, list[Decision]] = defaultdict(list)
     for decision in decisions:
         for key in image_keys_in(decision.key):

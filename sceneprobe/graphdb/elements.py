@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 from sceneprobe.graphdb.datasets import PHRASE_TABLES
 from sceneprobe.graphdb.graph import Graph
-from sceneprobe.scenes.tables import SLOTS, phrase_key
-
-FIRST_ADDED_SLOT = SLOTS // 2
+from sceneprobe.scenes.tables import FIRST_ADDED_SLOT, SLOTS, phrase_key
 
 
 class Element(NamedTuple):
@@ -80,11 +78,6 @@ def read_images(graph: Graph, keys: Iterable[str]) -> dict[str, ImageGraph]:
     for image_id, noun in graph.read("discovery/complete", images=list(images)).iter_rows():
         images[image_id].complete |= {noun}
     return {image.key: image for image in images.values()}
-
-
-def image_keys_in(key: str) -> list[str]:
-    """Every beginning of an entity's, a phrase's or a claim's key that may be its image's: names can hold "/" too."""
-    return [key[:place] for place, character in enumerate(key + "/") if character in "/|"][1:]
 
 
 def _entity(row: dict[str, Any], image: ImageGraph) -> Element:

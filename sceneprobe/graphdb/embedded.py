@@ -24,6 +24,7 @@ from sceneprobe.graphdb.ladybug_process import run_in_process
 from sceneprobe.graphdb.ladybug_store import Store
 from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.storage import check_version, replacing
+from sceneprobe.terminal import first_line
 from sceneprobe.workspace import Workspace
 
 FILE = "graph.lbug"
@@ -106,9 +107,8 @@ class EmbeddedGraph(Graph):
             self._store = Store(self._path if self._identity else None)
             version = self.read("graph/version")["version"].max()
         except RuntimeError as error:
-            cause = str(error).splitlines()[0]
             raise SceneprobeError(
-                f"{self._path} can't be opened ({cause}). Upgrade Sceneprobe if a newer one wrote it; "
+                f"{self._path} can't be opened ({first_line(error)}). Upgrade Sceneprobe if a newer one wrote it; "
                 "if it is damaged, move it away and import or restore."
             ) from error
         check_version(version if isinstance(version, int) else 0, FORMAT_VERSION, self._path)

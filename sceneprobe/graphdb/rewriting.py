@@ -11,13 +11,13 @@ from sceneprobe.language.labels import Labels, label_attribute, label_global, la
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.batch import NO_BOX
 
-Change = tuple[ImageGraph, ImageGraph]  # as it is, and as it should be
+Revision = tuple[ImageGraph, ImageGraph]  # as it is, and as it should be
 
 _PROVENANCE = ("origin", "status", "source", "confidence", "round")
 _TABLES = ("entities", *PHRASE_TABLES)
 
 
-def rewriting_steps(changes: Sequence[Change], graph: Graph) -> list[Step]:
+def rewriting_steps(changes: Sequence[Revision], graph: Graph) -> list[Step]:
     """Imported rows are changed in place. Added ones are all written anew, since their slots may have moved."""
     lexicon, placed = graph.lexicon(), set(graph.read("graph/hypernyms").select("subject", "object").rows())
     steps = [*_removals(changes), *_changes(changes), *_additions([new for _, new in changes], lexicon, placed)]
@@ -27,7 +27,7 @@ def rewriting_steps(changes: Sequence[Change], graph: Graph) -> list[Step]:
     return [(f"discovery/write/{name}", parameters) for name, parameters in steps]
 
 
-def _removals(changes: Sequence[Change]) -> Iterator[Step]:
+def _removals(changes: Sequence[Revision]) -> Iterator[Step]:
     if images := [old.id for old, _ in changes if old.complete]:
         yield "remove_complete", {"images": images}
     for table in reversed(_TABLES):
@@ -35,7 +35,7 @@ def _removals(changes: Sequence[Change]) -> Iterator[Step]:
             yield f"remove_{table}", {"images": images}
 
 
-def _changes(changes: Sequence[Change]) -> Iterator[Step]:
+def _changes(changes: Sequence[Revision]) -> Iterator[Step]:
     alike: defaultdict[tuple[str, str, int | None], list[tuple[int, int | None]]] = defaultdict(list)
     for old, new in changes:
         for then, now in ((each, new.elements[key]) for key, each in old.elements.items() if each.imported):

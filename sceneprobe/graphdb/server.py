@@ -15,7 +15,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.datasets import FORMAT_VERSION, Change
 from sceneprobe.graphdb.graph import Graph, Rows, Step
 from sceneprobe.graphdb.ladybug_store import Store
-from sceneprobe.graphdb.server_link import Link, connect, first_line
+from sceneprobe.graphdb.server_link import Link, cause_of, connect
 from sceneprobe.graphdb.server_loading import load_change
 from sceneprobe.graphdb.server_writer import Writer, timed_out, writing
 from sceneprobe.storage import check_version
@@ -66,7 +66,7 @@ class ServerGraph(Graph):
             except Neo4jError as error:
                 if timed_out(error):
                     raise TimeoutError from None
-                raise SceneprobeError(f"The query failed: {first_line(error)}") from None
+                raise SceneprobeError(f"The query failed: {cause_of(error)}") from None
         return rows
 
     def _rows(self, text: str, parameters: dict[str, Any], columns: list[str]) -> list[list[Any]]:

@@ -12,6 +12,7 @@ from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jEr
 
 from sceneprobe.cypher import query_text
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.terminal import first_line
 
 CONNECT_SECONDS = 4
 
@@ -53,7 +54,7 @@ def connect(address: str) -> Iterator[Link]:
             ) from None
         except (DriverError, Neo4jError, ValueError) as error:
             raise SceneprobeError(
-                f"Can't reach Neo4j at {address} ({first_line(error.__cause__ or error)}). "
+                f"Can't reach Neo4j at {address} ({cause_of(error.__cause__ or error)}). "
                 "Start it, or use the embedded graph with --graph embedded."
             ) from None
         try:
@@ -64,12 +65,12 @@ def connect(address: str) -> Iterator[Link]:
                 f"Lost the connection to Neo4j at {address}. The graph is whole; run the command again once it is back."
             ) from None
         except Neo4jError as error:
-            raise SceneprobeError(f"Neo4j at {address} reports: {first_line(error)}") from error
+            raise SceneprobeError(f"Neo4j at {address} reports: {cause_of(error)}") from error
 
 
-def first_line(error: BaseException) -> str:
-    message = error.message if isinstance(error, Neo4jError) else str(error)
-    return (message or type(error).__name__).splitlines()[0]
+def cause_of(error: BaseException) -> str:
+    """The server's own words, without the codes that the driver puts around them."""
+    return first_line((isinstance(error, Neo4jError) and error.message) or error)
 
 
 def _driver(address: str) -> neo4j.Driver:

@@ -10,10 +10,10 @@ from typing import Any
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision
-from sceneprobe.graphdb.elements import FIRST_ADDED_SLOT, Element, ImageGraph
+from sceneprobe.graphdb.elements import Element, ImageGraph
 from sceneprobe.graphdb.rederiving import derived_phrases
 from sceneprobe.language.lexicon import Lexicon
-from sceneprobe.scenes.tables import SLOTS
+from sceneprobe.scenes.tables import FIRST_ADDED_SLOT, SLOTS
 
 STATUS_AFTER = {"confirm": "accepted", "answer": "accepted", "deny": "denied", "reject": "rejected"}
 _NOT_JOURNALED = ("status", "category", "id")

@@ -22,6 +22,13 @@ DISTRIBUTIONS = {
     "combinations": "combination",
     "origins": "origin",
 }
+TITLES = {
+    "categories": "Category",
+    "forms": "Static or dynamic",
+    "levels": "Global or local",
+    "combinations": "Entity combination",
+    "origins": "Origin",
+}
 _TALLY = pl.Schema(dict.fromkeys(DISTRIBUTIONS.values(), pl.String) | {"amount": pl.Int64})
 _ACCEPTED = pl.col("status") == "accepted"
 # What a touched row adds to the imported count: an accepted addition counts, and a withdrawn import no longer does.

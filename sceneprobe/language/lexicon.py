@@ -56,7 +56,3 @@ class Lexicon:
     def fingerprint(self) -> str:
         """Changes with any word of any list, and not with comments or line breaks."""
         return hashlib.sha256(json.dumps(self._lists, sort_keys=True).encode()).hexdigest()[:16]
-
-    def __reduce__(self) -> tuple[type["Lexicon"], tuple[Sequence[Extension]]]:
-        # Worker processes get the extensions, since caches can't be pickled.
-        return Lexicon, (self.extensions,)

@@ -10,12 +10,13 @@ from typing import Any, get_args
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.language.words import Geometry, PredicateKind
+from sceneprobe.storage import check_version
 
 Entries = dict[str, list[str]]
 Lists = dict[str, Entries]  # by file name, without ".txt"
-Extension = dict[str, Any]  # {"version": VERSION, "lists": Lists}, or {} for none
+Extension = dict[str, Any]  # {"version": FORMAT_VERSION, "lists": Lists}, or {} for none
 
-VERSION = 1
+FORMAT_VERSION = 1
 DATA = Path(__file__).parent / "data"
 VALUE_CATEGORIES = tuple(
     name for name in CATEGORIES if name not in {"counting", "presence", "compare", "possession", "spatial", "movement"}
@@ -58,7 +59,7 @@ MOVING = {
     "predicate-aliases", "inverses",
 }  # fmt: skip
 _ALIASES = {"nouns": "noun-aliases", "values": "value-aliases", "predicates": "predicate-aliases"}
-# Terminal colour codes, control characters that are not white space, and zero-width and direction marks.
+# Terminal color codes, control characters that are not white space, and zero-width and direction marks.
 _INVISIBLE = re.compile(
     r"\x1b\[[0-9;]*m|(?!\s)[\x00-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]"
 )
@@ -83,13 +84,13 @@ def read_extension(folder: Path) -> Extension:
             names = ", ".join(f"{name}.txt" for name in shipped_lists())
             raise SceneprobeError(f"{path}: not a lexicon file. Move it away, or name it one of: {names}.")
         lists[path.stem] = read_entries(path)
-    return {"version": VERSION, "lists": lists} if lists else {}
+    return {"version": FORMAT_VERSION, "lists": lists} if lists else {}
 
 
 def value_groups_extension(groups: dict[str, list[str]]) -> Extension:
     """A data set's declared attributes, each of which takes one of its values at a time."""
     exclusive = {normalise(name): [normalise(value) for value in values] for name, values in groups.items()}
-    return {"version": VERSION, "lists": {"exclusive-values": exclusive}} if groups else {}
+    return {"version": FORMAT_VERSION, "lists": {"exclusive-values": exclusive}} if groups else {}
 
 
 def read_entries(path: Path) -> Entries:
@@ -136,11 +137,7 @@ def split_heading(heading: str) -> tuple[str, str | None]:
 def merged_lists(extensions: Sequence[Extension]) -> Lists:
     lists = dict(shipped_lists())
     for extension in filter(None, extensions):
-        if extension["version"] > VERSION:
-            raise SceneprobeError(
-                f"The stored lexicon has format version {extension['version']}, and this Sceneprobe reads up to "
-                f"{VERSION}. Upgrade Sceneprobe."
-            )
+        check_version(extension["version"], FORMAT_VERSION, "The stored lexicon")
         for file, aliases in _ALIASES.items():
             # A word that is given a place of its own stops being another word's alias.
             placed = heading_of(extension["lists"].get(file, {}))

@@ -12,10 +12,11 @@ import pandas as pd
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.run import Run, write_run
 from sceneprobe.models.naming import RunName, default_name
-from sceneprobe.models.notes import first_line, note
+from sceneprobe.models.notes import note
 from sceneprobe.models.outcomes import scores_table
 from sceneprobe.models.planning import open_exams
 from sceneprobe.models.replies import margin_of_value
+from sceneprobe.terminal import first_line
 from sceneprobe.workspace import Workspace
 
 # In order of preference. VLMEvalKit writes the right answer under "answer", and the model's under "prediction".

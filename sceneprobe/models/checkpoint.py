@@ -9,7 +9,7 @@ from typing import Any
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.pictures import digest_file
 from sceneprobe.exams.statement import short_hash
-from sceneprobe.models.notes import first_line
+from sceneprobe.terminal import first_line
 
 # What a trainer leaves beside the weights, and no margin depends on.
 BOOKKEEPING = re.compile(r"optimizer|scheduler|scaler|rng_state|trainer_state|training_args|events\.out|README|\.")

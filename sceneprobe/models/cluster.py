@@ -19,10 +19,11 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.models.loading import Model, is_endpoint
-from sceneprobe.models.notes import first_line, note
+from sceneprobe.models.notes import note
 from sceneprobe.models.running import Job, Result
 from sceneprobe.models.scorer import Description, Scorer
 from sceneprobe.models.worker import Worker
+from sceneprobe.terminal import first_line
 
 SECONDS_A_CHUNK = 4.0  # what a lost worker costs
 MAX_CHUNK = 512

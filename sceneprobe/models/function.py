@@ -14,11 +14,11 @@ from PIL import Image
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.pictures import digest_file
-from sceneprobe.models.notes import first_line
 from sceneprobe.models.options import Options
 from sceneprobe.models.prompts import choose_prompt
 from sceneprobe.models.replies import margin_of_value
 from sceneprobe.models.scorer import BLANK, NEW_WEIGHTS, Prepared, Query, Scorer
+from sceneprobe.terminal import first_line
 
 
 class FunctionScorer(Scorer):

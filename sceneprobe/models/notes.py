@@ -19,11 +19,6 @@ def note(text: str) -> None:
     console.print(printable(text), soft_wrap=True)
 
 
-def first_line(error: BaseException) -> str:
-    """A library's error, short enough for a message of ours."""
-    return printable(next((line for line in str(error).splitlines() if line.strip()), type(error).__name__))[:300]
-
-
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal, and a line now and then in a log."""

@@ -21,17 +21,10 @@ from sceneprobe.models import shots
 from sceneprobe.models.options import Asking
 from sceneprobe.models.running import Job
 from sceneprobe.models.scorer import Query, Shot
-from sceneprobe.workspace import Workspace
 
 COLUMNS = ["id", "group", "image", "image_path", "view", "text", "width", "height"]
 # Without an image to share, smaller jobs only mean steadier progress.
 MAX_QUERIES, MAX_BLIND_QUERIES = 1024, 64
-
-
-def open_exams(names: str | Sequence[str], workspace: Workspace) -> list[Exam]:
-    if not names:
-        raise SceneprobeError("Name at least one exam.")
-    return [Exam(name, workspace) for name in dict.fromkeys([names] if isinstance(names, str) else names)]
 
 
 def plan(exam: Exam, asking: Asking, pictures: "Pictures") -> pd.DataFrame:

@@ -15,10 +15,10 @@ from safetensors import SafetensorError
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.models import hardware
 from sceneprobe.models.checkpoint import Checkpoint, find_checkpoint
-from sceneprobe.models.notes import first_line
 from sceneprobe.models.options import Options
 from sceneprobe.models.prompts import choose_prompt
 from sceneprobe.models.scorer import Prepared, Scorer
+from sceneprobe.terminal import first_line
 
 ANSWER_TOKENS = 16
 

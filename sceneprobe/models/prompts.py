@@ -1,13 +1,12 @@
 """The words around a statement."""
 
 import re
-import tomllib
-from importlib.resources import files
 from typing import NamedTuple
 
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.shipped import shipped_toml
 
-DEFAULTS = tomllib.loads(files("sceneprobe.models").joinpath("prompts.toml").read_text("utf-8"))
+DEFAULTS = shipped_toml(__package__, "prompts.toml")
 SLOT = re.compile(r"\{(statement|clause)\}")
 
 

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.pictures import Picture
 from sceneprobe.exams.views import UnreadableImage, apply_view
-from sceneprobe.models.notes import first_line, note
+from sceneprobe.models.notes import note
 from sceneprobe.models.scorer import Prepared, Query, Scorer
+from sceneprobe.terminal import first_line
 
 FILES_AHEAD_A_THREAD = 12
 

@@ -1,14 +1,16 @@
 """Scoring exams: plan the work, do what is not stored yet, and write one run for each exam."""
 
 import uuid
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from sceneprobe.arguments import Names
 from sceneprobe.errors import SceneprobeError, require_extra
+from sceneprobe.exams.exam import open_exams
 from sceneprobe.exams.run import Run, write_run
 from sceneprobe.exams.scores import ScoreStore
 from sceneprobe.models.loading import Model, load_scorer
@@ -16,7 +18,7 @@ from sceneprobe.models.naming import RunName, default_name
 from sceneprobe.models.notes import note, progress
 from sceneprobe.models.options import Asking
 from sceneprobe.models.outcomes import outcomes, refuse_if_all_unreadable
-from sceneprobe.models.planning import Pictures, jobs_for, open_exams, plan
+from sceneprobe.models.planning import Pictures, jobs_for, plan
 from sceneprobe.models.running import Job, Result, run_jobs
 from sceneprobe.models.scorer import Description
 from sceneprobe.workspace import Workspace
@@ -25,7 +27,7 @@ Runner = Callable[[Iterable[Job]], Generator[Result, None, None]]
 
 
 def score(
-    exams: str | Sequence[str],
+    exams: Names,
     model: Model,
     *,
     name: str | None = None,

@@ -10,8 +10,7 @@ from typing import Any
 import httpx
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.models.notes import first_line
-from sceneprobe.terminal import printable
+from sceneprobe.terminal import first_line, printable
 
 ATTEMPTS = 8
 FIRST_WAIT, LONGEST_WAIT = 0.5, 900.0

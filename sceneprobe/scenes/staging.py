@@ -1,23 +1,21 @@
 """Turns a source into the Parquet tables that a graph engine loads, a batch of scenes at a time."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 import pyarrow.parquet as pq
 import xxhash
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.language.lexicon import Lexicon, value_groups_extension
+from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.batch import Batch, batch_of
 from sceneprobe.scenes.cleaning import clean
 from sceneprobe.scenes.deriving import phrases_of
 from sceneprobe.scenes.scene import Scene, Source
-from sceneprobe.scenes.tables import SCHEMAS, SLOTS, image_key, salt_of
+from sceneprobe.scenes.tables import FIRST_ADDED_SLOT, SCHEMAS, SLOTS, image_key, salt_of
 
 BATCH_ROWS = 300_000
 DIGEST_BYTES = 1 << 14
@@ -27,8 +25,6 @@ DIGEST_BYTES = 1 << 14
 class Staged:
     fingerprint: str
     counts: dict[str, int]
-    notes: Counter[str]
-    extension: dict[str, Any]
 
 
 def stage(source: Source, lexicon: Lexicon, folder: Path) -> Staged:
@@ -62,7 +58,7 @@ def stage(source: Source, lexicon: Lexicon, folder: Path) -> Staged:
     if not counts["images"]:
         raise SceneprobeError(f'The files of "{source.name}" hold no image.')
     _sort_by_salt(folder)
-    return Staged(f"{checksum % (1 << 64):016x}", counts, source.notes, value_groups_extension(source.value_groups))
+    return Staged(f"{checksum % (1 << 64):016x}", counts)
 
 
 def _batches(scenes: Iterator[Scene]) -> Iterator[list[Scene]]:
@@ -97,11 +93,10 @@ def _tables(batch: Batch, source: Source, lexicon: Lexicon) -> dict[str, pl.Data
         tables[name] = phrases.with_columns(id=pl.col("next_id") + pl.int_range(pl.len()).over("image"))
         taken = taken.join(phrases.group_by("image").len(), on="image", how="left")
         taken = taken.select("image", next_id=pl.col("next_id") + pl.col("len").fill_null(0))
-    crowded = images.join(taken, on="image").filter(pl.col("next_id") - pl.col("image") > SLOTS // 2)
+    crowded = images.join(taken, on="image").filter(pl.col("next_id") - pl.col("image") > FIRST_ADDED_SLOT)
     if len(crowded):
-        # The other half of the slots is kept for what people add later.
         raise SceneprobeError(
-            f"The image {crowded['key'][0]} has more than {SLOTS // 2:,} phrases, which is the limit."
+            f"The image {crowded['key'][0]} has more than {FIRST_ADDED_SLOT:,} phrases, which is the limit."
         )
     return tables
 

@@ -5,10 +5,13 @@ from that id up, in an order that depends on their content alone. So `id % SLOTS
 `id - id % SLOTS` is the image. Ids never leave the graph: exams and decisions hold keys.
 """
 
+import re
+
 import polars as pl
 import xxhash
 
 SLOTS = 1 << 16
+FIRST_ADDED_SLOT = SLOTS // 2  # the upper half is kept for what people and models add after the import
 SALTS = 1 << 31
 
 _BOX = dict.fromkeys(("x", "y", "w", "h"), pl.Int64)
@@ -65,6 +68,11 @@ def salt_of(image_name: str) -> int:
 
 def image_key(dataset: str, image_name: str) -> str:
     return f"{dataset}/{image_name}"
+
+
+def image_keys_in(key: str) -> list[str]:
+    """Every beginning of an entity's, a phrase's or a claim's key that may be its image's: names can hold "/" too."""
+    return [key[: mark.start()] for mark in re.finditer(r"[/|]|$", key)][1:]
 
 
 def phrase_key(subject_key: str, predicate: str, object_key: str) -> str:

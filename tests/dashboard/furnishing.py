@@ -15,7 +15,7 @@ from tests.analysis.simulated import HOSTILE, store_run
 
 
 def render_with_odd_names(folder, count=60):
-    """The commonest nouns take the hostile names. One colour in five is left out, for discovery to ask about."""
+    """The commonest nouns take the hostile names. One color in five is left out, for discovery to ask about."""
     path = render(folder, count)
     scenes = json.loads(path.read_text())
     things = [thing for scene in scenes.values() if "objects" in scene for thing in scene["objects"].values()]
@@ -40,7 +40,7 @@ def furnish(workspace, scenes):
 
 
 def add_run(exam, name, skill, **manifest):
-    """Every run is worse than chance on colours."""
+    """Every run is worse than chance on colors."""
     rows = pl.DataFrame(exam.table(["id", "label", "category", "hops"]))
     skill = np.where(rows["category"] == "color", -0.5, skill / np.sqrt(rows["hops"].to_numpy()))
     noise = np.random.default_rng(list(name.encode())).normal(size=len(rows))

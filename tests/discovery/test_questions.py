@@ -12,12 +12,12 @@ from sceneprobe.discovery.gaps import Gap
 from sceneprobe.discovery.replies import persons_values, values_in
 from sceneprobe.discovery.topics import TOPICS
 from sceneprobe.discovery.wording import AIMED, GENERATED, TEMPLATE, Question, worded
-from sceneprobe.graphdb.elements import Element, image_keys_in
+from sceneprobe.graphdb.elements import Element
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.function import FunctionScorer
 from sceneprobe.models.imvqg.answers import ANSWER_CATEGORIES
 from sceneprobe.models.options import Options
-from sceneprobe.scenes.tables import image_key, phrase_key
+from sceneprobe.scenes.tables import image_key, image_keys_in, phrase_key
 
 LEXICON = Lexicon()
 

@@ -18,47 +18,47 @@ def halves(size=(64, 32)):
     return image
 
 
-def colours(image):
+def colors(image):
     assert image.mode == "RGB"
     return [pytest.approx(image.getpixel((x, image.height // 2)), abs=6) for x in (1, image.width - 2)]
 
 
 @pytest.mark.parametrize(("mode", "file"), [("CMYK", "a.jpg"), ("CMYK", "a.tif"), ("P", "a.gif"), ("RGBA", "a.png")])
-def test_colour_modes_keep_their_colours(tmp_path, mode, file):
+def test_color_modes_keep_their_colors(tmp_path, mode, file):
     halves().convert(mode).save(tmp_path / file)
-    assert colours(load_image(tmp_path / file)) == [RED, BLUE]
+    assert colors(load_image(tmp_path / file)) == [RED, BLUE]
 
 
 @pytest.mark.parametrize("file", ["a.png", "a.tif", "a.pgm"])
 def test_16_bit_grey_is_scaled_not_clipped(tmp_path, file):
     Image.fromarray(np.repeat([[64 * 257] * 4 + [192 * 257] * 4], 4, axis=0).astype(np.uint16)).save(tmp_path / file)
-    assert colours(load_image(tmp_path / file)) == [(64, 64, 64), (192, 192, 192)]
+    assert colors(load_image(tmp_path / file)) == [(64, 64, 64), (192, 192, 192)]
 
 
 @pytest.mark.parametrize("file", ["a.png", "a.gif"])
-def test_transparent_parts_are_white_whatever_colour_they_hide(tmp_path, file):
+def test_transparent_parts_are_white_whatever_color_they_hide(tmp_path, file):
     image = halves().convert("RGBA")
     image.paste((0, 0, 0, 0), (0, 0, 32, 32))
     image.save(tmp_path / file)
-    assert colours(load_image(tmp_path / file)) == [WHITE, BLUE]
+    assert colors(load_image(tmp_path / file)) == [WHITE, BLUE]
 
 
 def test_a_crop_is_taken_after_turning_the_image_upright(tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
     halves().transpose(Image.Transpose.ROTATE_90).save(tmp_path / "a.jpg", exif=exif, quality=95)
-    assert colours(load_image(tmp_path / "a.jpg")) == [RED, BLUE]
-    assert colours(load_view(tmp_path / "a.jpg", View((40, 0, 24, 32)))) == [BLUE, BLUE]
+    assert colors(load_image(tmp_path / "a.jpg")) == [RED, BLUE]
+    assert colors(load_view(tmp_path / "a.jpg", View((40, 0, 24, 32)))) == [BLUE, BLUE]
 
 
 def test_the_crop_comes_before_the_mirror():
-    assert colours(apply_view(halves(), View((0, 0, 20, 32), mirror=True))) == [RED, RED]
-    assert colours(apply_view(halves(), View(mirror=True))) == [BLUE, RED]
+    assert colors(apply_view(halves(), View((0, 0, 20, 32), mirror=True))) == [RED, RED]
+    assert colors(apply_view(halves(), View(mirror=True))) == [BLUE, RED]
 
 
 def test_a_crop_is_scaled_to_a_smaller_copy():
     crop = apply_view(halves(), View((320, 0, 320, 160)), size=(640, 320))
-    assert (crop.size, colours(crop)) == ((32, 16), [BLUE, BLUE])
+    assert (crop.size, colors(crop)) == ((32, 16), [BLUE, BLUE])
 
 
 @given(st.integers(0, 639), st.integers(0, 319), st.integers(1, 900), st.integers(1, 900))

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from sceneprobe.models.imvqg.model import Model
+from sceneprobe.models.imvqg.questioner import Questioner
 from sceneprobe.models.imvqg.settings import Settings
 from sceneprobe.models.imvqg.vocabulary import Vocabulary
 from tests.imvqg.toy import small, toy_examples
@@ -10,7 +10,7 @@ from tests.imvqg.toy import small, toy_examples
 def network_and_batch(settings):
     examples, features = toy_examples(8)
     torch.manual_seed(0)
-    model = Model(settings, Vocabulary.of(f"{e.question} {e.answer}" for e in examples), {"color": 1}, "")
+    model = Questioner(settings, Vocabulary.of(f"{e.question} {e.answer}" for e in examples), {"color": 1}, "")
     return model.network, model.batch(examples, features)
 
 

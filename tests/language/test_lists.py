@@ -1,5 +1,4 @@
 import json
-import pickle
 import subprocess
 import sys
 
@@ -102,11 +101,6 @@ def test_declared_values_exclude_each_other_and_known_ones_keep_their_meaning():
         "color",
         "color",
     ]
-
-
-def test_a_lexicon_survives_pickling(tmp_path):
-    extended = Lexicon([extension(tmp_path, nouns="animal: zorb")])
-    assert pickle.loads(pickle.dumps(extended)).noun("zorb").kind == "animal"
 
 
 def test_loading_imports_no_language_library():

@@ -30,15 +30,15 @@ def make_exam(workspace, tmp_path):
     def make(name="exam", pairs=3, nouns=NOUNS[:2], view=None, pixels=True):
         rows = []
         for number in range(2 * pairs):
-            colour, path = ("red", "blue")[number % 2], tmp_path / f"{number}.png"
+            color, path = ("red", "blue")[number % 2], tmp_path / f"{number}.png"
             if not path.exists():
-                Image.blend(Image.new("RGB", (48, 40), colour), noise(number), 0.3).save(path)
+                Image.blend(Image.new("RGB", (48, 40), color), noise(number), 0.3).save(path)
             for noun in nouns:
                 for said in "red", "blue":
                     text, group = f"The {noun} is {said}.", f"{number // 2}-{noun}"
                     row = statement_id(str(number), view, text), group, f"{group}-{number}", group, str(number)
                     rows.append(
-                        Statement(*row, str(path) if pixels else None, view, text, said == colour, "color")._replace(
+                        Statement(*row, str(path) if pixels else None, view, text, said == color, "color")._replace(
                             phrases=((noun, "is", said),), concept=noun, photo=f"photo {number}", claim=row[0]
                         )
                     )

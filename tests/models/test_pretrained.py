@@ -13,9 +13,9 @@ pytestmark = pytest.mark.model
 TEXTS = ["The circle is red.", "The circle is blue.", "There is a large dog to the left of the circle."]
 
 
-def circle(colour):
+def circle(color):
     image = Image.new("RGB", (320, 240), "white")
-    ImageDraw.Draw(image).circle((160, 120), 90, colour)
+    ImageDraw.Draw(image).circle((160, 120), 90, color)
     return image
 
 

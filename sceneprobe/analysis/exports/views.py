@@ -95,6 +95,6 @@ def _encoded(view: Row) -> tuple[bytes, str]:
             ):
                 return Path(view["image_path"]).read_bytes(), _SUFFIXES[original.format]
     content = io.BytesIO()
-    image.info.clear()  # The source's colour profile may not be one for RGB.
+    image.info.clear()  # The source's color profile may not be one for RGB.
     image.save(content, "PNG", compress_level=1)
     return content.getvalue(), ".png"

@@ -59,7 +59,7 @@ def heat_map(figures: pd.DataFrame, runs: Sequence[str], by: str, link: Link = N
 
 
 def _shade(value: float, chance: float, statements: int) -> tuple[str, int]:
-    """No colour at chance, and full colour at either end, unless the slice is too thin to be believed."""
+    """No color at chance, and full color at either end, unless the slice is too thin to be believed."""
     full = 60 * min(1, statements / ENOUGH_STATEMENTS)
     if pd.isna(chance):
         return "bad", round(full * value)

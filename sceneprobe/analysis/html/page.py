@@ -68,14 +68,14 @@ def shots_curve(overall: pd.DataFrame, results: Results) -> Markup | None:
 
 def _exam_sections(report: Report, results: Results, metrics: Sequence[str]) -> Iterator[Section]:
     figures = report.figures[report.figures["exam"] == results.exam.name]
-    runs, colours = ranked(figures, results), list(results.runs)
+    runs, colors = ranked(figures, results), list(results.runs)
     overall = figures[(figures["by"] == OVERALL) & (figures["metric"] == results.headline)]
     board = tables.leaderboard(results, figures, runs)._replace(notes=report.notes[results.exam.name])
-    yield "Leaderboard", [charts.ranking(overall, colours), table(board)]
+    yield "Leaderboard", [charts.ranking(overall, colors), table(board)]
     for (by, metric), part in figures[figures["by"] != OVERALL].groupby(["by", "metric"], sort=False):
         if metric in metrics:
-            drawn = [charts.radar(part, colours)] if by == "category" else []
-            drawn += [charts.curve(part, colours, "run", "slice", "hops")] if by == "hops" else []
+            drawn = [charts.radar(part, colors)] if by == "category" else []
+            drawn += [charts.curve(part, colors, "run", "slice", "hops")] if by == "hops" else []
             yield (
                 tables.breakdown_title(str(by), str(metric)).capitalize(),
                 [charts.heat_map(part, runs, str(by)), *drawn],

@@ -19,11 +19,12 @@ from sceneprobe.models.chat.packed import PackedPath
 from sceneprobe.models.chat.template import Template
 from sceneprobe.models.checkpoint import Checkpoint
 from sceneprobe.models.conversation import TESTED, Turn, conversation, open_question
-from sceneprobe.models.notes import first_line, note
+from sceneprobe.models.notes import note
 from sceneprobe.models.odds import answer_tokens, float32_output, yes_over_no
 from sceneprobe.models.options import Options
 from sceneprobe.models.pretrained import ANSWER_TOKENS, PretrainedScorer, inference
 from sceneprobe.models.scorer import Prepared, Query
+from sceneprobe.terminal import first_line
 
 TILING_SWITCHES = ("do_image_splitting", "crop_to_patches")
 # How far rounding alone may move a margin between the two paths.
@@ -32,7 +33,7 @@ TOLERANCES = {"float32": 1e-3, "float16": 0.15, "bfloat16": 0.5}
 MISFITS = (NotImplementedError, TypeError, ValueError, KeyError, IndexError, AttributeError, RuntimeError)
 
 
-class Shown(NamedTuple):
+class Sight(NamedTuple):
     image: Image.Image | None
     packed: Any  # the same queries, as the packed path takes them
 
@@ -89,7 +90,7 @@ class ChatScorer(PretrainedScorer):
             self.processor.image_processor([image])  # If the fault lies with this image, only it is given up.
         if misfit is not None:
             self._give_up_packing(misfit)
-        return Prepared(packed.tokens if packed else self.batch_tokens, Shown(image, packed), conversations)
+        return Prepared(packed.tokens if packed else self.batch_tokens, Sight(image, packed), conversations)
 
     def _score(self, batch: Sequence[Prepared]) -> list[list[float]]:
         if (path := self.packed) is not None:

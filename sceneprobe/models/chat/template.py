@@ -9,7 +9,7 @@ from jinja2 import TemplateError
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.models.conversation import Turn
-from sceneprobe.models.notes import first_line
+from sceneprobe.terminal import first_line
 
 _SLOT = "\ue000"  # a private-use character, which no template writes
 

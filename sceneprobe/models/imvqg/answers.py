@@ -1,20 +1,19 @@
 """The 15 answer categories, and the words of questions and answers."""
 
 import re
-import tomllib
-from importlib.resources import files
 
+from sceneprobe.language.inflection import number_word
 from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.shipped import shipped_toml
 
-_ANSWERS: dict[str, list[str]] = tomllib.loads((files(__package__) / "answers.toml").read_text(encoding="utf-8"))
+_ANSWERS: dict[str, list[str]] = shipped_toml(__package__, "answers.toml")
 ANSWER_CATEGORIES = tuple(_ANSWERS)
 CATEGORY_OF = {answer: category for category, answers in _ANSWERS.items() for answer in answers}
 # The paper's deployment chooses among these four.
 PICKED_CATEGORIES = ("object", "attribute", "color", "material")
 
 _WORD = re.compile(r"'s\b|\w+(?:[:-]\w+)*")
-_NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_DIGITS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS)}
+_DIGITS = {number_word(number): str(number) for number in range(11)}
 _OF_KIND = {"person": "people", "food": "food", "place": "location"}
 _OF_VALUE = {name: name for name in ("color", "material", "shape", "activity")}
 _OF_VALUE |= {"scene": "location", "room": "location", "season": "time"}

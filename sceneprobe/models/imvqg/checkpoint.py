@@ -10,7 +10,7 @@ from safetensors.torch import save_file
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.models.hardware import choose_device
-from sceneprobe.models.imvqg.model import Model
+from sceneprobe.models.imvqg.questioner import Questioner
 from sceneprobe.models.imvqg.settings import Settings
 from sceneprobe.models.imvqg.vocabulary import Vocabulary
 from sceneprobe.storage import check_version, replacing
@@ -19,7 +19,7 @@ FORMAT_VERSION = 1
 OPTIMIZER = "optimizer/"
 
 
-def save_model(model: Model, path: Path, optimizer: torch.optim.Optimizer | None = None) -> None:
+def save_model(model: Questioner, path: Path, optimizer: torch.optim.Optimizer | None = None) -> None:
     tensors = dict(model.state_dict())
     for number, state in (optimizer.state_dict()["state"] if optimizer else {}).items():
         tensors |= {f"{OPTIMIZER}{number}/{name}": tensor for name, tensor in state.items()}
@@ -37,13 +37,13 @@ def save_model(model: Model, path: Path, optimizer: torch.optim.Optimizer | None
         save_file(copies, draft, {"sceneprobe": json.dumps(manifest)})
 
 
-def load_model(path: Path) -> Model:
+def load_model(path: Path) -> Questioner:
     try:
         with safe_open(path, "pt") as file:
             manifest = json.loads((file.metadata() or {})["sceneprobe"])
             check_version(manifest["version"], FORMAT_VERSION, path)
             settings, vocabulary = Settings(**manifest["settings"]), Vocabulary(manifest["words"])
-            model = Model(settings, vocabulary, manifest["counts"], manifest["fingerprint"])
+            model = Questioner(settings, vocabulary, manifest["counts"], manifest["fingerprint"])
             model.load_state_dict({name: file.get_tensor(name) for name in model.state_dict()})
     except (SafetensorError, KeyError) as error:
         raise SceneprobeError(

@@ -18,8 +18,9 @@ from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.models.hardware import choose_device
 from sceneprobe.models.imvqg.examples import Shown
 from sceneprobe.models.imvqg.network import FEATURES
-from sceneprobe.models.notes import first_line, note
+from sceneprobe.models.notes import note
 from sceneprobe.storage import replacing
+from sceneprobe.terminal import first_line
 
 BACKBONE = "resnet18.a1_in1k"
 SIDE = 224

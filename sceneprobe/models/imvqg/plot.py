@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
 from sceneprobe.models.imvqg.examples import Example
-from sceneprobe.models.imvqg.model import Model
+from sceneprobe.models.imvqg.questioner import Questioner
 from sceneprobe.models.imvqg.trial import codes_of, held_out_rows
 from sceneprobe.storage import replacing
 
@@ -18,7 +18,7 @@ CATEGORIES_SHOWN = 8
 POINTS_EACH = 100
 
 
-def plot_spaces(models: dict[str, Model], examples: Sequence[Example], features: torch.Tensor, path: Path) -> None:
+def plot_spaces(models: dict[str, Questioner], examples: Sequence[Example], features: torch.Tensor, path: Path) -> None:
     """A panel for each space of each model, with test examples of the commonest categories."""
     test = held_out_rows(examples)
     shown = [name for name, _ in Counter(examples[row].category for row in test).most_common(CATEGORIES_SHOWN)]

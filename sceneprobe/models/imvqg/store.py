@@ -10,7 +10,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.models.imvqg.checkpoint import load_model, save_model
 from sceneprobe.models.imvqg.examples import Example, Shown, read_examples, write_examples
 from sceneprobe.models.imvqg.features import image_features
-from sceneprobe.models.imvqg.model import Model
+from sceneprobe.models.imvqg.questioner import Questioner
 from sceneprobe.models.imvqg.settings import Settings
 from sceneprobe.models.imvqg.training import fingerprint_of, fit
 from sceneprobe.models.notes import note
@@ -25,14 +25,14 @@ class Stored:
         self.cache = workspace.folder / "vqg" / ".features"
         self.path = self.folder / "model.safetensors"
 
-    def model(self) -> Model:
+    def model(self) -> Questioner:
         if not self.path.exists():
             found = ", ".join(sorted(path.parent.name for path in self.folder.parent.glob(f"*/{self.path.name}")))
             advice = f"Found: {found}." if found else "Make one with: sceneprobe vqg train"
             raise SceneprobeError(f'No question generator "{self.name}" in {self.folder.parent}. {advice}')
         return load_model(self.path)
 
-    def examples(self, model: Model) -> tuple[list[Example], torch.Tensor]:
+    def examples(self, model: Questioner) -> tuple[list[Example], torch.Tensor]:
         """Those of all three splits that the model was trained with, and their features."""
         return self._readable(read_examples(self._examples_path(model)))
 
@@ -45,7 +45,7 @@ class Stored:
         by_row = dict(zip(rows, drawn, strict=True))
         return [by_row.get(row, []) for row in range(len(views))]
 
-    def train(self, examples: Sequence[Example], settings: Settings) -> Model:
+    def train(self, examples: Sequence[Example], settings: Settings) -> Questioner:
         """An earlier model of this name stays in use until the new one is whole."""
         examples, features = self._readable(examples)
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -55,7 +55,7 @@ class Stored:
         except Timeout:
             raise SceneprobeError(f'Another command is training "{self.name}". Wait, or use another --name.') from None
 
-    def _train(self, examples: list[Example], features: torch.Tensor, settings: Settings) -> Model:
+    def _train(self, examples: list[Example], features: torch.Tensor, settings: Settings) -> Questioner:
         if self.path.exists() and (model := self.model()).fingerprint == fingerprint_of(examples, features, settings):
             note(f'"{self.name}" is already trained on these questions with these settings.')
             return model
@@ -68,7 +68,7 @@ class Stored:
                 path.unlink(missing_ok=True)
         return model
 
-    def _examples_path(self, model: Model) -> Path:
+    def _examples_path(self, model: Questioner) -> Path:
         return self.folder / f"examples-{model.fingerprint}.parquet"
 
     def _readable(self, examples: Sequence[Example]) -> tuple[list[Example], torch.Tensor]:

@@ -11,8 +11,8 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.models.hardware import choose_device
 from sceneprobe.models.imvqg.checkpoint import load_model, restore_optimizer, save_model
 from sceneprobe.models.imvqg.examples import Example, rows_in
-from sceneprobe.models.imvqg.model import CHUNK, Model
 from sceneprobe.models.imvqg.network import Batch
+from sceneprobe.models.imvqg.questioner import CHUNK, Questioner
 from sceneprobe.models.imvqg.settings import Settings
 from sceneprobe.models.imvqg.vocabulary import Vocabulary
 from sceneprobe.models.notes import note
@@ -33,7 +33,7 @@ def fit(
     features: torch.Tensor,
     settings: Settings,
     unfinished: Path | None = None,
-) -> Model:
+) -> Questioner:
     """Learn from the training split. `unfinished` is written after every epoch, and read if it is of this very run."""
     rows, held_out = rows_in("train", examples), rows_in("validation", examples)
     if not rows:
@@ -55,15 +55,17 @@ def fit(
     return model
 
 
-def _started(examples: Sequence[Example], settings: Settings, fingerprint: str) -> tuple[Model, torch.optim.Optimizer]:
+def _started(
+    examples: Sequence[Example], settings: Settings, fingerprint: str
+) -> tuple[Questioner, torch.optim.Optimizer]:
     torch.manual_seed(settings.seed)
     vocabulary = Vocabulary.of(f"{example.question} {example.expected}" for example in examples)
     counts = dict(Counter(example.category for example in examples).most_common())
-    model = Model(settings, vocabulary, counts, fingerprint).to(choose_device(None))
+    model = Questioner(settings, vocabulary, counts, fingerprint).to(choose_device(None))
     return model, _optimizer(model)
 
 
-def _resumed(unfinished: Path | None, fingerprint: str) -> tuple[Model, torch.optim.Optimizer] | None:
+def _resumed(unfinished: Path | None, fingerprint: str) -> tuple[Questioner, torch.optim.Optimizer] | None:
     if unfinished is None or not unfinished.exists() or (model := load_model(unfinished)).fingerprint != fingerprint:
         return None
     optimizer = _optimizer(model)
@@ -71,11 +73,11 @@ def _resumed(unfinished: Path | None, fingerprint: str) -> tuple[Model, torch.op
     return model, optimizer
 
 
-def _optimizer(model: Model) -> torch.optim.Optimizer:
+def _optimizer(model: Questioner) -> torch.optim.Optimizer:
     return torch.optim.Adam(model.parameters(), model.settings.learning_rate, fused=True)
 
 
-def _train_epoch(model: Model, optimizer: torch.optim.Optimizer, training: Batch) -> float:
+def _train_epoch(model: Questioner, optimizer: torch.optim.Optimizer, training: Batch) -> float:
     settings = model.settings
     # Each epoch has its own seed, so that a resumed run ends as an unbroken one does.
     torch.manual_seed(xxhash.xxh32_intdigest(f"{settings.seed} {model.epochs_done}".encode()))
@@ -105,7 +107,7 @@ def _batches(training: Batch, settings: Settings) -> Iterator[Batch]:
 
 
 @torch.no_grad()
-def _likelihood(model: Model, everything: Batch, rows: list[int]) -> float:
+def _likelihood(model: Questioner, everything: Batch, rows: list[int]) -> float:
     model.eval()
     pieces = torch.tensor(rows).split(CHUNK)
     return float(sum(model.network(everything.take(piece))["likelihood"] * len(piece) for piece in pieces)) / len(rows)

@@ -9,8 +9,8 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.statement import short_hash
 from sceneprobe.models.imvqg.answers import ANSWER_CATEGORIES
 from sceneprobe.models.imvqg.examples import Example, rows_in
-from sceneprobe.models.imvqg.model import Model
 from sceneprobe.models.imvqg.probes import probe
+from sceneprobe.models.imvqg.questioner import Questioner
 
 
 @dataclass
@@ -38,13 +38,13 @@ def held_out_images(examples: Sequence[Example]) -> list[int]:
     return [by_photo[photo] for photo in sorted(by_photo, key=short_hash)]
 
 
-def codes_of(model: Model, space: str, examples: Sequence[Example], features: torch.Tensor) -> torch.Tensor:
+def codes_of(model: Questioner, space: str, examples: Sequence[Example], features: torch.Tensor) -> torch.Tensor:
     return model.codes(
         space, features, [example.expected if space == "z" else example.category for example in examples]
     )
 
 
-def try_model(model: Model, examples: Sequence[Example], features: torch.Tensor) -> Trial:
+def try_model(model: Questioner, examples: Sequence[Example], features: torch.Tensor) -> Trial:
     test, seed = held_out_rows(examples), model.settings.seed
     train = [row for row in rows_in("train", examples) if examples[row].answer]
     if not train:

@@ -12,8 +12,8 @@ from typing import Any
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.models.imvqg.answers import CATEGORY_OF, plain_answer, words_of
 from sceneprobe.models.imvqg.examples import Example, Shown
+from sceneprobe.scenes.readers.images import is_image
 
-IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png"}
 Pair = tuple[str, str, str]  # image id, question, answer
 
 
@@ -81,5 +81,5 @@ def _visual7w_pairs(content: dict[str, Any]) -> Iterator[Pair]:
 
 def _images(folder: Path) -> dict[str, Path]:
     """By the number that ends the file's name: COCO_train2014_000000000025.jpg and v7w_25.jpg are both 25."""
-    paths = sorted(path for path in folder.resolve().rglob("[!.]*") if path.suffix.lower() in IMAGE_SUFFIXES)
+    paths = sorted(path for path in folder.resolve().rglob("[!.]*") if is_image(path))
     return {str(int(number[0])): path for path in paths if (number := re.search(r"\d+$", path.stem))}

@@ -1,12 +1,10 @@
 """A data set's annotations and photographs, in a folder that `import` or `vqg train` reads as it is."""
 
 import json
-import tomllib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from importlib.resources import files
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -21,6 +19,7 @@ from sceneprobe.scenes.readers.archives import Archive
 from sceneprobe.scenes.readers.files import InputFile
 from sceneprobe.scenes.readers.images import frame_of
 from sceneprobe.scenes.tables import salt_of
+from sceneprobe.shipped import shipped_toml
 from sceneprobe.storage import check_version, replacing
 
 FORMAT_VERSION = 1
@@ -68,7 +67,7 @@ def download(
 
 
 def _addresses(name: str, mirror: str | None) -> tuple[list[str], str]:
-    published = tomllib.loads(files(__package__).joinpath("addresses.toml").read_text("utf-8"))[name]
+    published = shipped_toml(__package__, "addresses.toml")[name]
     if mirror is None:
         return published["archives"], published["images"]
     try:

@@ -8,7 +8,7 @@ import msgspec
 
 from sceneprobe.scenes.readers.files import InputFile, keys_of, peek
 from sceneprobe.scenes.readers.limits import Coordinate
-from sceneprobe.scenes.readers.parts import Format, Id, Part, box_of, listed, side
+from sceneprobe.scenes.readers.parts import Format, Id, Part, box_of, side, words_in
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
 
@@ -57,12 +57,12 @@ def _scene(file: InputFile, image: str, source: Source) -> Scene:
     entities, phrases = [], []
     for key, thing in (graph.objects or {}).items():
         box = box_of(thing.x, thing.y, thing.w, thing.h, source)
-        entities.append(Entity(key, thing.name, box, listed(thing.attributes)))
+        entities.append(Entity(key, thing.name, box, words_in(thing.attributes)))
         if relations := thing.relations:
             for relation in relations.values() if isinstance(relations, dict) else relations:
                 phrases.append(Phrase(key, relation.name, str(relation.object)))
     weather = "clear weather" if graph.weather == "clear" else graph.weather  # alone, the word is said of glass
-    labels = [label for label in (graph.location, weather, *listed(graph.labels)) if label]
+    labels = [label for label in (graph.location, weather, *words_in(graph.labels)) if label]
     return Scene(image, entities, phrases, side(graph.width), side(graph.height), labels=labels)
 
 

@@ -12,7 +12,7 @@ from sceneprobe.scenes.readers.formats import PHOTOGRAPHS
 from sceneprobe.scenes.readers.grouping import Group
 from sceneprobe.scenes.readers.images import PLAIN_FOLDER, ImageFolder, steps_of
 from sceneprobe.scenes.readers.parts import Part
-from sceneprobe.scenes.readers.pictures import Picture, Pictures
+from sceneprobe.scenes.readers.photos import Photo, Photos
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.workspace import Workspace
 
@@ -20,9 +20,9 @@ from sceneprobe.workspace import Workspace
 @contextmanager
 def located(
     parts: dict[Group, list[Part]], source: Source, images: Path | None, workspace: Workspace
-) -> Iterator[Iterable[Picture]]:
-    """The parts by picture, each with its file. Sets `source.images`."""
-    pictures, roots, listing = Pictures(source.notes), set(), cache(ImageFolder)
+) -> Iterator[Iterable[Photo]]:
+    """The parts by photo, each with its file. Sets `source.images`."""
+    photos, roots, listing = Photos(source.notes), set(), cache(ImageFolder)
     chosen = images if images and images.is_dir() else None
     with ExitStack() as stack:
         for group, own in parts.items():
@@ -30,10 +30,10 @@ def located(
             folders = [listing(stack.enter_context(unpacked(albums, workspace)))] if albums else []
             folders += [listing(chosen)] if chosen else [] if images else _folders_beside(group, own, workspace.folder)
             for part in _bare_photographs(folders) if group.format is PHOTOGRAPHS else own:
-                pictures.add(part, folders)
+                photos.add(part, folders)
             roots |= {folder.folder for folder in folders}
-        source.images = chosen or _root(pictures, roots)
-        yield pictures.by_name.values()
+        source.images = chosen or _root(photos, roots)
+        yield photos.by_name.values()
 
 
 def _folders_beside(group: Group, parts: list[Part], workspace_folder: Path) -> list[ImageFolder]:
@@ -60,9 +60,9 @@ def _empty_scene(name: str) -> Scene:
     return Scene(name, [], [])
 
 
-def _root(pictures: Pictures, roots: set[Path]) -> Path | None:
+def _root(photos: Photos, roots: set[Path]) -> Path | None:
     """The folder that paths are relative to: the one that was searched, or its `images` if all files lie there."""
-    parents = {picture.file.rpartition(os.sep)[0] for picture in pictures.by_name.values() if picture.file}
+    parents = {photo.file.rpartition(os.sep)[0] for photo in photos.by_name.values() if photo.file}
     if not parents:
         return None
     deepest = Path(os.path.commonpath(parents))

@@ -7,26 +7,26 @@ from itertools import combinations
 from sceneprobe.language.captions import LONGEST_CAPTION, parse_captions
 from sceneprobe.scenes.readers.assembly import check_size
 from sceneprobe.scenes.readers.merging import merge_into
-from sceneprobe.scenes.readers.pictures import Picture
+from sceneprobe.scenes.readers.photos import Photo
 from sceneprobe.scenes.readers.triplets import Mention, Triplet, scene_of, shipped_lexicon
 from sceneprobe.scenes.scene import Scene, Source
 
 BATCH = 1000  # captions; spaCy is several times slower on one image's few
 Reading = list[tuple[str, str, str]]  # one caption's triplets
-Captioned = tuple[Picture, Scene, list[str]]
+Captioned = tuple[Photo, Scene, list[str]]
 
 
 def with_captions(scenes: Iterable[Captioned], source: Source) -> Iterator[Scene]:
     waiting: list[Captioned] = []
     texts: list[str] = []
-    for picture, scene, captions in scenes:
+    for photo, scene, captions in scenes:
         if not captions:
             yield scene
             continue
         usable = [caption for caption in dict.fromkeys(captions) if len(caption) <= LONGEST_CAPTION]
         if too_long := sum(len(caption) > LONGEST_CAPTION for caption in captions):
             source.notes[f"skipped captions of more than {LONGEST_CAPTION:,} characters"] += too_long
-        waiting.append((picture, scene, usable))
+        waiting.append((photo, scene, usable))
         texts += usable
         if len(texts) >= BATCH:
             yield from _parsed(waiting, texts, source)
@@ -37,12 +37,12 @@ def with_captions(scenes: Iterable[Captioned], source: Source) -> Iterator[Scene
 
 def _parsed(waiting: list[Captioned], texts: list[str], source: Source) -> Iterator[Scene]:
     readings = parse_captions(texts, shipped_lexicon())
-    for picture, scene, captions in waiting:
+    for photo, scene, captions in waiting:
         own = [frozenset(next(readings)) for _ in captions]
         if silent := own.count(frozenset()):
             source.notes["skipped captions in which no phrase was found"] += silent
         merge_into(scene, _scene_of(sorted(map(sorted, set(own)))))
-        check_size(scene, picture)
+        check_size(scene, photo)
         yield scene
 
 

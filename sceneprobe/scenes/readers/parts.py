@@ -52,5 +52,5 @@ def side(length: float | None) -> int | None:
     return round(length) if length is not None and length >= 1 else None
 
 
-def listed(words: str | Sequence[str] | None) -> Sequence[str]:
+def words_in(words: str | Sequence[str] | None) -> Sequence[str]:
     return [words] if isinstance(words, str) else words or ()

@@ -3,15 +3,14 @@
 import csv
 import io
 import re
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib.resources import files
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.readers import limits
 from sceneprobe.scenes.readers.files import InputFile, keys_of
+from sceneprobe.shipped import shipped_toml
 
 DELIMITERS = ",;\t|"
 TITLE_LINES = 30
@@ -54,7 +53,7 @@ def _squashed(heading: str) -> str:
 
 @cache
 def _aliases() -> dict[str, str]:
-    columns = tomllib.loads(files(__package__).joinpath("columns.toml").read_text("utf-8"))
+    columns = shipped_toml(__package__, "columns.toml")
     return {_squashed(alias): column for column, aliases in columns.items() for alias in aliases}
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from sceneprobe.arguments import listed
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.readers.archives import is_archive
 from sceneprobe.scenes.readers.assembly import assemble
@@ -36,13 +37,13 @@ def open_sources(
     if dataset is not None:
         checked_name(dataset, "a data set")
     folder = None if images is None else _checked_images(Path(images).expanduser())
-    listed = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | Path) else paths)]
-    if not listed:
+    named = [Path(path).expanduser() for path in listed(paths)]
+    if not named:
         raise SceneprobeError("Name at least one file, folder or archive.")
-    inputs = [open_input(path, FORMATS.get(format or ""), workspace.folder) for path in dict.fromkeys(listed)]
+    inputs = [open_input(path, FORMATS.get(format or ""), workspace.folder) for path in dict.fromkeys(named)]
     groups = groups_of(inputs)
     if not groups:
-        raise SceneprobeError(f"{listed[0]}: lists names or sizes only. Name the annotations that go with it too.")
+        raise SceneprobeError(f"{named[0]}: lists names or sizes only. Name the annotations that go with it too.")
     if dataset is not None:
         return [_source(dataset, groups, folder, workspace)]
     return [_source(group.name, [group], folder, workspace) for group in groups]
@@ -83,5 +84,5 @@ def _declare(source: Source, shares: list[Source]) -> None:
 def _scenes(
     source: Source, parts: dict[Group, list[Part]], images: Path | None, workspace: Workspace
 ) -> Iterator[Scene]:
-    with located(parts, source, images, workspace) as pictures:
-        yield from with_captions(((picture, *assemble(picture, source)) for picture in pictures), source)
+    with located(parts, source, images, workspace) as photos:
+        yield from with_captions(((photo, *assemble(photo, source)) for photo in photos), source)

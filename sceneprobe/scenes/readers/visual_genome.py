@@ -10,7 +10,7 @@ from msgspec import Raw
 from sceneprobe.scenes.readers.files import InputFile, keys_of, peek
 from sceneprobe.scenes.readers.limits import Coordinate
 from sceneprobe.scenes.readers.merging import add_attributes
-from sceneprobe.scenes.readers.parts import Format, Id, Part, box_of, listed, side
+from sceneprobe.scenes.readers.parts import Format, Id, Part, box_of, side, words_in
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
 
@@ -32,7 +32,7 @@ class Object(msgspec.Struct, gc=False):
 
     @property
     def noun(self) -> str:
-        return self.name or next(iter(listed(self.names)), "")
+        return self.name or next(iter(words_in(self.names)), "")
 
 
 class Relationship(msgspec.Struct, gc=False):
@@ -131,7 +131,7 @@ def _entities(objects: list[Object], source: Source) -> dict[str, Entity]:
     entities: dict[str, Entity] = {}
     for thing in sorted(objects, key=lambda thing: not thing.merged_object_ids):
         box = box_of(thing.x, thing.y, thing.w, thing.h, source)
-        entity = Entity(thing.key, thing.noun, box, listed(thing.attributes))
+        entity = Entity(thing.key, thing.noun, box, words_in(thing.attributes))
         known = entities.setdefault(entity.id, entity)
         if known is not entity:
             add_attributes(known, entity)

@@ -1,11 +1,11 @@
 """The things, colors and shapes in things.toml."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
 from typing import Literal
 
 import msgspec
+
+from sceneprobe.shipped import shipped_toml
 
 PATTERNS = ("plain", "striped", "dotted")
 Place = Literal["floor", "top", "under", "inside", "wall"]
@@ -52,4 +52,4 @@ class Catalogue(msgspec.Struct):
 
 @cache
 def catalogue() -> Catalogue:
-    return msgspec.convert(tomllib.loads(files(__package__).joinpath("things.toml").read_text("utf-8")), Catalogue)
+    return msgspec.convert(shipped_toml(__package__, "things.toml"), Catalogue)

@@ -16,7 +16,7 @@ UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(slots=True)
-class Picture:
+class Photo:
     name: str
     suffix: str
     split: str
@@ -24,10 +24,10 @@ class Picture:
     parts: list[Part]
 
 
-class Pictures:
+class Photos:
     def __init__(self, notes: Counter[str]) -> None:
-        self.by_name: dict[str, Picture] = {}
-        self._by_file: dict[str, Picture] = {}
+        self.by_name: dict[str, Photo] = {}
+        self._by_file: dict[str, Photo] = {}
         self._notes = notes
 
     def add(self, part: Part, folders: list[ImageFolder]) -> None:
@@ -37,8 +37,8 @@ class Pictures:
             rule = f"a name has 1 to {limits.NAME_LENGTH:,} printable characters"
             raise part.file.error(f"{part.image[:60]!r} can't name an image: {rule}.")
         split = split_of(part.file.path.name)
-        picture = Picture(name, written[len(name) :].lower(), split, self._file_of(written, split, folders), [])
-        self._place(picture).parts.append(part)
+        photo = Photo(name, written[len(name) :].lower(), split, self._file_of(written, split, folders), [])
+        self._place(photo).parts.append(part)
 
     def _file_of(self, reference: str, split: str, folders: list[ImageFolder]) -> str | None:
         for folder in folders:
@@ -50,8 +50,8 @@ class Pictures:
                 return files[0]
         return None
 
-    def _place(self, new: Picture) -> Picture:
-        """The picture that is already known under this name or file, or else the new one, filed under a free name."""
+    def _place(self, new: Photo) -> Photo:
+        """The photo that is already known under this name or file, or else the new one, filed under a free name."""
         if owner := self._by_file.get(new.file or ""):
             shorter, longer = sorted((f"/{owner.name.casefold()}", f"/{new.name.casefold()}"), key=len)
             if longer.endswith(shorter) or longer.startswith(f"{shorter}.") or longer.startswith(f"{shorter}~"):
@@ -64,14 +64,14 @@ class Pictures:
             new.name = f"{plain}{new.suffix}" if copies == 2 and new.suffix != known.suffix else f"{plain}~{copies}"
         if not known and copies > 1:
             self._notes["renamed images that share a name with a different photograph"] += 1
-        picture = self.by_name.setdefault(new.name, new)
-        picture.file = picture.file or new.file
+        photo = self.by_name.setdefault(new.name, new)
+        photo.file = photo.file or new.file
         if new.file:
-            self._by_file[new.file] = picture
-        return picture
+            self._by_file[new.file] = photo
+        return photo
 
 
-def _differ(known: Picture, new: Picture) -> bool:
+def _differ(known: Photo, new: Photo) -> bool:
     if known.file and new.file:
         return not _same_content(known.file, new.file)
     # Many data sets number the images of each split from 1.

@@ -16,7 +16,7 @@ from sceneprobe.models.imvqg.vocabulary import Vocabulary
 CHUNK = 512
 
 
-class Model(nn.Module):
+class Questioner(nn.Module):
     """`counts` has its training questions by category; `fingerprint` stands for its examples and settings."""
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary, counts: dict[str, int], fingerprint: str) -> None:

@@ -9,7 +9,7 @@ from sceneprobe.workspace import Workspace
 CONTEXT = 0.1
 
 
-class Pictures:
+class ImageFiles:
     def __init__(self, graph: Graph, workspace: Workspace) -> None:
         self.folders = {each.name: workspace.folder / (each.images or "") for each in graph.datasets()}
 
