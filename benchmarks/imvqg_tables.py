@@ -15,7 +15,6 @@ from collections import Counter
 from pathlib import Path
 
 import pandas as pd
-from safetensors.torch import save_file
 
 from sceneprobe.discovery.examples import graph_examples
 from sceneprobe.discovery.vqg import GRAPH_IMAGES, written_questions
@@ -41,13 +40,12 @@ def prepare(given: argparse.Namespace) -> None:
     with open_graph(workspace) as graph:
         examples = read_vqa(given.data / "vqa", Counter()) + graph_examples(graph, workspace, GRAPH_IMAGES)
     features = image_features([example.shown for example in examples], Stored("imvqg", workspace).cache)
-    write_examples(given.folder / "examples.parquet", examples)
-    save_file({"features": features.half()}, given.folder / "features.safetensors")
+    write_examples(given.folder / "examples.parquet", examples, features.numpy())
     print(Counter((split_of(each.photo), "graph" if each.things else "vqa", bool(each.answer)) for each in examples))
 
 
 def measure(given: argparse.Namespace) -> None:
-    examples = read_examples(given.folder / "examples.parquet")
+    examples, _ = read_examples(given.folder / "examples.parquet")
     measures = Measures(examples, Lexicon(), written_questions(given.data / "vqa" / "text-only"))
     print("The test set's own questions:", measures.relevance([example.question for example in measures.test]))
     people = [row for row, example in enumerate(measures.test) if not example.things]
@@ -67,7 +65,8 @@ def measure(given: argparse.Namespace) -> None:
 
 
 def deploy(given: argparse.Namespace) -> None:
-    examples, scorer, lexicon = read_examples(given.folder / "examples.parquet"), load_scorer(given.model), Lexicon()
+    examples, _ = read_examples(given.folder / "examples.parquet")
+    scorer, lexicon = load_scorer(given.model), Lexicon()
     runs = [(variant, trial) for variant, trial in trials(given.folder) if variant in COMPARED]
     answers = {}
     for number, row in enumerate(held_out_images(examples)[: given.images]):

@@ -15,7 +15,6 @@ from pathlib import Path
 
 import torch
 from joblib import Parallel, delayed
-from safetensors.torch import load_file
 
 from sceneprobe.models.imvqg.examples import read_examples
 from sceneprobe.models.imvqg.plot import plot_spaces
@@ -31,8 +30,8 @@ PLOTTED = ("without-a", "imvqg")
 
 def run(folder: Path, out: Path, variant: str, seed: int) -> dict:
     torch.set_num_threads(1)
-    examples = read_examples(folder / "examples.parquet")
-    features = load_file(folder / "features.safetensors")["features"].float()
+    examples, array = read_examples(folder / "examples.parquet")
+    features = torch.from_numpy(array)
     model = fit(examples, features, replace(ROWS[variant], seed=seed))
     if variant in PLOTTED and seed == SEEDS[0]:
         plot_spaces({variant: model}, examples, features, out / f"{variant}.png")

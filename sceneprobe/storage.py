@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -11,6 +12,7 @@ from pathlib import Path
 from sceneprobe.errors import SceneprobeError
 
 NAME = re.compile(r"\w[\w.+@-]{0,99}")
+SCRATCH = ".sceneprobe-"
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -30,6 +32,30 @@ def replacing(path: Path) -> Iterator[Path]:
         with draft.open("r+b") as written:
             os.fsync(written.fileno())
         draft.replace(path)
+
+
+@contextmanager
+def scratch_in(parent: Path) -> Iterator[Path]:
+    """A private folder that goes when the block ends. If a kill leaves it, the next one in `parent` clears it."""
+    from filelock import FileLock
+
+    for left in parent.glob(f"{SCRATCH}*.scratch"):
+        # Timeout, for one whose maker lives, is an OSError too.
+        with suppress(OSError), FileLock(f"{left}.lock", timeout=0):
+            _remove_scratch(left)
+    folder = parent / f"{SCRATCH}{os.urandom(8).hex()}.scratch"
+    with FileLock(f"{folder}.lock"):
+        try:
+            folder.mkdir(mode=0o700)
+            yield folder
+        finally:
+            _remove_scratch(folder)
+
+
+def _remove_scratch(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):
+        Path(f"{folder}.lock").unlink()
 
 
 @contextmanager

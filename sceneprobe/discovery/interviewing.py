@@ -76,6 +76,7 @@ def interview(
             continue
         if (reply := prompt(question.text, str(picture))) is None:
             break
+        round.claim_number()
         round.add(question.logged(PERSON, reply, _taken(question._replace(round=round.number), reply, workspace)))
         round.save()
     picture.unlink(missing_ok=True)

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from filelock import FileLock
 
 from sceneprobe.discovery.deciding import round_of
 from sceneprobe.exams.decisions import journal
@@ -36,6 +37,7 @@ class Round:
             self._old_concepts = set(graph.read("graph/concepts")["name"])
         self.new_concepts: list[str] = []
         self.unread = 0
+        self._has_claimed = False
         self._lines: list[dict[str, Any]] = []
         self._unsaved: list[Element] = []
         self._saved_at = time.monotonic()
@@ -51,7 +53,16 @@ class Round:
         order = sorted(counts.columns, key=lambda outcome: outcome != KEPT)
         return counts[order].rename_axis(columns=None).reset_index()
 
+    def claim_number(self) -> None:
+        """Only once there is something to log, and under a lock: another round may be running beside this one."""
+        if not self._has_claimed:
+            with FileLock(log_path(0, self.workspace).with_name(".lock")), open_graph(self.workspace) as graph:
+                self.number = next_round(graph, self.workspace)
+                self._write_log()
+            self._has_claimed = True
+
     def add(self, line: dict[str, Any], proposals: Sequence[Element] = ()) -> None:
+        self.claim_number()
         self._lines.append(line | {"key": proposals[-1].key if proposals else None})
         self._unsaved += (each._replace(origin="proposed", status="pending", round=self.number) for each in proposals)
 
@@ -72,9 +83,12 @@ class Round:
         if self._lines:
             with open_graph(self.workspace) as graph:
                 self.new_concepts = sorted(set(graph.read("graph/concepts")["name"]) - self._old_concepts)
-            table = pa.Table.from_pylist(self._lines, _LOG)
-            write_with_manifest(log_path(self.number, self.workspace), _LOG, [table], {"version": FORMAT_VERSION})
+            self._write_log()
         self._unsaved, self._saved_at = [], time.monotonic()
+
+    def _write_log(self) -> None:
+        table = pa.Table.from_pylist(self._lines, _LOG)
+        write_with_manifest(log_path(self.number, self.workspace), _LOG, [table], {"version": FORMAT_VERSION})
 
 
 def log_path(number: int, workspace: Workspace) -> Path:

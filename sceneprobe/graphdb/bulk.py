@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -13,6 +12,7 @@ from sceneprobe.graphdb.dumping import dump_all
 from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.scenes.tables import SLOTS
+from sceneprobe.storage import scratch_in
 from sceneprobe.workspace import Workspace
 
 ARGUMENTS = "arguments.txt"
@@ -31,8 +31,8 @@ def write_bulk_files(folder: str | Path, *, workspace: Workspace | None = None) 
         loads = dump_all(graph, graph.datasets(), scratch)
         change = Change([], loads, graph.read("graph/hypernyms"), graph.read("graph/decisions"))
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as drafts:
-            _write(change, Path(drafts, folder.name)).replace(folder)
+        with scratch_in(folder.parent) as drafts:
+            _write(change, drafts / folder.name).replace(folder)
     return folder / ARGUMENTS
 
 

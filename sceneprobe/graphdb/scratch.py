@@ -4,11 +4,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 
 from polars.exceptions import PolarsError
 
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.storage import scratch_in
 
 FULL_BELOW_BYTES = 1 << 20
 
@@ -16,8 +17,7 @@ FULL_BELOW_BYTES = 1 << 20
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """Outside the workspace, which a failed command must leave as it was."""
-    with TemporaryDirectory(prefix="sceneprobe-") as name:
-        folder = Path(name)
+    with scratch_in(Path(gettempdir())) as folder:
         try:
             yield folder
         except (OSError, PolarsError) as error:

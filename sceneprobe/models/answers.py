@@ -1,7 +1,8 @@
 """Answers that were made in another harness."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from io import StringIO
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -9,13 +10,16 @@ from zipfile import BadZipFile
 import numpy as np
 import pandas as pd
 
+from sceneprobe.arguments import Names
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.exam import open_exams
 from sceneprobe.exams.run import Run, write_run
 from sceneprobe.models.naming import RunName, default_name
 from sceneprobe.models.notes import note
 from sceneprobe.models.outcomes import scores_table
-from sceneprobe.models.planning import open_exams
 from sceneprobe.models.replies import margin_of_value
+from sceneprobe.scenes.readers.files import InputFile
+from sceneprobe.scenes.readers.rows import header_of
 from sceneprobe.terminal import first_line
 from sceneprobe.workspace import Workspace
 
@@ -25,7 +29,7 @@ Row = dict[str, Any]
 
 
 def import_answers(
-    exams: str | Sequence[str],
+    exams: Names,
     file: str | Path,
     *,
     name: str | None = None,
@@ -82,14 +86,19 @@ def _margin(column: str, value: Any) -> float:
     if value is None or value == "":
         return margin_of_value(None)
     if column == "probability":
-        if float(value) < 0 or float(value) > 1:
+        if (share := _number(value)) < 0 or share > 1:
             raise ValueError
         with np.errstate(divide="ignore"):
-            return margin_of_value(np.log(float(value)) - np.log1p(-float(value)))
+            return margin_of_value(np.log(share) - np.log1p(-share))
     if column == "margin":
-        return margin_of_value(float(value))
+        return margin_of_value(_number(value))
     # Here 0 and 1 are labels, and any other number is no reply.
     return margin_of_value({"0": "no", "1": "yes"}.get(str(value).strip().removesuffix(".0"), str(value)))
+
+
+def _number(value: Any) -> float:
+    """Margins don't run into the thousands, so a comma is a decimal one."""
+    return float(value.replace(",", ".") if isinstance(value, str) else value)
 
 
 def _as_ours(row: Any, place: str) -> Row:
@@ -113,27 +122,30 @@ def _rows(file: Path) -> Iterator[tuple[str, Any]]:
                     if line.strip():
                         yield place, json.loads(line)
         else:
-            yield from ((f"{file}, row {number}", row) for number, row in enumerate(_table(file), 1))
+            yield from ((f"{file}, row {number}", row) for number, row in _table(file))
     except (ValueError, RecursionError, ImportError, BadZipFile) as error:
         raise SceneprobeError(f"{place}: can't be read: {first_line(error)}") from error
 
 
-def _table(file: Path) -> list[Any]:
+def _table(file: Path) -> Iterable[tuple[int, Any]]:
     # As text, or an id of digits alone would lose its leading zeros.
     as_text: dict[str, Any] = {"dtype": str, "keep_default_na": False}
     match file.suffix.lower():
         case ".json":
             content = json.loads(file.read_bytes())
             rows = content.get("samples") if isinstance(content, dict) else content
-            return rows if isinstance(rows, list) else [content]
+            return enumerate(rows if isinstance(rows, list) else [content], 1)
         case ".csv" | ".tsv":
-            frame = pd.read_csv(
-                file, sep="\t" if file.suffix.lower() == ".tsv" else ",", encoding="utf-8-sig", **as_text
-            )
+            table = InputFile(file)
+            header = header_of(table, {"id", *ANSWER_COLUMNS})
+            layout = {"sep": header.delimiter, "skiprows": header.line - 1, "skip_blank_lines": False}
+            frame = pd.read_csv(StringIO(table.text(), None), skipinitialspace=True, **layout, **as_text)
+            first = header.line + 1
         case ".xlsx":
-            frame = pd.read_excel(file, **as_text)
+            frame, first = pd.read_excel(file, **as_text), 2
         case ".parquet":
-            frame = pd.read_parquet(file)
+            frame, first = pd.read_parquet(file), 1
         case _:
             raise SceneprobeError(f"{file}: answers are read from .jsonl, .json, .csv, .tsv, .xlsx and .parquet files.")
-    return frame.to_dict("records")
+    rows = enumerate(frame.to_dict("records"), first)
+    return ((number, row) for number, row in rows if any(str(cell).strip() for cell in row.values()))

@@ -48,9 +48,11 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
 
 
 def test_no_photograph_is_in_two_splits(tmp_path):
-    examples, _ = toy_examples(500)
-    write_examples(tmp_path / "examples.parquet", examples)
-    assert read_examples(tmp_path / "examples.parquet") == examples
+    examples, features = toy_examples(500)
+    write_examples(tmp_path / "examples.parquet", examples, features.numpy())
+    read, read_features = read_examples(tmp_path / "examples.parquet")
+    assert read == examples
+    assert torch.equal(torch.from_numpy(read_features), features.half().float())
     photos = [{examples[row].photo for row in rows_in(split, examples)} for split in ("train", "validation", "test")]
     assert sum(map(len, photos)) == len(set.union(*photos)) == 500
     assert [len(each) / 500 for each in photos] == pytest.approx([0.64, 0.16, 0.2], abs=0.05)

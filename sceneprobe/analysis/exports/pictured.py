@@ -8,7 +8,7 @@ from sceneprobe.analysis.exports.huggingface import write_imagefolder, write_par
 from sceneprobe.analysis.exports.views import Views
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
-from sceneprobe.storage import replacing
+from sceneprobe.storage import replacing, scratch_in
 
 # Each takes the views, the folder to fill, and the place where that folder will end up.
 FOLDERS = {
@@ -21,14 +21,15 @@ FOLDERS = {
 
 def write_with_images(exam: Exam, out: Path, to: str) -> Views:
     out.parent.mkdir(parents=True, exist_ok=True)
-    with Views(exam, out.parent, pixels_needed=to != "parquet") as views:
+    with scratch_in(out.parent) as scratch:
+        views = Views(exam, scratch / "images", pixels_needed=to != "parquet")
         views.write()
         if to == "parquet":
             with replacing(out) as draft, replacing(out.with_name(f"{out.name}.md")) as card:
                 write_parquet(views, draft)
                 _write_card(views, to, card)
         else:
-            draft = views.folder.with_name("export")
+            draft = scratch / "export"
             draft.mkdir()
             FOLDERS[to](views, draft, out)
             _write_card(views, to, draft / "README.md")

@@ -4,8 +4,6 @@ import io
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, Self
 
 import polars as pl
 from PIL import ExifTags, Image
@@ -21,25 +19,18 @@ _VIEW = ["image", "image_path", "view", "width", "height"]
 
 
 class Views:
-    """Writes each view of an image once, into a scratch folder beside the export, and then hands out the rows.
+    """Writes each view of an image once, into a new folder, and then hands out the rows.
 
     A group with an image that won't open is left out whole, so that what is exported stays balanced.
     """
 
-    def __init__(self, exam: Exam, beside: Path, pixels_needed: bool = True) -> None:
+    def __init__(self, exam: Exam, folder: Path, pixels_needed: bool = True) -> None:
         self.exam, self._pixels_needed = exam, pixels_needed
-        self._scratch = TemporaryDirectory(prefix=".sceneprobe-", dir=beside)
-        self.folder = Path(self._scratch.name) / "images"
+        self.folder = folder
         self.unreadable: list[str] = []
         self.written = self.left_out = 0
         self._files: dict[int, str | None] = {}
         self._broken: set[str] = set()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: Any) -> None:
-        self._scratch.cleanup()
 
     def write(self) -> None:
         self.folder.mkdir()

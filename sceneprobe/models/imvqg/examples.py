@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import xxhash
 from PIL.Image import Image
 
-from sceneprobe.exams.parquet import read_manifest, write_with_manifest
+from sceneprobe.exams.parquet import read_manifest, reading, write_with_manifest
 from sceneprobe.exams.statement import View
 from sceneprobe.exams.views import load_view
 
@@ -56,14 +57,19 @@ def rows_in(split: str, examples: Iterable[Example]) -> list[int]:
     return [row for row, example in enumerate(examples) if split_of(example.photo) == split]
 
 
-def write_examples(path: Path, examples: list[Example]) -> None:
+def write_examples(path: Path, examples: list[Example], features: np.ndarray) -> None:
+    """With their images' features, so that a model can be evaluated wherever the images have gone."""
     table = pa.Table.from_pylist([example._asdict() for example in examples], _SCHEMA)
-    write_with_manifest(path, _SCHEMA, [table], {"version": FORMAT_VERSION})
+    table = table.append_column("features", pa.array(map(bytes, features.astype("<f2")), pa.binary()))
+    write_with_manifest(path, table.schema, [table], {"version": FORMAT_VERSION})
 
 
-def read_examples(path: Path) -> list[Example]:
+def read_examples(path: Path) -> tuple[list[Example], np.ndarray]:
     read_manifest(path, FORMAT_VERSION)
-    return [_example(**row) for row in pq.read_table(path).to_pylist()]
+    with reading(path):
+        table = pq.read_table(path)
+    features = np.frombuffer(b"".join(table["features"].to_pylist()), "<f2").reshape(len(table), -1)
+    return [_example(**row) for row in table.drop_columns("features").to_pylist()], features.astype(np.float32)
 
 
 def _example(shown: dict[str, Any], things: list[str], **texts: str) -> Example:

@@ -34,7 +34,8 @@ class Stored:
 
     def examples(self, model: Questioner) -> tuple[list[Example], torch.Tensor]:
         """Those of all three splits that the model was trained with, and their features."""
-        return self._readable(read_examples(self._examples_path(model)))
+        examples, features = read_examples(self._examples_path(model))
+        return examples, torch.from_numpy(features)
 
     def candidates(self, views: Sequence[Shown], categories: Sequence[str], draws: int) -> list[list[str]]:
         """Questions for each view; none where its image can't be read, or the model lacks the category."""
@@ -56,14 +57,14 @@ class Stored:
             raise SceneprobeError(f'Another command is training "{self.name}". Wait, or use another --name.') from None
 
     def _train(self, examples: list[Example], features: torch.Tensor, settings: Settings) -> Questioner:
+        unfinished = self.folder / "unfinished.safetensors"
         if self.path.exists() and (model := self.model()).fingerprint == fingerprint_of(examples, features, settings):
             note(f'"{self.name}" is already trained on these questions with these settings.')
-            return model
-        unfinished = self.folder / "unfinished.safetensors"
-        model = fit(examples, features, settings, unfinished)
-        write_examples(self._examples_path(model), examples)
-        save_model(model, self.path)
-        for path in {unfinished, *self.folder.glob("examples-*.parquet"), *self.folder.glob(".*.draft")}:
+        else:
+            model = fit(examples, features, settings, unfinished)
+            write_examples(self._examples_path(model), examples, features.numpy())
+            save_model(model, self.path)
+        for path in {unfinished, *self.folder.glob("examples-*.parquet"), *self.folder.glob(".*.draft*")}:
             if path != self._examples_path(model):
                 path.unlink(missing_ok=True)
         return model

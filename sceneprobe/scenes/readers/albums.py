@@ -1,7 +1,7 @@
 """Photographs that come in archives. Models need them as files, so they are unpacked into the workspace."""
 
+import hashlib
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -11,6 +11,7 @@ import xxhash
 from sceneprobe.scenes.readers.archives import Archive
 from sceneprobe.scenes.readers.files import InputFile
 from sceneprobe.scenes.readers.images import is_image
+from sceneprobe.storage import scratch_in
 from sceneprobe.workspace import Workspace
 
 
@@ -23,13 +24,13 @@ def unpacked(albums: list[Path], workspace: Workspace) -> Iterator[Path]:
             for parent in reversed([parent for parent in folder.parents if not parent.exists()]):
                 parent.mkdir(exist_ok=True)
                 undo.callback(_remove_if_empty, parent)
-            with tempfile.TemporaryDirectory(prefix=".", suffix=".draft", dir=folder.parent) as draft:
-                (Path(draft) / "album").mkdir()
+            with scratch_in(folder.parent) as draft:
+                (draft / "album").mkdir()
                 for album in albums:
                     # Kept apart, since two archives may use one name for different photographs.
-                    inside = Path(draft, "album", album.name if len(albums) > 1 else "")
+                    inside = draft / "album" / (album.name if len(albums) > 1 else "")
                     Archive(InputFile(album)).extract(is_image, inside)
-                Path(draft, "album").rename(folder)
+                (draft / "album").rename(folder)
             undo.callback(shutil.rmtree, folder, ignore_errors=True)
         yield folder
         undo.pop_all()
@@ -39,8 +40,7 @@ def _fingerprint(albums: list[Path]) -> str:
     digest = xxhash.xxh3_64()
     for album in albums:
         with album.open("rb") as stream:
-            while chunk := stream.read(1 << 22):
-                digest.update(chunk)
+            hashlib.file_digest(stream, lambda: digest)
     return digest.hexdigest()
 
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -74,7 +74,7 @@ class Header:
     delimiter: str = ","
 
 
-def header_of(file: InputFile) -> Header:
+def header_of(file: InputFile, expected: Set[str] = KEY_COLUMNS) -> Header:
     """The line that looks most like headings, which need not be the first, and the delimiter that makes it so."""
     if file.opening in ("{", "["):
         return Header(_columns(tuple(sorted(keys_of(file.items[0]) if file.items else file.members)[:200])))
@@ -84,7 +84,7 @@ def header_of(file: InputFile) -> Header:
         for at, line in enumerate(lines, 1)
         for delimiter in DELIMITERS
     ]
-    return max(headers, key=lambda header: len(KEY_COLUMNS.intersection(header.columns)), default=Header([]))
+    return max(headers, key=lambda header: len(expected & set(header.columns)), default=Header([]))
 
 
 def rows_of(file: InputFile) -> Iterator[Row]:
