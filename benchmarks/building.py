@@ -5,17 +5,15 @@
 Run `python -m benchmarks.importing embedded` (or `neo4j`) first: this reads the graph that it leaves.
 """
 
-import subprocess
-import sys
 import tempfile
 import time
-from contextlib import suppress
+from dataclasses import astuple
 
 import click
-import psutil
 
 from benchmarks.importing import embedded_workspace, running
 from benchmarks.large_graph import CACHE, DATA
+from benchmarks.watching import cost_of_command
 from sceneprobe.exams.exam import Exam
 from sceneprobe.generators import build
 from sceneprobe.graphdb.importing import import_scenes
@@ -28,21 +26,10 @@ THREE_HOPS = ("--hops", 3, "--context", "own")
 
 def built(title, workspace, size, *options):
     place = ["--workspace", workspace.folder, "--graph", workspace.graph]
-    command = [sys.executable, "-m", "sceneprobe", *place, "build", "timed", "--size", size, *options]
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
-        time.sleep(0.1)
-    seconds = time.perf_counter() - start
-    if process.returncode:
-        sys.exit(f"{title} failed")
+    seconds, gigabytes = astuple(cost_of_command(*place, "build", "timed", "--size", size, *options))
     exam = Exam("timed", workspace)
     count = exam.manifest["statements"]
-    print(
-        f"{title:<26}{count:>11,} in {seconds:6.1f} s{count / seconds:9,.0f} a second{peak / 1e9:6.2f} GB", flush=True
-    )
+    print(f"{title:<26}{count:>11,} in {seconds:6.1f} s{count / seconds:9,.0f} a second{gigabytes:6.2f} GB", flush=True)
     exam.path.unlink()
 
 

@@ -1,78 +1,72 @@
-"""Times the commands that need no model, on a graph and on one ten times its size, to see what outgrows its job.
+"""Times every command and its Python call, at a usual size and at ten times that, to see what outgrows its job.
 
-    python -m benchmarks.commands embedded|neo4j
+    python -m benchmarks.commands embedded|neo4j [graphs|pictures]
 
-The exams grow tenfold too. The last column is the second time over the first.
+`graphs` are 1,000 and 10,000 recombined real scene graphs. `pictures` are 50 and 500 rendered scenes with pixels.
+The model is a trivial function, so that the cost around it shows. On Neo4j only what opens the graph is timed.
+The Python calls share one process, as in a notebook. `download` and `demo` wait for a network, and are left out.
 """
 
-import sys
+import os
 import tempfile
-from contextlib import nullcontext, redirect_stdout
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir, nullcontext, redirect_stderr
 from io import StringIO
+from multiprocessing import get_context
 from pathlib import Path
 
 import click
+import psutil
 
-from benchmarks.importing import running, sceneprobe
-from benchmarks.large_graph import large_file
-from sceneprobe.workspace import Workspace
+from benchmarks.importing import running
+from benchmarks.steps import SETS
+from benchmarks.watching import cost_of_command, watched
 from tests.graphs import Neo4jServer
 
-USUAL_IMAGES = 1000
-JUDGE = "import zlib\ndef judge(image, texts): return [zlib.crc32((t + '{}').encode()) / 2**31 - 1 for t in texts]"
-MEN = "MATCH (e:Entity {name: 'man'}) RETURN e"
+
+def timed(kind, images, graph, in_python):
+    """The cost of each step that this interface has."""
+    costs = {}
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        os.environ.update(SCENEPROBE_WORKSPACE=str(Path(folder, "workspace")), SCENEPROBE_GRAPH=graph)
+        for step in SETS[kind].steps(images):
+            if graph != "embedded" and not step.needed_for_graph:
+                continue
+            if not in_python:
+                costs[step.title] = cost_of_command(*step.command)
+            elif step.call:
+                with redirect_stderr(StringIO()), watched(psutil.Process()) as costs[step.title]:
+                    step.call()
+    return costs
 
 
-def commands(images, folder):
-    size = 5 * images
-    for name in "ab":
-        (folder / f"{name}.py").write_text(JUDGE.format(name))
-    return {
-        "--help": ["--help"],
-        "import": ["import", large_file(images), "--dataset", "large"],
-        "import again": ["import", large_file(images), "--dataset", "large"],
-        "stats": ["stats"],
-        "query": ["query", "MATCH (e:Entity) RETURN e.name AS name, count(*) AS uses ORDER BY uses DESC LIMIT 10"],
-        "build": ["build", "exam", "--size", size],
-        "build complexity": ["build", "hops", "--kind", "complexity", "--size", size],
-        "build clean": ["build", "crops", "--kind", "clean", "--size", size],
-        "build --slice": ["build", "men", "--slice", MEN, "--size", size],
-        "audit": ["audit", "exam"],
-        "score": ["score", "exam", "hops", "--blind", "--model", f"{folder}/a.py:judge", "--name", "a"],
-        "score another": ["score", "exam", "--blind", "--model", f"{folder}/b.py:judge", "--name", "b"],
-        "report": ["report", "exam", "hops"],
-        "compare": ["compare", "exam", "a", "b", "--tolerance", 50],
-        "export": ["export", "exam", folder / "exam.jsonl"],
-        "build --from": ["build", "theirs", "--from", folder / "exam.jsonl"],
-        "graph backup": ["graph", "backup", folder / "graph.zip"],
-        "graph remove": ["graph", "remove", "large"],
-        "graph restore": ["graph", "restore", folder / "graph.zip", "--replace"],
-        "graph remove again": ["graph", "remove", "large"],
-    }
+def in_a_new_process(*arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(timed, *arguments).result()
 
 
-def timed(images, graph):
-    """Each command's seconds and gigabytes."""
-    with tempfile.TemporaryDirectory() as name:
-        workspace = Workspace(Path(name) / "workspace", graph)
-        for title, arguments in commands(images, Path(name)).items():
-            with redirect_stdout(StringIO()) as line:
-                seconds = sceneprobe(title, workspace, *arguments)
-            yield title, (seconds, float(line.getvalue().split()[-2]))
+def cells(usual, large):
+    if usual is None:
+        return ""
+    return f"{usual.seconds:8.2f}{large.seconds:8.2f}{large.seconds / usual.seconds:6.1f}{large.gigabytes:6.2f}"
 
 
 @click.command(help=__doc__)
-@click.argument("engine", type=click.Choice(["embedded", "neo4j"]), default="embedded")
-def main(engine):
+@click.argument("engine", type=click.Choice(["embedded", "neo4j"]))
+@click.argument("kinds", nargs=-1, type=click.Choice(list(SETS)))
+def main(engine, kinds):
     with tempfile.TemporaryDirectory() as home:
         server = running(Neo4jServer(Path(home), heap="2g", page_cache="1g")) if engine == "neo4j" else nullcontext()
         with server as workspace:
             graph = workspace.graph if workspace else "embedded"
-            usual, large = (dict(timed(images, graph)) for images in (USUAL_IMAGES, 10 * USUAL_IMAGES))
-    for title, (seconds, gigabytes) in usual.items():
-        later, more = large[title]
-        row = f"{title:<20}{seconds:7.2f} s{gigabytes:6.2f} GB{later:8.2f} s{more:6.2f} GB{later / seconds:6.1f}\n"
-        sys.stdout.write(row)
+            for kind in kinds or SETS:
+                sizes = SETS[kind].usual, 10 * SETS[kind].usual
+                commands, calls = ([in_a_new_process(kind, n, graph, way) for n in sizes] for way in (False, True))
+                heading = f"{sizes[0]:>8,}{sizes[1]:>8,} ratio    GB"
+                print(f"{kind:<22}{'command, seconds':^28}{'Python, seconds':^28}\n{'':<22}{heading * 2}")
+                for title in commands[0]:
+                    row = (cells(*(costs.get(title) for costs in way)) for way in (commands, calls))
+                    print(f"{title:<22}{''.join(row)}", flush=True)
 
 
 if __name__ == "__main__":

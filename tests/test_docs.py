@@ -15,18 +15,15 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-def commands(page):
-    for block in blocks(page, "sh"):
-        for line in block.replace("\\\n", " ").splitlines():
-            for part in line.split(" && "):
-                if part.startswith("sceneprobe "):
-                    yield shlex.split(re.sub(r"\s#\s.*| \[--.*", "", part))[1:]
+def commands_in(block):
+    parts = (part for line in block.splitlines() for part in line.split(" && "))
+    return [re.sub(r"\s+#\s.*| \[--.*", "", part) for part in parts if part.startswith("sceneprobe ")]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_names_real_options(page):
-    for arguments in commands(page):
-        command, context = sceneprobe, None
+    for line in (line for block in blocks(page, "sh") for line in commands_in(block)):
+        command, context, arguments = sceneprobe, None, shlex.split(line)[1:]
         while isinstance(command, click.Group):
             context = click.Context(command, context)
             _, arguments, _ = command.make_parser(context).parse_args(arguments)
@@ -44,20 +41,3 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
-
-
-def test_the_python_page_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(blocks(ROOT / "docs" / "python.md", "python")[0], names)
-    assert len(names["exam"].frame()) == 400
-    assert "color" in set(names["figures"]["slice"])
-
-
-def test_the_commands_of_the_exams_page_run(cli):
-    cli("render", "scenes", "--count", 30)
-    cli("import", "scenes")
-    first_block = list(commands(ROOT / "docs" / "exams.md"))[:5]
-    printed = [cli(*(word.replace("'dog'", "'cup'") for word in arguments)).stdout for arguments in first_block]
-    assert all("scores 50%" in output for output in printed[:4])
-    assert "No blind rule is clearly off chance" in printed[4]

@@ -2,10 +2,11 @@ import errno
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from sceneprobe.storage import replacing
+from sceneprobe.storage import replacing, scratch_in
 
 KILLED_WRITER = """
 import os, pathlib, sys
@@ -24,6 +25,16 @@ def test_the_next_writer_clears_what_a_killed_one_left(tmp_path):
     with replacing(path) as draft, draft.open("x") as file:
         file.write("new")
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("file", "new")]
+
+
+def test_a_scratch_folder_is_cleared_once_its_maker_is_dead(tmp_path):
+    script = KILLED_WRITER.replace("replacing", "scratch_in").replace("draft.write", "(draft / 'file').write")
+    with scratch_in(tmp_path) as living:
+        assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == -signal.SIGKILL
+        assert len(list(tmp_path.glob("*/file"))) == 1
+        with scratch_in(tmp_path) as latest:
+            assert set(filter(Path.is_dir, tmp_path.iterdir())) == {living, latest}
+    assert not list(tmp_path.iterdir())
 
 
 def test_two_writers_keep_out_of_each_others_drafts(tmp_path):

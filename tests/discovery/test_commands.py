@@ -3,11 +3,10 @@
 import json
 import shutil
 
+import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 from sceneprobe.analysis.api import report
-from sceneprobe.cli.main import sceneprobe
 from sceneprobe.discovery import loop, review, vqg
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_groups
@@ -17,12 +16,7 @@ from sceneprobe.graphdb.importing import import_scenes
 from sceneprobe.models import score
 from tests.discovery import swatches
 from tests.discovery.swatches import elements, import_swatches, sees_colors, statuses
-
-
-def run(*arguments, input=None):
-    result = CliRunner().invoke(sceneprobe, list(map(str, arguments)), input, catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
+from tests.running import run
 
 
 def test_a_wrong_label_is_traced_to_its_file_and_left_out_once_rejected(workspace, tmp_path):
@@ -81,6 +75,21 @@ def test_a_persons_answers_count_at_once_and_outlast_a_slip(workspace, tmp_path)
     assert len(loop.questions(topics=["color"])) == 3
 
 
+def test_rounds_that_run_side_by_side_keep_their_own_numbers_and_logs(workspace, tmp_path):
+    import_swatches(tmp_path, workspace, count=1)
+    inner = []
+
+    def starts_another_round(image, statements):
+        inner.extend([] if inner else [loop.discover(sees_colors, topics="scene", generator=None)])
+        return sees_colors(image, statements)
+
+    outer = loop.discover(starts_another_round, topics="color", generator=None)
+    assert (inner[0].number, outer.number) == (1, 2)
+    assert review.proposals(round=2)["text"].tolist() == ["the bed is blue", "the bus is red"]
+    logs = [pd.read_parquet(workspace.folder / "rounds" / f"{number}.parquet") for number in (1, 2)]
+    assert [set(log["topic"]) for log in logs] == [{"scene"}, {"color"}]
+
+
 def test_a_refusal_is_one_line(cli):
     assert cli("review", "confirm", fails=True).stderr.count("\n") == 1
     assert "sceneprobe import" in cli("review", "list", fails=True).stderr
@@ -101,7 +110,9 @@ def test_imvqg_learns_from_the_graph_and_words_the_loops_questions(workspace, tm
         with pytest.raises(SceneprobeError, match=message):
             vqg.ask(image, **goal)
 
+    (tmp_path / "toy").rename(tmp_path / "moved")
     measures = json.loads(run("vqg", "evaluate", "--json"))["measures"]
+    (tmp_path / "moved").rename(tmp_path / "toy")
     assert [(row["space"], row["on category"] > 90) for row in measures] == [("z", True), ("t", True)]
     assert (workspace.folder / "vqg" / "imvqg" / "spaces.png").read_bytes().startswith(b"\x89PNG")
 

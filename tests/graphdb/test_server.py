@@ -6,11 +6,13 @@ import socket
 import pytest
 
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.generators import blocks, build, building
 from sceneprobe.graphdb import open_graph, server_link
 from sceneprobe.graphdb.importing import import_scenes
 from sceneprobe.graphdb.queries import query
 from sceneprobe.graphdb.removing import remove_dataset
 from sceneprobe.graphdb.statistics import stats
+from sceneprobe.scenes.rendering import render
 from tests.graphdb.sample import content
 from tests.graphdb.test_faults import interrupted_import
 from tests.graphs import free_port
@@ -96,3 +98,19 @@ def test_a_server_that_dies_in_an_import_comes_back_with_the_old_graph(
     assert message.startswith("Lost the connection to Neo4j") and len(message.splitlines()) == 1, message
     assert content(neo4j_workspace) == old
     assert import_scenes(farm)[0].outcome == "added"
+
+
+@pytest.mark.neo4j
+def test_a_server_that_dies_in_a_build_leaves_the_old_exam(neo4j_workspace, neo4j_server, tmp_path, monkeypatch):
+    import_scenes(render(tmp_path / "scenes", 30, pixels=False), workspace=neo4j_workspace)
+    path = build("exam", workspace=neo4j_workspace).path
+    old = path.read_bytes()
+    monkeypatch.setattr(blocks, "BLOCK_IMAGES", 10)
+    monkeypatch.setattr(building, "BLOCKS_AT_A_TIME", 1)
+    try:
+        with pytest.raises(SceneprobeError, match="Lost the connection to Neo4j"):
+            build("exam", progress=lambda _: neo4j_server.kill(), workspace=neo4j_workspace)
+    finally:
+        neo4j_server.start()
+    assert [each.read_bytes() for each in path.parent.iterdir()] == [old]
+    assert build("exam", workspace=neo4j_workspace).path.read_bytes() != old

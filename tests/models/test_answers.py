@@ -81,6 +81,18 @@ def test_a_spreadsheets_gaps_are_neither_and_missing_rows_are_untried(make_exam,
     assert margins(Run("theirs", exam)) == dict(zip(ids, [1, None, None], strict=True))
 
 
+@pytest.mark.parametrize(("separator", "encoding"), [(";", "utf-8-sig"), ("\t", "utf-16"), (", ", "utf-8")])
+def test_a_table_is_read_as_a_spreadsheet_saves_it(make_exam, workspace, tmp_path, separator, encoding):
+    first, second = make_exam().table()["id"].to_pylist()[:2]
+    lines = [["Our results"], [], ["ID", "Margin"], [first, '"1,5"'], ["", ""], [], [second, "-2"]]
+    (tmp_path / "a.csv").write_text("\r\n".join(map(separator.join, lines)), encoding)
+    (run,) = import_answers("exam", tmp_path / "a.csv", workspace=workspace)
+    assert margins(run) == {first: 1.5, second: -2}
+    (tmp_path / "a.csv").write_text("\n".join(map(separator.join, [*lines, ["third", "high"]])), encoding)
+    with pytest.raises(SceneprobeError, match="row 8: 'high' is no"):
+        import_answers("exam", tmp_path / "a.csv", workspace=workspace)
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
