@@ -4,6 +4,7 @@ python -m benchmarks.reporting [report] [dashboard] [export]
 """
 
 import resource
+import shutil
 import subprocess
 import sys
 import time
@@ -22,7 +23,8 @@ STATEMENTS, PHOTOS, NOUNS, RUNS = 1_000_000, 50_000, 1500, 10
 
 
 def prepare():
-    if (WORKSPACE.folder / "runs" / "exam" / f"model{RUNS - 1}.parquet").exists():
+    """One exam under two names, so that the dashboard has a second one to turn to."""
+    if (WORKSPACE.folder / "exams" / "other.parquet").exists():
         return
     rows = quartet_rows(STATEMENTS // 4, PHOTOS, CATEGORIES, nouns=[f"noun{number}" for number in range(NOUNS)])
     # Real ids are hashes, which neither compress nor sort as counters do.
@@ -33,6 +35,8 @@ def prepare():
     for number in range(RUNS):
         skill = np.where(rows["side"] < 15, 0.3, 0.5 + number / 10)
         store_run(exam, rows, margins_of(rows, skill, number, 0.3, 0.3), f"model{number}")
+    shutil.copytree(WORKSPACE.folder / "runs" / "exam", WORKSPACE.folder / "runs" / "other", dirs_exist_ok=True)
+    shutil.copy(exam.path, exam.path.with_stem("other"))
 
 
 def seconds(*arguments):
@@ -60,19 +64,44 @@ def time_dashboard():
         start = time.perf_counter()
         act()
         # Playwright's own waits look less and less often, up to a second apart.
-        while not dashboard.text(then).is_visible():
+        while not dashboard.text(then).is_visible() or dashboard.is_running():
             time.sleep(0.03)
-        shown = time.perf_counter()
-        dashboard.settle()
-        print(f"{name}: charts in {shown - start:.1f} s, whole page in {time.perf_counter() - start:.1f} s")
+        print(f"{name}: {time.perf_counter() - start:.2f} s", flush=True)
 
-    with chromium() as browser, Dashboard(WORKSPACE, browser) as dashboard:
-        page = dashboard.page
-        measure("Results, at once after the start", lambda: page.goto(dashboard.address), "Click a cell")
-        measure("Results, loaded again (target 2)", lambda: page.goto(dashboard.address), "Click a cell")
-        measure("split by size (target 1)", dashboard.option("Split by", "size").click, "medium")
-        measure("filter to a category (target 1)", dashboard.option("Category", "color").click, "exam: 6")
-        measure("Failures, from a cell (target 2)", page.get_by_label("model3, small").click, "witness")
+    def opening(path):
+        return lambda: page.goto(f"{dashboard.address}/{path}")
+
+    def following(name):
+        return page.get_by_role("link", name=name, exact=True).first.click
+
+    with chromium() as browser:
+        start = time.perf_counter()
+        with Dashboard(WORKSPACE, browser) as dashboard:
+            page = dashboard.page
+            print(f"from the command to its address: {time.perf_counter() - start:.2f} s")
+            print("Pages, each for the first time and to its end (target 2)")
+            measure("  overview", opening(""), "Limits")
+            measure("  all metrics", following("All metrics"), "calibrated")
+            measure("  audit", following("Audit"), "Make-up")
+            measure("  weak spots", following("Weak spots"), "size small")
+            measure("  failures", following("size small"), "witness")
+            measure("  likely wrong labels", dashboard.option("Show", "likely wrong labels").click, "disputes")
+            measure("  overview, loaded again", opening(""), "Limits")
+            measure("  overview of another exam", dashboard.option("Exam", "other").click, "sceneprobe score other")
+            print("Filters (target 1)")
+            measure("  split by size", dashboard.option("Split by", "size").click, "medium")
+            measure("  another metric", dashboard.option("Metric", "auc").click, "Auc by size")
+            dashboard.choose("Also filter by", "size", "Auc by size")
+            dashboard.settle()
+            measure("  large things, half of the exam", dashboard.option("Size", "large").click, "size: large")
+            measure("  one category", dashboard.option("Category", "color").click, "category: color")
+        with Dashboard(WORKSPACE, browser) as dashboard:
+            page = dashboard.page
+            measure("After a new start, a link to all metrics", opening("?tab=all+metrics"), "calibrated")
+            measure("  and those of another exam", dashboard.option("Exam", "other").click, "other: 1,000,000")
+            dashboard.choose("Also filter by", "size", "other: 1,000,000")
+            dashboard.settle()
+            measure("  filtered to half of it", dashboard.option("Size", "large").click, "size: large")
 
 
 if __name__ == "__main__":

@@ -9,13 +9,14 @@ import xxhash
 
 from sceneprobe.analysis.dimensions import DIMENSIONS, Labels, labels_of
 from sceneprobe.analysis.rows import collected
-from sceneprobe.analysis.slicing import numbered, ties_of
+from sceneprobe.analysis.slicing import numbered, rows_by, ties_of
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_groups
 from sceneprobe.exams.exam import Exam
 
 # Not the seed of `build --split`, or a test split would fall into one fold.
 LOT_SEED = 0x10F
+FOLDS = 5
 
 
 class Items:
@@ -54,6 +55,8 @@ class Items:
 
     def whole_groups(self, marked: np.ndarray) -> np.ndarray:
         """Marks the twins of every marked row too, so that leaving them out keeps the exam balanced."""
+        if not marked.any():
+            return marked
         groups = np.zeros(len(self), bool)
         groups[self.group[marked]] = True
         return groups[self.group]
@@ -95,9 +98,20 @@ class Items:
         """A number for each quartet that matches across exams."""
         return self._quartets.unique(maintain_order=True).hash().to_numpy()
 
+    def proposed_by(self, model: str) -> np.ndarray:
+        return self.whole_groups((self._proposers == model).fill_null(False).to_numpy())
+
     @cached_property
-    def proposers(self) -> pl.Series:
+    def _proposers(self) -> pl.Series:
         return self.select("proposer")["proposer"]
+
+    @cached_property
+    def folds(self) -> list[list[np.ndarray]]:
+        """For each category at each hop count, its rows in folds that share no photo."""
+        category, hops = self.labels("category"), self.labels("hops")
+        fold = (self.lot * FOLDS).astype(np.int8)[self.photo]
+        cells = rows_by(category.codes.astype(np.int64) * len(hops.names) + hops.codes)
+        return [[rows[part] for part in rows_by(fold[rows])] for rows in cells]
 
 
 def stamp_of(path: Path) -> tuple[int, ...]:

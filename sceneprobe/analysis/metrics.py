@@ -1,16 +1,13 @@
 """Each metric as a value for every row, NaN where it has none. A slice's figure is the mean of its rows."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from sceneprobe.analysis.items import Items
-from sceneprobe.analysis.scores import NEITHER, UNREADABLE, UNTRIED, RowKeys, ScoreIndex
+from sceneprobe.analysis.scores import NEITHER, UNREADABLE, UNTRIED, ExamRows
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.run import Run
-
-FOLDS = 5
 
 
 class Metric(NamedTuple):
@@ -39,12 +36,12 @@ def checked_metric(name: str) -> str:
 class Marks:
     """How one run did on each row of one exam."""
 
-    def __init__(self, run: Run, items: Items, keys: RowKeys) -> None:
+    def __init__(self, run: Run, items: Items, rows: ExamRows) -> None:
         self.name, self.manifest, self.items = run.name, run.manifest, items
-        self.margin, self.outcome = ScoreIndex(run).look_up(keys)
+        self.margin, self.outcome = rows.scores_of(run)
         self.unreadable = items.whole_groups(self.outcome == UNREADABLE)
         self.margin[self.unreadable] = np.nan
-        self.own = items.whole_groups((items.proposers == run.manifest["model"]).fill_null(False).to_numpy())
+        self.own = items.proposed_by(run.manifest["model"])
         self._values = {"auc": self.margin}
 
     def values(self, metric: str) -> np.ndarray:
@@ -67,13 +64,14 @@ class Marks:
 
     def _calibrated_accuracy(self) -> np.ndarray:
         right = np.full(len(self.margin), np.nan, np.float32)
-        fold = (self.items.lot * FOLDS).astype(np.int8)[self.items.photo]
-        for rows in self._scored_by_category_and_hops():
-            margin, label, folds = self.margin[rows], self.items.label[rows], fold[rows]
-            for held_out in (folds == number for number in range(FOLDS)):
-                if not held_out.all():
-                    answers = _calibrated_answers(margin[held_out], margin[~held_out], label[~held_out].mean())
-                    right[rows[held_out]] = answers == label[held_out]
+        for folds in self.items.folds:
+            folds = [rows[~np.isnan(self.margin[rows])] for rows in folds]
+            margins, labels = ([column[rows] for rows in folds] for column in (self.margin, self.items.label))
+            trues = sum(map(np.count_nonzero, labels))
+            for number, rows in enumerate(folds):
+                if len(others := np.concatenate([margins[number][:0], *margins[:number], *margins[number + 1 :]])):
+                    share_true = (trues - np.count_nonzero(labels[number])) / len(others)
+                    right[rows] = _calibrated_answers(margins[number], others, share_true) == labels[number]
         return right
 
     def _quartet_accuracy(self) -> np.ndarray:
@@ -84,20 +82,9 @@ class Marks:
     def _neither(self) -> np.ndarray:
         return _unless((self.outcome == UNTRIED) | self.unreadable, self.outcome == NEITHER)
 
-    def _scored_by_category_and_hops(self) -> Iterator[np.ndarray]:
-        category, hops = self.items.labels("category"), self.items.labels("hops")
-        for rows in _rows_by(category.codes.astype(np.int64) * len(hops.names) + hops.codes):
-            yield rows[~np.isnan(self.margin[rows])]
-
 
 def _unless(missing: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.where(missing, np.float32(np.nan), values.astype(np.float32))
-
-
-def _rows_by(codes: np.ndarray) -> list[np.ndarray]:
-    # A stable sort of small integers is a radix sort.
-    order = np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
-    return [rows for rows in np.split(order, np.cumsum(np.bincount(codes))[:-1]) if len(rows)]
 
 
 def _calibrated_answers(margins: np.ndarray, others: np.ndarray, share_true: float) -> np.ndarray:
@@ -108,14 +95,17 @@ def _calibrated_answers(margins: np.ndarray, others: np.ndarray, share_true: flo
     place = min(int(len(others) * (1 - share_true)), len(others) - 1)
     threshold = np.partition(others, place)[place]
     # A model that gives only yes and no has all its margins at two values, so the side of the tie matters.
-    inclusive = abs((others >= threshold).mean() - share_true) <= abs((others > threshold).mean() - share_true)
-    return margins >= threshold if inclusive else margins > threshold
+    from_it, above_it = (np.count_nonzero(yes) / len(others) for yes in (others >= threshold, others > threshold))
+    return margins >= threshold if abs(from_it - share_true) <= abs(above_it - share_true) else margins > threshold
 
 
-def placements(margins: np.ndarray, labels: np.ndarray, strata: np.ndarray) -> np.ndarray:
-    """Values whose mean in each stratum is its ROC AUC, and whose spread is that of DeLong's variance."""
+def placements(margins: np.ndarray, labels: np.ndarray, strata: list[np.ndarray]) -> np.ndarray:
+    """Values whose mean in each stratum is its ROC AUC, and whose spread is that of DeLong's variance.
+
+    `strata` are the rows of each.
+    """
     values = np.full(len(margins), np.nan, np.float32)
-    for rows in _rows_by(strata):
+    for rows in strata:
         margin = margins[rows]
         order = np.argsort(margin)[: np.count_nonzero(~np.isnan(margin))]  # NaN sorts last
         rows, ordered = rows[order], margin[order]
@@ -128,6 +118,9 @@ def placements(margins: np.ndarray, labels: np.ndarray, strata: np.ndarray) -> n
             true_rank = (trues_below[1:] + trues_below[:-1]) / 2
             beats, beaten_by = ((edges[1:] + edges[:-1]) / 2 - true_rank) / falses, 1 - true_rank / trues
             auc, tied = (beats * np.diff(trues_below)).sum() / trues, np.diff(edges)
-            pull = np.where(true, ((beats - auc) / trues).repeat(tied), ((beaten_by - auc) / falses).repeat(tied))
-            values[rows] = auc + pull * len(rows)
+            if_true, if_false = (
+                (auc + (share - auc) * (len(rows) / count)).astype(np.float32).repeat(tied)
+                for share, count in ((beats, trues), (beaten_by, falses))
+            )
+            values[rows] = np.where(true, if_true, if_false)
     return values

@@ -12,7 +12,7 @@ from pyarrow import cpu_count
 from sceneprobe.analysis.intervals import Estimates
 from sceneprobe.analysis.items import Items
 from sceneprobe.analysis.metrics import METRICS, Marks, placements
-from sceneprobe.analysis.scores import RowKeys
+from sceneprobe.analysis.scores import ExamRows
 from sceneprobe.analysis.slicing import Slicing
 from sceneprobe.arguments import Names, listed
 from sceneprobe.exams.exam import Exam
@@ -35,8 +35,8 @@ class Results:
     def __init__(self, exam: Exam, runs: Sequence[str] | None = None) -> None:
         self.exam = exam
         self.items = Items(exam)
-        keys = RowKeys(self.items.ids)
-        marks = for_each_run(lambda name: Marks(Run(name, exam), self.items, keys), runs or run_names(exam))
+        rows = ExamRows(self.items.ids)
+        marks = for_each_run(lambda name: Marks(Run(name, exam), self.items, rows), runs or run_names(exam))
         self.runs = {each.name: each for each in marks}
         self.chosen = self.items.kept()
 
@@ -86,7 +86,7 @@ class Results:
     def values(self, run: str, metric: str, rows: np.ndarray, slicing: Slicing) -> np.ndarray:
         """What `slicing` takes the means of."""
         values = self.own_left_out(run, metric, rows)
-        return placements(values, self.items.label[rows], slicing.stratum) if metric == "auc" else values
+        return placements(values, self.items.label[rows], slicing.strata) if metric == "auc" else values
 
     def table(self, by: Names = OVERALL, metrics: Sequence[str] = tuple(METRICS)) -> pd.DataFrame:
         """A row for each run, slice and metric that has data. `overall` is the average over categories."""
@@ -117,7 +117,7 @@ class Results:
             slicing = Slicing(self.items.ties.take(rows), marks.own[rows], 2)
             for metric in metrics if rows.size else ():
                 values = marks.values(metric)[rows]
-                values = placements(values, self.items.label[rows], slicing.stratum) if metric == "auc" else values
+                values = placements(values, self.items.label[rows], slicing.strata) if metric == "auc" else values
                 frames.append(self._frame(run, metric, APART, list(KINDS_APART), slicing.estimate(values)))
         return joined(frames)
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.run import Run, run_names
+from sceneprobe.exams.run import Run, digest_of_ids, run_names
 
 UNTRIED, SCORED, NEITHER, UNREADABLE = range(4)
 _OUTCOMES = pl.Enum(["untried", "scored", "neither", "unreadable"])
@@ -46,6 +46,22 @@ class ScoreIndex:
             source, target = self._ids.order[place[found]], rows.order[found]
             margins[target], outcomes[target] = self._margins[source], self._outcomes[source]
         return margins, outcomes
+
+
+class ExamRows:
+    """All rows of an exam, to line its runs up with."""
+
+    def __init__(self, ids: pl.Series) -> None:
+        self._keys = RowKeys(ids)
+        self._digest = digest_of_ids(ids.to_arrow())
+
+    def scores_of(self, run: Run) -> tuple[np.ndarray, np.ndarray]:
+        """As `ScoreIndex.look_up`. Most runs have a margin for every row in order, and then only those are read."""
+        if run.manifest.get("ids") == self._digest:
+            margins = run.scores(["margin"])["margin"]
+            if not margins.null_count:
+                return margins.to_numpy().copy(), np.full(len(margins), SCORED, np.int8)
+        return ScoreIndex(run).look_up(self._keys)
 
 
 class ScoreColumns:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import polars as pl
 
 from sceneprobe.analysis.intervals import Estimates
@@ -50,16 +51,17 @@ class Slicing:
         photos = int(max(ties.first.max(initial=0), ties.second.max(initial=0))) + 1
 
         # Neighbouring rows mostly belong to one quartet, so merging them first shrinks all that follows.
-        changes = np.diff(self.stratum, prepend=-1) | np.diff(ties.first, prepend=-1) | np.diff(ties.second, prepend=-1)
+        changes = np.ones(len(self.stratum), bool)
+        changes[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in (self.stratum, *ties)])
         self._starts = np.flatnonzero(changes)
         self._stratum = self.stratum[self._starts]
         first, second = ties.take(self._starts)
         owner = self._stratum // self.width
-        ends, keys = _number(np.concatenate([owner * photos + first, owner * photos + second]))
+        ends, keys = pd.factorize(np.concatenate([owner * photos + first, owner * photos + second]))
         self._first, self._second = np.split(ends, 2)
         self._two = first != second
         self._photo_slice = keys // photos
-        self._tie, keys = _number(self._first * len(keys) + self._second)
+        self._tie, keys = pd.factorize(self._first * len(keys) + self._second)
         self._tie_slice = self._photo_slice[keys // max(len(self._photo_slice), 1)]
 
     def estimate(self, values: np.ndarray) -> Estimates:
@@ -75,6 +77,11 @@ class Slicing:
         variance = self._spread(sums * sample.row_weight - sample.load * mean[self._stratum])
         value = np.where(sample.figures.statements > 0, self._by_slice(totals * sample.weight), np.nan)
         return sample.figures._replace(value=value, error=np.sqrt(variance) * sample.figures.error)
+
+    @cached_property
+    def strata(self) -> list[np.ndarray]:
+        """The rows of each stratum that has any."""
+        return rows_by(self.stratum)
 
     @cached_property
     def _whole_sample(self) -> "_Sample":
@@ -127,18 +134,20 @@ class Slicing:
         return np.maximum(by_photo - twice, twice / 2)
 
 
-def _number(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    distinct, numbers = np.unique(keys, return_inverse=True)
-    return numbers, distinct
+def rows_by(codes: np.ndarray) -> list[np.ndarray]:
+    # A stable sort of small integers is a radix sort.
+    order = np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
+    return [rows for rows in np.split(order, np.cumsum(np.bincount(codes))[:-1]) if len(rows)]
 
 
 def numbered(column: pl.Series) -> np.ndarray:
-    """A number for each distinct value, the same on every reading of the same column."""
-    return column.to_arrow().dictionary_encode("encode").indices.to_numpy().astype(np.int64)
+    """A number for each distinct value, in order of first appearance."""
+    return pd.factorize(column.hash().to_numpy())[0]
 
 
 def ties_of(groups: np.ndarray, photos: np.ndarray) -> Ties:
-    lowest = np.full(groups.max(initial=0) + 1, np.iinfo(np.int64).max)
+    photos = photos.astype(np.int32)
+    lowest = np.full(groups.max(initial=0) + 1, np.iinfo(np.int32).max, np.int32)
     highest = np.zeros_like(lowest)
     np.minimum.at(lowest, groups, photos)
     np.maximum.at(highest, groups, photos)

@@ -45,20 +45,24 @@ def report_tables(report: Report, metrics: Sequence[str] = ()) -> Iterator[Table
     yield weak_spots_table(report.weak_spots)
 
 
-def leaderboard(results: Results, figures: pd.DataFrame, runs: Sequence[str]) -> Table:
+def leaderboard(results: Results, figures: pd.DataFrame, runs: Sequence[str], wide: bool = False) -> Table:
+    """Unless it may be `wide`, only the metric that ranks the runs has its interval."""
     overall = figures[figures["by"] == OVERALL]
     shown = [name for name in METRICS if (overall["metric"] == name).any() and name != "neither"]
     shown += ["neither"] * bool((overall[overall["metric"] == "neither"]["value"] > 0).any())
     cells = {
         (row.run, row.metric): with_interval(row.value, row.low, row.high)
-        if row.metric == results.headline
+        if wide or row.metric == results.headline
         else percent(row.value)
         for row in overall.itertuples()
     }
     rows = [[run, *(cells.get((run, metric), NO_DATA) for metric in shown)] for run in runs]
     rows.append(["chance", *(percent(METRICS[metric].chance or float("nan")) for metric in shown)])
-    title = f"{results.exam.name}: {len(results.rows()):,} statements, averaged over categories, in % (95% interval)"
-    return Table(title, ["run", *(METRICS[metric].title for metric in shown)], rows)
+    return Table(leaderboard_title(results), ["run", *(METRICS[metric].title for metric in shown)], rows)
+
+
+def leaderboard_title(results: Results) -> str:
+    return f"{results.exam.name}: {len(results.rows()):,} statements, averaged over categories, in % (95% interval)"
 
 
 def breakdown(figures: pd.DataFrame, runs: Sequence[str], exam: str, by: str, metric: str) -> Table:

@@ -4,6 +4,7 @@ Among hundreds of slices some look bad by luck. So they are sought on one set of
 """
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ SEARCHED = ("concept", "relation", "size", "position", "dataset")
 # A quartet is searched only when both its photos are on the searching side, so that side gets more of them.
 SEARCH_SHARE = 0.6
 FALSE_DISCOVERY_RATE = 0.5  # lenient, since every find must still be confirmed
-MOST_TESTED = 12
+MOST_CANDIDATES, MOST_TESTED = 120, 12
 FEWEST_STATEMENTS = 10
 SMALLEST_GAP = 0.02  # on a million statements, anything is significant
 WEAK_SPOT_COLUMNS = [
@@ -31,8 +32,14 @@ WEAK_SPOT_COLUMNS = [
 ]  # fmt: skip
 
 Conditions = dict[str, str]  # dimension to label
-# Slices that share no row, and for each its conditions: none, where it is not worth trying.
-Family = tuple[Slicing, list[Conditions]]
+
+
+class Family(NamedTuple):
+    """Slices that share no row."""
+
+    slicing: Slicing
+    labels: dict[str, np.ndarray]  # for each dimension, the label of each slice
+    worth_trying: np.ndarray
 
 
 def weak_spots_in(results: Results, against: str | None = None) -> pd.DataFrame:
@@ -94,48 +101,48 @@ class _Shortfall:
 def _families(results: Results, rows: np.ndarray) -> Iterator[Family]:
     """Each category; each value of a dimension within a category; and across categories, where it is in several."""
     ties, category = results.items.ties.take(rows), results.items.labels("category")
-    yield Slicing(ties, category.codes[rows], len(category.names)), [{"category": name} for name in category.names]
+    in_category, category_names = category.codes[rows].astype(np.int64), np.array(category.names, object)
+    count = len(category_names)
+    yield Family(Slicing(ties, in_category, count), {"category": category_names}, np.ones(count, bool))
     for dimension in SEARCHED:
-        codes, names = results.items.labels(dimension)
+        labelled = results.items.labels(dimension)
+        codes, names = labelled.codes[rows], np.array(labelled.names, object)
         if len(names) < 2:
             continue
-        cells, within = np.unique(category.codes[rows].astype(np.int64) * len(names) + codes[rows], return_inverse=True)
+        within, cells = pd.factorize(in_category * len(names) + codes, sort=True)
         categories, labels = np.divmod(cells, len(names))
         # A category's only value says nothing that the category does not.
         several, spread = np.bincount(categories) > 1, np.bincount(labels, minlength=len(names)) > 1
-        yield (
-            Slicing(ties, within, len(cells)),
-            [
-                {"category": category.names[one], dimension: names[label]}
-                if several[one] and names[label] != NONE
-                else {}
-                for one, label in zip(categories, labels, strict=True)
-            ],
-        )
-        across = [{dimension: name} if wide and name != NONE else {} for name, wide in zip(names, spread, strict=True)]
-        yield Slicing(ties, codes[rows], len(names)), across
+        both = {"category": category_names[categories], dimension: names[labels]}
+        yield Family(Slicing(ties, within, len(cells)), both, several[categories] & (names[labels] != NONE))
+        yield Family(Slicing(ties, codes, len(names)), {dimension: names}, spread & (names != NONE))
 
 
 def _search(shortfall: _Shortfall, families: list[Family]) -> tuple[list[Conditions], int]:
-    tried, promising = 0, []
-    for slicing, conditions in families:
-        gaps = shortfall.gaps(list(next(filter(None, conditions), {})))
-        gap = slicing.estimate(gaps)
-        p_values = shortfall.p_values(gaps, gap)
-        large = [at for at in np.flatnonzero(gap.statements >= FEWEST_STATEMENTS).tolist() if conditions[at]]
-        tried += len(large)
-        promising += [(p_values[at], conditions[at]) for at in np.array(large, int)[p_values[large] < 1]]
-    promising.sort(key=lambda found: found[0])
+    p_values = []
+    for family in families:
+        gaps = shortfall.gaps(list(family.labels))
+        gap = family.slicing.estimate(gaps)
+        large = family.worth_trying & (gap.statements >= FEWEST_STATEMENTS)
+        p_values.append(np.where(large, shortfall.p_values(gaps, gap), np.nan))
+    every, starts = np.concatenate(p_values), np.cumsum([0, *map(len, p_values)])
+    tried = np.count_nonzero(~np.isnan(every))
+    order = np.argsort(every, kind="stable")[:tried]
     # Benjamini and Hochberg's rule.
-    passing = [rank for rank, (p, _) in enumerate(promising, 1) if p <= FALSE_DISCOVERY_RATE * rank / tried]
-    return _distinct(shortfall, [conditions for _, conditions in promising[: max(passing, default=0)]]), tried
+    passing = np.flatnonzero(every[order] <= FALSE_DISCOVERY_RATE * np.arange(1, tried + 1) / max(tried, 1))
+    found = order[: min(passing.max(initial=-1) + 1, MOST_CANDIDATES)]
+    candidates = [
+        {dimension: labels[place - starts[number]] for dimension, labels in families[number].labels.items()}
+        for place, number in zip(found, starts.searchsorted(found, "right") - 1, strict=True)
+    ]
+    return _distinct(shortfall, candidates), int(tried)
 
 
 def _distinct(shortfall: _Shortfall, candidates: list[Conditions]) -> list[Conditions]:
     """Without those that are weak mainly because they overlap a stronger one."""
     chosen: list[Conditions] = []
     covered = {True: np.zeros(len(shortfall.rows), bool), False: np.zeros(len(shortfall.rows), bool)}
-    for candidate in candidates[: 10 * MOST_TESTED]:
+    for candidate in candidates:
         inside = _inside(shortfall, candidate)
         # A weak category does not explain a slice that is weak for that category.
         whole = list(candidate) == ["category"] and shortfall.of_category is not shortfall.in_category

@@ -53,9 +53,9 @@ def choice(
     return chosen
 
 
-def tab(page: str, views: Sequence[str], kept: Sequence[str] = ()) -> str:
-    chosen = get("view") if get("view") in views else views[0]
-    panel.show(panel.filled("tabs", tabs={view: link(page, kept, view=view) for view in views}, chosen=chosen))
+def tab(page: str, tabs: Sequence[str], kept: Sequence[str] = ()) -> str:
+    chosen = get("tab") if get("tab") in tabs else tabs[0]
+    panel.show(panel.filled("tabs", tabs={name: link(page, kept, tab=name) for name in tabs}, chosen=chosen))
     return chosen
 
 

@@ -14,14 +14,14 @@ from sceneprobe.dashboard import actions, address, panel
 from sceneprobe.discovery import loop, review
 from sceneprobe.discovery.topics import TOPICS
 
-VIEWS = ("proposals", "questions", "rounds")
+TABS = ("proposals", "questions", "rounds")
 PAGE = 12
 QUESTIONS_AT_A_TIME = 12
 
 
 def show() -> None:
-    view = address.tab("discovery", VIEWS)
-    {"proposals": _proposals, "questions": _questions, "rounds": _rounds}[view]()
+    tab = address.tab("discovery", TABS)
+    {"proposals": _proposals, "questions": _questions, "rounds": _rounds}[tab]()
 
 
 def _proposals() -> None:
@@ -29,7 +29,7 @@ def _proposals() -> None:
     part, turns = address.paged("discovery", waiting, PAGE)
     proposals = review.proposals(limit=part.stop)[part]
     if proposals.empty:
-        questions = {"Answer questions yourself": address.link("discovery", view="questions")}
+        questions = {"Answer questions yourself": address.link("discovery", tab="questions")}
         panel.message("No proposal is waiting. To have a model propose some:", "sceneprobe discover", questions)
         return
     cards = [

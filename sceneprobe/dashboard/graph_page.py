@@ -23,13 +23,13 @@ from sceneprobe.graphdb.queries import query, recipes
 from sceneprobe.graphdb.statistics import TITLES, stats
 from sceneprobe.workspace import Workspace
 
-VIEWS = ("images", "distributions", "query")
+TABS = ("images", "distributions", "query")
 THUMBNAILS, ROWS = 10, 25
 
 
 def show() -> None:
-    view = address.tab("graph", VIEWS, kept=["query"])
-    {"images": _images, "distributions": _distributions, "query": _query}[view]()
+    tab = address.tab("graph", TABS, kept=["query"])
+    {"images": _images, "distributions": _distributions, "query": _query}[tab]()
 
 
 def _images() -> None:

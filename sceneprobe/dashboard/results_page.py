@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from sceneprobe.analysis import tables
+from sceneprobe.analysis.audit import quick_verdict
 from sceneprobe.analysis.audit import tables as audit_tables
 from sceneprobe.analysis.audit.findings import audit_of
 from sceneprobe.analysis.differences import compare_runs, limits
@@ -24,6 +25,8 @@ from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.run import run_names
 from sceneprobe.workspace import Workspace
 
+TABS = ("overview", "all metrics", "weak spots", "audit")
+
 to_failures = partial(address.link, "failures", PARAMETERS)
 
 
@@ -40,21 +43,27 @@ def show() -> None:
         metric = address.choice("Metric", "metric", metrics, lambda name: name.replace("_", " "))
         by = address.choice("Split by", "by", list(DIMENSIONS))
     selection = narrow(whole, "results")
-    board = _charts(selection, metric, by)
-    _curves(selection, metric)
-    # On a large exam these take seconds, so they come last and the charts don't wait for them.
-    with board:
+    # Each works through every score, so on one page they would keep a large exam's reader waiting.
+    tab = address.tab("results", TABS, kept=list(st.query_params))
+    if tab == "all metrics":
         _all_metrics(selection)
-    _weak_spots(selection)
-    _audit(whole)
+    elif tab == "weak spots":
+        _weak_spots(selection)
+    elif tab == "audit":
+        _audit(whole)
+    else:
+        _charts(selection, metric, by)
+        _curves(selection, metric)
+    with st.sidebar:
+        verdict = store.kept(("verdict", store.exam_stamp(whole.exam.name)), lambda: quick_verdict(whole.exam))
+        panel.message(verdict, links={"See the audit": address.here("results", tab="audit")})
 
 
 def _figures(selection: Selection, by: Sequence[str], metrics: Sequence[str]) -> pd.DataFrame:
     return selection.kept(("figures", by, metrics), lambda: selection.results.table(by, metrics))
 
 
-def _charts(selection: Selection, metric: str, by: str) -> "st.delta_generator.DeltaGenerator":
-    """Returns the place that is kept for the table of all metrics."""
+def _charts(selection: Selection, metric: str, by: str) -> None:
     results, colors = selection.results, list(selection.results.runs)
     overall = _figures(selection, OVERALL, [metric])
     runs = list(dict.fromkeys([*overall.sort_values("value", ascending=False)["run"], *colors]))
@@ -63,7 +72,7 @@ def _charts(selection: Selection, metric: str, by: str) -> "st.delta_generator.D
         panel.message(f"No run has a figure for {metric.replace('_', ' ')} on these statements.")
     else:
         panel.show(charts.ranking(overall, colors, to_failures))
-    board = st.container()
+    panel.show(*(fragment("note", text=note) for note in [tables.leaderboard_title(results), *_notes(selection)]))
     st.subheader(tables.breakdown_title(by, metric).capitalize(), anchor=False)
     figures = _hops(selection, metric)[0] if by == "hops" else _figures(selection, by, [metric])
     parts = [charts.heat_map(figures, runs, by, to_failures), fragment("note", text="Click a cell for its failures.")]
@@ -71,17 +80,24 @@ def _charts(selection: Selection, metric: str, by: str) -> "st.delta_generator.D
         parts += [fragment("note", text="Reported apart, and in no figure above:"), charts.heat_map(apart, runs, APART)]
     radar = by == "category" and figures["slice"].nunique() >= 3 and charts.radar(figures, colors)
     panel.show(panel.filled("beside", left=parts, right=[radar] if radar else [], wide=len(results.runs) > 5))
-    return board
 
 
 def _hops(selection: Selection, metric: str) -> tuple[pd.DataFrame, str]:
     return selection.kept(("hops", metric), lambda: hop_curve(selection.results, [metric]))
 
 
+def _notes(selection: Selection) -> list[str]:
+    return selection.kept(("notes",), lambda: notes_on(selection.results))
+
+
 def _all_metrics(selection: Selection) -> None:
+    st.subheader("All metrics", anchor=False)
     results, figures = selection.results, _figures(selection, OVERALL, list(METRICS))
-    notes = selection.kept(("notes",), lambda: notes_on(results))
-    panel.show(table(tables.leaderboard(results, figures, ranked(figures, results))._replace(notes=notes)))
+    panel.show(
+        table(
+            tables.leaderboard(results, figures, ranked(figures, results), wide=True)._replace(notes=_notes(selection))
+        )
+    )
 
 
 def _curves(selection: Selection, metric: str) -> None:
@@ -142,6 +158,5 @@ def _audit(whole: Results) -> None:
     st.subheader("Audit", anchor=False)
     audit = store.kept(("audit", store.exam_stamp(whole.exam.name)), lambda: audit_of(whole.exam))
     blind, make_up, *thin = map(table, audit_tables.audit_tables(audit))
+    panel.message(audit_tables.verdict(audit))
     panel.show(panel.filled("beside", left=[blind], right=thin, wide=False), make_up)
-    with st.sidebar:
-        panel.message(f"Audit: {audit_tables.verdict(audit)}")

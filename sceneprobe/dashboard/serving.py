@@ -3,8 +3,8 @@
 import os
 import socket
 import sys
+from importlib import import_module
 from pathlib import Path
-from threading import Thread
 
 from streamlit.web.cli import main as streamlit
 
@@ -42,12 +42,16 @@ def serve(workspace: Workspace, host: str, port: int) -> None:
     # Otherwise a web page could reach the dashboard by pointing a name of its own at this machine.
     flags += [f"--server.allowedHosts={name}" for name in LOOPBACK if host in LOOPBACK]
     shown = f"[{host}]" if ":" in host else host
+    _warm_up()
     print(f"The dashboard of {workspace.folder} is at http://{shown}:{port} (Ctrl-C stops it).", file=sys.stderr)
-    Thread(target=_warm_up, daemon=True).start()
     streamlit(["run", str(Path(__file__).with_name("app.py")), *flags], prog_name="streamlit")
 
 
 def _warm_up() -> None:
+    """Loading the libraries takes longer than any page, so it is done before the address is given out."""
     from sceneprobe.dashboard.store import read_ahead
 
+    for module in ("analysis.html.page", "analysis.queried", "discovery.loop", "discovery.review"):
+        import_module(f"sceneprobe.{module}")
+    import_module("sklearn.linear_model")
     read_ahead()

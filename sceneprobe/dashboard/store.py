@@ -53,7 +53,7 @@ def results_of(name: str) -> Results:
 
 
 def read_ahead() -> None:
-    """What the first page needs, so that it is read while the user is still on the way to the browser."""
+    """The exam that the first page shows."""
     with suppress(SceneprobeError, OSError):  # The page will say what is wrong.
         for name in exams_by_use()[:1]:
             _results(name)

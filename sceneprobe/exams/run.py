@@ -1,10 +1,13 @@
 """A run's scores on one exam, as reports read them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
+import xxhash
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
@@ -22,7 +25,8 @@ SCHEMA = pa.schema([("id", pa.string()), ("margin", pa.float32()), ("outcome", p
 class Run:
     """One model, with one set of options, on one exam. Match its scores to the exam's rows by `id`.
 
-    Its `manifest` has at least `model`, `family`, `shots`, `blind`, and `decides`: whether a margin above 0 is a "yes".
+    Its `manifest` has at least `model`, `family`, `shots`, `blind`, `decides` (whether a margin above 0 is a "yes")
+    and `ids`: the `digest_of_ids` of its rows.
     """
 
     def __init__(self, name: str, exam: Exam) -> None:
@@ -37,14 +41,21 @@ class Run:
     def __repr__(self) -> str:
         return f"<Run {self.name!r} on {self.exam.name!r}: {self.manifest['model']}>"
 
-    def scores(self) -> pa.Table:
-        with reading(self.path):
-            return pq.read_table(self.path)
+    def scores(self, columns: Sequence[str] = SCHEMA.names) -> pa.Table:
+        with reading(self.path), pq.ParquetFile(self.path) as file:
+            return file.read(columns)
 
 
 def write_run(name: str, exam: Exam, scores: pa.Table, manifest: dict[str, Any]) -> Run:
-    write_with_manifest(_path(name, exam), SCHEMA, [scores], manifest | {"version": FORMAT_VERSION})
+    manifest = manifest | {"version": FORMAT_VERSION, "ids": digest_of_ids(scores["id"].combine_chunks())}
+    write_with_manifest(_path(name, exam), SCHEMA, [scores], manifest)
     return Run(name, exam)
+
+
+def digest_of_ids(ids: pa.Array) -> str:
+    """A run with its exam's digest has the same rows in the same order, so its ids need not be read."""
+    joined = pc.binary_join(pa.LargeListArray.from_arrays([0, len(ids)], ids), pa.scalar("\n", ids.type))
+    return xxhash.xxh3_128_hexdigest(joined[0].as_buffer())
 
 
 def run_names(exam: Exam) -> list[str]:

@@ -46,7 +46,7 @@ def test_each_metric_equals_its_plain_definition_in_every_category(workspace):
 )
 def test_placements_average_to_the_auc_whatever_the_ties(rows):
     margins, labels = (np.array(column) for column in zip(*rows, strict=True))
-    found = placements(margins.astype(np.float32), labels, np.zeros(len(rows), int)).mean()
+    found = placements(margins.astype(np.float32), labels, [np.arange(len(rows))]).mean()
     assert found == pytest.approx(roc_auc_score(labels, margins), abs=1e-5)
 
 

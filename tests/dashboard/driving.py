@@ -64,6 +64,9 @@ class Dashboard:
         expect(self.text(words).or_(crash).first).to_be_visible()
         assert "Traceback" not in self.log(), self.log()
 
+    def is_running(self):
+        return self.page.get_by_test_id("stApp").get_attribute("data-test-script-state") != "notRunning"
+
     def settle(self):
         expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
         assert "Traceback" not in self.log(), self.log()

@@ -27,8 +27,17 @@ def test_results_show_the_reports_figures_and_every_chart(dashboard, furnished):
     expect(dashboard.page.get_by_label("weak, color")).to_contain_text(figure(furnished, "weak", "category", "color"))
     for chart in ("Radar chart of the categories", "Curve over hops", "Curve over shots"):
         expect(dashboard.page.get_by_role("img", name=chart)).to_be_visible()
-    for words in ("lower: hops, 3 hops", "upper: crops", "50.0 exactly", "Thin categories"):
+    for words in ("lower: hops, 3 hops", "upper: crops"):
         dashboard.sees(words)
+    expect(dashboard.page.get_by_test_id("stSidebar")).to_contain_text("a model that ignores the image scores 50%")
+    dashboard.page.get_by_role("link", name="See the audit").click()
+    for words in ("No blind rule is clearly off chance", "50.0 exactly", "Thin categories"):
+        dashboard.sees(words)
+    dashboard.follow("All metrics", "calibrated")
+    expect(dashboard.page.get_by_role("row", name="weak")).to_contain_text(
+        figure(furnished, "weak", "overall", "overall", "auc")
+    )
+    dashboard.follow("Weak spots", "Against")
     dashboard.choose("Against", "rival", "on the statements that both runs scored")
 
 
@@ -70,6 +79,7 @@ def test_a_cell_leads_to_its_quartets_where_a_label_can_be_rejected_and_restored
 
 def test_a_weak_spot_leads_to_its_quartets_and_its_query_to_its_statements(dashboard, furnished):
     dashboard.open("?runs=strong", "Leaderboard")
+    dashboard.follow("Weak spots", "Against")
     dashboard.follow("category color", "with a mistake by strong")
     (cypher,) = weak_spots("exam", "strong", workspace=furnished).query("slice == 'category color'")["cypher"]
     assert figure(furnished, "strong", "overall", "overall", slice=cypher) == figure(
@@ -105,7 +115,7 @@ def test_an_image_stands_beside_its_graph_with_odd_names_as_text(dashboard, furn
 
 
 def test_a_query_can_be_browsed_applied_to_the_results_and_built_into_an_exam(dashboard, furnished):
-    dashboard.open("graph?view=query", "Recipe")
+    dashboard.open("graph?tab=query", "Recipe")
     dashboard.choose("Recipe", "Small things: under 2% of the picture", " rows.")
     cypher = "MATCH (e:Entity) WHERE e.name = '<script>' RETURN e"
     dashboard.page.get_by_role("textbox", name="Cypher").fill(cypher)
@@ -124,7 +134,7 @@ def test_a_query_can_be_browsed_applied_to_the_results_and_built_into_an_exam(da
 
 
 def test_a_query_that_writes_or_names_a_file_is_refused(dashboard, furnished, scenes):
-    dashboard.open(f"graph?view=query&query={quote('MATCH (n) DETACH DELETE n')}", "may only read")
+    dashboard.open(f"graph?tab=query&query={quote('MATCH (n) DETACH DELETE n')}", "may only read")
     assert len(query("MATCH (i:Image) RETURN i.key", workspace=furnished)) == 60
     dashboard.open(f"?slice={quote(str(scenes))}", "That is no query")
 
@@ -148,6 +158,6 @@ def test_proposals_and_questions_take_one_click_each(dashboard, furnished):
 
 
 def test_a_run_that_finishes_appears_without_a_reload(dashboard, furnished):
-    dashboard.open("?exam=crops", "Make-up")
+    dashboard.open("?exam=crops", "Limits")
     add_run(Exam("crops", furnished), "latecomer", 1)
     dashboard.sees("latecomer")

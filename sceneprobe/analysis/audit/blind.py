@@ -1,8 +1,13 @@
 """Rules that answer without the image. Each gives a value for every row: 1 right, 0 wrong, NaN no answer."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
+
+from sceneprobe.analysis.audit.balance import BALANCED
 
 FOLDS = 5
 # Neighbours alone would miss "the horse is riding the man": a template's own words stand between those that matter.
@@ -25,20 +30,25 @@ def fold_unit() -> pl.Expr:
 
 def classifier_margins(rows: pl.DataFrame) -> np.ndarray:
     """Logistic regression on words and word pairs, each row judged by a model that never saw its fold."""
-    from sklearn.linear_model import LogisticRegression  # A second to load, which the dashboard's first page can save.
-
     margins = np.full(len(rows), np.nan)
     labels, fold = rows["label"].to_numpy(), rows["fold"].to_numpy()
-    if rows.is_empty():
-        return margins
-    features = _features(rows["text"])
+    features = cache(lambda: _features(rows["text"]))
     for held_out in (fold == number for number in range(FOLDS)):
-        if held_out.any() and len(np.unique(labels[~held_out])) == 2:
-            model = LogisticRegression(C=0.1, solver="liblinear", random_state=0).fit(
-                features[~held_out], labels[~held_out]
-            )
-            margins[held_out] = model.decision_function(features[held_out])
+        if not held_out.any() or len(np.unique(labels[~held_out])) < 2:
+            continue
+        # Where every text is true as often as false, the loss is least with all weights at 0, and fitting finds that.
+        if rows.filter(~held_out).select(BALANCED.all()).item():
+            margins[held_out] = 0
+        else:
+            model = _fitted(features()[~held_out], labels[~held_out])
+            margins[held_out] = model.decision_function(features()[held_out])
     return margins
+
+
+def _fitted(features: csr_matrix, labels: np.ndarray) -> Any:
+    from sklearn.linear_model import LogisticRegression  # It takes a second to load.
+
+    return LogisticRegression(C=0.1, solver="liblinear", random_state=0).fit(features, labels)
 
 
 def _features(texts: pl.Series) -> csr_matrix:

@@ -68,7 +68,7 @@ def read_examples(path: Path) -> tuple[list[Example], np.ndarray]:
     read_manifest(path, FORMAT_VERSION)
     with reading(path):
         table = pq.read_table(path)
-    features = np.frombuffer(b"".join(table["features"].to_pylist()), "<f2").reshape(len(table), -1)
+        features = np.frombuffer(b"".join(table["features"].to_pylist()), "<f2").reshape(len(table), -1)
     return [_example(**row) for row in table.drop_columns("features").to_pylist()], features.astype(np.float32)
 
 
