@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 TEST_TOOLS := .venv/.test-tools
+# Without compiled bytecode, every command takes twice as long to start wherever Python may not write its own.
+UV_INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
 .PHONY: install demo test lint neo4j bench
 
@@ -10,11 +12,11 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[models,dashboard,vqg]"
+	$(UV_INSTALL) --editable ".[models,dashboard,vqg]"
 	touch $@
 
 $(TEST_TOOLS): $(INSTALLED)
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[models,dashboard,vqg,captions,ray,dev]"
+	$(UV_INSTALL) --editable ".[models,dashboard,vqg,captions,ray,dev]"
 	scripts/install_spacy_model.sh $(BIN)/python
 	touch $@
 

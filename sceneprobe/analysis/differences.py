@@ -59,7 +59,7 @@ def _change(
 ) -> tuple[pd.DataFrame, Estimates]:
     change = slicing.estimate(after - before).as_difference(rows_a_draw)
     start = slicing.estimate(np.where(np.isnan(after), np.nan, before)).value
-    low, high = change.difference_interval()
+    low, high = change.difference_interval(rows_a_draw)
     columns = (start, start + change.value, change.value, low, high, change.statements)
     return pd.DataFrame(dict(zip(CHANGE_COLUMNS[2:], columns, strict=True))), change
 

@@ -37,8 +37,9 @@ class Estimates(NamedTuple):
         """With the error taken about zero, as McNemar does, so that three losses of three prove nothing."""
         return self._replace(error=np.sqrt(self.error**2 + self.value**2 * self.binomial * rows_a_draw))
 
-    def difference_interval(self) -> tuple[np.ndarray, np.ndarray]:
-        half = self.reach() * self.error
+    def difference_interval(self, rows_a_draw: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """Where no outcome changed in n draws, up to 3 in n still might: the rule of three."""
+        half = np.where(self.error < 1e-9, 3 * self.binomial * rows_a_draw, self.reach() * self.error)
         return (self.value - half).clip(-1, 1), (self.value + half).clip(-1, 1)
 
     def p_below(self, level: float = 0) -> np.ndarray:

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from PIL import Image
 
-from sceneprobe.analysis.audit import audit, findings, quick_verdict
+from sceneprobe.analysis.audit import audit, blind, findings, quick_verdict
 from sceneprobe.analysis.audit.sheets import contact_sheets, drawn_rows
 from sceneprobe.analysis.audit.tables import audit_tables
 from sceneprobe.errors import SceneprobeError
@@ -118,3 +118,11 @@ def test_thin_categories_are_put_down_to_the_size_only_if_it_was_reached(workspa
     found = audited(workspace, quartet_rows(5), options={"size": size, "hops": [1]})
     *_, thin = audit_tables(found)
     assert ("--size" in "".join(thin.notes)) == is_blamed
+
+
+def test_on_balanced_texts_the_classifier_that_is_not_fitted_would_give_the_same():
+    rows = quartet_rows().with_columns(fold=pl.col("number") % blind.FOLDS)
+    features = blind._features(rows["text"])
+    assert not blind._fitted(features, rows["label"].to_numpy()).decision_function(features).round(9).any()
+    assert not blind.classifier_margins(rows).any()
+    assert blind.classifier_margins(rows[1:]).any()

@@ -90,3 +90,12 @@ def test_hop_counts_are_compared_on_the_quartets_that_have_them_all(workspace):
     curve = report("exam", "hops", metrics="paired_accuracy", workspace=workspace).query("by == 'hops'")
     assert curve["slice"].tolist() == ["1", "2", "10"]
     assert (curve["statements"].tolist(), curve["value"].tolist()) == ([120] * 3, pytest.approx([1] * 3))
+
+
+def test_no_difference_on_a_few_pairs_is_not_reported_as_certain(workspace):
+    rows = quartet_rows(15, categories=["color"])
+    exam = store_exam(rows, workspace)
+    for name in ("old", "new"):
+        store_run(exam, rows, margins_of(rows), name)
+    overall = compare("exam", "old", "new", workspace=workspace).iloc[0]
+    assert (overall["difference"], overall["low"], overall["high"]) == pytest.approx((0, -3 / 30, 3 / 30))

@@ -179,3 +179,12 @@ def test_an_unknown_dimension_metric_or_run_is_named_with_the_choices(workspace)
     for wrong, choice in (({"by": "colour"}, "category"), ({"metrics": "f1"}, "auc"), ({"runs": "x"}, "Found: run")):
         with pytest.raises(SceneprobeError, match=choice):
             report("exam", **wrong, workspace=workspace)
+
+
+def test_a_run_in_another_order_than_its_exam_gives_the_same_figures(workspace):
+    rows = quartet_rows()
+    exam, margins = store_exam(rows, workspace), margins_of(rows)
+    store_run(exam, rows, margins, "forwards")
+    store_run(exam, rows.select("id").reverse(), margins[::-1], "backwards")
+    values = report("exam", workspace=workspace).groupby("run")["value"].agg(list)
+    assert values["forwards"] == values["backwards"]
