@@ -9,4 +9,4 @@ One = TypeVar("One", bound=str | Path)
 
 
 def listed(given: One | Iterable[One]) -> list[One]:
-    return [given] if isinstance(given, str | Path) else list(given)  # type: ignore[list-item]
+    return [given] if isinstance(given, str | Path) else list(given)

@@ -7,9 +7,12 @@ from pathlib import Path
 import pytest
 
 import sceneprobe
+from sceneprobe.discovery import loop, review
 from sceneprobe.exams.parquet import write_with_manifest
 from sceneprobe.exams.statement import SCHEMA
 from sceneprobe.graphdb.backups import restore
+from sceneprobe.models.imvqg.store import Stored
+from tests.discovery.swatches import sees_colors
 
 REJECTED_ROW = "d112226ca7600eac"
 
@@ -35,10 +38,32 @@ def test_the_first_releases_graph_and_backup_open(stored, tmp_path):
     restore(stored.folder / "graph.zip", workspace=restored)
     rejected = sceneprobe.Exam("exam", stored).frame().set_index("id").loc[REJECTED_ROW, "claim"]
     for workspace in (stored, restored):
-        assert sceneprobe.stats(workspace=workspace)["phrases"] == 496
+        assert sceneprobe.stats(workspace=workspace)["phrases"] == 554
         claims = set(sceneprobe.build("again", workspace=workspace).frame()["claim"])
         assert len(claims) > 100
         assert rejected not in claims
+
+
+def test_the_first_releases_round_proposals_and_answers_open(stored, tmp_path):
+    restored = sceneprobe.Workspace(tmp_path / "restored", "embedded")
+    restore(stored.folder / "graph.zip", workspace=restored)
+    for workspace in (stored, restored):
+        assert review.proposals(None, workspace=workspace)[["text", "status", "round"]].to_numpy().tolist() == [
+            ["the bed is blue", "accepted", 1],
+            ["the bus is navy", "accepted", 2],
+            ["the bed is green", "pending", 1],
+            ["the bus is blue", "pending", 1],
+        ]
+    assert loop.discover(sees_colors, topics="scene", limit=1, generator=None, workspace=stored).number == 3
+
+
+def test_the_first_releases_question_generator_opens_with_its_examples(stored):
+    generator = Stored("imvqg", stored)
+    model = generator.model()
+    examples, features = generator.examples(model)
+    code = model.codes("t", features[:1], ["color"])
+    assert (len(examples), model.questions(code)) == (140, ["What shape is the bed?"])
+    assert code[0].tolist() == pytest.approx([1.5499, -1.2789, 2.6132, -3.6301], abs=1e-3)
 
 
 def test_a_newer_exam_or_journal_is_refused(stored):

@@ -126,7 +126,7 @@ def _search(shortfall: _Shortfall, families: list[Family]) -> tuple[list[Conditi
         large = family.worth_trying & (gap.statements >= FEWEST_STATEMENTS)
         p_values.append(np.where(large, shortfall.p_values(gaps, gap), np.nan))
     every, starts = np.concatenate(p_values), np.cumsum([0, *map(len, p_values)])
-    tried = np.count_nonzero(~np.isnan(every))
+    tried = int(np.count_nonzero(~np.isnan(every)))
     order = np.argsort(every, kind="stable")[:tried]
     # Benjamini and Hochberg's rule.
     passing = np.flatnonzero(every[order] <= FALSE_DISCOVERY_RATE * np.arange(1, tried + 1) / max(tried, 1))
@@ -135,7 +135,7 @@ def _search(shortfall: _Shortfall, families: list[Family]) -> tuple[list[Conditi
         {dimension: labels[place - starts[number]] for dimension, labels in families[number].labels.items()}
         for place, number in zip(found, starts.searchsorted(found, "right") - 1, strict=True)
     ]
-    return _distinct(shortfall, candidates), int(tried)
+    return _distinct(shortfall, candidates), tried
 
 
 def _distinct(shortfall: _Shortfall, candidates: list[Conditions]) -> list[Conditions]:

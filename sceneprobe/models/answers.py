@@ -68,9 +68,9 @@ def _read_margins(file: Path) -> pd.Series:
     for place, written in _rows(file):
         row = _as_ours(written, place)
         column = next((column for column in ANSWER_COLUMNS if column in row), None)
-        if column is None or row.get("id") is None:
+        if column is None or row.get("id") in (None, ""):
             raise SceneprobeError(
-                f'{place}: needs "id" and one of {", ".join(ANSWER_COLUMNS)}. Found: {", ".join(map(repr, row))}.'
+                f'{place}: needs an "id" and one of {", ".join(ANSWER_COLUMNS)}. Found: {", ".join(map(repr, row))}.'
             )
         try:
             margin = _margin(column, row[column])

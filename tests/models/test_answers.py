@@ -97,7 +97,7 @@ def test_a_table_is_read_as_a_spreadsheet_saves_it(make_exam, workspace, tmp_pat
     ("content", "cause"),
     [
         ('{"id": "a", "answer": "yes"}\n{"id": ', "line 2: can't be read"),
-        ('{"id": "a", "label": true}', "line 1: needs \"id\" and one of .* Found: 'id', 'label'"),
+        ('{"id": "a", "label": true}', "line 1: needs an \"id\" and one of .* Found: 'id', 'label'"),
         ('{"id": "a", "probability": 7}', 'line 1: 7 is no "probability"'),
         ('{"id": "a", "answer": "yes"}\n{"id": "a", "answer": "no"}', "line 2: a second, different answer"),
         ('{"id": "a", "answer": "yes"}', 'answers no statement of "exam"'),
