@@ -144,7 +144,9 @@ def test_a_killed_command_spoils_nothing_and_works_when_run_again(name, project,
         states.append(results())
     for step in random.Random(name).sample(steps, min(KILLS, len(steps))):
         start_afresh()
-        assert killed_at(step).returncode == -signal.SIGKILL, step
+        ended = killed_at(step)
+        # Libraries' own temporary files make some runs a step shorter than others.
+        assert ended.returncode == -signal.SIGKILL or int(ended.stdout.splitlines()[-1]) < step, ended.stderr
         left = results()
         for part in left.keys() | before.keys():
             assert left.get(part) in [state.get(part) for state in states], (step, part)

@@ -20,20 +20,23 @@ def unpacked(albums: list[Path], workspace: Workspace) -> Iterator[Path]:
     """A folder that holds the archives' photographs. A new one stays only if the block ends well."""
     folder = workspace.folder / "images" / _fingerprint(albums)
     with ExitStack() as undo:
-        if not folder.exists():
-            for parent in reversed([parent for parent in folder.parents if not parent.exists()]):
-                parent.mkdir(exist_ok=True)
-                undo.callback(_remove_if_empty, parent)
-            with scratch_in(folder.parent) as draft:
-                (draft / "album").mkdir()
-                for album in albums:
-                    # Kept apart, since two archives may use one name for different photographs.
-                    inside = draft / "album" / (album.name if len(albums) > 1 else "")
-                    Archive(InputFile(album)).extract(is_image, inside)
-                (draft / "album").rename(folder)
-            undo.callback(shutil.rmtree, folder, ignore_errors=True)
+        for parent in reversed([parent for parent in folder.parents if not parent.exists()]):
+            parent.mkdir(exist_ok=True)
+            undo.callback(_remove_if_empty, parent)
+        with scratch_in(folder.parent) as scratch:
+            if not folder.exists():
+                _extract(albums, scratch / "album").rename(folder)
+                undo.callback(shutil.rmtree, folder, ignore_errors=True)
         yield folder
         undo.pop_all()
+
+
+def _extract(albums: list[Path], folder: Path) -> Path:
+    folder.mkdir()
+    for album in albums:
+        # Kept apart, since two archives may use one name for different photographs.
+        Archive(InputFile(album)).extract(is_image, folder / album.name if len(albums) > 1 else folder)
+    return folder
 
 
 def _fingerprint(albums: list[Path]) -> str:
