@@ -37,7 +37,7 @@ neo4j:
 
 # About an hour on 2 cores. Needs the public data in ../shared/data.
 bench: $(TEST_TOOLS)
-	for benchmark in lexicon reading "importing embedded" "importing neo4j" "importing bulk" "building embedded" \
-		"building neo4j" "building ten-million" "building public" blind rendered_labels intervals reporting \
-		"commands embedded" "commands neo4j"; \
+	for benchmark in "commands neo4j" "commands embedded" reporting lexicon reading "importing embedded" \
+		"importing neo4j" "importing bulk" "building embedded" "building neo4j" "building ten-million" \
+		"building public" blind rendered_labels intervals; \
 		do echo "== $$benchmark"; $(BIN)/python -m benchmarks.$$benchmark || exit; done

@@ -113,7 +113,7 @@ def test_stats_prints_the_four_distributions(workspace, farm, cli):
     import_scenes(farm)
     printed, counts = cli("stats").stdout, stats()
     assert printed.startswith(f"12 images, {counts['entities']} entities, {counts['phrases']:,} phrases")
-    for heading in ("Category", "Static or dynamic", "Level", "Entity combination"):
+    for heading in ("Category", "Static or dynamic", "Global or local", "Entity combination"):
         assert f"\n{heading}\n" in printed
     assert f"{counts['levels']['global'] / counts['phrases']:.1%}" in printed
 

@@ -17,7 +17,9 @@ LEXICON = Lexicon()
 @pytest.fixture
 def staged(tmp_path):
     def stage(*scenes, exhaustive=False):
-        result = staging.stage(Source("d", "gqa", iter(scenes), exhaustive=exhaustive), LEXICON, tmp_path)
+        source = Source("d", "gqa", iter(scenes), exhaustive=exhaustive)
+        result = staging.stage(source, LEXICON, tmp_path)
+        result.notes = source.notes
         result.entities = pl.read_parquet(tmp_path / "entities.parquet")
         names = dict(result.entities.select("id", "name").rows())
         result.phrases = {

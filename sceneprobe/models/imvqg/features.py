@@ -1,6 +1,5 @@
 """The frozen ResNet-18's view of an image, computed once and kept."""
 
-import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -14,6 +13,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.statement import short_hash
 from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.models.hardware import choose_device
 from sceneprobe.models.imvqg.examples import Shown
@@ -39,7 +39,8 @@ def image_features(views: Sequence[Shown], cache_folder: Path | None = None) -> 
         known |= dict(zip(part_keys, features, strict=True))
         if cache_folder:
             readable = ~features.isnan().any(1)
-            with replacing(cache_folder / BACKBONE / f"{uuid.uuid4().hex}.safetensors") as draft:
+            # Named by its content, so that the next run takes over a killed one's draft.
+            with replacing(cache_folder / BACKBONE / f"{short_hash(str(part_keys))}.safetensors") as draft:
                 save_file({"keys": torch.tensor(part_keys)[readable], "features": features[readable]}, draft)
         if len(missing) > PART:
             note(f"Image features: {start + len(part):,} of {len(missing):,}")
