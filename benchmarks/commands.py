@@ -40,9 +40,12 @@ def timed(kind, images, graph, in_python):
     return costs
 
 
-def in_a_new_process(*arguments):
+def afresh(server, kind, images, in_python):
+    """In a new process, on an empty graph."""
+    if server:
+        server.empty()
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(timed, *arguments).result()
+        return pool.submit(timed, kind, images, server.address if server else "embedded", in_python).result()
 
 
 def cells(usual, large):
@@ -56,12 +59,11 @@ def cells(usual, large):
 @click.argument("kinds", nargs=-1, type=click.Choice(list(SETS)))
 def main(engine, kinds):
     with tempfile.TemporaryDirectory() as home:
-        server = running(Neo4jServer(Path(home), heap="2g", page_cache="1g")) if engine == "neo4j" else nullcontext()
-        with server as workspace:
-            graph = workspace.graph if workspace else "embedded"
+        server = Neo4jServer(Path(home), heap="2g", page_cache="1g") if engine == "neo4j" else None
+        with running(server) if server else nullcontext():
             for kind in kinds or SETS:
                 sizes = SETS[kind].usual, 10 * SETS[kind].usual
-                commands, calls = ([in_a_new_process(kind, n, graph, way) for n in sizes] for way in (False, True))
+                commands, calls = ([afresh(server, kind, n, way) for n in sizes] for way in (False, True))
                 heading = f"{sizes[0]:>8,}{sizes[1]:>8,} ratio    GB"
                 print(f"{kind:<22}{'command, seconds':^28}{'Python, seconds':^28}\n{'':<22}{heading * 2}")
                 for title in commands[0]:

@@ -77,7 +77,6 @@ def graph_steps(images):
     yield on_graph("graph bulk", "graph bulk bulk", lambda: inner("graphdb.bulk").write_bulk_files("bulk"))
     yield on_graph("graph remove", "graph remove large", lambda: inner("graphdb.removing").remove_dataset("large"))
     yield on_graph("graph restore", "graph restore graph.zip", lambda: inner("graphdb.backups").restore("graph.zip"))
-    inner("graphdb.removing").remove_dataset("large")
 
 
 def picture_steps(images):
@@ -104,7 +103,6 @@ def picture_steps(images):
     row = sp.Exam("exam").table(["id"])["id"][0].as_py()
     yield on_graph("review reject", f"review reject --exam exam {row}", lambda: review.reject_row("exam", row))
     yield on_graph("review undo", "review undo --round 1", lambda: review.undo_round(1))
-    inner("graphdb.removing").remove_dataset("scenes")
 
 
 SETS = {"graphs": StepSet(1000, graph_steps), "pictures": StepSet(50, picture_steps)}
