@@ -52,9 +52,10 @@ class Marks:
         return self._values[metric]
 
     def _paired_accuracy(self) -> np.ndarray:
-        other = np.where(self.items.partner >= 0, self.margin[self.items.partner], np.nan)
-        above = (self.margin > other) + np.float32(0.5) * (self.margin == other)
-        return _unless(np.isnan(self.margin) | np.isnan(other), np.where(self.items.label, above, 1 - above))
+        other = _unless(self.items.partner < 0, self.margin[self.items.partner])
+        right = _unless(np.isnan(self.margin) | np.isnan(other), (self.margin > other) == self.items.label)
+        right[self.margin == other] = 0.5
+        return right
 
     def _yes_rate(self) -> np.ndarray:
         return _unless(np.isnan(self.margin) | (not self.manifest["decides"]), self.margin > 0)
@@ -84,7 +85,9 @@ class Marks:
 
 
 def _unless(missing: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return np.where(missing, np.float32(np.nan), values.astype(np.float32))
+    values = values.astype(np.float32)
+    values[missing] = np.nan
+    return values
 
 
 def _calibrated_answers(margins: np.ndarray, others: np.ndarray, share_true: float) -> np.ndarray:
@@ -105,11 +108,8 @@ def placements(margins: np.ndarray, labels: np.ndarray, strata: list[np.ndarray]
     `strata` are the rows of each.
     """
     values = np.full(len(margins), np.nan, np.float32)
-    for rows in strata:
-        margin = margins[rows]
-        order = np.argsort(margin)[: np.count_nonzero(~np.isnan(margin))]  # NaN sorts last
-        rows, ordered = rows[order], margin[order]
-        true = labels[rows]
+    for stratum in strata:
+        rows, ordered, true = _by_margin(stratum, margins, labels)
         trues, falses = np.count_nonzero(true), np.count_nonzero(~true)
         if trues and falses:
             edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
@@ -124,3 +124,15 @@ def placements(margins: np.ndarray, labels: np.ndarray, strata: list[np.ndarray]
             )
             values[rows] = np.where(true, if_true, if_false)
     return values
+
+
+def _by_margin(rows: np.ndarray, margins: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Those of the rows that have a margin, in its order; a number that rises with it; and their labels.
+
+    Sorting the three as one integer takes half the time of an argsort and its look-ups.
+    """
+    margin = margins[rows] + np.float32(0)  # which makes -0 into 0
+    bits = margin.view(np.int32)
+    rising = bits ^ (bits >> 31 & 0x7FFFFFFF)
+    packed = np.sort((rising.astype(np.int64) << 32 | rows << 1 | labels[rows])[~np.isnan(margin)])
+    return (packed & 0xFFFFFFFF) >> 1, packed >> 32, (packed & 1).astype(bool)

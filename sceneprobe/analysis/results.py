@@ -76,12 +76,12 @@ class Results:
         return Slicing(ties, codes[rows], len(names)), names
 
     def own_left_out(self, run: str, metric: str, rows: np.ndarray) -> np.ndarray:
-        """The metric for each of `rows`, and NaN for those that the run's own model proposed."""
+        """The metric for each of `rows`, which rise, and NaN for those that the run's own model proposed."""
         marks = self.runs[run]
-        values = marks.values(metric)[rows]
+        values = marks.values(metric)
         if marks.own.any():
-            values[marks.own[rows]] = np.nan
-        return values
+            values = np.where(marks.own, np.float32(np.nan), values)
+        return values if len(rows) == len(values) else values[rows]
 
     def values(self, run: str, metric: str, rows: np.ndarray, slicing: Slicing) -> np.ndarray:
         """What `slicing` takes the means of."""

@@ -109,7 +109,9 @@ class Slicing:
         return _Sample(size, weight, weight[self._stratum], load, figures)
 
     def _merge(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values, self._starts, dtype=np.float64) if len(values) else np.zeros(0)
+        # A stretch is a few rows, so its sum needs no more precision than they have, and widening them all is slow.
+        precision = np.result_type(values, np.float32)
+        return np.add.reduceat(values, self._starts, dtype=precision).astype(np.float64) if len(values) else np.zeros(0)
 
     def _row_weights(self, size: np.ndarray) -> np.ndarray:
         size = size.reshape(self.count, self.width)
