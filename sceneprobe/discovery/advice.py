@@ -38,9 +38,11 @@ def steps_before_building(workspace: Workspace) -> Iterator[str]:
 
 def steps_after_building(exam: Exam) -> Iterator[str]:
     lost = sum(rules.get(UNMARKED_RIVALS, 0) for rules in exam.manifest["dropped"].values())
+    if not lost:
+        return
     with open_graph(exam.workspace) as graph:
         partial = [each.name for each in graph.datasets() if each.format in OWN_FORMATS and not each.exhaustive]
-    if lost and partial:
+    if partial:
         yield (
             f"Phrases left out because others of their subject's kind may be unmarked: {lost:,}. "
             f"If every instance is marked in {', '.join(partial)}, import again with --exhaustive."

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sceneprobe.discovery.topics import Topic
@@ -11,7 +10,7 @@ from sceneprobe.graphdb import Graph
 from sceneprobe.graphdb.elements import Element, ImageGraph, read_images
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import VISIBLE_SHARE
-from sceneprobe.scenes.tables import SALTS
+from sceneprobe.scenes.tables import salt_ranges
 
 PAGE_IMAGES = 3000
 
@@ -55,7 +54,7 @@ def _paged(graph: Graph, query: str, own: dict[str, Any], shared: dict[str, Any]
     """A large graph is searched a random sample at a time, and only until there are enough."""
     pages = 1 + sum(each.image_count for each in graph.datasets()) // PAGE_IMAGES
     rows: list[tuple[str, str]] = []
-    for low, high in pairwise(SALTS * number // pages for number in range(pages + 1)):
+    for low, high in salt_ranges(pages):
         if len(rows) < limit:
             found = graph.read(query, low=low, high=high, limit=limit - len(rows), **own, **shared)
             rows += zip(found["image"], found["entity"], strict=True)

@@ -11,7 +11,7 @@ from sceneprobe.generators.facts import Fact, Facts, Image, Link, Thing
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import Box
-from sceneprobe.scenes.tables import FIRST_ADDED_SLOT, SALTS, SLOTS
+from sceneprobe.scenes.tables import FIRST_ADDED_SLOT, SALTS, SLOTS, salt_ranges
 
 BLOCK_IMAGES = 2000
 
@@ -38,12 +38,12 @@ def cut_into_blocks(total: int, images: pl.DataFrame | None = None) -> list[Bloc
     """`images` are those that the exam may use, if that is not all `total` of them."""
     count = -(-(total if images is None else len(images)) // BLOCK_IMAGES)
     pages = max(1, round(total / count / BLOCK_IMAGES))
-    edges = [SALTS * number // (count * pages) for number in range(count * pages + 1)]
-    ranges = list(pairwise(edges))
+    ranges = salt_ranges(count * pages)
     blocks = [Block(ranges[number * pages : (number + 1) * pages]) for number in range(count)]
     if images is not None:
         images = images.sort("salt")
-        starts = images["salt"].search_sorted(pl.Series(edges[::pages]), side="left")
+        edges = [low for low, _ in ranges[::pages]] + [SALTS]
+        starts = images["salt"].search_sorted(pl.Series(edges), side="left")
         for block, (start, end) in zip(blocks, pairwise(starts), strict=True):
             block.ids = images["id"][start:end]
     return blocks

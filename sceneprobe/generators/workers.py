@@ -28,7 +28,8 @@ def examine_all(graph: Graph, workspace: Workspace, tasks: list[Task]) -> Iterat
         return
     from joblib import Parallel, cpu_count, delayed
 
-    calls = [delayed(_examine_apart)(workspace, graph.fingerprint(), task) for task in tasks]
+    fingerprint = graph.fingerprint()
+    calls = [delayed(_examine_apart)(workspace, fingerprint, task) for task in tasks]
     count = min(len(tasks), cpu_count())
     parallel = Parallel(count, return_as="generator", max_nbytes=None, initializer=_follow, initargs=(os.getpid(),))
     with _deaf_to_interrupts():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import pairwise
 from pathlib import Path
 
 import polars as pl
@@ -10,7 +9,7 @@ import pyarrow.parquet as pq
 
 from sceneprobe.graphdb.datasets import ID_RANGE, PHRASE_TABLES, TABLES, Dataset, Load, id_columns
 from sceneprobe.graphdb.graph import Graph
-from sceneprobe.scenes.tables import SALTS, SLOTS
+from sceneprobe.scenes.tables import SLOTS, salt_ranges
 
 ROWS_AT_ONCE = 1_000_000
 
@@ -46,7 +45,7 @@ def _ranges(graph: Graph, dataset: Dataset) -> Iterator[tuple[str, pl.DataFrame]
     ranges = 1 + dataset.size // ROWS_AT_ONCE
     ids = {"first": dataset.first_id, "last": dataset.first_id + ID_RANGE - 1}
     done = 0
-    for low, high in pairwise(SALTS * number // ranges for number in range(ranges + 1)):
+    for low, high in salt_ranges(ranges):
         tables = {table: graph.read(f"dump/{table}", low=low, high=high, **ids) for table in _BY_IMAGE}
         old = tables["images"].sort("salt", "name")["id"]
         new = (pl.int_range(len(old), eager=True) + done) * SLOTS

@@ -6,6 +6,7 @@ from that id up, in an order that depends on their content alone. So `id % SLOTS
 """
 
 import re
+from itertools import pairwise
 
 import polars as pl
 import xxhash
@@ -64,6 +65,11 @@ SCHEMAS = {
 def salt_of(image_name: str) -> int:
     """An image's place in the one random order that all data sets share. Copies under one name get the same."""
     return xxhash.xxh3_64_intdigest(image_name.encode()) % SALTS
+
+
+def salt_ranges(count: int) -> list[tuple[int, int]]:
+    """That order cut into `count` equal parts, each from its first salt to just past its last."""
+    return list(pairwise(SALTS * number // count for number in range(count + 1)))
 
 
 def image_key(dataset: str, image_name: str) -> str:
