@@ -41,3 +41,20 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_python_page_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(blocks(ROOT / "docs" / "python.md", "python")[0], names)
+    assert len(names["exam"].frame()) == 400
+    assert "color" in set(names["figures"]["slice"])
+
+
+def test_the_commands_of_the_exams_page_run(cli):
+    cli("render", "scenes", "--count", 30)
+    cli("import", "scenes")
+    first_block = commands_in(blocks(ROOT / "docs" / "exams.md", "sh")[0])
+    printed = [cli(*shlex.split(line.replace("'dog'", "'cup'"))[1:]).stdout for line in first_block]
+    assert all("scores 50%" in output for output in printed[:4])
+    assert "No blind rule is clearly off chance" in printed[4]
