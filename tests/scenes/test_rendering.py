@@ -58,7 +58,7 @@ def test_nothing_is_hidden_or_outside_the_picture(graphs):
         assert all(0 < t["x"] < 640 - t["w"] and 0 < t["y"] < 480 - t["h"] for t in things.values())
         for (key, a), (_, b) in combinations(things.items(), 2):
             if all(a[at] < b[at] + b[by] and b[at] < a[at] + a[by] for at, by in ("xw", "yh")):
-                assert {each["name"] for each in b["relations"] if each["object"] == key} & {"under", "inside"}
+                assert {each["name"] for each in b["relations"] if each["object"] == key} & {"under", "in"}
 
 
 def test_the_scenes_have_all_that_exams_ask_about(graphs):
@@ -67,7 +67,7 @@ def test_the_scenes_have_all_that_exams_ask_about(graphs):
     relations = Counter(relation["name"] for thing in things for relation in thing["relations"])
     assert len({thing["name"] for thing in things}) == 14
     assert len({value for thing in things for value in thing["attributes"]}) == 8 + 3 + 3
-    assert set(relations) == {"next to", "on top of", "under", "inside", "above"} and min(relations.values()) > 30
+    assert set(relations) == {"next to", "on top of", "under", "in", "above"} and min(relations.values()) > 30
     assert {count for scene in scenes for count in Counter(t["name"] for t in scene).values()} == {1, 2, 3, 4, 5}
     assert sum(largest_component(graph["objects"]) >= 8 for graph in graphs.values()) > 25
 

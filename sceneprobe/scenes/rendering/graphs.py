@@ -4,7 +4,7 @@ from typing import Any
 
 from sceneprobe.scenes.rendering.layout import HEIGHT, NEIGHBOUR_GAP, WIDTH, Thing
 
-SUPPORTED = {"top": "on top of", "under": "under", "inside": "inside"}
+SUPPORTED = {"top": "on top of", "under": "under", "inside": "in"}
 
 
 def graph_of(things: list[Thing]) -> dict[str, Any]:
