@@ -33,7 +33,12 @@ def choose_precision(device: str) -> str:
     """
     if is_cuda(device):
         return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
-    return "mixed" if device == "cpu" and torch.cpu._is_avx512_bf16_supported() else "float32"
+    return "mixed" if device == "cpu" and cpu_has_bfloat16() else "float32"
+
+
+def cpu_has_bfloat16() -> bool:
+    """And may use it: ONEDNN_MAX_CPU_ISA can forbid that."""
+    return bool(torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def choose_batch_tokens(device: str) -> int:

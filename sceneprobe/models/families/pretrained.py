@@ -16,6 +16,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.models import hardware
 from sceneprobe.models.families.adapters import with_adapter
 from sceneprobe.models.families.checkpoint import Checkpoint, find_checkpoint
+from sceneprobe.models.families.linear import run_linears_in_onednn
 from sceneprobe.models.families.tower import run_in_bfloat16, tower_of
 from sceneprobe.models.families.tower_cache import TowerCache
 from sceneprobe.models.options import ModelOptions
@@ -65,6 +66,8 @@ class PretrainedScorer(Scorer):
     def load(self) -> None:
         if self.model is None:
             self.model = self._load_model().eval()
+            if not self.options.compile:  # The compiler chooses its own kernels.
+                run_linears_in_onednn(self.model)
 
     def cache_in(self, folder: Path | None) -> None:
         """On a CPU only: a GPU encodes an image faster than a disk gives it back."""

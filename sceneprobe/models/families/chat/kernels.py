@@ -12,6 +12,7 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
 from sceneprobe.models.families.overrides import Attribute, replaced
+from sceneprobe.models.hardware import cpu_has_bfloat16
 
 BY_HEAD = "sceneprobe_by_head"
 ALL_WINDOWS = "sceneprobe_flash_windows"  # transformers hands the windows' bounds to any name with "flash" in it
@@ -76,7 +77,7 @@ def is_faster_by_head(like: Any) -> bool:
 
 @cache
 def _has_bfloat16_but_no_amx() -> bool:
-    return torch.cpu._is_avx512_bf16_supported() and not torch.cpu._is_amx_tile_supported()
+    return cpu_has_bfloat16() and not torch.cpu._is_amx_tile_supported()
 
 
 def _attend_by_head(module: Any, query: Any, key: Any, value: Any, attention_mask: Any, **settings: Any) -> tuple:
