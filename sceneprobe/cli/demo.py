@@ -1,20 +1,31 @@
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sceneprobe.cli.data import importing
-from sceneprobe.cli.exams import build, score
-from sceneprobe.cli.results import report
+from sceneprobe.cli.exams import build
 from sceneprobe.errors import require_extra
 from sceneprobe.workspace import Workspace
 
+if TYPE_CHECKING:
+    from sceneprobe.exams.exam import Exam
+
+# The quicker one first, so that there is a report to read while the other works.
 MODELS = ("google/siglip-base-patch16-224", "HuggingFaceTB/SmolVLM-256M-Instruct")
-SCENES, STATEMENTS = 60, 480
-EXAM = "demo"
+# A view costs SmolVLM a second on a laptop, and a statement a fiftieth of that. Few scenes make exams share views.
+SCENES = 16
+LOOKS = ("color", "shape", "attribute")
+EXAMS: dict[str, dict[str, Any]] = {
+    "demo": {"kind": "capabilities", "size": 288, "categories": (*LOOKS, "presence", "counting", "spatial")},
+    "demo-hops": {"kind": "complexity", "size": 160, "hops": "1,5", "categories": LOOKS},
+    "demo-crops": {"kind": "clean", "size": 48, "categories": "color"},
+}
 NEXT = """
 What to try next:
   export SCENEPROBE_WORKSPACE={folder} SCENEPROBE_GRAPH=embedded
   sceneprobe dashboard                          see the failures beside their images
+  sceneprobe report demo demo-hops demo-crops   print every table
   sceneprobe audit demo                         check that the exam can't be passed blind
   sceneprobe score demo --model NAME            add a model of your choice
   sceneprobe download gqa gqa --count 2000      fetch real photographs, or bring your own annotations
@@ -27,7 +38,7 @@ What to try next:
 )
 @click.pass_context
 def command(context: click.Context, folder: Path) -> None:
-    """Render scenes, import them, build an exam, score SigLIP and SmolVLM on it, and report.
+    """Render scenes, import them, build three exams, score SigLIP and SmolVLM on them, and report after each.
 
     The first run downloads the two models (1.3 GB). The demo has a workspace and an embedded graph of its own, so that
     rendered scenes never get into your exams.
@@ -36,6 +47,7 @@ def command(context: click.Context, folder: Path) -> None:
     from shlex import quote
 
     from sceneprobe.graphdb.importing import import_scenes
+    from sceneprobe.models import score
     from sceneprobe.scenes.rendering import render
 
     folder = Path(context.meta.get("sceneprobe.workspace", folder))
@@ -45,13 +57,14 @@ def command(context: click.Context, folder: Path) -> None:
     render(workspace.folder / "rendered", SCENES)
     _step("Importing their scene graphs")
     importing.show(import_scenes([workspace.folder / "rendered"], workspace=workspace))
-    _step("Building an exam")
-    build.show(build.build_with_progress(EXAM, workspace, size=STATEMENTS, replace=True))
+    for name, options in EXAMS.items():
+        _step(f"Building a {options['kind']} exam")
+        _show_example(build.build_with_progress(name, workspace, replace=True, **options))
     for model in MODELS:
         _step(f"Scoring {model}")
-        _run(context, score.command, EXAM, "--model", model)
-    _step("Report")
-    _run(context, report.command, EXAM)
+        score(list(EXAMS), model, workspace=workspace)
+        click.echo()
+        _report(workspace, folder / "report.html")
     click.echo(NEXT.format(folder=quote(str(folder))))
 
 
@@ -59,6 +72,22 @@ def _step(title: str) -> None:
     click.secho(f"\n{title}", bold=True)
 
 
-def _run(context: click.Context, other: click.Command, *arguments: str) -> None:
-    with other.make_context(other.name, list(arguments), parent=context) as inner:
-        other.invoke(inner)
+def _show_example(exam: "Exam") -> None:
+    """Its size, and its first pair of the most phrases."""
+    rows = exam.table(["pair", "hops", "label", "text"]).to_pylist()
+    pair = max(rows, key=lambda row: row["hops"])["pair"]
+    click.echo(f"{exam.name}: {len(rows):,} statements on {', '.join(exam.manifest['categories'])}, such as")
+    for row in sorted((row for row in rows if row["pair"] == pair), key=lambda row: not row["label"]):
+        click.echo(f"  {'true: ' if row['label'] else 'false:'} {row['text']}")
+
+
+def _report(workspace: Workspace, page: Path) -> None:
+    """A screenful here, and the rest on the page."""
+    from sceneprobe.analysis.display import formats, tables
+    from sceneprobe.analysis.display.html.page import write_page
+    from sceneprobe.analysis.findings.report import Report, open_results
+
+    report = Report(open_results(list(EXAMS), (), None, workspace))
+    write_page(report, page)
+    formats.print_tables(tables.main_tables(report))
+    click.echo(f"The whole report, with charts and failures beside their images: {page}")

@@ -68,6 +68,18 @@ def report_tables(report: Report, metrics: Sequence[str] = ()) -> Iterator[Table
     yield weak_spots_table(report.weak_spots)
 
 
+def main_tables(report: Report) -> list[Table]:
+    """The first exam in short and by category, and the limits that the others set."""
+    name, metric = report.exams[0].exam.name, report.exams[0].headline
+    figures = report.figures.filter(exam=name, by="category", metric=metric)
+    runs = report.leaderboard.filter(exam=name)["run"].to_list()
+    return [
+        Table(f"{name}: in short", [], [], report.summary[name]),
+        breakdown(figures, runs, name, "category", metric, MOST_SLICES),
+        limits_table(report.limits),
+    ]
+
+
 def leaderboard_table(
     results: Results, figures: pl.DataFrame, board: pl.DataFrame, notes: Sequence[str], wide: bool = False
 ) -> Table:
