@@ -4,8 +4,9 @@ INSTALLED := .venv/.installed
 TEST_TOOLS := .venv/.test-tools
 # Without compiled bytecode, every command takes twice as long to start wherever Python may not write its own.
 UV_INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+PEERS := $(wildcard scripts/install-*.sh)
 
-.PHONY: install demo test lint neo4j bench
+.PHONY: install demo test lint peers $(PEERS) neo4j bench
 
 install: $(INSTALLED)
 
@@ -29,9 +30,15 @@ lint: $(TEST_TOOLS)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Two files at a time. Torch's idle threads must sleep, or they take the other worker's core.
+# The programs that our exports and our endpoint client are tested against. A test that lacks one installs it too.
+peers: $(PEERS)
+$(PEERS): $(TEST_TOOLS)
+	$@
+
+# Two files at a time, with a core each. The tests start many processes, which should share their compiled bytecode.
 test: $(TEST_TOOLS)
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(PYTEST_FLAGS)
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest \
+		--numprocesses 2 --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
 
 neo4j:
 	$(PYTHON) scripts/neo4j_server.py

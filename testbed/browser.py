@@ -30,16 +30,21 @@ def chromium():
 
 
 class Dashboard:
-    """`requests` lists every address that the browser asked for."""
+    """A server and a page of it. Whatever is done, no page may ask anything of any other server."""
 
     def __init__(self, workspace, browser, host="127.0.0.1", **context):
         self.host, self.port, self.requests = host, free_port(), []
         self.address = f"http://{host}:{self.port}"
         place = ["--workspace", str(workspace.folder), "--graph", workspace.graph, "--host", host]
         self._command = [sys.executable, "-m", "sceneprobe", "dashboard", "--port", str(self.port), *place]
-        self.page = browser.new_page(**{"viewport": {"width": 1400, "height": 900}} | context)
-        self.page.set_default_timeout(PATIENCE)
-        self.page.on("request", lambda request: self.requests.append(request.url))
+        self._browser = browser
+        self.page = self.new_page(**{"viewport": {"width": 1400, "height": 900}} | context)
+
+    def new_page(self, **context):
+        page = self._browser.new_page(**context)
+        page.set_default_timeout(PATIENCE)
+        page.on("request", lambda request: self.requests.append(request.url))
+        return page
 
     def __enter__(self):
         self._log = TemporaryFile()
@@ -55,6 +60,8 @@ class Dashboard:
         self._server.wait()
         self.page.close()
         self._log.close()
+        elsewhere = [url for url in self.requests if not url.removeprefix("blob:").startswith(self.address)]
+        assert not elsewhere, elsewhere
 
     @contextmanager
     def frozen(self):
@@ -125,8 +132,7 @@ class Reviewer:
 
     def __init__(self, dashboard, name, query=""):
         self.dashboard, self.name, self.presses = dashboard, name, 0
-        self.page = dashboard.page.context.browser.new_page(viewport={"width": 1280, "height": 800})
-        self.page.set_default_timeout(PATIENCE)
+        self.page = dashboard.new_page(viewport={"width": 1280, "height": 800})
         self.page.add_init_script(f"localStorage.deskReviewer = {json.dumps(name)}")
         self.notice, self.item = self.page.locator(".desk .notice"), self.page.locator(".desk .item")
         self.field = self.page.locator(".typing input")

@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -10,10 +11,22 @@ from sceneprobe.workspace import Workspace
 
 pytest_plugins = ["tests.graphs", "tests.no_skips"]
 
-SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+TESTS = Path(__file__).resolve().parent
+SHARED_DATA = TESTS.parents[1] / "shared" / "data"
+QUICK_FOLDERS = ("exams", "language", "scenes")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_modifyitems(items):
+    """The whole product's long tests go first and the quick folders last, so that both workers end together."""
+    items.sort(key=lambda item: (item.path.parent != TESTS, item.path.relative_to(TESTS).parts[0] in QUICK_FOLDERS))
+
+
+def pytest_collection_finish():
+    # Otherwise every full garbage collection walks through all of torch and transformers.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

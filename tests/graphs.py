@@ -7,6 +7,9 @@ import pytest
 from sceneprobe.workspace import Workspace
 from testbed.servers import PASSWORD, Neo4jServer
 
+# On small graphs Java's optimising compiler and its class verifier take half of the server's time, and gain nothing.
+QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+
 
 @pytest.fixture(scope="session")
 def neo4j_server(tmp_path_factory):
@@ -16,6 +19,7 @@ def neo4j_server(tmp_path_factory):
     server = Neo4jServer(tmp_path_factory.mktemp("neo4j"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NEO4J_PASSWORD", PASSWORD)
+        patch.setenv("JDK_JAVA_OPTIONS", QUICK_JAVA)
         patch.delenv("NEO4J_USERNAME", raising=False)
         patch.delenv("NEO4J_DATABASE", raising=False)
         try:

@@ -33,13 +33,6 @@ def furnished(request, scenes, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def running(furnished, browser):
+def dashboard(furnished, browser):
     with Dashboard(furnished, browser) as dashboard:
         yield dashboard
-
-
-@pytest.fixture
-def dashboard(running):
-    """Whatever a test does, the page may ask nothing of any other server."""
-    yield running
-    assert [url for url in running.requests if not url.removeprefix("blob:").startswith(running.address)] == []

@@ -40,15 +40,14 @@ def shared(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def served(shared, browser):
-    with Dashboard(shared, browser) as dashboard:
-        yield dashboard
+def furnished(shared):
+    return shared
 
 
 @pytest.fixture
-def desk(served, shared):
+def desk(dashboard, shared):
     forget_reservations(shared)
-    return served
+    return dashboard
 
 
 def forget_reservations(workspace):

@@ -33,7 +33,6 @@ def test_an_empty_workspace_stays_empty_until_the_commands_that_it_shows_fill_it
         dashboard.go("Discovery", "is empty")
         dashboard.go("Failures", "There is no exam")
         assert dashboard.listening() == {("127.0.0.1", dashboard.port)}
-        assert all(url.removeprefix("blob:").startswith(dashboard.address) for url in dashboard.requests)
         assert not workspace.folder.exists()
         for then in ("Build one from its graph", 'no scores to show for "exam"'):
             command = dashboard.page.locator("pre").first.inner_text().splitlines()[0]

@@ -22,7 +22,7 @@ INSTALL = Path(__file__).parents[3] / "scripts" / "install-llama-cpp.sh"
 def serve(tmp_path):
     installed = subprocess.run([INSTALL], capture_output=True, text=True)
     if installed.returncode:
-        pytest.skip(f"needs llama-server, or micromamba to install it: {installed.stderr}")
+        pytest.skip(f"could not install llama-server: {installed.stderr}")
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
