@@ -1,4 +1,7 @@
-"""Every block of `sceneprobe` commands and of Python in the docs is run, in a project that has what they name."""
+"""Each page of the manual is followed from top to bottom, in a folder that has the files that it names.
+
+A job's page starts with no workspace, as a newcomer does. A reference page starts with exams and runs.
+"""
 
 import json
 import re
@@ -19,13 +22,30 @@ from tests.models.conftest import tiny_model  # noqa: F401
 from tests.models.endpoint.fake_server import endpoint  # noqa: F401
 from tests.models.imvqg.toy import small
 from tests.running import run
-from tests.scenes.formats.test_detection import yolo_export
-from tests.scenes.samples import write
 from tests.scenes.test_download import mirror  # noqa: F401
-from tests.test_docs import PAGES, ROOT, blocks, commands_in
+from tests.test_docs import MANUAL, ROOT, blocks, commands_in
 
-# These need a browser or a cluster, and are run in tests/dashboard and tests/models/run/test_ray.py.
-RUN_ELSEWHERE = {"dashboard", "--ray"}
+# Servers and other people's programs, each with the test that runs it.
+RUN_ELSEWHERE = {
+    "make demo": "test_demo.py",
+    "sceneprobe dashboard": "dashboard/test_server.py",
+    "ray start|sceneprobe score .* --ray": "models/run/test_ray.py",
+    "python -m lmms_eval": "analysis/exports/test_exports.py",
+    "make neo4j|export NEO4J_PASSWORD": "graphs.py",
+    "cd bulk-files|neo4j-admin": "graphdb/test_backups.py",
+}
+NOT_RUN = "make test|source .venv/bin/activate|docker compose up"
+# What the text beside a command promises of its output.
+PRINTS = {
+    "build (exam|crops|dogs)": "scores 50%",
+    "build hops": "sceneprobe audit hops",
+    "audit exam": "No blind rule is clearly off chance",
+    "probe test": "color",
+    "report exam --classes": "false alarms",
+    "report exam hops crops": "limit",
+    "report test --trend": "500",
+}
+SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
 GIRAFFES = Path("vqa", "images", "COCO_train2014_000000000025.jpg")
 
 
@@ -33,18 +53,13 @@ def value_of(fixture, *keys):
     return lambda request: request.getfixturevalue(fixture)(*keys)
 
 
-def pending(count):
-    return lambda _: " ".join(review.proposals(limit=count)["id"])
-
-
-def first_row(_):
-    return sceneprobe.Exam("exam").frame()["id"][0]
+def block_of(page, language, words=""):
+    return next(text for kind, text in blocks(ROOT / "docs" / page) if kind == language and words in text)
 
 
 def bare_photographs(request):
     Path("bare").mkdir()
     shutil.copy(request.getfixturevalue("shared_data") / GIRAFFES, "bare/IMG_0412.jpg")
-    shutil.copy("toy/images/0.png", "bare/IMG_0413.png")
     return "bare/"
 
 
@@ -52,6 +67,10 @@ def vqa_folder(_):
     rows = [{"image_id": n, "question_id": n, "question": "Red?", "multiple_choice_answer": "yes"} for n in range(8)]
     Path("toy/vqa.json").write_text(json.dumps({"questions": rows, "annotations": rows}))
     return "--vqa toy"
+
+
+def checkpoint(request):
+    return shutil.copytree(request.getfixturevalue("tiny_model")("smolvlm"), "runs/checkpoint-500")
 
 
 WEAK_AT_COLOR = """
@@ -72,35 +91,35 @@ def weak_at_color(_):
     return "weak.py:judge"
 
 
-def training_export(_):
-    sceneprobe.build("few", size=8, split="train")
-    sceneprobe.export("few", "training", "trl")
-    return 'data_dir="training", cache_dir="cache"'
-
-
-# What stands in for the docs' examples, and for sizes that would take minutes. Each is looked up when its line is run.
+# What stands in for the manual's examples, and for sizes that would take minutes. Each is looked up when its line runs.
 STAND_INS = {
     "'dog'": lambda _: repr(sceneprobe.Exam("exam").frame().query("category == 'color'")["concept"].iloc[0]),
     "(?<=import )photos/": bare_photographs,
     "~/photos": "park",
-    r"DATA|\.\./shared/data/visual-genome \.\./shared/data/gqa": "my-data",
+    "moved-images/": lambda _: shutil.move("my-data/images", "moved-images"),
     "--vqa DIR": vqa_folder,
-    "(?<=probe test --model )HuggingFaceTB/SmolVLM-256M-Instruct": weak_at_color,
-    'data_dir="training"': training_export,
+    "(?<=vqg train)": " --epochs 1",
+    f"(?<=probe test --model ){SMOLVLM}": weak_at_color,
+    'data_dir="training"': 'data_dir="training", cache_dir="cache"',
+    "num_train_epochs=1": "max_steps=1, per_device_train_batch_size=2",
+    "checkpoint-40": "checkpoint-1",
+    "runs/checkpoint-500": checkpoint,
     "--count 600": "--count 80",
-    "--count 500": "--count 4",
-    "discover( --limit 200)?$": "discover --limit 4",
+    "--count 60": "--count 8",
+    "--size (2000|320)": "--size 80",
+    "(?<=build exam)$": " --size 120",
+    "(?<=discover --limit )200": f"4 --model {swatches.__file__}:sees_colors --topic color",
+    "--limit 100": "--limit 2",
     "limit=50": "limit=30",
-    "--count 2000": lambda request: f"--count 2 --mirror {request.getfixturevalue('mirror').address}",
-    "download gqa gqa": "download gqa downloaded",
+    "gqa gqa --count 2000": lambda request: f"gqa got --count 2 --mirror {request.getfixturevalue('mirror').address}",
     "logs/PATH/TO/SAMPLES.jsonl": "samples.jsonl",
-    "ROW_ID|5c1f0e7a9b3d2468": first_row,
-    "3f9a01c2d7 b81e44f0aa": pending(2),
-    "google/siglip-base-patch16-224|runs/checkpoint-500": value_of("tiny_model", "siglip"),
-    '(?<=discover\\(")HuggingFaceTB/SmolVLM-256M-Instruct': f"{swatches.__file__}:sees_colors",
-    "HuggingFaceTB/SmolVLM-256M-Instruct": value_of("tiny_model", "smolvlm"),
+    "ROW_ID": lambda _: sceneprobe.Exam("exam").frame()["id"].iloc[-1],
+    "3f9a01c2d7 b81e44f0aa": lambda _: " ".join(review.proposals(limit=2)["id"]),
+    "google/siglip-base-patch16-224": value_of("tiny_model", "siglip"),
+    f'(?<=discover\\("){SMOLVLM}': f"{swatches.__file__}:sees_colors",
+    SMOLVLM: value_of("tiny_model", "smolvlm"),
     "http://localhost:8000/v1": lambda request: request.getfixturevalue("endpoint").url,
-    "(?<=--graph )bolt://localhost:7687": lambda request: request.getfixturevalue("neo4j_workspace").graph,
+    "bolt://localhost:7687$": lambda request: request.getfixturevalue("neo4j_workspace").graph,
 }
 
 
@@ -111,24 +130,27 @@ def with_stand_ins(text, request):
     return text
 
 
-def block_of(page, language, words):
-    return next(block for block in blocks(ROOT / "docs" / page, language) if words in block)
+def write_yolo_export(folder, scenes):
+    """Rendered scenes as a labelling tool would export them, with the colors in the class names."""
+    shutil.copytree(scenes.parent / "images", folder / "images")
+    (folder / "labels").mkdir()
+    names = {}
+    for key, scene in json.loads(scenes.read_text()).items():
+        width, height, lines = scene["width"], scene["height"], []
+        for thing in scene["objects"].values():
+            x, y, w, h = (thing[part] for part in "xywh")
+            number = names.setdefault(f"{thing['attributes'][0]}-{thing['name']}", len(names))
+            lines.append(f"{number} {(x + w / 2) / width} {(y + h / 2) / height} {w / width} {h / height}")
+        (folder / "labels" / f"{key}.txt").write_text("\n".join(lines))
+    (folder / "classes.txt").write_text("\n".join(names))
 
 
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
-    workspace = sceneprobe.Workspace(folder / "workspace", "embedded")
-    sceneprobe.import_scenes(sceneprobe.render(folder / "rooms", 12, seed=2), workspace=workspace)
-    swatches.import_swatches(folder, workspace, count=40)
-    loop.discover(swatches.sees_colors, limit=2, topics="color", generator=None, workspace=workspace)
-    kinds = {"exam": "capabilities", "first": "capabilities", "hops": "complexity", "crops": "clean"}
-    for name, kind in kinds.items():
-        sceneprobe.build(name, kind=kind, size=80, workspace=workspace)
-    for step, name in enumerate(("old", "new")):
-        sceneprobe.score(list(kinds), lambda _, texts: list(map(len, texts)), name=name, step=step, workspace=workspace)
-    for name in ("my-data", "gqa"):
-        sceneprobe.render(folder / name, 4)
+    scenes = sceneprobe.render(folder / "gqa", 12, seed=2)
+    sceneprobe.render(folder / "my-data", 20)
+    write_yolo_export(folder / "pets", scenes)
     for name in ("park/park.jpg", "val2014/1.jpg", "task/1.jpg", "photo.jpg"):
         (folder / name).parent.mkdir(exist_ok=True)
         Image.new("RGB", (640, 480), "green").save(folder / name)
@@ -137,48 +159,80 @@ def prepared(tmp_path_factory):
     (folder / "task" / "instances.json").write_text(json.dumps(coco))
     shutil.make_archive(folder / "task_export", "zip", folder / "task")
     shutil.rmtree(folder / "task")
-    write(folder / "pets", yolo_export())
+    (folder / "coco_pope_random.json").write_text('{"image": "1.jpg", "text": "Is there a dog?", "label": "no"}')
+    (folder / "labels.csv").write_text(block_of("data.md", "csv"))
+    (folder / "judge.py").write_text(block_of("models.md", "python", "# judge.py"))
+
+    workspace = sceneprobe.Workspace(folder / "workspace", "embedded")
+    sceneprobe.import_scenes(scenes, workspace=workspace)
+    swatches.import_swatches(folder, workspace, count=40)
+    loop.discover(swatches.sees_colors, limit=2, topics="color", generator=None, workspace=workspace)
+    kinds = {"exam": "capabilities", "hops": "complexity", "crops": "clean"}
+    for name, kind in kinds.items():
+        sceneprobe.build(name, kind=kind, size=80, workspace=workspace)
+    for step, name in enumerate(("old", "new")):
+        sceneprobe.score(list(kinds), lambda _, texts: list(map(len, texts)), name=name, step=step, workspace=workspace)
     rows = sceneprobe.Exam("exam", workspace).frame()
     rows[["id"]].assign(answer="Yes").to_json(folder / "samples.jsonl", orient="records", lines=True)
-    (folder / "coco_pope_random.json").write_text('{"image": "1.jpg", "text": "Is there a dog?", "label": "no"}')
-    (folder / "labels.csv").write_text(block_of("data.md", "csv", "park.jpg"))
-    (folder / "judge.py").write_text(block_of("models.md", "python", "# judge.py"))
     return folder
 
 
 @pytest.fixture
-def project(prepared, tmp_path, monkeypatch):
+def project(prepared, page, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(prepared, tmp_path, dirs_exist_ok=True))
+    if page.parent.name != "docs":
+        shutil.rmtree("workspace")
+    if page.stem == "labels":
+        # Rendered scenes have no gaps to ask about.
+        shutil.rmtree("my-data")
+        shutil.copytree("toy", "my-data")
     monkeypatch.setitem(VARIANTS, "imvqg", small())
     own_model = SimpleNamespace(encode=lambda image: image.width, log_odds=lambda width, text: width % len(text))
     monkeypatch.setitem(sys.modules, "my_project", SimpleNamespace(load_model=lambda _: own_model))
 
 
-def cases(language, wanted=lambda block: True):
-    needs = {"bolt://localhost:7687$": pytest.mark.neo4j, "discover|vqg|blip": pytest.mark.model}
-    return [
-        pytest.param(block, id=f"{page.stem}-{n}", marks=[needs[word] for word in needs if re.search(word, block)])
-        for page in PAGES
-        for n, block in enumerate(filter(wanted, blocks(page, language)), 1)
-    ]
+def run_command(line, request):
+    elsewhere = [test for pattern, test in RUN_ELSEWHERE.items() if re.match(pattern, line)]
+    if elsewhere or re.match(NOT_RUN, line):
+        assert all((ROOT / "tests" / test).exists() for test in elsewhere)
+        return
+    program, *arguments = shlex.split(with_stand_ins(line, request))
+    if program == "export":
+        request.getfixturevalue("monkeypatch").setenv(*arguments[0].split("="))
+        return
+    assert program == "sceneprobe", f"No test runs: {line}"
+    printed = run(*arguments, input="t\n" * 2)
+    for pattern, words in PRINTS.items():
+        assert words in printed or not re.match(f"sceneprobe {pattern}", line), printed
 
 
-def lines_to_run(block):
-    return [line for line in commands_in(block) if RUN_ELSEWHERE.isdisjoint(line.split())]
-
-
-@pytest.mark.parametrize("block", cases("sh", lines_to_run))
-def test_the_commands_run(block, project, request):
-    # A reader who builds an exam has no runs of it yet.
-    for name in re.findall(r"^sceneprobe build (\w+)", block, re.MULTILINE):
-        shutil.rmtree(Path("workspace", "runs", name), ignore_errors=True)
-    for line in lines_to_run(block):
-        run(*shlex.split(with_stand_ins(line, request))[1:])
-
-
-@pytest.mark.parametrize("block", cases("python"))
-def test_the_python_runs_and_gives_what_its_comments_say(block, project, request):
+def run_python(block, request):
+    """A comment after an expression gives its value, or a frame's columns."""
     names = {"image": Image.new("RGB", (64, 64))}
     exec(with_stand_ins(block, request), names)
-    for expression, said in re.findall(r"^(\S.*)  # (True|'.*'|\(.*\)|\[.*\])(?::.*)?$", block, re.MULTILINE):
+    for expression, said in re.findall(r"^(\S.*)  # (True|\d+|'.*'|[(\[{].*[)\]}])(?::.*)?$", block, re.MULTILINE):
         assert repr(eval(expression, names)) == said
+    for expression, said in re.findall(r"^(\S.*)  # (\w+(?:, \w+)+)$", block, re.MULTILINE):
+        assert set(said.split(", ")) <= set(eval(expression, names).columns), expression
+
+
+def pages():
+    needs = {"--graph bolt": pytest.mark.neo4j, "detect-only|vqg train|blip": pytest.mark.model}
+    for page in MANUAL:
+        if code := "".join(text for language, text in blocks(page) if language in ("sh", "python")):
+            yield pytest.param(page, id=page.stem, marks=[needs[word] for word in needs if re.search(word, code)])
+
+
+@pytest.mark.parametrize("page", list(pages()))
+def test_the_page_can_be_followed(page, project, request):
+    for language, block in blocks(page):
+        if language == "python":
+            run_python(block, request)
+        for line in commands_in(block) if language == "sh" else ():
+            run_command(line, request)
+
+
+def test_every_pattern_above_fits_something_in_the_manual():
+    texts = [each for page in MANUAL for _, block in blocks(page) for each in (block, *commands_in(block))]
+    patterns = [*RUN_ELSEWHERE, *PRINTS, *STAND_INS]
+    assert [pattern for pattern in patterns if not any(re.search(pattern, text) for text in texts)] == []

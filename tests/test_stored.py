@@ -10,9 +10,11 @@ import sceneprobe
 from sceneprobe.discovery import loop, review
 from sceneprobe.exams.parquet import write_with_manifest
 from sceneprobe.exams.statement import SCHEMA
+from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.backups import restore
 from sceneprobe.models.imvqg.store import SavedGenerator
 from tests.discovery.swatches import sees_colors
+from tests.running import run
 
 REJECTED_ROW = "d112226ca7600eac"
 
@@ -33,12 +35,22 @@ def test_the_first_releases_exam_scores_and_decisions_open(stored, tmp_path):
     assert all(row["scores"] == {"lengths": len(row["text"]) % 7 - 3} for row in exported)
 
 
+def test_the_first_releases_run_reports_the_figures_that_it_did(stored):
+    figures = sceneprobe.report("exam", by="category", metrics="accuracy", workspace=stored).set_index("slice")
+    lows = {"counting": 0.098108, "presence": 0.112066, "compare": 0.183071, "color": 0.043223, "shape": 0.160141}
+    assert figures["low"][list(lows)].to_dict() == pytest.approx(lows, abs=1e-6)
+    assert sceneprobe.list_runs(workspace=stored)[["exam", "run"]].to_numpy().tolist() == [["exam", "lengths"]]
+    assert "text only" in run("audit", "exam")
+
+
 def test_the_first_releases_graph_and_backup_open(stored, tmp_path):
     restored = sceneprobe.Workspace(tmp_path / "restored", "embedded")
     restore(stored.folder / "graph.zip", workspace=restored)
     rejected = sceneprobe.Exam("exam", stored).frame().set_index("id").loc[REJECTED_ROW, "claim"]
     for workspace in (stored, restored):
         assert sceneprobe.stats(workspace=workspace)["phrases"] == 554
+        with open_graph(workspace) as graph:
+            assert "vehicle" in graph.lexicon().hypernyms("tugger")
         claims = set(sceneprobe.build("again", workspace=workspace).frame()["claim"])
         assert len(claims) > 100
         assert rejected not in claims

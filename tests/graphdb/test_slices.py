@@ -1,7 +1,6 @@
 """Slices, and the recipes against what plain Python finds in the staged tables."""
 
 from collections import Counter
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -73,11 +72,6 @@ def test_each_recipe_selects_what_its_title_says(graph_workspace, tmp_path, town
     with open_graph() as graph:
         for recipe, wanted in zip(recipes(), expected, strict=True):
             assert select(graph, recipe.cypher) == wanted, recipe.title
-
-
-def test_the_manual_shows_every_recipe():
-    manual = (Path(__file__).parents[2] / "docs" / "graph.md").read_text()
-    assert [title for title, cypher in recipes() if f"// {title}\n{cypher}\n" not in manual] == []
 
 
 def test_keys_ids_lists_and_paths_select_as_nodes_do(graph_workspace, farm, town):
