@@ -61,6 +61,12 @@ class SceneReader:
         return [name for name in self.concepts if self.lexicon.noun(name).salient]
 
     @cached_property
+    def vague_nouns(self) -> list[str]:
+        """Those that no statement names."""
+        nouns = (self.lexicon.noun(name) for name in self.concepts if name not in self.complete_nouns)
+        return [noun.name for noun in nouns if noun.vague or noun.kind == "abstract"]
+
+    @cached_property
     def people(self) -> list[str]:
         return [name for name in self.concepts if self.lexicon.noun(name).kind == "person"]
 

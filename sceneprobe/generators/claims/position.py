@@ -76,10 +76,12 @@ class Position(Between, frozen=True):
         pair = SIZES if category == "compare" else HEIGHTS
         sides = [{"predicate": name, "frame": pair[0], "option": side, "turns": 1} for side, name in enumerate(pair)]
         mirrored = [TwinQuery("related", {"predicates": list(SIDEWAYS)})] if category == "spatial" else []
-        nouns = (reader.lexicon.noun(name) for name in reader.concepts if name not in reader.complete_nouns)
-        has_gaps = crowd.is_mostly_gaps if category == "compare" and reader.trusted is None else lambda noun: False
-        unsaid = [noun.name for noun in nouns if noun.kind in ATTACHED or has_gaps(noun)]
-        return [*relation_queries(reader, sides, DOMINANT_AMONG_OTHERS, unsaid), *mirrored]
+        nouns = [reader.lexicon.noun(name) for name in reader.concepts if name not in reader.complete_nouns]
+        by_crowd = nouns if reader.trusted is None else []
+        unsaid = [noun.name for noun in nouns if noun.kind in ATTACHED]
+        unsaid += [noun.name for noun in by_crowd if category == "compare" and crowd.is_mostly_gaps(noun)]
+        common = [noun.name for noun in by_crowd if noun.scattered and noun.kind not in ("person", *ATTACHED)]
+        return [*relation_queries(reader, sides, DOMINANT_AMONG_OTHERS, unsaid, common), *mirrored]
 
     @property
     def frame(self) -> Hashable:

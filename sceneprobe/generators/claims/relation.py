@@ -19,7 +19,7 @@ from sceneprobe.generators.claims.claim import (
 from sceneprobe.generators.claims.wording import definite, relation_templates, subject_words
 from sceneprobe.generators.reliability import crowd
 from sceneprobe.generators.reliability.contrasts import BOX_TESTS, Contrast, contrasts, sides_of
-from sceneprobe.generators.reliability.scene_view import DOMINANT_IN_TOUCH, SceneView, share_needed
+from sceneprobe.generators.reliability.scene_view import DOMINANT, DOMINANT_IN_TOUCH, SceneView, share_needed
 from sceneprobe.generators.scene_graph import OF_BOXES, SceneEntity, SceneGraph, SceneRelation
 from sceneprobe.generators.scene_reader import SceneReader
 from sceneprobe.language.lexicon import Lexicon
@@ -150,11 +150,16 @@ class Relation(Between, frozen=True):
 
 
 def relation_queries(
-    reader: SceneReader, sides: list[dict], share: float, unsaid: Sequence[str] = ()
+    reader: SceneReader, sides: list[dict], share: float, unsaid: Sequence[str] = (), common: Sequence[str] = ()
 ) -> list[TwinQuery]:
-    parameters = {"sides": sides, "predicates": sorted({side["predicate"] for side in sides}), "share": share}
-    nouns = {"people": reader.people, "complete": reader.complete_nouns, "unsaid": list(unsaid)}
-    return [TwinQuery("relations", parameters | nouns)] if sides else []
+    """Each thing must be able to fill `share` of a view, and one of the `common` nouns to dominate it alone."""
+    parameters = {"sides": sides, "predicates": sorted({side["predicate"] for side in sides})}
+    shares = {"share": share, "more": DOMINANT, "common": list(common), "complete": reader.complete_nouns}
+    # A man and a woman are both "the person" only to crowd workers.
+    has_people = reader.trusted is not None or not set(reader.people).isdisjoint(reader.complete_nouns)
+    nouns = {"people": reader.people, "namesakes": reader.complete_nouns + ["person"] * has_people}
+    nouns["unsaid"] = [*unsaid, *reader.vague_nouns]
+    return [TwinQuery("relations", parameters | shares | nouns)] if sides else []
 
 
 def why_not_related(scene: SceneGraph, relation: SceneRelation) -> str | None:

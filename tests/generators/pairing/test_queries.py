@@ -44,8 +44,8 @@ def colors(each):
 def depths(each):
     for phrase in (phrase for phrase in each.phrases if phrase.predicate in ("behind", "in front of")):
         a, b = (spoken(each.entities[int(end)]) for end in (phrase.subject, phrase.object))
-        for side in (0, 1) if a == b else [(phrase.predicate == "behind") != (a > b)]:
-            yield frozenset((a, b)), side
+        if a != b:  # crowd workers' man and woman are both "the person"
+            yield frozenset((a, b)), (phrase.predicate == "behind") != (a > b)
 
 
 def counts(each):

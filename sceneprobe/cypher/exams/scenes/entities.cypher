@@ -2,7 +2,8 @@
 // A model's unconfirmed proposals don't count.
 MATCH (i:Image)-[:DEPICTS]->(e:Entity)
 WHERE i.id IN $images AND i.salt >= $low AND i.salt < $high
-  AND e.salt >= $low AND e.salt < $high AND e.status <> 'pending'
-  AND NOT (e.status = 'rejected' AND e.origin = 'proposed')
+// Filtered in the pattern itself, every entity of the graph is read by Ladybug.
+WITH e
+WHERE e.status <> 'pending' AND NOT (e.status = 'rejected' AND e.origin = 'proposed')
 RETURN e.id AS id, e.key AS key, e.name AS name, e.plural AS plural, e.x AS x, e.y AS y, e.w AS w, e.h AS h,
        e.origin AS origin, e.status AS status

@@ -1,18 +1,23 @@
 // Two nouns on different sides of one contrast. The $people count as one noun.
 // $sides: maps of a predicate, its contrast (frame), its side (option, 0 or 1), and 1 if it turns to the other side
-// when its nouns are swapped. $predicates: their predicates. $unsaid: nouns that are never stated so.
-// Unless it is among the $complete, each thing fills at least $share of the rectangle between their far sides.
+// when its nouns are swapped. $predicates: their predicates.
+// $unsaid: nouns that are never stated so. $namesakes: those of which two things may be set against each other.
+// In the rectangle between their far sides, each thing fills at least $share, or $more if it is among the $common, or
+// any share if it is among the $complete.
 MATCH (s:Entity)-[p:RELATION]->(o:Entity)
 WHERE s.salt >= $low AND s.salt < $high AND o.salt >= $low AND o.salt < $high
-  AND p.predicate IN $predicates AND p.status <> 'pending' AND NOT s.name IN $unsaid AND NOT o.name IN $unsaid
-WITH s, p, o, s.w * s.h AS first, o.w * o.h AS second,
-     (abs(2 * s.x + s.w - 2 * o.x - o.w) + s.w + o.w) / 2 AS across,
-     (abs(2 * s.y + s.h - 2 * o.y - o.h) + s.h + o.h) / 2 AS down
-WHERE first IS NULL OR second IS NULL
-   OR ((first >= $share * across * down OR s.name IN $complete)
-       AND (second >= $share * across * down OR o.name IN $complete))
-WITH CASE WHEN s.name IN $people THEN 'person' ELSE s.name END AS a, p.predicate AS predicate,
-     CASE WHEN o.name IN $people THEN 'person' ELSE o.name END AS b, s.id - s.id % 65536 AS image, s.salt AS salt
+  AND p.predicate IN $predicates AND p.status <> 'pending' AND NOT s.plural AND NOT o.plural
+WITH s.name AS subject, p.predicate AS predicate, o.name AS object, s.id - s.id % 65536 AS image, s.salt AS salt,
+     s.w * s.h AS first, o.w * o.h AS second,
+     ((abs(2 * s.x + s.w - 2 * o.x - o.w) + s.w + o.w) / 2) * ((abs(2 * s.y + s.h - 2 * o.y - o.h) + s.h + o.h) / 2) AS both
+WHERE both IS NULL OR ((first >= $share * both OR subject IN $complete) AND (second >= $share * both OR object IN $complete))
+// The long lists come last, when most relations are gone.
+WITH subject, predicate, object, image, salt, first, second, both
+WHERE (both IS NULL OR ((first >= $more * both OR NOT subject IN $common) AND (second >= $more * both OR NOT object IN $common)))
+  AND NOT subject IN $unsaid AND NOT object IN $unsaid
+WITH CASE WHEN subject IN $people THEN 'person' ELSE subject END AS a, predicate,
+     CASE WHEN object IN $people THEN 'person' ELSE object END AS b, image, salt
+WHERE a <> b OR a IN $namesakes
 UNWIND $sides AS side
 WITH a, b, image, salt, predicate, side
 WHERE side.predicate = predicate
