@@ -48,6 +48,16 @@ def test_answers_become_phrases_where_eight_of_ten_agree(tmp_path):
     ]
 
 
+def test_a_narrower_answer_agrees_with_the_broader_one(tmp_path):
+    files = vqa(
+        (1, "What shape is the plate?", ["circle"] * 6 + ["round"] * 4),
+        (1, "What color is the car?", ["navy"] * 4 + ["blue"] * 4 + ["black"] * 2),
+        (1, "What color is the bus?", ["navy"] * 4 + ["blue"] * 3 + ["black"] * 3),
+    )
+    _, phrases = staged_phrases(write(tmp_path, files))
+    assert {each[:3] for each in phrases if each[0]} == {("plate", "is", "round"), ("car", "is", "blue")}
+
+
 def test_answers_that_contradict_each_other_are_dropped(tmp_path):
     asked = [("How many dogs?", "3"), ("What color is the dog?", "brown"), ("What room is this?", "kitchen")]
     asked += [("Is there a cat?", "no"), ("Is the cat sleeping?", "yes")]

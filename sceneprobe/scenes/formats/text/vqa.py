@@ -111,7 +111,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
         votes: Counter[Reading | None] = Counter()
         for reply, people in Counter(each.replies).items():
             votes[question.reading(reply, lexicon)] += people
-        reading, people = votes.most_common(1)[0]
+        reading, people = _most_agreed(votes, lexicon)
         if people < AGREEMENT * len(each.replies):
             source.notes["skipped questions on which fewer than 8 in 10 people agree"] += 1
         elif reading is None:
@@ -125,6 +125,24 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
         # As COCO 2017 names the same photographs. Visual7W's are Visual Genome's.
         name = image.zfill(12) if title == VQA_TITLE and image.isdigit() else image
         yield Part(name, homes[title, image], partial(_scene, name, agreed, title, source), by_number=True)
+
+
+def _most_agreed(votes: Counter[Reading | None], lexicon: Lexicon) -> tuple[Reading | None, int]:
+    """Whoever says "circular" or "navy" agrees with those who say "round" or "blue"."""
+    support = votes.copy()
+    for reading, people in votes.items():
+        while reading and reading.holds and (broader := _broader(reading, lexicon)):
+            reading = reading._replace(object=broader)
+            if reading in votes:
+                support[reading] += people
+    return support.most_common(1)[0]
+
+
+def _broader(reading: Reading, lexicon: Lexicon) -> str | None:
+    """Only of a thing's looks. That a kitchen is indoors says less than those who named the room."""
+    value = reading.object
+    is_look = isinstance(value, str) and lexicon.value(value).category in ("color", "shape", "material")
+    return lexicon.implied_value(str(value)) if is_look else None
 
 
 def _scene(name: str, agreed: list[Agreed], title: str, source: Source) -> Scene:
