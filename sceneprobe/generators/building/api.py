@@ -36,7 +36,7 @@ from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
 
 # Raise it with every change that makes the same graph, options and seed give another exam.
-RULES = 2
+RULES = 3
 ROWS_AT_A_TIME = 20_000
 
 

@@ -3,13 +3,17 @@
 The search for twins widens only where a category runs out.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import TypeVar
 
 from sceneprobe.generators.building.source import Groups, QuartetSource, Task
 from sceneprobe.generators.claims import KINDS
 from sceneprobe.generators.claims.claim import Claim, Tier
+
+# Statements. So many are kept however little else there is, since a table by class needs them.
+ENOUGH_PRESENCE = 1000
 
 Item = TypeVar("Item")
 
@@ -25,9 +29,25 @@ def quartets(task: Task) -> Iterator[Groups]:
             for length in options.hops
         )
     if not options.is_connected:
-        return in_turns(_of_category(task, category) for category in options.categories)
+        return _not_mostly_presence(in_turns(_of_category(task, category) for category in options.categories))
     # Small models are at chance on left and right to begin with, and boxes give no end of them.
     return rationed(_connected(task, of_boxes=False), _connected(task, of_boxes=True))
+
+
+def _not_mostly_presence(found: Iterator[Groups]) -> Iterator[Groups]:
+    """Spotting nouns answers `presence`. So once the other categories have run out, it fills only half of the exam."""
+    counts: Counter[bool] = Counter()  # statements, by whether they are presence
+    for groups, following in pairwise(chain(found, [[]])):
+        is_presence = _is_presence(groups)
+        counts[is_presence] += len(groups[0])
+        is_alone = is_presence and (not following or _is_presence(following))
+        if is_alone and counts[False] and counts[True] > max(counts[False], ENOUGH_PRESENCE):
+            return
+        yield groups
+
+
+def _is_presence(groups: Groups) -> bool:
+    return groups[0][0].category == "presence"
 
 
 def _of_category(task: Task, category: str) -> Iterator[Groups]:

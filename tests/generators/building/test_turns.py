@@ -1,0 +1,20 @@
+from collections import Counter
+
+import pytest
+
+from sceneprobe.generators import build
+from sceneprobe.generators.building import turns
+from tests.generators.made_up import LEFT, load, scene
+
+
+@pytest.mark.parametrize(("enough", "expected"), [(0, 12), (20, 20), (1000, 40)])
+def test_presence_fills_half_of_an_exam_or_what_a_table_by_class_needs(workspace, monkeypatch, enough, expected):
+    things = [("dog", LEFT, color) for color in ("red", "blue") * 3] + [("dog", LEFT)] * 4 + [("cat", LEFT)] * 10
+    load(workspace, [scene(str(n), thing) for n, thing in enumerate(things)], exhaustive=True)
+    monkeypatch.setattr(turns, "ENOUGH_PRESENCE", enough)
+
+    def counts(*categories):
+        return Counter(build("e", categories=categories, workspace=workspace).manifest["categories"])
+
+    assert counts("presence", "color") == {"presence": expected, "color": 12}
+    assert counts("presence") == {"presence": 40}
