@@ -75,14 +75,14 @@ def single_rows(scenes, what, count, seed):
     rows, taken, photos = [], Counter(), Counter()
     for each in found:
         stratum = side_of(each) if what == "contrasts" else each.claim.category
-        shapes = [shape for shape in VIEWS if taken[stratum] < count and each.view(shape)][:1]
-        if not shapes or photos[stratum, each.whole.scene] >= MOST_OF_A_PHOTO:
+        cuts = [cut for cut in VIEWS if taken[stratum] < count and each.view(cut)][:1]
+        if not cuts or photos[stratum, each.whole.scene] >= MOST_OF_A_PHOTO:
             continue
-        false = next((c for c in alternatives(each, by_kind) if each.verdict(shapes[0], c).holds is False), None)
+        false = next((c for c in alternatives(each, by_kind) if each.verdict(cuts[0], c).holds is False), None)
         if false is None and each.instance.holds:
             continue  # it could decide no statement
         claims = [false if each.lot // 3 % 2 and each.instance.holds else each.claim]
-        quartet = quartet_of(claims, [(each.view(shapes[0]), [each.verdict(shapes[0], claims[0])])])
+        quartet = quartet_of(claims, [(each.view(cuts[0]), [each.verdict(cuts[0], claims[0])])])
         rows.append((taken[stratum], rows_of(quartet, alone(quartet)[1])[0]._replace(proposer=str(stratum))))
         taken[stratum] += 1
         photos[stratum, each.whole.scene] += 1

@@ -1,7 +1,7 @@
 """The quartets of one kind of claim in one category, as rows, in an order that does not depend on the exam's size."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from sceneprobe.exams.statement import Statement
@@ -165,8 +165,8 @@ def _doubt(phrase: ScenePhrase) -> int:
 def _tightest(quartet: Quartet) -> Quartet | None:
     """In the smallest views of one shape, if each is clearly tighter than its widest."""
 
-    def areas(each: Quartet) -> Sequence[int]:
-        return [bounds.w * bounds.h for side in each.sides if (bounds := side.picture.bounds)]
+    def areas(each: Quartet) -> list[int]:
+        return [side.picture.area for side in each.sides]
 
     found = filter(None, map(quartet.tightest, SHAPES))
     tight = min(found, key=lambda each: sum(areas(each)), default=None)

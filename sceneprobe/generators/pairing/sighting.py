@@ -3,13 +3,24 @@
 from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
+from math import inf
+from typing import NamedTuple
 
 from sceneprobe.generators.claims.claim import UNSAID, Claim, Instance, Verdict
 from sceneprobe.generators.pairing.quartet import drawn
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.reliability.windows import SHAPES, Windows
 
-VIEWS = (None, *SHAPES)  # the whole picture first
+
+class Cut(NamedTuple):
+    """What is asked of a close-up. In its place, None asks for the whole picture."""
+
+    shape: float
+    largest: float = inf  # in pixels
+
+
+CLOSE_UPS = tuple(map(Cut, SHAPES))
+VIEWS = (None, *CLOSE_UPS)
 MOST_PLACES = 9  # for a window of one shape, in search of context
 CANDIDATE = "it waits for a person to confirm it"
 LITTLE_CONTEXT = "its images have too little context"
@@ -34,18 +45,18 @@ class Sighting:
         self.used = False
         self.has_context: ContextTest | None = None  # for a long statement
         self.doubt = ""  # why the last view failed
-        self._views: dict[float | None, SceneView | None] = {}
-        self._judged: dict[tuple[float | None, Claim], Verdict] = {}
+        self._views: dict[Cut | None, SceneView | None] = {}
+        self._judged: dict[tuple[Cut | None, Claim], Verdict] = {}
 
-    def view(self, shape: float | None) -> SceneView | None:
-        """The widest of that shape in which the judge agrees with the phrase, and for its sake."""
-        if shape not in self._views:
-            self._views[shape] = None
+    def view(self, cut: Cut | None) -> SceneView | None:
+        """The widest view so cut, in which the judge agrees with the phrase, and for its sake."""
+        if cut not in self._views:
+            self._views[cut] = None
             if self.has_context and not self.has_context(None, ()):
                 self.doubt = LITTLE_CONTEXT
                 return None
-            for view in [self.whole] if shape is None else islice(self._windows.of_shape(shape), MOST_PLACES):
-                verdict = self._judged[shape, self.claim] = self.claim.judge(view)
+            for view in [self.whole] if cut is None else islice(self._windows.of_shape(*cut), MOST_PLACES):
+                verdict = self._judged[cut, self.claim] = self.claim.judge(view)
                 if verdict.holds is not self.instance.holds:
                     self.doubt = verdict.reason or UNSAID
                 elif self.instance.phrase and verdict.phrases[:1] != (self.instance.phrase,):
@@ -56,28 +67,28 @@ class Sighting:
                     self.doubt = LITTLE_CONTEXT
                     continue
                 else:
-                    self._views[shape] = view
+                    self._views[cut] = view
                 break
-        return self._views[shape]
+        return self._views[cut]
 
     @cached_property
     def can_be_stated(self) -> bool:
-        return bool(self.view(None) or (self._windows and any(map(self.view, SHAPES))))
+        return bool(self.view(None) or (self._windows and any(map(self.view, CLOSE_UPS))))
 
     @cached_property
     def _windows(self) -> Windows:
         return self.claim.windows(self.whole, self.instance.entities)
 
-    def verdict(self, shape: float | None, claim: Claim) -> Verdict:
-        """In the view of that shape, which it must have."""
-        if (shape, claim) not in self._judged:
-            view = self.view(shape)
+    def verdict(self, cut: Cut | None, claim: Claim) -> Verdict:
+        """In the view so cut, which it must have."""
+        if (cut, claim) not in self._judged:
+            view = self.view(cut)
             assert view
-            self._judged[shape, claim] = claim.judge(view)
-        return self._judged[shape, claim]
+            self._judged[cut, claim] = claim.judge(view)
+        return self._judged[cut, claim]
 
-    def refutes(self, shape: float | None, other: Claim) -> bool:
-        view = self.view(shape)
-        if not view or self.verdict(shape, other).holds is not False or not self.claim.is_fair_against(other, view):
+    def refutes(self, cut: Cut | None, other: Claim) -> bool:
+        view = self.view(cut)
+        if not view or self.verdict(cut, other).holds is not False or not self.claim.is_fair_against(other, view):
             return False
         return not self.has_context or self.has_context(view, (other,))

@@ -6,16 +6,15 @@ and a change to one image reaches few others. Those left over wait for the image
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from math import inf, log
 from operator import attrgetter, itemgetter
 
 from sceneprobe.generators.claims.claim import Claim
 from sceneprobe.generators.pairing.quartet import Quartet, drawn, quartet_of
-from sceneprobe.generators.pairing.sighting import VIEWS, Sighting
+from sceneprobe.generators.pairing.sighting import CLOSE_UPS, VIEWS, Cut, Sighting
 from sceneprobe.generators.reliability.scene_view import SceneView
-from sceneprobe.generators.reliability.windows import SHAPES
 from sceneprobe.generators.scene_graph import SceneGraph
 from sceneprobe.language.lexicon import Lexicon
 
@@ -30,6 +29,7 @@ MOST_UNEQUAL = 4
 
 Line = list[Sighting]  # those of one claim, by rank
 Lines = dict[tuple[Claim, bool], Line]  # those of one frame, by their claim and whether it holds
+Shown = tuple[Sighting, Cut | None]  # a sighting, and which of its views
 _RANK = attrgetter("rank")
 
 
@@ -79,8 +79,8 @@ class Twins:
                 for distance, b in near:
                     if (lot := a.lot ^ b.lot) not in tried:
                         tried.add(lot)
-                        shapes = _shared_view(a, b, most_unlike)
-                        offers += [((distance, *_ease(a, b, shape), lot), shape, a, b) for shape in shapes]
+                        if shown := _as_twins(a, b, most_unlike):
+                            offers.append(((distance, *_ease(*shown), lot), *shown))
             yield from self._accepted(offers)
         for sighting in new:
             if not sighting.used and (opposed := lines.get((sighting.claim, not sighting.instance.holds))):
@@ -94,22 +94,24 @@ class Twins:
         found = [(distance, other, drawn(other.phrases())) for distance, other in others if distance is not None]
         return sorted(found, key=lambda each: (each[0], each[2]))
 
-    def _accepted(self, offers: list[tuple[tuple, float | None, Sighting, Sighting]]) -> Iterator[Quartet]:
+    def _accepted(self, offers: list[tuple[tuple, Shown, Shown]]) -> Iterator[Quartet]:
         """The best first, as long as both sightings are free."""
-        for _, shape, a, b in sorted(offers, key=itemgetter(0)):
+        for _, first, second in sorted(offers, key=itemgetter(0)):
+            a, b = first[0], second[0]
             # A claim that names no one thing could be called false of one image in several quartets.
             called_false = set() if a.claim.referents else {(a.whole.scene, b.claim), (b.whole.scene, a.claim)}
             if not (a.used or b.used) and self._called_false.isdisjoint(called_false):
                 self._called_false |= called_false
-                yield _taken(sorted((a, b), key=lambda each: each.claim.phrases()), shape)
+                yield _taken(sorted((first, second), key=lambda each: each[0].claim.phrases()))
 
 
-def _shared_view(a: Sighting, b: Sighting, most_unlike: float) -> list[float | None]:
-    """The first shape, if there is one, in which each has a view where the other's claim is false."""
-    for shape in VIEWS if _unlikeness(a.whole, b.whole) <= most_unlike else SHAPES:
-        if _match(a, b, shape) and a.refutes(shape, b.claim) and b.refutes(shape, a.claim):
-            return [shape]
-    return []
+def _as_twins(a: Sighting, b: Sighting, most_unlike: float) -> tuple[Shown, Shown] | None:
+    """In the first matching views, if there are any, in which each has the other's claim false."""
+    cuts = VIEWS if _unlikeness(a.whole, b.whole) <= most_unlike else CLOSE_UPS
+    for first, second in _matching(a, b, cuts):
+        if a.refutes(first, b.claim) and b.refutes(second, a.claim):
+            return (a, first), (b, second)
+    return None
 
 
 def _frame(sighting: Sighting) -> Hashable:
@@ -126,10 +128,20 @@ def _neighbours(sighting: Sighting, line: Line, reach: int) -> Iterator[Sighting
             yield twin
 
 
-def _match(a: Sighting, b: Sighting, shape: float | None) -> bool:
-    first = a.view(shape)
-    second = first and b.view(shape)
-    return bool(first and second) and (shape is None or _unlikeness(first, second) <= log(MOST_UNEQUAL))
+def _matching(a: Sighting, b: Sighting, cuts: Sequence[Cut | None]) -> Iterator[tuple[Cut | None, Cut | None]]:
+    """For views of one shape and about one size: the widest of both, and after those, the larger one cut down."""
+    unequal = []
+    for cut in cuts:
+        if (first := a.view(cut)) and (second := b.view(cut)):
+            if cut and _unlikeness(first, second) > log(MOST_UNEQUAL):
+                unequal.append((cut, first.area, second.area))
+            else:
+                yield cut, cut
+    for cut, *areas in unequal:
+        smaller = cut._replace(largest=MOST_UNEQUAL * min(areas))
+        own, other = (smaller, cut) if areas[0] > areas[1] else (cut, smaller)
+        if a.view(own) and b.view(other):
+            yield own, other
 
 
 def _unlikeness(a: SceneView | None, b: SceneView | None) -> float:
@@ -139,32 +151,33 @@ def _unlikeness(a: SceneView | None, b: SceneView | None) -> float:
     return abs(log(a.bounds.w / b.bounds.w)) + abs(log(a.bounds.h / b.bounds.h))
 
 
-def _ease(a: Sighting, b: Sighting, shape: float | None) -> tuple[int, bool, int, float]:
+def _ease(first: Shown, second: Shown) -> tuple[int, bool, int, float]:
     """Lower is better: the false value is on another thing, and nothing but the subject tells the two views apart."""
+    (a, cut), (b, other_cut) = first, second
     distractors = 0
-    for own, other in ((a, b), (b, a)):
-        view = own.view(shape)
-        distractors += bool(view and other.claim.is_elsewhere(view, own.verdict(shape, own.claim).entities))
+    for (own, its), other in ((first, b), (second, a)):
+        view = own.view(its)
+        distractors += bool(view and other.claim.is_elsewhere(view, own.verdict(its, own.claim).entities))
     is_mixed = a.whole.scene.image.dataset != b.whole.scene.image.dataset
-    return -distractors, is_mixed, VIEWS.index(shape), round(_unlikeness(a.view(shape), b.view(shape)), 1)
+    place = VIEWS.index(cut) if cut == other_cut else len(VIEWS)
+    return -distractors, is_mixed, place, round(_unlikeness(a.view(cut), b.view(other_cut)), 1)
 
 
-def _taken(sightings: list[Sighting], shape: float | None) -> Quartet:
-    claims = list(dict.fromkeys(each.claim for each in sightings))
+def _taken(shown: list[Shown]) -> Quartet:
+    claims = list(dict.fromkeys(each.claim for each, _ in shown))
     judged = []
-    for each in sightings:
+    for each, cut in shown:
         each.used = True
-        view = each.view(shape)
+        view = each.view(cut)
         assert view
-        judged.append((view, [each.verdict(shape, claim) for claim in claims]))
+        judged.append((view, [each.verdict(cut, claim) for claim in claims]))
     return quartet_of(claims, judged)
 
 
 def _half(a: Sighting, b: Sighting) -> Quartet | None:
     """One claim on two images: one that bears it out, and one where a person denied it or that is empty."""
-    for shape in VIEWS:
-        if _match(a, b, shape):
-            return _taken(sorted((a, b), key=lambda each: not each.instance.holds), shape)
+    for cuts in _matching(a, b, VIEWS):
+        return _taken(sorted(zip((a, b), cuts, strict=True), key=lambda each: not each[0].instance.holds))
     return None
 
 
@@ -173,12 +186,12 @@ def _in_mirror(sighting: Sighting) -> Quartet | None:
     other = claim.reflection(sighting.whole) if sighting.starts and sighting.instance.holds else None
     if other is None:
         return None
-    for shape in VIEWS:
-        if (view := sighting.view(shape)) and sighting.refutes(shape, other):
+    for cut in VIEWS:
+        if (view := sighting.view(cut)) and sighting.refutes(cut, other):
             mirror = view.mirrored()
             verdicts = claim.judge(mirror), other.judge(mirror)
             if (verdicts[0].holds, verdicts[1].holds) == (False, True) and other.is_fair_against(claim, mirror):
                 sighting.used = True
-                plain = [sighting.verdict(shape, claim), sighting.verdict(shape, other)]
+                plain = [sighting.verdict(cut, claim), sighting.verdict(cut, other)]
                 return quartet_of((claim, other), [(view, plain), (mirror, verdicts)])
     return None

@@ -6,7 +6,7 @@ must be the only one marked, and on crowd-sourced data also of a kind that is ne
 """
 
 from sceneprobe.generators.reliability import crowd
-from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph
+from sceneprobe.generators.scene_graph import ImageInfo, SceneEntity, SceneGraph
 from sceneprobe.scenes.geometry import VISIBLE_SHARE, Box
 
 # The share of the view that dominates it: for a thing named alone, for one named with others, and for one that another
@@ -14,12 +14,14 @@ from sceneprobe.scenes.geometry import VISIBLE_SHARE, Box
 DOMINANT, DOMINANT_AMONG_OTHERS, DOMINANT_IN_TOUCH = 0.2, 0.08, 0.03
 # Where all is marked, so is what can hardly be made out. To be compared with another, a thing fills this much.
 LEGIBLE = 0.025
+# So is a sliver of a thing: a box that lies flat along the photograph's edge, and reaches only this far into it.
+SLIVER_REACH, FLAT = 0.15, 0.7
 # Boxes are loose. A thing shows whole with this share of its box in view, and a crowd-sourced rival hardly at all.
 WHOLE, HARDLY = 0.9, 0.15
 # Pixels across the narrowest thing, and along the side of the smallest, that a close-up may enlarge.
 THINNEST, SMALLEST = 12, 28
 # Crowd workers also describe what is a blur when enlarged, so a thing that decides a statement needs more.
-SHARP = 40
+SHARP = 48
 
 VAGUE = "its noun is too vague to state"
 TOO_SMALL = "too small to see"
@@ -49,6 +51,11 @@ class SceneView:
         self.dominant = dominant
         width, height = scene.image.width, scene.image.height
         self.bounds = window or (Box(0, 0, width, height) if width and height else None)
+
+    @property
+    def area(self) -> int:
+        """In pixels, or 0 where that is not known."""
+        return self.bounds.w * self.bounds.h if self.bounds else 0
 
     def through(self, window: Box | None) -> "SceneView":
         return SceneView(self.scene, window, mirror=self.mirror, min_share=self.min_share, dominant=self.dominant)
@@ -91,6 +98,8 @@ class SceneView:
             return VAGUE
         if box is None and self.window:
             return CUT_OFF
+        if box and complete and _is_a_sliver(box, self.scene.image):
+            return CUT_OFF
         if size is not None and (not size or size < self.min_share):
             return TOO_SMALL
         if box and self.window and (min(box.w, box.h) < THINNEST or box.w * box.h < SMALLEST**2):
@@ -129,6 +138,16 @@ class SceneView:
         if not shown or not (self.scene.trust.crowd and rival.box and entity.box):
             return bool(shown)
         return shown > HARDLY or shown * rival.box.w * rival.box.h > HARDLY * entity.box.w * entity.box.h
+
+
+def _is_a_sliver(box: Box, image: ImageInfo) -> bool:
+    if box.w < box.h:
+        start, depth, length, whole = box.x, box.w, box.h, image.width
+    else:
+        start, depth, length, whole = box.y, box.h, box.w, image.height
+    if not whole or depth >= min(SLIVER_REACH * whole, FLAT * length):
+        return False
+    return bool(min(start, whole - start - depth) <= 0.01 * whole)
 
 
 def share_needed(noun: str, scene: SceneGraph, dominant: float, legible: float = 0) -> float:

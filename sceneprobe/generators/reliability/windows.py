@@ -46,14 +46,14 @@ class Windows:
     def __bool__(self) -> bool:
         return self._needed is not None
 
-    def of_shape(self, shape: float, tightest: bool = False) -> Iterator[SceneView]:
-        """The widest first, unless `tightest`."""
+    def of_shape(self, shape: float, largest: float = inf, tightest: bool = False) -> Iterator[SceneView]:
+        """Of at most the `largest` area. The widest first, unless `tightest`."""
         needed, image = self._needed, self._whole.bounds
         if not (needed and image):
             return
         stretch = sqrt(shape)
         least = max(LEAST_SIDE, needed.w / stretch, needed.h * stretch)
-        most = min(image.w / stretch, image.h * stretch, sqrt(self._largest))
+        most = min(image.w / stretch, image.h * stretch, sqrt(min(largest, self._largest)))
         if least > most:
             return
         steps = range(ceil(log(least / LEAST_SIDE, STEP)), floor(log(most / LEAST_SIDE, STEP)) + 1)
