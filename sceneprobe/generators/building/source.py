@@ -22,6 +22,8 @@ from sceneprobe.graphdb.slices import Slice
 
 # No claim is in more than this many of a page's quartets before the others have had as many.
 TURN = 4
+# Nor is an image in more than this many. Intervals allow for shared photographs, so a small exam needs many of them.
+IMAGE_TURN = 2
 # One crowded image could supply a whole complexity exam, whose intervals would then rest on a few photographs.
 MOST_LONG = 4
 # A crop is another view only if it has at most this share of the widest one's area.
@@ -114,7 +116,7 @@ class QuartetSource:
         return chosen is None or scene.image.key in chosen.images
 
     def _in_order(self, quartets: list[Quartet]) -> list[Quartet]:
-        """The surest phrases first, the claims in turns, and otherwise the same images first in every category."""
+        """The surest phrases first, the claims and the images in turns, and otherwise the same images first in every category."""
 
         def place(quartet: Quartet) -> tuple[int, int, int]:
             phrases = (phrase for side in quartet.sides for phrase in side.verdicts[side.main].phrases[:1])
@@ -122,6 +124,7 @@ class QuartetSource:
             return sum(map(_doubt, phrases)), rank, quartet.number
 
         turns: Counter[Claim] = Counter()
+        shown: Counter[SceneGraph] = Counter()
         kept = []
         for (doubt, *later), quartet in sorted(((place(each), each) for each in quartets), key=lambda each: each[0]):
             claim = quartet.claims[0]
@@ -132,8 +135,13 @@ class QuartetSource:
                     self.task.dropped[claim.category, CROWDED] += len(images)
                     continue
                 self._uses.update(images)
-            kept.append(((doubt, max(turns[each] for each in quartet.claims) // TURN, *later), quartet))
+            scenes = {side.picture.scene for side in quartet.sides}
+            turn = max(
+                *(turns[each] // TURN for each in quartet.claims), *(shown[each] // IMAGE_TURN for each in scenes)
+            )
+            kept.append(((doubt, turn, *later), quartet))
             turns.update(quartet.claims)
+            shown.update(scenes)
         return [quartet for _, quartet in sorted(kept, key=lambda each: each[0])]
 
     def _groups(self, quartet: Quartet) -> Groups | str:
