@@ -24,6 +24,8 @@ def _of_side(quartet: Quartet, side: QuartetSide, composed: Composed, group: str
     main, sentence = side.verdicts[side.main], composed.sentences[0]
     grounds = [phrase for verdict in (main, *side.verdicts) for phrase in verdict.phrases]
     around = [context[place - 1].claim for place in sentence.order if place]
+    # With their nouns in the order that a focus has them, or "to the right of" would be said of foci alone.
+    context_phrases = [each.triplet(each.names(())) for each in around]
     is_long = bool(context)
     shared = {
         "group": group,
@@ -62,7 +64,7 @@ def _of_side(quartet: Quartet, side: QuartetSide, composed: Composed, group: str
                 label=bool(verdict.holds),
                 hops=len(own) + len(around),
                 witness=None if verdict.holds else verdict.reason,
-                phrases=(*own, *[each.triplet() for each in around]),
+                phrases=(*own, *context_phrases),
                 nouns_present=scene.named.keys() >= nouns
                 if claim.referents
                 else _is_named(claim.nouns, side, verdict.holds),
