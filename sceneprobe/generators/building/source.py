@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sceneprobe.exams.statement import Statement
 from sceneprobe.generators.building.options import BuildOptions
@@ -49,6 +50,10 @@ class Task:
     dropped: Counter[tuple[str, str]] = field(default_factory=Counter)  # phrases, by category and rule
     deciding: set[ScenePhrase] = field(default_factory=set)  # those of the long statements so far
 
+    @cached_property
+    def contexts(self) -> Contexts:
+        return Contexts(self.reader.graph, self.options.hops, self.options.context)
+
 
 class QuartetSource:
     """With a `depth`, only those in the middle of a connected subgraph of that many phrases.
@@ -67,7 +72,6 @@ class QuartetSource:
         queries = (kind if self._is_checked else Claim).twin_queries(reader, category)
         self._leads = Leads(reader.graph, task.scope, queries)
         self._twins = Twins(reader.lexicon)
-        self._contexts = Contexts(reader.graph, options.hops, options.context)
         self._uses: Counter[tuple[SceneGraph, int]] = Counter()
 
     def in_range(self, low: int, high: int) -> Iterator[Groups]:
@@ -80,7 +84,7 @@ class QuartetSource:
                 sightings = [
                     each for each in sightings if each.claim.edge and each.instance.phrase not in task.deciding
                 ]
-                self._contexts.demand(sightings, self.depth)
+                task.contexts.demand(sightings, self.depth)
             paired = self._twins.quartets(sightings) if self._is_checked else resampled(sightings)
             if self.depth in (1, max(task.options.hops)):
                 self._count_unpaired(sightings, paired)
@@ -116,7 +120,7 @@ class QuartetSource:
         return chosen is None or scene.image.key in chosen.images
 
     def _in_order(self, quartets: list[Quartet]) -> list[Quartet]:
-        """The surest phrases first, the claims and the images in turns, and otherwise the same images first in every category."""
+        """The surest phrases first, claims and images in turns, and otherwise in every category the same order."""
 
         def place(quartet: Quartet) -> tuple[int, int, int]:
             phrases = (phrase for side in quartet.sides for phrase in side.verdicts[side.main].phrases[:1])
@@ -153,7 +157,7 @@ class QuartetSource:
             return REJECTED
         if (shown := _tightest(quartet) if options.kind == "clean" else quartet) is None:
             return NO_CROP
-        worded = self._contexts.worded(shown) if options.kind == "complexity" else alone(shown)
+        worded = self.task.contexts.worded(shown) if options.kind == "complexity" else alone(shown)
         if max(worded, default=0) < min(2, self.depth):
             return LITTLE_CONTEXT
         groups = [rows_of(shown, sides) for sides in worded.values()]

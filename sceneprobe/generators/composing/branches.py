@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
 
 import msgspec
 
@@ -66,10 +65,21 @@ def every_phrase(scene: SceneGraph) -> list[Path]:
     return [(phrase.id,) for phrase in every if phrase.status == "accepted"]
 
 
-def true_branches(whole: SceneView, paths: Iterable[Path]) -> list[Branch]:
-    """Those whose every phrase the judge finds true of its own things."""
-    hop = cache(lambda number: _hop(whole, whole.scene.by_id[number]))
-    return [tuple(filter(None, map(hop, path))) for path in paths if all(map(hop, path))]
+class TrueBranches:
+    """Keeps each phrase's verdict, since the subgraphs of one image share most of their phrases."""
+
+    def __init__(self) -> None:
+        self._hops: dict[tuple[int, bool], Hop | None] = {}
+
+    def among(self, whole: SceneView, paths: Iterable[Path]) -> list[Branch]:
+        """Those whose every phrase the judge finds true of its own things."""
+
+        def hop(number: int) -> Hop | None:
+            if (key := (number, whole.mirror)) not in self._hops:
+                self._hops[key] = _hop(whole, whole.scene.by_id[number])
+            return self._hops[key]
+
+        return [tuple(filter(None, map(hop, path))) for path in paths if all(map(hop, path))]
 
 
 def in_view(picture: SceneView, branches: list[Branch], focus: Sequence[SceneEntity]) -> list[Branch]:

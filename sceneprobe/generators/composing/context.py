@@ -11,10 +11,10 @@ from sceneprobe.generators.composing.branches import (
     Branch,
     Hop,
     Path,
+    TrueBranches,
     every_phrase,
     in_view,
     matched_paths,
-    true_branches,
 )
 from sceneprobe.generators.composing.sentence import Sentence, compose, must_follow
 from sceneprobe.generators.pairing.quartet import Quartet, drawn
@@ -47,20 +47,23 @@ def alone(quartet: Quartet) -> Worded:
 
 
 class Contexts:
-    """For the sightings of one kind and category. `mode` is own, shared or scattered."""
+    """For the sightings of one exam. `mode` is own, shared or scattered."""
 
     def __init__(self, graph: Graph, counts: Sequence[int], mode: str) -> None:
         self.graph = graph
         self.counts = counts
         self.mode = mode
         self._paths: dict[int, list[Path]] = {}
+        self._true = TrueBranches()
 
     def demand(self, sightings: list[Sighting], count: int) -> None:
         """Lets each use only the views that hold a connected subgraph of `count` phrases around it."""
+        # Most can't be stated even alone, and that is far cheaper to find out.
+        sightings = [each for each in sightings if each.can_be_stated]
         anchors = {entity: each.whole.scene.image.salt for each in sightings for entity in each.instance.entities}
-        self._paths |= matched_paths(self.graph, anchors)
+        self._paths |= matched_paths(self.graph, {e: salt for e, salt in anchors.items() if e.id not in self._paths})
         for sighting in sightings:
-            sighting.has_context = self._test(sighting, count)
+            sighting.require(self._test(sighting, count))
 
     def _test(self, sighting: Sighting, count: int) -> ContextTest:
         claim, entities, whole = sighting.claim, sighting.instance.entities, sighting.whole
@@ -94,8 +97,8 @@ class Contexts:
 
     def _branches(self, whole: SceneView, entities: Sequence[SceneEntity]) -> list[Branch]:
         if self.mode != "own":
-            return true_branches(whole, every_phrase(whole.scene))
-        return true_branches(whole, [path for entity in entities for path in self._paths.get(entity.id, ())])
+            return self._true.among(whole, every_phrase(whole.scene))
+        return self._true.among(whole, [path for entity in entities for path in self._paths.get(entity.id, ())])
 
     def _subgraph(
         self, claims: Sequence[Claim], picture: SceneView, entities: Sequence[SceneEntity], draw: int

@@ -149,14 +149,14 @@ class Tree:
             joint = WORDINGS["modifiers"].get(predicate, predicate)
         else:
             # "A man near a dog wearing a hat" could be read two ways. "Near a dog that is wearing" can't.
-            joint = f"that {verb['is']} {WORDINGS['modifiers'].get(predicate, predicate)}"
+            joint = f"{self._that(host)} {verb['is']} {WORDINGS['modifiers'].get(predicate, predicate)}"
         adjectives, predicative = self._values(thing)
         onward = self._relations(thing, place)
         if len(onward) + len(predicative) > (depth < DEEPEST):
             raise Unsayable
         words = [Words(joint.strip(), place, role), *self._noun_phrase(thing, adjectives)]
         if predicative:
-            return [*words, Words("that"), *self._predicative(thing, predicative[0], MODIFIER)]
+            return [*words, Words(self._that(thing)), *self._predicative(thing, predicative[0], MODIFIER)]
         return words + self._branch(thing, *onward[0], MODIFIER, depth + 1) if onward else words
 
     def _turned(self, host: str, place: int, thing: str, role: str) -> list[Words]:
@@ -209,6 +209,9 @@ class Tree:
 
     def _is_deep(self, place: int, thing: str) -> bool:
         return bool(self._relations(thing, place) or self._values(thing)[1])
+
+    def _that(self, noun: str) -> str:
+        return "who" if self.lexicon.noun(noun).kind == "person" else "that"
 
     def _verbs(self, noun: str) -> dict[str, str]:
         return verbs(self.lexicon.noun(noun).number == "pair")

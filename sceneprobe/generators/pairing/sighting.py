@@ -43,16 +43,22 @@ class Sighting:
         self.lot = drawn(seed, instance.phrase.key if instance.phrase else whole.scene.image.key, self.claim.phrases())
         self.with_candidates = with_candidates
         self.used = False
-        self.has_context: ContextTest | None = None  # for a long statement
+        self._has_context: ContextTest | None = None
         self.doubt = ""  # why the last view failed
         self._views: dict[Cut | None, SceneView | None] = {}
         self._judged: dict[tuple[Cut | None, Claim], Verdict] = {}
+
+    def require(self, has_context: ContextTest) -> None:
+        """From now on, only views that pass the test will do."""
+        self._has_context = has_context
+        self._views, self._judged = {}, {}
+        self.__dict__.pop("can_be_stated", None)
 
     def view(self, cut: Cut | None) -> SceneView | None:
         """The widest view so cut, in which the judge agrees with the phrase, and for its sake."""
         if cut not in self._views:
             self._views[cut] = None
-            if self.has_context and not self.has_context(None, ()):
+            if self._has_context and not self._has_context(None, ()):
                 self.doubt = LITTLE_CONTEXT
                 return None
             for view in [self.whole] if cut is None else islice(self._windows.of_shape(*cut), MOST_PLACES):
@@ -63,7 +69,7 @@ class Sighting:
                     self.doubt = "another phrase says the same"
                 elif verdict.candidate and not self.with_candidates:
                     self.doubt = CANDIDATE
-                elif self.has_context and not self.has_context(view, ()):
+                elif self._has_context and not self._has_context(view, ()):
                     self.doubt = LITTLE_CONTEXT
                     continue
                 else:
@@ -91,4 +97,4 @@ class Sighting:
         view = self.view(cut)
         if not view or self.verdict(cut, other).holds is not False or not self.claim.is_fair_against(other, view):
             return False
-        return not self.has_context or self.has_context(view, (other,))
+        return not self._has_context or self._has_context(view, (other,))

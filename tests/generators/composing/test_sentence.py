@@ -87,6 +87,8 @@ def test_the_papers_example_is_one_natural_sentence():
 def test_adjectives_stand_in_english_order_and_some_values_follow_their_noun():
     claims = link("boy", "watching", "car"), is_("car", "parked"), is_("car", "black"), link("car", "near", "lamp")
     assert "A boy is watching a black parked car that is near a lamp." in texts(*claims)
+    claims = link("dog", "watching", "boy"), is_("boy", "sitting")
+    assert "A dog is watching a boy who is sitting." in texts(*claims)
     assert "A boy is watching a lamp that is on." in texts(link("boy", "watching", "lamp"), is_("lamp", "on"))
 
 
