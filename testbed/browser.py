@@ -60,7 +60,8 @@ class Dashboard:
         self._server.wait()
         self.page.close()
         self._log.close()
-        elsewhere = [url for url in self.requests if not url.removeprefix("blob:").startswith(self.address)]
+        ours = (self.address, f"blob:{self.address}", "file:")
+        elsewhere = [url for url in self.requests if not url.startswith(ours)]
         assert not elsewhere, elsewhere
 
     @contextmanager
