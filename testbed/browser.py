@@ -17,7 +17,8 @@ from playwright.sync_api import expect, sync_playwright
 from testbed.servers import free_port
 
 PATIENCE = 60_000
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+OFF = ("background-networking", "component-update", "quic", "sync", "gpu", "software-rasterizer")
+FLAGS = [f"--disable-{feature}" for feature in OFF]
 
 
 @contextmanager

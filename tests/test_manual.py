@@ -42,7 +42,7 @@ PRINTS = {
     "audit exam": "No blind rule is clearly off chance",
     "probe test": "color",
     "report exam --classes": "false alarms",
-    "report exam hops crops": "limit",
+    "report (exam|plain) hops crops": "upper limit",
     "report test --trend": "500",
 }
 SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
