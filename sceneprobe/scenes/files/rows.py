@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -84,6 +84,21 @@ class Header:
     line: int = 0
     delimiter: str = ","
 
+    def is_repeated_by(self, cells: Sequence[str]) -> bool:
+        """Tables that were pasted together repeat their headings."""
+        return bool(cells) and _may_head(cells[-1], self.columns[-1]) and _columns(tuple(cells)) == self.columns
+
+
+@lru_cache(maxsize=1 << 16)
+def _may_head(cell: str, column: str) -> bool:
+    return column in (name := _squashed(cell), _aliases().get(name))
+
+
+def heading_pattern(column: str) -> str:
+    """A regular expression for every heading that may mean the column."""
+    spellings = [column, *(alias for alias, name in _aliases().items() if name == column)]
+    return r"(?i)^[\W_]*(" + "|".join(r"[\W_]*".join(spelling) for spelling in spellings) + r")[\W_]*$"
+
 
 def header_of(file: InputFile, expected: Set[str] = KEY_COLUMNS) -> Header:
     """The line that looks most like headings, which need not be the first, and the delimiter that makes it so."""
@@ -126,8 +141,7 @@ def _csv_rows(file: InputFile, header: Header) -> Iterator[Row]:
         if any(cells[len(header.columns) :]):
             cause = f'more cells than headings. Put quotes around a cell that holds "{header.delimiter}".'
             raise file.error(cause, f"row {number}")
-        # Tables that were pasted together repeat their headings.
-        if not cells or _squashed(cells[-1]) != header.columns[-1] or _columns(tuple(cells)) != header.columns:
+        if not header.is_repeated_by(cells):
             yield Row(file, number, dict(zip(header.columns, cells, strict=False)), decimal_mark)
 
 

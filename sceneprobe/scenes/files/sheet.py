@@ -12,7 +12,7 @@ from pyarrow import csv
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.files.rows import Header, Row, decimal_mark_of, rows_of
+from sceneprobe.scenes.files.rows import Header, Row, decimal_mark_of, heading_pattern, rows_of
 
 MOST_COLUMNS = 200
 
@@ -53,16 +53,20 @@ class Sheet:
 
     def boxes(self, rows: pl.DataFrame, columns: list[str], title: str) -> list[pl.Series]:
         """The four numbers of each row, from four columns or from one. Null where the cells are empty."""
+        has_commas = self._sample.decimal_mark == ","
         if len(columns) == 1:
-            text = pl.col(columns[0]).str.strip_chars("[]() ").str.replace_many([", ", ","], [" ", " "], leftmost=True)
+            text = pl.col(columns[0]).str.strip_chars("[]() ")
+            text = text if has_commas else text.str.replace_many([", ", ","], [" ", " "], leftmost=True)
             cells = rows.select(text.str.splitn(" ", 4)).to_series().struct.unnest()
         else:
             cells = rows.select(columns)
+        if has_commas:  # A point may then stand for thousands, so it is made a second one, which is no number.
+            cells = cells.select(pl.all().str.replace_many([",", "."], [".", ".."]))
         numbers = cells.cast(pl.Float64, strict=False)
         is_plain = numbers.select(pl.all_horizontal((pl.all().abs() <= limits.COORDINATE).fill_null(False))).to_series()
-        is_given = rows.select(pl.any_horizontal(pl.col(columns).str.strip_chars("[]() ") != "")).to_series()
-        # With decimal commas, the commas of a cell may mean anything.
-        odd = (is_given & ~(is_plain & (self._sample.decimal_mark == "."))).arg_true()
+        doubtful = (~is_plain).arg_true()
+        is_given = rows.select(columns)[doubtful].select(pl.any_horizontal(pl.all().str.strip_chars("[]() ") != ""))
+        odd = doubtful.filter(is_given.to_series())
         found = [self._box(place, own, title) for place, *own in rows[odd].select("place", *columns).iter_rows()]
         return [each.scatter(odd, [box[n] for box in found]) if found else each for n, each in enumerate(numbers)]
 
@@ -73,28 +77,33 @@ class Sheet:
 
 
 def _regular(file: InputFile, header: Header) -> pl.DataFrame | None:
-    """None unless every row has all its cells on one line, and quotes only around whole cells."""
-    names = header.columns
-    if header.line != 1 or "" in names or len(set(names)) < len(names):
+    """None unless every row has all its cells, and its quotes can be read in only one way."""
+    names, content = header.columns, file.utf8()
+    named = list(filter(None, names))
+    above = re.compile(rb"(?:[^\r\n]*+(?:\r\n|\r|\n)){%d}" % header.line).match(content)
+    if not above or len(set(named)) < len(named):
         return None
-    content = bytes(file.utf8())
-    has_quotes = b'"' in content
+    has_quotes, places = re.search(b'"', content) is not None, [str(place) for place in range(len(names))]
     try:
         table = csv.read_csv(
-            pa.BufferReader(content),
-            csv.ReadOptions(column_names=names, skip_rows=1, use_threads=False),
+            pa.BufferReader(content[above.end() :]),
+            csv.ReadOptions(column_names=places, use_threads=False),
             csv.ParseOptions(delimiter=header.delimiter, newlines_in_values=has_quotes),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
         )
     except pa.ArrowException:
         return None
     cells = pl.DataFrame(table)
-    heading = r"(?i)^[\W_]*" + r"[\W_]*".join(map(re.escape, names[-1])) + r"[\W_]*$"
-    if cells[names[-1]].str.contains(heading).any():
+    # A quote after a space opens a cell too, and a line break in the last cell may be a quote that was never closed.
+    is_odd = pl.any_horizontal(pl.all().str.contains('^ +"'), pl.last().str.contains_any(["\n", "\r"]))
+    if has_quotes and cells.select(is_odd.any()).item():
         return None
-    if has_quotes and any(column.str.contains_any(['"', "\n", "\r"]).any() for column in cells):
-        return None
-    return cells.select(pl.all().str.strip_chars()).filter(pl.any_horizontal(pl.all() != ""))
+    cells = cells.select(pl.all().str.strip_chars())
+    alike = cells[places[-1]].str.contains(heading_pattern(names[-1])).arg_true()
+    if repeats := [at for at, row in zip(alike, cells[alike].iter_rows(), strict=True) if header.is_repeated_by(row)]:
+        cells = cells.filter(~pl.int_range(pl.len()).is_in(repeats))
+    cells = pl.DataFrame(dict(zip(names, cells, strict=True)))
+    return cells.filter(pl.any_horizontal(pl.all() != "")).select(named)
 
 
 def _row_by_row(file: InputFile, header: Header) -> pl.DataFrame:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.scene import Box, Scene, Source
@@ -20,13 +21,16 @@ class Draft(Scene, gc=False):
     upright: bool = False  # its tool showed the photograph upright, whatever size it lists
 
 
-class Part(NamedTuple):
+class Part(msgspec.Struct, gc=False):
     image: str  # the id, file name or path, as it was written
     file: InputFile
-    load: Callable[[], Scene]
+    content: Scene | Callable[[], Scene]  # a function, if it is read on demand
     by_number: bool = False  # its file's name only ends with that number, as in COCO_val2014_000000000025.jpg
     namesake: str = ""  # its annotation file's own name, which wins where a photograph has that name
     subset: str = ""  # train, valid or test
+
+    def load(self) -> Scene:
+        return self.content if isinstance(self.content, Scene) else self.content()
 
 
 @dataclass(frozen=True)
@@ -42,11 +46,6 @@ class Format:
     suffixes: tuple[str, ...] = ()
     # From the folder of one of its files to the folder of the data set.
     home_of: Callable[[Path], Path] = lambda folder: folder
-
-
-def part_of(draft: Draft, file: InputFile) -> Part:
-    """For a scene that is read already."""
-    return Part(draft.name, file, lambda: draft)
 
 
 def box_of(x: float | None, y: float | None, w: float | None, h: float | None, source: Source) -> Box | None:

@@ -2,7 +2,8 @@
 
 import gc
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import repeat
 from pathlib import Path
 
 from sceneprobe.arguments import listed
@@ -119,9 +120,10 @@ def _scenes(
     source: Source, parts: dict[Group, list[Part]], images: Path | None, workspace: Workspace
 ) -> Iterator[Scene]:
     lists = [file for group in parts for given in group.inputs for file in given.lists]
-    with located(parts, source, images, workspace) as photos:
-        assembled = ((photo, assemble(photo, source)) for photo in chosen(photos, lists, source, workspace))
-        kept = ((photo, *found) for photo, found in assembled if found)
+    with ExitStack() as stack:
+        with _without_collection():
+            photos = stack.enter_context(located(parts, source, images, workspace))
+        kept = filter(None, map(assemble, chosen(photos, lists, source, workspace), repeat(source)))
         yield from with_captions(_within_images(kept) if source.class_names else kept, source)
 
 

@@ -1,7 +1,7 @@
 """One scene from all that the annotation files and the image file say of one image."""
 
 import os
-from operator import attrgetter
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -15,50 +15,57 @@ from sceneprobe.scenes.sources.sizes import fit_to_file
 
 # Relative boxes keep their sides, order and shares of the picture on any canvas. Crops scale to the real file.
 NOMINAL_SIZE = (1024, 1024)
-_NAME, _PREDICATE = attrgetter("name"), attrgetter("predicate")
 SAME_MARK = 0.5  # the share of their union in which two people's boxes of one thing overlap
 
 
-def assemble(photo: Photo, source: Source) -> tuple[Scene, list[str]] | None:
-    """The scene, and its captions, which are yet to be parsed. None for an image whose marks can't be trusted."""
-    drafts = [part.load() for part in photo.parts]
+def assemble(photo: Photo, source: Source) -> tuple[Photo, Scene, Sequence[str]] | None:
+    """With its scene, and its captions, which are yet to be parsed. None for an image whose marks can't be trusted."""
+    first, others = photo.parts[0].load(), [part.load() for part in photo.parts[1:]] if len(photo.parts) > 1 else ()
     frame = frame_of(photo.file) if photo.file else None
     if not photo.file:
         source.notes["images have no file, so no model can be shown them (--images names their folder)"] += 1
     elif not frame:
         source.notes["skipped image files that are empty, damaged or too large"] += 1
-    listed = next(((draft.width, draft.height) for draft in drafts if draft.width and draft.height), None)
-    size = listed or (frame.upright if frame else None)
-    if not size and any(isinstance(draft, Draft) and draft.relative for draft in drafts):
+    size, captions, relative = None, [], []
+    for draft in (first, *others):
+        if not size and draft.width and draft.height:
+            size = draft.width, draft.height
+        if isinstance(draft, Draft):
+            captions += draft.captions
+            if draft.relative:
+                relative.append(draft)
+    size = size or (frame.upright if frame else None)
+    if relative and not size:
         source.notes["assumed 1024 by 1024 for images with relative boxes and no file"] += 1
-        size = NOMINAL_SIZE
-    scene = _merged(photo, drafts, size, source)
-    if scene is None:
+    for draft in relative:
+        size = size or NOMINAL_SIZE
+        resized(draft, draft.width or size[0], draft.height or size[1])
+    width, height = size or (None, None)
+    scene = Scene(
+        photo.name, first.entities, first.phrases, width, height, None, first.labels, first.assertions, first.complete
+    )
+    check_size(scene, photo)
+    if others and not _merged(scene, first, others, photo, source):
         return None
     if photo.file and frame:
         scene.path = photo.file[len(str(source.images).rstrip(os.sep)) + 1 :].replace(os.sep, "/")
-        if not fit_to_file(scene, drafts[0] if isinstance(drafts[0], Draft) else None, frame, source.notes):
+        if not fit_to_file(scene, first if isinstance(first, Draft) else None, frame, source.notes):
             return None
-    return scene, [caption for draft in drafts if isinstance(draft, Draft) for caption in draft.captions]
+    return photo, scene, captions
 
 
-def _merged(photo: Photo, drafts: list[Scene], size: tuple[int, int] | None, source: Source) -> Scene | None:
-    first, (width, height) = drafts[0], size or (None, None)
-    scene = Scene(photo.name, first.entities, first.phrases, width, height, None, first.labels, first.assertions)
-    scene.complete = first.complete
-    for part, draft in zip(photo.parts, drafts, strict=True):
-        if isinstance(draft, Draft) and draft.relative and size:
-            resized(draft, draft.width or size[0], draft.height or size[1])
-        if draft is not first:
-            if scene.width and scene.height and draft.width and draft.height:
-                resized(draft, scene.width / draft.width, scene.height / draft.height)
-            is_repeat = all(isinstance(each, Draft) and each.detection for each in (first, draft))
-            if is_repeat and not _reconciled(scene, draft, part.file is photo.parts[0].file, source):
-                source.notes["left out images that were labelled twice, with different results"] += 1
-                return None
-            merge_into(scene, draft)
+def _merged(scene: Scene, first: Scene, others: Sequence[Scene], photo: Photo, source: Source) -> bool:
+    """Adds the other parts to the scene of the first. False if they contradict it."""
+    for part, draft in zip(photo.parts[1:], others, strict=True):
+        if scene.width and scene.height and draft.width and draft.height:
+            resized(draft, scene.width / draft.width, scene.height / draft.height)
+        is_repeat = all(isinstance(each, Draft) and each.detection for each in (first, draft))
+        if is_repeat and not _reconciled(scene, draft, part.file is photo.parts[0].file, source):
+            source.notes["left out images that were labelled twice, with different results"] += 1
+            return False
+        merge_into(scene, draft)
         check_size(scene, photo)
-    return scene
+    return True
 
 
 def _reconciled(scene: Scene, other: Scene, same_classes: bool, source: Source) -> bool:
@@ -86,15 +93,29 @@ def _overlap(one: Entity, other: Entity) -> float:
 
 
 def check_size(scene: Scene, photo: Photo) -> None:
-    values = [value for entity in scene.entities for value in entity.attributes]
-    words = [*values, *map(_NAME, scene.entities), *map(_PREDICATE, scene.phrases), *scene.labels]
-    for count, limit, what in (
-        (len(scene.entities), limits.ENTITIES, "entities"),
-        (len(scene.phrases) + len(scene.assertions) + len(values), limits.PHRASES, "phrases"),
-        (max(map(len, words), default=0), limits.NAME_LENGTH, "characters in one name"),
-    ):
-        if count > limit:
-            raise photo.parts[0].file.error(f"{count:,} {what}, and the limit is {limit:,}.", f"image {scene.name}")
+    values: list[str] = []
+    longest = 0
+    for entity in scene.entities:
+        values += entity.attributes
+        if len(entity.name) > longest:
+            longest = len(entity.name)
+    for phrase in scene.phrases:
+        if len(phrase.predicate) > longest:
+            longest = len(phrase.predicate)
+    phrases = len(scene.phrases) + len(scene.assertions) + len(values)
+    values += scene.labels
+    for value in values:
+        if len(value) > longest:
+            longest = len(value)
+    if len(scene.entities) > limits.ENTITIES:
+        cause = f"{len(scene.entities):,} entities, and the limit is {limits.ENTITIES:,}."
+    elif phrases > limits.PHRASES:
+        cause = f"{phrases:,} phrases, and the limit is {limits.PHRASES:,}."
+    elif longest > limits.NAME_LENGTH:
+        cause = f"{longest:,} characters in one name, and the limit is {limits.NAME_LENGTH:,}."
+    else:
+        return
+    raise photo.parts[0].file.error(cause, f"image {scene.name}")
 
 
 def resized(scene: Scene, across: float, down: float) -> None:

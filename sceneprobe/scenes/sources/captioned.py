@@ -1,7 +1,7 @@
 """Scenes with captions: parses the captions in batches, and adds their phrases."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 import polars as pl
@@ -15,7 +15,7 @@ from sceneprobe.scenes.sources.photos import Photo
 
 BATCH = 1000  # captions; spaCy is several times slower on one image's few
 Reading = list[tuple[str, str, str]]  # one caption's triplets
-Captioned = tuple[Photo, Scene, list[str]]
+Captioned = tuple[Photo, Scene, Sequence[str]]
 
 
 def with_captions(scenes: Iterable[Captioned], source: Source) -> Iterator[Scene]:

@@ -5,11 +5,13 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
 
 from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
@@ -30,11 +32,11 @@ from sceneprobe.scenes.sources.groups import Group
 from sceneprobe.workspace import Workspace
 
 ID_AS_FLOAT = re.compile(r"^(\d+)\.0$")  # as pandas writes a column of ids that has a gap
+PLAIN_NAME = re.compile(r"((?:[\w-]{1,99}+/){0,8}[\w-]{1,200}+)(\.jpg|\.png|\.jpeg)?", re.ASCII)  # needs no cleaning
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-@dataclass(slots=True)
-class Photo:
+class Photo(msgspec.Struct, gc=False):
     name: str
     suffix: str
     split: str
@@ -50,17 +52,14 @@ class Photos:
 
     def add(self, part: Part, folders: list[ImageFolder], home: Path) -> None:
         in_folder, subset = _subsets_of(part.file, home, bool(part.namesake))
-        if subset and not part.subset:
-            part = part._replace(subset=subset)
+        part.subset = part.subset or subset
         part = self._renamed(part, folders) if part.namesake else part
-        written = ID_AS_FLOAT.sub(r"\1", "/".join(steps_of(part.image)))
-        name = SUFFIX.sub("", written)
-        if not name or len(name) > limits.NAME_LENGTH or UNPRINTABLE.search(name):
-            rule = f"a name has 1 to {limits.NAME_LENGTH:,} printable characters"
-            raise part.file.error(f"{part.image[:60]!r} can't name an image: {rule}.")
-        file = self._file_of(written, part, folders, in_folder) if folders else None
-        photo = Photo(name, written[len(name) :].lower(), part.subset, file, [])
-        self._place(photo).parts.append(part)
+        name, suffix = found.groups("") if (found := PLAIN_NAME.fullmatch(part.image)) else _name_and_suffix(part)
+        file = self._file_of(name + suffix, part, folders, in_folder) if folders else None
+        photo = Photo(name, suffix.lower(), part.subset, file, [part])
+        is_first = found and not file and self.by_name.setdefault(name, photo) is photo
+        if not is_first and (known := self._place(photo)) is not photo:
+            known.parts.append(part)
 
     def _renamed(self, part: Part, folders: list[ImageFolder]) -> Part:
         """Renaming `1.xml` with `1.jpg` leaves the old name inside the file, where it may mean another photograph."""
@@ -70,7 +69,7 @@ class Photos:
         if not any(folder.matches(part.namesake, part.subset) for folder in folders):
             return part
         self._notes["repaired image names that differ from the annotation file's own, which a photograph has"] += 1
-        return part._replace(image=part.namesake)
+        return replace(part, image=part.namesake)
 
     def _file_of(self, reference: str, part: Part, folders: list[ImageFolder], in_folder: str) -> str | None:
         for folder in folders:
@@ -107,6 +106,15 @@ class Photos:
         return photo
 
 
+def _name_and_suffix(part: Part) -> tuple[str, str]:
+    written = ID_AS_FLOAT.sub(r"\1", "/".join(steps_of(part.image)))
+    name = SUFFIX.sub("", written)
+    if not name or len(name) > limits.NAME_LENGTH or UNPRINTABLE.search(name):
+        rule = f"a name has 1 to {limits.NAME_LENGTH:,} printable characters"
+        raise part.file.error(f"{part.image[:60]!r} can't name an image: {rule}.")
+    return name, written[len(name) :]
+
+
 def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
@@ -138,7 +146,7 @@ def _same_content(one: str, other: str) -> bool:
 @contextmanager
 def located(
     parts: dict[Group, list[Part]], source: Source, images: Path | None, workspace: Workspace
-) -> Iterator[Iterable[Photo]]:
+) -> Iterator[Collection[Photo]]:
     """The parts by photo, each with its file. Sets `source.images`."""
     photos, roots, listing = Photos(source.notes), set(), cache(ImageFolder)
     chosen = images if images and images.is_dir() else None
@@ -161,7 +169,8 @@ def _folders_beside(group: Group, parts: list[Part], workspace_folder: Path) -> 
     if group.format is PHOTOGRAPHS:
         return [ImageFolder(group.folder.resolve(), None, workspace_folder)] if group.folder.is_dir() else []
     home = next(folder for folder in (group.folder, *group.folder.parents) if folder.is_dir())
-    named = frozenset(steps[0].casefold() for part in parts if len(steps := steps_of(part.image)) > 1)
+    paths = (part.image for part in parts if "/" in part.image or "\\" in part.image)
+    named = frozenset(steps[0].casefold() for steps in map(steps_of, paths) if len(steps) > 1)
     # A folder that the user named is searched throughout; one that merely holds their file may be all of their disk.
     whole = any(given.path.is_dir() for given in group.inputs)
     folders = [ImageFolder(folder.resolve()) for folder in group.image_folders]

@@ -1,7 +1,7 @@
 """A data set's own train, valid and test, as its folders, file names, lists or columns give them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 from sceneprobe.errors import SceneprobeError
@@ -21,14 +21,15 @@ def checked_subset(name: str) -> str:
     return split_of(name)
 
 
-def chosen(photos: Iterable[Photo], lists: list[InputFile], source: Source, workspace: Workspace) -> list[Photo]:
+def chosen(photos: Collection[Photo], lists: list[InputFile], source: Source, workspace: Workspace) -> list[Photo]:
     """Those of `source.subset`, or all. What has a copy in train is left out of valid and test."""
     listed = _listed(lists)
-    subsets = [(photo, _subsets_of(photo, listed, source)) for photo in photos]
+    placed = (each for each in photos if listed or each.file or each.split or len(each.parts) > 1 or "/" in each.name)
+    subsets = [(photo, _subsets_of(photo, listed, source)) for photo in placed]
     sizes = Counter(name for _, names in subsets for name in names)
     source.subsets = {name: sizes[name] for name in SUBSETS if sizes[name]}
     if source.subset is None:
-        return [photo for photo, _ in subsets]
+        return list(photos)
     if source.subset not in source.subsets:
         found = f"It has: {', '.join(source.subsets)}." if source.subsets else "Its folders and files name none."
         raise SceneprobeError(f'"{source.name}" has no subset {source.subset}. {found}')
@@ -58,8 +59,6 @@ def _listed(lists: list[InputFile]) -> dict[str, set[str]]:
 def _subsets_of(photo: Photo, listed: dict[str, set[str]], source: Source) -> set[str]:
     if given := {part.subset for part in photo.parts if part.subset}:
         return given
-    if not (listed or photo.file or "/" in photo.name):
-        return set()
     within = steps_of(photo.file[len(str(source.images)) :] if photo.file else photo.name)[:-1]
     folders = {split_of(folder) for folder in within if is_split_folder(folder)}
     return listed.get(photo.name.rpartition("/")[2]) or folders

@@ -8,7 +8,7 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import NOTHING, NUMBER, Header, Row, cells_of, header_of, rows_of
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.boxes import OTHER_LAYOUTS, settle_units
-from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, part_of, side
+from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, side
 from sceneprobe.scenes.photographs.folders import is_image, split_of
 from sceneprobe.scenes.scene import Box, Entity, Source
 
@@ -49,7 +49,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
         drafts = list(table.drafts.values())
         source.declare_classes(sorted({entity.name for draft in drafts for entity in draft.entities}))
         settle_units(drafts, file, source, may_differ=table.layout[0] in ("x", "bbox"))
-        yield from (part_of(draft, file)._replace(subset=subset) for (subset, _), draft in table.drafts.items())
+        yield from (Part(draft.name, file, draft, subset=subset) for (subset, _), draft in table.drafts.items())
 
 
 class BoxTable:

@@ -13,7 +13,7 @@ from sceneprobe.scenes.files.input_file import InputFile, keys_of, peek
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.boxes import box_around, rotated, settle_units
-from sceneprobe.scenes.formats.format import Draft, Format, Id, Part, box_between, part_of, side
+from sceneprobe.scenes.formats.format import Draft, Format, Id, Part, box_between, side
 from sceneprobe.scenes.scene import Box, Entity, Source
 
 OFFICIAL_SITE = re.compile(r"cocodataset\.org|mscoco\.org")
@@ -97,7 +97,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
             source.marking = "LVIS says for each image which classes were checked"
         elif instances.is_official and not are_whole[-1]:
             source.marking = "this looks like COCO cut down to some of its marks"
-        yield from (part_of(draft, file) for draft in drafts)
+        yield from (Part(draft.name, file, draft) for draft in drafts)
     if all(are_whole):
         source.exhaustive, source.marking = True, "these are COCO's own files"
 

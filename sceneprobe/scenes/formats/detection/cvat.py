@@ -10,7 +10,7 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.xml import has_root, xml_number, xml_root
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.boxes import box_around, joined, rotated
-from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, part_of, side
+from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, side
 from sceneprobe.scenes.scene import Box, Entity, Source
 
 AREAS = ("box", "polygon", "ellipse", "mask", "cuboid")
@@ -43,7 +43,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
                 else:
                     source.notes["skipped lines, points and skeletons"] += 1
             draft.entities = joined(marks)
-            yield part_of(draft, file)
+            yield Part(draft.name, file, draft)
 
 
 def _draft(file: InputFile, name: str, width: str | None, height: str | None) -> Draft:

@@ -10,7 +10,7 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.boxes import box_around, joined, settle_units
-from sceneprobe.scenes.formats.format import Draft, Format, Id, Part, part_of, side
+from sceneprobe.scenes.formats.format import Draft, Format, Id, Part, side
 from sceneprobe.scenes.photographs.folders import steps_of
 from sceneprobe.scenes.scene import Box, Entity, Source
 
@@ -60,7 +60,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     drafts = [_draft(image, file, classes, custom, source) for image, file in zip(images, files, strict=True)]
     settle_units(drafts, files[0], source)
     for draft, file in zip(drafts, files, strict=True):
-        yield part_of(draft, file)._replace(namesake=file.path.stem)
+        yield Part(draft.name, file, draft, namesake=file.path.stem)
 
 
 def _draft(image: LabelmeImage, file: InputFile, classes: set[str], custom: CustomAttributes, source: Source) -> Draft:

@@ -8,7 +8,7 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.xml import has_root, text_at, xml_number, xml_root
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.boxes import box_around, rotated, settle_units
-from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, part_of, side
+from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, side
 from sceneprobe.scenes.scene import Box, Entity, Phrase, Source
 
 
@@ -30,7 +30,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
         settle_units(drafts, files[0], source)
     for draft, file in zip(drafts, files, strict=True):
         draft.detection = is_plain
-        yield part_of(draft, file)._replace(namesake=file.path.stem)
+        yield Part(draft.name, file, draft, namesake=file.path.stem)
 
 
 def _draft(file: InputFile, nested: list[tuple[Entity, dict[str, str]]], source: Source) -> Draft:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from itertools import repeat
+from operator import attrgetter
 
 import polars as pl
 
@@ -11,7 +13,7 @@ from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import NOTHING, Row, header_of
 from sceneprobe.scenes.files.sheet import Sheet
-from sceneprobe.scenes.formats.format import Draft, Format, Part, part_of, side
+from sceneprobe.scenes.formats.format import Draft, Format, Part, side
 from sceneprobe.scenes.formats.text.triplets import ENDS, SIDES, drafts_of, with_senses
 from sceneprobe.scenes.photographs.folders import is_image
 from sceneprobe.scenes.scene import Source
@@ -47,10 +49,9 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
         for draft in drafts.values() if 0 < (largest.item() or 0) <= 1 else ():
             draft.relative = True
         _add_sizes(sheet, triplets, drafts)
-        for draft in drafts.values():
-            if draft.assertions:
-                _refuse_contradictions(draft, file)
-            yield part_of(draft, file)
+        for draft in filter(attrgetter("assertions"), drafts.values()):
+            _refuse_contradictions(draft, file)
+        yield from map(Part, drafts, repeat(file), drafts.values())
 
 
 def _verdict_column(sheet: Sheet) -> str | None:
@@ -142,11 +143,14 @@ def _check(sheet: Sheet, triplets: pl.DataFrame) -> None:
 
 
 def _add_sizes(sheet: Sheet, triplets: pl.DataFrame, drafts: dict[str, Draft]) -> None:
-    for width, height in (names for names in SIZES if names[0] in sheet.columns):
-        given = triplets.filter(pl.col(width) != "", pl.col(height) != "")
-        for cells in given.unique(["image", width, height], keep="first", maintain_order=True).iter_rows(named=True):
-            draft, place = drafts[cells["image"]], cells["place"]
-            size = tuple(side(sheet.number(place, cells[name], name)) for name in (width, height))
+    for columns in (names for names in SIZES if names[0] in sheet.columns):
+        given = triplets.select("image", "place", *columns).filter(pl.all_horizontal(pl.col(columns) != ""))
+        given = given.filter(pl.any_horizontal(pl.col("image", *columns).ne_missing(pl.col("image", *columns).shift())))
+        sizes: dict[tuple[str, ...], tuple[int | None, ...]] = {}
+        for image, place, *written in given.iter_rows():
+            if (size := sizes.get(key := tuple(written))) is None:
+                size = sizes[key] = tuple(side(sheet.number(place, *each)) for each in zip(key, columns, strict=True))
+            draft = drafts[image]
             if draft.width and size != (draft.width, draft.height):
                 raise sheet.row(place).error(f"an earlier row gives {draft.name} another width or height.")
             draft.width, draft.height = size

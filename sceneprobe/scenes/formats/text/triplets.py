@@ -5,11 +5,12 @@ Triplets come as a frame with the columns image, subject, predicate and object, 
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import partial
-from itertools import islice
-from typing import Any
+from itertools import pairwise, repeat
+from typing import Any, cast
 
+import numpy as np
 import polars as pl
 
 from sceneprobe.language.lexicon import shipped_lexicon
@@ -53,26 +54,41 @@ def with_senses(triplets: pl.DataFrame) -> pl.DataFrame:
 
 def drafts_of(triplets: pl.DataFrame, notes: Counter[str]) -> dict[str, Draft]:
     """By image, in order of first mention. The triplets have their senses."""
-    images = triplets["image"].unique(maintain_order=True)
-    triplets = triplets.with_columns(scene=pl.col("image").cast(pl.Enum(images)).to_physical()).with_row_index("row")
-    mentions = _mentions(triplets)
-    for number, end in enumerate(ENDS):
-        own = mentions.filter(end=number)
-        ids = pl.repeat(None, len(triplets), dtype=pl.String, eager=True).scatter(own["row"], own["id"])
-        triplets = triplets.with_columns(ids.alias(f"{end}_id"))
-    things = mentions.filter("is_first").sort("scene", "order")
-    entities = list(map(Entity, things["id"].to_list(), things["name"].to_list(), _boxes(things)))
-    relations = triplets.filter(_HOLDS, kind="relation").select("scene", "subject_id", "word", "object_id")
-    relations = relations.sort("scene", maintain_order=True)
-    phrases = list(map(Phrase, *(relations[name].to_list() for name in ("subject_id", "word", "object_id"))))
-    _add_values(triplets, things, entities)
-    own_entities, own_phrases = _by_scene(entities, things, len(images)), _by_scene(phrases, relations, len(images))
-    drafts = list(map(Draft, images.to_list(), own_entities, own_phrases))
-    rare = triplets.filter(~_HOLDS | _KIND.is_in(("label", "count", "unusable")))
-    for row in rare.iter_rows(named=True):
-        if reason := _add_rare(drafts[row["scene"]], row):
+    scene, images = _coded(triplets["image"])
+    triplets = triplets.with_columns(scene=scene)
+    things, mentioned = _things(triplets)
+    ids = np.array([*things["id"].to_list(), None], object)
+    entities = list(map(Entity, ids[:-1].tolist(), _shared(things["name"]), _boxes(things)))
+    is_relation, is_value = (triplets.select(_HOLDS & _KIND.eq(kind)).to_series() for kind in ("relation", "value"))
+    for place, word in zip(mentioned[is_value, 0].tolist(), triplets["word"].filter(is_value).to_list(), strict=True):
+        if (entity := entities[place]).attributes:
+            cast(list[str], entity.attributes).append(word)
+        else:
+            entity.attributes = [word]
+    rows = np.flatnonzero(is_relation)
+    rows = rows[np.argsort(scene[rows], kind="stable")]
+    subjects, objects = ids[mentioned[rows].T].tolist()
+    phrases = list(map(Phrase, subjects, _shared(triplets["word"][rows]), objects))
+    own_entities = _by_scene(entities, things["scene"].to_numpy(), len(images))
+    drafts = list(map(Draft, images, own_entities, _by_scene(phrases, scene[rows], len(images))))
+    rows = triplets.select(~_HOLDS | _KIND.is_in(("label", "count", "unusable"))).to_series().arg_true().to_numpy()
+    rare = triplets.select("scene", *_SENSE, *ENDS, *(f"{end}_number" for end in ENDS))[rows]
+    for row, ends in zip(rare.iter_rows(named=True), ids[mentioned[rows]].tolist(), strict=True):
+        if reason := _add_rare(drafts[row["scene"]], row, *ends):
             notes[reason] += 1
-    return {draft.name: draft for draft in drafts}
+    return dict(zip(images, drafts, strict=True))
+
+
+def _coded(texts: pl.Series) -> tuple[np.ndarray, list[str]]:
+    """The place of each text among the distinct ones, and those in order of first appearance."""
+    distinct = texts.unique(maintain_order=True)
+    return texts.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64), distinct.to_list()
+
+
+def _shared(texts: pl.Series) -> list[str]:
+    """As a list in which equal texts are one object."""
+    codes, distinct = _coded(texts)
+    return np.array(distinct, object)[codes].tolist()
 
 
 def _thing_key(name: str) -> str:
@@ -80,83 +96,92 @@ def _thing_key(name: str) -> str:
     return " ".join([*values, noun]) + "*" * plural
 
 
-def _mentions(triplets: pl.DataFrame) -> pl.DataFrame:
-    """Each end that speaks of a thing, with its `id`. A bare name means the one thing of that name, if there is one."""
+def _things(triplets: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
+    """The things, by scene and first mention; and for both ends of each triplet, its thing's place or -1."""
+    places, mentions = _mentions(triplets)
+    key = mentions["namesakes"] if "mark" not in mentions else mentions.select("namesakes", "mark").hash_rows()
+    _, first, thing = np.unique(key.to_numpy(), return_index=True, return_inverse=True)
+    order = np.argsort(mentions["scene"].to_numpy()[first] * len(mentions) + first, kind="stable")
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order))
+    mentioned = np.full(2 * len(triplets), -1)
+    mentioned[places] = rank[thing]
+    if "x" in mentions and mentions["x"].has_nulls() | bool(mentions["number"].count()):
+        mentions = mentions.with_columns(pl.col(SIDES).drop_nulls().first().over(pl.lit(key)))
+    id = pl.concat_str("noun", "mark", ignore_nulls=True) if "mark" in mentions else pl.col("noun")
+    return mentions[first[order]].with_columns(id=id), mentioned.reshape(2, -1).T
+
+
+def _mentions(triplets: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame]:
+    """Each end that speaks of a thing, and its place among all subjects and then all objects.
+
+    Mentions of one thing have the same `namesakes` and `mark`. A bare name means the one thing of that name, if
+    there is one.
+    """
     is_present = (_KIND == "presence") & _HOLDS
     is_marked = (pl.col("object_number") != "") | pl.col("object_x").is_not_null()
     speaks = {
         "subject": _KIND.is_in(("thing", "value", "relation")) | (is_present & ~pl.col("of_object")),
         "object": ((_KIND == "relation") & (_HOLDS | is_marked)) | (is_present & pl.col("of_object")),
     }
-    mentions = pl.concat(
-        triplets.lazy()
-        .filter(speaks[end], pl.col(end) != "")
-        .select(
-            "scene",
-            "row",
-            *(pl.col(f"{end}_{column}").alias(column) for column in ("number", *SIDES)),
-            name=end,
-            end=pl.lit(number, pl.UInt8),
-            # Things that are only said to be there come last.
-            order=pl.col("row").cast(pl.Int64) * 2 + number + is_present.cast(pl.Int64) * 2 * len(triplets),
-        )
-        for number, end in enumerate(ENDS)
-    ).collect()
-    names = mentions["name"].unique()
-    noun = pl.col("name").replace_strict(names, list(map(_thing_key, names)), return_dtype=pl.String)
-    mentions = mentions.with_columns(noun=noun).sort("order")
-    number, has_box = pl.col("number").replace("", None), pl.col("x").is_not_null()
-    mentions = mentions.with_columns(number, box=pl.when(has_box).then(pl.struct(SIDES).hash().cast(pl.String)))
-    if mentions["number"].count():
-        same_box = pl.when(has_box).then(pl.col("number").drop_nulls().last().over("scene", "noun", "box"))
+    speaking = triplets.select((speaks[end] & (pl.col(end) != "")).alias(end) for end in ENDS).to_numpy()
+    # Things that are only said to be there come last.
+    is_late = triplets.select(is_present).to_numpy()
+    rows, ends = np.divmod(np.concatenate([np.flatnonzero(speaking & each) for each in (~is_late, is_late)]), 2)
+    places = ends * len(triplets) + rows
+
+    def gathered(suffix: str) -> pl.Series:
+        return pl.concat([triplets[end + suffix] for end in ENDS])[places]
+
+    name, scene = gathered(""), triplets["scene"].to_numpy()[rows]
+    codes, names = _coded(name)
+    keys = pl.Series(list(map(_thing_key, names)), dtype=pl.String)
+    namesakes = scene * len(names) + _coded(keys)[0][codes]
+    mentions = pl.DataFrame({"scene": scene, "name": name, "noun": keys[codes], "namesakes": namesakes})
+    has_numbers = any((triplets[f"{end}_number"] != "").any() for end in ENDS)
+    if not (has_numbers or any(triplets[f"{end}_x"].count() for end in ENDS)):
+        return places, mentions
+    number = gathered("_number").replace("", None) if has_numbers else pl.lit(None, pl.String)
+    mentions = mentions.with_columns(number=number, **{side: gathered(f"_{side}") for side in SIDES})
+    has_box = pl.col("x").is_not_null()
+    mentions = mentions.with_columns(box=pl.when(has_box).then(pl.struct(SIDES).hash().cast(pl.String)))
+    if has_numbers:
+        same_box = pl.when(has_box).then(pl.col("number").drop_nulls().last().over("namesakes", "box"))
         mentions = mentions.with_columns(pl.coalesce("number", same_box))
-    id = pl.coalesce(pl.col("noun") + "#" + pl.col("number"), pl.col("noun") + "@" + pl.col("box"))
-    mentions = mentions.with_columns(id=id)
-    if mentions["id"].has_nulls():
-        marked = pl.col("id").drop_nulls()
-        only = pl.when(marked.n_unique() == 1).then(marked.first()).over("scene", "noun")
-        mentions = mentions.with_columns(id=pl.coalesce("id", only, "noun"))
-    if mentions["x"].has_nulls() or mentions["number"].count():
-        mentions = mentions.with_columns(pl.col(SIDES).drop_nulls().first().over("scene", "id"))
-    return mentions.with_columns(is_first=pl.struct("scene", "id").is_first_distinct())
+    mentions = mentions.with_columns(mark=pl.coalesce("#" + pl.col("number"), "@" + pl.col("box")))
+    if mentions["mark"].has_nulls():
+        marks = pl.col("mark").drop_nulls()
+        only = pl.when(marks.n_unique() == 1).then(marks.first()).over("namesakes")
+        mentions = mentions.with_columns(pl.coalesce("mark", only))
+    return places, mentions
 
 
-def _boxes(things: pl.DataFrame) -> list[Any]:
-    boxes = list(zip(*(things[side].to_list() for side in SIDES), strict=True))
-    return [None if box[0] is None else box for box in boxes] if things["x"].has_nulls() else boxes
+def _boxes(things: pl.DataFrame) -> Iterable[Any]:
+    if "x" not in things:
+        return repeat(None)
+    boxes = zip(*(things[side].to_list() for side in SIDES), strict=True)
+    return (None if box[0] is None else box for box in boxes) if things["x"].has_nulls() else boxes
 
 
-def _by_scene(items: list[Any], frame: pl.DataFrame, scenes: int) -> Iterator[list[Any]]:
-    counts, remaining = dict(frame["scene"].value_counts().iter_rows()), iter(items)
-    return (list(islice(remaining, counts.get(scene, 0))) for scene in range(scenes))
+def _by_scene(items: list[Any], scene: np.ndarray, scenes: int) -> list[list[Any]]:
+    """`scene` is that of each item, and rises."""
+    return [items[start:end] for start, end in pairwise(scene.searchsorted(np.arange(scenes + 1)).tolist())]
 
 
-def _add_values(triplets: pl.DataFrame, things: pl.DataFrame, entities: list[Entity]) -> None:
-    values = triplets.filter(_HOLDS, kind="value").group_by("scene", id="subject_id").agg("word")
-    if len(values):
-        placed = values.join(things.select("scene", "id").with_row_index("place"), on=["scene", "id"])
-        for place, words in placed.select("place", "word").iter_rows():
-            entities[place].attributes = words
-
-
-def _add_rare(draft: Draft, row: dict[str, Any]) -> str | None:
+def _add_rare(draft: Draft, row: dict[str, Any], subject_id: str | None, object_id: str | None) -> str | None:
     """Adds a label, a count or a denial, or says why not."""
     kind, confidence = row["kind"], None if row["holds"] else 0.0
     if kind == "label" and row["holds"]:
         draft.labels = [*draft.labels, row["word"]]
         return None
     if kind in ("label", "value"):
-        assertion = Assertion(row["subject_id"], "is", row["word"], confidence=confidence)
+        assertion = Assertion(subject_id, "is", row["word"], confidence=confidence)
     elif kind == "relation":
         key = _thing_key(affirmed(row["object"])[0])
-        meant = (
-            [row["object_id"]]
-            if row["object_id"]
-            else [each.id for each in draft.entities if _thing_key(each.name) == key]
-        )
+        meant = [object_id] if object_id else [each.id for each in draft.entities if _thing_key(each.name) == key]
         if len(meant) != 1:
             return "skipped denied relations to a thing that no other row puts in the image"
-        assertion = Assertion(row["subject_id"], row["word"], None, meant[0], confidence=confidence)
+        assertion = Assertion(subject_id, row["word"], None, meant[0], confidence=confidence)
     else:
         end = "object" if row["of_object"] else "subject"
         noun, _, values = shipped_lexicon().parse_noun(affirmed(row[end])[0])
