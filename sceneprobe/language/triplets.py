@@ -12,28 +12,36 @@ from sceneprobe.language.words import normalise
 KINDS_OF_VALUE = frozenset(
     {"color", "colour", "shape", "material", "size", "pattern", "attribute", "state", "emotion", "activity"}
 )
-VERDICTS = dict.fromkeys(("yes", "y", "true"), True) | dict.fromkeys(("no", "n", "false"), False)
+VERDICTS = dict.fromkeys(("yes", "y", "true", *"\u2713\u2714\u2705"), True)
+VERDICTS |= dict.fromkeys(("no", "n", "false", *"\u2717\u2718\u274c"), False)
+_PICTURE = r"(the |this )?(image|picture|photo|photograph|scene|frame|view|shot|sight)"
 _PRESENT = re.compile(
-    r"present|visible|there|here|seen|shown|pictured|exists?|appears?|in (the )?(image|picture|photo|scene|frame|view)"
+    r"present|visible|there|here|(can )?(be )?(seen|found)|shown|pictured|depicted|detected|exists?|appears?"
+    rf"|in {_PICTURE}"
 )
-_ABSENT = re.compile(r"absent|missing|gone|invisible|nonexistent|nowhere|out of (the )?(frame|view)")
+_ABSENT = re.compile(
+    r"absent|missing|gone|invisible|unseen|undetected|non-?existent|nowhere( to be (seen|found))?"
+    rf"|off[ -]?(screen|camera)|(out of|outside|absent from|missing from) {_PICTURE}"
+)
+_ASKS_PRESENCE = frozenset({"presence", "existence", "visibility", "status", "state"})  # (cow, status, absent)
+# A row with one of these neither states nor denies anything that could be asked.
+_UNSURE = re.compile(
+    r"\b(maybe|perhaps|possibly|probably|likely|might|may be|could be|unsure|uncertain|unclear|neither)\b|\?$"
+    r"|^(nobody|no[ -]one|nothing|unknown|hidden|removed)$"
+)
 _NEGATION = re.compile(
-    r"\b(?:(?:do|does|did) ?(?:not|n'?t)|can'?t|cannot|not|no longer|no|never)\b[ -]?"
-    r"|(?:(?<=\bis)|(?<=are|was|has|ave))n'?t\b"
+    r"\b(?:(?:do|does|did) ?(?:not|n'?t)|can'?t|cannot|not|no longer|no|never|fail(?:s|ed|ing)? to)\b[ -]?"
+    r"|^(?:!=|<>|[\u2260\xac!])|(?:(?<=\bis)|(?<=are|was|has|ave))n'?t\b"
 )
-_NEGATIVE_VERBS = {
-    "without": "has",
-    "lacks": "has",
-    "lacking": "has",
-    "missing": "has",
-    "is missing": "has",
-    "excludes": "contains",
-}
-_NEGATED_WORD = re.compile(r"(?:not|no|without)(?: an?| any)? ")
+_NEGATIVE_VERBS = dict.fromkeys(("without", "lacks", "lack", "lacking", "missing", "free of", "devoid of"), "has")
+_NEGATIVE_VERBS["excludes"] = "contains"
+_NEGATED_WORD = re.compile(
+    r"(?:not|no|never|without|anything but)(?: an?| any)? |(?:zero|0) (?=.*s$)|not?-|[\xac!] ?(?=\w)"
+)
 
 
 class Sense(NamedTuple):
-    kind: Literal["thing", "relation", "value", "label", "presence", "count", "unusable"]
+    kind: Literal["thing", "relation", "value", "label", "presence", "count", "unusable", "unsure"]
     word: str = ""  # a relation's predicate, a value or a label
     holds: bool = True
     of_object: bool = False  # it is the object that is present, as in (image, contains, dog)
@@ -50,7 +58,13 @@ def affirmed(text: str) -> tuple[str, bool]:
 def is_plain_name(text: str) -> bool:
     """Whether any other plain name in its place would give a triplet with a plain predicate the same sense."""
     plain = normalise(text)
-    is_other = plain in VERDICTS or plain == "there" or parse_number(plain) is not None or may_be_whole_image(plain)
+    is_other = (
+        plain in VERDICTS
+        or plain == "there"
+        or _UNSURE.search(plain)
+        or parse_number(plain) is not None
+        or may_be_whole_image(plain)
+    )
     return (
         bool(plain)
         and not is_other
@@ -66,6 +80,8 @@ def is_plain_predicate(predicate: str, lexicon: Lexicon) -> bool:
 def sense_of(
     subject: str, predicate: str, object: str, subject_boxed: bool, object_boxed: bool, lexicon: Lexicon
 ) -> Sense:
+    if any(_UNSURE.search(normalise(text)) for text in (subject, predicate, object)):
+        return Sense("unsure")
     (subject, subject_is), (object, object_is) = affirmed(subject), affirmed(object)
     predicate, predicate_holds = _affirmed_predicate(predicate, bool(object))
     if [subject_is, predicate_holds, object_is].count(False) > 1:
@@ -75,6 +91,8 @@ def sense_of(
     if is_flag:  # (door, open, no)
         holds, object = holds == VERDICTS.get(normalise(object), object == "1"), ""
     is_copula = not predicate or lexicon.parse_predicate(predicate)[0] == "is"
+    if normalise(predicate) in _ASKS_PRESENCE:
+        is_copula |= any(words.fullmatch(normalise(object)) for words in (_PRESENT, _ABSENT))
     state = normalise(object if is_copula else f"{re.sub(r'^(is|are) ', '', predicate)} {object}")
     if _PRESENT.fullmatch(state) or _ABSENT.fullmatch(state) or not (state or object):
         is_there = holds == (_ABSENT.fullmatch(state) is None)
@@ -104,8 +122,8 @@ def sense_of(
 
 
 def _affirmed_predicate(predicate: str, has_object: bool) -> tuple[str, bool]:
-    plain = normalise(predicate)
-    if has_object and plain in _NEGATIVE_VERBS:
-        return _NEGATIVE_VERBS[plain], False
+    plain = normalise(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", predicate))
+    if has_object and (verb := _NEGATIVE_VERBS.get(re.sub("^(is|are) ", "", plain))):
+        return verb, False
     rest, negations = _NEGATION.subn("", plain)
     return (" ".join(rest.split()) or "is", False) if negations else (predicate, True)

@@ -10,6 +10,8 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.scene import Box, Scene, Source
 
 Id = str | int
+# Label Studio and CVAT export every image, and one that was never opened looks like one with nothing in it.
+UNLABELLED = "left out images with no marks, which nobody may have labelled"
 
 
 class Draft(Scene, gc=False):

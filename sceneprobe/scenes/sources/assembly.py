@@ -6,16 +6,15 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from sceneprobe.scenes.files import limits
+from sceneprobe.scenes.formats.detection.boxes import SAME_MARK, overlap
 from sceneprobe.scenes.formats.format import Draft
-from sceneprobe.scenes.geometry import Box, shared_area
 from sceneprobe.scenes.photographs.frames import frame_of
-from sceneprobe.scenes.scene import Entity, Scene, Source
+from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.sources.photos import Photo
 from sceneprobe.scenes.sources.sizes import fit_to_file
 
 # Relative boxes keep their sides, order and shares of the picture on any canvas. Crops scale to the real file.
 NOMINAL_SIZE = (1024, 1024)
-SAME_MARK = 0.5  # the share of their union in which two people's boxes of one thing overlap
 
 
 def assemble(photo: Photo, source: Source) -> tuple[Photo, Scene, Sequence[str]] | None:
@@ -74,8 +73,8 @@ def _reconciled(scene: Scene, other: Scene, same_classes: bool, source: Source) 
     shared = ours | theirs if same_classes and ours and theirs else ours & theirs
     unmatched = [entity for entity in scene.entities if entity.name in shared]
     for entity in (entity for entity in other.entities if entity.name in shared):
-        twin = max(unmatched, key=lambda each: _overlap(each, entity), default=None)
-        if twin is None or _overlap(twin, entity) < SAME_MARK:
+        twin = max(unmatched, key=lambda each: overlap(each, entity), default=None)
+        if twin is None or overlap(twin, entity) < SAME_MARK:
             return False
         twin.add_attributes(entity.attributes)
         unmatched = [each for each in unmatched if each is not twin]
@@ -83,13 +82,6 @@ def _reconciled(scene: Scene, other: Scene, same_classes: bool, source: Source) 
     if shared and not unmatched:
         source.notes["merged images that were labelled twice, with the same result"] += 1
     return not unmatched
-
-
-def _overlap(one: Entity, other: Entity) -> float:
-    if one.name != other.name or not (one.box and other.box):
-        return float((one.name, one.box) == (other.name, other.box))
-    a, b = Box(*one.box), Box(*other.box)
-    return float(shared_area(a, b) / ((a.w * a.h + b.w * b.h - shared_area(a, b)) or 1))
 
 
 def check_size(scene: Scene, photo: Photo) -> None:

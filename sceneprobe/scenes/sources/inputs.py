@@ -18,7 +18,9 @@ SUFFIXES = re.compile(r"(\.(jsonl?|ndjson|csv|tsv|xml|zip|tar|tgz|gz|bz2|xz))+$"
 OWN_SUFFIXES = tuple({suffix for format in FORMATS.values() for suffix in format.suffixes})
 # Annotations that no format reads.
 UNREAD = re.compile(
-    r"\.(xlsx?|ods|parquet|arrow|tfrecords?|records?|pbtxt|mat|np[yz]|pkl|h5|geojson|odgt|sqlite|pts)$", re.IGNORECASE
+    r"\.(xlsx?|ods|parquet|arrow|feather|tfrecords?|records?|pbtxt|mat|np[yz]|pkl|pickle|h5|hdf5|geojson|odgt|sqlite3?|pts"
+    r"|manifest|anno?|gt|idl|vbb|rle|roi|shp|kml|gpkg)$",
+    re.IGNORECASE,
 )
 REMARKS = re.compile(
     r"(readme|licen[cs]e|notes?|credits|citation|copyright|requirements|sources?|about)\b", re.IGNORECASE

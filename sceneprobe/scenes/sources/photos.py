@@ -54,7 +54,9 @@ class Photos:
         in_folder, subset = _subsets_of(part.file, home, bool(part.namesake))
         part.subset = part.subset or subset
         part = self._renamed(part, folders) if part.namesake else part
-        name, suffix = found.groups("") if (found := PLAIN_NAME.fullmatch(part.image)) else _name_and_suffix(part)
+        name, suffix = (
+            found.groups("") if (found := PLAIN_NAME.fullmatch(part.image)) else _name_and_suffix(part, folders)
+        )
         file = self._file_of(name + suffix, part, folders, in_folder) if folders else None
         photo = Photo(name, suffix.lower(), part.subset, file, [part])
         is_first = found and not file and self.by_name.setdefault(name, photo) is photo
@@ -106,8 +108,10 @@ class Photos:
         return photo
 
 
-def _name_and_suffix(part: Part) -> tuple[str, str]:
-    written = ID_AS_FLOAT.sub(r"\1", "/".join(steps_of(part.image)))
+def _name_and_suffix(part: Part, folders: list[ImageFolder]) -> tuple[str, str]:
+    written = "/".join(steps_of(part.image))
+    if (id := ID_AS_FLOAT.match(written)) and not any(folder.matches(written) for folder in folders):
+        written = id[1]
     name = SUFFIX.sub("", written)
     if not name or len(name) > limits.NAME_LENGTH or UNPRINTABLE.search(name):
         rule = f"a name has 1 to {limits.NAME_LENGTH:,} printable characters"

@@ -48,6 +48,14 @@ ONE_DOG = {
     "cvat outline": {"a.xml": CVAT.format('<polygon label="dog" points="10,20;40,30;20,60"/>')},
     "cvat mask": {"a.xml": CVAT.format('<mask label="dog" rle="1" left="10" top="20" width="30" height="40"/>')},
     "cvat ellipse": {"a.xml": CVAT.format('<ellipse label="dog" cx="25" cy="40" rx="15" ry="20"/>')},
+    "cvat in shares": {"a.xml": CVAT.format('<box label="dog" xtl=".05" ytl=".2" xbr=".2" ybr=".6"/>')},
+    "cvat with an unopened image": {
+        "a.xml": CVAT.format('<polygon label="dog" points="10,20;40,60"/></image><image name="2.jpg">')
+    },
+    "yolo from Label Studio": NAMES
+    | {"labels/1.txt": YOLO_BOX, "labels/2.txt": "", "notes.json": {"info": {"contributor": "Label Studio"}}},
+    "box-table with a rejected row": {"a.csv": "image,class,x,y,w,h,qa\n1,dog,10,20,30,40,ok\n1,cat,9,9,9,9,rejected"},
+    "box-table of two annotators": {"a.csv": "image,class,x,y,w,h,rater\n1,dog,10,20,30,40,a\n1,dog,14,24,30,40,b"},
     "voc": {"1.xml": VOC.format("old name.jpg", 0, 0, "dog", 10, 20, 40, 60)},
     "voc of a wrong size": {"1.xml": VOC.format("1.jpg", 20, 20, "dog", 10, 20, 40, 60)},
     "box-table": {"a.csv": "filename,width,height,class,xmin,ymin,xmax,ymax\n1.jpg,200,100,dog,10,20,40,60\n"},
@@ -84,6 +92,11 @@ def test_every_tool_gives_the_same_dog(tmp_path, kind):
         ({"kitti/1.txt": "Car 0 0 -1.5 10 20 40 60"}, "not in any known format"),
         ({"masks/1.png": b"\0"}, "no format that can be read"),
         ({"list.txt": "1.jpg 10,20,40,60,0"}, "not in any known format"),
+        ({"output.manifest": "{}"}, "no format that can be read"),
+        ({"a.csv": "image,class,xmin,ymin,xmax\n1,dog,1,2,3"}, 'row 1: no "ymax" column'),
+        ({"a.csv": "image,class,x1,y1,x2,y2\n" + "1,dog,90,50,30,40\n" * 3}, "row 2: .* a width and a height"),
+        ({"a.json": coco(("1.jpg", [("dog", BOX, {"score": n / 9}) for n in (1, 8)]))}, "predictions"),
+        ({"1.json": labelme(*({"points": [[1, 2], [9, 9]], "score": n / 9} for n in (1, 8)))}, "predictions"),
         ({"labels.tfrecord": b"\0"}, "no format that can be read"),
         ({"1.json": {"regions": []}, "2.json": labelme()}, r"1\.json: not in the format labelme"),
         ({"a.csv": "image,class,x,y,w,h,score\n1,dog,1,2,3,4,0.4"}, "row 2: .* prediction"),
@@ -171,12 +184,45 @@ def test_a_mask_is_one_thing_and_stuff_is_several(tmp_path):
 
 def test_only_attributes_of_the_whole_thing_are_kept_and_the_others_are_reported(tmp_path):
     skipped = {"door_color": "blue", "door": "open", "annotator": "ann", "label_id": "5f45", "type": "sedan"}
-    skipped |= {"verified": True, "status": "checked", "has_trailer": True}
+    skipped |= {"verified": True, "status": "checked", "has_trailer": True, "upper": "red", "urgency": "high"}
     car = ("car", BOX, {"attributes": skipped | {"car_color": "red", "isDamaged": True}})
     file = coco(("1.jpg", [car, ("person", BOX, {"attributes": {"has_helmet": "yes"}})]))
     source, scenes = read(write(tmp_path, {"a.json": file}))
     assert [words for _, _, words in things(scenes["1"])] == [["red", "damaged"], ["wearing a helmet"]]
     assert {note.split('"')[1] for note in source.notes if "attribute" in note} == set(skipped)
+
+
+def test_a_crowd_is_several_under_any_name_and_a_field_that_is_not_read_is_reported(tmp_path):
+    marks = [("dog", BOX, more) for more in ({"ignore": 1}, {"attributes": {"isCrowd": "true"}}, {"color": "red"})]
+    files = {
+        "a.json": coco(("1.jpg", marks)),
+        "b.csv": "image,class,x,y,w,h,IsGroupOf\n1,dog,1,2,3,4,1\n1,cat,1,2,3,4,0",
+    }
+    (source, scenes), (_, rows) = (read(write(tmp_path, files) / name) for name in files)
+    assert [each.group for each in scenes["1"].entities + rows["1"].entities] == [True, True, False, True, False]
+    assert any('"color"' in note for note in source.notes)
+
+
+def test_yolo_lines_of_a_box_and_points_are_told_from_outlines(tmp_path):
+    for rest, box in (("0.7 0.6 0.75 0.8", (0.6, 0.5, 0.2, 0.4)), ("0.2 0.9 0.7 0.9", (0.2, 0.4, 0.5, 0.5))):
+        line = f"1 0.7 0.7 0.2 0.4 {rest}\n"
+        scenes = read(write(tmp_path, NAMES | {"labels/1.txt": line * 3}))[1]
+        assert scenes["1"].entities[0].box == pytest.approx([1024 * number for number in box])
+
+
+def test_yolo_takes_no_class_names_from_outside_its_data_set(tmp_path):
+    write(tmp_path, NAMES | {"other/labels/1.txt": YOLO_BOX, "train/labels/1.txt": YOLO_BOX})
+    assert read(tmp_path / "train")[0].classes == ["cat", "dog"]
+    with pytest.raises(SceneprobeError, match=r"Put data\.yaml"):
+        read(tmp_path / "other")
+
+
+def test_cvats_subsets_tell_its_images_apart_and_its_tags_are_no_classes(tmp_path):
+    box = '<box label="dog" xtl="10" ytl="20" xbr="40" ybr="60"/>'
+    images = "".join(f'<image name="1.jpg" subset="{name}">{box}</image>' for name in ("Train", "Test"))
+    meta = "<meta><task><labels><label><name>bird</name><type>tag</type></label></labels></task></meta>"
+    source, scenes = read(write(tmp_path, {"a.xml": f"<annotations>{meta}{images}</annotations>"}))
+    assert (len(scenes), source.subsets, source.classes) == (2, {"train": 1, "test": 1}, ["dog"])
 
 
 def test_lvis_is_complete_only_where_its_lists_say(tmp_path):

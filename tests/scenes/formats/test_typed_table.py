@@ -28,6 +28,11 @@ SAVED = {
     "title and blank rows": "My labels, first try\n\n" + table().replace("\n", "\n,,,,\n") + "Checked on Monday\n",
     "other headings": table(", ", ["File name", "SUBJECT", "Relation", "Object ", "Subject BBox"]),
     "pasted together": table() + ",".join(COLUMNS) + "\n",
+    "pasted together under other headings": table(columns=[*COLUMNS[:4], "Subject BBox"])
+    + f"{HEADER[:-1]},Subject BBox\n",
+    "with an index": "".join(
+        f"{number},{line}\n" for number, line in zip(("", 0, 1), table().splitlines(), strict=True)
+    ),
     "old mac": table(newline="\r"),
     "json lines": "".join(json.dumps(dict(zip(COLUMNS, row, strict=True))) + "\n" for row in ROWS),
     "json array": [dict(zip(COLUMNS, row, strict=True)) for row in ([*ROWS[0][:4], [10.5, 20, 30, 40]], ROWS[1])],
@@ -112,11 +117,26 @@ def test_a_stated_count_is_annotated_and_wins_over_the_marks(tmp_path, exhaustiv
         *("cow,is,absent", "cows,are,missing", "cow,present,no", "cow,absent,", "cow,is not,visible", "cow,exists,0"),
         *("cow,is,not present", "cow,isn't,there", "no cow,,", "image,does not contain,cow", "there,is,no cow"),
         *("image,contains,no cows", "cow,not in,the picture", "Cow,Absent,TRUE"),
+        *(
+            "cow,is,nowhere to be seen",
+            "cow,cannot be seen,",
+            "0 cows,,",
+            "image,is free of,cows",
+            "cow,status,missing",
+        ),
+        *("cow,is,out of sight", "NO-cow,,", "cow,is,not detected", "cow,present,\u2717", "cow,notIn,the photo"),
     ],
 )
 def test_a_thing_that_is_said_not_to_be_there_is_not_put_there(tmp_path, row):
     tables, phrases = staged_phrases(write(tmp_path, {"t.csv": f"{HEADER}1,{row}\n"}))
     assert (phrases, len(tables["entities"])) == ({("", "contains", "cow", "annotated", "denied", None)}, 0)
+
+
+def test_an_unsure_row_states_nothing_but_its_box(tmp_path):
+    rows = ["cow,is,maybe present,", "cat,is,black?,", "nobody,riding,horse,", "dog,is,probably brown,1 2 3 4"]
+    source, scenes = read(write(tmp_path, {"a.csv": ",".join(COLUMNS) + "".join(f"\n1,{row}" for row in rows)}))
+    assert things(scenes["1"]) == [("dog", (1, 2, 3, 4), [])]
+    assert [count for note, count in source.notes.items() if "unsure" in note] == [4]
 
 
 def test_denied_values_labels_and_relations_are_stored_as_denied(tmp_path):
@@ -138,10 +158,16 @@ def test_a_column_of_verdicts_denies_its_rows_and_a_contradiction_is_refused(tmp
         read(write(tmp_path, {"t.csv": rows + "1,cat,is,black,\n"}))
 
 
+CELLS = st.sampled_from(["image", "Subj", '"a,""b"', '"a\nb"', '12" a']) | st.text('a "\t', max_size=4)
+
+
 @settings(max_examples=150, deadline=None, derandomize=True)
-@given(st.lists(st.text('a ",\n\r\t', max_size=9), max_size=4))
-def test_the_fast_parser_agrees_with_the_plain_one(lines):
-    file = InputFile(Path("t.csv"), Path("t.zip"), memoryview("\n".join(["image,subject", *lines]).encode()))
+@given(
+    st.sampled_from(["", "A title\r\n\n"]),
+    st.lists(st.text('a ",\n\r\t', max_size=9) | st.tuples(CELLS, CELLS).map(",".join), max_size=4),
+)
+def test_the_fast_parser_agrees_with_the_plain_one(title, lines):
+    file = InputFile(Path("t.csv"), Path("t.zip"), memoryview("\n".join([f"{title}image,subject", *lines]).encode()))
     header = header_of(file)
     try:
         plain = [(row.cells.get("image"), row.cells.get("subject")) for row in rows_of(file)]

@@ -6,12 +6,13 @@ An attribute is kept only if it says how the whole thing looks. `door_color` and
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from sceneprobe.language.inflection import indefinite
 from sceneprobe.language.lexicon import shipped_lexicon
 from sceneprobe.language.words import normalise
-from sceneprobe.scenes.scene import Source
+from sceneprobe.scenes.scene import Box, Entity, Source
 from sceneprobe.shipped import shipped_toml
 
 Attributes = dict[str, Any] | list[str] | None
@@ -24,6 +25,7 @@ _WORDS = {name: set(words) for name, words in shipped_toml(__package__, "attribu
 class CustomAttributes:
     def __init__(self, marks: Iterable[tuple[str, Attributes]], source: Source) -> None:
         """`marks` are the class name and the attributes of every thing."""
+        self._notes = source.notes
         values: dict[tuple[str, str], dict[str | bool, None]] = defaultdict(dict)
         several = set()
         for thing, attributes in marks:
@@ -34,7 +36,7 @@ class CustomAttributes:
         self._words: dict[tuple[str, str, str | bool], str] = {}
         ticked = {name for (name, _), found in values.items() if list(found) != [False]}
         for (name, thing), found in values.items():
-            if name not in ticked:
+            if name not in ticked or _squashed(name) in _WORDS["crowds"]:
                 continue
             if reason := _why_skipped(name, thing, list(found)):
                 source.notes[f'skipped the attribute "{name}", which {reason}'] = 1
@@ -45,10 +47,29 @@ class CustomAttributes:
             if name not in several:
                 source.value_groups[name] = sorted({*source.value_groups.get(name, ()), *said.values()})
 
-    def words(self, thing: str, attributes: Attributes) -> list[str]:
+    def entity(self, id: str, thing: str, box: Box | None, attributes: Attributes) -> Entity | None:
+        """None if the attributes say that the mark was withdrawn."""
         if not isinstance(attributes, dict):
-            return attributes or []
-        return [words for name, value, _ in _choices(attributes) if (words := self._words.get((name, thing, value)))]
+            return Entity(id, thing, box, attributes or [])
+        entity = Entity(id, thing, box, [])
+        for name, value, _ in _choices(attributes):
+            key, ticked = (
+                _squashed(name),
+                {"1": True, "0": False}.get(value, value) if isinstance(value, str) else value,
+            )
+            said = key if ticked is True else "" if ticked is False else _squashed(str(value))
+            if said in _WORDS["withdrawn"] or (ticked is False and key in _WORDS["upheld"]):
+                self._notes["skipped marks that an attribute calls rejected, deleted or not present"] += 1
+                return None
+            entity.group |= ticked is True and key in _WORDS["crowds"]
+            if words := self._words.get((name, thing, value)):
+                entity.add_attributes([words])
+        return entity
+
+
+@lru_cache(maxsize=1024)
+def _squashed(name: str) -> str:
+    return "".join(_words_of(name)).removeprefix("is")
 
 
 def _choices(attributes: Attributes) -> Iterator[tuple[str, str | bool, bool]]:
@@ -72,6 +93,12 @@ def _is_thing(text: str) -> bool:
 
 def _is_value(text: str) -> bool:
     return shipped_lexicon().value(shipped_lexicon().parse_value(text)).known
+
+
+def _shows_an_aspect(text: str) -> bool:
+    """Under any other name than "color" or the like, a color is that of a part: "upper: red"."""
+    value = shipped_lexicon().value(shipped_lexicon().parse_value(text))
+    return value.known and value.category not in ("color", "material") and normalise(text) not in _WORDS["grades"]
 
 
 def _garment(name: str) -> str | None:
@@ -104,7 +131,7 @@ def _why_skipped(name: str, thing: str, values: list[str | bool]) -> str | None:
         is_adjective = len(others) == 1 and (_is_value(others[0]) or re.search("(ed|en|ing)$", others[0]))
         return None if is_adjective and not name.lower().startswith("has") else "is not about the whole thing"
     # "door_color" and "door" name a part. "Ripeness" is known to be an aspect only by its values.
-    if others and (len(words) > 1 or _is_thing(others[0]) or not any(map(_is_value, texts))):
+    if others and (len(words) > 1 or _is_thing(others[0]) or not any(map(_shows_an_aspect, texts))):
         return "is not about the whole thing"
     if len(texts) < len(values) or any(map(_is_thing, texts)):
         return "has values that are no adjectives"

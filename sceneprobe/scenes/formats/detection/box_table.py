@@ -1,13 +1,17 @@
 """A table with one box a row: an image, a class and four numbers."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain, combinations, product
+
+from msgspec.structs import replace
 
 from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import NOTHING, NUMBER, Header, Row, cells_of, header_of, rows_of
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
-from sceneprobe.scenes.formats.detection.boxes import OTHER_LAYOUTS, settle_units
+from sceneprobe.scenes.formats.detection.boxes import OTHER_LAYOUTS, SAME_MARK, overlap, settle_units
 from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, side
 from sceneprobe.scenes.photographs.folders import is_image, split_of
 from sceneprobe.scenes.scene import Box, Entity, Source
@@ -25,6 +29,8 @@ LAYOUTS = (
     ),
     ("bbox",),
 )
+ANNOTATOR = re.compile(r"(annotator|labell?er|worker|user|rater|rad|reader)(id|name)?|(created|completed|labell?ed)by")
+Key = tuple[str, str]  # a subset and an image
 RETINANET = ["image", *CORNERS, "class"]  # its files have no headings
 EXPECTED = {"image", *CLASS_COLUMNS, *(column for layout in LAYOUTS for column in layout)}
 
@@ -32,7 +38,9 @@ EXPECTED = {"image", *CLASS_COLUMNS, *(column for layout in LAYOUTS for column i
 def _header(file: InputFile) -> Header | None:
     header = header_of(file, EXPECTED)
     columns = set(header.columns)
-    if "image" in columns and not columns.isdisjoint(CLASS_COLUMNS) and any(columns >= set(each) for each in LAYOUTS):
+    # Lenient, so that a table which lacks a column is told which.
+    has_box = "bbox" in columns or any(len(columns.intersection(each)) > 2 for each in LAYOUTS)
+    if "image" in columns and not columns.isdisjoint(CLASS_COLUMNS) and has_box:
         return None if columns & {"subject", "predicate"} else header
     cells = [] if file.opening in "{[<" else file.head().partition("\n")[0].split(",")
     has_none = len(cells) == len(RETINANET) and is_image(cells[0].strip('"')) and all(map(NUMBER.fullmatch, cells[1:5]))
@@ -46,10 +54,11 @@ def recognises(file: InputFile) -> bool:
 def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     for file in files:
         table = BoxTable(file, source)
-        drafts = list(table.drafts.values())
+        labellings = list(table.labellings())
+        drafts = [draft for _, draft in labellings]
         source.declare_classes(sorted({entity.name for draft in drafts for entity in draft.entities}))
         settle_units(drafts, file, source, may_differ=table.layout[0] in ("x", "bbox"))
-        yield from (Part(draft.name, file, draft, subset=subset) for (subset, _), draft in table.drafts.items())
+        yield from (Part(draft.name, file, draft, subset=subset) for subset, draft in labellings)
 
 
 class BoxTable:
@@ -57,12 +66,14 @@ class BoxTable:
         header = _header(file)
         assert header
         columns = header.columns
-        self.layout = next(layout for layout in LAYOUTS if set(layout) <= set(columns))
+        self.layout = max(LAYOUTS, key=lambda layout: len(set(layout).intersection(columns)) / len(layout))
+        Row(file, header.line, dict.fromkeys(columns, "")).require(*self.layout)
+        self._reversed: list[Row] = []
         self._class = next(column for column in CLASS_COLUMNS if column in columns)
         size = ("imagewidth", "imageheight") if "imagewidth" in columns else ("width", "height")
         self._size = ("no width", "no height") if size[0] in self.layout else size
-        self.drafts: dict[tuple[str, str], Draft] = {}
-        used = {"", "image", "split", "iscrowd", "confidence", *self.layout, *size, *CLASS_COLUMNS}
+        self.drafts: dict[Key, Draft] = {}
+        used = {"", "image", "split", "confidence", *self.layout, *size, *CLASS_COLUMNS}
         extra = [column for column in columns if column not in used]
         rows: Iterator[Row]
         if header.columns is RETINANET:
@@ -73,15 +84,31 @@ class BoxTable:
             )
         else:
             rows = rows_of(file, header)
-        described = []
-        for row in rows:
-            if (entity := self._add(row, source)) and extra:
-                described.append((entity, {column: row[column] for column in extra}))
-        custom = CustomAttributes(((entity.name, attributes) for entity, attributes in described), source)
-        for entity, attributes in described:
-            entity.attributes = custom.words(entity.name, attributes)
+        marks = [
+            (*added, {column: row[column] for column in extra}) for row in rows if (added := self._add(row, source))
+        ]
+        if len(self._reversed) > max(len(marks) / 2, 2):
+            cause = (
+                "xmax or ymax is below xmin or ymin, as in most rows. If they hold a width and a height, name them so."
+            )
+            raise self._reversed[0].error(cause)
+        custom = CustomAttributes(((entity.name, attributes) for _, entity, attributes in marks), source)
+        annotator = next((column for column in extra if ANNOTATOR.fullmatch(column)), "")
+        self._labellings: dict[Key, dict[str, list[Entity]]] = {key: {} for key in self.drafts}
+        for key, bare, attributes in marks:
+            if entity := custom.entity(bare.id, bare.name, bare.box, attributes):
+                self._labellings[key].setdefault(attributes.get(annotator, ""), []).append(entity)
 
-    def _add(self, row: Row, source: Source) -> Entity | None:
+    def labellings(self) -> Iterator[tuple[str, Draft]]:
+        """Each image with its subset; once for each annotator, if two of them have marked the same thing."""
+        for key, draft in self.drafts.items():
+            each = list(self._labellings[key].values())
+            pairs = (pair for one, other in combinations(each, 2) for pair in product(one, other))
+            is_repeated = any(overlap(*pair) >= SAME_MARK for pair in pairs)
+            for entities in each if is_repeated else [list(chain(*each))]:
+                yield key[0], replace(draft, entities=entities)
+
+    def _add(self, row: Row, source: Source) -> tuple[Key, Entity] | None:
         cells = [cell for column in self.layout if (cell := row[column]) and cell.casefold() not in NOTHING]
         name = row[self._class] if cells or row[self._class].casefold() not in NOTHING else ""
         if not (cells or name or is_image(row["image"]) or row["image"].isdigit()):
@@ -106,14 +133,13 @@ class BoxTable:
             raise row.error(f"the class is longer than the limit of {limits.NAME_LENGTH:,} characters.")
         if not cells:
             raise row.error(f'"{name}" has no box. For an image with nothing in it, leave the class empty too.')
-        entity = Entity(str(len(draft.entities)), name.removesuffix(".0"), self._box(row, cells))
-        entity.group = row["iscrowd"].casefold() in ("1", "true")
-        draft.entities.append(entity)
-        return entity
+        return key, Entity(str(row.number), name.removesuffix(".0"), self._box(row, cells))
 
     def _box(self, row: Row, cells: list[str]) -> Box:
         box = row.box(cells, ", ".join(self.layout))
         if self.layout == CORNERS:
+            if box[2] < box[0] or box[3] < box[1]:
+                self._reversed.append(row)
             return box_between(*box)
         return OTHER_LAYOUTS["a centre and a size"](*box) if self.layout[0] == "xcenter" else box
 

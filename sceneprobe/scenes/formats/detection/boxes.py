@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 
+from sceneprobe.scenes import geometry
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats.format import Draft, box_between
 from sceneprobe.scenes.scene import Box, Entity, Source
@@ -10,6 +11,7 @@ from sceneprobe.scenes.scene import Box, Entity, Source
 LARGEST_SHARE = 1.05  # tools let a box overshoot a little
 MOST_OUTSIDE = 0.1  # of the boxes, under the layout that the file claims
 LEAST_FOR_PERCENT = 20  # boxes
+SAME_MARK = 0.5  # the `overlap` of two people's boxes of one thing
 OTHER_LAYOUTS: dict[str, Callable[[float, float, float, float], Box]] = {
     "two corners": lambda left, top, right, bottom: (left, top, right - left, bottom - top),
     "a centre and a size": lambda x, y, w, h: (x - w / 2, y - h / 2, w, h),
@@ -42,6 +44,15 @@ def joined(shapes: Iterable[tuple[Entity, object]]) -> list[Entity]:
     return list(things.values())
 
 
+def overlap(one: Entity, other: Entity) -> float:
+    """The share of their union that two marks of one class have in common."""
+    if one.name != other.name or not (one.box and other.box):
+        return float((one.name, one.box) == (other.name, other.box))
+    a, b = geometry.Box(*one.box), geometry.Box(*other.box)
+    shared = geometry.shared_area(a, b)
+    return float(shared / ((a.w * a.h + b.w * b.h - shared) or 1))
+
+
 def settle_units(drafts: Sequence[Draft], file: InputFile, source: Source, may_differ: bool = False) -> None:
     """Tells pixels from shares of the image, by all of a file's boxes.
 
@@ -51,14 +62,29 @@ def settle_units(drafts: Sequence[Draft], file: InputFile, source: Source, may_d
     if not boxes:
         return
     largest = max(map(max, boxes))
-    if relative := 0 < largest <= LARGEST_SHARE:
-        source.notes["read boxes as shares of the image, since no number exceeds 1"] += len(boxes)
-        for draft in drafts:
-            draft.relative = True
-    elif 50 < largest <= 100 and _are_percentages(boxes, drafts):
+    relative = 0 < largest <= LARGEST_SHARE
+    for draft in drafts if relative else filter(_has_shares, drafts):
+        source.notes["read boxes as shares of the image, since no number exceeds 1"] += len(draft.entities)
+        draft.relative = True
+    if 50 < largest <= 100 and _are_percentages(boxes, drafts):
         raise file.error("no box reaches beyond 100, so they seem to be percentages. Give them in pixels or shares.")
     if may_differ:
-        _settle_layout(drafts, relative, source)
+        _settle_layout([draft for draft in drafts if draft.relative == relative], relative, source)
+
+
+def _has_shares(draft: Draft) -> bool:
+    """Files that were joined may mix units. A box of 0, 0, 1, 1 only stands in for none."""
+    if not draft.entities or any(entity.box and max(entity.box) > LARGEST_SHARE for entity in draft.entities):
+        return False
+    return any(number % 1 for entity in draft.entities for number in entity.box or ())
+
+
+def refuse_predictions(scores: Sequence[object], file: InputFile) -> None:
+    """Where only some marks have a score, people have gone over a model's proposals."""
+    if scores and all(isinstance(score, int | float) for score in scores) and len(set(scores)) > 1:
+        raise file.error(
+            'every mark has a "score", so they are a model\'s predictions. If people checked them, drop it.'
+        )
 
 
 def _are_percentages(boxes: list[Box], drafts: Sequence[Draft]) -> bool:

@@ -12,12 +12,13 @@ from msgspec import Raw
 from sceneprobe.scenes.files.input_file import InputFile, keys_of, peek
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
-from sceneprobe.scenes.formats.detection.boxes import box_around, rotated, settle_units
-from sceneprobe.scenes.formats.format import Draft, Format, Id, Part, box_between, side
+from sceneprobe.scenes.formats.detection.boxes import box_around, refuse_predictions, rotated, settle_units
+from sceneprobe.scenes.formats.format import UNLABELLED, Draft, Format, Id, Part, box_between, side
 from sceneprobe.scenes.scene import Box, Entity, Source
 
 OFFICIAL_SITE = re.compile(r"cocodataset\.org|mscoco\.org")
 FIRST_ITEM = re.compile(rb"\[\s*(\{[^{}]*\})")
+SAMPLED = 1000  # annotations, for fields that are not read
 FIRST_STUFF_ID = 92  # in COCO-Stuff
 # In the whole of COCO, 4 of 5 images show several classes, and 1 of 100 marks is a crowd.
 LEAST_MIXED, MOST_CROWDS, LEAST_TO_TELL = 0.5, 0.25, 10
@@ -54,6 +55,8 @@ class CocoAnnotation(msgspec.Struct, gc=False):
     iscrowd: bool | float | None = False
     attributes: dict[str, Any] | list[str] | None = None
     area: Any = None
+    ignore: Any = None  # a region that is left out of training, mostly since it holds many
+    score: Any = None
 
     @property
     def is_mask(self) -> bool:
@@ -87,6 +90,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     are_whole = []
     for file in files:
         instances = CocoFile(file, source)
+        instances.check_fields()
         drafts = instances.drafts()
         settle_units(drafts, file, source, may_differ=True)
         source.declare_classes(instances.classes())
@@ -112,6 +116,8 @@ class CocoFile:
         self._all = [each for marks in self._marks.values() for each in marks]
         info = peek(file.members.get("info"), dict) or {}
         self._is_label_studio = "label studio" in str(info.get("contributor")).lower()
+        self._is_cvat = any(isinstance(each.attributes, dict) and "occluded" in each.attributes for each in self._all)
+        self._is_cvat &= info.get("url") == info.get("contributor") == ""
         self.is_lvis = any(image.neg_category_ids is not None for image in self._images.values())
         # People copy COCO's `info` into their own files, so the classes must be COCO's too.
         has_classes = len(self._names) == 80 and self._names.get("90") == "toothbrush"
@@ -131,6 +137,15 @@ class CocoFile:
                 marks[str(each.image_id)].append(each)
         return marks
 
+    def check_fields(self) -> None:
+        refuse_predictions([each.score for each in self._all], self._file)
+        items = [] if self.is_official else self._file.member("annotations", list[Raw])
+        fields = set[str]().union(*map(keys_of, items[:: len(items) // SAMPLED + 1]))
+        for field in sorted(fields - {"id", *CocoAnnotation.__struct_fields__})[:10]:
+            self._source.notes[
+                f'skipped the field "{field[:40]}" of annotations. Only "attributes" describes things'
+            ] = 1
+
     def classes(self) -> list[str]:
         """Without a mark, a class of COCO's may have been cut out, and a heading is Roboflow's name for them all."""
         marked = {str(each.category_id) for each in self._all}
@@ -145,17 +160,17 @@ class CocoFile:
         names, notes = self._names, self._source.notes
         custom = CustomAttributes(((names[str(e.category_id)], e.attributes) for e in self._all), self._source)
         stuff, masks_are_single, has_corners = self._stuff(), self._masks_are_single(), self._has_corners()
-        drafts = []
+        lists_every_task, drafts = self._is_label_studio or self._is_cvat, []
         for id, image in self._images.items():
-            if self._is_label_studio and id not in self._marks:
-                notes["left out Label Studio's tasks with no marks, which nobody may have labelled"] += 1
+            if lists_every_task and id not in self._marks:
+                notes[UNLABELLED] += 1
                 continue
             entities: list[Entity] = []
             for each in self._marks.get(id, ()):
                 name, is_crowd = names[str(each.category_id)], each.iscrowd and not (masks_are_single and each.is_mask)
-                entity = Entity(str(len(entities)), name, _box(each, has_corners), custom.words(name, each.attributes))
-                entity.group = bool(is_crowd) or str(each.category_id) in stuff
-                entities.append(entity)
+                if entity := custom.entity(str(len(entities)), name, _box(each, has_corners), each.attributes):
+                    entity.group |= bool(is_crowd) or each.ignore in (1, "1") or str(each.category_id) in stuff
+                    entities.append(entity)
             reference = unquote(image.reference) if self._is_label_studio else image.reference
             draft = Draft(reference, entities, [], side(image.width), side(image.height), detection=True)
             draft.upright = self._is_label_studio

@@ -4,17 +4,26 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.xml import has_root, xml_number, xml_root
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
-from sceneprobe.scenes.formats.detection.boxes import box_around, joined, rotated
-from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, side
+from sceneprobe.scenes.formats.detection.boxes import box_around, joined, rotated, settle_units
+from sceneprobe.scenes.formats.format import UNLABELLED, Draft, Format, Part, box_between, side
+from sceneprobe.scenes.photographs.folders import split_of
 from sceneprobe.scenes.scene import Box, Entity, Source
 
 AREAS = ("box", "polygon", "ellipse", "mask", "cuboid")
+WITHOUT_AREA = ("tag", "points", "polyline", "skeleton")
 Shape = tuple[str, Element]  # its class, and its element
+
+
+class CvatFrame(NamedTuple):
+    draft: Draft
+    shapes: list[Shape]
+    subset: str = ""
 
 
 def recognises(file: InputFile) -> bool:
@@ -25,25 +34,34 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     for file in files:
         root = xml_root(file)
         frames = [*_images(file, root), *_video_frames(file, root)]
-        shapes = [shape for _, own in frames for shape in own if shape[1].tag in AREAS]
+        shapes = [shape for frame in frames for shape in frame.shapes if shape[1].tag in AREAS]
         custom = CustomAttributes(((name, _attributes(element)) for name, element in shapes), source)
-        # A class that is also drawn as lines or points is not wholly among the boxes.
-        others = {name for _, own in frames for name, element in own if element.tag not in AREAS}
-        declared = [each.findtext("name", "").strip() for each in root.iterfind("meta//labels/label")]
+        # A class that is also drawn as lines or points, or is a tag, is not wholly among the boxes.
+        others = {name for frame in frames for name, element in frame.shapes if element.tag not in AREAS}
+        labels = (each for each in root.iterfind("meta//labels/label") if each.findtext("type") not in WITHOUT_AREA)
+        declared = [each.findtext("name", "").strip() for each in labels]
         source.declare_classes([*(name for name in declared if name not in others), *(name for name, _ in shapes)])
-        for draft, own in frames:
-            marks: list[tuple[Entity, object]] = []
-            for name, element in own:
-                if element.tag == "tag":
-                    draft.labels = [*draft.labels, name]
-                elif element.tag in AREAS or name in source.classes:
-                    box = _box(file, element, f"image {draft.name}")
-                    entity = Entity(str(len(marks)), name, box, custom.words(name, _attributes(element)))
-                    marks.append((entity, None if element.get("group_id", "0") == "0" else element.get("group_id")))
-                else:
-                    source.notes["skipped lines, points and skeletons"] += 1
-            draft.entities = joined(marks)
-            yield Part(draft.name, file, draft)
+        labelled = [frame for frame in frames if frame.shapes]
+        if len(labelled) < len(frames):
+            source.notes[UNLABELLED] += len(frames) - len(labelled)
+        for frame in labelled:
+            _fill(frame, file, custom, source)
+        settle_units([frame.draft for frame in labelled], file, source)
+        yield from (Part(frame.draft.name, file, frame.draft, subset=frame.subset) for frame in labelled)
+
+
+def _fill(frame: CvatFrame, file: InputFile, custom: CustomAttributes, source: Source) -> None:
+    draft, marks = frame.draft, list[tuple[Entity, object]]()
+    for name, element in frame.shapes:
+        if element.tag == "tag":
+            draft.labels = [*draft.labels, name, *filter(None, _attributes(element).values())]
+        elif element.tag not in AREAS and name not in source.classes:
+            source.notes["skipped lines, points and skeletons"] += 1
+        elif entity := custom.entity(
+            str(len(marks)), name, _box(file, element, f"image {draft.name}"), _attributes(element)
+        ):
+            marks.append((entity, None if element.get("group_id", "0") == "0" else element.get("group_id")))
+    draft.entities = joined(marks)
 
 
 def _draft(file: InputFile, name: str, width: str | None, height: str | None) -> Draft:
@@ -51,13 +69,14 @@ def _draft(file: InputFile, name: str, width: str | None, height: str | None) ->
     return Draft(name, [], [], sides[0], sides[1], detection=True)
 
 
-def _images(file: InputFile, root: Element) -> Iterator[tuple[Draft, list[Shape]]]:
+def _images(file: InputFile, root: Element) -> Iterator[CvatFrame]:
     for image in root.iterfind("image"):
         draft = _draft(file, image.get("name", ""), image.get("width"), image.get("height"))
-        yield draft, [(element.get("label", ""), element) for element in image]
+        shapes = [(element.get("label", ""), element) for element in image]
+        yield CvatFrame(draft, shapes, split_of(image.get("subset", "")))
 
 
-def _video_frames(file: InputFile, root: Element) -> Iterator[tuple[Draft, list[Shape]]]:
+def _video_frames(file: InputFile, root: Element) -> Iterator[CvatFrame]:
     frames: dict[tuple[str | None, int], list[Shape]] = defaultdict(list)
     for track in root.iterfind("track"):
         for element in (element for element in track if element.get("outside") != "1"):
@@ -67,7 +86,7 @@ def _video_frames(file: InputFile, root: Element) -> Iterator[tuple[Draft, list[
         raise file.error('holds the tracks of several videos. Export it as "CVAT for images".')
     size = [root.findtext(f"meta//original_size/{name}") for name in ("width", "height")]
     for (_, number), shapes in sorted(frames.items()):
-        yield _draft(file, f"frame_{number:06d}", *size), shapes
+        yield CvatFrame(_draft(file, f"frame_{number:06d}", *size), shapes)
 
 
 def _attributes(element: Element) -> dict[str, str]:

@@ -9,7 +9,7 @@ import msgspec
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
-from sceneprobe.scenes.formats.detection.boxes import box_around, joined, settle_units
+from sceneprobe.scenes.formats.detection.boxes import box_around, joined, refuse_predictions, settle_units
 from sceneprobe.scenes.formats.format import Draft, Format, Id, Part, side
 from sceneprobe.scenes.photographs.folders import steps_of
 from sceneprobe.scenes.scene import Box, Entity, Source
@@ -24,6 +24,7 @@ class LabelmeShape(msgspec.Struct, gc=False):
     group_id: Id | None = None
     flags: dict[str, Any] | None = None
     attributes: dict[str, Any] | None = None  # as X-AnyLabeling adds them
+    score: Any = None
 
     @property
     def named(self) -> dict[str, Any]:
@@ -54,6 +55,7 @@ def recognises(file: InputFile) -> bool:
 def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     images: list[LabelmeImage] = [file.whole(LabelmeImage) for file in files]
     areas = [shape for image in images for shape in image.shapes if shape.box]
+    refuse_predictions([shape.score for shape in areas], files[0])
     custom = CustomAttributes(((str(shape.label), shape.named) for shape in areas), source)
     classes = {str(shape.label) for shape in areas}
     source.declare_classes(sorted(classes))
@@ -67,10 +69,10 @@ def _draft(image: LabelmeImage, file: InputFile, classes: set[str], custom: Cust
     marks: list[tuple[Entity, object]] = []
     for shape in image.shapes:
         # A point on a dog, among boxes of dogs, is one more dog.
-        if (name := str(shape.label)) in classes:
-            marks.append((Entity(str(len(marks)), name, shape.box, custom.words(name, shape.named)), shape.group_id))
-        else:
+        if (name := str(shape.label)) not in classes:
             source.notes["skipped lines, points and skeletons"] += 1
+        elif entity := custom.entity(str(len(marks)), name, shape.box, shape.named):
+            marks.append((entity, shape.group_id))
     name = (steps_of(image.image_path or "") or [file.path.stem])[-1]
     labels = [label for label, ticked in (image.flags or {}).items() if ticked]
     size = side(image.image_width), side(image.image_height)

@@ -20,8 +20,15 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     nested: list[tuple[Entity, dict[str, str]]] = []
     drafts = [_draft(file, nested, source) for file in files]
     custom = CustomAttributes(((entity.name, attributes) for entity, attributes in nested), source)
+    withdrawn = set()
     for entity, attributes in nested:
-        entity.add_attributes(custom.words(entity.name, attributes))
+        if described := custom.entity(entity.id, entity.name, entity.box, attributes):
+            entity.add_attributes(described.attributes)
+            entity.group = described.group
+        else:
+            withdrawn.add(id(entity))
+    for draft in drafts if withdrawn else ():
+        draft.entities = [entity for entity in draft.entities if id(entity) not in withdrawn]
     entities = [entity for draft in drafts for entity in draft.entities]
     is_plain = not any(draft.phrases for draft in drafts) and all(entity.id.startswith("#") for entity in entities)
     source.format = "voc" if is_plain else "vrr-vg"

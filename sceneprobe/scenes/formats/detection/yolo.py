@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,19 +21,26 @@ LABEL_LINE = re.compile(r"\s*\d+(\.0*)?([\s,]+[-+.\de]+){4,}\s*", re.IGNORECASE)
 LOWEST, HIGHEST = -0.5, 1.5  # an outline may leave the image
 NAMES_BYTES = 1 << 20
 FOLDERS_ABOVE = 3
+SAMPLED_FILES, FEWEST_TO_TELL, LEAST_SHARE = 50, 3, 0.9
 
 
 class ClassList(NamedTuple):
     file: InputFile
     names: dict[int, str]
-    has_keypoints: bool = False
+    starts_with_box: bool = False  # and goes on with the points of a pose or an outline
 
 
 def _is_yaml(file: InputFile) -> bool:
     return file.path.suffix.lower() in (".yaml", ".yml")
 
 
+def _is_label_studios(file: InputFile) -> bool:
+    return file.path.name == "notes.json" and "label studio" in file.head().lower()
+
+
 def is_lookup(file: InputFile) -> bool:
+    if _is_label_studios(file):
+        return True
     if _is_yaml(file):
         return re.search(r"(^|[\r\n{,])\s*\"?names\"?\s*:", file.head()) is not None
     return NAMES_FILE.fullmatch(file.path.name) is not None and not _first_line_is_label(file)
@@ -59,8 +67,14 @@ def home_of(folder: Path) -> Path:
 
 def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     lookups = [file for file in files if (_is_yaml(file) or NAMES_FILE.fullmatch(file.path.name)) and is_lookup(file)]
-    labels = [file for file in files if file not in lookups]
+    notes = list(filter(_is_label_studios, files))
+    labels = [file for file in files if file not in lookups and file not in notes]
     classes = _class_list(lookups or _lookups_above(labels[0]), labels[0])
+    if not classes.starts_with_box and _start_with_boxes(labels[:: len(labels) // SAMPLED_FILES + 1]):
+        source.notes["read each line as a box and then points, since the points lie in that box"] = 1
+        classes = classes._replace(starts_with_box=True)
+    if notes:  # Label Studio writes an empty file for a task that nobody opened.
+        labels = [file for file in labels if file.opening]
     source.declare_classes(list(classes.names.values()))
     source.every_image_is_listed = True
     folders: dict[Path, list[str]] = {}
@@ -77,6 +91,9 @@ def _lookups_above(label: InputFile) -> list[InputFile]:
         paths = (path for path in sorted(folder.glob("[!.]*")) if path.suffix in YOLO.suffixes and path.is_file())
         if found := list(filter(is_lookup, map(InputFile, paths))):
             return found
+        # Further up, a list of classes may be that of another data set.
+        if not (LABEL_FOLDER.fullmatch(folder.name) or is_split_folder(folder.name)):
+            break
     raise label.error(
         "YOLO gives classes by number. Put data.yaml or classes.txt, with their names, beside the labels."
     )
@@ -115,6 +132,22 @@ def _names_in(file: InputFile) -> ClassList:
     return ClassList(file, {int(number): name for number, name in pairs}, "kpt_shape" in content)
 
 
+def _start_with_boxes(files: list[InputFile]) -> bool:
+    """Whether long lines are a box and further points. As an outline, the box's size would be one of its corners."""
+    lines = (line for file in files for line in file.head().splitlines())
+    verdicts = []
+    for line in lines:
+        with suppress(ValueError):
+            _, x, y, w, h, *rest = map(float, line.split())
+            # Poses give each point's visibility, and put those that are not marked at 0.
+            step = 3 if len(rest) % 3 == 0 and set(rest[2::3]) <= {0, 1, 2} else 2
+            points = [(w, h), *(point for point in zip(rest[::step], rest[1::step], strict=True) if any(point))]
+            inside = [abs(a - x) <= 0.55 * w and abs(b - y) <= 0.55 * h for a, b in points]
+            if len(points) > 1 and not all(inside):  # That would fit either reading.
+                verdicts.append(all(inside[1:]))
+    return len(verdicts) >= FEWEST_TO_TELL and sum(verdicts) >= LEAST_SHARE * len(verdicts)
+
+
 def _draft(file: InputFile, classes: ClassList) -> Draft:
     entities = []
     for number, line in enumerate(file.text().splitlines(), 1):
@@ -129,7 +162,7 @@ def _draft(file: InputFile, classes: ClassList) -> Draft:
             cause = f"class {cells[0][:20]} is not among {listed}, which start at 0."
             raise file.error(cause, f"line {number}")
         entities.append(
-            Entity(str(number), name, _box(numbers[:4] if classes.has_keypoints else numbers, file, number))
+            Entity(str(number), name, _box(numbers[:4] if classes.starts_with_box else numbers, file, number))
         )
     return Draft("", entities, [], relative=True, detection=True, upright=True)
 

@@ -117,11 +117,14 @@ def _check(sheet: Sheet, triplets: pl.DataFrame) -> None:
     has_subject, has_predicate, has_object = _SUBJECT != "", _PREDICATE != "", _OBJECT != ""
     is_boxed, kind = pl.col("subject_x").is_not_null(), pl.col("kind")
     is_action = pl.col("word").str.contains(r"(?i)^\w+ing$")
-    is_whole = (_PREDICATE == "") | (kind == "label") | (_PREDICATE.str.to_lowercase() == "is")
+    is_whole = (_PREDICATE == "") | kind.is_in(("label", "unsure")) | (_PREDICATE.str.to_lowercase() == "is")
     faults = {
         "no image. Name it in every row.": _IMAGE == "",
         'no predicate between "{subject}" and "{object}".': has_subject & has_object & ~has_predicate,
-        'no object after "{predicate}".': has_predicate & ~has_object & (kind != "presence") & ~is_action,
+        'no object after "{predicate}".': has_predicate
+        & ~has_object
+        & ~kind.is_in(("presence", "unsure"))
+        & ~is_action,
         "no subject. Name it in every row.": ~has_subject & (is_boxed | ~is_whole),
         'the subject is "{subject}". Write the name of a thing.': has_subject & ~_SUBJECT.str.contains(r"\p{L}"),
         f'the object is "{{object}}". Write the name of a thing, or a count up to {limits.ENTITIES - 1}.': (

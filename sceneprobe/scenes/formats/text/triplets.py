@@ -71,7 +71,12 @@ def drafts_of(triplets: pl.DataFrame, notes: Counter[str]) -> dict[str, Draft]:
     phrases = list(map(Phrase, subjects, _shared(triplets["word"][rows]), objects))
     own_entities = _by_scene(entities, things["scene"].to_numpy(), len(images))
     drafts = list(map(Draft, images, own_entities, _by_scene(phrases, scene[rows], len(images))))
-    rows = triplets.select(~_HOLDS | _KIND.is_in(("label", "count", "unusable"))).to_series().arg_true().to_numpy()
+    rows = (
+        triplets.select(~_HOLDS | _KIND.is_in(("label", "count", "unusable", "unsure")))
+        .to_series()
+        .arg_true()
+        .to_numpy()
+    )
     rare = triplets.select("scene", *_SENSE, *ENDS, *(f"{end}_number" for end in ENDS))[rows]
     for row, ends in zip(rare.iter_rows(named=True), ids[mentioned[rows]].tolist(), strict=True):
         if reason := _add_rare(drafts[row["scene"]], row, *ends):
@@ -120,8 +125,9 @@ def _mentions(triplets: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame]:
     """
     is_present = (_KIND == "presence") & _HOLDS
     is_marked = (pl.col("object_number") != "") | pl.col("object_x").is_not_null()
+    is_boxed_anyway = (_KIND == "unsure") & pl.col("subject_x").is_not_null()
     speaks = {
-        "subject": _KIND.is_in(("thing", "value", "relation")) | (is_present & ~pl.col("of_object")),
+        "subject": _KIND.is_in(("thing", "value", "relation")) | is_boxed_anyway | (is_present & ~pl.col("of_object")),
         "object": ((_KIND == "relation") & (_HOLDS | is_marked)) | (is_present & pl.col("of_object")),
     }
     speaking = triplets.select((speaks[end] & (pl.col(end) != "")).alias(end) for end in ENDS).to_numpy()
@@ -171,6 +177,8 @@ def _by_scene(items: list[Any], scene: np.ndarray, scenes: int) -> list[list[Any
 def _add_rare(draft: Draft, row: dict[str, Any], subject_id: str | None, object_id: str | None) -> str | None:
     """Adds a label, a count or a denial, or says why not."""
     kind, confidence = row["kind"], None if row["holds"] else 0.0
+    if kind == "unsure":
+        return 'skipped rows that are unsure or about nothing, with words such as "maybe", "?" or "nobody"'
     if kind == "label" and row["holds"]:
         draft.labels = [*draft.labels, row["word"]]
         return None
