@@ -25,7 +25,8 @@ def assemble(photo: Photo, source: Source) -> tuple[Photo, Scene, Sequence[str]]
         source.notes["images have no file, so no model can be shown them (--images names their folder)"] += 1
     elif not frame:
         source.notes["skipped image files that are empty, damaged or too large"] += 1
-    size, captions, relative = None, [], []
+    captions: list[str] = []
+    size, relative = None, []
     for draft in (first, *others):
         if not size and draft.width and draft.height:
             size = draft.width, draft.height
