@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import entr
 
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.figures.sampling import PairSample
@@ -45,6 +46,35 @@ class PlantedTrials:
         tally = tally_of(self.table, self.items, *sample.accuracies(searched))
         suspected = suspects(self.table, tally, confirmable(self.table, rows))
         return Confirmation(self.table, self.items, rows, values, 2).confirmed(isolated(self.table, suspected))
+
+    def told(self, conditions):
+        """A method that knows the slice, and spends all on confirming it."""
+        number = self.table.conditions.index(conditions)
+        return lambda sample, budget: BudgetedSearch(sample, self.table).confirm([number], budget // 2)
+
+    def named_ideally(self, conditions, budget, trials):
+        """For each count of statements up to `budget`, how often an ideal search has the slice as its likeliest.
+
+        It knows the model's two accuracies and that just one slice is weak, always asks the single statement with the
+        most expected information, never runs out of those, and confirms nothing.
+        """
+        slices_of, random = self.table.slices_of, np.random.default_rng(0)
+        number, holds = self.table.conditions.index(conditions), slices_of.toarray() > 0
+        shares = np.linspace(0, 1, 1001)
+        mixed, skilled, guessing = (
+            entr(p) + entr(1 - p) for p in (self.skill - (self.skill - 0.5) * shares, self.skill, 0.5)
+        )
+        information = mixed - shares * guessing - (1 - shares) * skilled
+        found = np.zeros(budget)
+        for _ in range(trials):
+            chance = self.table.prior_odds / self.table.prior_odds.sum()
+            for asked in range(budget):
+                cell = information[(slices_of @ chance * 1000).astype(int)].argmax()
+                is_right = random.random() < (0.5 if holds[cell, number] else self.skill)
+                chance[holds[cell]] *= 0.5 / (self.skill if is_right else 1 - self.skill)
+                chance /= chance.sum()
+                found[asked] += chance.argmax() == number
+        return found / trials
 
     def rates(self, method, planted, budget, trials):
         found = false = 0

@@ -1,23 +1,26 @@
 """Spending a budget of statements where they tell most about a model's weak spots."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from sceneprobe.analysis.figures.sampling import PairSample
 from sceneprobe.analysis.weakness.confirmation import Confirmation, Suspect, confirmable, isolated, sides
+from sceneprobe.analysis.weakness.disputes import most_disputed
 from sceneprobe.analysis.weakness.slices import SliceTable
-from sceneprobe.analysis.weakness.suspects import Step, Tally, explain, suspects, tally_of
+from sceneprobe.analysis.weakness.suspects import LEAST_ODDS, Step, explain, tally_of
 
-# The shares of the budget after which the search stops, if its suspects need the rest to be confirmed.
-SEARCH_SHARES = (0.6, 0.7, 0.8)
 ROUNDS = 40
-FEWEST_PAIRS_A_ROUND = 4
-# Within a round, a pair is expected to lower the odds of the slices that it tests by this factor.
-EXPECTED_EVIDENCE = 0.5
-FEWEST_PAIRS_A_SUSPECT, PAIRS_A_SUSPECT = 8, 60
+FEWEST_PAIRS_A_ROUND = 2
+# The shares of the budget that are kept for confirming. Between them, it is what the suspects need.
+LEAST_KEPT, MOST_KEPT = 0.2, 0.45
+FEWEST_PAIRS_KEPT, FEWEST_PAIRS_A_SUSPECT = 28, 8
+# A suspect gets the pairs that make its loss this many standard errors: enough even if luck has exaggerated it.
+ERRORS_A_LOSS = 3.3
+# A suspect with lower odds is tested only if there are pairs to spare, since it takes power from the others.
+FIRM_ODDS = 2
 # For each pair of a suspect, this many outside it. A model that does well there varies less.
 REFERENCE_SHARE = 0.7
 
@@ -32,64 +35,39 @@ class BudgetedSearch:
         """The confirmed weak spots, for at most `budget` statements."""
         if not self.eligible.any():
             return []
-        a_round = max(budget // 2 // ROUNDS, FEWEST_PAIRS_A_ROUND)
-        for share in SEARCH_SHARES:
-            self._explore((int(share * budget) - self.sample.statements) // 2, a_round)
-            suspected = suspects(self.table, self._tally(), self.eligible)
-            if (1 - share) * budget < 2 * PAIRS_A_SUSPECT * (len(suspected) + REFERENCE_SHARE) and suspected:
-                break
+        self._explore(budget // 2)
         room = (budget - self.sample.statements) // 2
-        tested = isolated(self.table, suspected[: max(1, room // FEWEST_PAIRS_A_SUSPECT - 1)])
-        if tested:
+        steps = sorted(self._explanation(LEAST_ODDS)[:-1], key=lambda step: -step.log_odds.max())
+        steps = steps[: max(1, room // FEWEST_PAIRS_A_SUSPECT - 1)]
+        fit = np.cumsum([_pairs_to_confirm(step) for step in steps]) <= room
+        firm = [step.log_odds.max() >= np.log(FIRM_ODDS) for step in steps]
+        return self.confirm([step.best for step in steps[: max(1, fit.sum(), sum(firm))]], room)
+
+    def confirm(self, suspected: Sequence[int], room: int) -> list[dict[str, Any]]:
+        """Tests some slices, the likeliest first, on `room` pairs from photos that the search can't have used."""
+        if tested := isolated(self.table, suspected):
             self.sample.score(self._confirming_pairs(tested, room))
         rows, values = self.sample.accuracies(self._confirming)
         return Confirmation(self.table, self.sample.items, rows, values, 2).confirmed(tested)
 
-    def _tally(self) -> Tally:
-        return tally_of(self.table, self.sample.items, *self.sample.accuracies(self._searched))
+    def _explanation(self, least_odds: float) -> list[Step]:
+        tally = tally_of(self.table, self.sample.items, *self.sample.accuracies(self._searched))
+        return explain(self.table, tally, self.eligible, least_odds)
 
-    def _explore(self, room: int, a_round: int) -> None:
-        pairs = self.sample.pairs_in(self._searched)
-        while room > 0:
-            explanation = explain(self.table, self._tally(), self.eligible, least_odds=1)
-            chosen = self._most_telling(explanation, pairs[~self.sample.is_scored[pairs]], min(a_round, room))
-            if not len(chosen):
+    def _explore(self, budget: int) -> None:
+        """Until what is left of `budget`, in pairs, is needed to confirm the suspects."""
+        sample, photo = self.sample, self.sample.items.photo
+        pairs, a_round = sample.pairs_in(self._searched), max(budget // ROUNDS, FEWEST_PAIRS_A_ROUND)
+        while len(pairs := pairs[~sample.is_scored[pairs]]):
+            explanation = self._explanation(least_odds=1)
+            needed = max(sum(map(_pairs_to_confirm, explanation[:-1])), FEWEST_PAIRS_KEPT)
+            kept = int(np.clip(needed, LEAST_KEPT * budget, MOST_KEPT * budget))
+            if (count := min(a_round, budget - sample.statements // 2 - kept)) <= 0:
                 return
-            self.sample.score(chosen)
-            room -= len(chosen)
-
-    def _most_telling(self, explanation: list[Step], pairs: np.ndarray, count: int) -> np.ndarray:
-        """Each pair sets the likeliest rival of the present explanation against it, where the two disagree.
-
-        At each step the hypotheses are the slices and, last, that none is weak. So a slice that nothing is known of
-        is tried, a suspect is followed, and "animal" is set against "dog" by asking about a cat. Where a
-        suspect has more pairs than its comparison, every other pair goes to that.
-        """
-        table, by_cell = self.table, self.table.members.tocsc()
-        none, cells = len(table.conditions), table.cell[pairs]
-        chances = np.array([softmax(np.append(step.log_odds, 0)) for step in explanation])
-        leaders = chances.argmax(1)
-        chances[range(len(leaders)), leaders] = 0
-        is_free, chosen = np.ones(len(pairs), bool), list[int]()
-
-        def cells_of(number: int) -> np.ndarray:
-            return np.zeros(len(table.sizes), bool) if number == none else table.cells_of(number)
-
-        while len(chosen) < count and chances.any():
-            step, rival = divmod(int(chances.argmax()), none + 1)
-            disputed, suspect = cells_of(rival) ^ cells_of(leaders[step]), min(rival, leaders[step])
-            if none in (rival, leaders[step]) and explanation[step].is_crowded[suspect] and len(chosen) % 2:
-                categories = np.isin(table.category, table.category[disputed])
-                disputed = ~disputed & (categories | table.is_category[suspect])
-            if not (fitting := (disputed & explanation[step].unexplained)[cells] & is_free).any():
-                chances[step, rival] = 0
-                continue
-            chosen.append(place := int(fitting.argmax()))
-            is_free[place] = False
-            holds = np.zeros(none + 1, bool)
-            holds[by_cell.indices[by_cell.indptr[cells[place]] : by_cell.indptr[cells[place] + 1]]] = True
-            chances[holds != holds[leaders, None]] *= EXPECTED_EVIDENCE
-        return pairs[chosen]
+            used = np.bincount(photo[sample.is_scored], minlength=len(sample.items.lot)) / 2
+            sample.score(
+                pairs[most_disputed(self.table, explanation, self.table.cell[pairs], photo[pairs], used, count)]
+            )
 
     def _confirming_pairs(self, tested: list[Suspect], room: int) -> np.ndarray:
         """Pairs inside each suspect, and pairs outside all of them from the same categories."""
@@ -112,3 +90,8 @@ class BudgetedSearch:
             return pairs[chosen]
 
         return drawn(bisect_right(range(1, room + 1), room, key=lambda each: len(drawn(each))))
+
+
+def _pairs_to_confirm(step: Step) -> float:
+    """Those inside the step's suspect and outside it together."""
+    return float(4 * step.variance[step.best] * (ERRORS_A_LOSS / step.loss[step.best]) ** 2)

@@ -1,6 +1,7 @@
 """The slices of an exam that could be weak spots."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -52,6 +53,11 @@ class SliceTable:
         self.members = sparse.vstack(parts, "csr", np.float64)
         self.prior_odds = np.concatenate(odds)
         self.is_category = np.array([list(conditions) == ["category"] for conditions in self.conditions], bool)
+
+    @cached_property
+    def slices_of(self) -> sparse.csr_array:
+        """A row of slices for each cell."""
+        return self.members.T.tocsr()
 
     def cells_of(self, number: int) -> np.ndarray:
         inside = np.zeros(len(self.sizes), bool)

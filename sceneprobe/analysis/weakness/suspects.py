@@ -10,7 +10,6 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
 from sceneprobe.analysis.figures.intervals import factorized
 from sceneprobe.analysis.figures.items import Items
@@ -20,7 +19,9 @@ from sceneprobe.analysis.weakness.slices import SliceTable
 LOSSES = {0.04: 0.02, 0.1: 0.08, 0.2: 0.2, 0.3: 0.25, 0.45: 0.35, 0.8: 0.1}
 # A category's level is drawn towards the exam's as if by this many more draws, which steadies a small sample.
 DRAWS_AT_THE_MEAN = 12
+DRAWS_IN_A_MIX = 3  # the same, where several categories' levels are averaged
 MOST_SHARPNESS = 4
+AFTER_A_WEAK_CATEGORY = 4  # A model that lacks one capability is this many times likelier to lack another.
 LEAST_ODDS = 0.2  # lenient, since every suspect must still be confirmed
 MOST_SUSPECTS = 12
 
@@ -37,7 +38,9 @@ class Tally(NamedTuple):
 class Step(NamedTuple):
     log_odds: np.ndarray  # of each slice, against there being no further weak spot
     unexplained: np.ndarray  # the cells that no other suspect holds
-    is_crowded: np.ndarray  # of each slice: it has more draws than the rest that it is compared with
+    loss: np.ndarray  # of each slice, if it is weak: how much accuracy it loses
+    variance: np.ndarray  # of each slice: that of one draw, midway between its accuracy and that of the rest
+    pull: np.ndarray  # by slice and category: the share of the slice's loss that lowers the category's level
 
     @property
     def best(self) -> int:
@@ -107,19 +110,25 @@ def _step(table: SliceTable, tally: Tally, aside: list[int]) -> Step:
     unexplained = table.cells_outside([number for number in aside if number not in weak_categories])
     draws, right = table.members @ (tally.draws * unexplained), table.members @ (tally.right * unexplained)
     if tally.baseline is None:
-        expected, worth = _expected(table, tally, unexplained, table.cells_outside(weak_categories))
+        expected, worth, pull = _expected(table, tally, unexplained, table.cells_outside(weak_categories))
     else:
-        expected, worth = table.members @ (tally.baseline * unexplained), draws
+        expected, worth, pull = table.members @ (tally.baseline * unexplained), draws, np.zeros((len(draws), 1))
     gap = (right - expected) / worth.clip(1e-9)
-    level = (right / draws.clip(1e-9) - gap).clip(0.02, 0.98)[:, None]
+    usual = (tally.right.sum() + 0.75) / (tally.draws.sum() + 1)
+    level = np.where(draws > 0, right / draws.clip(1e-9) - gap, usual).clip(0.02, 0.98)[:, None]
     mean, lowered = (level + gap[:, None]).clip(0, 1), level * (1 - np.array(list(LOSSES)))
     a_toss = mean * np.log(lowered / level) + (1 - mean) * np.log((1 - lowered) / (1 - level))
-    log_ratios = logsumexp(tally.sharpness * worth[:, None] * a_toss, axis=1, b=np.array(list(LOSSES.values())))
-    return Step(np.log(table.prior_odds) + log_ratios, unexplained, worth < draws / 2)
+    by_loss = tally.sharpness * worth[:, None] * a_toss + np.log(list(LOSSES.values()))
+    log_ratios = np.logaddexp.reduce(by_loss, axis=1)
+    loss = (np.exp(by_loss - log_ratios[:, None]) * (level - lowered)).sum(1)
+    if weak_categories:
+        log_ratios += np.log(AFTER_A_WEAK_CATEGORY) * table.is_category
+    midway = level[:, 0] - loss / 2
+    return Step(np.log(table.prior_odds) + log_ratios, unexplained, loss, midway * (1 - midway) / tally.sharpness, pull)
 
 
-def _expected(table: SliceTable, tally: Tally, cells: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How many of each slice's draws would be right at its categories' levels, and how many draws that is worth.
+def _expected(table: SliceTable, tally: Tally, cells: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, ...]:
+    """How many of each slice's draws would be right at its categories' levels, what that is worth in draws, and `pull`.
 
     The more of a category a slice takes up, the less is left to compare it with. `usual` is false in weak categories.
     """
@@ -130,7 +139,22 @@ def _expected(table: SliceTable, tally: Tally, cells: np.ndarray, usual: np.ndar
     in_category = np.bincount(table.category, draws) + added
     levels = (np.bincount(table.category, right) + added * mean) / in_category
     by_category = table.members @ (np.eye(len(levels))[table.category] * draws[:, None])
-    inside = by_category.sum(1)
-    expected = np.where(table.is_category, inside * mean, by_category @ levels)
-    worth = inside - np.where(table.is_category, inside**2 / total, by_category**2 @ (1 / in_category))
-    return expected, worth.clip(0)
+    of_the_mean = (by_category @ (added > 1) / total)[:, None]
+    expected, pull = by_category @ levels, (by_category + added * of_the_mean) / in_category
+    whole = np.flatnonzero(table.is_category)
+    expected[whole], pull[whole] = _expected_of_categories(table, draws, right, table.sizes * cells * usual, mean)
+    return expected, (by_category * (1 - pull)).sum(1).clip(0), pull
+
+
+def _expected_of_categories(
+    table: SliceTable, draws: np.ndarray, right: np.ndarray, sizes: np.ndarray, mean: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each is set against the others as the exam mixes them, since a search samples the weak ones most."""
+    own = table.category[table.members.indices[table.members.indptr[np.flatnonzero(table.is_category)]]]
+    draws, right, sizes = (np.bincount(table.category, each) for each in (draws, right, sizes))
+    shares = sizes * (np.arange(len(sizes)) != own[:, None])
+    shares /= shares.sum(1, keepdims=True).clip(1e-9)
+    counts = draws + DRAWS_IN_A_MIX
+    rest = shares @ ((right + DRAWS_IN_A_MIX * mean) / counts)
+    kept = shares.any(1) / (1 + draws[own] * (shares**2 @ (1 / counts)))
+    return right[own] + kept * (draws[own] * rest - right[own]), 1 - kept[:, None]

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from sceneprobe import Exam, query, report
+from sceneprobe import Exam, import_scenes, query, report
 from sceneprobe.analysis.api import suspect_labels, weak_spots
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.weakness import weak_spots_in
@@ -90,6 +90,18 @@ def test_a_hypernyms_query_and_filter_select_the_same_things(tested):
     selected = query(slice_query({"hypernym": "furniture"}) + ".name AS name", workspace=tested)
     assert len(nouns) > 1 and set(selected["name"]) == nouns
     assert "furniture" in set(report("test", "hypernym", workspace=tested)["slice"])
+
+
+def test_a_hypernyms_query_selects_its_kinds_at_any_depth_on_both_engines(graph_workspace, tmp_path):
+    rows = "".join(f"\n1,{noun},is,{value}" for noun, value in (("poodle", "black"), ("cat", "wet"), ("bus", "red")))
+    (table := tmp_path / "t.csv").write_text(f"image,subject,predicate,object{rows}\n2,animal,is,white")
+    import_scenes(table, workspace=graph_workspace)
+
+    def selected(**conditions):
+        text = slice_query({"hypernym": "animal"} | conditions).rpartition("RETURN")[0]
+        return set(query(f"{text} RETURN e.name AS name", workspace=graph_workspace)["name"])
+
+    assert (selected(), selected(category="color")) == ({"poodle", "cat", "animal"}, {"poodle", "animal"})
 
 
 def test_a_wording_is_a_weak_spot_whose_command_names_its_categories(workspace):
