@@ -1,20 +1,16 @@
 """The whole loop on a real model: probe it, build training data, tune it with LoRA through TRL, and test the result.
 
-    python -m benchmarks.fixing FOLDER [--budget 400 --examples 320 --test-size 240]
+    python -m benchmarks.fixing FOLDER [--budget 1000 --examples 400 --test-size 240]
 
-The model is probed and tuned on rendered scenes. It is tested on scenes of another seed, and on photographs from
-../shared/data. The defaults suit a CPU. It resumes if it was stopped.
+The model is probed on rendered scenes, and tuned on those and on some photographs. It is tested on scenes of another
+seed, and on other photographs. The photographs are from ../shared/data. The defaults suit a CPU. It resumes.
 """
 
 import argparse
+import subprocess
+import sys
 import time
 from pathlib import Path
-
-import datasets
-import peft
-import torch
-import transformers
-import trl
 
 import sceneprobe
 from sceneprobe.analysis.figures.items import Items
@@ -24,35 +20,15 @@ from sceneprobe.exams.run import run_names
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
-METRICS = ("paired_accuracy", "accuracy")
-
-
-def tune(data: Path, out: Path) -> None:
-    """The language model's attention only, so that the tuned model shares the cache of its base's vision tower."""
-    processor = transformers.AutoProcessor.from_pretrained(MODEL, do_image_splitting=False)
-    lora = peft.LoraConfig(r=16, lora_alpha=32, target_modules=r".*text_model.*\.[qkvo]_proj")
-    settings = trl.SFTConfig(
-        str(out),
-        num_train_epochs=1,
-        per_device_train_batch_size=4,
-        learning_rate=3e-4,
-        max_length=None,
-        gradient_checkpointing=False,
-        use_cpu=not torch.cuda.is_available(),
-        report_to="none",
-    )
-    examples = datasets.load_dataset("imagefolder", data_dir=str(data), split="train")
-    trainer = trl.SFTTrainer(MODEL, settings, train_dataset=examples, processing_class=processor, peft_config=lora)
-    trainer.train()
-    trainer.save_model(str(out / "adapter"))
+METRICS = ("paired_accuracy", "accuracy", "yes_rate")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--scenes", type=int, default=600)
-    parser.add_argument("--budget", type=int, default=400)
-    parser.add_argument("--examples", type=int, default=320)
+    parser.add_argument("--budget", type=int, default=1000)
+    parser.add_argument("--examples", type=int, default=400)
     parser.add_argument("--test-size", type=int, default=240)
     arguments = parser.parse_args()
     folder = arguments.folder.resolve()
@@ -68,13 +44,16 @@ def main() -> None:
         probed.weak_spots[["slice", "value", "low", "high", "expected", "statements"]].round(3).to_string(), flush=True
     )
     if not (folder / "data").exists():
+        sceneprobe.import_scenes(DATA / "visual-genome", workspace=seen)
         training = sceneprobe.build_training(
             "training", "test", probed.run.name, size=arguments.examples, workspace=seen
         )
-        print(training.manifest["training"], flush=True)
+        print(training.manifest["training"], training.frame()["dataset"].value_counts().to_dict(), flush=True)
         sceneprobe.export("training", folder / "data", "trl", workspace=seen)
-    if not (adapter := folder / "tuned" / "adapter").exists():
-        tune(folder / "data", folder / "tuned")
+    if not (tuned := folder / "tuned").exists():
+        subprocess.run([sys.executable, folder / "data" / "tune.py", MODEL, folder / "tuning"], check=True)
+        (folder / "tuning").rename(tuned)
+    adapter = max(tuned.glob("checkpoint-*"), key=lambda checkpoint: int(checkpoint.name.rpartition("-")[2]))
 
     if "test" not in exam_names(unseen):
         sceneprobe.import_scenes(
@@ -86,7 +65,7 @@ def main() -> None:
         sceneprobe.build("weakest", size=arguments.test_size // 2, workspace=unseen, **chosen)
         sceneprobe.build("test", size=arguments.test_size, workspace=unseen)
     if "test" not in exam_names(photographs):
-        sceneprobe.import_scenes([DATA / "visual-genome", DATA / "gqa"], workspace=photographs)
+        sceneprobe.import_scenes(DATA / "visual-genome-more", workspace=photographs)
         sceneprobe.build("test", size=arguments.test_size, workspace=photographs)
     for workspace in unseen, photographs:
         exams = exam_names(workspace)

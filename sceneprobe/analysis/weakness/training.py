@@ -18,6 +18,7 @@ from sceneprobe.exams.exam import Exam, write_exam
 from sceneprobe.exams.run import Run, run_names
 from sceneprobe.exams.statement import SCHEMA, short_hash
 from sceneprobe.generators import build
+from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.models.notes import note
 from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
@@ -40,7 +41,8 @@ def build_training(
 ) -> Exam:
     """Builds the exam `name` for the weak spots that `run`, a score or a probe, has on the exam `test`.
 
-    The weak spots get equal parts. The share `others` is of everything else, so that a model doesn't forget it.
+    The weak spots get equal parts. The share `others` is of everything else, so that a model doesn't forget it: in
+    equal parts for each data set, and within it for each category.
     """
     exam = Exam(test, workspace or Workspace())
     if checked_name(name, "an exam") == test:
@@ -58,6 +60,7 @@ def build_training(
         try:
             with _draft(name, exam, fresh_options(conditions, exam, categories), OVERDRAW * wanted) as draft:
                 supplies[spot["slice"]] = _groups(draft, draft.rows_with(spot["conditions"]))
+                manifest = draft.exam.manifest
         except SceneprobeError as error:
             note(f"Nothing for {spot['slice']}: {error}")
     taken: set[str] = set()
@@ -67,14 +70,10 @@ def build_training(
             f'The photographs that "{test}" doesn\'t show support no statement on these weak spots. Import more, or '
             "build the test with --split test, which leaves four fifths of them for training."
         )
-    with _draft(name, exam, fresh_options({}, exam), OVERDRAW * size) as draft:
-        outside = ~draft.whole_groups(np.any([draft.rows_with(spot["conditions"]) for spot in spots], axis=0))
-        categories = draft.labels("category").names
-        rest = {each: _groups(draft, outside & draft.rows_with({"category": each})) for each in categories}
-        manifest = draft.exam.manifest
+    rest = dict(_others(name, exam, manifest["datasets"], spots, size))
     other = _in_turn(rest, min(size - count, round(count * others / (1 - others))), taken)
     counts = {spot["slice"]: sum(map(len, weak.get(spot["slice"], ()))) for spot in spots}
-    manifest["options"] |= {"size": size}
+    manifest["options"] |= {"size": size, "slice": None, "categories": list(CATEGORIES)}
     manifest["training"] = {"test": test, "run": scored.name, "weak_spots": counts, "others": len(taken) - count}
     # Shuffled, since a trainer may take only the first rows.
     groups = [group for part in (weak, other) for groups in part.values() for group in groups]
@@ -101,6 +100,27 @@ def _weak_spots(run: Run) -> list[dict[str, Any]]:
             f'"{run.name}" has no confirmed weak spot on "{exam.name}". To train on everything: {command}'
         )
     return spots
+
+
+def _others(
+    name: str, test: Exam, datasets: dict[str, Any], spots: list[dict[str, Any]], size: int
+) -> Iterator[tuple[str, list[Group]]]:
+    """For each data set with images, its quartets outside the weak spots, with the categories taking turns.
+
+    A model forgets kinds of image as well as categories: tuned on drawings alone, it changes its mind on photographs.
+    """
+    shown = [dataset for dataset, stored in datasets.items() if stored["images"]]
+    for dataset in shown:
+        options = fresh_options({"dataset": dataset} if len(datasets) > 1 else {}, test)
+        try:
+            with _draft(name, test, options, OVERDRAW * size // len(shown)) as draft:
+                outside = ~draft.whole_groups(np.any([draft.rows_with(spot["conditions"]) for spot in spots], axis=0))
+                categories = draft.labels("category").names
+                supplies = [_groups(draft, outside & draft.rows_with({"category": each})) for each in categories]
+        except SceneprobeError as error:
+            note(f"Nothing from {dataset}: {error}")
+        else:
+            yield dataset, [group for turn in zip_longest(*supplies) for group in turn if group]
 
 
 @contextmanager

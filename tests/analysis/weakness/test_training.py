@@ -1,5 +1,7 @@
 import json
+import math
 import re
+import runpy
 import subprocess
 from pathlib import Path
 
@@ -25,7 +27,7 @@ def test_training_data_is_of_the_weak_spot_and_of_other_categories_and_is_balanc
     assert exam_names(tested) == ["test", "training"]
 
 
-def test_copies_of_the_tests_photographs_under_other_names_are_left_out(tested, tmp_path):
+def test_data_sets_share_the_other_statements_and_copies_of_the_tests_photographs_are_left_out(tested, tmp_path):
     shown = set(sceneprobe.Exam("test", tested).frame()["image_path"])
     copies = sceneprobe.render(tmp_path / "copies", 150).parent  # the same seed, so the same scenes
     graphs = next(copies.glob("*.json"))
@@ -36,6 +38,8 @@ def test_copies_of_the_tests_photographs_under_other_names_are_left_out(tested, 
     sceneprobe.import_scenes(copies, workspace=tested)
     rows = sceneprobe.build_training("training", "test", size=600, workspace=tested).frame()
     stems = {Path(path).stem for path in rows["image_path"]}
+    others = rows[rows["category"] != "color"]["dataset"].value_counts()
+    assert len(others) == 2 and others.max() - others.min() <= 4
     assert any(stem.startswith("copy-") for stem in stems)
     assert not {stem.removeprefix("copy-") for stem in stems} & {Path(path).stem for path in shown}
 
@@ -58,26 +62,31 @@ def test_bad_options_are_refused(tested, name, options, cause):
         sceneprobe.build_training(name, "test", workspace=tested, **options)
 
 
-def test_the_real_trl_trains_on_the_export_and_its_checkpoint_is_scored(tested, tmp_path, tiny_model):
-    import datasets
-    import peft
-    import trl
+def test_the_real_trl_trains_on_the_export_and_its_checkpoint_is_scored(tested, tmp_path, tiny_model, monkeypatch):
+    import torch
 
-    first = sceneprobe.build_training("training", "test", size=24, workspace=tested).frame().iloc[0]
+    rows = sceneprobe.build_training("training", "test", size=12, others=0, workspace=tested).frame()
     sceneprobe.export("training", tmp_path / "data", "trl", workspace=tested)
     assert "Overlap with the test exam test: none." in (tmp_path / "data/README.md").read_text()
-    data = datasets.load_dataset("imagefolder", data_dir=tmp_path / "data", split="train", cache_dir=tmp_path / "cache")
-    steps = {"max_steps": 3, "learning_rate": 0.01, "per_device_train_batch_size": 2}
-    settings = trl.SFTConfig(tmp_path / "tuned", max_length=None, use_cpu=True, bf16=False, report_to="none", **steps)
-    lora = peft.LoraConfig(target_modules=["q_proj", "v_proj"])
-    trainer = trl.SFTTrainer(str(tiny_model("llava")), settings, train_dataset=data, peft_config=lora)
-    trainer.train()
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
+    monkeypatch.setattr("sys.argv", ["tune.py", str(tiny_model("llava")), str(tmp_path / "tuned")])
+    script = runpy.run_path(str(tmp_path / "data/tune.py"))
+    trainer = script["trainer"]
 
-    base, batch = load_scorer(tiny_model("llava")), trainer.data_collator([data[0]])
-    learned = batch["labels"][0] != -100
-    prompt, answer = (base.tokenizer.decode(batch["input_ids"][0][part]) for part in (~learned, learned))
-    assert f"<image>\n{base.prompt.around(first['text'])}</s>" in prompt
-    assert re.findall(r"Yes|No|true", answer) == ["Yes" if first["label"] else "No"]
+    base, batches = load_scorer(tiny_model("llava")), list(trainer.get_train_dataloader())
+    decode = base.tokenizer.decode
+    for batch, (_, quartet) in zip(batches, rows.groupby("group", sort=False), strict=True):
+        for tokens, labels, row in zip(batch["input_ids"], batch["labels"], quartet.itertuples(), strict=True):
+            assert f"<image>\n{base.prompt.around(row.text)}</s>" in decode(tokens)
+            assert re.findall("Yes|No|true", decode(labels[labels >= 0])) == ["Yes" if row.label else "No"]
+
+    def loss(lean, skill):
+        logits = torch.full((*batch["labels"].shape, len(base.tokenizer)), -30.0)
+        logits[..., script["NO"]] = 0
+        logits[..., script["YES"]] = lean + skill * torch.tensor(quartet["label"].tolist())[:, None, None].float()
+        return script["loss"](logits, batch["labels"]).item()
+
+    assert [loss(lean, skill=2) for lean in (0, 5)] == pytest.approx([math.log1p(math.exp(-2))] * 2, abs=1e-4)
     before, after = (
         sceneprobe.score("test", model, limit=8, workspace=tested)[0]
         for model in (base, tmp_path / "tuned/checkpoint-3")
