@@ -38,6 +38,8 @@ class TowerCache:
         files = [(file.stat(), file) for file in folder.glob("*.pt")]
         self._size = sum(status.st_size for status, _ in files)
         self._oldest = deque(file for _, file in sorted(files, key=lambda entry: entry[0].st_mtime))
+        with suppress(OSError):
+            self._make_room(0)  # The limit may be lower than it was.
 
     def in_use(self) -> AbstractContextManager[None]:
         forward = self.tower.forward
@@ -64,14 +66,17 @@ class TowerCache:
         needed = sum(leaf.nbytes for leaf in tree_flatten(fields)[0] if isinstance(leaf, torch.Tensor))
         # The cache saves only time, so a full disk or another process's eviction is no reason to stop.
         with suppress(OSError, RuntimeError):
-            while self._size + needed > self.limit and self._oldest:
-                if (status := (oldest := self._oldest.popleft()).stat()).st_mtime < self._opened_at:
-                    oldest.unlink()
-                    self._size -= status.st_size
+            self._make_room(needed)
             if self._size + needed <= self.limit:
                 with replacing(path) as draft:
                     torch.save((type(output).__module__, type(output).__name__, fields), draft)
                 self._size += path.stat().st_size
+
+    def _make_room(self, needed: int) -> None:
+        while self._size + needed > self.limit and self._oldest:
+            if (status := (oldest := self._oldest.popleft()).stat()).st_mtime < self._opened_at:
+                oldest.unlink()
+                self._size -= status.st_size
 
 
 def _cast(values: Any, dtype: torch.dtype | None) -> Any:

@@ -80,3 +80,11 @@ def test_the_cache_keeps_to_its_size_and_mends_damaged_files(tiny_model, make_ex
         file.write_bytes(file.read_bytes()[:100])
     shutil.rmtree(workspace.folder / "scores")
     assert margins(score("exam", tiny_model("clip"), precision="float32", **options)[0]) == expected
+
+
+def test_a_lowered_limit_holds_even_if_every_view_is_found(tiny_model, make_exam, workspace):
+    make_exam()
+    score("exam", tiny_model("clip"), device="cpu", workspace=workspace)
+    limit = sum(file.stat().st_size for file in workspace.folder.glob("cache/views/*.pt")) / 2
+    score("exam", tiny_model("clip"), prompt="So? {statement}", cache_gb=limit / 1e9, device="cpu", workspace=workspace)
+    assert 0 < sum(file.stat().st_size for file in workspace.folder.glob("cache/views/*.pt")) <= limit + 2000
