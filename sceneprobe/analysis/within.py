@@ -55,7 +55,7 @@ def score_within(
         margins = pending.margins
         for items, planned in zip(all_items, pending.plans, strict=True):
             items.check_unchanged()
-            with progress(margins.model.label, len(planned)) as advance:
+            with progress(margins.model.label, None) as advance:
                 sample = PairSample(items, partial(_judge, margins, planned, advance), seed)
                 sample_within(sample, points / 100)
             chosen.append(planned[sample.is_scored])

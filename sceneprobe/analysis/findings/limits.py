@@ -1,11 +1,12 @@
 """What more phrases and a tight crop do to a run, always on the same quartets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
 from sceneprobe.analysis.figures.dimensions import in_order
+from sceneprobe.analysis.figures.metrics import RunValues
 from sceneprobe.analysis.figures.results import OVERALL, Results, joined
 from sceneprobe.analysis.findings.comparison import CHANGE, change_of
 
@@ -100,8 +101,8 @@ def _moved(base: Results, other: Results, by: str, limit: str, hops: int) -> lis
     # Pooled: few quartets may be shared, and an average over categories would leave out most of them.
     slicing, names = base.slicing(by, rows, pooled=True)
     frames = []
-    for run in (name for name in base.runs if name in other.runs):
-        before, after = _quartet_means(base, run, rows), _quartet_means(other, run, other_rows)
+    for base_run, run in _counterparts(base, other):
+        before, after = _quartet_means(base, base_run, rows), _quartet_means(other, run, other_rows)
         before, after = before[base.items.quartet[rows]], after[there]
         columns, change = change_of(before, after, slicing, 4)
         weight = ~np.isnan(before + after) / np.bincount(there)[there]
@@ -110,6 +111,19 @@ def _moved(base: Results, other: Results, by: str, limit: str, hops: int) -> lis
         frame = pl.DataFrame(what | {"slice": names, "quartets": quartets} | columns, nan_to_null=True)
         frames.append(frame.filter(change.statements > 0))
     return frames
+
+
+def _counterparts(base: Results, other: Results) -> Iterator[tuple[str, str]]:
+    """Runs of one name, or else a run and the same one under `--within`, which marks its name."""
+
+    def unmarked(run: RunValues) -> tuple:
+        name = run.name.replace(f"-within{run.manifest.get('within') or 0:g}", "")
+        return name, *(run.manifest.get(setting) for setting in ("model", "weights", "prompt", "precision", "tiling"))
+
+    for name, run in base.runs.items():
+        alike = (each.name for each in other.runs.values() if unmarked(each) == unmarked(run))
+        if found := name if name in other.runs else next((each for each in alike if each not in base.runs), None):
+            yield name, found
 
 
 def _quartet_means(results: Results, run: str, rows: np.ndarray) -> np.ndarray:

@@ -30,6 +30,17 @@ def test_limits_are_taken_on_the_quartets_that_exams_share(workspace):
     assert run("report", "plain", "cropped").count("\ntight crop ") == len(upper) == 3
 
 
+def test_a_run_that_stopped_early_has_the_limits_of_the_same_model_scored_whole(workspace):
+    rows = quartet_rows(20)
+    plain, cropped = (store_exam(rows, workspace, kind, kind) for kind in ("capabilities", "clean"))
+    for model in "ab":
+        sample = {"within": 5, "pictures_hash": None}
+        store_run(plain, rows, margins_of(rows, -99), f"{model}-within5", model=model, weights="old", **sample)
+        store_run(cropped, rows, margins_of(rows, 99), model, weights="old" if model == "a" else "new")
+    found = limits(["capabilities", "clean"], workspace=workspace)
+    assert found[["run", "before", "after"]].to_numpy().tolist() == [["a", 0, pytest.approx(1)]]
+
+
 def test_hop_counts_are_compared_on_the_quartets_that_have_them_all(workspace):
     rows = quartet_rows(100, hops=(1, 2, 10)).filter((pl.col("hops") < 10) | (pl.col("number") < 30))
     store_run(
