@@ -5,7 +5,7 @@
 
 A new WORKSPACE gets the first 50 of COCO's validation photographs, and DETR's detections. Each run uses a copy of it.
 `presses` corrects the detections to COCO's own boxes, and builds the exam. It then answers "Is this indoors or
-outdoors?", and builds again. `speed` times each key, at three a second.
+outdoors?", and builds again. `speed` times each key, at three a second, and the running count.
 """
 
 import argparse
@@ -21,7 +21,9 @@ import polars as pl
 
 from sceneprobe import Exam, Workspace, import_scenes, stats
 from sceneprobe.discovery import loop
+from sceneprobe.discovery.review.desk.upkeep import Upkeep
 from sceneprobe.graphdb import patiently
+from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import Box, coincide
 from testbed.browser import Dashboard, Reviewer, chromium
@@ -130,6 +132,10 @@ def speed(reviewer, workspace):
         f"{stats(workspace=workspace)['images']:,} images. Milliseconds from a key to the next item, of {len(waits)}:"
     )
     print(f"median {statistics.median(waits):.0f}, slowest {', '.join(f'{each:.0f}' for each in waits[-3:])}")
+    patiently(lambda: sync_decisions(workspace))
+    keeper, started = Upkeep(workspace), time.perf_counter()
+    patiently(keeper.count)
+    print(f"The running count, {sum(keeper.statements.values())} statements: {time.perf_counter() - started:.1f} s")
 
 
 def main():

@@ -152,6 +152,7 @@ def _state(tab: BrowserTab, queue: str, argument: str) -> dict[str, Any]:
         "held": bool(sitting.left),
         "conflicts": [[{"by": side.by, "summary": side.summary, "id": side.ids[0]} for side in each] for each in sides],
         "statements": keeper.statements,
+        "countsAll": keeper.counts_all,
         "built": Workspace().advice(keeper.built),
         "problem": Workspace().advice(problem or sitting.problem),
     }

@@ -14,8 +14,8 @@ from sceneprobe.graphdb import patiently
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.graphdb.image_graph import StoredPhrase
 from testbed.browser import Dashboard, Reviewer
+from testbed.detections import image_of, import_detected, propose
 from testbed.simulated import HOSTILE
-from tests.discovery.detections import image_of, import_detected, propose
 from tests.discovery.swatches import import_swatches
 
 pytestmark = pytest.mark.browser

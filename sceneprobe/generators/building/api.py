@@ -97,11 +97,11 @@ def candidates(size: int = 2000, *, workspace: Workspace | None = None) -> pa.Ta
         return located(to_table(list(_rows(task))), _datasets(graph), workspace)
 
 
-def count_statements(*, workspace: Workspace | None = None) -> dict[str, int]:
-    """By category, those that a default exam would have."""
-    workspace = workspace or Workspace()
+def count_statements(images: set[str] | None = None, *, workspace: Workspace | None = None) -> dict[str, int]:
+    """By category, those that a default exam would have, of all images or of those with these keys."""
+    workspace, chosen = workspace or Workspace(), None if images is None else Slice(images, set(), set())
     with _opened(workspace) as graph:
-        return dict(Counter(row.category for row in _rows(_task(graph, workspace, BuildOptions()))))
+        return dict(Counter(row.category for row in _rows(_task(graph, workspace, BuildOptions(), chosen))))
 
 
 @contextmanager

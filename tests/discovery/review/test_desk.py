@@ -11,14 +11,14 @@ from scipy.stats import binomtest
 from sceneprobe import SceneprobeError, build, import_scenes, label_error, render, score
 from sceneprobe.analysis.figures.label_error import _row
 from sceneprobe.discovery import review
-from sceneprobe.discovery.review.desk import DeskReply, Sitting
+from sceneprobe.discovery.review.desk import DeskReply, Sitting, upkeep
 from sceneprobe.discovery.review.desk.item import Mark
 from sceneprobe.exams.decisions import conflicts, journal, rejected_groups, standing
 from sceneprobe.generators import candidates, count_statements
 from sceneprobe.graphdb import open_graph, reservations
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.graphdb.graph import GraphBusy
-from tests.discovery.detections import image_of, import_detected, kinds_in
+from testbed.detections import image_of, import_detected, kinds_in
 from tests.discovery.swatches import BUS, import_swatches, sees_colors, snapshot
 from tests.running import run
 
@@ -35,6 +35,19 @@ def test_accepting_in_bulk_gives_an_exam_whose_absences_are_true_and_is_undone_a
     assert Sitting(graph_workspace).items("photographs") == []
     run("review", "undo")
     assert snapshot(graph_workspace) == untouched
+
+
+def test_in_a_large_graph_the_running_count_is_of_the_reviewed_photographs(graph_workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(upkeep, "MOST_IMAGES_COUNTED", 10)
+    import_detected(tmp_path, graph_workspace)
+    import_scenes(render(tmp_path / "scenes", 4, pixels=False))
+    keeper = upkeep.Upkeep(graph_workspace)
+    keeper.count()
+    assert (keeper.statements, keeper.counts_all) == ({}, False)
+    review.accept_photographs()
+    keeper.count()
+    reviewed = build("exam", slice="MATCH (i:Image {dataset: 'photos'}) RETURN i")
+    assert keeper.statements == reviewed.manifest["categories"]
 
 
 def test_a_kind_is_not_absent_where_a_mark_or_an_open_kind_could_be_it(workspace, tmp_path):

@@ -200,11 +200,11 @@ class Desk {
     if (card.typing && !card.choices.some(({ key }) => /[a-z]/i.test(key))) this.input.focus({ preventScroll: true });
   }
 
-  drawStatus({ statements, done, reviewer, built, problem, conflicts = [] }) {
+  drawStatus({ statements, countsAll, done, reviewer, built, problem, conflicts = [] }) {
     const counts = Object.entries(statements ?? {}).sort((a, b) => b[1] - a[1]);
     const total = counts.reduce((sum, [, count]) => sum + count, 0).toLocaleString("en");
     const parts = counts.map(([name, count]) => `${name} ${count.toLocaleString("en")}`).join(", ");
-    const count = statements ? `${total} statements${parts && `: ${parts}`}` : "";
+    const count = statements ? `${total} statements${countsAll ? "" : " on reviewed photographs"}${parts && `: ${parts}`}` : "";
     const texts = { ".count": count, ".done": done ? `${done} done` : "", ".built": built ?? "", ".problem": problem ?? "" };
     // Writing the same text again would drop the person's selection of it.
     for (const [name, text] of Object.entries(texts)) if (this.part(name).textContent !== text) this.part(name).textContent = text;

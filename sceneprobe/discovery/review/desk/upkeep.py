@@ -9,14 +9,18 @@ from threading import Lock
 
 from sceneprobe import generators
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.decisions import standing
 from sceneprobe.exams.exam import exam_names
-from sceneprobe.graphdb import open_graph, patiently
+from sceneprobe.graphdb import Graph, open_graph, patiently
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.graphdb.graph import GraphBusy, has_graph
+from sceneprobe.scenes.tables import image_keys_in
 from sceneprobe.workspace import Workspace
 
 SECONDS_BETWEEN_TURNS = 1
 SECONDS_FOR_A_COUNT = 10
+# In a larger graph a default exam is full whatever is decided, and takes too long to count after every decision.
+MOST_IMAGES_COUNTED = 5000
 BUILDING = "Building."
 
 
@@ -26,6 +30,7 @@ class Upkeep:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.statements: dict[str, int] | None = None  # by category, in a default exam
+        self.counts_all = True  # or else only the images that people have decided on
         self.problem = ""
         self.built = ""  # what became of the last build
         self._thread, self._counter = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
@@ -54,7 +59,7 @@ class Upkeep:
         try:
             self._next_turn = _rest_after(lambda: sync_decisions(self.workspace))
             if self._counting is None and time.monotonic() >= self._next_count:
-                self._counting = self._counter.submit(_rest_after, self._count)
+                self._counting = self._counter.submit(_rest_after, self.count)
                 # On Neo4j a write spoils a count, but decisions can't wait for that of a large graph.
                 wait([self._counting], SECONDS_FOR_A_COUNT)
             if self._counting and self._counting.done():
@@ -66,11 +71,14 @@ class Upkeep:
             self._next_turn = time.monotonic() + SECONDS_BETWEEN_TURNS
             self.problem = f"Decisions are safe in the journal, but the graph and the count lag behind. {error}"
 
-    def _count(self) -> None:
+    def count(self) -> None:
         with open_graph(self.workspace) as graph:
-            fingerprint = graph.fingerprint()
-        if fingerprint != self._counted:
-            self.statements, self._counted = generators.count_statements(workspace=self.workspace), fingerprint
+            if (fingerprint := graph.fingerprint()) == self._counted:
+                return
+            counts_all = sum(dataset.image_count for dataset in graph.datasets()) <= MOST_IMAGES_COUNTED
+            images = None if counts_all else _decided_images(graph)
+        self.statements = generators.count_statements(images, workspace=self.workspace) if counts_all or images else {}
+        self.counts_all, self._counted = counts_all, fingerprint
 
     def _build(self) -> None:
         taken = exam_names(self.workspace)
@@ -83,6 +91,11 @@ class Upkeep:
             outcome = str(error)
         finally:
             self.built = outcome
+
+
+def _decided_images(graph: Graph) -> set[str]:
+    starts = {start for each in standing(graph.workspace) for start in image_keys_in(each.key)}
+    return set(graph.read("slices/keys", values=list(starts)).filter(kind="images")["key"]) if starts else set()
 
 
 def _rest_after(work: Callable[[], object]) -> float:
