@@ -1,9 +1,11 @@
 """Times every command and its Python call, at a usual size and at ten times that, to see what outgrows its job.
 
-    python -m benchmarks.commands embedded|neo4j [graphs|pictures]
+    python -m benchmarks.commands embedded|neo4j [graphs|boxes|pictures|questions]
 
-`graphs` are 1,000 and 10,000 recombined real scene graphs. `pictures` are 50 and 500 rendered scenes with pixels.
-The model is a trivial function, so that the cost around it shows. On Neo4j only what opens the graph is timed.
+`graphs` are 1,000 and 10,000 recombined real scene graphs, and `boxes` as many images of a YOLO export.
+`pictures` and `questions` are 50 and 500 rendered scenes with pixels; the second times the question generator.
+The model is a trivial function, so that the cost around it shows, except for BLIP-VQA in `discover --open`.
+On Neo4j only what opens the graph is timed.
 The Python calls share one process, as in a notebook. `download` and `demo` wait for a network, and are left out.
 """
 
@@ -33,7 +35,7 @@ def timed(kind, images, graph, in_python):
             if graph != "embedded" and not step.needed_for_graph:
                 continue
             if not in_python:
-                costs[step.title] = cost_of_command(*step.command)
+                costs[step.title] = cost_of_command(*step.command, typed=step.typed)
             elif step.call:
                 with redirect_stderr(StringIO()), watched(psutil.Process()) as costs[step.title]:
                     step.call()
@@ -65,10 +67,10 @@ def main(engine, kinds):
                 sizes = SETS[kind].usual, 10 * SETS[kind].usual
                 commands, calls = ([afresh(server, kind, n, way) for n in sizes] for way in (False, True))
                 heading = f"{sizes[0]:>8,}{sizes[1]:>8,} ratio    GB"
-                print(f"{kind:<22}{'command, seconds':^28}{'Python, seconds':^28}\n{'':<22}{heading * 2}")
+                print(f"{kind:<24}{'command, seconds':^28}{'Python, seconds':^28}\n{'':<24}{heading * 2}")
                 for title in commands[0]:
                     row = (cells(*(costs.get(title) for costs in way)) for way in (commands, calls))
-                    print(f"{title:<22}{''.join(row)}", flush=True)
+                    print(f"{title:<24}{''.join(row)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -36,11 +36,11 @@ def watched(process):
         ended.set()
 
 
-def cost_of_command(*arguments):
+def cost_of_command(*arguments, typed=""):
     command = [sys.executable, "-m", "sceneprobe", *map(str, arguments)]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    process = psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     with watched(process) as cost:
-        said = process.communicate()[1]
+        said = process.communicate(typed)[1]
     if process.returncode:
         sys.exit(f"{command[3:]} failed: {said}")
     return cost
