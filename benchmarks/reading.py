@@ -1,7 +1,7 @@
 """What reading costs against the standard library's parser on the same file, and how fast scenes are rendered.
 
     python -m benchmarks.reading [IMAGES]
-    python -m benchmarks.reading table [IMAGES]
+    python -m benchmarks.reading table [ROWS]
     python -m benchmarks.reading detection [BOXES]
 
 The GQA file has IMAGES images. The other files hold the graphs of a tenth as many.
@@ -19,6 +19,8 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.large_graph import CACHE, large_file
+from sceneprobe.language.lexicon.lists import shipped_lists
+from sceneprobe.language.triplets import is_plain_name
 from sceneprobe.scenes.rendering import render
 from sceneprobe.scenes.sources import open_sources
 from sceneprobe.storage import replacing
@@ -104,15 +106,42 @@ def detection(boxes=1_000_000):
         print(f"import of {count:,} YOLO boxes: {seconds:.1f} s, {peak} MB")
 
 
-def table(images=10_000):
-    path = alone(converted, images)[-1]
-    plain, ours = (min(alone(measured, job, path)[0] for _ in range(3)) for job in (parse, read))
-    print(f"typed table: csv.DictReader {plain:.2f} s, Sceneprobe {ours:.2f} s, ratio {ours / plain:.1f}")
+def typed_table(rows, an_image, delimiter):
+    """Words alone: 3,000 of the lexicon's nouns, two values in five rows, and a denial in every fiftieth."""
+    path, draw = CACHE / f"typed-{rows}-{an_image}-{ord(delimiter)}.csv", random.Random(0)
+    nouns, values, predicates = (
+        sorted({word for words in shipped_lists()[name].values() for word in words if is_plain_name(word)})
+        for name in ("wordnet", "values", "predicates")
+    )
+    nouns = draw.sample(nouns, 3000)
+
+    def said(number):
+        if number % 50 == 0:
+            return "gryphon", "is", "absent"
+        end = ("is", draw.choice(values)) if draw.random() < 0.4 else (draw.choice(predicates), draw.choice(nouns))
+        return draw.choice(nouns), *end
+
+    with replacing(path) as draft, draft.open("w", newline="") as file:
+        table = csv.writer(file, delimiter=delimiter)
+        table.writerow(["image", "subject", "predicate", "object"])
+        table.writerows((f"IMG_{number // an_image}.jpg", *said(number)) for number in range(rows))
+    return path
 
 
-def parse(path):
+def table(rows=300_000):
+    tables = {"boxes, 30 rows an image": (alone(converted, rows // 30)[-1], ",")}
+    for an_image, delimiter in (30, ","), (10, ";"), (5, "\t"), (2, ","):
+        tables[f"words, {an_image} rows an image"] = typed_table(rows, an_image, delimiter), delimiter
+    for name, (path, delimiter) in tables.items():
+        plain, ours = (
+            min(alone(measured, *job)[0] for _ in range(3)) for job in ((parse, path, delimiter), (read, path))
+        )
+        print(f"{name}: csv.DictReader {plain:.2f} s, Sceneprobe {ours:.2f} s, ratio {ours / plain:.1f}", flush=True)
+
+
+def parse(path, delimiter=","):
     with path.open(newline="") as file:
-        return list(csv.DictReader(file)) if path.suffix == ".csv" else json.load(file)
+        return list(csv.DictReader(file, delimiter=delimiter)) if path.suffix == ".csv" else json.load(file)
 
 
 def read(path):

@@ -94,7 +94,7 @@ def read_entries(path: Path) -> Entries:
             words = entries.setdefault(_checked_heading(normalise(heading), path.stem, where), [])
         elif words is None or not line[0].isspace():
             raise SceneprobeError(f'{where}: no colon. Write "heading: word, word", or indent to continue a line.')
-        words.extend(word for word in map(normalise, rest.split(",")) if word)
+        words.extend(filter(None, map(str.strip, normalise(rest).split(","))))
     return entries
 
 

@@ -99,7 +99,8 @@ def _regular(file: InputFile, header: Header) -> pl.DataFrame | None:
     if has_quotes and cells.select(is_odd.any()).item():
         return None
     cells = cells.select(pl.all().str.strip_chars())
-    alike = cells[places[-1]].str.contains(heading_pattern(names[-1])).arg_true()
+    last = cells[places[-1]].unique()
+    alike = cells[places[-1]].is_in(last.filter(last.str.contains(heading_pattern(names[-1]))).to_list()).arg_true()
     if repeats := [at for at, row in zip(alike, cells[alike].iter_rows(), strict=True) if header.is_repeated_by(row)]:
         cells = cells.filter(~pl.int_range(pl.len()).is_in(repeats))
     cells = pl.DataFrame(dict(zip(names, cells, strict=True)))

@@ -162,8 +162,9 @@ def _add_sizes(sheet: Sheet, triplets: pl.DataFrame, drafts: dict[str, Draft]) -
 def _refuse_contradictions(draft: Draft, file: InputFile) -> None:
     lexicon = shipped_lexicon()
     stated: set[tuple[str | None, str]] = {(None, lexicon.parse_noun(entity.name)[0]) for entity in draft.entities}
-    stated |= {(entity.id, lexicon.parse_value(value)) for entity in draft.entities for value in entity.attributes}
-    stated |= {(None, label) for label in draft.labels}
+    stated.update((None, label) for label in draft.labels)
+    for entity in draft.entities if any(each.subject for each in draft.assertions) else ():
+        stated.update((entity.id, lexicon.parse_value(value)) for value in entity.attributes)
     counts: dict[str | None, int | None] = {}
     for each in draft.assertions:
         concept = lexicon.parse_value(each.concept) if each.subject and each.concept else each.concept

@@ -71,12 +71,7 @@ def drafts_of(triplets: pl.DataFrame, notes: Counter[str]) -> dict[str, Draft]:
     phrases = list(map(Phrase, subjects, _shared(triplets["word"][rows]), objects))
     own_entities = _by_scene(entities, things["scene"].to_numpy(), len(images))
     drafts = list(map(Draft, images, own_entities, _by_scene(phrases, scene[rows], len(images))))
-    rows = (
-        triplets.select(~_HOLDS | _KIND.is_in(("label", "count", "unusable", "unsure")))
-        .to_series()
-        .arg_true()
-        .to_numpy()
-    )
+    rows = np.flatnonzero(triplets.select(~_HOLDS | _KIND.is_in(("label", "count", "unusable", "unsure"))).to_numpy())
     rare = triplets.select("scene", *_SENSE, *ENDS, *(f"{end}_number" for end in ENDS))[rows]
     for row, ends in zip(rare.iter_rows(named=True), ids[mentioned[rows]].tolist(), strict=True):
         if reason := _add_rare(drafts[row["scene"]], row, *ends):
