@@ -13,7 +13,7 @@ from sceneprobe.generators.claims import KINDS
 from sceneprobe.generators.claims.claim import Claim, Tier
 
 # Statements. So many are kept however little else there is, since a table by class needs them.
-ENOUGH_PRESENCE = 1000
+ENOUGH_PRESENCE = 500
 
 Item = TypeVar("Item")
 

@@ -6,7 +6,7 @@ from typing import Self
 from sceneprobe.generators.claims.claim import COUNT, Claim, Instance, Triplet, TwinQuery, Verdict
 from sceneprobe.generators.claims.wording import templates_of, verbs
 from sceneprobe.generators.reliability import crowd
-from sceneprobe.generators.reliability.scene_view import WHOLE, SceneView
+from sceneprobe.generators.reliability.scene_view import SHARP, WHOLE, SceneView
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph, ScenePhrase
 from sceneprobe.generators.scene_reader import SceneReader
 from sceneprobe.language.inflection import number_word
@@ -87,7 +87,7 @@ class Count(Claim, frozen=True):
         seen = [entity for entity in named if not picture.why_unseen(entity) and picture.shown(entity) >= WHOLE]
         is_open = any(entity.plural for entity in meant) or len(meant) > MOST_COUNTED
         if self.noun in scene.complete:
-            return len(seen), None if is_open else len(meant)
+            return len(_without_specks(seen)), None if is_open else len(meant)
         distinct: list[Box] = []
         for box in sorted((entity.box for entity in seen if entity.box), key=lambda box: box.w * box.h):
             if not any(is_mostly_inside(other, box) for other in distinct):
@@ -105,6 +105,13 @@ class Count(Claim, frozen=True):
         nouns = lexicon.noun(self.noun).plural if is_plural else self.noun
         words = {"predicate": self.bound, "number": number_word(self.number), "nouns": nouns}
         return templates_of("counting"), verbs(is_plural) | words
+
+
+def _without_specks(entities: list[SceneEntity]) -> list[SceneEntity]:
+    """A reader counts the near ones, and may well miss one that is a blur and under half as long as they are."""
+    areas = {entity: entity.box.w * entity.box.h for entity in entities if entity.box}
+    least = min(SHARP**2, max(areas.values(), default=0) / 4)
+    return [entity for entity in entities if areas.get(entity, least) >= least]
 
 
 def _stated(scene: SceneGraph, noun: str) -> ScenePhrase | None:

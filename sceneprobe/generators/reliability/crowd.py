@@ -18,6 +18,7 @@ PLAIN_PLACES = frozenset(
     {"on", "in", "on top of", "under", "next to", "near", "behind", "in front of", "at", "against", "attached to"}
     | {"covered in", "covered with", "filled with", "topped with"}
 )
+SMALL_FIGURE = 0.05  # of the photograph
 SLIP = "probably an annotator's slip"
 
 
@@ -60,6 +61,15 @@ def why_not_named(scene: SceneGraph, entity: SceneEntity) -> str | None:
         if around and around.h > 1.2 * box.h and shared_area(box, around) >= 0.9 * box.w * box.h:
             return "it is inside a vehicle or a picture"
     return None
+
+
+def is_one_of_a_crowd(scene: SceneGraph, entity: SceneEntity) -> bool:
+    """A box called "people" holds only some of them, so a close-up of a small figure shows unmarked others."""
+    box, image = entity.box, scene.image
+    if entity.noun.kind != "person" or not (box and image.width and image.height):
+        return False
+    is_small = box.w * box.h < SMALL_FIGURE * image.width * image.height
+    return is_small and any(rival.plural for rival in scene.rivals(entity))
 
 
 def needs_a_box(scene: SceneGraph, entity: SceneEntity) -> bool:

@@ -120,6 +120,8 @@ class SceneView:
             return RIVALS
         if (size := self.size(entity)) is None:
             return UNMARKED_RIVALS if self.lacks_a_box(entity) else None
+        if self.scene.trust.crowd and crowd.is_one_of_a_crowd(self.scene, entity):
+            return UNMARKED_RIVALS
         if size >= min(dominant, self.dominant):
             return None
         return TOO_SMALL if entity.noun.name in self.scene.complete else UNMARKED_RIVALS

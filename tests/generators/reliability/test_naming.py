@@ -54,6 +54,7 @@ CASES = {
         WHOLE,
         None,
     ),
+    "one of a crowd": (("person", "is", "sitting"), [("man", SMALL, "sitting"), ("people", RIGHT)], [], None, None),
     "a shirt on a man is worn": (
         ("person", "wearing", "red shirt"),
         [("man", LARGE), ("shirt", INSIDE, "red")],
@@ -68,6 +69,14 @@ CASES = {
         [],
         None,
         WHOLE,
+    ),
+    "two near ones": (("zebra", "count exactly", "2"), [("zebra", LEFT), ("zebra", SMALL)], [], None, WHOLE),
+    "a near one and a speck": (
+        ("zebra", "count exactly", "2"),
+        [("zebra", LEFT), ("zebra", (400, 100, 44, 44))],
+        [],
+        None,
+        None,
     ),
     "one zebra boxed four times": (
         ("zebra", "count at least", "4"),
