@@ -18,6 +18,7 @@ CLASS_WORDS = shipped_toml(__package__, "class_words.toml")
 
 _GLOSS = re.compile(r"\s*[(\[](.*?)[)\]]")
 _NUMBERING = re.compile(r"^(?:\d{1,3}|n\d{8})\s*[-_.:) ]+(?=[^\W\d]{3})")
+_WORD = re.compile(r"(?:(?<![^\W_])[EeUuVvXx]-(?=[A-Za-z]{3}))?[^\W_]+(?:'s)?")  # an e-scooter keeps its hyphen
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _ADJECTIVE_ENDING = re.compile(r"([^e]ed|ing|[ai]ble|ous|ful|less|rect)$")
 _SIDES = frozenset({"left", "right", "up", "down", "front", "back", "rear", "side", "top", "bottom"})
@@ -94,7 +95,7 @@ def _unused(name: str, reason: str) -> ClassMeaning:
 def _words_of(name: str) -> list[str]:
     text = visible(name)
     bare = _GLOSS.sub("", text)
-    words = re.findall(r"[^\W_]+(?:'s)?", _CAMEL_HUMP.sub(" ", _NUMBERING.sub("", bare)))
+    words = _WORD.findall(_CAMEL_HUMP.sub(" ", _NUMBERING.sub("", bare)))
     while len(words) > 1 and words[-1] in CLASS_WORDS["fillers"]:
         words.pop()
     return words
@@ -190,7 +191,7 @@ class ClassReader:
         text = " ".join(words)
         if any(letter.isalpha() and letter > "\u024f" for letter in text):
             return "it is not English"
-        if not any(len(word) > 1 and word.isalpha() for word in words) or words[-1][-1].isdigit():
+        if not any(len(word) > 1 and word.replace("-", "").isalpha() for word in words) or words[-1][-1].isdigit():
             return "it is a code"
         if self._are_codes and len(text) <= 3 and not self._known(words):
             return "it is a code"

@@ -17,6 +17,7 @@ NAMES = {
     "mouse_(computer_equipment)": "a mouse",
     "dog-pug": "a pug",
     "hot dog": "a hot dog",
+    "E-Scooter": "an e-scooter",
     "Platelets": "a platelet",
     "machinery": "machinery",
     "03_sign_stop": "a stop sign",

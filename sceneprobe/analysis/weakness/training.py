@@ -96,8 +96,9 @@ def _weak_spots(run: Run) -> list[dict[str, Any]]:
     spots = run.manifest["weak_spots"] if run.manifest.get("probe") else weak_spots_in(Results(exam, [run.name]))
     if not spots:
         command = fresh_exam_command({}, exam, name="training")
+        advice = "A probe with a larger --budget may find one. " if run.manifest.get("probe") else ""
         raise SceneprobeError(
-            f'"{run.name}" has no confirmed weak spot on "{exam.name}". To train on everything: {command}'
+            f'"{run.name}" has no confirmed weak spot on "{exam.name}". {advice}To train on everything: {command}'
         )
     return spots
 
