@@ -29,6 +29,10 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+def pytest_sessionfinish():
+    gc.unfreeze()
+
+
 @pytest.fixture(autouse=True)
 def no_outside_workspace(monkeypatch, tmp_path):
     monkeypatch.setenv("SCENEPROBE_WORKSPACE", str(tmp_path / "workspace"))
