@@ -5,6 +5,7 @@ A job's page starts with no workspace, as a newcomer does. A reference page star
 
 import json
 import re
+import runpy
 import shlex
 import shutil
 import sys
@@ -34,7 +35,7 @@ RUN_ELSEWHERE = {
     "make neo4j|export NEO4J_PASSWORD": "graphs.py",
     "cd bulk-files|neo4j-admin": "graphdb/test_backups.py",
 }
-NOT_RUN = "make test|source .venv/bin/activate|docker compose up"
+NOT_RUN = "make test|pip install|source .venv/bin/activate|docker compose up"
 # What the text beside a command promises of its output.
 PRINTS = {
     "build (exam|crops|dogs)": "scores 50%",
@@ -100,13 +101,13 @@ STAND_INS = {
     "--vqa DIR": vqa_folder,
     "(?<=vqg train)": " --epochs 1",
     f"(?<=probe test --model ){SMOLVLM}": weak_at_color,
-    'data_dir="training"': 'data_dir="training", cache_dir="cache"',
-    "num_train_epochs=1": "max_steps=1, per_device_train_batch_size=2",
-    "checkpoint-40": "checkpoint-1",
+    "--budget 1000": "--budget 400",
+    "(?<=--for test --size )400": "8",
+    "checkpoint-100": lambda _: next(Path("runs").glob("checkpoint-*")).name,
     "runs/checkpoint-500": checkpoint,
     "--count 600": "--count 80",
     "--count 60": "--count 8",
-    "--size (2000|320)": "--size 80",
+    "--size 2000": "--size 80",
     "(?<=build exam)$": " --size 120",
     "(?<=discover --limit )200": f"4 --model {swatches.__file__}:sees_colors --topic color",
     "--limit 100": "--limit 2",
@@ -197,13 +198,18 @@ def run_command(line, request):
         assert all((ROOT / "tests" / test).exists() for test in elsewhere)
         return
     program, *arguments = shlex.split(with_stand_ins(line, request))
+    monkeypatch = request.getfixturevalue("monkeypatch")
     if program == "export":
-        request.getfixturevalue("monkeypatch").setenv(*arguments[0].split("="))
-        return
-    assert program == "sceneprobe", f"No test runs: {line}"
-    printed = run(*arguments, input="t\n" * 2)
-    for pattern, words in PRINTS.items():
-        assert words in printed or not re.match(f"sceneprobe {pattern}", line), printed
+        monkeypatch.setenv(*arguments[0].split("="))
+    elif program == "python":
+        monkeypatch.setattr("sys.argv", arguments)
+        monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", Path("cache").resolve())
+        runpy.run_path(str(Path(arguments[0]).resolve()))
+    else:
+        assert program == "sceneprobe", f"No test runs: {line}"
+        printed = run(*arguments, input="t\n" * 2)
+        for pattern, words in PRINTS.items():
+            assert words in printed or not re.match(f"sceneprobe {pattern}", line), printed
 
 
 def run_python(block, request):
