@@ -11,14 +11,24 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 import pandas as pd
+import psutil
 
 from sceneprobe.exams.exam import Exam
 from sceneprobe.models.options import RunOptions
 from sceneprobe.models.prompts import choose_prompt
 from sceneprobe.models.run.plan import PictureFiles, plan
+
+
+class Server(NamedTuple):
+    client: httpx.Client
+    process: psutil.Process
+
+    def cpu_seconds(self) -> float:
+        return sum(self.process.cpu_times()[:2])
 
 
 def converted(source: Path, model: Path, folder: Path, precision: str) -> list[Path]:
@@ -34,20 +44,20 @@ def converted(source: Path, model: Path, folder: Path, precision: str) -> list[P
 
 
 @contextmanager
-def serving(source: Path, text: Path, tower: Path, threads: int) -> Iterator[httpx.Client]:
+def serving(source: Path, text: Path, tower: Path) -> Iterator[Server]:
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     # With one slot, each statement finds its view in the prefix cache.
-    options = f"--host 127.0.0.1 --port {port} --offline -c 1024 -np 1 -t {threads} --cache-ram 0 --log-disable"
+    options = f"--host 127.0.0.1 --port {port} --offline -c 1024 -np 1 -t 1 --cache-ram 0 --log-disable"
     command = [source / "build/bin/llama-server", "-m", text, "--mmproj", tower, *options.split()]
-    with subprocess.Popen(command) as server, httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300) as client:
+    with psutil.Popen(command) as server, httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300) as client:
         try:
             while not _is_ready(client):
                 if server.poll() is not None:
                     raise SystemExit("llama-server did not start.")
                 time.sleep(0.1)
-            yield client
+            yield Server(client, server)
         finally:
             server.kill()
 
@@ -58,8 +68,8 @@ def _is_ready(client: httpx.Client) -> bool:
     return False
 
 
-def answers(client: httpx.Client, exam: Exam) -> pd.DataFrame:
-    """One token for each statement, view by view, with the request's seconds and the tokens that it found cached."""
+def answers(server: Server, exam: Exam) -> pd.DataFrame:
+    """One token for each statement, view by view, with the server's CPU time and the tokens that it found cached."""
     prompt, rows = choose_prompt("chat", None), []
     for picture, asked in plan(exam, RunOptions(), PictureFiles()).groupby("picture", sort=False):
         picture.load().save(file := io.BytesIO(), "JPEG", quality=95)
@@ -67,8 +77,8 @@ def answers(client: httpx.Client, exam: Exam) -> pd.DataFrame:
         for row in asked.itertuples():
             content = [{"type": "image_url", "image_url": image}, {"type": "text", "text": prompt.around(row.text)}]
             body = {"messages": [{"role": "user", "content": content}], "max_tokens": 1, "temperature": 0}
-            start = time.perf_counter()
-            reply = client.post("/v1/chat/completions", json=body).raise_for_status().json()
+            start = server.cpu_seconds()
+            reply = server.client.post("/v1/chat/completions", json=body).raise_for_status().json()
             said, tokens = reply["choices"][0]["message"]["content"], reply["timings"]
-            rows.append((row.id, said, time.perf_counter() - start, tokens["prompt_n"], tokens["cache_n"]))
+            rows.append((row.id, said, server.cpu_seconds() - start, tokens["prompt_n"], tokens["cache_n"]))
     return pd.DataFrame(rows, columns=["id", "reply", "seconds", "computed", "cached"])

@@ -1,6 +1,6 @@
 """The time to a report card within 5 points: `score --within 5`, lmms-eval and llama.cpp's server, with SmolVLM.
 
-    python -m benchmarks.report_card WORKSPACE LLAMA_CPP
+    OMP_NUM_THREADS=1 python -m benchmarks.report_card WORKSPACE LLAMA_CPP
 
 WORKSPACE is that of benchmarks.real_results. LLAMA_CPP is llama.cpp's source tree (vendor/llama.cpp in the source
 archive of PyPI's llama-cpp-python 0.3.38), after
@@ -12,11 +12,12 @@ Whole runs would take hours, so each time is a count of statements times a measu
 - Counts. The exam is the default one of all the photographs. Each of its quartets takes the outcomes of a quartet of
   its category in SmolVLM's stored run, drawn at random. On these, `--within` decides where to stop, and the peers get
   the smallest `--size` that is as narrow in each category where `--within` got there. Counts are means of many draws.
-- Costs. Each tool is timed on views drawn at random from what it has to score, with all of their statements. No tool's
-  loading is counted. Sceneprobe has its defaults, and the peers bfloat16. None tiles.
+- Costs. Each tool's CPU time is taken on one thread, on views drawn from what it has to score, with all of their
+  statements. No tool's loading is counted. Sceneprobe has its defaults, and the peers bfloat16. None tiles.
 """
 
 import argparse
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -25,7 +26,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import polars as pl
-import torch
 
 from benchmarks import llama_cpp
 from benchmarks.real_results import PHOTOGRAPHS
@@ -102,10 +102,10 @@ def our_seconds(exam: Exam, steps: list[np.ndarray], chosen: np.ndarray, scorer,
     """Step by step, since a view that a later step returns to costs its part of the prompt again."""
     parts = [rows for step in steps if len(rows := np.intersect1d(step, chosen))]
     names = [part_of(exam, rows, f"step-{number}", workspace).name for number, rows in enumerate(parts)]
-    start = time.perf_counter()
+    start = time.process_time()
     for name in names:
         score(name, scorer, workspace=workspace)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def agreement(theirs: Run, ours: Run) -> str:
@@ -117,9 +117,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("workspace", type=Workspace)
     parser.add_argument("llama_cpp", type=Path)
-    parser.add_argument("--views", type=int, default=40, help="for Sceneprobe; the peers get half as many")
+    parser.add_argument("--views", type=int, default=60, help="for Sceneprobe; the peers get half as many")
     parser.add_argument("--draws", type=int, default=20)
     arguments = parser.parse_args()
+    if os.environ.get("OMP_NUM_THREADS") != "1":
+        raise SystemExit("Set OMP_NUM_THREADS=1: threads that wait for each other would count as work.")
     exam = build("report-card", slice=PHOTOGRAPHS, workspace=arguments.workspace)
     items, outcomes = Items(exam), stored_outcomes(Run("SmolVLM", Exam("capabilities", arguments.workspace)))
     view = numbered(items.select(pl.struct("image", "view")).to_series())
@@ -137,12 +139,12 @@ def main() -> None:
         theirs = part_of(exam, on_some_views(asked["peers"][0], view, arguments.views // 2), "peers", workspace)
         warm_up = part_of(exam, np.flatnonzero(items.group == items.group[-1]), "warm-up", workspace)
         files = llama_cpp.converted(arguments.llama_cpp, model, scratch / "gguf", "bf16")
-        with llama_cpp.serving(arguments.llama_cpp, *files, torch.get_num_threads()) as client:
-            _, replies = (llama_cpp.answers(client, each) for each in (warm_up, theirs))
+        with llama_cpp.serving(arguments.llama_cpp, *files) as server:
+            _, replies = (llama_cpp.answers(server, each) for each in (warm_up, theirs))
         if replies[["computed", "cached"]].sum(axis=1).min() > 2 * IMAGE_TOKENS:
             raise SystemExit("llama.cpp cut the images into tiles. Build it with benchmarks/llama_cpp.patch.")
         replies[["id", "reply"]].to_csv(scratch / "llama.csv", index=False)
-        (lmms_seconds,) = run_lmms_eval([theirs], model, scratch, len(replies), 1).values()
+        (lmms_seconds,) = run_lmms_eval([theirs], model, scratch, len(replies), 1, "process_time").values()
         scorer = load_scorer(model, device="cpu")
         score(warm_up.name, scorer, workspace=workspace)
         seconds = our_seconds(exam, draws[0].steps, ours, scorer, workspace)

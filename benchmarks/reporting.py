@@ -1,72 +1,78 @@
-"""Times reports, the dashboard and exports on 10 runs of a million statements.
+"""Times reports, the dashboard and exports on 10 runs of 100,000 statements, and of a million.
 
 python -m benchmarks.reporting [report] [dashboard] [export]
 """
 
-import resource
 import shutil
-import subprocess
 import sys
 import time
-from pathlib import Path
+from contextlib import chdir
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 
+from benchmarks import pages
+from benchmarks.large_graph import CACHE
+from benchmarks.watching import cost_of_command
+from sceneprobe.exams.exam import Exam
 from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.workspace import Workspace
+from testbed.browser import Dashboard, chromium
 from testbed.simulated import margins_of, quartet_rows, store_exam, store_run
 
-WORKSPACE = Workspace(Path(__file__).resolve().parents[1] / ".cache" / "bench" / "reporting", "embedded")
-STATEMENTS, PHOTOS, NOUNS, RUNS = 1_000_000, 50_000, 1500, 10
+SIZES, STATEMENTS_A_PHOTO, NOUNS, RUNS = (100_000, 1_000_000), 20, 1500, 10
+COMMANDS = (
+    "list",
+    "report exam",
+    "report exam --html report.html",
+    "report exam --classes",
+    "report other --trend",
+    "compare exam model0 model9",
+    "compare other checkpoint-9 --best",
+    "audit exam",
+)
 
 
-def prepare():
-    """One exam under two names, so that the dashboard has a second one to turn to."""
-    if (WORKSPACE.folder / "exams" / "other.parquet").exists():
-        return
-    rows = quartet_rows(STATEMENTS // 4, PHOTOS, CATEGORIES, nouns=[f"noun{number}" for number in range(NOUNS)])
+def prepared(statements):
+    """One exam under two names. On the second, the runs are the checkpoints of a training."""
+    workspace = Workspace(CACHE / f"reporting-{statements}", "embedded")
+    if (workspace.folder / "runs" / "other" / f"checkpoint-{RUNS - 1}.parquet").exists():
+        return workspace
+    nouns = [f"noun{number}" for number in range(NOUNS)]
+    rows = quartet_rows(statements // 4, statements // STATEMENTS_A_PHOTO, CATEGORIES, nouns=nouns)
     # Real ids are hashes, which neither compress nor sort as counters do.
     rows = rows.with_columns(
         pl.col("id", "group", "pair", "quartet").hash().cast(pl.String).str.slice(-16).str.pad_start(16, "0")
     )
-    exam = store_exam(rows, WORKSPACE)
-    for number in range(RUNS):
-        skill = np.where(rows["side"] < 15, 0.3, 0.5 + number / 10)
-        store_run(exam, rows, margins_of(rows, skill, number, 0.3, 0.3), f"model{number}")
-    shutil.copytree(WORKSPACE.folder / "runs" / "exam", WORKSPACE.folder / "runs" / "other", dirs_exist_ok=True)
+    exam = store_exam(rows, workspace)
     shutil.copy(exam.path, exam.path.with_stem("other"))
+    for number in range(RUNS):
+        margins = margins_of(rows, np.where(rows["side"] < 15, 0.3, 0.5 + number / 10), number, 0.3, 0.3)
+        store_run(exam, rows, margins, f"model{number}")
+        store_run(Exam("other", workspace), rows, margins, f"checkpoint-{number}", step=number)
+    return workspace
 
 
-def seconds(*arguments):
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "sceneprobe", "--workspace", WORKSPACE.folder, *arguments]
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - start
+def time_command(workspace, *arguments):
+    cost = cost_of_command("--workspace", workspace.folder, *arguments)
+    print(f"{' '.join(arguments[:4])}: {cost.seconds:.1f} s, {cost.gigabytes:.1f} GB", flush=True)
 
 
-def time_report():
-    print(f"report: {seconds('report', 'exam'):.1f} s (target 10)")
-    print(f"compare: {seconds('compare', 'exam', 'model0', 'model9'):.1f} s")
-    print(f"audit: {seconds('audit', 'exam'):.1f} s")
+def time_report(workspace):
+    with TemporaryDirectory() as folder, chdir(folder):
+        for command in COMMANDS:
+            time_command(workspace, *command.split())
 
 
-def time_export():
-    with TemporaryDirectory() as folder:
-        print(f"export: {seconds('export', 'exam', Path(folder, 'exam.jsonl')):.1f} s")
+def time_export(workspace):
+    with TemporaryDirectory() as folder, chdir(folder):
+        time_command(workspace, "export", "exam", "exam.jsonl")
 
 
-def time_dashboard():
-    from testbed.browser import Dashboard, chromium
-
-    def measure(name, act, then):
-        start = time.perf_counter()
-        act()
-        # Playwright's own waits look less and less often, up to a second apart.
-        while not dashboard.text(then).is_visible() or dashboard.is_running():
-            time.sleep(0.03)
-        print(f"{name}: {time.perf_counter() - start:.2f} s", flush=True)
+def time_dashboard(workspace):
+    def measure(*step):
+        pages.measure(dashboard, *step)
 
     def opening(path):
         return lambda: page.goto(f"{dashboard.address}/{path}")
@@ -76,7 +82,7 @@ def time_dashboard():
 
     with chromium() as browser:
         start = time.perf_counter()
-        with Dashboard(WORKSPACE, browser) as dashboard:
+        with Dashboard(workspace, browser) as dashboard:
             page = dashboard.page
             print(f"from the command to its address: {time.perf_counter() - start:.2f} s")
             print("Pages, each for the first time and to its end (target 2)")
@@ -88,7 +94,7 @@ def time_dashboard():
             measure("  failures", following("size small"), "witness: ")
             measure("  likely wrong labels", dashboard.option("Show", "likely wrong labels").click, "disputes")
             measure("  overview, loaded again", opening(""), "Limits")
-            measure("  overview of another exam", dashboard.option("Exam", "other").click, "score other")
+            measure("  overview of a training", dashboard.option("Exam", "other").click, "score other")
             print("Filters (target 1)")
             measure("  split by size", dashboard.option("Split by", "size").click, "medium")
             measure("  another metric", dashboard.option("Metric", "auc").click, "Auc by size")
@@ -96,18 +102,18 @@ def time_dashboard():
             dashboard.settle()
             measure("  large things, half of the exam", dashboard.option("Size", "large").click, "size: large")
             measure("  one category", dashboard.option("Category", "color").click, "category: color")
-        with Dashboard(WORKSPACE, browser) as dashboard:
+        with Dashboard(workspace, browser) as dashboard:
             page = dashboard.page
             measure("After a new start, a link to all metrics", opening("?tab=all+metrics"), "calibrated")
-            measure("  and those of another exam", dashboard.option("Exam", "other").click, "other: 1,000,000")
-            dashboard.choose("Also filter by", "size", "other: 1,000,000")
+            measure("  and those of another exam", dashboard.option("Exam", "other").click, "checkpoint-9")
+            dashboard.choose("Also filter by", "size", "checkpoint-9")
             dashboard.settle()
             measure("  filtered to half of it", dashboard.option("Size", "large").click, "size: large")
 
 
 if __name__ == "__main__":
-    prepare()
     parts = {"report": time_report, "export": time_export, "dashboard": time_dashboard}
-    for part in sys.argv[1:] or parts:
-        parts[part]()
-    print(f"peak memory of a command: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20:.1f} GB")
+    for size in SIZES:
+        print(f"{size:,} statements")
+        for part in sys.argv[1:] or parts:
+            parts[part](prepared(size))

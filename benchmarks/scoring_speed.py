@@ -63,11 +63,13 @@ def timing_exams(source: Workspace, views: int, workspace: Workspace) -> list[Ex
     ]
 
 
-def run_lmms_eval(exams: list[Exam], model: Path, scratch: Path, limit: int, batch: int) -> dict[str, float]:
+def run_lmms_eval(
+    exams: list[Exam], model: Path, scratch: Path, limit: int, batch: int, clock: str = "perf_counter"
+) -> dict[str, float]:
     python = subprocess.check_output([ROOT / "scripts/install-lmms-eval.sh"], text=True).strip()
     for exam in exams:
         export(exam.name, scratch / "tasks" / exam.name, "lmms-eval", workspace=exam.workspace)
-    command = [python, ROOT / "benchmarks/lmms_eval_timed.py", scratch / "seconds.json", "--model", "lfm2_5_vl"]
+    command = [python, ROOT / "benchmarks/lmms_eval_timed.py", scratch / "seconds.json", clock, "--model", "lfm2_5_vl"]
     command += ["--model_args", f"pretrained={model},device=cpu", "--batch_size", str(batch), "--limit", str(limit)]
     command += ["--tasks", ",".join(map(task_name, exams)), "--include_path", scratch / "tasks"]
     command += ["--log_samples", "--output_path", scratch / "logs"]

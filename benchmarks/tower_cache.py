@@ -3,7 +3,8 @@
     python -m benchmarks.tower_cache WORKSPACE
 
 WORKSPACE is that of benchmarks.real_results. The model first scores an exam of a few of its photographs. Each case then
-runs with that cache and without any. No margin is reused, and loading the model is not counted.
+runs with that cache and without any.
+No margin is reused. Times are CPU time on one thread, without loading the model.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
 from safetensors.torch import load_file, save_file
 
 from benchmarks.report_card import part_of
@@ -37,9 +39,9 @@ def timed(exam: Exam, model: Path, **options: object) -> tuple[float, np.ndarray
     shutil.rmtree(exam.workspace.folder / "scores", ignore_errors=True)
     scorer = load_scorer(model, device="cpu", **options)
     scorer.load()
-    start = time.perf_counter()
+    start = time.process_time()
     (run,) = score(exam.name, scorer, name="run", replace=True, workspace=exam.workspace)
-    return time.perf_counter() - start, run.scores()["margin"].to_numpy()
+    return time.process_time() - start, run.scores()["margin"].to_numpy()
 
 
 def views_of(exam: Exam) -> set[str]:
@@ -55,6 +57,7 @@ def main() -> None:
     parser.add_argument("workspace", type=Workspace)
     parser.add_argument("--photographs", type=int, default=16)
     arguments = parser.parse_args()
+    torch.set_num_threads(1)
     chosen = PHOTOGRAPHS.format(arguments.photographs)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
