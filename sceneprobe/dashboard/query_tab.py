@@ -22,11 +22,13 @@ from sceneprobe.graphdb.datasets import PHRASE_TABLES
 from sceneprobe.graphdb.graph import Rows
 from sceneprobe.graphdb.image_graph import read_images
 from sceneprobe.graphdb.queries import ROWS, Recipe, query_rows, recipes
+from sceneprobe.graphdb.statistics import stats
 from sceneprobe.scenes.tables import SLOTS
 from sceneprobe.workspace import Workspace
 
 PAGE = 25
 SECONDS_A_RECIPE = 0.5
+MOST_IMAGES_TRIED = 5000  # A larger graph is likely to have what every recipe looks for, and slow to try them on.
 
 
 def show() -> None:
@@ -87,14 +89,15 @@ def _fitting_recipes() -> list[Recipe]:
         try:
             return query_rows(f"{cypher} LIMIT 2", seconds=SECONDS_A_RECIPE, limit=2, workspace=None).values
         except SceneprobeError:
-            return None  # Too slow to try, which takes a large graph, and that is likely to have such things.
+            return None
 
+    held = stats()
     own = [
         Recipe(
             f"Images of {name}",
             f"MATCH (d:Dataset)-[:CONTAINS]->(i:Image)\nWHERE d.name = {cypher_string(name)}\nRETURN i",
         )
-        for (name,) in rows("MATCH (d:Dataset) RETURN d.name AS name ORDER BY name") or []
+        for name in sorted(held["datasets"])[:2]
     ]
     for (name,) in rows("MATCH (e:Entity) RETURN DISTINCT e.name") or []:
         own.append(Recipe(f"Every {name}", f"MATCH (e:Entity {{name: {cypher_string(name)}}})\nRETURN e"))
@@ -105,7 +108,8 @@ def _fitting_recipes() -> list[Recipe]:
                 f"MATCH ()-[r:RELATION {{predicate: {cypher_string(name)}}}]->()\nRETURN r",
             )
         )
-    return [*own, *(recipe for recipe in recipes() if rows(recipe.cypher) != [])]
+    is_large = held["images"] > MOST_IMAGES_TRIED
+    return [*own, *(recipe for recipe in recipes() if is_large or rows(recipe.cypher) != [])]
 
 
 def _show_rows(cypher: str) -> None:

@@ -89,19 +89,23 @@ def build(
         return write_exam(name, _tables(task, held["categories"], manifest, progress), manifest, workspace, replace)
 
 
-def candidates(size: int = 2000, *, workspace: Workspace | None = None) -> pa.Table:
+def candidates(size: int = 2000, images: set[str] | None = None, *, workspace: Workspace | None = None) -> pa.Table:
     """The rows of quartets that enter exams once a person has confirmed the phrases that decide them."""
     workspace = workspace or Workspace()
     with _opened(workspace) as graph:
-        task = _task(graph, workspace, BuildOptions(size=size), candidates=True)
+        task = _task(graph, workspace, BuildOptions(size=size), _slice_of(images), candidates=True)
         return located(to_table(list(_rows(task))), _datasets(graph), workspace)
 
 
 def count_statements(images: set[str] | None = None, *, workspace: Workspace | None = None) -> dict[str, int]:
     """By category, those that a default exam would have, of all images or of those with these keys."""
-    workspace, chosen = workspace or Workspace(), None if images is None else Slice(images, set(), set())
+    workspace, chosen = workspace or Workspace(), _slice_of(images)
     with _opened(workspace) as graph:
         return dict(Counter(row.category for row in _rows(_task(graph, workspace, BuildOptions(), chosen))))
+
+
+def _slice_of(images: set[str] | None) -> Slice | None:
+    return None if images is None else Slice(images, set(), set())
 
 
 @contextmanager

@@ -175,8 +175,10 @@ def test_a_candidate_enters_exams_while_agreement_with_all_of_its_rows_stands(gr
 
 
 def test_a_candidate_that_is_unclear_is_set_aside(workspace, tmp_path):
+    import_scenes(render(tmp_path / "unseen", 2, pixels=False))
+    assert Sitting(workspace).items("check") == []
     import_candidates(tmp_path, workspace)
-    assert len(judge_candidates(workspace, "unclear").steps) < 4
+    assert 0 < len(judge_candidates(workspace, "unclear").steps) < 4
     assert "activity" not in count_statements()
     assert len(candidates()) == 0
 

@@ -17,6 +17,7 @@ from sceneprobe.exams.checks import VERDICTS, agrees, check_key, edition_of, ran
 from sceneprobe.exams.decisions import Decision, standing
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.statement import short_hash
+from sceneprobe.graphdb import open_graph
 from sceneprobe.workspace import Workspace
 
 AT_A_TIME = 200
@@ -98,7 +99,13 @@ def _sample(exam: Exam, settled: Settled) -> list[SampledStatement]:
 
 
 def _candidates(settled: Settled, workspace: Workspace) -> list[SampledStatement]:
-    rows = pl.DataFrame(generators.candidates(workspace=workspace)).filter(pl.col("image_path").is_not_null())
+    # Images without a file can't be checked, and would take the search's time and its places.
+    with open_graph(workspace) as graph:
+        catalogue = graph.read("exams/catalogue")
+    if not (pictured := set(catalogue.drop_nulls("path")["key"])):
+        return []
+    images = pictured if len(pictured) < len(catalogue) else None
+    rows = pl.DataFrame(generators.candidates(images=images, workspace=workspace))
     quartets: defaultdict[str, list[list[Row]]] = defaultdict(list)  # by the id of a row, which several may share
     found: dict[str, tuple[int, str, SampledStatement]] = {}
     number = 0
