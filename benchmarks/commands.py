@@ -59,17 +59,20 @@ def cells(usual, large):
 @click.command(help=__doc__)
 @click.argument("engine", type=click.Choice(["embedded", "neo4j"]))
 @click.argument("kinds", nargs=-1, type=click.Choice(list(SETS)))
-def main(engine, kinds):
+@click.option("--only", type=click.Choice(["command", "python"]), help="Time one interface.")
+def main(engine, kinds, only):
     with tempfile.TemporaryDirectory() as home:
         server = Neo4jServer(Path(home), heap="2g", page_cache="1g") if engine == "neo4j" else None
         with running(server) if server else nullcontext():
             for kind in kinds or SETS:
                 sizes = SETS[kind].usual, 10 * SETS[kind].usual
-                commands, calls = ([afresh(server, kind, n, way) for n in sizes] for way in (False, True))
+                ways = [only] if only else ["command", "python"]
+                found = [[afresh(server, kind, n, way == "python") for n in sizes] for way in ways]
                 heading = f"{sizes[0]:>8,}{sizes[1]:>8,} ratio    GB"
-                print(f"{kind:<24}{'command, seconds':^28}{'Python, seconds':^28}\n{'':<24}{heading * 2}")
-                for title in commands[0]:
-                    row = (cells(*(costs.get(title) for costs in way)) for way in (commands, calls))
+                print(f"{kind:<24}{''.join(f'{way}, seconds'.center(28) for way in ways)}")
+                print(f"{'':<24}{heading * len(ways)}")
+                for title in found[0][0]:
+                    row = (cells(*(costs.get(title) for costs in way)) for way in found)
                     print(f"{title:<24}{''.join(row)}", flush=True)
 
 

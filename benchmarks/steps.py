@@ -58,7 +58,7 @@ def write_answers(exam, file, weak_on="color"):
 
 
 def graph_steps(images):
-    file, size = large_file(images), 5 * images
+    file, size, few = large_file(images), 2 * images, images // 5
     importing = f"import {shlex.quote(str(file))} --dataset large", lambda: sp.import_scenes(file, dataset="large")
     yield on_files("--help", "--help", None)
     yield on_graph("import", *importing)
@@ -67,9 +67,10 @@ def graph_steps(images):
     yield on_graph("query", f'query "{COUNTS}"', lambda: sp.query(COUNTS))
     yield on_graph("build", f"build exam --size {size}", lambda: sp.build("exam", size=size))
     for name, kind in (("hops", "complexity"), ("crops", "clean")):
-        command = f"build {name} --kind {kind} --size {images}"
-        yield on_graph(f"build {kind}", command, lambda name=name, kind=kind: sp.build(name, kind=kind, size=images))
-    yield on_graph("build --slice", f'build men --slice "{MEN}"', lambda: sp.build("men", slice=MEN))
+        command = f"build {name} --kind {kind} --size {few}"
+        yield on_graph(f"build {kind}", command, lambda name=name, kind=kind: sp.build(name, kind=kind, size=few))
+    command = f'build men --slice "{MEN}" --size {few}'
+    yield on_graph("build --slice", command, lambda: sp.build("men", slice=MEN, size=few))
     yield on_files("audit", "audit exam", lambda: sp.audit("exam"))
     yield on_files("audit, complexity", "audit hops", lambda: sp.audit("hops"))
     command = f"score exam hops --blind --model {shlex.quote(JUDGE)} --name a"
@@ -95,8 +96,8 @@ def graph_steps(images):
     yield on_graph("build --split", command, lambda: sp.build("test", split="test", size=images))
     write_answers("test", "c.jsonl")
     sp.import_answers("test", "c.jsonl")
-    command = f"training-data lessons --for test --size {images}"
-    yield on_graph("training-data", command, lambda: sp.build_training("lessons", "test", size=images))
+    command = f"training-data lessons --for test --size {few}"
+    yield on_graph("training-data", command, lambda: sp.build_training("lessons", "test", size=few))
     yield on_files("build --from", "build theirs --from exam.jsonl", lambda: sp.build_from("theirs", "exam.jsonl"))
     yield on_graph("graph backup", "graph backup graph.zip", lambda: inner("graphdb.backups").backup("graph.zip"))
     yield on_graph("graph bulk", "graph bulk bulk", lambda: inner("graphdb.neo4j.bulk").write_bulk_files("bulk"))
@@ -105,7 +106,7 @@ def graph_steps(images):
 
 
 def box_steps(images):
-    folder, size = yolo_folder(10 * images), 2 * images
+    folder, size = yolo_folder(10 * images), images
     command = f"import {shlex.quote(str(folder))} --exhaustive"
     yield on_graph("import, YOLO", command, lambda: sp.import_scenes(folder, exhaustive=True))
     yield on_graph("build, from boxes", f"build exam --size {size}", lambda: sp.build("exam", size=size))
@@ -115,7 +116,7 @@ def box_steps(images):
 
 
 def picture_steps(images):
-    size, questions, model = 10 * images, 2 * images, f"--model {shlex.quote(JUDGE)}"
+    size, questions, model = 5 * images, 2 * images, f"--model {shlex.quote(JUDGE)}"
     yield on_graph("render", f"render scenes --count {images}", lambda: sp.render("scenes", images))
     yield on_graph("import, with files", "import scenes", lambda: sp.import_scenes("scenes"))
     yield on_graph("build, rendered", f"build exam --size {size}", lambda: sp.build("exam", size=size))
