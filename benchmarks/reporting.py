@@ -45,6 +45,9 @@ def prepared(statements):
     rows = rows.with_columns(
         pl.col("id", "group", "pair", "quartet").hash().cast(pl.String).str.slice(-16).str.pad_start(16, "0")
     )
+    # A class is a noun with its value, and real exams have some thousands.
+    value = pl.format("value{}", 2 * (pl.col("number") % 2) + pl.col("row_in_quartet") % 2)
+    rows = rows.with_columns(phrases=pl.concat_arr("concept", pl.lit("is"), value).reshape((-1, 1, 3)))
     exam = store_exam(rows, workspace)
     shutil.copy(exam.path, exam.path.with_stem("other"))
     for number in range(RUNS):

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table as RichTable
 from rich.text import Text
 
 from sceneprobe.analysis.display.tables import Table
@@ -25,18 +24,27 @@ def print_tables(tables: Iterable[Table]) -> None:
     for table in tables:
         console.print(Text(spelled_out(table.title), "bold"), soft_wrap=True)
         for part in _fitting(table, console.width if console.is_terminal else 160):
-            grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-            for place, name in enumerate(part.header):
-                grid.add_column(Text(spelled_out(name)), justify="left" if place < part.text_columns else "right")
-            for row in part.rows:
-                grid.add_row(*(Text(spelled_out(cell)) for cell in row))
+            header, *rows = _aligned(part)
             # As wide as it needs: a figure that is cut short is worse than a line that wraps.
-            Console(width=1000, highlight=False).print(grid)
+            console.print(Text(header, "bold"), soft_wrap=True)
+            console.file.write("\n".join([("-" if console.options.ascii_only else "─") * cell_len(header), *rows, ""]))
         for note in table.notes:
             # Prose breaks between words on a screen. A command stays on one line, so that it can be copied.
             whole = not console.is_terminal or "sceneprobe " in note
             console.print(Text(spelled_out(note), "dim" if table.rows else ""), soft_wrap=whole)
         console.print()
+
+
+def _aligned(table: Table) -> list[str]:
+    """Its header and rows as lines. rich's own tables take a second for every 5,000 rows."""
+    columns = []
+    for place, column in enumerate(zip(table.header, *table.rows, strict=True)):
+        cells = [spelled_out(cell) for cell in column]
+        widths = [cell_len(cell) for cell in cells]
+        widest, is_text = max(widths), place < table.text_columns
+        gaps = (" " * (widest - width) for width in widths)
+        columns.append([cell + gap if is_text else gap + cell for cell, gap in zip(cells, gaps, strict=True)])
+    return ["  ".join(line) for line in zip(*columns, strict=True)]
 
 
 def _fitting(table: Table, width: int) -> Iterable[Table]:
