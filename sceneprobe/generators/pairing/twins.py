@@ -52,7 +52,7 @@ class Twins:
             lines = self._waiting[frame]
             for sighting in new:
                 lines.setdefault((sighting.claim, sighting.instance.holds), []).append(sighting)
-            if len(lines) > 1:
+            if len(lines) > 1 and not _is_outside_the_slice(lines):
                 quartets += self._paired(new, lines)
             for line in lines.values():
                 line[:] = sorted((each for each in line if not each.used), key=_RANK)[-MOST_WAITING:]
@@ -67,8 +67,10 @@ class Twins:
                 line[:] = sorted((each for each in line if not each.used and each.can_be_stated), key=_RANK)
             offers = []
             tried: set[int] = set()
+            filled = {claim for (claim, holds), line in lines.items() if holds and line}
+            starting = {claim for claim in filled if any(each.starts for each in lines[claim, True])}
             for a in (each for each in new if not each.used and each.instance.holds and each.can_be_stated):
-                others = [each for each in alternatives(a.claim) if lines[each[1], True]]
+                others = [each for each in alternatives(a.claim) if each[1] in (filled if a.starts else starting)]
                 # The hardest twins go first, before easier ones have taken their images.
                 others = [each for each in others if number or each[0] == others[0][0]]
                 if len(others) > breadth:
@@ -103,6 +105,12 @@ class Twins:
             if not (a.used or b.used) and self._called_false.isdisjoint(called_false):
                 self._called_false |= called_false
                 yield _taken(sorted((first, second), key=lambda each: each[0].claim.phrases()))
+
+
+def _is_outside_the_slice(lines: Lines) -> bool:
+    """Then none of the others need be judged."""
+    every = [each for line in lines.values() for each in line]
+    return not all(each.starts for each in every) and not any(each.starts and each.can_be_stated for each in every)
 
 
 def _as_twins(a: Sighting, b: Sighting, most_unlike: float) -> tuple[Shown, Shown] | None:
