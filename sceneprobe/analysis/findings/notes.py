@@ -1,6 +1,7 @@
 """What a reader must know before trusting a report's figures."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -58,7 +59,7 @@ def training_note(exam: Exam) -> list[str]:
     if not any(map(_PUBLIC.search, exam.manifest["datasets"])):
         return []  # without reading the rows
     public = sorted(name for name in exam.datasets() if _PUBLIC.search(name))
-    return [f"Many models were trained on the images of {' and '.join(public)}."] if public else []
+    return [f"Many models were trained on the images of {in_words(public)}."] if public else []
 
 
 def identity_note(exam: Exam) -> list[str]:
@@ -85,3 +86,7 @@ def _run_notes(results: Results, run: str) -> list[str]:
     counts = {finding: int((rows & results.chosen).sum()) for finding, rows in findings.items()}
     total = int(results.chosen.sum())
     return [f"{run}: {count:,} of {total:,} statements {finding}." for finding, count in counts.items() if count]
+
+
+def in_words(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

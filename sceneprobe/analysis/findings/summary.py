@@ -1,6 +1,6 @@
 """A report's opening, in plain words: what each model sees, what it doesn't, what changed, and what can't be said."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 
 import polars as pl
@@ -10,7 +10,7 @@ from sceneprobe.analysis.figures.results import OVERALL, Results
 from sceneprobe.analysis.findings.classes import COMMON, classes_in
 from sceneprobe.analysis.findings.comparison import compare_runs
 from sceneprobe.analysis.findings.leaderboard import SATURATED, leaderboard, saturated
-from sceneprobe.analysis.findings.notes import absent_categories
+from sceneprobe.analysis.findings.notes import absent_categories, in_words
 from sceneprobe.analysis.findings.trend import series_in
 from sceneprobe.errors import SceneprobeError
 
@@ -54,10 +54,6 @@ def summary_of(results: Results, figures: pl.DataFrame, limits: pl.DataFrame) ->
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
-def in_words(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
 def _best_of_each_model(results: Results, ranked: list[str]) -> list[str]:
     """The checkpoints of a training count as one model, and so do a run and its repeats with shots."""
     trainings = {run: name for name, runs in series_in(results).items() for run in runs}
@@ -99,7 +95,8 @@ def _abilities(run: str, figures: pl.DataFrame) -> str:
     enough = figures.filter(pl.col("statements") >= ENOUGH_STATEMENTS).sort("value", descending=True)
     kinds = {
         "does well on": well,
-        "beats guessing, with many mistakes, on": ~well & (low > CHANCE),
+        "seems to do well, though the figure is rough, on": (pl.col("value") >= WELL) & ~well & (low > CHANCE),
+        "beats guessing, with many mistakes, on": (pl.col("value") < WELL) & (low > CHANCE),
         "is no better than guessing on": (low <= CHANCE) & (high >= CHANCE) & (high < USEFUL),
         "is worse than guessing on": high < CHANCE,
         "would need more statements to be judged on": (low <= CHANCE) & (high >= USEFUL),

@@ -41,6 +41,8 @@ def test_a_small_exam_claims_neither_a_lead_nor_blindness(workspace):
     ranking, one, *_ = summary("exam", workspace=workspace)["exam"]
     assert "can't tell it apart overall from the next" in ranking
     assert one == "one would need more statements to be judged on color (58%)."
+    store_run(exam, rows, margins_of(rows, np.where(rows["number"] < 11, 99, -99)), "third")
+    assert summary("exam", workspace=workspace)["exam"][1].endswith("though the figure is rough, on color (92%).")
 
 
 def test_the_opening_says_what_more_phrases_and_shots_change(workspace):
