@@ -1,6 +1,6 @@
 """The whole loop on a real model: probe it, build training data, tune it with LoRA through TRL, and test the result.
 
-    python -m benchmarks.fixing FOLDER [--budget 1000 --examples 400 --test-size 240]
+    python -m benchmarks.fixing FOLDER [--budget 2000 --examples 320 --test-size 240]
 
 The model is probed on rendered scenes, and tuned on those and on some photographs. It is tested on scenes of another
 seed, and on other photographs. The photographs are from ../shared/data. The defaults suit a CPU. It resumes.
@@ -27,8 +27,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--scenes", type=int, default=600)
-    parser.add_argument("--budget", type=int, default=1000)
-    parser.add_argument("--examples", type=int, default=400)
+    parser.add_argument("--budget", type=int, default=2000)
+    parser.add_argument("--examples", type=int, default=320)
     parser.add_argument("--test-size", type=int, default=240)
     arguments = parser.parse_args()
     folder = arguments.folder.resolve()
