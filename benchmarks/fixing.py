@@ -1,9 +1,10 @@
 """The whole loop on a real model: probe it, build training data, tune it with LoRA through TRL, and test the result.
 
-    python -m benchmarks.fixing FOLDER [--budget 2000 --examples 320 --test-size 240]
+    python -m benchmarks.fixing FOLDER [--budget 1000 --examples 320 --test-size 240]
 
 The model is probed on rendered scenes, and tuned on those and on some photographs. It is tested on scenes of another
 seed, and on other photographs. The photographs are from ../shared/data. The defaults suit a CPU. It resumes.
+If the probe confirms no weak spot, the model is tuned on its likeliest suspect.
 """
 
 import argparse
@@ -27,7 +28,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--scenes", type=int, default=600)
-    parser.add_argument("--budget", type=int, default=2000)
+    parser.add_argument("--budget", type=int, default=1000)
     parser.add_argument("--examples", type=int, default=320)
     parser.add_argument("--test-size", type=int, default=240)
     arguments = parser.parse_args()
@@ -43,10 +44,11 @@ def main() -> None:
     print(
         probed.weak_spots[["slice", "value", "low", "high", "expected", "statements"]].round(3).to_string(), flush=True
     )
+    weakest = probed.run.manifest["suspect"] or probed.weak_spots["conditions"][0]
     if not (folder / "data").exists():
         sceneprobe.import_scenes(DATA / "visual-genome", workspace=seen)
         training = sceneprobe.build_training(
-            "training", "test", probed.run.name, size=arguments.examples, workspace=seen
+            "training", "test", probed.run.name, size=arguments.examples, unconfirmed=True, workspace=seen
         )
         print(training.manifest["training"], training.frame()["dataset"].value_counts().to_dict(), flush=True)
         sceneprobe.export("training", folder / "data", "trl", workspace=seen)
@@ -59,7 +61,7 @@ def main() -> None:
         sceneprobe.import_scenes(
             sceneprobe.render(folder / "other-scenes", arguments.scenes // 5, seed=1), workspace=unseen
         )
-        conditions, categories = selectable(probed.weak_spots["conditions"][0], Items(probed.run.exam))
+        conditions, categories = selectable(weakest, Items(probed.run.exam))
         options = fresh_options(conditions, probed.run.exam, categories)
         chosen = {option: options[option] for option in ("categories", "slice") if option in options}
         sceneprobe.build("weakest", size=arguments.test_size // 2, workspace=unseen, **chosen)

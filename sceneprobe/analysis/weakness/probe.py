@@ -83,7 +83,8 @@ def probe(
             spots += denied_classes(items, spots, scored, np.heaviside(sample.margin[scored], 0))
         chosen = planned.iloc[scored]
         unasked = set(margins.missing(chosen)["key"]) - margins.problems.keys()
-        (run,) = pending.write([chosen[~chosen["key"].isin(unasked)]], {"budget": budget, "weak_spots": spots})
+        results = {"budget": budget, "weak_spots": spots, "suspect": None if spots else search.likeliest}
+        (run,) = pending.write([chosen[~chosen["key"].isin(unasked)]], results)
     found = [described(spot, items, run.name, None, int(search.eligible.sum())) for spot in spots]
     tokens = {part: counted[part] for part in ("prompt", "reply")} if (counted := margins.model.tokens) else None
     return Probed(run, sample.statements, margins.asked, tokens, pd.DataFrame(found, columns=WEAK_SPOT_COLUMNS))

@@ -9,7 +9,7 @@ import numpy as np
 from sceneprobe.analysis.figures.sampling import PairSample
 from sceneprobe.analysis.weakness.confirmation import Confirmation, Suspect, confirmable, isolated, sides
 from sceneprobe.analysis.weakness.disputes import most_disputed
-from sceneprobe.analysis.weakness.slices import SliceTable
+from sceneprobe.analysis.weakness.slices import Conditions, SliceTable
 from sceneprobe.analysis.weakness.suspects import LEAST_ODDS, Step, explain, tally_of
 
 ROUNDS = 40
@@ -30,6 +30,7 @@ class BudgetedSearch:
         self.sample, self.table = sample, table
         self._searched, self._confirming = sides(sample.items, np.flatnonzero(table.cell >= 0))
         self.eligible = confirmable(self.table, self._confirming)
+        self.likeliest: Conditions | None = None  # of the suspects, confirmed or not
 
     def run(self, budget: int) -> list[dict[str, Any]]:
         """The confirmed weak spots, for at most `budget` statements."""
@@ -39,6 +40,7 @@ class BudgetedSearch:
         room = (budget - self.sample.statements) // 2
         steps = sorted(self._explanation(LEAST_ODDS)[:-1], key=lambda step: -step.log_odds.max())
         steps = steps[: max(1, room // FEWEST_PAIRS_A_SUSPECT - 1)]
+        self.likeliest = self.table.conditions[steps[0].best] if steps else None
         fit = np.cumsum([_pairs_to_confirm(step) for step in steps]) <= room
         firm = [step.log_odds.max() >= np.log(FIRM_ODDS) for step in steps]
         return self.confirm([step.best for step in steps[: max(1, fit.sum(), sum(firm))]], room)

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.weakness.queries import fresh_exam_command, fresh_options, selectable
+from sceneprobe.analysis.weakness.slices import slice_name
 from sceneprobe.analysis.weakness.spots import weak_spots_in
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, write_exam
@@ -36,13 +37,15 @@ def build_training(
     *,
     size: int = DEFAULT_SIZE,
     others: float = DEFAULT_OTHERS,
+    unconfirmed: bool = False,
     replace: bool = False,
     workspace: Workspace | None = None,
 ) -> Exam:
     """Builds the exam `name` for the weak spots that `run`, a score or a probe, has on the exam `test`.
 
     The weak spots get equal parts. The share `others` is of everything else, so that a model doesn't forget it: in
-    equal parts for each data set, and within it for each category.
+    equal parts for each data set, and within it for each category. With `unconfirmed`, a probe that confirmed
+    nothing gives its likeliest suspect.
     """
     exam = Exam(test, workspace or Workspace())
     if checked_name(name, "an exam") == test:
@@ -52,7 +55,7 @@ def build_training(
     if size < 4:
         raise SceneprobeError(f"The size is {size}, and a quartet alone has 4 statements.")
     scored = _only_run(exam) if run is None else Run(run, exam)
-    spots, items = _weak_spots(scored), Items(exam)
+    spots, items = _weak_spots(scored, unconfirmed), Items(exam)
     wanted = round(size * (1 - others))
     supplies = {}
     for spot in spots:
@@ -91,16 +94,20 @@ def _only_run(exam: Exam) -> Run:
     raise SceneprobeError(f'The exam "{exam.name}" has {len(names)} runs. {advice}')
 
 
-def _weak_spots(run: Run) -> list[dict[str, Any]]:
+def _weak_spots(run: Run, unconfirmed: bool) -> list[dict[str, Any]]:
     exam = run.exam
     spots = run.manifest["weak_spots"] if run.manifest.get("probe") else weak_spots_in(Results(exam, [run.name]))
-    if not spots:
-        command = fresh_exam_command({}, exam, name="training")
-        advice = "A probe with a larger --budget may find one. " if run.manifest.get("probe") else ""
-        raise SceneprobeError(
-            f'"{run.name}" has no confirmed weak spot on "{exam.name}". {advice}To train on everything: {command}'
-        )
-    return spots
+    if spots:
+        return spots
+    advice = "A probe with a larger --budget may find one. " if run.manifest.get("probe") else ""
+    if suspect := run.manifest.get("suspect"):
+        if unconfirmed:
+            return [{"slice": f"{slice_name(suspect)} (not confirmed)", "conditions": suspect}]
+        advice += f"To train on its likeliest suspect, {slice_name(suspect)}, add --unconfirmed. "
+    command = fresh_exam_command({}, exam, name="training")
+    raise SceneprobeError(
+        f'"{run.name}" has no confirmed weak spot on "{exam.name}". {advice}To train on everything: {command}'
+    )
 
 
 def _others(

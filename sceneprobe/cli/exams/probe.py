@@ -26,6 +26,7 @@ def command(exam: str, model: str, budget: int, as_json: bool, workspace: Worksp
     """
     from sceneprobe.analysis.display import formats, tables
     from sceneprobe.analysis.weakness.probe import probe
+    from sceneprobe.analysis.weakness.slices import slice_name
 
     probed = probe(exam, model, budget, workspace=workspace, **given_flags(flags))
     spots = probed.weak_spots.astype(object).where(probed.weak_spots.notna(), None).to_dict("records")
@@ -38,5 +39,8 @@ def command(exam: str, model: str, budget: int, as_json: bool, workspace: Worksp
     if not spots:
         table = table._replace(notes=["None was confirmed. A larger budget or exam can show smaller weaknesses."])
     formats.print_tables([table])
+    command = f"sceneprobe training-data training --for {exam} --run {shlex.quote(probed.run.name)}"
     if spots:
-        advise(f"Next: sceneprobe training-data training --for {exam} --run {shlex.quote(probed.run.name)}")
+        advise(f"Next: {command}")
+    elif suspect := probed.run.manifest["suspect"]:
+        advise(f"The likeliest suspect was {slice_name(suspect)}. To train on it all the same: {command} --unconfirmed")

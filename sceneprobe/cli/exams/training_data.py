@@ -14,6 +14,7 @@ from sceneprobe.workspace import Workspace
 @click.option("--run", metavar="RUN", help="A score or a probe on it. [default: its only one]")
 @click.option("--size", type=int, metavar="N", help="At most this many statements. [default: 4000]")
 @click.option("--others", type=float, metavar="X", help="The share of statements on everything else. [default: 0.3]")
+@click.option("--unconfirmed", is_flag=True, help="If a probe confirmed no weak spot, take its likeliest suspect.")
 @click.option("--replace", is_flag=True, help="Replace the exam even if its runs would no longer fit it.")
 @with_workspace
 def command(name: str, test: str, workspace: Workspace, **options: Any) -> None:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from sceneprobe.analysis.figures.sampling import PairSample
+from sceneprobe.analysis.weakness.search import BudgetedSearch
 from sceneprobe.workspace import Workspace
 from testbed.planted import PlantedTrials
 from testbed.simulated import NOUNS, quartet_rows, store_exam
@@ -19,6 +21,12 @@ def trials(tmp_path_factory):
 def test_2000_statements_find_a_planted_weakness_and_seldom_anything_else(trials, weak):
     rates = trials.rates(trials.probed, [weak], 2000, 20)
     assert rates.found >= 0.9 and rates.false <= 0.05
+
+
+def test_the_likeliest_suspect_is_kept(trials):
+    search = BudgetedSearch(PairSample(trials.items, trials.margins(PLANTED[:1], 0).__getitem__, 0), trials.table)
+    search.run(400)
+    assert search.likeliest == PLANTED[0]
 
 
 def test_a_model_without_a_weakness_gets_a_false_one_in_at_most_5_percent_of_trials(trials):

@@ -5,10 +5,12 @@ import runpy
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
 import sceneprobe
+from sceneprobe.analysis.weakness.search import BudgetedSearch
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import exam_names
 from sceneprobe.models import load_scorer
@@ -42,6 +44,22 @@ def test_data_sets_share_the_other_statements_and_copies_of_the_tests_photograph
     assert len(others) == 2 and others.max() - others.min() <= 4
     assert any(stem.startswith("copy-") for stem in stems)
     assert not {stem.removeprefix("copy-") for stem in stems} & {Path(path).stem for path in shown}
+
+
+def test_an_unconfirmed_suspect_is_trained_on_only_when_asked(tested, monkeypatch):
+    def confirm_nothing(search, budget):
+        search.sample.score(search.sample.pairs_in(np.arange(8)))
+        search.likeliest = {"category": "shape"}
+        return []
+
+    monkeypatch.setattr(BudgetedSearch, "run", confirm_nothing)
+    name = sceneprobe.probe("test", lambda image, texts: [2.0] * len(texts), name="p", workspace=tested).run.name
+    with pytest.raises(SceneprobeError, match="category shape, add --unconfirmed"):
+        sceneprobe.build_training("training", "test", name, workspace=tested)
+    printed = run(
+        "training-data", "training", "--for", "test", "--run", name, "--size", 8, "--others", 0, "--unconfirmed"
+    )
+    assert "8 category shape (not confirmed)" in printed
 
 
 def test_training_data_that_overlaps_its_test_is_not_exported(tested, tmp_path):
