@@ -1,11 +1,11 @@
 """Builds an exam from the graph."""
 
+import dataclasses
 import gc
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from sceneprobe.generators.building.options import DEFAULT_HOPS, DEFAULT_SIZE, B
 from sceneprobe.generators.building.selection import allowed_images
 from sceneprobe.generators.building.source import NO_CROP, NO_TWIN, Task
 from sceneprobe.generators.building.turns import quartets
-from sceneprobe.generators.pairing.leads import Scope
+from sceneprobe.generators.pairing.leads import PAGE_IMAGES, Scope
 from sceneprobe.generators.pairing.sighting import LITTLE_CONTEXT
 from sceneprobe.generators.scene_reader import SceneReader
 from sceneprobe.graphdb import Graph, open_graph
@@ -77,7 +77,7 @@ def build(
         manifest: dict[str, Any] = {
             "kind": kind,
             "rules": RULES,
-            "options": asdict(options)
+            "options": dataclasses.asdict(options)
             | {
                 "slice": None if slice is None else query_source(slice),
                 "exclude_images": exclude_images and Path(exclude_images).name,
@@ -93,19 +93,25 @@ def candidates(size: int = 2000, images: set[str] | None = None, *, workspace: W
     """The rows of quartets that enter exams once a person has confirmed the phrases that decide them."""
     workspace = workspace or Workspace()
     with _opened(workspace) as graph:
-        task = _task(graph, workspace, BuildOptions(size=size), _slice_of(images), candidates=True)
+        task = _task_among(images, graph, BuildOptions(size=size), candidates=True)
         return located(to_table(list(_rows(task))), _datasets(graph), workspace)
 
 
 def count_statements(images: set[str] | None = None, *, workspace: Workspace | None = None) -> dict[str, int]:
     """By category, those that a default exam would have, of all images or of those with these keys."""
-    workspace, chosen = workspace or Workspace(), _slice_of(images)
+    workspace = workspace or Workspace()
     with _opened(workspace) as graph:
-        return dict(Counter(row.category for row in _rows(_task(graph, workspace, BuildOptions(), chosen))))
+        return dict(Counter(row.category for row in _rows(_task_among(images, graph, BuildOptions()))))
 
 
-def _slice_of(images: set[str] | None) -> Slice | None:
-    return None if images is None else Slice(images, set(), set())
+def _task_among(images: set[str] | None, graph: Graph, options: BuildOptions, candidates: bool = False) -> Task:
+    """A search for twins goes through the whole graph, so a page of images is cheaper to read whole."""
+    chosen = None if images is None else Slice(images, set(), set())
+    task = _task(graph, graph.workspace, options, chosen, candidates=candidates)
+    if images and len(images) <= PAGE_IMAGES:
+        rows = graph.read("exams/catalogue").filter(pl.col("key").is_in(images))
+        task.scope = dataclasses.replace(task.scope, listed=rows.select("id", "salt").rows())
+    return task
 
 
 @contextmanager

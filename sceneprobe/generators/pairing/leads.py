@@ -31,6 +31,7 @@ class Scope:
     seed: int = 0
     allowed: pl.Series | None = None  # their ids, if they are not all
     starting: pl.Series | None = None  # of which every quartet must have one
+    listed: Page | None = None  # all of them, where they are to be read without a search
 
     def rank(self, salt: int) -> int:
         return salt ^ drawn(self.seed) % SALTS
@@ -55,6 +56,9 @@ class Leads:
     def pages(self, low: int, high: int, effort: int = 1) -> Iterator[Page]:
         """For each of the scope's ranges in turn. The more `effort` an image takes, the fewer a page has."""
         if not self._queries:
+            return
+        if self._scope.listed is not None:
+            yield self._scope.listed
             return
         found = []
         for query in self._queries:
