@@ -43,7 +43,7 @@ test: $(TEST_TOOLS)
 neo4j:
 	$(PYTHON) scripts/neo4j_server.py
 
-# About 40 minutes on 2 cores. Needs the public data in ../shared/data.
+# Needs the public data in ../shared/data.
 bench: $(TEST_TOOLS)
 	for benchmark in "commands neo4j" "commands embedded" reporting lexicon reading "importing embedded" \
 		"importing neo4j" "importing bulk" "building embedded" "building neo4j" "building ten-million" \
