@@ -1,11 +1,11 @@
 """Builds an exam from the graph."""
 
-import dataclasses
 import gc
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from sceneprobe.generators.building.options import DEFAULT_HOPS, DEFAULT_SIZE, B
 from sceneprobe.generators.building.selection import allowed_images
 from sceneprobe.generators.building.source import NO_CROP, NO_TWIN, Task
 from sceneprobe.generators.building.turns import quartets
-from sceneprobe.generators.pairing.leads import PAGE_IMAGES, Scope
+from sceneprobe.generators.pairing.leads import RARE, Scope
 from sceneprobe.generators.pairing.sighting import LITTLE_CONTEXT
 from sceneprobe.generators.scene_reader import SceneReader
 from sceneprobe.graphdb import Graph, open_graph
@@ -77,7 +77,7 @@ def build(
         manifest: dict[str, Any] = {
             "kind": kind,
             "rules": RULES,
-            "options": dataclasses.asdict(options)
+            "options": asdict(options)
             | {
                 "slice": None if slice is None else query_source(slice),
                 "exclude_images": exclude_images and Path(exclude_images).name,
@@ -93,7 +93,7 @@ def candidates(size: int = 2000, images: set[str] | None = None, *, workspace: W
     """The rows of quartets that enter exams once a person has confirmed the phrases that decide them."""
     workspace = workspace or Workspace()
     with _opened(workspace) as graph:
-        task = _task_among(images, graph, BuildOptions(size=size), candidates=True)
+        task = _task(graph, workspace, BuildOptions(size=size), _slice_of(images), candidates=True)
         return located(to_table(list(_rows(task))), _datasets(graph), workspace)
 
 
@@ -101,17 +101,11 @@ def count_statements(images: set[str] | None = None, *, workspace: Workspace | N
     """By category, those that a default exam would have, of all images or of those with these keys."""
     workspace = workspace or Workspace()
     with _opened(workspace) as graph:
-        return dict(Counter(row.category for row in _rows(_task_among(images, graph, BuildOptions()))))
+        return dict(Counter(row.category for row in _rows(_task(graph, workspace, BuildOptions(), _slice_of(images)))))
 
 
-def _task_among(images: set[str] | None, graph: Graph, options: BuildOptions, candidates: bool = False) -> Task:
-    """A search for twins goes through the whole graph, so a page of images is cheaper to read whole."""
-    chosen = None if images is None else Slice(images, set(), set())
-    task = _task(graph, graph.workspace, options, chosen, candidates=candidates)
-    if images and len(images) <= PAGE_IMAGES:
-        rows = graph.read("exams/catalogue").filter(pl.col("key").is_in(images))
-        task.scope = dataclasses.replace(task.scope, listed=rows.select("id", "salt").rows())
-    return task
+def _slice_of(images: set[str] | None) -> Slice | None:
+    return None if images is None else Slice(images, set(), set())
 
 
 @contextmanager
@@ -140,12 +134,14 @@ def _task(
     exclude_images: str | Path | None = None,
     candidates: bool = False,
 ) -> Task:
+    total = sum(dataset.image_count for dataset in graph.datasets())
     if chosen is None and not options.split and exclude_images is None:
-        scope = Scope(sum(dataset.image_count for dataset in graph.datasets()), options.seed)
+        scope = Scope(total, options.seed)
     else:
         images, starting = allowed_images(graph, options.split, chosen, exclude_images)
         starts = pl.Series(sorted(starting), dtype=pl.Int64) if len(starting) < len(images) else None
-        scope = Scope(len(starting), options.seed, images["id"], starts)
+        few = images.select(image="id", salt="salt") if len(images) < RARE * total else None
+        scope = Scope(len(starting), options.seed, images["id"], starts, few)
     confirmed = (decision.key for decision in standing(workspace) if decision.kind in ("confirm", "answer"))
     reader = SceneReader(graph, scope.ranges()[0], confirmed, candidates)
     rejected = rejected_keys(workspace)

@@ -19,6 +19,8 @@ WIDENING = 4
 PAGE_IMAGES = 600  # about how many are read and paired at a time
 # Few phrases pass the judge, so an option keeps this many images for each that has an alternative, and a few more.
 SPARE, FEW = 4, 12
+# The search goes through allowed images and others alike. Under this share of the graph, reading them all is quicker.
+RARE = 0.02
 
 Page = list[tuple[int, int]]  # images' ids and salts
 
@@ -31,10 +33,13 @@ class Scope:
     seed: int = 0
     allowed: pl.Series | None = None  # their ids, if they are not all
     starting: pl.Series | None = None  # of which every quartet must have one
-    listed: Page | None = None  # all of them, where they are to be read without a search
+    listed: pl.DataFrame | None = None  # every `image` with its `salt`, where they are read without a search
 
     def rank(self, salt: int) -> int:
         return salt ^ drawn(self.seed) % SALTS
+
+    def ranked(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(rank=pl.col("salt").cast(pl.Int64) ^ self.rank(0))
 
     def ranges(self) -> list[tuple[int, int]]:
         """Of salts, each inside the next. Each holds the images with the lowest ranks."""
@@ -57,24 +62,27 @@ class Leads:
         """For each of the scope's ranges in turn. The more `effort` an image takes, the fewer a page has."""
         if not self._queries:
             return
-        if self._scope.listed is not None:
-            yield self._scope.listed
-            return
-        found = []
-        for query in self._queries:
-            rows = self._graph.read(f"exams/twins/{query.name}", low=low, high=high, **query.parameters)
-            found.append(_worth_reading(rows if query.only is None else rows.filter(query.only), self._scope))
-        images = pl.concat(found).unique().filter(~pl.col("image").is_in(self._seen.implode())).sort("rank", "image")
+        images = self._found(low, high).filter(~pl.col("image").is_in(self._seen.implode())).sort("rank", "image")
         self._seen = pl.concat([self._seen, images["image"]])
         # Cut at fixed ranks, so that one image more or less moves no other to another page.
         width = (high - low) >> (len(images) * effort // PAGE_IMAGES).bit_length()
         for page in images.with_columns(page=pl.col("rank") // width).partition_by("page"):
             yield page.select("image", "salt").rows()
 
+    def _found(self, low: int, high: int) -> pl.DataFrame:
+        scope = self._scope
+        if scope.listed is not None:
+            return scope.ranked(scope.listed.filter(pl.col("salt").is_between(low, high, closed="left")))
+        found = []
+        for query in self._queries:
+            rows = self._graph.read(f"exams/twins/{query.name}", low=low, high=high, **query.parameters)
+            found.append(_worth_reading(rows if query.only is None else rows.filter(query.only), scope))
+        return pl.concat(found).unique()
+
 
 def _worth_reading(rows: pl.DataFrame, scope: Scope) -> pl.DataFrame:
     """Ten brown trees need no more than a few dozen of the ten thousand green ones."""
-    rows = rows.with_columns(rank=pl.col("salt").cast(pl.Int64) ^ scope.rank(0))
+    rows = scope.ranked(rows)
     if scope.allowed is not None:
         rows = rows.filter(pl.col("image").is_in(scope.allowed.implode()))
     starts = pl.lit(True) if scope.starting is None else pl.col("image").is_in(scope.starting.implode())
