@@ -66,7 +66,8 @@ def afresh(server, kind, images, in_python, clock):
 def cells(usual, large):
     if usual is None:
         return ""
-    return f"{usual.seconds:8.2f}{large.seconds:8.2f}{large.seconds / usual.seconds:6.1f}{large.gigabytes:6.2f}"
+    ratio = large.seconds / max(usual.seconds, 0.01)  # CPU time comes in hundredths of a second.
+    return f"{usual.seconds:8.2f}{large.seconds:8.2f}{ratio:6.1f}{large.gigabytes:6.2f}"
 
 
 @click.command(help=__doc__)
