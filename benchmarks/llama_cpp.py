@@ -4,7 +4,6 @@ import base64
 import io
 import json
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -21,6 +20,7 @@ from sceneprobe.exams.exam import Exam
 from sceneprobe.models.options import RunOptions
 from sceneprobe.models.prompts import choose_prompt
 from sceneprobe.models.run.plan import PictureFiles, plan
+from testbed.servers import free_port
 
 
 class Server(NamedTuple):
@@ -45,9 +45,7 @@ def converted(source: Path, model: Path, folder: Path, precision: str) -> list[P
 
 @contextmanager
 def serving(source: Path, text: Path, tower: Path) -> Iterator[Server]:
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
+    port = free_port()
     # With one slot, each statement finds its view in the prefix cache.
     options = f"--host 127.0.0.1 --port {port} --offline -c 1024 -np 1 -t 1 --cache-ram 0 --log-disable"
     command = [source / "build/bin/llama-server", "-m", text, "--mmproj", tower, *options.split()]

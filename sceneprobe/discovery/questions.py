@@ -78,7 +78,7 @@ def open_questions(limit: int, generator: str, skip: list[str], workspace: Works
     saved = saved_generator(generator, workspace)
     with open_graph(workspace) as graph:
         lexicon, number = graph.lexicon(), next_round(graph, workspace)
-        keys = graph.read("discovery/pictured", limit=sum(each.image_count for each in graph.datasets()))["key"]
+        keys = graph.read("discovery/pictured", limit=graph.image_count())["key"]
     # Each round looks at other images.
     keys, skipped = keys.sample(min(len(keys), MOST_IMAGES_A_QUESTION * limit), shuffle=True, seed=number), set(skip)
     found: list[Question] = []

@@ -19,6 +19,7 @@ from sceneprobe.generators.scene_graph import (
 )
 from sceneprobe.graphdb import Graph
 from sceneprobe.graphdb.datasets import ID_RANGE
+from sceneprobe.language.words import Noun
 from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.tables import SALTS, SLOTS, image_keys_in
 
@@ -61,10 +62,15 @@ class SceneReader:
         return [name for name in self.concepts if self.lexicon.noun(name).salient]
 
     @cached_property
+    def incomplete_nouns(self) -> list[Noun]:
+        """Those that are completely marked nowhere."""
+        complete = set(self.complete_nouns)
+        return [self.lexicon.noun(name) for name in self.concepts if name not in complete]
+
+    @cached_property
     def vague_nouns(self) -> list[str]:
         """Those that no statement names."""
-        nouns = (self.lexicon.noun(name) for name in self.concepts if name not in self.complete_nouns)
-        return [noun.name for noun in nouns if noun.vague or noun.kind == "abstract"]
+        return [noun.name for noun in self.incomplete_nouns if noun.names_nothing_definite]
 
     @cached_property
     def people(self) -> list[str]:

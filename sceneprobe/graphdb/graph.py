@@ -98,6 +98,9 @@ class Graph(ABC):
         """In order of name."""
         return [Dataset(**row) for row in self.read("graph/datasets").sort("name").iter_rows(named=True)]
 
+    def image_count(self) -> int:
+        return sum(dataset.image_count for dataset in self.datasets())
+
     def lexicon(self) -> Lexicon:
         """The lexicon as the imports extended it, so that everyone who shares the graph gets the same."""
         extensions = (extension for dataset in self.datasets() for extension in json.loads(dataset.extension))

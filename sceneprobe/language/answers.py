@@ -85,4 +85,4 @@ def _thing(text: str, lexicon: Lexicon) -> str | None:
     other_use = not _NOT_THINGS.isdisjoint([name, *text.split()]) or lexicon.value(text).known
     if values or other_use or lexicon.predicate(text).known:
         return None
-    return name if noun.known and not noun.vague and noun.kind != "abstract" else None
+    return name if noun.known and not noun.names_nothing_definite else None

@@ -136,7 +136,7 @@ def _named(text: str, lexicon: Lexicon) -> Named | None:
     """A bare noun that the lexicon knows, and that means one kind of thing."""
     name, plural, values = lexicon.parse_noun(text)
     noun = lexicon.noun(name)
-    if values or not noun.known or noun.vague or noun.kind == "abstract" or not _DETERMINERS.isdisjoint(text.split()):
+    if values or not noun.known or noun.names_nothing_definite or not _DETERMINERS.isdisjoint(text.split()):
         return None
     if name in _DATA["not_things"]:
         return None

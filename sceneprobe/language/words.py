@@ -47,6 +47,10 @@ class Noun:
     place: str | None = None  # the room, "indoor" or "outdoor" that it proves: toilet -> bathroom, sky -> outdoor
     known: bool = False
 
+    @property
+    def names_nothing_definite(self) -> bool:
+        return self.vague or self.kind == "abstract"
+
 
 @dataclass(frozen=True, slots=True)
 class Value:

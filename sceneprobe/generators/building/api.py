@@ -1,6 +1,5 @@
 """Builds an exam from the graph."""
 
-import gc
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -18,6 +17,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_keys, standing
 from sceneprobe.exams.exam import Exam, located, write_exam
 from sceneprobe.exams.statement import Statement, to_table
+from sceneprobe.garbage import without_collection
 from sceneprobe.generators.building.options import DEFAULT_HOPS, DEFAULT_SIZE, BuildOptions, parse_hops
 from sceneprobe.generators.building.selection import allowed_images
 from sceneprobe.generators.building.source import NO_CROP, NO_TWIN, Task
@@ -112,14 +112,8 @@ def _slice_of(images: set[str] | None) -> Slice | None:
 def _opened(workspace: Workspace) -> Iterator[Graph]:
     """The scenes that are read all live to the end, and looking through them for garbage would double the time."""
     sync_decisions(workspace)
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        with open_graph(workspace) as graph:
-            yield graph
-    finally:
-        if was_enabled:
-            gc.enable()
+    with without_collection(), open_graph(workspace) as graph:
+        yield graph
 
 
 def _datasets(graph: Graph) -> dict[str, dict[str, str | None]]:
@@ -134,7 +128,7 @@ def _task(
     exclude_images: str | Path | None = None,
     candidates: bool = False,
 ) -> Task:
-    total = sum(dataset.image_count for dataset in graph.datasets())
+    total = graph.image_count()
     if chosen is None and not options.split and exclude_images is None:
         scope = Scope(total, options.seed)
     else:

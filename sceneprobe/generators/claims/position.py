@@ -76,7 +76,7 @@ class Position(Between, frozen=True):
         pair = SIZES if category == "compare" else HEIGHTS
         sides = [{"predicate": name, "frame": pair[0], "option": side, "turns": 1} for side, name in enumerate(pair)]
         mirrored = [TwinQuery("related", {"predicates": list(SIDEWAYS)})] if category == "spatial" else []
-        nouns = [reader.lexicon.noun(name) for name in reader.concepts if name not in reader.complete_nouns]
+        nouns = reader.incomplete_nouns
         by_crowd = nouns if reader.trusted is None else []
         unsaid = [noun.name for noun in nouns if noun.kind in ATTACHED]
         unsaid += [noun.name for noun in by_crowd if category == "compare" and crowd.is_mostly_gaps(noun)]

@@ -184,9 +184,9 @@ def _taken(shown: list[Shown]) -> Quartet:
 
 def _half(a: Sighting, b: Sighting) -> Quartet | None:
     """One claim on two images: one that bears it out, and one where a person denied it or that is empty."""
-    for cuts in _matching(a, b, VIEWS):
-        return _taken(sorted(zip((a, b), cuts, strict=True), key=lambda each: not each[0].instance.holds))
-    return None
+    if not (cuts := next(_matching(a, b, VIEWS), None)):
+        return None
+    return _taken(sorted(zip((a, b), cuts, strict=True), key=lambda each: not each[0].instance.holds))
 
 
 def _in_mirror(sighting: Sighting) -> Quartet | None:

@@ -94,7 +94,7 @@ class SceneView:
         """Why a statement can't count on a reader's finding it, and calling it by its name."""
         noun, box, size = entity.noun, entity.box, self.size(entity)
         complete = noun.name in self.scene.complete
-        if entity.rejected or noun.kept_out or ((noun.vague or noun.kind == "abstract") and not complete):
+        if entity.rejected or noun.kept_out or (noun.names_nothing_definite and not complete):
             return VAGUE
         if box is None and self.window:
             return CUT_OFF

@@ -1,13 +1,13 @@
 """From the paths that a user gives to data sets of scenes."""
 
-import gc
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import repeat
 from pathlib import Path
 
 from sceneprobe.arguments import listed
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.garbage import without_collection
 from sceneprobe.scenes.files.archives import is_archive
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats import FORMATS
@@ -73,7 +73,7 @@ def _source(name: str, groups: list[Group], images: Path | None, subset: str | N
         source.notes.update(given.notes)
         given.notes.clear()
     shares = [Source(name, group.format.name, iter(()), notes=source.notes) for group in groups]
-    with _without_collection():
+    with without_collection():
         parts = {
             group: list(group.format.read(group.files, share)) for group, share in zip(groups, shares, strict=True)
         }
@@ -82,18 +82,6 @@ def _source(name: str, groups: list[Group], images: Path | None, subset: str | N
     _declare(source, shares)
     source.scenes = _scenes(source, parts, images, workspace)
     return source
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Readers make millions of objects that all stay, and Python would search them for garbage again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _origins(group: Group) -> set[Path]:
@@ -121,7 +109,7 @@ def _scenes(
 ) -> Iterator[Scene]:
     lists = [file for group in parts for given in group.inputs for file in given.lists]
     with ExitStack() as stack:
-        with _without_collection():
+        with without_collection():
             photos = stack.enter_context(located(parts, source, images, workspace))
         kept = filter(None, map(assemble, chosen(photos, lists, source, workspace), repeat(source)))
         yield from with_captions(_within_images(kept) if source.class_names else kept, source)

@@ -101,10 +101,11 @@ def _sample(exam: Exam, settled: Settled) -> list[SampledStatement]:
 def _candidates(settled: Settled, workspace: Workspace) -> list[SampledStatement]:
     # Images without a file can't be checked, and would take the search's time and its places.
     with open_graph(workspace) as graph:
-        catalogue = graph.read("exams/catalogue")
-    if not (pictured := set(catalogue.drop_nulls("path")["key"])):
+        total = graph.image_count()
+        pictured = set(graph.read("discovery/pictured", limit=total)["key"])
+    if not pictured:
         return []
-    images = pictured if len(pictured) < len(catalogue) else None
+    images = pictured if len(pictured) < total else None
     rows = pl.DataFrame(generators.candidates(images=images, workspace=workspace))
     quartets: defaultdict[str, list[list[Row]]] = defaultdict(list)  # by the id of a row, which several may share
     found: dict[str, tuple[int, str, SampledStatement]] = {}

@@ -75,7 +75,7 @@ class Upkeep:
         with open_graph(self.workspace) as graph:
             if (fingerprint := graph.fingerprint()) == self._counted:
                 return
-            counts_all = sum(dataset.image_count for dataset in graph.datasets()) <= MOST_IMAGES_COUNTED
+            counts_all = graph.image_count() <= MOST_IMAGES_COUNTED
             images = None if counts_all else _decided_images(graph)
         self.statements = generators.count_statements(images, workspace=self.workspace) if counts_all or images else {}
         self.counts_all, self._counted = counts_all, fingerprint
