@@ -17,7 +17,7 @@ def browser():
 
 @pytest.fixture(scope="package")
 def scenes(tmp_path_factory):
-    return render_with_odd_names(tmp_path_factory.mktemp("scenes"))
+    return render_with_odd_names(tmp_path_factory.mktemp("files") / "scenes")
 
 
 @pytest.fixture(scope="module", params=["embedded", pytest.param("neo4j", marks=pytest.mark.neo4j)])

@@ -5,8 +5,6 @@ from sceneprobe.generators.claims.claim import Tier
 from sceneprobe.generators.composing.context import Composed
 from sceneprobe.generators.pairing.quartet import Quartet, QuartetSide
 
-PLACES = ("start", "middle", "end")
-
 
 def rows_of(quartet: Quartet, sides: list[Composed]) -> list[Statement]:
     group = f"{quartet.key}-{len(sides[0].context) + 1}"
@@ -49,7 +47,7 @@ def _of_side(quartet: Quartet, side: QuartetSide, composed: Composed, group: str
         "source": grounds[0].source if grounds and grounds[0].origin == "answered" else None,
         "view_kind": "close-up" if picture.window else "whole",
         "distractor": claims[1 - side.main].is_elsewhere(picture, main.entities) if len(claims) == 2 else None,
-        "place": PLACES[int(3 * sentence.position)] if is_long else None,
+        "place": sentence.place if is_long else None,
         "role": sentence.role if is_long else None,
         "focus_at": sentence.order.index(0) if is_long else None,
     }

@@ -28,6 +28,9 @@ from sceneprobe.language.lexicon import Lexicon
 # There is no end of phrases derived from boxes, and a statement made of them reads like a puzzle.
 MOST_FROM_BOXES = 2
 MOST_STARTS = 4  # one decoy may leave no room in the sentence for the rest
+WORDINGS_TRIED = 6
+# Nearly every subgraph can be said with the focus in the middle, and only about half with it at the end.
+AIMS = ("start", "start", "middle", "end", "end", "end")
 
 
 class Composed(NamedTuple):
@@ -169,12 +172,19 @@ class Subgraph:
         return taken if len(taken) == length else None
 
     def composed(self, context: Sequence[Hop]) -> Composed | None:
-        """Both claims must be said in the same way."""
+        """In a wording that puts the focus in a drawn third of the sentence, if there is one."""
         around = [hop.claim for hop in context]
-        found = [compose(self.lexicon, [claim, *around], self.draw, self.postposed) for claim in self.claims]
+        aim = AIMS[drawn(self.draw, len(context)) % len(AIMS)]
+        wordings = filter(None, (self._said_alike(around, self.draw + number) for number in range(WORDINGS_TRIED)))
+        best = min(wordings, key=lambda sentences: sentences[0].place != aim, default=None)
+        return Composed(context, best) if best else None
+
+    def _said_alike(self, around: list[Claim], draw: int) -> list[Sentence] | None:
+        """Both claims must be said in the same way."""
+        found = [compose(self.lexicon, [claim, *around], draw, self.postposed) for claim in self.claims]
         sentences = [sentence for sentence in found if sentence]
         is_alike = len(sentences) == len(found) and len({(each.order, each.role) for each in sentences}) == 1
-        return Composed(context, sentences) if is_alike else None
+        return sentences if is_alike else None
 
     def _rank(self, branch: Branch) -> tuple:
         """Annotated phrases before those derived from boxes, and values, which can decide, before bare relations."""

@@ -15,6 +15,7 @@ from sceneprobe.generators.pairing.quartet import drawn
 from sceneprobe.language.lexicon import Lexicon
 
 MAIN, ADJECTIVE, MODIFIER = "main edge", "adjective", "modifier"
+PLACES = ("start", "middle", "end")
 MOST_ADJECTIVES = 3
 DEEPEST = 3  # relations in a row
 
@@ -29,7 +30,7 @@ class Sentence(NamedTuple):
     text: str
     order: tuple[int, ...]  # the claims' places, as they are said
     role: str  # of the focus
-    position: float  # of the focus's words, from 0 at the start to 1 at the end
+    place: str  # the third of the text that holds the focus's words
     wording: str | None = None
 
 
@@ -44,7 +45,7 @@ def compose(lexicon: Lexicon, claims: Sequence[Claim], draw: int, postposed: boo
     """
     if len(claims) == 1:
         text, wording = clause(claims[0], lexicon, draw)
-        return Sentence(_finished(text), (0,), MAIN, 0.5, wording)
+        return Sentence(_finished(text), (0,), MAIN, "middle", wording)
     clauses = []
     for component in _components(claims):
         if claims[component[0]].edge is None:
@@ -64,7 +65,7 @@ def compose(lexicon: Lexicon, claims: Sequence[Claim], draw: int, postposed: boo
     place = next(number for number, each in enumerate(words) if each.phrase == 0)
     middle = sum(len(each.text) + 1 for each in words[:place]) + len(words[place].text) / 2
     order = tuple(each.phrase for each in words if each.phrase is not None)
-    return Sentence(_finished(text), order, words[place].role, middle / len(text))
+    return Sentence(_finished(text), order, words[place].role, PLACES[int(3 * middle / len(text))])
 
 
 def _finished(text: str) -> str:

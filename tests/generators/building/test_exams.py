@@ -31,7 +31,8 @@ KINDS = [
 
 @pytest.fixture(scope="module")
 def rendered_files(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("rendered")
+    # The folder names the data set, and so decides the draws. The factory's own names depend on earlier tests.
+    folder = tmp_path_factory.mktemp("files") / "rendered"
     render(folder, 150, pixels=False)
     return folder
 
@@ -158,6 +159,13 @@ def test_a_long_statement_is_a_connected_subgraph_in_one_view(rendered):
     assert min(Counter(row["place"] for row in deep)[place] for place in ("start", "middle", "end")) >= len(deep) / 5
     assert {row["role"] for row in deep} == {"main edge", "adjective", "modifier"}
     assert sum(row["phrases"][0][1].startswith("to the") for row in rows) <= 0.3 * len(rows)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_focus_falls_in_each_third_of_the_sentence_whatever_the_seed(rendered, seed):
+    rows = rows_of(build("own", hops="4-5", size=1600, seed=seed, workspace=rendered))
+    places = Counter(row["place"] for row in rows)
+    assert min(places[place] for place in ("start", "middle", "end")) >= len(rows) / 4
 
 
 def test_a_color_is_never_the_only_one_in_a_long_statement(rendered):
