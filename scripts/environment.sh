@@ -7,10 +7,11 @@ ours=$root/.venv/bin/python
 # Usage: environment NAME VERSION. Calls the script's `fill` once, and prints the path of the environment's Python.
 environment() {
     venv=$root/.cache/$1
-    if [ ! -e "$venv/installed-$2" ]; then
+    # An environment holds absolute paths, so one that was filled for a project elsewhere is filled again.
+    if [ "$(cat "$venv/installed-$2" 2>/dev/null)" != "$root" ]; then
         "$ours" -m venv --clear --without-pip "$venv"
         fill >&2
-        touch "$venv/installed-$2"
+        echo "$root" >"$venv/installed-$2"
     fi
     echo "$venv/bin/python"
 }
