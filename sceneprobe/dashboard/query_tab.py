@@ -21,14 +21,14 @@ from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.datasets import PHRASE_TABLES
 from sceneprobe.graphdb.graph import Rows
 from sceneprobe.graphdb.image_graph import read_images
-from sceneprobe.graphdb.queries import ROWS, Recipe, query_rows, recipes
+from sceneprobe.graphdb.queries import ROWS, SECONDS, Recipe, query_rows, recipes
 from sceneprobe.graphdb.statistics import stats
 from sceneprobe.scenes.tables import SLOTS
 from sceneprobe.workspace import Workspace
 
 PAGE = 25
-SECONDS_A_RECIPE = 0.5
 MOST_IMAGES_TRIED = 5000  # A larger graph is likely to have what every recipe looks for, and slow to try them on.
+SECONDS_IF_LARGE = 0.5  # to find some of its names
 
 
 def show() -> None:
@@ -84,14 +84,17 @@ def _built(name: str, kind: str) -> tuple[str, list]:
 
 def _fitting_recipes() -> list[Recipe]:
     """Examples with this graph's own names, and those of the manual that find something in it."""
+    held = stats()
+    is_large = held["images"] > MOST_IMAGES_TRIED
+    # However small the graph, a server that has just started can take a second to plan a query.
+    seconds = SECONDS_IF_LARGE if is_large else SECONDS
 
     def rows(cypher: str) -> list[list[Any]] | None:
         try:
-            return query_rows(f"{cypher} LIMIT 2", seconds=SECONDS_A_RECIPE, limit=2, workspace=None).values
+            return query_rows(f"{cypher} LIMIT 2", seconds=seconds, limit=2, workspace=None).values
         except SceneprobeError:
             return None
 
-    held = stats()
     own = [
         Recipe(
             f"Images of {name}",
@@ -108,7 +111,6 @@ def _fitting_recipes() -> list[Recipe]:
                 f"MATCH ()-[r:RELATION {{predicate: {cypher_string(name)}}}]->()\nRETURN r",
             )
         )
-    is_large = held["images"] > MOST_IMAGES_TRIED
     return [*own, *(recipe for recipe in recipes() if is_large or rows(recipe.cypher) != [])]
 
 
