@@ -15,7 +15,8 @@ from sceneprobe.workspace import Workspace
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 OURS = {
     "default": {},
-    "complexity": {"kind": "complexity"},
+    # Statements of one hop score 50% by construction, and would water down a leak in the longer ones.
+    "complexity": {"kind": "complexity", "hops": "2-5"},
     "resampled": {"negatives": "resampled"},
 }
 

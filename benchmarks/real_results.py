@@ -22,7 +22,7 @@ EXAMS = {
     "complexity": ("complexity", 1200, PHOTOGRAPHS),
     "clean": ("clean", 400, PHOTOGRAPHS),
     "chains": ("chains", 192, "MATCH (i:Image {dataset: 'chains'}) RETURN i"),
-    "rendered-hops": ("complexity", 1000, "MATCH (i:Image {dataset: 'rendered'}) RETURN i"),
+    "rendered-hops": ("complexity", 4000, "MATCH (i:Image {dataset: 'rendered'}) RETURN i"),
 }
 MODELS = {
     "SigLIP": "google/siglip-base-patch16-224",
@@ -42,7 +42,7 @@ def main() -> None:
 
     if missing := sorted(EXAMS.keys() - set(exam_names(workspace))):
         sceneprobe("render", workspace.folder / "chains", "--chains", "--count", 120)
-        sceneprobe("render", workspace.folder / "rendered", "--count", 100)
+        sceneprobe("render", workspace.folder / "rendered", "--count", 400)
         sceneprobe(
             "import", *(DATA / name for name in PUBLIC), *(workspace.folder / name for name in ("chains", "rendered"))
         )

@@ -2,39 +2,41 @@
 
     python -m benchmarks.shots WORKSPACE
 
-WORKSPACE is that of `benchmarks.real_results`. The exam is the start of its capabilities exam.
+WORKSPACE is that of `benchmarks.real_results`.
 """
 
 import sys
 
-import polars as pl
-
 import sceneprobe
-from benchmarks.real_results import MODELS, PHOTOGRAPHS
+from benchmarks.real_results import MODELS
 
-SIZE, SHOTS, DRAWS = 240, 4, 3
+# Reports set VQA's rows apart.
+PHOTOGRAPHS = (
+    "MATCH (i:Image) WHERE i.path IS NOT NULL AND NOT i.dataset IN ['chains', 'rendered', 'vqa-annotations'] RETURN i"
+)
+# Those with enough photographs to count in the overall figure.
+CATEGORIES = ("scene", "counting", "presence", "compare", "color", "spatial", "activity")
+SIZE, SHOTS, DRAWS = 80 * len(CATEGORIES), 4, 3
 
 
 def main(folder):
     workspace = sceneprobe.Workspace(folder)
-    sceneprobe.build("shots", size=SIZE, slice=PHOTOGRAPHS, workspace=workspace)
-    first = {}
+    sceneprobe.build("shots", size=SIZE, categories=CATEGORIES, slice=PHOTOGRAPHS, workspace=workspace)
 
-    def scored(name, **asking):
-        (run,) = sceneprobe.score("shots", MODELS["SmolVLM"], name=name, tiling=False, workspace=workspace, **asking)
-        rows = pl.DataFrame(run.exam.table(["id", "pair", "label"])).join(pl.DataFrame(run.scores()), on="id")
-        lead = pl.when("label").then("margin").otherwise(-pl.col("margin")).sum()
-        pairs = rows.group_by("pair").agg(right=(lead.sign() + 1) / 2).sort("pair")["right"]
-        change = pairs - first.setdefault("pairs", pairs)
-        error = 1.96 * change.std() / len(change) ** 0.5
-        print(
-            f"{name:<10}paired {pairs.mean():.1%}, change {100 * change.mean():+5.1f} ± {100 * error:.1f}", flush=True
-        )
+    def score(name, **asking):
+        sceneprobe.score("shots", MODELS["SmolVLM"], name=name, tiling=False, workspace=workspace, **asking)
 
-    scored("no-shots")
+    def compare(first, second):
+        row = sceneprobe.compare("shots", first, second, workspace=workspace).iloc[0]
+        change = f"{100 * row.difference:+.1f} ({100 * row.low:+.1f} to {100 * row.high:+.1f})"
+        print(f"{first} {row.before:.1%}, {second} {row.after:.1%}: {change}", flush=True)
+
+    score("no-shots")
     for seed in range(DRAWS):
-        for source in ("text", "other", "same"):
-            scored(f"{source}-{seed}", shots=SHOTS, shots_from=source, seed=seed)
+        for source in ("text", "other"):
+            score(f"{source}-{seed}", shots=SHOTS, shots_from=source, seed=seed)
+            compare("no-shots", f"{source}-{seed}")
+        compare(f"other-{seed}", f"text-{seed}")
 
 
 if __name__ == "__main__":
