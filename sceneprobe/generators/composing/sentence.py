@@ -219,6 +219,8 @@ class Tree:
 
 
 def must_follow(noun: str, name: str, lexicon: Lexicon) -> bool:
-    """There is a "parked car", but no "on lamp" and hardly a "sitting person"."""
+    """There is a "parked car", but no "on lamp" or "orange orange juice", and hardly a "sitting person"."""
     value = lexicon.value(name)
-    return not value.adjective or (value.category == "activity" and lexicon.noun(noun).kind in ("person", "animal"))
+    if not value.adjective or value.adjective == noun.partition(" ")[0]:
+        return True
+    return value.category == "activity" and lexicon.noun(noun).kind in ("person", "animal")

@@ -44,6 +44,7 @@ def texts(*claims):
     [
         (Presence("presence", "elephant"), "There is an elephant."),
         (Presence("presence", "broccoli"), "There is broccoli."),
+        (Presence("presence", "siding"), "There is siding."),
         (Presence("presence", "scissors"), "There are scissors."),
         (Count("counting", "sheep", "at least", 4), "There are at least four sheep."),
         (Count("counting", "knife", "exactly", 2), "There are exactly two knives."),
@@ -90,6 +91,12 @@ def test_adjectives_stand_in_english_order_and_some_values_follow_their_noun():
     claims = link("dog", "watching", "boy"), is_("boy", "sitting")
     assert "A dog is watching a boy who is sitting." in texts(*claims)
     assert "A boy is watching a lamp that is on." in texts(link("boy", "watching", "lamp"), is_("lamp", "on"))
+
+
+def test_a_value_that_starts_the_name_is_not_said_twice_in_a_row():
+    assert texts(is_("orange juice", "orange"), link("orange juice", "on", "road")) == {
+        "Orange juice on the road is orange."
+    }
 
 
 def test_two_things_on_one_are_said_from_it():
