@@ -44,7 +44,7 @@ def summary_of(results: Results, figures: pl.DataFrame, limits: pl.DataFrame) ->
     ]
     if more := models[MOST_RUNS:]:
         described.append(f"The tables below also hold {in_words(more)}.")
-    changes = [*training_changes(results), *_shots(results, ranked), *_limits(limits, ranked)]
+    changes = [*training_changes(results), *_shots(results, ranked), *_limits(limits, ranked, results.exam.name)]
     paragraphs = [
         " ".join(_ranking(results, board)),
         *described,
@@ -176,12 +176,15 @@ def _shots(results: Results, ranked: list[str]) -> Iterator[str]:
             yield f"Shown {examples} first ({run}), {plain} {_change(results, plain, run)}"
 
 
-def _limits(limits: pl.DataFrame, ranked: list[str]) -> Iterator[str]:
-    """Of the best run that has any."""
-    limits = limits.filter(pl.col("limit") != "context", pl.col("low").is_not_null())
+def _limits(limits: pl.DataFrame, ranked: list[str], exam: str) -> Iterator[str]:
+    """Of the best run that has any. Another exam may be of other images, so a figure from one names it."""
+    limits = limits.filter(
+        pl.col("limit") != "context", pl.col("low").is_not_null(), pl.col("statements") >= ENOUGH_STATEMENTS
+    )
     for row in limits.filter(run=next((run for run in ranked if run in limits["run"]), "")).iter_rows(named=True):
         setting = f"With {row['hops']} phrases in a statement instead of one"
         setting = "On a tight crop of what is asked about" if row["limit"] == "upper" else setting
+        setting += f" (in {row['exam']})" * (row["exam"] != exam)
         span = f"from {row['before']:.0%} to {row['after']:.0%}"
         moved = "falls" if row["high"] < 0 else "rises" if row["low"] > 0 else None
         yield f"{setting}, {row['run']} {f'{moved} {span}' if moved else f'does not clearly change ({span})'}."

@@ -2,6 +2,9 @@ import numpy as np
 import polars as pl
 
 from sceneprobe.analysis.api import summary
+from sceneprobe.analysis.findings.limits import limits
+from sceneprobe.analysis.findings.report import open_results
+from sceneprobe.analysis.findings.summary import summary_of
 from testbed.simulated import margins_of, quartet_rows, store_exam, store_run
 from tests.running import run
 
@@ -53,6 +56,19 @@ def test_the_opening_says_what_more_phrases_and_shots_change(workspace):
     text = " ".join(summary("exam", workspace=workspace)["exam"])
     assert "With 4 phrases in a statement instead of one, chat falls from 100% to 5" in text
     assert "Shown 2 answered examples first (chat-2), chat got clearly worse overall" in text
+
+
+def test_the_opening_names_another_exam_that_measures_a_limit_and_leaves_out_a_tiny_one(workspace):
+    for name, quartets, skill in (("hard", 200, 0), ("easy", 200, 9), ("tiny", 3, 0)):
+        rows = quartet_rows(quartets, hops=(1, 4))
+        exam = store_exam(rows, workspace, name=name, kind="complexity")
+        store_run(exam, rows, margins_of(rows, np.where(rows["hops"] == 1, 9, skill)), "chat")
+    exams = open_results(["hard", "easy", "tiny"], [], None, workspace)
+    figures = pl.concat(exams[0].table(by, ["paired_accuracy"]) for by in ("overall", "category"))
+    text = " ".join(summary_of(exams[0], figures, limits(exams)))
+    assert "instead of one, chat falls" in text
+    assert "instead of one (in easy), chat does not clearly change" in text
+    assert text.count("instead of one") == 2
 
 
 def test_the_opening_owns_up_to_a_run_that_orders_every_pair_but_always_says_yes(workspace):
