@@ -15,7 +15,9 @@ from sceneprobe.workspace import Workspace
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 PUBLIC = ("visual-genome", "visual-genome-more", "gqa", "gqa-dense", "coco", "vqa/annotations.json")
-PHOTOGRAPHS = "MATCH (i:Image) WHERE i.path IS NOT NULL AND NOT i.dataset IN ['chains', 'rendered'] RETURN i"
+RENDERED = ["chains", "rendered"]
+IMAGES_OUTSIDE = "MATCH (i:Image) WHERE i.path IS NOT NULL AND NOT i.dataset IN {} RETURN i"
+PHOTOGRAPHS = IMAGES_OUTSIDE.format(RENDERED)
 # Each exam's kind, size and images.
 EXAMS = {
     "capabilities": ("capabilities", 1400, PHOTOGRAPHS),
@@ -43,9 +45,7 @@ def main() -> None:
     if missing := sorted(EXAMS.keys() - set(exam_names(workspace))):
         sceneprobe("render", workspace.folder / "chains", "--chains", "--count", 120)
         sceneprobe("render", workspace.folder / "rendered", "--count", 400)
-        sceneprobe(
-            "import", *(DATA / name for name in PUBLIC), *(workspace.folder / name for name in ("chains", "rendered"))
-        )
+        sceneprobe("import", *(DATA / name for name in PUBLIC), *(workspace.folder / name for name in RENDERED))
         sceneprobe("import", DATA / "chess", DATA / "aquarium", "--exhaustive")
     for name in missing:
         kind, size, images = EXAMS[name]

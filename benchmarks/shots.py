@@ -8,13 +8,12 @@ WORKSPACE is that of `benchmarks.real_results`.
 import sys
 
 import sceneprobe
-from benchmarks.real_results import MODELS
+from benchmarks.real_results import IMAGES_OUTSIDE, MODELS, RENDERED
+from sceneprobe.analysis.display.tables import with_interval
 
 # Reports set VQA's rows apart.
-PHOTOGRAPHS = (
-    "MATCH (i:Image) WHERE i.path IS NOT NULL AND NOT i.dataset IN ['chains', 'rendered', 'vqa-annotations'] RETURN i"
-)
-# Those with enough photographs to count in the overall figure.
+PHOTOGRAPHS = IMAGES_OUTSIDE.format([*RENDERED, "vqa-annotations"])
+# Those whose photographs give 80 statements.
 CATEGORIES = ("scene", "counting", "presence", "compare", "color", "spatial", "activity")
 SIZE, SHOTS, DRAWS = 80 * len(CATEGORIES), 4, 3
 
@@ -28,7 +27,7 @@ def main(folder):
 
     def compare(first, second):
         row = sceneprobe.compare("shots", first, second, workspace=workspace).iloc[0]
-        change = f"{100 * row.difference:+.1f} ({100 * row.low:+.1f} to {100 * row.high:+.1f})"
+        change = with_interval(row.difference, row.low, row.high, "+")
         print(f"{first} {row.before:.1%}, {second} {row.after:.1%}: {change}", flush=True)
 
     score("no-shots")
