@@ -49,6 +49,9 @@ class Statement(NamedTuple):
     chain: int | None = None  # the hops of a referring chain, each needed to tell its subject from a rival
     digest: str | None = None  # of the image's file when its labels were imported
     focus_at: int | None = None  # how many phrases of a statement of several hops are said before the focus
+    class_name: str | None = None  # the user's class that the statement asks about, as their annotations spell it
+    class_size: float | None = None  # on a true class row: square root of the largest instance's box area, in pixels
+    classes_shown: tuple[str, ...] | None = None  # on a class row: the user's classes that are marked in the view
 
 
 _BOX = pa.list_(pa.int32())
@@ -58,7 +61,8 @@ _TYPES = {
     "boxes": pa.list_(_BOX),
     **dict.fromkeys(("label", "fallback", "nouns_present", "distractor"), pa.bool_()),
     **dict.fromkeys(("hops", "width", "height", "chain", "focus_at"), pa.int32()),
-    **dict.fromkeys(("entity_keys", "phrase_keys"), pa.list_(pa.string())),
+    **dict.fromkeys(("entity_keys", "phrase_keys", "classes_shown"), pa.list_(pa.string())),
+    "class_size": pa.float32(),
 }
 SCHEMA = pa.schema([(name, _TYPES.get(name, pa.string())) for name in Statement._fields])
 
