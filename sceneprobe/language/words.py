@@ -40,6 +40,7 @@ class Noun:
     scattered: bool = False  # often comes in numbers, of which annotators mark only some: tree, window, car, chair
     scenery: bool = False  # stands about in the background, so "the tree" picks out none: tree, pole, window
     motley: bool = False  # mostly has several colors, of which annotators name one: kite, flag, zebra
+    any_color: bool = False  # comes in any color and is the same thing in each, so it may be repainted: shirt, car
     tiny: bool = False  # too small to judge in most photographs, unless its box says otherwise: watch, glasses
     vague: bool = False  # too general or too ambiguous to be stated: thing, vehicle, food, board, stand
     kept_out: bool = False  # a data set's class that has no good English, and is never stated

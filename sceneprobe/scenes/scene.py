@@ -19,6 +19,7 @@ class Entity(msgspec.Struct, gc=False):
     origin: str = "annotated"  # or "parsed", from a caption, or "answered"
     source: str | None = None  # the data set whose people answered
     noun: str | None = None  # what a class name means; any other name is looked up in the lexicon
+    mask: str | None = None  # the pixels that it covers, as `masks` encodes them
 
     def add_attributes(self, attributes: Sequence[str]) -> None:
         if attributes:

@@ -120,6 +120,7 @@ class Nouns:
             scattered=not self._traits["scattered"].isdisjoint(lineage),
             scenery=not self._traits["scenery"].isdisjoint(lineage),
             motley=not self._traits["motley"].isdisjoint(lineage),
+            any_color=self._comes_in_any_color(name, lineage),
             tiny=not self._traits["tiny"].isdisjoint(lineage),
             vague=self._is_vague(name) or name in self._traits["kept out"],
             kept_out=name in self._traits["kept out"],
@@ -127,6 +128,25 @@ class Nouns:
             place=self._places.get(name),
             known=name in self._taxonomy.names,
         )
+
+    def _comes_in_any_color(self, name: str, lineage: list[str]) -> bool:
+        """The nearest noun of the lineage that has either trait decides: a taxi has its own color, though it is a car.
+
+        An unknown compound is judged by its last word, unless another word may tie it to a color: "reflective vest".
+        """
+        any_color, own_color = self._traits["any color"], self._traits["own color"]
+        if name in any_color or name in own_color:
+            return name not in own_color
+        if name not in self._taxonomy.listed:
+            if name in self._taxonomy.names:
+                return False  # WordNet's rarer kinds are often of one color: a hearse, a cassock
+            words = name.lower().replace("-", " ").split()
+            is_color = (self._values.value(self._values.parse(word)).category == "color" for word in words)
+            if any(is_color) or not self._traits["fixes color"].isdisjoint(words) or self._is_vague(name):
+                return False
+            if self._taxonomy.base(name) not in self._taxonomy.listed or {"of", "and"} & set(words):
+                return False
+        return next((word not in own_color for word in lineage if word in any_color or word in own_color), False)
 
     def _is_vague(self, name: str) -> bool:
         if name in self._taxonomy.names:

@@ -19,7 +19,7 @@ class Taxonomy:
         self.listed = frozenset(own).union(
             *(lists[file] for file in ("nouns", "noun-aliases", "plurals")),
             *(words for file in ("parts", "places") for words in lists[file].values()),
-            *(words for trait, words in traits.items() if trait not in ("quantity", "not in names")),
+            *(words for trait, words in traits.items() if trait not in ("quantity", "not in names", "fixes color")),
         )
         self._parents = headings_of(lists["wordnet"]) | own
         self.names = self.listed.union(self._parents)

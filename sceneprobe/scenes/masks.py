@@ -1,0 +1,181 @@
+"""Masks: which pixels of an image a thing covers, as a short ASCII string.
+
+A mask is relative to the whole picture as a person sees it, so it fits that picture at any size. It has two forms:
+
+    p1:OUTLINE,OUTLINE,...   polygons, each as base64 of int16 x, y pairs in 16384ths of the picture's width and height
+    r1:WIDTH,HEIGHT,RUNS     a bitmap, as the lengths of alternating runs down its columns, starting outside the mask
+
+The digit is the form's version. Polygons are kept as they are, so that an import need not draw them.
+The functions that make a mask return None if it would cover nothing, and raise ValueError on malformed input.
+"""
+
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+Size = tuple[int, int]  # width, height
+
+_POLYGONS, _RUNS = "p1:", "r1:"
+_STEPS = 1 << 14  # across the picture. An int16 then has room for corners that lie outside it.
+
+
+def mask_from_polygons(polygons: Iterable[ArrayLike], size: tuple[float, float]) -> str | None:
+    """The union of polygons, each `[x, y, x, y, ...]` or `[(x, y), ...]`, in a picture of `size`.
+
+    For coordinates that are shares of the picture, `size` is (1, 1). Polygons of fewer than three corners are skipped.
+    """
+    if min(size) <= 0:
+        raise ValueError(f"the picture's size is {size[0]} x {size[1]}")
+    scale = np.array([_STEPS / size[0], _STEPS / size[1]])
+    outlines = []
+    for polygon in polygons:
+        try:
+            corners = np.asarray(polygon, dtype=float).reshape(-1, 2) * scale
+        except (TypeError, ValueError):
+            raise ValueError("a polygon is not a list of x and y coordinates") from None
+        if len(corners) < 3:
+            continue
+        if not np.abs(corners).max() < 2 * _STEPS - 1:
+            if not np.isfinite(corners).all():
+                raise ValueError("a polygon has a coordinate that is not a finite number")
+            corners = corners.clip(1 - 2 * _STEPS, 2 * _STEPS - 1)
+        outlines.append(b64encode(np.rint(corners).astype("<i2").tobytes()).decode())
+    return _POLYGONS + ",".join(outlines) if outlines else None
+
+
+def mask_from_rle(counts: str | bytes | Sequence[int], size: Size) -> str | None:
+    """From the `counts` of COCO's run-length encoding, compressed or not. COCO's own `size` is (height, width)."""
+    try:
+        runs = _coco_runs(counts) if isinstance(counts, str | bytes) else np.asarray(counts, dtype=np.int64).ravel()
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError("the counts of a run-length mask can't be read") from None
+    if (runs < 0).any() or runs.sum() != size[0] * size[1]:
+        raise ValueError(f"the counts of a run-length mask don't add up to {size[0]} x {size[1]} pixels")
+    return _encode_runs(runs, size)
+
+
+def mask_from_array(covered: ArrayLike, size: Size | None = None, corner: tuple[int, int] = (0, 0)) -> str | None:
+    """From rows of booleans: the whole picture, or the part of a picture of `size` whose top left is `corner`."""
+    pixels = np.asarray(covered, dtype=bool)
+    if pixels.ndim != 2:
+        raise ValueError("a mask's pixels are not rows and columns")
+    width, height = size or (pixels.shape[1], pixels.shape[0])
+    left, top = corner
+    pixels = pixels[max(0, -top) : max(0, height - top), max(0, -left) : max(0, width - left)]
+    columns, rows = np.nonzero(np.diff(pixels.T, axis=1, prepend=False, append=False))
+    changes = (columns + max(0, left)) * height + rows + max(0, top)
+    return _encode_runs(np.diff(changes, prepend=0, append=width * height), (width, height))
+
+
+def mask_pixels(mask: str, size: Size) -> Image.Image:
+    """The whole picture at `size`, in mode "L": 255 where the mask covers the pixel's center, and 0 elsewhere."""
+    if mask.startswith(_POLYGONS):
+        covered = np.zeros(size, np.uint8)
+        for outline in _outlines(mask):
+            covered |= _columns(_runs_inside(outline * size, size), size)
+        return Image.fromarray(covered).transpose(Image.Transpose.TRANSPOSE)
+    runs, own_size = _decode_runs(mask)
+    picture = Image.fromarray(_columns(runs, own_size)).transpose(Image.Transpose.TRANSPOSE)
+    if own_size == tuple(size):
+        return picture
+    return picture.resize(size, Image.Resampling.BILINEAR).point([0] * 128 + [255] * 128)
+
+
+def mask_bounds(mask: str, size: tuple[float, float]) -> tuple[float, float, float, float]:
+    """The x, y, width and height of the box around the mask, in a picture of `size`."""
+    if mask.startswith(_POLYGONS):
+        corners = np.concatenate(_outlines(mask)).clip(0, 1)
+        low, high = corners.min(axis=0), corners.max(axis=0)
+    else:
+        runs, (width, height) = _decode_runs(mask)
+        lengths, ends = runs[1::2], runs.cumsum()[1::2]
+        first, last = (ends - lengths)[lengths > 0], ends[lengths > 0] - 1
+        # A run that goes on into the next column touches both the bottom and the top.
+        wraps = (first // height != last // height).any()
+        top, bottom = (0, height) if wraps else ((first % height).min(), (last % height).max() + 1)
+        low = np.array([first[0] // height / width, top / height])
+        high = np.array([(last[-1] // height + 1) / width, bottom / height])
+    (x, y), (w, h) = (low * size).round(6).tolist(), ((high - low) * size).round(6).tolist()
+    return x, y, w, h
+
+
+def mask_area(mask: str, size: Size) -> int:
+    """The number of pixels that the mask covers in a picture of `size`, without drawing it.
+
+    For polygons this is the sum of their geometric areas, so a part where two overlap counts twice.
+    """
+    if mask.startswith(_POLYGONS):
+        share = 0.0
+        for outline in _outlines(mask):
+            x, y = np.minimum(np.maximum(outline, 0), 1).T
+            share += abs(x[:-1] @ y[1:] - x[1:] @ y[:-1] + x[-1] * y[0] - x[0] * y[-1]) / 2
+    else:
+        runs, (width, height) = _decode_runs(mask)
+        share = runs[1::2].sum() / (width * height)
+    return round(min(share, 1) * size[0] * size[1])
+
+
+def _outlines(mask: str) -> list[np.ndarray]:
+    """The corners of each polygon, as shares of the picture's width and height."""
+    texts = mask.removeprefix(_POLYGONS).split(",")
+    return [np.frombuffer(b64decode(text), "<i2").reshape(-1, 2) / _STEPS for text in texts]
+
+
+def _runs_inside(corners: np.ndarray, size: Size) -> np.ndarray:
+    """The runs of a polygon's pixels. Each edge starts or ends a run in every column whose center it crosses."""
+    width, height = size
+    (x0, y0), (x1, y1) = corners.T, np.roll(corners, -1, axis=0).T
+    first, stop = np.ceil(np.sort([x0, x1], axis=0) - 0.5).clip(0, width).astype(np.int64)
+    crossings = stop - first
+    edge = np.repeat(np.arange(len(corners)), crossings)
+    columns = first[edge] + np.arange(len(edge)) - (crossings.cumsum() - crossings)[edge]
+    y = y0[edge] + (columns + 0.5 - x0[edge]) * (y1 - y0)[edge] / (x1 - x0)[edge]
+    changes = np.sort(columns * height + np.ceil(y - 0.5).clip(0, height).astype(np.int64))
+    return np.diff(changes, prepend=0, append=width * height)
+
+
+def _columns(runs: np.ndarray, size: Size) -> np.ndarray:
+    """The pixels of runs, 0 or 255, indexed by x and then y."""
+    return np.repeat((np.arange(len(runs)) % 2 * 255).astype(np.uint8), runs).reshape(size)
+
+
+def _encode_runs(runs: np.ndarray, size: Size) -> str | None:
+    if not runs[1::2].any():
+        return None
+    # A run is much like the one in the column before, so the differences are small numbers. Their bytes compress best
+    # when all first bytes come first, then all second bytes, and so on.
+    differences = runs.astype("<i4")
+    differences[2:] -= runs[:-2].astype("<i4")
+    packed = zlib.compress(differences.view(np.uint8).reshape(-1, 4).T.tobytes())
+    return f"{_RUNS}{size[0]},{size[1]},{b64encode(packed).decode()}"
+
+
+def _decode_runs(mask: str) -> tuple[np.ndarray, Size]:
+    if not mask.startswith(_RUNS):
+        raise ValueError(f"not a mask: {mask[:20]!r}")
+    width, height, packed = mask.removeprefix(_RUNS).split(",")
+    planes = np.frombuffer(zlib.decompress(b64decode(packed)), np.uint8).reshape(4, -1)
+    runs = planes.T.copy().view("<i4").ravel().astype(np.int64)
+    runs[0::2], runs[1::2] = runs[0::2].cumsum(), runs[1::2].cumsum()
+    return runs, (int(width), int(height))
+
+
+def _coco_runs(counts: str | bytes) -> np.ndarray:
+    """COCO's compressed counts: signed numbers of 5 bits a character, lowest first, where bit 6 says that more follow.
+
+    From the fourth on, each number is the difference from the run two before it.
+    """
+    codes = np.frombuffer(counts.encode("ascii") if isinstance(counts, str) else counts, np.uint8).astype(np.int64) - 48
+    if not len(codes) or codes.min() < 0 or codes.max() > 63 or codes[-1] & 32:
+        raise ValueError
+    lasts = np.flatnonzero(codes & 32 == 0)
+    lengths = np.diff(lasts, prepend=-1)
+    firsts = lasts - lengths + 1
+    places = np.arange(len(codes)) - np.repeat(firsts, lengths)
+    runs = np.add.reduceat((codes & 31) << 5 * places, firsts) - ((codes[lasts] >> 4 & 1) << 5 * lengths)
+    runs[1::2], runs[2::2] = runs[1::2].cumsum(), runs[2::2].cumsum()
+    return runs
