@@ -35,9 +35,11 @@ _LOG = logging.getLogger("sceneprobe")
 class Decision:
     """`key` names a claim, a phrase or an entity. For the kind "undo" it is the id of an earlier decision.
 
+    An undo can be undone once, which restores its decision.
+
     Among the `details`: `by` is the person; `sitting` is set where they decided on something that was put to them;
-    `gap` is the question answered; `overrules` lists earlier decisions that this one replaces; and `needs` lists
-    those without which it does not stand.
+    `step` names the key press or click at the desk; `gap` is the question answered; `overrules` lists earlier
+    decisions that this one replaces; and `needs` lists those without which it does not stand.
     """
 
     kind: str
@@ -141,7 +143,9 @@ def _read(workspace: Workspace) -> _Journal:
 @lru_cache(maxsize=1)
 def _journal_in(path: Path, content: bytes) -> _Journal:
     decisions = _parsed(path, content)
-    undone = {decision.key for decision in decisions if decision.kind == "undo"}
+    undos = [decision for decision in decisions if decision.kind == "undo"]
+    cancelled = {undo.key for undo in undos}
+    undone = {undo.key for undo in undos if undo.id not in cancelled}
     kept = [decision for decision in decisions if decision.kind != "undo" and decision.id not in undone]
     return _Journal(decisions, kept, *_resolved(kept))
 
@@ -205,7 +209,12 @@ def rejected_keys(workspace: Workspace) -> set[str]:
 
 def rejected_groups(exam: Exam) -> set[str]:
     """The groups with a label that rests on something rejected. The whole group goes, to keep the exam balanced."""
-    if not (rejected := rejected_keys(exam.workspace)):
+    return groups_resting_on(rejected_keys(exam.workspace), exam)
+
+
+def groups_resting_on(rejected: set[str], exam: Exam) -> set[str]:
+    """The groups with a label that rests on one of these claims, phrases or entities."""
+    if not rejected:
         return set()
     keys = pa.array(rejected, pa.string())
     table = exam.table(["group", "claim", "phrase_keys", "entity_keys"]).combine_chunks()

@@ -1,9 +1,11 @@
 import json
+from itertools import count
 
 import pytest
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.importing import import_scenes
+from sceneprobe.graphdb.interruption import interrupted_by
 from sceneprobe.graphdb.queries import query
 from tests.graphdb.sample import write_scenes
 
@@ -39,6 +41,19 @@ def test_an_endless_query_is_stopped(graph_workspace, farm):
     things = ", ".join(f"({name}:Entity)" for name in "abcdef")
     with pytest.raises(SceneprobeError, match=r"time limit of 0\.5 s"):
         query(f"MATCH {things} WHERE a.x + b.x + c.x + d.x + e.x + f.x < 0 RETURN count(*)", seconds=0.5)
+
+
+def test_an_interrupted_query_ends_at_once(graph_workspace, farm):
+    """Otherwise the call would wait for the query, which takes hours."""
+    import_scenes(farm)
+    things, checks = ", ".join(f"({name}:Entity)" for name in "abcdef"), count()
+
+    def press_ctrl_c_soon():
+        if next(checks) == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), interrupted_by(press_ctrl_c_soon):
+        query(f"MATCH {things} WHERE a.x + b.x + c.x + d.x + e.x + f.x < 0 RETURN count(*)", seconds=10**4)
 
 
 def test_a_query_that_would_crash_the_embedded_engine_gives_a_message(workspace, town):

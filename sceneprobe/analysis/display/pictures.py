@@ -2,33 +2,79 @@
 
 import base64
 import io
-from typing import Any
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from PIL import Image, ImageDraw
 
 from sceneprobe.exams.views import UnreadableImage, apply_view, load_image, view_of
 
 Row = dict[str, Any]
-BOX_COLORS = ("#ffd60a", "#00e5ff")
+Box = Sequence[int]  # x, y, width, height
+BOX_COLORS = ("#ffd60a", "#00e5ff", "#ff7ad9", "#9dff57")
+_BOXED_ENTITY = re.compile(r"(?P<name>.*)@[-\d,]+(#\d+)?", re.DOTALL)  # its key, after that of its image
+
+
+class Outlined(NamedTuple):
+    """The boxes that are drawn in one color, and the name of what they hold."""
+
+    name: str
+    color: str
+    boxes: list[Box]
 
 
 def picture(row: Row, boxes: bool = False) -> Image.Image:
     """The row's view of its image, perhaps with the boxes of what the statement is about."""
     if row["image_path"] is None:
         raise UnreadableImage(f"{row['image']} has no image file. Import its data set with --images DIR.")
-    image = load_image(row["image_path"])
+    image, view = load_image(row["image_path"]), view_of(row["view"])
     size = (row["width"], row["height"]) if row["width"] and row["height"] else image.size
+    shown = apply_view(image, view, size)
     if boxes:
-        pen, across, down = ImageDraw.Draw(image), image.width / size[0], image.height / size[1]
-        crop = row["view"] and row["view"]["crop"]
-        # In proportion to what is shown, since a page scales that to a few hundred pixels whatever its size.
-        stroke = max(2, round(max((crop[2] * across, crop[3] * down) if crop else image.size) / 90))
-        for place, (x, y, width, height) in enumerate(row["boxes"] or ()):
-            # Outside the box, so that it hides nothing of a small thing, and edged so that it shows on light ground.
-            for color, reach in (("black", stroke + stroke // 2), (BOX_COLORS[place > 0], stroke)):
-                left, top, right, bottom = x * across, y * down, (x + width) * across, (y + height) * down
+        x, y, width, height = (view and view.crop) or (0, 0, *size)
+        left, top = max(x, 0), max(y, 0)
+        window = left, top, min(x + width, size[0]) - left, min(y + height, size[1]) - top
+        draw_outlines(shown, outlined_in(row), window, mirrored=bool(view and view.mirror))
+    return shown
+
+
+def outlined_in(row: Row) -> list[Outlined]:
+    """The row's boxes, with one color for each name. Things that are counted together share one."""
+    boxes = row["boxes"] or []
+    if not boxes:
+        return []
+    keys = (_BOXED_ENTITY.fullmatch(key.removeprefix(f"{row['image']}/")) for key in row.get("entity_keys") or ())
+    names = [key["name"] for key in keys if key]
+    if len(names) != len(boxes) or row["category"] in ("counting", "presence"):
+        names = [row["concept"]] * len(boxes)
+    return outlined(list(zip(names, boxes, strict=True)))
+
+
+def outlined(things: Sequence[tuple[str, Box]]) -> list[Outlined]:
+    """Names with their boxes, grouped by name."""
+    return [
+        Outlined(name, BOX_COLORS[place % len(BOX_COLORS)], [box for other, box in things if other == name])
+        for place, name in enumerate(dict.fromkeys(name for name, _ in things))
+    ]
+
+
+def draw_outlines(image: Image.Image, things: Sequence[Outlined], window: Box, mirrored: bool = False) -> None:
+    """Draw on `image`, which shows the part `window` of the picture that the boxes refer to."""
+    pen, across, down = ImageDraw.Draw(image), image.width / window[2], image.height / window[3]
+    # In proportion to what is shown, since a page scales that to a few hundred pixels whatever its size.
+    stroke = max(2, round(max(image.size) / 90))
+    edge = stroke + stroke // 2
+    for thing in things:
+        for x, y, width, height in thing.boxes:
+            left = (window[0] + window[2] - x - width if mirrored else x - window[0]) * across
+            top = (y - window[1]) * down
+            right, bottom = left + width * across, top + height * down
+            # An outline lies outside its box, so that it hides nothing of a small thing, but inside the picture.
+            left, right = (max(edge, min(side, image.width - 1 - edge)) for side in (left, right))
+            top, bottom = (max(edge, min(side, image.height - 1 - edge)) for side in (top, bottom))
+            for color, reach in (("black", edge), (thing.color, stroke)):  # The black shows on light ground.
                 pen.rectangle((left - reach, top - reach, right + reach, bottom + reach), outline=color, width=reach)
-    return apply_view(image, view_of(row["view"]), size)
 
 
 def data_address(image: Image.Image, longest_side: int) -> str:

@@ -22,7 +22,7 @@ from sceneprobe.workspace import Workspace
 def trace(exam: str, row_id: str, *, workspace: Workspace | None = None) -> pd.DataFrame:
     """The statement, its image and annotation files, and each entity and phrase behind it, with its key."""
     workspace = workspace or Workspace()
-    (row,) = _rows(exam, [row_id], workspace)
+    (row,) = rows_by_id(exam, [row_id], workspace)
     verdict = "true" if row["label"] else f"false, by {row['witness'] or 'no witness'}"
     rejected = " (rejected)" if row["claim"] in rejected_keys(workspace) else ""
     lines = [("statement", row["claim"], f"{row['text']} Labelled {verdict}.{rejected}")]
@@ -38,14 +38,20 @@ def reject_row(exam: str, row_ids: Names, *, workspace: Workspace | None = None)
     Where a true row states an annotated phrase word for word, that phrase is rejected with it.
     """
     workspace = workspace or Workspace()
-    rows = _rows(exam, listed(row_ids), workspace)
+    decisions = rejections_of_rows(exam, listed(row_ids), workspace)
+    return (decide if _is_from_graph(exam, workspace) else journal_act)(decisions, workspace)
+
+
+def rejections_of_rows(exam: str, row_ids: Sequence[str], workspace: Workspace) -> list[Decision]:
+    """What `reject_row` would record."""
+    rows = rows_by_id(exam, row_ids, workspace)
     decisions = [rejection_of(row, exam) for row in rows]
     if not _is_from_graph(exam, workspace):
-        return journal_act(decisions, workspace)
+        return decisions
     with open_graph(workspace) as graph:
         images = read_images(graph, (row["image"] for row in rows))
     stated = (_stated_phrase(row, images[row["image"]]) for row in rows if row["image"] in images)
-    return decide(decisions + [decision_on("reject", phrase) for phrase in stated if phrase], workspace)
+    return decisions + [decision_on("reject", phrase) for phrase in stated if phrase]
 
 
 def rejection_of(row: dict[str, Any], exam: str | None) -> Decision:
@@ -66,7 +72,7 @@ def _is_from_graph(exam: str, workspace: Workspace) -> bool:
     return Exam(exam, workspace).manifest["kind"] != "external"
 
 
-def _rows(exam: str, ids: Sequence[str], workspace: Workspace) -> list[dict[str, Any]]:
+def rows_by_id(exam: str, ids: Sequence[str], workspace: Workspace) -> list[dict[str, Any]]:
     wanted = pa.array(ids, pa.string())
     batches = Exam(exam, workspace).batches()
     found = {row["id"]: row for table in batches for row in table.filter(pc.is_in(table["id"], wanted)).to_pylist()}

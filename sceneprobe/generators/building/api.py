@@ -86,7 +86,9 @@ def build(
             "datasets": _datasets(graph),
             "annotated_phrases": held["phrases"] - held["origins"].get("derived", 0),
         }
-        return write_exam(name, _tables(task, held["categories"], manifest, progress), manifest, workspace, replace)
+        # The graph's own counts say nothing of a part of it.
+        phrases = held["categories"] if chosen is None and not split and exclude_images is None else {}
+        return write_exam(name, _tables(task, phrases, manifest, progress), manifest, workspace, replace)
 
 
 def candidates(size: int = 2000, images: set[str] | None = None, *, workspace: Workspace | None = None) -> pa.Table:
@@ -181,7 +183,8 @@ def _tables(
         if phrases.get(category) and not made[category] and not any(each == category for each, _ in dropped):
             dropped[category, NO_TWIN] = phrases[category]
     if not made:
-        raise SceneprobeError(f"The graph supports no statement for this exam. {_main_causes(task)}")
+        part = "slice" if task.chosen else "graph"
+        raise SceneprobeError(f"The {part} supports no statement for this exam. {_main_causes(task)}")
     manifest["dropped"] = {
         category: {rule: count for (each, rule), count in sorted(dropped.items()) if each == category}
         for category in CATEGORIES
@@ -198,4 +201,6 @@ def _main_causes(task: Task) -> str:
         return "Its statements have no boxes to crop to, or their things fill the picture already."
     causes = [f"{count:,} in {category} ({rule})" for (category, rule), count in task.dropped.most_common(3)]
     advice = "If your annotations mark every instance, import them with --exhaustive."
-    return f"Most phrases dropped: {'; '.join(causes)}. {advice}" if causes else "Its images have no phrase that fits."
+    return (
+        f"Most phrases dropped: {'; '.join(causes)}. {advice}" if causes else "No phrase in it has a twin to pair with."
+    )

@@ -102,7 +102,9 @@ def _unapplied(graph: Graph, workspace: Workspace) -> list[tuple[Decision, str]]
 
 
 def _subject(decision: Decision, about: dict[str, str]) -> str:
-    return about.get(decision.key, "") if decision.kind == "undo" else decision.key
+    """The key of what the decision is about. An undo is about the same thing as the decision that it takes back."""
+    key = about.get(decision.key, "") if decision.kind == "undo" else decision.key
+    return about.get(key, key)  # It may have taken back an undo.
 
 
 def _body(decision: Decision) -> str:

@@ -24,16 +24,19 @@ def run_in_process(
     path: Path, limits: dict[str, int], text: str, seconds: float, limit: int, only: Sequence[str]
 ) -> tuple[list, list]:
     """The columns, and at most `limit` rows."""
-    request = pickle.dumps((str(path), limits, text, seconds, limit, only))
-    try:
-        process = subprocess.run(
-            [sys.executable, "-P", __file__], input=request, capture_output=True, timeout=seconds + 1
-        )
-    except subprocess.TimeoutExpired:
-        raise TimeoutError from None
+    # Not at the top, since the query's own process would then load the whole package.
+    from sceneprobe.graphdb.interruption import awaited
+
+    request, pipe = pickle.dumps((str(path), limits, text, seconds, limit, only)), subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-P", __file__], stdin=pipe, stdout=pipe, stderr=pipe) as process:
+        try:
+            output, _ = awaited(lambda: process.communicate(request, seconds + 1), process.kill)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            raise TimeoutError from None
     if process.returncode:
         raise SceneprobeError(OUT_OF_MEMORY)
-    reply: str | tuple[list, list] = pickle.loads(process.stdout)
+    reply: str | tuple[list, list] = pickle.loads(output)
     if reply == "Interrupted.":
         raise TimeoutError
     if isinstance(reply, str) and reply.startswith("Buffer manager"):

@@ -1,5 +1,6 @@
 """The Neo4j engine."""
 
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -14,6 +15,7 @@ from sceneprobe.cypher import query_text
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.datasets import FORMAT_VERSION, Change
 from sceneprobe.graphdb.graph import Graph, GraphBusy, Rows, Step
+from sceneprobe.graphdb.interruption import awaited
 from sceneprobe.graphdb.ladybug.store import Store
 from sceneprobe.graphdb.neo4j.connection import Connection, cause_of, connect
 from sceneprobe.graphdb.neo4j.loader import load_change
@@ -57,17 +59,29 @@ class Neo4jGraph(Graph):
         )
 
     def run_guarded(self, text: str, seconds: float, limit: int, only: Sequence[str] = ()) -> Rows:
-        with self._unchanged(), self._connection.session() as session:
+        mark = uuid.uuid4().hex
+
+        def run() -> Rows:
+            with (
+                self._connection.session() as session,
+                session.begin_transaction(timeout=seconds, metadata={"query": mark}) as transaction,
+            ):
+                result = transaction.run(text)
+                rows = Rows(list(result.keys()), [_plain(list(row), only) for row in islice(result, limit)])
+                transaction.rollback()
+            return rows
+
+        def terminate() -> None:
+            for (id,) in self._connection.values(query_text("neo4j/user_query"), {"mark": mark}):
+                self._connection.values(query_text("neo4j/terminate"), {"id": id})
+
+        with self._unchanged():
             try:
-                with session.begin_transaction(timeout=seconds) as transaction:
-                    result = transaction.run(text)
-                    rows = Rows(list(result.keys()), [_plain(list(row), only) for row in islice(result, limit)])
-                    transaction.rollback()
+                return awaited(run, terminate)
             except Neo4jError as error:
                 if timed_out(error):
                     raise TimeoutError from None
                 raise SceneprobeError(f"The query failed: {cause_of(error)}") from None
-        return rows
 
     @contextmanager
     def despite_edits(self) -> Iterator[None]:

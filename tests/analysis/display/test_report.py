@@ -14,7 +14,7 @@ from PIL import Image
 from sceneprobe.analysis.display.formats import markdown_text
 from sceneprobe.analysis.display.html.charts import run_colors
 from sceneprobe.analysis.display.html.page import write_page
-from sceneprobe.analysis.display.pictures import picture
+from sceneprobe.analysis.display.pictures import outlined_in, picture
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.findings.report import Report, open_results
 from sceneprobe.errors import SceneprobeError
@@ -133,9 +133,30 @@ def test_a_box_is_as_thick_in_a_small_crop_as_in_a_large_photograph(tmp_path, cr
     Image.new("RGB", (3000, 3000), "white").save(tmp_path / "a.jpg")
     view = crop and {"crop": crop, "mirror": False}
     row = {"image_path": tmp_path / "a.jpg", "width": 3000, "height": 3000, "view": view}
+    row |= {"category": "presence", "concept": "dog"}
     shown = picture(row | {"boxes": [[1000, 1000, 200, 200]]}, boxes=True).resize((360, 360))
     across = np.asarray(shown)[180 if crop else 132]
     assert 6 <= ((across[:, 0] > 200) & (across[:, 2] < 100)).sum() <= 10
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+def test_a_box_in_a_corner_of_the_view_keeps_its_four_sides(tmp_path, mirror):
+    Image.new("RGB", (400, 400), "white").save(tmp_path / "a.png")
+    row = {"image_path": tmp_path / "a.png", "width": 400, "height": 400, "category": "counting", "concept": "dog"}
+    row |= {"view": {"crop": [100, 100, 200, 200], "mirror": mirror}, "boxes": [[90, 100, 60, 50], [250, 250, 50, 50]]}
+    yellow = (np.asarray(picture(row, boxes=True)) == (255, 214, 10)).all(axis=2)[:, :: -1 if mirror else 1]
+    for middle in (25, 175):
+        assert np.diff(yellow[middle].astype(int)).tolist().count(1) == 2
+        assert np.diff(yellow[:, middle].astype(int)).tolist().count(1) == 2
+
+
+def test_boxes_are_named_for_their_own_things_whichever_the_sentence_names_first():
+    row = {"image": "a/1", "category": "spatial", "concept": "cup", "boxes": [[5, 6, 7, 8], [1, 2, 3, 4]]}
+    row["entity_keys"] = ["a/1/cup#1", "a/1/plate@5,6,7,8", "a/1/fork@1,2,3,4"]
+    assert [(each.name, each.boxes) for each in outlined_in(row)] == [
+        ("plate", [[5, 6, 7, 8]]),
+        ("fork", [[1, 2, 3, 4]]),
+    ]
 
 
 @pytest.mark.parametrize("form", [[], ["--json"], ["--csv"], ["--markdown"]])

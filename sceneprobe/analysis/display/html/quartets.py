@@ -1,12 +1,14 @@
 """Quartets, to be looked at."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
 from itertools import groupby
 
 from markupsafe import Markup
 
 from sceneprobe.analysis.display.html import fragment
-from sceneprobe.analysis.display.pictures import Row, data_address, picture
+from sceneprobe.analysis.display.pictures import Row, data_address, outlined_in, picture
 from sceneprobe.exams.views import UnreadableImage
 
 LONGEST_SIDE = 480
@@ -24,14 +26,32 @@ def quartet(
     `reject` gives the link that rejects a row's label, from its id, and `to_image` the link to an image, from its key.
     """
 
-    def shown(row: Row) -> str:
+    def view_key(row: Row) -> str:
         return f"{row['image']}{row['view']}"
 
     views = []
-    for _, same in groupby(sorted(rows, key=lambda row: (shown(row), not row["label"])), shown):
+    for _, same in groupby(sorted(rows, key=lambda row: (view_key(row), not row["label"])), view_key):
         statements = list(same)
-        views.append({"image": shown_image(statements[0]), "rows": statements})
+        worded = [row | {"words": _words(row, statements), "focus": _focus(row)} for row in statements]
+        views.append({"image": shown_image(statements[0]), "things": outlined_in(statements[0]), "rows": worded})
     return fragment("quartet", views=views, first=rows[0], runs=runs, reject=reject, to_image=to_image, marked=marked)
+
+
+def _words(row: Row, on_its_view: list[Row]) -> list[tuple[str, bool]]:
+    """The row's text in pieces, each with whether it differs from the view's statement of the other label."""
+    other = next((each["text"] for each in on_its_view if each["label"] != row["label"]), row["text"])
+    own, others = (re.findall(r"\w+|\W", text) for text in (row["text"], other))
+    pieces = SequenceMatcher(None, own, others, autojunk=False).get_opcodes()
+    return [("".join(own[start:end]), kind != "equal") for kind, start, end, _, _ in pieces if start < end]
+
+
+def _focus(row: Row) -> str:
+    """The phrase that decides a statement of several, or "" if it has only one."""
+    return phrase_words(row["phrases"][0]) if len(row["phrases"] or ()) > 1 else ""
+
+
+def phrase_words(triplet: Sequence[str]) -> str:
+    return " ".join(part for part in triplet if part)
 
 
 def shown_image(row: Row, longest_side: int = LONGEST_SIDE) -> Markup:

@@ -1,0 +1,2 @@
+// Ends the transaction with this $id.
+TERMINATE TRANSACTION $id
