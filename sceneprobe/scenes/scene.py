@@ -78,6 +78,7 @@ class Source:
     has_own_classes: bool = True  # and not those of COCO or LVIS, which crowd workers confuse
     marking: str = ""  # why it is exhaustive, or why not
     may_be_exhaustive: bool = True
+    whole_images: bool = False  # its classes label whole images, and so are in `Scene.labels`
     every_image_is_listed: bool = False  # so that a photograph without annotations was never labelled
     subset: str | None = None  # the one that is read, of the data set's own train, valid and test
     subsets: dict[str, int] = field(default_factory=dict)  # how many images each of those has

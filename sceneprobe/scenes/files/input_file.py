@@ -38,6 +38,7 @@ class InputFile:
     path: Path  # a member of an archive is named as if the archive were a folder
     archive: Path | None = None
     unpacked: memoryview | None = None
+    lists_images: bool = False  # it is a text file of image names, such as train.txt
 
     def error(self, cause: str, place: str | None = None) -> SceneprobeError:
         line = f"{self.path}, {place}: {cause}" if place else f"{self.path}: {cause}"

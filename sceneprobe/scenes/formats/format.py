@@ -29,7 +29,10 @@ class Part(msgspec.Struct, gc=False):
     content: Scene | Callable[[], Scene]  # a function, if it is read on demand
     by_number: bool = False  # its file's name only ends with that number, as in COCO_val2014_000000000025.jpg
     namesake: str = ""  # its annotation file's own name, which wins where a photograph has that name
-    subset: str = ""  # train, valid or test
+    subset: str = ""  # train, valid or test, by a column or by the name of a folder or file
+    declared: tuple[str, ...] = ()  # the subsets that a file such as data.yaml puts it in, which overrule `subset`
+    folder: str = ""  # the tool's own name for its subset, which is also the folder of its image
+    video: str = ""  # the video that it is a frame of, where its name does not tell that video from others
 
     def load(self) -> Scene:
         return self.content if isinstance(self.content, Scene) else self.content()
@@ -48,6 +51,8 @@ class Format:
     suffixes: tuple[str, ...] = ()
     # From the folder of one of its files to the folder of the data set.
     home_of: Callable[[Path], Path] = lambda folder: folder
+    # The folder that is imported when the user names one of its lookups, such as data.yaml, in place of a folder.
+    folder_described_by: Callable[[InputFile], Path] | None = None
 
 
 def box_of(x: float | None, y: float | None, w: float | None, h: float | None, source: Source) -> Box | None:

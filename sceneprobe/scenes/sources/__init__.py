@@ -72,7 +72,7 @@ def _source(name: str, groups: list[Group], images: Path | None, subset: str | N
     for given in (given for group in groups for given in group.inputs):
         source.notes.update(given.notes)
         given.notes.clear()
-    shares = [Source(name, group.format.name, iter(()), notes=source.notes) for group in groups]
+    shares = [Source(name, group.format.name, iter(()), notes=source.notes, subset=subset) for group in groups]
     with without_collection():
         parts = {
             group: list(group.format.read(group.files, share)) for group, share in zip(groups, shares, strict=True)
@@ -99,6 +99,7 @@ def _declare(source: Source, shares: list[Source]) -> None:
     source.marking = next((share.marking for share in shares if share.exhaustive == source.exhaustive), "")
     source.has_own_classes = all(share.has_own_classes for share in shares)
     source.may_be_exhaustive = all(share.may_be_exhaustive for share in shares)
+    source.whole_images = all(share.whole_images for share in shares)
     source.every_image_is_listed = all(share.every_image_is_listed for share in shares)
     for name, values in (group for share in shares for group in share.value_groups.items()):
         source.value_groups[name] = sorted({*source.value_groups.get(name, ()), *values})

@@ -112,6 +112,8 @@ def _add_lookups(group: Group, inputs: list[Input]) -> None:
         beside = lookups_beside(InputFile(group.inputs[0].path), group.format)
         near += [file for file in beside if absolute(file.path) not in named]
     group.files += near or [file for file, _ in offered]
+    if ".txt" in group.format.suffixes:
+        group.files += [file for given in group.inputs for file in given.lists]
 
 
 def _stem(path: Path) -> str:

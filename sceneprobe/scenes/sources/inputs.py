@@ -42,7 +42,7 @@ class Input:
     single: bool = False  # it is one annotation file, compressed or not
     files: dict[InputFile, Format] = field(default_factory=dict)
     lookups: dict[InputFile, Format] = field(default_factory=dict)
-    lists: list[InputFile] = field(default_factory=list)  # of the images in train, valid and test
+    lists: list[InputFile] = field(default_factory=list)  # text files of image names, such as train.txt
     others: list[str] = field(default_factory=list)  # files that may be annotations, in no format that is read
     albums: list[Path] = field(default_factory=list)  # archives that hold photographs
     has_photographs: bool = False
@@ -57,15 +57,18 @@ def is_annotation(name: str) -> bool:
 def open_input(path: Path, format: Format | None, workspace_folder: Path) -> Input:
     if not (path.is_file() or path.is_dir()):
         raise SceneprobeError(f"{path}: {'not a file or folder' if path.exists() else 'no such file or folder'}.")
-    if path.is_file() and any(
-        path.suffix in each.suffixes and each.is_lookup(InputFile(path)) for each in FORMATS.values()
-    ):
-        path = path.parent  # data.yaml stands for its data set
+    named = InputFile(path)
+    for each in FORMATS.values() if path.is_file() else ():
+        if each.folder_described_by and named.path.suffix in each.suffixes and each.is_lookup(named):
+            path = each.folder_described_by(named)
     given = Input(path)
     paths = list(walk(path, workspace_folder, lambda folder: not PREDICTIONS.search(folder))) if path.is_dir() else []
     given.stems = {Path(path).stem for path in paths if is_image(path)}
     given.has_photographs = bool(given.stems)
     outer = [Path(path) for path in paths if is_annotation(path)] if path.is_dir() else [path]
+    if named.path != path:  # Other files of its kind describe other trainings.
+        outer = [named.path, *(other for other in outer if other.suffix != named.path.suffix or other.suffix == ".txt")]
+        outer = list(dict.fromkeys(outer))
     files = [file for path in outer if path.is_file() for file in _unpacked(InputFile(path), given)]
     given.others += [path for path in paths if UNREAD.search(path)]
     given.others += _masks(paths, len(str(path)))
@@ -136,7 +139,8 @@ def _sort(files: list[InputFile], given: Input, wanted: Format | None) -> None:
         is_own = suffix in OWN_SUFFIXES and not given.single
         formats = [format for format in allowed if suffix in format.suffixes] if is_own else allowed
         is_apart = is_own and file.path.stem not in given.stems  # from every photograph
-        if is_apart and is_split_folder(file.path.stem):
+        if is_apart and suffix == ".txt" and (is_split_folder(file.path.stem) or _starts_with_image(file)):
+            file.lists_images = True
             given.lists.append(file)
         elif (
             is_apart
@@ -159,6 +163,10 @@ def _sort(files: list[InputFile], given: Input, wanted: Format | None) -> None:
     given.notes.update(f"skipped {file.path.name}, which is in no known format" for file in unknown[:5])
     given.notes.update("skipped other files in no known format" for _ in unknown[5:])
     _leave_out_captions(given)
+
+
+def _starts_with_image(file: InputFile) -> bool:
+    return is_image(file.head().lstrip().partition("\n")[0].strip())
 
 
 def _drop_blank_texts(given: Input) -> None:

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats import PHOTOGRAPHS
-from sceneprobe.scenes.formats.format import Part
+from sceneprobe.scenes.formats.format import UNLABELLED, Part
 from sceneprobe.scenes.photographs.albums import unpacked
 from sceneprobe.scenes.photographs.folders import (
     PLAIN_FOLDER,
@@ -27,6 +27,7 @@ from sceneprobe.scenes.photographs.folders import (
     split_of,
     steps_of,
 )
+from sceneprobe.scenes.photographs.videos import video_of
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.sources.groups import Group
 from sceneprobe.workspace import Workspace
@@ -51,14 +52,14 @@ class Photos:
         self._notes = notes
 
     def add(self, part: Part, folders: list[ImageFolder], home: Path) -> None:
-        in_folder, subset = _subsets_of(part.file, home, bool(part.namesake))
-        part.subset = part.subset or subset
+        in_folder = _subsets_of(part.file, home, bool(part.namesake))[0]
         part = self._renamed(part, folders) if part.namesake else part
         name, suffix = (
             found.groups("") if (found := PLAIN_NAME.fullmatch(part.image)) else _name_and_suffix(part, folders)
         )
         file = self._file_of(name + suffix, part, folders, in_folder) if folders else None
-        photo = Photo(name, suffix.lower(), part.subset, file, [part])
+        name = f"{part.video}.video/{name}" if part.video else name
+        photo = Photo(name, suffix.lower(), part.subset or part.folder, file, [part])
         is_first = found and not file and self.by_name.setdefault(name, photo) is photo
         if not is_first and (known := self._place(photo)) is not photo:
             known.parts.append(part)
@@ -76,6 +77,8 @@ class Photos:
     def _file_of(self, reference: str, part: Part, folders: list[ImageFolder], in_folder: str) -> str | None:
         for folder in folders:
             paths = folder.matches(reference, part.subset) or (folder.numbered(reference) if part.by_number else [])
+            if part.folder and len(paths) > 1:
+                paths = [path for path in paths if part.folder in path.split("/")] or paths
             if in_folder:
                 # train/labels/1.txt is never about valid/images/1.jpg.
                 paths = [path for path in paths if _subset_in(path.split("/")[:-1]) in ("", in_folder)]
@@ -154,19 +157,39 @@ def located(
     """The parts by photo, each with its file. Sets `source.images`."""
     photos, roots, listing = Photos(source.notes), set(), cache(ImageFolder)
     chosen = images if images and images.is_dir() else None
+    for group, own in parts.items():
+        for part in own:
+            part.subset = part.subset or _subsets_of(part.file, group.folder, bool(part.namesake))[1]
+    _tell_videos_apart([part for own in parts.values() for part in own])
     with ExitStack() as stack:
         for group, own in parts.items():
             albums = [] if chosen else [images] if images else group.albums
             folders = [listing(stack.enter_context(unpacked(albums, workspace)))] if albums else []
             folders += [listing(chosen)] if chosen else [] if images else _folders_beside(group, own, workspace.folder)
             searched = [folder for folder in folders if folder.paths]
-            for part in _bare_photographs(folders) if group.format is PHOTOGRAPHS else own:
+            own = list(_bare_photographs(folders)) if group.format is PHOTOGRAPHS else own
+            for part in own:
                 photos.add(part, searched, group.folder)
-            if source.every_image_is_listed and folders and (left := len(folders[0].paths) - len(own)) > 0:
+            labelled = len(own) + source.notes[UNLABELLED]
+            if source.every_image_is_listed and folders and (left := len(folders[0].paths) - labelled) > 0:
                 source.notes["left out photographs that have no label file, which nobody may have labelled"] += left
             roots |= {folder.folder for folder in folders}
         source.images = chosen or _root(photos, roots)
         yield photos.by_name.values()
+
+
+def _tell_videos_apart(parts: list[Part]) -> None:
+    """Where two subsets both have a `frame_000000`, each holds a video of its own. Otherwise they share one."""
+    subsets: dict[str, str] = {}
+    repeated = {
+        part.image
+        for part in parts
+        if (subset := part.folder or part.subset) and subsets.setdefault(part.image, subset) != subset
+    }
+    videos = {video_of(SUFFIX.sub("", name)) for name in repeated} - {None}
+    for part in parts if videos else ():
+        if not part.video and video_of(SUFFIX.sub("", part.image)) in videos:
+            part.video = part.folder or part.subset
 
 
 def _folders_beside(group: Group, parts: list[Part], workspace_folder: Path) -> list[ImageFolder]:

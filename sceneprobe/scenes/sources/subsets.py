@@ -1,7 +1,7 @@
 """A data set's own train, valid and test, as its folders, file names, lists or columns give them."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from sceneprobe.errors import SceneprobeError
@@ -24,8 +24,7 @@ def checked_subset(name: str) -> str:
 def chosen(photos: Collection[Photo], lists: list[InputFile], source: Source, workspace: Workspace) -> list[Photo]:
     """Those of `source.subset`, or all. What has a copy in train is left out of valid and test."""
     listed = _listed(lists)
-    placed = (each for each in photos if listed or each.file or each.split or len(each.parts) > 1 or "/" in each.name)
-    subsets = [(photo, _subsets_of(photo, listed, source)) for photo in placed]
+    subsets = list(_with_subsets(photos, listed, source))
     sizes = Counter(name for _, names in subsets for name in names)
     source.subsets = {name: sizes[name] for name in SUBSETS if sizes[name]}
     if source.subset is None:
@@ -50,10 +49,22 @@ def chosen(photos: Collection[Photo], lists: list[InputFile], source: Source, wo
 def _listed(lists: list[InputFile]) -> dict[str, set[str]]:
     """By the image's bare name, from files such as `ImageSets/Main/train.txt`."""
     found: dict[str, set[str]] = {}
-    for file in (file for file in lists if file.path.stem.lower() != "trainval"):
+    for file in (file for file in lists if is_split_folder(file.path.stem) and file.path.stem.lower() != "trainval"):
         for steps in filter(None, map(steps_of, file.text().splitlines())):
             found.setdefault(SUFFIX.sub("", steps[-1]), set()).add(split_of(file.path.stem))
     return found
+
+
+def _with_subsets(
+    photos: Collection[Photo], listed: dict[str, set[str]], source: Source
+) -> Iterator[tuple[Photo, set[str]]]:
+    """A subset that a file such as data.yaml defines has only the images that it says, whatever the folders' names."""
+    defined = {name for photo in photos for part in photo.parts for name in part.declared}
+    for photo in photos:
+        if defined and (declared := {name for part in photo.parts for name in part.declared}):
+            yield photo, declared
+        elif listed or photo.file or photo.split or len(photo.parts) > 1 or "/" in photo.name:
+            yield photo, _subsets_of(photo, listed, source) - defined
 
 
 def _subsets_of(photo: Photo, listed: dict[str, set[str]], source: Source) -> set[str]:

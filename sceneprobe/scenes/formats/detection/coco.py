@@ -101,7 +101,9 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
             source.marking = "LVIS says for each image which classes were checked"
         elif instances.is_official and not are_whole[-1]:
             source.marking = "this looks like COCO cut down to some of its marks"
-        yield from (Part(draft.name, file, draft) for draft in drafts)
+        # CVAT writes the subset `night` to instances_night.json and images/night/.
+        folder = file.path.stem.removeprefix("instances_") if instances.is_cvat else ""
+        yield from (Part(draft.name, file, draft, folder=folder) for draft in drafts)
     if all(are_whole):
         source.exhaustive, source.marking = True, "these are COCO's own files"
 
@@ -116,8 +118,8 @@ class CocoFile:
         self._all = [each for marks in self._marks.values() for each in marks]
         info = peek(file.members.get("info"), dict) or {}
         self._is_label_studio = "label studio" in str(info.get("contributor")).lower()
-        self._is_cvat = any(isinstance(each.attributes, dict) and "occluded" in each.attributes for each in self._all)
-        self._is_cvat &= info.get("url") == info.get("contributor") == ""
+        self.is_cvat = any(isinstance(each.attributes, dict) and "occluded" in each.attributes for each in self._all)
+        self.is_cvat &= info.get("url") == info.get("contributor") == ""
         self.is_lvis = any(image.neg_category_ids is not None for image in self._images.values())
         # People copy COCO's `info` into their own files, so the classes must be COCO's too.
         has_classes = len(self._names) == 80 and self._names.get("90") == "toothbrush"
@@ -160,7 +162,7 @@ class CocoFile:
         names, notes = self._names, self._source.notes
         custom = CustomAttributes(((names[str(e.category_id)], e.attributes) for e in self._all), self._source)
         stuff, masks_are_single, has_corners = self._stuff(), self._masks_are_single(), self._has_corners()
-        lists_every_task, drafts = self._is_label_studio or self._is_cvat, []
+        lists_every_task, drafts = self._is_label_studio or self.is_cvat, []
         for id, image in self._images.items():
             if lists_every_task and id not in self._marks:
                 notes[UNLABELLED] += 1

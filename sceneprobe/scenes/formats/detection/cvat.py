@@ -23,7 +23,8 @@ Shape = tuple[str, Element]  # its class, and its element
 class CvatFrame(NamedTuple):
     draft: Draft
     shapes: list[Shape]
-    subset: str = ""
+    subset: str = ""  # as the user named it
+    video: str = ""  # its task, where the file holds several videos
 
 
 def recognises(file: InputFile) -> bool:
@@ -47,7 +48,8 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
         for frame in labelled:
             _fill(frame, file, custom, source)
         settle_units([frame.draft for frame in labelled], file, source)
-        yield from (Part(frame.draft.name, file, frame.draft, subset=frame.subset) for frame in labelled)
+        for draft, _, subset, video in labelled:
+            yield Part(draft.name, file, draft, subset=split_of(subset), folder=subset, video=video)
 
 
 def _fill(frame: CvatFrame, file: InputFile, custom: CustomAttributes, source: Source) -> None:
@@ -70,10 +72,14 @@ def _draft(file: InputFile, name: str, width: str | None, height: str | None) ->
 
 
 def _images(file: InputFile, root: Element) -> Iterator[CvatFrame]:
+    tasks = root.iterfind("meta//task")
+    videos = {task.findtext("id") for task in tasks if task.findtext("mode") == "interpolation"}
     for image in root.iterfind("image"):
         draft = _draft(file, image.get("name", ""), image.get("width"), image.get("height"))
         shapes = [(element.get("label", ""), element) for element in image]
-        yield CvatFrame(draft, shapes, split_of(image.get("subset", "")))
+        task = image.get("task_id")
+        video = f"task-{task}" if len(videos) > 1 and task in videos else ""
+        yield CvatFrame(draft, shapes, image.get("subset", ""), video)
 
 
 def _video_frames(file: InputFile, root: Element) -> Iterator[CvatFrame]:

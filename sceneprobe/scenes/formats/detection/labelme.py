@@ -1,6 +1,8 @@
 """labelme: one JSON file for each image, with its shapes."""
 
 import math
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +17,9 @@ from sceneprobe.scenes.photographs.folders import steps_of
 from sceneprobe.scenes.scene import Box, Entity, Source
 
 WITHOUT_AREA = ("point", "points", "line", "linestrip")
+NUMBERED = re.compile(r"(.*[^\W\d_]{2})[-_ #]?(\d{1,3})")  # cow-1
+LEAST_NUMBERED_FROM_START = 0.9  # of the images that have the name
+MOST_PIECES = 2  # of one instance, on average
 
 
 class LabelmeShape(msgspec.Struct, gc=False):
@@ -54,6 +59,7 @@ def recognises(file: InputFile) -> bool:
 
 def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     images: list[LabelmeImage] = [file.whole(LabelmeImage) for file in files]
+    _group_numbered_instances(images, source)
     areas = [shape for image in images for shape in image.shapes if shape.box]
     refuse_predictions([shape.score for shape in areas], files[0])
     custom = CustomAttributes(((str(shape.label), shape.named) for shape in areas), source)
@@ -63,6 +69,29 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     settle_units(drafts, files[0], source)
     for draft, file in zip(drafts, files, strict=True):
         yield Part(draft.name, file, draft, namesake=file.path.stem)
+
+
+def _group_numbered_instances(images: list[LabelmeImage], source: Source) -> None:
+    """Rewrites the older `cow-1` as the label `cow` with the group 1, where the number counts instances."""
+    # By name and then by image: the shapes, each with its number.
+    found: dict[str, dict[int, list[tuple[LabelmeShape, int]]]] = defaultdict(lambda: defaultdict(list))
+    numbers: dict[int, set[int]] = defaultdict(set)  # of all names, since some people number through an image
+    for place, image in enumerate(images):
+        for shape in image.shapes:
+            if match := NUMBERED.fullmatch(str(shape.label)):
+                found[match[1]][place].append((shape, int(match[2])))
+                numbers[place].add(int(match[2]))
+    first = min(map(min, numbers.values()), default=0)
+    for name, by_image in found.items():
+        shapes = [each for own in by_image.values() for each in own]
+        instances = sum(len({number for _, number in own}) for own in by_image.values())
+        # Classes such as `grade-1` and `grade-2` occur without each other, or many times in one image.
+        from_start = sum(first in numbers[place] for place in by_image) >= LEAST_NUMBERED_FROM_START * len(by_image)
+        is_ungrouped = all(shape.group_id is None for shape, _ in shapes)
+        if first <= 1 and from_start and is_ungrouped and len(shapes) <= MOST_PIECES * instances:
+            source.notes[f'read labels such as "{shapes[0][0].label}" as numbered instances of "{name}"'] = len(shapes)
+            for shape, number in shapes:
+                shape.label, shape.group_id = name, f"number {number}"
 
 
 def _draft(image: LabelmeImage, file: InputFile, classes: set[str], custom: CustomAttributes, source: Source) -> Draft:

@@ -1,49 +1,41 @@
 """YOLO: one text file for each image, with a class number and a box or an outline in shares of the image a line."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import yaml
 
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats.detection.boxes import box_around
-from sceneprobe.scenes.formats.format import Draft, Format, Part
+from sceneprobe.scenes.formats.detection.yolo_settings import (
+    NAMES_FILE,
+    ClassList,
+    class_list,
+    folder_described_by,
+    is_label_studio_notes,
+    is_settings,
+    settings_in,
+)
+from sceneprobe.scenes.formats.detection.yolo_subsets import declared_subsets
+from sceneprobe.scenes.formats.format import UNLABELLED, Draft, Format, Part
 from sceneprobe.scenes.photographs.folders import is_split_folder
+from sceneprobe.scenes.photographs.videos import video_of
 from sceneprobe.scenes.scene import Box, Entity, Source
 
-NAMES_FILE = re.compile(r"_?(classes|labels|label_?map|names|darknet)(\.txt)|.*\.(names|labels)", re.IGNORECASE)
-LABEL_FOLDER = re.compile(r"labels?|labelTxt|annotations?|obj_\w*data|obj|yolo(_\w+)?", re.IGNORECASE)
+LABEL_FOLDER = re.compile(r"labels?|labelTxt|annotations?|obj_.*data|obj|yolo(_\w+)?", re.IGNORECASE)
 LABEL_LINE = re.compile(r"\s*\d+(\.0*)?([\s,]+[-+.\de]+){4,}\s*", re.IGNORECASE)
+CVAT_FOLDER = re.compile(r"obj_(.+)_data")  # of one subset
 LOWEST, HIGHEST = -0.5, 1.5  # an outline may leave the image
-NAMES_BYTES = 1 << 20
 FOLDERS_ABOVE = 3
 SAMPLED_FILES, FEWEST_TO_TELL, LEAST_SHARE = 50, 3, 0.9
 
 
-class ClassList(NamedTuple):
-    file: InputFile
-    names: dict[int, str]
-    starts_with_box: bool = False  # and goes on with the points of a pose or an outline
-
-
-def _is_yaml(file: InputFile) -> bool:
-    return file.path.suffix.lower() in (".yaml", ".yml")
-
-
-def _is_label_studios(file: InputFile) -> bool:
-    return file.path.name == "notes.json" and "label studio" in file.head().lower()
-
-
 def is_lookup(file: InputFile) -> bool:
-    if _is_label_studios(file):
-        return True
-    if _is_yaml(file):
-        return re.search(r"(^|[\r\n{,])\s*\"?names\"?\s*:", file.head()) is not None
-    return NAMES_FILE.fullmatch(file.path.name) is not None and not _first_line_is_label(file)
+    if NAMES_FILE.fullmatch(file.path.name):
+        return not _first_line_is_label(file)
+    return is_settings(file) or is_label_studio_notes(file)
 
 
 def _first_line_is_label(file: InputFile) -> bool:
@@ -66,23 +58,48 @@ def home_of(folder: Path) -> Path:
 
 
 def read(files: list[InputFile], source: Source) -> Iterator[Part]:
-    lookups = [file for file in files if (_is_yaml(file) or NAMES_FILE.fullmatch(file.path.name)) and is_lookup(file)]
-    notes = list(filter(_is_label_studios, files))
-    labels = [file for file in files if file not in lookups and file not in notes]
-    classes = _class_list(lookups or _lookups_above(labels[0]), labels[0])
-    if not classes.starts_with_box and _start_with_boxes(labels[:: len(labels) // SAMPLED_FILES + 1]):
+    lookups = list(filter(is_lookup, files))
+    lists = [file for file in files if file.lists_images]
+    labels = [file for file in files if not file.lists_images and file not in lookups]
+    lookups = lookups or _lookups_above(labels[0])
+    if not (classes := class_list(lookups)):
+        cause = "YOLO gives classes by number. Put data.yaml or classes.txt, with their names, beside the labels."
+        raise labels[0].error(cause)
+    if not classes.starts_with_box and _start_with_boxes(_sample(labels)):
         source.notes["read each line as a box and then points, since the points lie in that box"] = 1
         classes = classes._replace(starts_with_box=True)
-    if notes:  # Label Studio writes an empty file for a task that nobody opened.
-        labels = [file for file in labels if file.opening]
     source.declare_classes(list(classes.names.values()))
     source.every_image_is_listed = True
-    folders: dict[Path, list[str]] = {}
+    subsets = declared_subsets(
+        {file: settings_in(file) for file in lookups if is_settings(file)}, labels, lists, source
+    )
+    by_folder: dict[Path, list[InputFile]] = defaultdict(list)
     for file in labels:
-        if (folder := file.path.parent) not in folders:
-            within = folder.relative_to(home_of(folder)).parts
-            folders[folder] = [step for step in within[1:] if not is_split_folder(step)]
-        yield Part("/".join([*folders[folder], file.path.stem]), file, partial(_draft, file, classes))
+        by_folder[file.path.parent].append(file)
+    writes_every_image = any(map(is_label_studio_notes, lookups)) or any(map(_is_cvat_list, lists))
+    for folder, own in by_folder.items():
+        within = folder.relative_to(home_of(folder)).parts
+        steps = [step for step in within[1:] if not is_split_folder(step)]
+        is_cvat = any(map(CVAT_FOLDER.fullmatch, within))
+        has_tracks = not classes.starts_with_box and _have_track_ids(_sample(own))
+        for file in own:
+            if (writes_every_image or is_cvat) and not file.opening:
+                source.notes[UNLABELLED] += 1
+                continue
+            name, draft = "/".join([*steps, file.path.stem]), partial(_draft, file, classes)
+            part = Part(name, file, draft, folder=within[0] if is_cvat else "", declared=tuple(subsets.get(file, ())))
+            if has_tracks and not video_of(name):
+                part.video = (home_of(folder) if LABEL_FOLDER.fullmatch(folder.name) else folder).name or "tracks"
+            yield part
+
+
+def _sample(files: list[InputFile]) -> list[InputFile]:
+    return files[:: len(files) // SAMPLED_FILES + 1]
+
+
+def _is_cvat_list(file: InputFile) -> bool:
+    """CVAT's Ultralytics export lists a subset `X` in `X.txt`, under a folder `data` that it does not make."""
+    return file.head().startswith(f"data/images/{file.path.stem}/") and file.path.absolute().parent.name != "data"
 
 
 def _lookups_above(label: InputFile) -> list[InputFile]:
@@ -94,42 +111,16 @@ def _lookups_above(label: InputFile) -> list[InputFile]:
         # Further up, a list of classes may be that of another data set.
         if not (LABEL_FOLDER.fullmatch(folder.name) or is_split_folder(folder.name)):
             break
-    raise label.error(
-        "YOLO gives classes by number. Put data.yaml or classes.txt, with their names, beside the labels."
-    )
+    return []
 
 
-def _class_list(files: list[InputFile], label: InputFile) -> ClassList:
-    first, *others = sorted(map(_names_in, files), key=lambda each: not _is_yaml(each.file))
-    for other in others:
-        if other.names != first.names:
-            cause = f"names other classes than {first.file.path}. Remove one, or import their labels one by one."
-            raise other.file.error(cause)
-    return first
+def _ends_with_track_id(cells: list[str]) -> bool:
+    """A class and its points make an odd number of cells. One more is a track's id if whole, and else a confidence."""
+    return len(cells) >= 6 and len(cells) % 2 == 0 and cells[-1].isdecimal()
 
 
-def _names_in(file: InputFile) -> ClassList:
-    if len(file.content()) > NAMES_BYTES:
-        raise file.error(f"a list of class names has at most {NAMES_BYTES >> 20} MB.")
-    if not _is_yaml(file):
-        lines = [line.strip() for line in file.text().rstrip().splitlines()]
-        if "" in lines:
-            raise file.error(
-                "an empty line, so the numbers of the classes after it are in doubt.", f"line {lines.index('') + 1}"
-            )
-        return ClassList(file, dict(enumerate(lines)))
-    try:
-        # With every scalar as text, or a class called "no" would be False.
-        content: Any = yaml.load(file.text(), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise file.error(f"not valid YAML: {' '.join(str(error).split())}.") from None
-    names = content.get("names") if isinstance(content, dict) else None
-    pairs = list(names.items() if isinstance(names, dict) else enumerate(names) if isinstance(names, list) else ())
-    if not pairs or not all(str(number).isdecimal() and isinstance(name, str) for number, name in pairs):
-        raise file.error('"names" must be a list of class names, or a map from numbers to them.')
-    if content.get("nc", str(len(pairs))) != str(len(pairs)):
-        raise file.error(f'"nc" is {str(content["nc"])[:20]}, and "names" has {len(pairs)}. Correct one of them.')
-    return ClassList(file, {int(number): name for number, name in pairs}, "kpt_shape" in content)
+def _have_track_ids(files: list[InputFile]) -> bool:
+    return any(_ends_with_track_id(line.split()) for file in files for line in file.head().splitlines())
 
 
 def _start_with_boxes(files: list[InputFile]) -> bool:
@@ -153,6 +144,9 @@ def _draft(file: InputFile, classes: ClassList) -> Draft:
     for number, line in enumerate(file.text().splitlines(), 1):
         if not (cells := line.split()) or line.startswith("#"):
             continue
+        if _ends_with_track_id(cells) and not classes.starts_with_box:
+            cells.pop()
+            line = " ".join(cells)
         try:
             label, *numbers = map(float, cells if len(cells) > 1 and "," not in line else _comma_cells(line, cells))
         except ValueError:
@@ -192,5 +186,12 @@ def _box(numbers: list[float], file: InputFile, line: int) -> Box:
 
 
 YOLO = Format(
-    "yolo", recognises, read, is_lookup, True, suffixes=(".txt", ".yaml", ".yml", ".names", ".labels"), home_of=home_of
+    "yolo",
+    recognises,
+    read,
+    is_lookup,
+    shares_folder=True,
+    suffixes=(".txt", ".yaml", ".yml", ".names", ".labels", ".data"),
+    home_of=home_of,
+    folder_described_by=folder_described_by,
 )

@@ -1,0 +1,130 @@
+"""Which images a YOLO data set trains, validates and tests on, as its `data.yaml` or Darknet's `obj.data` says.
+
+Each subset is given as a folder, a text file of image paths, or a list of those. The paths are mostly those of another
+machine, so they are not opened: each is matched by its longest ending that exists among the label files.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from sceneprobe.scenes.files.input_file import InputFile
+from sceneprobe.scenes.photographs.folders import PLAIN_FOLDER, SUFFIX, folded, is_split_folder, split_of, steps_of
+from sceneprobe.scenes.scene import Source
+
+Steps = tuple[str, ...]  # a path's folders and file name, in which `labels` is written as `images`
+
+
+def subset_entries(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each subset that the settings define, once for each folder or list that they give it."""
+    for key, value in settings.items():
+        if is_split_folder(key):
+            entries = value if isinstance(value, list) else [value]
+            yield from ((split_of(key), each) for each in entries if isinstance(each, str) and _is_given(each))
+
+
+def _is_given(entry: str) -> bool:
+    return entry.strip().lower() not in ("", "null", "none", "~")
+
+
+def declared_subsets(
+    settings: Mapping[InputFile, Mapping[str, Any]],
+    labels: Sequence[InputFile],
+    lists: Sequence[InputFile],
+    source: Source,
+) -> dict[InputFile, set[str]]:
+    """The subsets of each label file that the settings place in any. `lists` are the text files of image paths."""
+    subsets: dict[InputFile, set[str]] = defaultdict(set)
+    for file, content in settings.items():
+        entries = list(subset_entries(content))
+        if not entries:
+            continue
+        index = LabelIndex(labels, file.path.parent)
+        base = _joined(file.path.parent, content["path"] if isinstance(content.get("path"), str) else "")
+        for subset, entry in entries:
+            path = _joined(base, entry)
+            if path.suffix.lower() not in (".txt", ".csv"):
+                found = index.in_folder(path)
+            elif listing := _list_at(path, lists):
+                lines = filter(str.strip, listing.text().splitlines())
+                found = [label for line in lines for label in index.of_image(_joined(listing.path.parent, line))]
+            elif source.subset:
+                raise file.error(
+                    f"its {subset} images are listed in {entry}, which is missing. Put it beside this file."
+                )
+            else:
+                found = []
+            if not found:
+                source.notes[f"found no labels for {entry[-80:]}, which {file.path.name} gives as {subset}"] = 1
+            for label in found:
+                subsets[label].add(subset)
+    return subsets
+
+
+class LabelIndex:
+    """The label files, by the folders and the paths that their images have in Ultralytics' layout."""
+
+    def __init__(self, labels: Sequence[InputFile], settings_folder: Path) -> None:
+        by_folder: dict[Path, list[InputFile]] = defaultdict(list)
+        for label in labels:
+            by_folder[label.path.parent].append(label)
+        self._folders: dict[Steps, list[InputFile]] = defaultdict(list)
+        for folder, files in by_folder.items():
+            self._folders[_steps(folder)] += files
+        # A path may start at the settings' folder, at the data set's own, or anywhere between.
+        shared = _shared_start(*self._folders)
+        top = len(_shared_start(shared, _steps(settings_folder)))
+        inner = (n for n in range(top, len(shared)) if shared[n] == "images" or is_split_folder(shared[n]))
+        self._roots = [shared[:length] for length in range(top, next(inner, len(shared)) + 1)]
+        self._by_name: dict[str, list[tuple[Steps, InputFile]]] = defaultdict(list)
+        for steps, files in self._folders.items():
+            for label in files:
+                self._by_name[folded(label.path.stem)].append((steps, label))
+
+    def in_folder(self, folder: Path) -> list[InputFile]:
+        """The labels of the images in a folder and its subfolders."""
+        for start in self._readings(_steps(folder)):
+            within = (files for steps, files in self._folders.items() if steps[: len(start)] == start)
+            if found := [label for files in within for label in files]:
+                return found
+        return []
+
+    def of_image(self, image: Path) -> list[InputFile]:
+        """The label of an image. If its folder fits none, all labels of its name, so that none is missed."""
+        namesakes = self._by_name.get(folded(SUFFIX.sub("", image.name)), [])
+        for folder in self._readings(_steps(image.parent)) if len(namesakes) > 1 else ():
+            if found := [label for steps, label in namesakes if steps == folder]:
+                return found
+        return [label for _, label in namesakes]
+
+    def _readings(self, steps: Steps) -> Iterator[Steps]:
+        """The folders here that a path may mean, the likeliest first."""
+        if steps[: len(self._roots[0])] == self._roots[0]:
+            yield steps
+        yield from (root + steps[start:] for start in range(len(steps)) for root in self._roots)
+
+
+def _joined(folder: Path, written: str) -> Path:
+    return Path(os.path.normpath(folder.absolute() / written.strip().replace("\\", "/")))
+
+
+def _steps(folder: Path) -> Steps:
+    names = map(folded, steps_of(os.path.normpath(folder.absolute())))
+    return tuple("images" if name in ("labels", "label") or PLAIN_FOLDER.fullmatch(name) else name for name in names)
+
+
+def _shared_start(*paths: Steps) -> Steps:
+    return tuple(names[0] for names in takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False)))
+
+
+def _list_at(path: Path, lists: Sequence[InputFile]) -> InputFile | None:
+    """The list whose path ends most like this one."""
+
+    def shared_ending(file: InputFile) -> int:
+        return len(_shared_start(_steps(path)[::-1], _steps(file.path)[::-1]))
+
+    best = max(lists, key=shared_ending, default=None)
+    return best if best and shared_ending(best) else InputFile(path) if path.is_file() else None
