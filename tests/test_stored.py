@@ -216,8 +216,8 @@ def test_the_second_releases_question_generator_opens_with_its_examples(second):
 
 
 def test_a_newer_exam_or_journal_is_refused(stored):
-    write_with_manifest(stored.folder / "exams" / "new.parquet", SCHEMA, [], {"version": 2})
-    with pytest.raises(sceneprobe.SceneprobeError, match=r"new\.parquet has format version 2"):
+    write_with_manifest(stored.folder / "exams" / "new.parquet", SCHEMA, [], {"version": 3})
+    with pytest.raises(sceneprobe.SceneprobeError, match=r"new\.parquet has format version 3"):
         sceneprobe.Exam("new", stored)
     with (stored.folder / "decisions.jsonl").open("a") as journal:
         journal.write('{"version": 2}\n')

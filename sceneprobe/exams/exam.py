@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
 
-FORMAT_VERSION = 1
+# Version 2 has `edits` in a row's view. A release that ignored them would show the wrong pixels.
+FORMAT_VERSION = 2
 
 
 class Exam:
@@ -63,7 +64,8 @@ class Exam:
         import polars as pl
 
         schema = pl.DataFrame(SCHEMA.empty_table()).schema
-        return pl.scan_parquet(self.path, glob=False, schema=schema, missing_columns="insert")
+        older_views = pl.ScanCastOptions(missing_struct_fields="insert")
+        return pl.scan_parquet(self.path, glob=False, schema=schema, missing_columns="insert", cast_options=older_views)
 
     def batches(self) -> Iterable[pa.Table]:
         """`table()` in pieces, for exams that don't fit in memory."""

@@ -22,7 +22,7 @@ class Picture:
 
     @property
     def key(self) -> str:
-        return f"{self.digest} {tuple(self.view) if self.view else ''} {self.size or ''}"
+        return f"{self.digest} {self.view.key if self.view else ''} {self.size or ''}"
 
     def whole(self) -> Image.Image:
         return load_image(self.path, self.content)

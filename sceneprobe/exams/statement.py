@@ -5,12 +5,20 @@ from typing import NamedTuple
 import pyarrow as pa
 import xxhash
 
+from sceneprobe.exams.edits import Edit, edits_text
+
 
 class View(NamedTuple):
-    """How an image is shown: turned upright, then cropped, then mirrored."""
+    """How an image is shown: turned upright, then edited, then cropped, then mirrored."""
 
     crop: tuple[int, int, int, int] | None = None  # x, y, width, height
     mirror: bool = False
+    edits: tuple[Edit, ...] = ()
+
+    @property
+    def key(self) -> str:
+        """The view's part in the keys of statements and of stored margins."""
+        return f"{self.crop, self.mirror}{edits_text(self.edits) or ''}"
 
 
 class Statement(NamedTuple):
@@ -52,11 +60,12 @@ class Statement(NamedTuple):
     class_name: str | None = None  # the user's class that the statement asks about, as their annotations spell it
     class_size: float | None = None  # on a true class row: square root of the largest instance's box area, in pixels
     classes_shown: tuple[str, ...] | None = None  # on a class row: the user's classes that are marked in the view
+    edit: str | None = None  # of a repainted view: "swap" if two things trade colors between the twins, else "repaint"
 
 
 _BOX = pa.list_(pa.int32())
 _TYPES = {
-    "view": pa.struct([("crop", _BOX), ("mirror", pa.bool_())]),
+    "view": pa.struct([("crop", _BOX), ("mirror", pa.bool_()), ("edits", pa.string())]),
     "phrases": pa.list_(pa.list_(pa.string())),
     "boxes": pa.list_(_BOX),
     **dict.fromkeys(("label", "fallback", "nouns_present", "distractor"), pa.bool_()),
@@ -73,14 +82,15 @@ def short_hash(text: str) -> str:
 
 def statement_id(image: str, view: View | None, text: str) -> str:
     """Made from content, so that a rebuilt exam's rows keep their ids."""
-    return short_hash(f"{image}\n{tuple(view) if view else ''}\n{text}")
+    return short_hash(f"{image}\n{view.key if view else ''}\n{text}")
 
 
 def to_table(statements: list[Statement]) -> pa.Table:
     if not statements:
         return SCHEMA.empty_table()
-    columns = zip(*statements, strict=True)
-    return pa.table([pa.array(column, field.type) for column, field in zip(columns, SCHEMA, strict=True)], SCHEMA)
+    columns = dict(zip(Statement._fields, zip(*statements, strict=True), strict=True))
+    columns["view"] = tuple(view and (view.crop, view.mirror, edits_text(view.edits)) for view in columns["view"])
+    return pa.table([pa.array(columns[field.name], field.type) for field in SCHEMA], SCHEMA)
 
 
 def with_all_columns(table: pa.Table) -> pa.Table:

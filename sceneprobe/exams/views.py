@@ -4,12 +4,13 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
+from sceneprobe.exams.edits import parse_edits
 from sceneprobe.exams.statement import View
 from sceneprobe.scenes.photographs.pixels import UnreadableImage, load_image
 
 
 def load_view(path: str | Path, view: View | None = None, size: tuple[int, int] | None = None) -> Image.Image:
-    """The image upright and in RGB, then cropped, then mirrored. See `apply_view` for `size`."""
+    """The image upright and in RGB, then edited, cropped and mirrored. See `apply_view` for `size`."""
     return apply_view(load_image(path), view, size)
 
 
@@ -17,6 +18,8 @@ def apply_view(image: Image.Image, view: View | None, size: tuple[int, int] | No
     """`size` is the width and height that the crop's coordinates refer to, where the file may be a scaled copy."""
     if view is None:
         return image
+    for edit in view.edits:
+        image = edit.applied_to(image)
     if view.crop is not None:
         image = image.crop(_corners(view.crop, size or image.size, image.size))
     return ImageOps.mirror(image) if view.mirror else image
@@ -27,7 +30,8 @@ def view_of(stored: dict | None) -> View | None:
     if stored is None:
         return None
     crop = stored["crop"]
-    return View(None if crop is None else (int(crop[0]), int(crop[1]), int(crop[2]), int(crop[3])), stored["mirror"])
+    window = None if crop is None else (int(crop[0]), int(crop[1]), int(crop[2]), int(crop[3]))
+    return View(window, stored["mirror"], parse_edits(stored.get("edits")))
 
 
 def _corners(

@@ -20,7 +20,7 @@ def fingerprints(exam: Exam) -> pl.LazyFrame:
         "hops",
         pl.col("category").cast(pl.Categorical),
         text=pl.col("text").hash(),
-        shown=pl.struct(pl.col("image").hash(), crop.alias("crop"), mirror).hash(),
+        shown=pl.struct(pl.col("image").hash(), crop.alias("crop"), mirror, view.field("edits")).hash(),
         photo=pl.coalesce("photo", "image").hash(),
         quartet=pl.coalesce("quartet", "group", "id").hash(),
     )

@@ -62,7 +62,7 @@ def test_json_lines_hold_the_rows_with_each_runs_margin(rows, cli, tmp_path):
     assert {name: lines[9][name] for name in ("group", "image_path", "view", "label", "witness", "phrases")} == {
         "group": "g2h1",
         "image_path": str(tmp_path / "4.png"),
-        "view": {"crop": [60, 0, 30, 20], "mirror": False},
+        "view": {"crop": [60, 0, 30, 20], "mirror": False, "edits": None},
         "label": False,
         "witness": "exclusive value",
         "phrases": [[rows["concept"][9], "is", "b2"]],
