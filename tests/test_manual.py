@@ -71,7 +71,7 @@ def vqa_folder(_):
 
 
 def checkpoint(request):
-    return shutil.copytree(request.getfixturevalue("tiny_model")("smolvlm"), "runs/checkpoint-500")
+    return shutil.copytree(request.getfixturevalue("tiny_model")("smolvlm"), "runs/checkpoint-500", dirs_exist_ok=True)
 
 
 WEAK_AT_COLOR = """

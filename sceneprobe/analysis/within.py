@@ -33,6 +33,7 @@ def score_within(
     points: float,
     *,
     name: str | None = None,
+    training: str | None = None,
     step: int | None = None,
     shots: int = 0,
     blind: bool = False,
@@ -50,7 +51,7 @@ def score_within(
     all_items = [paired_items(exam) for exam in opened]
     marks, chosen = {"within": points}, []
     with pending_runs(
-        opened, model, asking, options, name=name, replace=replace, ray=ray, step=step, marks=marks
+        opened, model, asking, options, name=name, replace=replace, ray=ray, training=training, step=step, marks=marks
     ) as pending:
         margins = pending.margins
         for items, planned in zip(all_items, pending.plans, strict=True):
@@ -59,9 +60,7 @@ def score_within(
                 sample = PairSample(items, partial(_judge, margins, planned, advance), seed)
                 sample_within(sample, points / 100)
             chosen.append(planned[sample.is_scored])
-        runs = pending.write(chosen)
-    margins.finish()
-    return runs
+        return pending.write(chosen)
 
 
 def _judge(margins: Margins, planned: pd.DataFrame, advance: Callable[[int], None], rows: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,11 +22,21 @@ FORMAT_VERSION = 1
 SCHEMA = pa.schema([("id", pa.string()), ("margin", pa.float32()), ("outcome", pa.string())])
 
 
+class StoredRun(NamedTuple):
+    """A run's file and manifest, without its exam being opened."""
+
+    exam: str
+    name: str
+    path: Path
+    manifest: dict[str, Any]
+
+
 class Run:
     """One model, with one set of options, on one exam. Match its scores to the exam's rows by `id`.
 
     Its `manifest` has at least `model`, `family`, `shots`, `blind`, `decides` (whether a margin above 0 is a "yes")
-    and `ids`: the `digest_of_ids` of its rows. `step`, if it is there and not None, is the model's training step.
+    and `ids`: the `digest_of_ids` of its rows. `step`, if it is there and not None, is the model's training step,
+    and `exams.trainings` describes the entries that say of which training.
     """
 
     def __init__(self, name: str, exam: Exam) -> None:
@@ -77,10 +87,17 @@ def run_names(exam: Exam) -> list[str]:
     return sorted(path.stem for path in _folder(exam).glob("*.parquet"))
 
 
-def runs_named(name: str, workspace: Workspace) -> dict[str, tuple[Path, dict[str, Any]]]:
-    """The file and the manifest of this name's run on each exam that has one. A damaged one holds no name."""
-    paths = sorted((workspace.folder / "runs").glob(f"*/{checked_name(name, 'a run')}.parquet"))
-    return {path.parent.name: (path, read_manifest(path, FORMAT_VERSION)) for path in paths if is_whole(path)}
+def stored_runs(workspace: Workspace, exam: str = "*", name: str = "*") -> list[StoredRun]:
+    """The runs of one exam, of one name, or of the whole workspace. A file that can't be read holds no run."""
+    found = []
+    for path in sorted((workspace.folder / "runs").glob(f"{exam}/{name}.parquet")):
+        try:
+            found.append(StoredRun(path.parent.name, path.stem, path, read_manifest(path, FORMAT_VERSION)))
+        except SceneprobeError:
+            # A whole file of a newer release still holds its name, and must not be overwritten.
+            if name != "*" and is_whole(path):
+                raise
+    return found
 
 
 def is_whole(path: Path) -> bool:

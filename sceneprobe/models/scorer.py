@@ -51,8 +51,7 @@ class Reuse(Enum):
     """When a model's stored margins may stand in for new ones."""
 
     ALWAYS = auto()  # Its weights are fingerprinted, or a revision vouches for them.
-    AFTER_CHECK = auto()  # once the model has repeated a sample of them
-    TO_RESUME = auto()  # after that check, and only until a run has finished
+    TO_RESUME = auto()  # Its weights can change behind its name, so they serve only to finish the run that began them.
     NEVER = auto()
 
 
@@ -61,6 +60,7 @@ class ModelInfo:
 
     label: str  # a short name
     identity: dict[str, Any]  # everything about the model and its settings that a margin depends on
+    first_log: str | None = None  # a hash of the first line in its trainer's log, which a training's checkpoints share
     decides: bool = True  # a margin above 0 means "yes"
     takes_shots: bool = False
     reuse: Reuse = Reuse.ALWAYS

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, exam_names
 from sceneprobe.exams.run import Run, run_names
+from sceneprobe.exams.trainings import runs_on
 from sceneprobe.workspace import Workspace
 
 INVENTORY = pl.Schema(
@@ -16,7 +17,7 @@ INVENTORY = pl.Schema(
         "kind": pl.String(),
         "statements": pl.Int64(),
         "rules": pl.Int64(),
-        **dict.fromkeys(("rows_hash", "run", "model", "family"), pl.String()),
+        **dict.fromkeys(("rows_hash", "run", "model", "family", "training"), pl.String()),
         **dict.fromkeys(("step", "shots", "scored"), pl.Int64()),
         **dict.fromkeys(("blind", "probe"), pl.Boolean()),
         "problem": pl.String(),
@@ -25,7 +26,10 @@ INVENTORY = pl.Schema(
 
 
 def inventory(workspace: Workspace) -> pl.DataFrame:
-    """A row for each run, by step, and for each exam that has none. `problem` says why a file can't be read."""
+    """A row for each run, in the order of training and step, and for each exam that has none.
+
+    `problem` says why a file can't be read.
+    """
     rows: list[dict[str, Any]] = []
     for name in exam_names(workspace):
         try:
@@ -33,8 +37,10 @@ def inventory(workspace: Workspace) -> pl.DataFrame:
         except SceneprobeError as error:
             rows.append({"exam": name, "problem": str(error)})
             continue
-        rows += [identity_of(exam) | run for run in [_run(run, exam) for run in run_names(exam)] or [{}]]
-    return pl.DataFrame(rows, INVENTORY).sort("exam", "step", "run")
+        trainings = {name: run.manifest.get("training") for name, run in runs_on(exam).items()}
+        runs = [_run(run, exam) | {"training": trainings.get(run)} for run in run_names(exam)]
+        rows += [identity_of(exam) | run for run in runs or [{}]]
+    return pl.DataFrame(rows, INVENTORY).sort("exam", "training", "step", "run")
 
 
 def identity_of(exam: Exam) -> dict[str, Any]:

@@ -29,6 +29,7 @@ from sceneprobe.analysis.findings.trend import best_earlier
 from sceneprobe.analysis.weakness import weak_spots_in
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, open_exams
+from sceneprobe.exams.references import resolve_compared, resolve_runs
 from sceneprobe.exams.run import Run, run_names
 from sceneprobe.workspace import Workspace
 
@@ -146,6 +147,7 @@ class Report:
 class Comparison(NamedTuple):
     results: Results  # of the two runs
     baseline: str
+    candidate: str
     changes: pl.DataFrame
 
 
@@ -160,6 +162,7 @@ def open_comparison(
     workspace: Workspace | None,
 ) -> Comparison:
     """Without a `baseline`, it is the best of the runs before the candidate in its training."""
+    baseline, candidate = resolve_compared(Exam(exam, workspace), baseline, candidate)
     (results,) = open_results([exam], [baseline, candidate] if baseline else [], slice, workspace)
     tried = 1
     if not baseline:
@@ -167,7 +170,7 @@ def open_comparison(
             open_results([exam], [candidate], None, workspace)  # raises, with the reason
         baseline, tried = best_earlier(results, candidate, checked_metric(metric or results.headline))
     changes = compare_runs(results, baseline, candidate, metric, by, tolerance, tried)
-    return Comparison(results.of([baseline, candidate]), baseline, changes)
+    return Comparison(results.of([baseline, candidate]), baseline, candidate, changes)
 
 
 def open_results(
@@ -179,10 +182,11 @@ def open_results(
     """Each exam with those of `runs` that it has (by default all), narrowed to what the Cypher `slice` returns."""
     workspace = workspace or Workspace()
     opened = open_exams(exams, workspace)
-    for name in runs:
-        if not any(name in run_names(exam) for exam in opened):
-            Run(name, opened[0])  # raises, naming the runs that there are
-    results = [_results_of(exam, runs) for exam in opened]
+    resolved = [resolve_runs(exam, runs) for exam in opened]
+    for names in zip(*resolved, strict=True):
+        if not any(name in run_names(exam) for name, exam in zip(names, opened, strict=True)):
+            Run(names[0], opened[0])  # raises, naming the runs that there are
+    results = [_results_of(exam, names) for exam, names in zip(opened, resolved, strict=True)]
     if slice is None:
         return results
     from sceneprobe.analysis.figures.graph_slices import narrowed_by_query  # Only a slice needs the graph's engine.

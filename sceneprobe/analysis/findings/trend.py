@@ -1,6 +1,5 @@
 """The checkpoints of a training, in the order of their steps."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,48 +8,60 @@ import polars as pl
 from sceneprobe.analysis.figures.results import FIGURES, OVERALL, Results, joined
 from sceneprobe.analysis.findings.leaderboard import leaderboard
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.references import fullest_run
+from sceneprobe.exams.run import StoredRun
+from sceneprobe.exams.trainings import runs_on
 
 TREND = pl.Schema({"series": pl.String(), "step": pl.Int64(), **FIGURES})
-UNNAMED = "all steps"
 
 
 def series_in(results: Results) -> dict[str, list[str]]:
-    """The runs that have a step, in its order, for each training.
+    """For each training that has at least two steps, the run of each step, in order.
 
-    Runs whose names differ only in their step are one training. A lone run at step 0 is the model that every training
-    began with. The remaining runs are one training together, as nightly runs under any names are, unless they
-    share a step. Runs with other shots, or without the image, are never mixed.
+    Runs with other shots, or without the image, form a series of their own.
     """
-    steps = {name: run.manifest["step"] for name, run in results.runs.items() if run.manifest.get("step") is not None}
-    by_setting: dict[str, list[str]] = defaultdict(list)
-    for name in steps:
-        manifest = results.runs[name].manifest
-        by_setting[f", {manifest['shots']} shots" * bool(manifest["shots"]) + ", blind" * manifest["blind"]].append(
-            name
-        )
-    found = {}
-    for setting, names in by_setting.items():
-        stems: dict[str, list[str]] = defaultdict(list)
-        for name in names:
-            stems[_without_step(name, steps[name])].append(name)
-        lone = [runs[0] for runs in stems.values() if len(runs) == 1]
-        starts, others = [name for name in lone if not steps[name]], [name for name in lone if steps[name]]
-        trainings = {stem: runs for stem, runs in stems.items() if len(runs) > 1}
-        repeats = len({steps[name] for name in names}) < len(names)
-        if len({steps[name] for name in others}) < len(others):
-            trainings |= {name: [name] for name in others}
-        elif others and len(trainings) == 1 and not repeats:
-            trainings = {UNNAMED: [name for name in names if name not in starts]}
-        elif others:
-            trainings[UNNAMED] = others
-        for stem, runs in trainings.items():
-            has_start = any(not steps[name] for name in runs)
-            found[stem + setting] = sorted(runs + ([] if has_start else starts), key=steps.__getitem__)
+    found = {name: _one_run_a_step(runs) for name, runs in _trainings(results).items()}
     return {name: runs for name, runs in found.items() if len(runs) > 1}
 
 
-def _without_step(name: str, step: int) -> str:
-    return re.sub(rf"[-_.@]*(?<!\d)0*{step}(?!\d)(?!.*(?<!\d)0*{step}(?!\d))", "", name) or UNNAMED
+def _trainings(results: Results) -> dict[str, list[StoredRun]]:
+    """All runs of each training. One that has no step 0 of its own gets the runs at step 0 that are in no training."""
+    if all(run.manifest.get("step") is None for run in results.runs.values()):
+        return {}
+    runs = [run for name, run in sorted(runs_on(results.exam).items()) if name in results.runs]
+    runs = [run for run in runs if run.manifest.get("step") is not None]
+    begun = {run.manifest["training"] for run in runs if run.manifest["step"]}
+    trainings: dict[str, list[StoredRun]] = defaultdict(list)
+    starts = []
+    for run in runs:
+        training = run.manifest["training"]
+        # A name such as base-0 makes a training of one run, which is a start like any other.
+        if training is None or (training not in begun and run.manifest["series"] is not None):
+            starts.append(run)
+        else:
+            trainings[training + _asking(run)].append(run)
+    for members in trainings.values():
+        if all(run.manifest["step"] for run in members):
+            members += _starts_of(members[0], starts)
+    return trainings
+
+
+def _asking(run: StoredRun) -> str:
+    return f", {run.manifest['shots']} shots" * bool(run.manifest["shots"]) + ", blind" * run.manifest["blind"]
+
+
+def _starts_of(member: StoredRun, starts: list[StoredRun]) -> list[StoredRun]:
+    """An adapter's fingerprint begins with that of its base model, which picks its start if there are several."""
+    starts = [run for run in starts if _asking(run) == _asking(member)]
+    base = str(member.manifest.get("weights")).partition("+")[0]
+    return [run for run in starts if run.manifest.get("weights") == base] or starts
+
+
+def _one_run_a_step(runs: list[StoredRun]) -> list[str]:
+    steps: dict[int, list[StoredRun]] = defaultdict(list)
+    for run in runs:
+        steps[run.manifest["step"]].append(run)
+    return [fullest_run(steps[step]).name for step in sorted(steps)]
 
 
 def trend_of(results: Results, by: Sequence[str] = ("category",), metrics: Sequence[str] = ()) -> pl.DataFrame:
@@ -68,8 +79,8 @@ def checked_trend(exams: Sequence[Results], by: Sequence[str], metrics: Sequence
     if trend.is_empty():
         name = exams[0].exam.name
         raise SceneprobeError(
-            f'A trend takes two runs with a step, and "{name}" has no such two. '
-            f"Give each checkpoint its step: sceneprobe score {name} --model NAME --step N"
+            f'A trend takes two steps of one training, and "{name}" has no such two. '
+            f"Give each checkpoint its step: sceneprobe score {name} --model NAME --training NAME --step N"
         )
     return trend
 
@@ -79,9 +90,12 @@ def best_earlier(results: Results, candidate: str, metric: str | None = None) ->
     step = results.runs[candidate].manifest.get("step")
     if step is None:
         raise SceneprobeError(f'"{candidate}" has no step, so no run is known to be earlier. Score it with --step N.')
-    trainings = [runs for runs in series_in(results).values() if candidate in runs]
-    earlier = [run for runs in trainings for run in runs if results.runs[run].manifest["step"] < step]
+    members = next((runs for runs in _trainings(results).values() if candidate in (run.name for run in runs)), [])
+    earlier = _one_run_a_step([run for run in members if run.manifest["step"] < step])
     if not earlier:
-        raise SceneprobeError(f'No run of the same training on "{results.exam.name}" has a step before {step}.')
+        raise SceneprobeError(
+            f'No run of the same training on "{results.exam.name}" has a step before {step}. Score the model that the '
+            "training began with at --step 0, or give its checkpoints the same --training NAME."
+        )
     rivals, metric = results.of(earlier), metric or results.headline
     return leaderboard(rivals, rivals.table(OVERALL, [metric]), metric)["run"][0], len(earlier)

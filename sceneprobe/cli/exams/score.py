@@ -15,6 +15,7 @@ from sceneprobe.workspace import Workspace
 @click.argument("exams", metavar="EXAM...", nargs=-1, required=True)
 @click.option("--model", metavar="NAME", help=MODEL_HELP)
 @click.option("--from", "answers", type=Path, metavar="FILE", help="Read answers that were made in another harness.")
+@click.option("--training", metavar="NAME", help="The training that saved this checkpoint. [default: by its folder]")
 @click.option("--step", type=int, metavar="N", help="Orders checkpoints. [default: from a name like checkpoint-500]")
 @click.option("--seed", type=int, help="Draws the shots. [default: 0]")
 @click.option("--blind", is_flag=True, help="Show the model no image.")
@@ -32,7 +33,7 @@ def command(
     if (model is None) == (answers is None):
         raise click.UsageError("Give either --model or --from.")
     given = given_flags(flags)
-    if answers is not None and (unused := given.keys() - {"name", "replace", "step", "shots", "blind"}):
+    if answers is not None and (unused := given.keys() - {"name", "replace", "training", "step", "shots", "blind"}):
         raise click.UsageError(f"--{min(unused).replace('_', '-')} needs --model.")
     if {"within", "limit"} <= given.keys():
         raise click.UsageError("Give either --within or --limit.")
@@ -56,4 +57,6 @@ def command(
         click.echo(f'Run "{run.name}" on {run.exam.name}: {told}.')
         if "scored" not in counts:
             raise SceneprobeError(f"No reply on {run.exam.name} was a yes or a no. Try another --prompt.")
+    if runs[0].manifest["training"]:
+        click.echo("It is step {step} of the training {training}, or {training}@{step}.".format_map(runs[0].manifest))
     advise(f"Next: sceneprobe report {' '.join(exams)}")

@@ -17,7 +17,7 @@ REGRESSION = 3
 @click.command("compare", short_help="Test whether one run is better or worse than another.")
 @click.argument("exam")
 @click.argument("runs", metavar="[BASELINE] CANDIDATE", nargs=-1, required=True)
-@click.option("--best", is_flag=True, help="Take as BASELINE the best run before CANDIDATE's step.")
+@click.option("--best", is_flag=True, help="Take as BASELINE the best earlier run of CANDIDATE's training.")
 @by_option
 @click.option("--metric", help=f"One of {METRICS}. [default: the first]")
 @click.option(
@@ -31,7 +31,7 @@ REGRESSION = 3
 @json_flag
 @with_workspace
 def command(exam: str, runs: tuple[str, ...], best: bool, as_json: bool, workspace: Workspace, **options: Any) -> None:
-    """Compare two runs on the statements of EXAM that both scored.
+    """Compare two runs on the statements of EXAM that both scored. Name each by its name, or as TRAINING@STEP.
 
     Exits with 3 if CANDIDATE is clearly worse than BASELINE, overall or on a slice; if it left statements unscored
     or unanswered; or if it has come to lean to one answer.
@@ -43,12 +43,12 @@ def command(exam: str, runs: tuple[str, ...], best: bool, as_json: bool, workspa
     from sceneprobe.analysis.findings.report import open_comparison
     from sceneprobe.analysis.weakness import weak_spots_in
 
-    candidate, by, tolerance = runs[-1], options["by"] or ["category"], options["tolerance"] / 100
-    results, baseline, changes = open_comparison(
-        exam, None if best else runs[0], candidate, options["metric"], by, tolerance, options["cypher"], workspace
+    by, tolerance = options["by"] or ["category"], options["tolerance"] / 100
+    results, baseline, candidate, changes = open_comparison(
+        exam, None if best else runs[0], runs[-1], options["metric"], by, tolerance, options["cypher"], workspace
     )
     spots = weak_spots_in(results, against=baseline)
-    notes = [f"{baseline} is the best run before {candidate}."] * best + notes_on(results)
+    notes = [f"{baseline} is the best run before {candidate} in its training."] * best + notes_on(results)
     worse = [tables.change_name(row, changes["metric"][0]) for row in changes.filter(verdict="worse").to_dicts()]
     if as_json:
         compared = {"exam": exam, "baseline": baseline, "candidate": candidate, "regression": bool(worse)}

@@ -12,7 +12,7 @@ from sceneprobe.workspace import Workspace
 @json_flag
 @with_workspace
 def command(as_json: bool, workspace: Workspace) -> None:
-    """Show the workspace's exams, each with its runs in the order of their steps."""
+    """Show the workspace's exams, each with its runs in the order of their trainings and steps."""
     from sceneprobe.analysis.display import formats
     from sceneprobe.analysis.findings.inventory import inventory
 
@@ -42,10 +42,11 @@ def _table(rows: list[dict[str, Any]], workspace: Workspace) -> Any:
         [
             run["run"],
             ", ".join([run["model"], *(flag for flag in ("blind", "probe") if run[flag])]),
+            run["training"] or NO_DATA,
             *(NO_DATA if run[key] is None else f"{run[key]:,}" for key in ("step", "shots", "scored")),
         ]
         for run in rows
         if not run["problem"]
     ]
     problems = [run["problem"] for run in rows if run["problem"]]
-    return Table(title, ["run", "model", "step", "shots", "scored"], cells, problems, text_columns=2)
+    return Table(title, ["run", "model", "training", "step", "shots", "scored"], cells, problems, text_columns=3)

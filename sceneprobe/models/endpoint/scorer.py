@@ -59,7 +59,7 @@ class EndpointScorer(Scorer):
             "weights": options.revision,
             "prompt": self.prompt._asdict(),
         }
-        self.reuse = Reuse.AFTER_CHECK if options.revision is None else Reuse.ALWAYS
+        self.reuse = Reuse.TO_RESUME if options.revision is None else Reuse.ALWAYS
         self.concurrency = options.concurrency
         self.batch_tokens = 8 * options.concurrency  # counted in requests
         self.completions = Completions(self.client, self.name)

@@ -41,6 +41,13 @@ class Checkpoint:
         """Changes whenever the weights, the tokenizer or a configuration do."""
         return self._own_fingerprint() + (f"+{self.adapter.fingerprint()}" if self.adapter else "")
 
+    def first_log(self) -> str | None:
+        """A hash of the first loss that transformers' Trainer logged. Only a resumed training repeats it."""
+        with suppress(OSError, ValueError, LookupError, TypeError, StopIteration):
+            history = json.loads(Path(self.source, "trainer_state.json").read_bytes())["log_history"]
+            return short_hash(json.dumps(next(line for line in history if "loss" in line), sort_keys=True))
+        return None
+
     def _own_fingerprint(self) -> str:
         if self.revision is not None:
             return self.revision

@@ -34,6 +34,7 @@ class PretrainedScorer(Scorer):
         self.checkpoint, self.options = checkpoint, options
         source = (checkpoint.adapter or checkpoint).source
         self.label = Path(checkpoint.weights_file).stem if checkpoint.weights_file else Path(source).name
+        self.first_log = (checkpoint.adapter or checkpoint).first_log()
         self.device = hardware.choose_device(options.device)
         self.precision = options.precision or hardware.choose_precision(self.device)
         self.batch_tokens = options.batch_tokens or hardware.choose_batch_tokens(self.device)

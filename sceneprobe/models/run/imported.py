@@ -13,6 +13,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import open_exams
 from sceneprobe.exams.run import Run, write_run
 from sceneprobe.exams.statement import SCHEMA
+from sceneprobe.exams.trainings import training_step
 from sceneprobe.models.notes import note
 from sceneprobe.models.replies import are_probabilities, margin_of_value, margins_of_probabilities
 from sceneprobe.models.run.answer_files import (
@@ -23,7 +24,7 @@ from sceneprobe.models.run.answer_files import (
     is_blank,
     read_answers,
 )
-from sceneprobe.models.run.names import RunName, default_name, training_step
+from sceneprobe.models.run.names import Naming, RunName, default_name
 from sceneprobe.models.run.outcomes import scores_table
 from sceneprobe.workspace import Workspace
 
@@ -47,6 +48,7 @@ def import_answers(
     file: str | Path,
     *,
     name: str | None = None,
+    training: str | None = None,
     step: int | None = None,
     shots: int = 0,
     blind: bool = False,
@@ -67,17 +69,18 @@ def import_answers(
         if found.empty:
             raise SceneprobeError(f'{file} answers no statement of "{exam.name}". Its ids must be those of the export.')
     settings = {"model": name or file.stem, "family": "answers", "shots": shots, "blind": blind}
-    run_name = RunName(name, default_name(file.stem, settings), opened, settings, repeatable=False, replace=replace)
+    naming, checkpoint = Naming(name, replace, training), {"step": training_step(step, name, file.stem)}
+    run_name = RunName(naming, default_name(file.stem, settings), opened, settings, checkpoint, repeatable=False)
     if strangers := int((~margins.index.isin(labels.index)).sum()):
         note(f"{file}: skipped {strangers:,} answers whose ids are in none of the exams.")
-    manifest = settings | {"decides": True, "from": file.name, "step": training_step(step, name, file.stem)}
+    manifest = settings | {"decides": True, "from": file.name}
     runs = []
-    with run_name.claimed() as final:
+    with run_name.claimed() as (final, identity):
         for exam, known, found in zip(opened, statements, answered, strict=True):
             if len(found) < len(known):
                 note(f"{exam.name}: {len(known) - len(found):,} of {len(known):,} statements have no answer.")
             table = scores_table(found, margins[found["id"]].to_numpy(), np.zeros(len(found), bool))
-            runs.append(write_run(final, exam, table, manifest))
+            runs.append(write_run(final, exam, table, manifest | identity))
     return runs
 
 

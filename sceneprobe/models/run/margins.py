@@ -28,72 +28,53 @@ LARGEST_COMPARED = 30
 
 
 @contextmanager
-def open_margins(model: Model, options: dict[str, Any], ray: str | None, workspace: Workspace) -> Iterator["Margins"]:
+def open_model(
+    model: Model, options: dict[str, Any], ray: str | None, workspace: Workspace
+) -> Iterator[tuple[ModelInfo, Runner]]:
+    """What is known of the model, and the function that puts jobs to it, in this process or on a Ray cluster."""
     if ray is None:
         scorer = load_scorer(model, **options)
-        yield Margins(scorer, partial(run_jobs, scorer, cache=workspace.folder / "cache" / "views"), workspace)
+        yield scorer, partial(run_jobs, scorer, cache=workspace.folder / "cache" / "views")
         return
     require_extra("ray", "ray")
     from sceneprobe.models.run.ray import open_cluster
 
     with open_cluster(ray, model, options) as cluster:
-        yield Margins(cluster.scorer, cluster.run_jobs, workspace)
+        yield cluster.scorer, cluster.run_jobs
 
 
 class Margins:
-    """Takes rows as `plan` gives them. Call `check` on them, then `fetch`, then `of`.
+    """Takes rows as `plan` gives them. Call `check` on them, then `fetch`, then `of`, and in the end `finish`.
 
-    An endpoint or a function can get new weights under its old name. Each time `check` finds that, the stored margins
-    are dropped, and a new generation begins. Nothing on disk changes before `fetch`.
+    An endpoint or a function can get new weights under its old name. Unless a revision vouches for them, its margins
+    are stored under `command`, which describes the run, so that only the same run finds them when it is resumed.
     """
 
-    def __init__(self, model: ModelInfo, run: Runner, workspace: Workspace) -> None:
+    def __init__(self, model: ModelInfo, run: Runner, workspace: Workspace, command: dict[str, Any]) -> None:
         self.model, self._run = model, run
         version = {"reader": model.reader_version} if model.reader_version else {}
-        self._store = ScoreStore(model.identity | version, workspace)
+        unfinished = {} if model.reuse is Reuse.ALWAYS else {"unfinished": command}
+        self._store = ScoreStore(model.identity | version | unfinished, workspace)
         self._stored = _by_key({}) if model.reuse is Reuse.NEVER else self._store.margins()
-        notes = self._store.notes
-        self._generation: int = notes.get("generation", 1)
-        self._is_from_finished_run: bool = notes.get("finished", False)
-        self._must_clear = False
         self._fresh: dict[int, float] = {}
-        self._checked = _by_key({})  # what the model answered in the check
-        self.is_confirmed = model.reuse is Reuse.ALWAYS  # that the stored margins are of today's weights
         self.problems: dict[int, str] = {}  # by key, why there is no margin
         self.asked = 0  # statements put to the model, checks included
 
-    @property
-    def identity(self) -> dict[str, Any]:
-        """The model's, telling generations apart."""
-        is_later = self._generation > 1 and self.model.reuse is Reuse.AFTER_CHECK
-        return self.model.identity | ({"weights": f"generation {self._generation}"} if is_later else {})
-
     def check(self, rows: pd.DataFrame) -> None:
-        """Asks the model a sample of the stored margins of these rows again, unless its weights are known."""
-        if self.is_confirmed or (stored := self.stored(rows)).empty:
+        """Before a run resumes, asks a sample of its margins again, and drops them all if the model has changed."""
+        if self.model.reuse is Reuse.ALWAYS or (stored := self.stored(rows)).empty:
             return
         sample = _sample(stored, PLAIN_CHECKS if _is_plain(self._stored) else GRADED_CHECKS)
         fresh = self._ask(sample)
-        if fresh.empty:
-            self._stored = self._stored.drop(stored["key"])  # What can't be checked is not reused.
-            return
-        gap = _mean_gap(fresh, self._stored)
-        # A server's arithmetic varies with its load, and some sample their answers. Asking twice shows by how much.
-        if gap <= ROUNDING * _comparable(fresh).abs().mean() or gap <= 2 * _mean_gap(self._ask(sample), fresh):
-            self.is_confirmed = True
-        else:
-            note(f"{self.model.label} has changed: it no longer gives its stored margins, so none of them is reused.")
-            self._generation += 1
-            self._forget()
-        self._checked = fresh
-
-    def forget_plain_answers(self) -> None:
-        """A sample of plain yeses and noes can miss a small change, so those of a finished run are all asked again."""
-        if self.model.reuse is not Reuse.ALWAYS and self._is_from_finished_run and _is_plain(self._stored):
-            note(
-                f"{self.model.label} gives no probabilities, so its earlier answers are reused only under a --revision."
-            )
-            self._forget()
+        if not fresh.empty:
+            gap = _mean_gap(fresh, self._stored)
+            # A server's arithmetic varies with its load, and some sample their answers. Asking twice shows by how much.
+            if gap <= ROUNDING * _comparable(fresh).abs().mean() or gap <= 2 * _mean_gap(self._ask(sample), fresh):
+                return
+        note(f"{self.model.label} no longer gives the margins of its unfinished run, so that run starts again.")
+        self._store.clear()
+        self._stored = _by_key({})
+        self._keep(fresh.index.tolist(), fresh.tolist())
 
     def stored(self, rows: pd.DataFrame) -> pd.DataFrame:
         return self._wanted(rows, self._stored.index, inside=True)
@@ -103,11 +84,6 @@ class Margins:
 
     def fetch(self, rows: pd.DataFrame, advance: Callable[[int], None]) -> None:
         """Has the model judge the rows that have no margin yet, and stores its margins as they come."""
-        if self._must_clear:
-            self._store.clear()
-            self._store.record(generation=self._generation)
-            self._must_clear = False
-            self._keep([*self._fresh, *self._checked.index.tolist()], [*self._fresh.values(), *self._checked.tolist()])
         try:
             with closing(self._results(self.missing(rows))) as results:
                 for result in results:
@@ -132,14 +108,9 @@ class Margins:
         """Call once the runs are written."""
         if self.model.reuse is Reuse.TO_RESUME:
             self._store.clear()
-        elif self.model.reuse is Reuse.AFTER_CHECK:
-            self._store.record(finished=True)
 
     def _known(self) -> pd.Series:
-        return pd.concat([self._checked if self._must_clear else self._stored, _by_key(self._fresh)])
-
-    def _forget(self) -> None:
-        self._stored, self._must_clear, self._is_from_finished_run = _by_key({}), True, False
+        return pd.concat([self._stored, _by_key(self._fresh)])
 
     def _keep(self, keys: list[int], margins: list[float]) -> None:
         self._fresh.update(zip(keys, margins, strict=True))

@@ -4,64 +4,102 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.run import runs_named
+from sceneprobe.exams.run import stored_runs
+from sceneprobe.exams.trainings import find_training, other_checkpoints, placed_runs
 from sceneprobe.models.notes import note
 from sceneprobe.storage import checked_name
 
-# As trainers name their checkpoints: checkpoint-500, global_step500, epoch=3-step=500, iter_0000500, epoch-3.
-STEP_NAMES = ("step|iter|iteration", "checkpoint|ckpt", "epoch")
+
+class Naming(NamedTuple):
+    """What the user said that a run is: the options --name, --replace and --training."""
+
+    name: str | None = None
+    replace: bool = False
+    training: str | None = None
 
 
 class RunName:
-    """A name that the user gave is refused if it is taken, unless `replace`. A default name gets a number."""
+    """A new run's name and training. Whatever must be refused is refused at once, before the model does any work.
+
+    A name that the user gave is refused if another run has it, unless they asked to replace that run. A default name
+    gets a number. `settings` are what two runs of one name must agree in, and `checkpoint` holds the manifest's
+    `step`, `revision` and `first_log`. `repeatable` says that equal settings prove equal weights.
+    """
 
     def __init__(
         self,
-        given: str | None,
+        naming: Naming,
         default: str,
         exams: Sequence[Exam],
         settings: dict[str, Any],
+        checkpoint: dict[str, Any],
         repeatable: bool,
-        replace: bool,
     ) -> None:
-        self.exams, self.workspace = {exam.name for exam in exams}, exams[0].workspace
-        self.settings, self.repeatable, self.replace = settings, repeatable, replace
-        self.base = checked_name(given, "a run") if given is not None else default
-        if given is not None and not replace and (rivals := self._rivals(given)):
+        self.exams, self.workspace = [exam.name for exam in exams], exams[0].workspace
+        self.naming, self.settings, self.checkpoint, self.repeatable = naming, settings, checkpoint, repeatable
+        self.wanted = checked_name(naming.name, "a run") if naming.name is not None else default
+        if naming.name is not None and not naming.replace and (rivals := self._rivals(naming.name)):
             exam, difference = next(iter(rivals.items()))
             raise SceneprobeError(
-                f'The run "{given}" on the exam "{exam}" {difference}. Choose another --name, or add --replace.'
+                f'The run "{naming.name}" on the exam "{exam}" {difference}. Choose another --name, or add --replace.'
             )
+        self._settled()
 
     @contextmanager
-    def claimed(self) -> Iterator[str]:
-        """Write the runs inside this block. The name is settled only now, as another process may have taken it."""
+    def claimed(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Gives the name, and the manifest's entries on the run's identity. Write the runs inside this block.
+
+        Both are settled only now, since another process may have taken the name or begun a training meanwhile.
+        """
         with FileLock(self.workspace.folder / "runs" / ".lock"):
-            names = (self.base if number == 1 else f"{self.base[:94]}-{number}" for number in count(1))
-            name = self.base if self.replace else next(name for name in names if not self._rivals(name))
-            if name != self.base:
-                note(f'The run "{self.base}" {next(iter(self._rivals(self.base).values()))}, so this one is "{name}".')
-            stale = self._rivals(name).keys() - self.exams
-            yield name
-            for exam, (path, _) in runs_named(name, self.workspace).items():
-                if exam in stale:
-                    path.unlink()
-                    note(f'Removed the earlier run "{name}" from the exam "{exam}" too.')
+            name, identity = self._settled()
+            if name != self.wanted and (rivals := self._rivals(self.wanted)):
+                note(f'The run "{self.wanted}" {next(iter(rivals.values()))}, so this one is "{name}".')
+            stale = self._rivals(name).keys() - set(self.exams)
+            yield name, identity
+            for run in stored_runs(self.workspace, name=name):
+                if run.exam in stale:
+                    run.path.unlink()
+                    note(f'Removed the earlier run "{name}" from the exam "{run.exam}" too.')
+
+    def _settled(self) -> tuple[str, dict[str, Any]]:
+        naming, manifest = self.naming, self.settings | self.checkpoint
+        others = placed_runs(self.workspace) if manifest["step"] is not None else []
+        training = find_training(manifest, self.exams, others, naming.training, naming.name)._asdict()
+        clashes = other_checkpoints(manifest | training, self.exams, others)
+        if clashes and not naming.replace:
+            known = manifest.get("weights") and clashes[0].manifest.get("weights")
+            raise SceneprobeError(
+                f'The training "{training["training"]}" has a step {manifest["step"]} already: the run '
+                f'"{clashes[0].name}", which {"has" if known else "may have"} other weights. If this is another '
+                "training, give each of its checkpoints --training NAME, or a --name of its own. If this checkpoint "
+                "takes the place of that one, add --replace."
+            )
+        if naming.replace:
+            # The default name may be that of another training's run, and then the run to replace has a number.
+            numbered = [run.name for run in clashes if run.manifest.get("wanted_name") == self.wanted]
+            name = numbered[0] if numbered and naming.name is None else self.wanted
+        else:
+            names = (self.wanted if number == 1 else f"{self.wanted[:94]}-{number}" for number in count(1))
+            name = next(name for name in names if not self._rivals(name))
+        return name, self.checkpoint | training | {"wanted_name": self.wanted}
 
     def _rivals(self, name: str) -> dict[str, str]:
-        """By exam, how the run of this name differs from ours."""
+        """For each exam on which another run has this name, how that run differs from ours."""
         rivals = {}
-        for exam, (_, manifest) in runs_named(name, self.workspace).items():
-            if changed := [setting for setting, value in self.settings.items() if manifest.get(setting) != value]:
-                rivals[exam] = f"differs in its {changed[0].replace('_', ' ')}"
-            elif not self.repeatable and exam in self.exams:
-                rivals[exam] = "exists, and may have come from other weights"
+        for run in stored_runs(self.workspace, name=name):
+            if changed := [setting for setting, value in self.settings.items() if run.manifest.get(setting) != value]:
+                rivals[run.exam] = f"differs in its {changed[0].replace('_', ' ')}"
+            elif not self.repeatable and run.exam in self.exams:
+                rivals[run.exam] = "exists, and may have come from other weights"
+            elif not self.repeatable and run.manifest.get("step") != self.checkpoint["step"]:
+                rivals[run.exam] = "differs in its step"
         return rivals
 
 
@@ -77,14 +115,3 @@ def default_name(label: str, settings: dict[str, Any], has_own_prompt: bool = Fa
     }
     stem = re.sub(r"[^\w.+@-]+", "-", label).strip(".+@-")[:60] or "model"
     return "-".join([stem, *(mark for mark, applies in marks.items() if applies)])
-
-
-def training_step(given: int | None, *names: str | None) -> int | None:
-    """The step that orders a run among a model's checkpoints: the one given, or the first that the names state."""
-    if given is not None:
-        if given < 0:
-            raise SceneprobeError(f"The step must be 0 or more, not {given}.")
-        return given
-    patterns = [rf"(?<![a-z])(?:{words})s?[-_=]?(\d+)(?![a-z\d]|\.\d)" for words in STEP_NAMES]
-    found = (re.search(pattern, name.lower()) for name in names if name for pattern in patterns)
-    return next((int(match[1]) for match in found if match), None)

@@ -9,11 +9,12 @@ import pandas as pd
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.run import Run, write_run
+from sceneprobe.exams.trainings import training_step
 from sceneprobe.models.loading import Model
 from sceneprobe.models.notes import note
 from sceneprobe.models.options import RunOptions
-from sceneprobe.models.run.margins import Margins, open_margins
-from sceneprobe.models.run.names import RunName, default_name, training_step
+from sceneprobe.models.run.margins import Margins, open_model
+from sceneprobe.models.run.names import Naming, RunName, default_name
 from sceneprobe.models.run.outcomes import outcomes, refuse_if_all_unreadable
 from sceneprobe.models.run.plan import PictureFiles, plan
 from sceneprobe.models.scorer import Reuse
@@ -27,7 +28,7 @@ class PendingRuns(NamedTuple):
     manifest: dict[str, Any]
 
     def write(self, chosen: Sequence[pd.DataFrame], more: dict[str, Any] | None = None) -> list[Run]:
-        """A run for each exam, of the chosen rows of its plan."""
+        """Writes a run for each exam, of the chosen rows of its plan. That ends the work."""
         if self.margins.gave_probabilities():
             note(
                 f"{self.margins.model.label} returned only numbers from 0 to 1. They are read as probabilities of yes."
@@ -38,8 +39,10 @@ class PendingRuns(NamedTuple):
         scores = [
             (exam, *outcomes(exam, rows, self.margins, shots)) for exam, rows in zip(self.exams, chosen, strict=True)
         ]
-        with self.name.claimed() as final:
-            return [write_run(final, exam, table, manifest | findings) for exam, table, findings in scores]
+        with self.name.claimed() as (name, identity):
+            runs = [write_run(name, exam, table, manifest | identity | findings) for exam, table, findings in scores]
+        self.margins.finish()
+        return runs
 
 
 @contextmanager
@@ -52,32 +55,34 @@ def pending_runs(
     name: str | None,
     replace: bool,
     ray: str | None,
+    training: str | None = None,
     step: int | None = None,
     marks: dict[str, Any] | None = None,
 ) -> Iterator[PendingRuns]:
-    """Refuses what it can before the model is asked more than a check of its stored margins.
+    """Refuses what it can before the model is asked anything.
 
     `marks` are the settings of a run that samples its exam: "probe" or "within".
     """
     marks = {"probe": None, "within": None} | (marks or {})
-    probe = bool(marks["probe"])
-    pictures = PictureFiles()
+    pictures, workspace = PictureFiles(), exams[0].workspace
     plans = [plan(exam, asking, pictures) for exam in exams]
     for exam, rows in zip(exams, plans, strict=True):
         refuse_if_all_unreadable(exam, rows)
     rows = pd.concat(plans)
-    with open_margins(model, options, ray, exams[0].workspace) as margins:
-        info = margins.model
+    with open_model(model, options, ray, workspace) as (info, run):
         if asking.shots and not info.takes_shots:
             raise SceneprobeError(f"{info.label} holds no conversation, so it can't take shots. Chat models can.")
-        step = training_step(step, info.label, options.get("revision"), name)
-        margins.check(rows)
-        if not probe:
-            margins.forget_plain_answers()
-        settings = margins.identity | asking.settings() | marks
+        revision = options.get("revision")
+        # A probe's sample is skewed, so it is never a point on a training's curve.
+        step = None if marks["probe"] else training_step(step, info.label, revision, name)
+        settings = info.identity | asking.settings() | marks
         default = default_name(info.label, settings, options.get("prompt") is not None)
-        is_same_model = margins.is_confirmed and (probe or info.reuse is not Reuse.TO_RESUME)
-        run_name = RunName(name, default, exams, settings, is_same_model, replace)
+        checkpoint = {"step": step, "revision": revision, "first_log": info.first_log}
+        naming = Naming(name, replace, training)
+        run_name = RunName(naming, default, exams, settings, checkpoint, repeatable=info.reuse is Reuse.ALWAYS)
+        command = asking.settings() | marks | {"name": name, "training": training, "step": step}
+        margins = Margins(info, run, workspace, command | {"exams": sorted(exam.name for exam in exams)})
+        margins.check(rows)
         if stored := len(margins.stored(rows)):
             note(f"{stored:,} of {rows['key'][rows['problem'].isna()].nunique():,} margins are stored already.")
-        yield PendingRuns(exams, plans, margins, run_name, settings | {"decides": info.decides, "step": step})
+        yield PendingRuns(exams, plans, margins, run_name, settings | {"decides": info.decides})

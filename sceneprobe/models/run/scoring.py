@@ -19,6 +19,7 @@ def score(
     model: Model,
     *,
     name: str | None = None,
+    training: str | None = None,
     step: int | None = None,
     shots: int = 0,
     blind: bool = False,
@@ -35,10 +36,10 @@ def score(
     `model` and `options` are those of `load_scorer`. `ray` is a cluster's address, or "auto".
     """
     opened, asking = open_exams(exams, workspace or Workspace()), RunOptions(shots, blind, shots_from, seed, limit)
-    with pending_runs(opened, model, asking, options, name=name, replace=replace, ray=ray, step=step) as pending:
+    with pending_runs(
+        opened, model, asking, options, name=name, replace=replace, ray=ray, training=training, step=step
+    ) as pending:
         margins, rows = pending.margins, pd.concat(pending.plans)
         with progress(margins.model.label, len(margins.missing(rows))) as advance:
             margins.fetch(rows, advance)
-        runs = pending.write(pending.plans)
-    margins.finish()
-    return runs
+        return pending.write(pending.plans)

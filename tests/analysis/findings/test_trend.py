@@ -71,7 +71,7 @@ def test_the_trend_has_each_category_at_each_step_in_order(nights, workspace):
         ({"alone": 3}, []),
     ],
 )
-def test_runs_are_grouped_into_trainings_by_their_names(workspace, steps, expected):
+def test_runs_that_record_no_training_are_grouped_by_their_models(workspace, steps, expected):
     rows = quartet_rows(3)
     exam = store_exam(rows, workspace)
     for name, step in steps.items():

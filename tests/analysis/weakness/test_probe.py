@@ -71,7 +71,9 @@ def test_the_command_prints_json_with_the_tokens_that_an_endpoint_counted(exam, 
     assert found["statements"] == found["asked"] == len(endpoint.requests) <= 300
     assert found["tokens"] == {"prompt": 90 * found["asked"], "reply": found["asked"]}
     assert found["weak_spots"][0]["slice"] == "concept kite"
-    assert "The model was asked 16." in run("probe", "exam", "--model", endpoint.url, "--budget", 300)
+    assert "Spent 298 of 300 statements. The model was asked 298." in run(
+        "probe", "exam", "--model", endpoint.url, "--budget", 300
+    )
 
 
 def test_a_budget_or_an_exam_that_is_too_small_is_refused(make_exam, workspace):

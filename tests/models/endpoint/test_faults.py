@@ -1,12 +1,15 @@
 """Servers' faults and changes must never pass for a model's answers."""
 
+import math
 import threading
 import time
 from collections import Counter
+from contextlib import nullcontext
 
 import pytest
 from PIL import Image
 
+from sceneprobe import probe
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.models import load_scorer, score
 from sceneprobe.models.endpoint import client
@@ -34,22 +37,24 @@ def test_new_weights_behind_the_same_name_reuse_nothing_and_replace_no_run(endpo
     make_exam()
     (old,) = score("exam", endpoint.url, name="old", workspace=workspace)
     endpoint.behaviour = lambda _: completion("Yes", {"Yes": 0.8, "No": 0.1})
-    with pytest.raises(SceneprobeError, match=r'"old" on the exam "exam" differs in its weights'):
+    with pytest.raises(SceneprobeError, match=r'"old" on the exam "exam" exists, and may have come from other weights'):
         score("exam", endpoint.url, name="old", workspace=workspace)
     (new,) = score("exam", endpoint.url, name="new", workspace=workspace)
     assert (sum(verdicts(old)), sum(verdicts(new))) == (24, 12)
-    with pytest.raises(SceneprobeError, match="differs in its weights"):
-        score("exam", endpoint.url, name="old", workspace=workspace)
 
 
-def test_a_change_too_small_for_a_sample_of_plain_answers_is_not_missed(endpoint, make_exam, workspace):
+@pytest.mark.parametrize("answer", [plain, judge])
+@pytest.mark.parametrize("earlier", ["score", "probe", "stopped"])
+def test_a_change_too_small_for_a_sample_is_not_missed(endpoint, make_exam, workspace, answer, earlier):
     make_exam(pairs=4, nouns=NOUNS)
-    endpoint.behaviour = plain
-    score("exam", endpoint.url, name="old", workspace=workspace)
+    endpoint.behaviour = lambda body: (401, {}, {}) if len(endpoint.requests) > limit else answer(body)
+    limit = 100 if earlier == "stopped" else 128
+    with pytest.raises(SceneprobeError, match="401") if earlier == "stopped" else nullcontext():
+        (probe if earlier == "probe" else score)("exam", endpoint.url, name="old", workspace=workspace)
     endpoint.requests.clear()
-    endpoint.behaviour = lambda body: completion("Maybe") if len(endpoint.requests) == 128 else plain(body)
-    (new,) = score("exam", endpoint.url, name="new", concurrency=1, workspace=workspace)
-    assert (outcomes(new), len(endpoint.requests)) == ({"scored": 127, "neither": 1}, 128)
+    endpoint.behaviour = lambda body: completion("Maybe") if len(endpoint.requests) >= 128 else answer(body)
+    (new,) = score("exam", endpoint.url, name="new", workspace=workspace, concurrency=1)
+    assert outcomes(new) == {"scored": 127, "neither": 1}
 
 
 def test_a_revision_vouches_for_the_weights(endpoint, make_exam, workspace):
@@ -62,9 +67,14 @@ def test_a_revision_vouches_for_the_weights(endpoint, make_exam, workspace):
 
 def test_a_servers_own_noise_is_not_taken_for_new_weights(endpoint, make_exam, workspace):
     make_exam()
-    chances = iter([0.8] * 24 + [0.7] * 6 + [0.9] * 6)
-    endpoint.behaviour = lambda _: completion("Yes", {"Yes": next(chances), "No": 0.1})
-    assert [score("exam", endpoint.url, workspace=workspace)[0].name for _ in range(2)] == ["seer", "seer"]
+    answer = lambda chance: completion("Yes", {"Yes": chance, "No": 0.1})  # noqa: E731
+    endpoint.behaviour = lambda _: answer(0.8) if len(endpoint.requests) <= 12 else (401, {}, {})
+    with pytest.raises(SceneprobeError, match="401"):
+        score("exam", endpoint.url, concurrency=1, workspace=workspace)
+    chances = iter([0.7] * 4 + [0.9] * 4 + [0.8] * 12)
+    endpoint.behaviour = lambda _: answer(next(chances))
+    (run,) = score("exam", endpoint.url, concurrency=1, workspace=workspace)
+    assert list(margins(run).values()) == pytest.approx([math.log(8)] * 24)
 
 
 def test_a_thought_without_an_opening_mark_that_is_cut_off_is_no_answer(endpoint, make_exam, workspace):

@@ -65,12 +65,12 @@ def test_the_margin_is_the_servers_own_log_odds_for_a_whole_reply_and_for_one_to
         assert scorer.margins(noise(1), ["The dog is red."]) != pytest.approx(found[:1], abs=0.01)
 
 
-def test_margins_are_reused_after_a_restart_but_not_after_new_weights(serve, make_exam, workspace, capsys):
+def test_margins_are_reused_only_under_the_same_revision(serve, make_exam, workspace, capsys):
     make_exam()
     runs = []
     for seed in 0, 0, 1:
         with serve(seed) as address:
-            runs += score("exam", address, workspace=workspace)
+            runs += score("exam", address, revision=f"seed {seed}", workspace=workspace)
     assert [run.name for run in runs] == ["tiny.gguf", "tiny.gguf", "tiny.gguf-2"]
     assert capsys.readouterr().err.count("24 of 24 margins are stored already") == 1
     assert not set(margins(runs[0]).values()) & set(margins(runs[2]).values())

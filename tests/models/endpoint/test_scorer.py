@@ -23,7 +23,7 @@ def test_margins_come_from_log_probabilities(endpoint, make_exam, workspace):
     # Where "Yes" is not listed, it is no likelier than the last token that is.
     assert sorted(set(margins(run).values())) == pytest.approx([math.log(0.01 / 0.9), math.log(0.8 / 0.1)])
     (again,) = score("exam", f"{endpoint.url}/#org/seer", workspace=workspace)
-    assert (again.name, len(endpoint.requests)) == ("seer", 24 + 6)  # A quarter of the stored margins is checked.
+    assert (again.name, len(endpoint.requests)) == ("seer-2", 24 + 24)
 
 
 def test_requests_overlap_but_an_images_first_goes_ahead(endpoint):

@@ -56,7 +56,7 @@ def test_an_adapter_scores_as_the_model_that_it_is_merged_into(tune, tiny_model,
 
 def test_an_adapters_run_has_its_name_and_step_and_a_retrained_one_reuses_nothing(tune, make_exam, workspace):
     make_exam(pairs=1)
-    first, second = (score("exam", tune(seed=seed)[0], workspace=workspace)[0] for seed in (0, 1))
+    first, second = (score("exam", tune(seed=n)[0], training=f"t{n}", workspace=workspace)[0] for n in (0, 1))
     assert (first.name, first.manifest["step"], second.name) == ("checkpoint-20", 20, "checkpoint-20-2")
     assert first.scores()["margin"] != second.scores()["margin"]
 

@@ -1,7 +1,7 @@
 import pytest
 
+from sceneprobe.exams.trainings import training_step
 from sceneprobe.models import score
-from sceneprobe.models.run.names import training_step
 from tests.models.conftest import looks_red
 
 STEPS = {

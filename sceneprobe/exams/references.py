@@ -1,0 +1,86 @@
+"""Which run a user means by a name, or by TRAINING@STEP."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import pyarrow.parquet as pq
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.run import StoredRun
+from sceneprobe.exams.trainings import runs_on
+
+
+def resolve_runs(exam: Exam, references: Sequence[str]) -> list[str]:
+    """The name of the run that each reference means. One that fits no run on this exam is returned as it is.
+
+    A reference is a run's name, TRAINING@STEP, or NAME-1 for the first of the runs that `score` wanted to call NAME.
+    """
+    runs = runs_on(exam) if references else {}
+    return [_resolved(reference, runs) for reference in references]
+
+
+def resolve_compared(exam: Exam, baseline: str | None, candidate: str) -> tuple[str | None, str]:
+    """As `resolve_runs`, for a gate, which must never pass an older run that only has the newer one's name.
+
+    So the candidate's name is refused if a later run wanted it too, and the baseline's if that run is of another
+    training. A later run that is itself one of the two leaves no doubt.
+    """
+    runs = runs_on(exam)
+    resolved = (_resolved(baseline, runs) if baseline else None), _resolved(candidate, runs)
+    for first in (runs[reference] for reference in (candidate, baseline) if reference in runs):
+        later = [run for run in _namesakes(first, runs) if run.name not in resolved]
+        if first.name != candidate:
+            later = [run for run in later if run.manifest.get("training") != first.manifest.get("training")]
+        if later:
+            choices = [_described(f"{first.name}-1", first), *(_described(run.name, run) for run in later)]
+            raise SceneprobeError(
+                f'Several runs on "{exam.name}" were scored as "{first.name}". Say which: {" or ".join(choices)}.'
+            )
+    return resolved
+
+
+def fullest_run(runs: Iterable[StoredRun]) -> StoredRun:
+    """The run that stands for a checkpoint that was scored several times, such as whole and with --within.
+
+    That is the one with the most statements, among those of the weights that were scored last.
+    """
+    runs = list(runs)
+    if len(runs) == 1:
+        return runs[0]
+    weights = max(runs, key=lambda run: run.path.stat().st_mtime_ns).manifest.get("weights")
+    current = [run for run in runs if run.manifest.get("weights") == weights]
+    return min(current, key=lambda run: (-pq.read_metadata(run.path).num_rows, len(run.name), run.name))
+
+
+def _resolved(reference: str, runs: dict[str, StoredRun]) -> str:
+    if reference in runs:
+        return reference
+    first = runs.get(reference.removesuffix("-1"))
+    if first is not None and _namesakes(first, runs):
+        return first.name
+    found = [run for run in runs.values() if checkpoint_of(run) == reference]
+    plain = [run for run in found if not run.manifest["shots"] and not run.manifest["blind"]]
+    return fullest_run(plain or found).name if found else reference
+
+
+def checkpoint_of(run: StoredRun) -> str | None:
+    """TRAINING@STEP, or None for a run of no training."""
+    return f"{run.manifest['training']}@{run.manifest['step']}" if run.manifest.get("training") else None
+
+
+def _namesakes(first: StoredRun, runs: dict[str, StoredRun]) -> list[StoredRun]:
+    """The runs that got a number after their name because `first` had it."""
+
+    def wanted_its_name(run: StoredRun) -> bool:
+        if "wanted_name" in run.manifest:
+            return bool(run.manifest["wanted_name"] == first.name)
+        # Earlier releases did not record that, but it shows in the name of a second run at the same step.
+        same_step = first.manifest.get("step") is not None and run.manifest.get("step") == first.manifest["step"]
+        return same_step and re.fullmatch(rf"{re.escape(first.name)}-\d+", run.name) is not None
+
+    return [run for run in runs.values() if run is not first and wanted_its_name(run)]
+
+
+def _described(reference: str, run: StoredRun) -> str:
+    return f"{reference} ({checkpoint_of(run) or run.manifest['model']})"
