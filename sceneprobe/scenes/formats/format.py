@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.scene import Box, Scene, Source
+from sceneprobe.scenes.formats.shapes import Shape
+from sceneprobe.scenes.scene import Box, Entity, Scene, Source
 
 Id = str | int
 # Label Studio and CVAT export every image, and one that was never opened looks like one with nothing in it.
@@ -21,6 +22,15 @@ class Draft(Scene, gc=False):
     captions: Sequence[str] = ()
     detection: bool = False  # its marks are all that one labeller found of some classes
     upright: bool = False  # its tool showed the photograph upright, whatever size it lists
+    shapes: Sequence[tuple[Entity, Shape]] = ()  # what the entities' masks are made from, in the units of their boxes
+
+
+class Segments(msgspec.Struct, gc=False):
+    """A panoptic PNG, in which a pixel's color is the id of its segment."""
+
+    reference: str  # its path, as it was written
+    ids: Sequence[int | None]  # of the scene's entities, in their order
+    file: str | None = None  # its whole path, once it has been found
 
 
 class Part(msgspec.Struct, gc=False):
@@ -33,6 +43,7 @@ class Part(msgspec.Struct, gc=False):
     declared: tuple[str, ...] = ()  # the subsets that a file such as data.yaml puts it in, which overrule `subset`
     folder: str = ""  # the tool's own name for its subset, which is also the folder of its image
     video: str = ""  # the video that it is a frame of, where its name does not tell that video from others
+    segments: Segments | None = None
 
     def load(self) -> Scene:
         return self.content if isinstance(self.content, Scene) else self.content()
@@ -47,6 +58,8 @@ class Format:
     is_lookup: Callable[[InputFile], bool] = lambda file: False
     # Whether all of a folder's files of this format are one data set, whatever their names.
     shares_folder: bool = False
+    # Data sets ship such files beside their main annotations, where they are read only if the user names them.
+    is_secondary: bool = False
     # The endings of its files, if they are none of those that every format is tried on.
     suffixes: tuple[str, ...] = ()
     # From the folder of one of its files to the folder of the data set.

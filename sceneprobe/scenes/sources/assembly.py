@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
 from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.formats.detection.boxes import SAME_MARK, overlap
-from sceneprobe.scenes.formats.format import Draft
+from sceneprobe.scenes.formats.format import Draft, Part
+from sceneprobe.scenes.formats.shapes import draw_masks, segment_mask
+from sceneprobe.scenes.masks import Size
 from sceneprobe.scenes.photographs.frames import frame_of
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.sources.photos import Photo
@@ -37,6 +40,8 @@ def assemble(photo: Photo, source: Source) -> tuple[Photo, Scene, Sequence[str]]
     size = size or (frame.upright if frame else None)
     if relative and not size:
         source.notes["assumed 1024 by 1024 for images with relative boxes and no file"] += 1
+    for part, draft in zip(photo.parts, (first, *others), strict=True):
+        _add_masks(part, draft, size, source)
     for draft in relative:
         size = size or NOMINAL_SIZE
         resized(draft, draft.width or size[0], draft.height or size[1])
@@ -52,6 +57,19 @@ def assemble(photo: Photo, source: Source) -> tuple[Photo, Scene, Sequence[str]]
         if not fit_to_file(scene, first if isinstance(first, Draft) else None, frame, source.notes):
             return None
     return photo, scene, captions
+
+
+def _add_masks(part: Part, draft: Scene, size: Size | None, source: Source) -> None:
+    if part.segments and part.segments.file:
+        ids = zip(draft.entities, part.segments.ids, strict=False)
+        shapes = [(entity, partial(segment_mask, part.segments.file, id)) for entity, id in ids if id is not None]
+        draw_masks(shapes, (1, 1), source.notes)
+    elif part.segments:
+        source.notes["images have no masks, since their panoptic PNG was not found"] += 1
+    elif isinstance(draft, Draft) and draft.shapes:
+        listed = (draft.width, draft.height) if draft.width and draft.height else size
+        if canvas := (1, 1) if draft.relative else listed:
+            draw_masks(draft.shapes, canvas, source.notes)
 
 
 def _merged(scene: Scene, first: Scene, others: Sequence[Scene], photo: Photo, source: Source) -> bool:
@@ -78,6 +96,7 @@ def _reconciled(scene: Scene, other: Scene, same_classes: bool, source: Source) 
         if twin is None or overlap(twin, entity) < SAME_MARK:
             return False
         twin.add_attributes(entity.attributes)
+        twin.mask = twin.mask or entity.mask
         unmatched = [each for each in unmatched if each is not twin]
     other.entities = [entity for entity in other.entities if entity.name not in shared]
     if shared and not unmatched:

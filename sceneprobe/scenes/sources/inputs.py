@@ -162,7 +162,7 @@ def _sort(files: list[InputFile], given: Input, wanted: Format | None) -> None:
         raise _unrecognised(unknown[0], wanted, given)
     given.notes.update(f"skipped {file.path.name}, which is in no known format" for file in unknown[:5])
     given.notes.update("skipped other files in no known format" for _ in unknown[5:])
-    _leave_out_captions(given)
+    _leave_out_secondary_files(given)
 
 
 def _starts_with_image(file: InputFile) -> bool:
@@ -187,13 +187,17 @@ def _refuse_strays(unknown: list[InputFile], given: Input) -> None:
             raise _unrecognised(file, format, Input(given.path))
 
 
-def _leave_out_captions(given: Input) -> None:
-    # Data sets ship captions beside their graphs. Parsing them takes hours and adds only less certain phrases.
-    graphs = {file.path.parent for file, format in given.files.items() if format.name != "captions"}
-    for file, format in list(given.files.items()):
-        if format.name == "captions" and file.path.parent in graphs:
+def _leave_out_secondary_files(given: Input) -> None:
+    """Captions, panoptic segments and tables of tags are read only where no fuller annotations lie beside them."""
+    secondary = {file: format for file, format in given.files.items() if format.is_secondary}
+    if not secondary:
+        return
+    folders = {(file.path.parent, format) for file, format in given.files.items() if not format.is_secondary}
+    for file in secondary:
+        here = file.path.parent
+        if any(folder == here or (format.shares_folder and folder.is_relative_to(here)) for folder, format in folders):
             del given.files[file]
-            given.notes[f"skipped {file.path.name}, whose captions are parsed only when it is named"] += 1
+            given.notes[f"skipped {file.path.name}, which beside other annotations is read only if you name it"] += 1
 
 
 def _unrecognised(file: InputFile, wanted: Format | None, given: Input) -> SceneprobeError:

@@ -4,7 +4,7 @@ import filecmp
 import os
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache, lru_cache, partial
@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats import PHOTOGRAPHS
-from sceneprobe.scenes.formats.format import UNLABELLED, Part
+from sceneprobe.scenes.formats.format import UNLABELLED, Part, Segments
 from sceneprobe.scenes.photographs.albums import unpacked
 from sceneprobe.scenes.photographs.folders import (
     PLAIN_FOLDER,
@@ -77,6 +77,8 @@ class Photos:
     def _file_of(self, reference: str, part: Part, folders: list[ImageFolder], in_folder: str) -> str | None:
         for folder in folders:
             paths = folder.matches(reference, part.subset) or (folder.numbered(reference) if part.by_number else [])
+            if part.segments:
+                paths = [path for path in paths if not _is_panoptic_png(path, part.segments, reference)]
             if part.folder and len(paths) > 1:
                 paths = [path for path in paths if part.folder in path.split("/")] or paths
             if in_folder:
@@ -170,12 +172,34 @@ def located(
             own = list(_bare_photographs(folders)) if group.format is PHOTOGRAPHS else own
             for part in own:
                 photos.add(part, searched, group.folder)
+            if panoptic := [part.segments for part in own if part.segments]:
+                _find_panoptic_pngs(panoptic, [*searched, *_folders_beside(group, own, workspace.folder)])
             labelled = len(own) + source.notes[UNLABELLED]
             if source.every_image_is_listed and folders and (left := len(folders[0].paths) - labelled) > 0:
                 source.notes["left out photographs that have no label file, which nobody may have labelled"] += left
             roots |= {folder.folder for folder in folders}
         source.images = chosen or _root(photos, roots)
         yield photos.by_name.values()
+
+
+def _is_panoptic_png(path: str, segments: Segments, photograph: str) -> bool:
+    """Such a PNG has the name of its photograph, and must not be taken for it."""
+    found, wanted = path.split("/"), steps_of(segments.reference)
+    return found[-2:] == wanted[-2:] or (found[-1:] == wanted[-1:] and not photograph.endswith(found[-1]))
+
+
+def _find_panoptic_pngs(panoptic: list[Segments], folders: list[ImageFolder]) -> None:
+    """By their folder and name, or by their name where only one PNG has it."""
+    by_name: dict[str, set[Path]] = defaultdict(set)
+    for folder in folders:
+        for path in (path for path in folder.paths if path.endswith(".png")):
+            by_name[path.rpartition("/")[2]].add(folder.folder / path)
+    for segments in panoptic:
+        steps = steps_of(segments.reference) or [""]
+        namesakes = sorted(by_name.get(steps[-1], ()))
+        in_folder = [path for path in namesakes if list(path.parts[-2:]) == steps[-2:]]
+        if in_folder or len(namesakes) == 1:
+            segments.file = str((in_folder or namesakes)[0])
 
 
 def _tell_videos_apart(parts: list[Part]) -> None:
@@ -196,7 +220,8 @@ def _folders_beside(group: Group, parts: list[Part], workspace_folder: Path) -> 
     if group.format is PHOTOGRAPHS:
         return [ImageFolder(group.folder.resolve(), None, workspace_folder)] if group.folder.is_dir() else []
     home = next(folder for folder in (group.folder, *group.folder.parents) if folder.is_dir())
-    paths = (part.image for part in parts if "/" in part.image or "\\" in part.image)
+    paths = [part.image for part in parts if "/" in part.image or "\\" in part.image]
+    paths += [part.segments.reference for part in parts if part.segments]
     named = frozenset(steps[0].casefold() for steps in map(steps_of, paths) if len(steps) > 1)
     # A folder that the user named is searched throughout; one that merely holds their file may be all of their disk.
     whole = any(given.path.is_dir() for given in group.inputs)

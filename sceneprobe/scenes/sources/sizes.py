@@ -2,17 +2,27 @@
 
 from collections import Counter
 
+from PIL import Image
+
 from sceneprobe.scenes.formats.detection.boxes import is_inside
 from sceneprobe.scenes.formats.format import Draft
+from sceneprobe.scenes.formats.shapes import draw_masks
+from sceneprobe.scenes.masks import Size, mask_from_array, mask_pixels
 from sceneprobe.scenes.photographs.frames import Frame
 from sceneprobe.scenes.scene import Scene
 
 SAME_SHAPE = 0.02  # by which two ratios of width to height may differ
-Size = tuple[int, int]
+# What stands a picture upright, by the EXIF orientation of one that lies on its side.
+UPRIGHT = {
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 def fit_to_file(scene: Scene, draft: Draft | None, frame: Frame, notes: Counter[str]) -> bool:
-    """Corrects the scene's size and boxes. False if it can't be known where on the photograph they lie."""
+    """Corrects the scene's size, boxes and masks. False if it can't be known where on the photograph they lie."""
     assert scene.width and scene.height
     listed = scene.width, scene.height
     is_detection = draft is not None and draft.detection
@@ -20,21 +30,31 @@ def fit_to_file(scene: Scene, draft: Draft | None, frame: Frame, notes: Counter[
     def fit(size: Size) -> bool:
         return all(is_inside(entity.box, size) for entity in scene.entities if entity.box)
 
+    def redraw_on(size: Size) -> None:
+        """The marks were drawn on a picture of another size than the listed one."""
+        scene.width, scene.height = size
+        if draft and not draft.relative:
+            draw_masks(draft.shapes, size, Counter())
+
     if listed == frame.upright:
         if not (is_detection and not fit(listed) and fit(frame.stored)):
             return True
         listed = frame.stored
+        redraw_on(listed)
     if is_detection and not fit(listed) and fit(frame.upright):
         notes["repaired listed sizes that fit neither the boxes nor the image file"] += 1
-        scene.width, scene.height = frame.upright
+        redraw_on(frame.upright)
     elif listed == frame.stored and draft and draft.upright:
-        scene.width, scene.height = frame.upright
+        redraw_on(frame.upright)
     elif listed == frame.stored:
         # The labelling tool ignored EXIF and showed the photograph on its side. Models are shown it upright.
         notes["repaired boxes of photographs that were marked lying on their side"] += 1
         scene.width, scene.height = frame.upright
         for entity in scene.entities:
             entity.box = entity.box and frame.turned(entity.box)
+            if entity.mask and frame.orientation:
+                pixels = mask_pixels(entity.mask, frame.stored)
+                entity.mask = mask_from_array(pixels.transpose(UPRIGHT[frame.orientation]))
     elif (
         is_detection
         and not _same_shape(listed, frame.upright)

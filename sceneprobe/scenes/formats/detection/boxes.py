@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from sceneprobe.scenes import geometry
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats.format import Draft, box_between
+from sceneprobe.scenes.formats.shapes import Shape, no_shape
 from sceneprobe.scenes.scene import Box, Entity, Source
 
 LARGEST_SHARE = 1.05  # tools let a box overshoot a little
@@ -32,16 +34,24 @@ def rotated(box: Box, degrees: float) -> Box:
     return x + (w - across) / 2, y + (h - down) / 2, across, down
 
 
-def joined(shapes: Iterable[tuple[Entity, object]]) -> list[Entity]:
-    """Shapes of one class and one group are the pieces of one thing. The group None is no group."""
+class Mark(NamedTuple):
+    entity: Entity
+    group: object  # None for a mark that is a whole thing
+    shape: Shape = no_shape
+
+
+def add_marks(draft: Draft, marks: Iterable[Mark]) -> None:
+    """Marks of one class and one group are the pieces of one thing."""
     things: dict[object, Entity] = {}
-    for number, (entity, group) in enumerate(shapes):
+    shapes = []
+    for number, (entity, group, shape) in enumerate(marks):
         known = things.setdefault(number if group is None else (entity.name, group), entity)
+        shapes.append((known, shape))
         if known is not entity and known.box and entity.box:
             xs, ys = ([at for box in (known.box, entity.box) for at in (box[n], box[n] + box[n + 2])] for n in (0, 1))
             known.box = box_around(xs, ys)
             known.add_attributes(entity.attributes)
-    return list(things.values())
+    draft.entities, draft.shapes = list(things.values()), shapes
 
 
 def overlap(one: Entity, other: Entity) -> float:

@@ -3,17 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import msgspec
 from msgspec import Raw
 
-from sceneprobe.scenes.files.input_file import InputFile, keys_of, peek
+from sceneprobe.scenes.files.input_file import InputFile, decoder, keys_of, opens_with, peek
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.boxes import box_around, refuse_predictions, rotated, settle_units
 from sceneprobe.scenes.formats.format import UNLABELLED, Draft, Format, Id, Part, box_between, side
+from sceneprobe.scenes.formats.shapes import Shape, outline_mask
+from sceneprobe.scenes.masks import Size, mask_bounds, mask_from_rle
 from sceneprobe.scenes.scene import Box, Entity, Source
 
 OFFICIAL_SITE = re.compile(r"cocodataset\.org|mscoco\.org")
@@ -63,6 +67,11 @@ class CocoAnnotation(msgspec.Struct, gc=False):
         return bytes(memoryview(self.segmentation)[:1]) == b"{"
 
 
+class RunLengths(msgspec.Struct, gc=False):
+    counts: str | list[int]
+    size: tuple[int, int] | None = None  # height, width
+
+
 Listed = TypeVar("Listed", CocoImage, CocoCategory)
 
 
@@ -71,11 +80,22 @@ def has_captions(file: InputFile) -> bool:
     return "images" in file.members and first is not None and "caption" in keys_of(Raw(first[1]))
 
 
+def has_segments(file: InputFile) -> bool:
+    return "images" in file.members and opens_with(file.members.get("annotations"), "segments_info")
+
+
+def is_official(file: InputFile, categories: dict[str, CocoCategory]) -> bool:
+    """People copy COCO's `info` into their own files, so the 80 classes of things must be COCO's too."""
+    things = {id: each.name for id, each in categories.items() if each.isthing != 0}
+    info = peek(file.members.get("info"), dict) or {}
+    return bool(OFFICIAL_SITE.search(str(info.get("url")))) and len(things) == 80 and things.get("90") == "toothbrush"
+
+
 def recognises(file: InputFile) -> bool:
     if "annotations" not in file.members or not {"images", "categories"} & file.members.keys():
         return False
     # COCO's caption and panoptic files lie in the same folder as its instances.
-    return not has_captions(file) and b'"segments_info"' not in bytes(memoryview(file.members["annotations"])[:300])
+    return not has_captions(file) and not has_segments(file)
 
 
 def by_id(file: InputFile, key: str, kind: type[Listed]) -> dict[str, Listed]:
@@ -121,9 +141,7 @@ class CocoFile:
         self.is_cvat = any(isinstance(each.attributes, dict) and "occluded" in each.attributes for each in self._all)
         self.is_cvat &= info.get("url") == info.get("contributor") == ""
         self.is_lvis = any(image.neg_category_ids is not None for image in self._images.values())
-        # People copy COCO's `info` into their own files, so the classes must be COCO's too.
-        has_classes = len(self._names) == 80 and self._names.get("90") == "toothbrush"
-        self.is_official = bool(OFFICIAL_SITE.search(str(info.get("url")))) and has_classes and not self.is_lvis
+        self.is_official = is_official(file, self._categories) and len(self._names) == 80 and not self.is_lvis
 
     def _by_image(self) -> dict[str, list[CocoAnnotation]]:
         marks = defaultdict(list)
@@ -168,14 +186,17 @@ class CocoFile:
                 notes[UNLABELLED] += 1
                 continue
             entities: list[Entity] = []
+            shapes: list[tuple[Entity, Shape]] = []
             for each in self._marks.get(id, ()):
                 name, is_crowd = names[str(each.category_id)], each.iscrowd and not (masks_are_single and each.is_mask)
                 if entity := custom.entity(str(len(entities)), name, _box(each, has_corners), each.attributes):
                     entity.group |= bool(is_crowd) or each.ignore in (1, "1") or str(each.category_id) in stuff
                     entities.append(entity)
+                    if len(each.segmentation) > len(b"null"):
+                        shapes.append((entity, partial(_mask, each.segmentation)))
             reference = unquote(image.reference) if self._is_label_studio else image.reference
             draft = Draft(reference, entities, [], side(image.width), side(image.height), detection=True)
-            draft.upright = self._is_label_studio
+            draft.upright, draft.shapes = self._is_label_studio, shapes
             drafts.append(self._with_lvis_lists(draft, image) if self.is_lvis else draft)
         return drafts
 
@@ -218,7 +239,22 @@ class CocoFile:
         return corners
 
 
+def _mask(segmentation: Raw, size: Size) -> str | None:
+    try:
+        shape = decoder(list[list[float] | float] | RunLengths).decode(segmentation)
+    except msgspec.DecodeError as error:
+        raise ValueError(error) from None
+    if isinstance(shape, RunLengths):
+        return mask_from_rle(shape.counts, shape.size[::-1] if shape.size else size)
+    # Some tools write their one polygon without the outer list.
+    return outline_mask(shape if shape and isinstance(shape[0], list) else [shape], size)
+
+
 def _box(annotation: CocoAnnotation, has_corners: bool) -> Box | None:
+    if not annotation.bbox and (runs := peek(annotation.segmentation, RunLengths)) and runs.size:
+        with suppress(ValueError):
+            mask = mask_from_rle(runs.counts, runs.size[::-1])
+            return mask_bounds(mask, runs.size[::-1]) if mask else None
     if not annotation.bbox:
         outlines = peek(annotation.segmentation, list[list[Coordinate]]) or ()
         xs, ys = ([number for outline in outlines for number in outline[axis::2]] for axis in (0, 1))

@@ -4,25 +4,30 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
+
+import numpy as np
 
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.xml import has_root, xml_number, xml_root
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
-from sceneprobe.scenes.formats.detection.boxes import box_around, joined, rotated, settle_units
+from sceneprobe.scenes.formats.detection.boxes import Mark, add_marks, box_around, rotated, settle_units
 from sceneprobe.scenes.formats.format import UNLABELLED, Draft, Format, Part, box_between, side
+from sceneprobe.scenes.formats.shapes import Shape, ellipse_shape, no_shape, outline_shape
+from sceneprobe.scenes.masks import Size, mask_from_array
 from sceneprobe.scenes.photographs.folders import split_of
-from sceneprobe.scenes.scene import Box, Entity, Source
+from sceneprobe.scenes.scene import Box, Source
 
 AREAS = ("box", "polygon", "ellipse", "mask", "cuboid")
 WITHOUT_AREA = ("tag", "points", "polyline", "skeleton")
-Shape = tuple[str, Element]  # its class, and its element
+Labelled = tuple[str, Element]  # its class, and its element
 
 
 class CvatFrame(NamedTuple):
     draft: Draft
-    shapes: list[Shape]
+    shapes: list[Labelled]
     subset: str = ""  # as the user named it
     video: str = ""  # its task, where the file holds several videos
 
@@ -53,17 +58,17 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
 
 
 def _fill(frame: CvatFrame, file: InputFile, custom: CustomAttributes, source: Source) -> None:
-    draft, marks = frame.draft, list[tuple[Entity, object]]()
+    draft, marks = frame.draft, list[Mark]()
     for name, element in frame.shapes:
         if element.tag == "tag":
             draft.labels = [*draft.labels, name, *filter(None, _attributes(element).values())]
         elif element.tag not in AREAS and name not in source.classes:
             source.notes["skipped lines, points and skeletons"] += 1
-        elif entity := custom.entity(
-            str(len(marks)), name, _box(file, element, f"image {draft.name}"), _attributes(element)
-        ):
-            marks.append((entity, None if element.get("group_id", "0") == "0" else element.get("group_id")))
-    draft.entities = joined(marks)
+        else:
+            box, shape = _geometry(file, element, f"image {draft.name}")
+            if entity := custom.entity(str(len(marks)), name, box, _attributes(element)):
+                marks.append(Mark(entity, None if element.get("group_id") == "0" else element.get("group_id"), shape))
+    add_marks(draft, marks)
 
 
 def _draft(file: InputFile, name: str, width: str | None, height: str | None) -> Draft:
@@ -83,7 +88,7 @@ def _images(file: InputFile, root: Element) -> Iterator[CvatFrame]:
 
 
 def _video_frames(file: InputFile, root: Element) -> Iterator[CvatFrame]:
-    frames: dict[tuple[str | None, int], list[Shape]] = defaultdict(list)
+    frames: dict[tuple[str | None, int], list[Labelled]] = defaultdict(list)
     for track in root.iterfind("track"):
         for element in (element for element in track if element.get("outside") != "1"):
             number = round(xml_number(file, element.get("frame"), "frame", f"track {track.get('id')}"))
@@ -99,30 +104,40 @@ def _attributes(element: Element) -> dict[str, str]:
     return {each.get("name", ""): each.text or "" for each in element.iterfind("attribute")}
 
 
-def _box(file: InputFile, element: Element, place: str) -> Box | None:
+def _geometry(file: InputFile, element: Element, place: str) -> tuple[Box | None, Shape]:
     def numbers(*names: str) -> list[float]:
         return [xml_number(file, element.get(name), f"{name} of a <{element.tag}>", place) for name in names]
 
     degrees = numbers("rotation")[0] if element.get("rotation") else 0
     if element.tag == "box":
-        return rotated(box_between(*numbers("xtl", "ytl", "xbr", "ybr")), degrees)
+        return rotated(box_between(*numbers("xtl", "ytl", "xbr", "ybr")), degrees), no_shape
     if element.tag == "mask":
         left, top, width, height = numbers("left", "top", "width", "height")
-        return left, top, width, height
+        box = left, top, width, height
+        return box, partial(_mask, element.get("rle", ""), box)
     if element.tag == "ellipse":
         x, y, rx, ry = numbers("cx", "cy", "rx", "ry")
         cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
         across, down = math.hypot(rx * cos, ry * sin), math.hypot(rx * sin, ry * cos)
-        return x - across, y - down, 2 * across, 2 * down
+        return (x - across, y - down, 2 * across, 2 * down), ellipse_shape(x, y, rx, ry, degrees)
     if element.tag == "cuboid":
         xs, ys = (numbers(*(axis + at + face for at in ("tl", "tr", "bl", "br") for face in "12")) for axis in "xy")
-        return box_around(xs, ys)
+        return box_around(xs, ys), no_shape
     if element.tag != "polygon":
-        return None
+        return None, no_shape
     points = [xml_number(file, text, "a point", place) for text in re.split("[,;]", element.get("points", ""))]
     if len(points) % 2:
         raise file.error("a <polygon> has a point with one number.", place)
-    return box_around(points[::2], points[1::2])
+    return box_around(points[::2], points[1::2]), outline_shape([points])
+
+
+def _mask(rle: str, box: Box, size: Size) -> str | None:
+    """CVAT's runs go along the rows of the mask's box, starting outside the mask."""
+    left, top, width, height = map(round, box)
+    runs = [int(text) for text in rle.split(",")]
+    if min(runs) < 0 or sum(runs) != width * height or width * height > size[0] * size[1]:
+        raise ValueError("the runs do not fill the box")
+    return mask_from_array(np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(height, width), size, (left, top))
 
 
 CVAT = Format("cvat", recognises, read)

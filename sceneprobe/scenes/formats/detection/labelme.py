@@ -2,19 +2,26 @@
 
 import math
 import re
+from base64 import b64decode
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
+from io import BytesIO
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
-from sceneprobe.scenes.formats.detection.boxes import box_around, joined, refuse_predictions, settle_units
+from sceneprobe.scenes.formats.detection.boxes import Mark, add_marks, box_around, refuse_predictions, settle_units
 from sceneprobe.scenes.formats.format import Draft, Format, Id, Part, side
+from sceneprobe.scenes.formats.shapes import Shape, ellipse_shape, no_shape, outline_shape
+from sceneprobe.scenes.masks import Size, mask_from_array
 from sceneprobe.scenes.photographs.folders import steps_of
-from sceneprobe.scenes.scene import Box, Entity, Source
+from sceneprobe.scenes.photographs.frames import open_image
+from sceneprobe.scenes.scene import Box, Source
 
 WITHOUT_AREA = ("point", "points", "line", "linestrip")
 NUMBERED = re.compile(r"(.*[^\W\d_]{2})[-_ #]?(\d{1,3})")  # cow-1
@@ -30,6 +37,7 @@ class LabelmeShape(msgspec.Struct, gc=False):
     flags: dict[str, Any] | None = None
     attributes: dict[str, Any] | None = None  # as X-AnyLabeling adds them
     score: Any = None
+    mask: str | None = None  # a PNG of the pixels in its box, in base64
 
     @property
     def named(self) -> dict[str, Any]:
@@ -43,6 +51,21 @@ class LabelmeShape(msgspec.Struct, gc=False):
             (x, y), radius = self.points[0], math.dist(*self.points[:2])
             return x - radius, y - radius, 2 * radius, 2 * radius
         return box_around([x for x, _ in self.points], [y for _, y in self.points])
+
+    @property
+    def outline(self) -> Shape:
+        box = self.box
+        if box and self.mask:
+            return partial(_mask, self.mask, (round(box[0]), round(box[1])))
+        if box and self.shape_type == "circle":
+            return ellipse_shape(*self.points[0], box[2] / 2, box[3] / 2)
+        is_polygon = self.shape_type in (None, "polygon")
+        return outline_shape([[number for point in self.points for number in point]]) if is_polygon else no_shape
+
+
+def _mask(png: str, corner: tuple[int, int], size: Size) -> str | None:
+    with open_image(BytesIO(b64decode(png))) as image:
+        return mask_from_array(np.asarray(image.convert("L")), size, corner)
 
 
 class LabelmeImage(msgspec.Struct, gc=False, rename="camel"):
@@ -95,17 +118,19 @@ def _group_numbered_instances(images: list[LabelmeImage], source: Source) -> Non
 
 
 def _draft(image: LabelmeImage, file: InputFile, classes: set[str], custom: CustomAttributes, source: Source) -> Draft:
-    marks: list[tuple[Entity, object]] = []
+    marks: list[Mark] = []
     for shape in image.shapes:
         # A point on a dog, among boxes of dogs, is one more dog.
         if (name := str(shape.label)) not in classes:
             source.notes["skipped lines, points and skeletons"] += 1
         elif entity := custom.entity(str(len(marks)), name, shape.box, shape.named):
-            marks.append((entity, shape.group_id))
+            marks.append(Mark(entity, shape.group_id, shape.outline))
     name = (steps_of(image.image_path or "") or [file.path.stem])[-1]
     labels = [label for label, ticked in (image.flags or {}).items() if ticked]
     size = side(image.image_width), side(image.image_height)
-    return Draft(name, joined(marks), [], *size, labels=labels, detection=True, upright=True)
+    draft = Draft(name, [], [], *size, labels=labels, detection=True, upright=True)
+    add_marks(draft, marks)
+    return draft
 
 
 LABELME = Format("labelme", recognises, read, shares_folder=True)

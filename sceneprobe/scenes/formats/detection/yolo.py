@@ -20,6 +20,7 @@ from sceneprobe.scenes.formats.detection.yolo_settings import (
 )
 from sceneprobe.scenes.formats.detection.yolo_subsets import declared_subsets
 from sceneprobe.scenes.formats.format import UNLABELLED, Draft, Format, Part
+from sceneprobe.scenes.formats.shapes import outline_shape
 from sceneprobe.scenes.photographs.folders import is_split_folder
 from sceneprobe.scenes.photographs.videos import video_of
 from sceneprobe.scenes.scene import Box, Entity, Source
@@ -140,7 +141,7 @@ def _start_with_boxes(files: list[InputFile]) -> bool:
 
 
 def _draft(file: InputFile, classes: ClassList) -> Draft:
-    entities = []
+    entities, shapes = [], []
     for number, line in enumerate(file.text().splitlines(), 1):
         if not (cells := line.split()) or line.startswith("#"):
             continue
@@ -155,10 +156,11 @@ def _draft(file: InputFile, classes: ClassList) -> Draft:
             listed = f"the {len(classes.names)} in {classes.file.path.name}"
             cause = f"class {cells[0][:20]} is not among {listed}, which start at 0."
             raise file.error(cause, f"line {number}")
-        entities.append(
-            Entity(str(number), name, _box(numbers[:4] if classes.starts_with_box else numbers, file, number))
-        )
-    return Draft("", entities, [], relative=True, detection=True, upright=True)
+        numbers = numbers[:4] if classes.starts_with_box else numbers
+        entities.append(Entity(str(number), name, _box(numbers, file, number)))
+        if len(numbers) > 4:
+            shapes.append((entities[-1], outline_shape([numbers])))
+    return Draft("", entities, [], relative=True, detection=True, upright=True, shapes=shapes)
 
 
 def _comma_cells(line: str, cells: list[str]) -> list[str]:

@@ -8,13 +8,11 @@ from msgspec import Raw
 
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
-from sceneprobe.scenes.formats.format import Format, Part, box_between, side
+from sceneprobe.scenes.formats.detection.panoptic import Class, stuff_class
+from sceneprobe.scenes.formats.format import Format, Part, Segments, box_between, side
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
-FILLERS = ("other", "merged", "stuff")
-SURFACES = ("wall", "floor", "ceiling")  # followed by their material: wall-brick
 WIDTH_AND_HEIGHT = 1  # Detectron's BoxMode.XYWH_ABS
-Class = tuple[str, list[str]]  # a name and its attributes
 
 
 class PsgAnnotation(msgspec.Struct, gc=False):
@@ -24,16 +22,18 @@ class PsgAnnotation(msgspec.Struct, gc=False):
 
 
 class Segment(msgspec.Struct, gc=False):
+    id: int | None = None
     iscrowd: bool | float | None = False
 
 
-class PsgHeading(msgspec.Struct, gc=False):
+class PsgHeading(msgspec.Struct, gc=False, kw_only=True):
     file_name: str
+    pan_seg_file_name: str | None = None
+    segments_info: list[Segment] = []
 
 
 class PsgRecord(PsgHeading, gc=False):
     annotations: list[PsgAnnotation]
-    segments_info: list[Segment] = []
     relations: list[tuple[int, int, int]] = []
     width: Coordinate | None = None
     height: Coordinate | None = None
@@ -47,16 +47,14 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     for file in files:
         things, predicates = file.member("thing_classes", list[str]), file.member("predicate_classes", list[str])
         classes: list[Class] = [(name, []) for name in things]
-        classes += list(map(_stuff, file.member("stuff_classes", list[str])))
+        classes += list(map(stuff_class, file.member("stuff_classes", list[str])))
         source.classes = list(dict.fromkeys([*source.classes, *(name for name, _ in classes)]))
         for number, item in enumerate(file.member("data", list[Raw])):
-            image = file.record(item, PsgHeading, f"data[{number}]").file_name
-            yield Part(image, file, partial(_scene, file, item, image, classes, predicates, len(things)))
-
-
-def _stuff(name: str) -> Class:
-    words = [word for word in name.split("-") if word not in FILLERS] or [name]
-    return (words[0], words[1:]) if words[0] in SURFACES else (" ".join(words), [])
+            heading: PsgHeading = file.record(item, PsgHeading, f"data[{number}]")
+            image, png = heading.file_name, heading.pan_seg_file_name
+            segments = Segments(png, [each.id for each in heading.segments_info]) if png else None
+            scene = partial(_scene, file, item, image, classes, predicates, len(things))
+            yield Part(image, file, scene, segments=segments)
 
 
 def _scene(file: InputFile, item: Raw, image: str, classes: list[Class], predicates: list[str], things: int) -> Scene:

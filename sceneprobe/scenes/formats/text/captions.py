@@ -75,4 +75,4 @@ def _table_parts(file: InputFile) -> Iterator[Part]:
     return (Part(image, file, partial(_draft, texts)) for image, texts in captions.items())
 
 
-CAPTIONS = Format("captions", recognises, read)
+CAPTIONS = Format("captions", recognises, read, is_secondary=True)

@@ -1,0 +1,74 @@
+"""Outlines and bitmaps as annotation files give them. Each becomes a mask once the size of its picture is known."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+
+from sceneprobe.scenes.masks import Size, mask_from_array, mask_from_polygons, mask_pixels
+from sceneprobe.scenes.photographs.frames import UNREADABLE, open_image
+from sceneprobe.scenes.scene import Entity
+
+# Makes a mask from the size of the picture that the shape was drawn on, which is (1, 1) for shares of it.
+Shape = Callable[[Size], str | None]
+ELLIPSE_CORNERS = 48
+
+
+def outline_shape(polygons: Sequence[Sequence[float]]) -> Shape:
+    """Each polygon is `x, y, x, y, ...`."""
+    return partial(outline_mask, polygons)
+
+
+def outline_mask(polygons: Sequence[Sequence[float]], size: Size) -> str | None:
+    return None if len(polygons) == 1 and _is_box(polygons[0]) else mask_from_polygons(polygons, size)
+
+
+def _is_box(polygon: Sequence[float]) -> bool:
+    """Converters write a box, upright or turned, as a polygon. It does not say which pixels the thing covers."""
+    if len(polygon) != 8 and not (len(polygon) == 10 and polygon[:2] == polygon[8:]):
+        return False
+    corners = np.reshape(polygon[:8], (4, 2))
+    skew = np.abs(corners[0] + corners[2] - corners[1] - corners[3])
+    return bool((skew <= 0.01 * np.ptp(corners, axis=0)).all())
+
+
+def ellipse_shape(x: float, y: float, rx: float, ry: float, degrees: float = 0) -> Shape:
+    angles = np.linspace(0, math.tau, ELLIPSE_CORNERS, endpoint=False)
+    points = (rx * np.cos(angles) + 1j * ry * np.sin(angles)) * np.exp(1j * math.radians(degrees))
+    return outline_shape([np.column_stack([x + points.real, y + points.imag]).ravel().tolist()])
+
+
+def segment_mask(file: str, id: int, size: Size) -> str | None:
+    """One segment of a panoptic PNG, which has a size of its own."""
+    return mask_from_array(_segment_ids(file) == id)
+
+
+@lru_cache(maxsize=1)  # An image's segments are read one after the other.
+def _segment_ids(file: str) -> np.ndarray:
+    with open_image(file) as image:
+        return np.asarray(image.convert("RGB")) @ np.array([1, 256, 256**2], np.int32)
+
+
+def draw_masks(shapes: Iterable[tuple[Entity, Shape]], size: Size, notes: Counter[str]) -> None:
+    """Sets each entity's mask to the union of its shapes. A thing whose shape is damaged keeps only its box."""
+    pieces: dict[int, list[str | None]] = defaultdict(list)
+    for entity, shape in shapes:
+        try:
+            pieces[id(entity)].append(shape(size))
+        except UNREADABLE:
+            notes["skipped masks that are damaged, and kept their boxes"] += 1
+            pieces[id(entity)].append(None)
+        entity.mask = _union(pieces[id(entity)], size)
+
+
+def _union(masks: list[str | None], size: Size) -> str | None:
+    if len(masks) == 1 or None in masks:
+        return masks[0] if len(masks) == 1 else None
+    canvas = (1024, 1024) if size == (1, 1) else size
+    return mask_from_array(np.any([np.asarray(mask_pixels(mask, canvas)) for mask in masks if mask], axis=0))
+
+
+def no_shape(size: Size) -> None:
+    """Stands for a piece of a thing that has only a box, so that the other pieces are not taken for all of it."""
