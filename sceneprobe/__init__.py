@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from sceneprobe.graphdb.statistics import stats
     from sceneprobe.models import import_answers, score
     from sceneprobe.scenes.rendering import render
+    from sceneprobe.segmentation import segment
 
 _MODULES = {
     **dict.fromkeys(("classes", "compare", "leaderboard", "limits", "list_runs", "report"), "analysis.api"),
@@ -53,11 +54,13 @@ _MODULES = {
     "stats": "graphdb.statistics",
     **dict.fromkeys(("import_answers", "score"), "models"),
     "render": "scenes.rendering",
+    "segment": "segmentation",
 }
 __all__ = [
     "Exam", "SceneprobeError", "Workspace", "audit", "build", "build_from", "build_training", "classes", "compare",
-    "export", "import_answers", "import_scenes", "label_error", "leaderboard", "limits", "list_runs", "probe",
-    "query", "render", "report", "score", "score_within", "stats", "summary", "suspect_labels", "trend", "weak_spots",
+    "export", "import_answers", "import_scenes", "label_error", "leaderboard", "limits", "list_runs", "probe", "query",
+    "render", "report", "score", "score_within", "segment", "stats", "summary", "suspect_labels", "trend",
+    "weak_spots",
 ]  # fmt: skip
 
 

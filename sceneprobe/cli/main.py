@@ -15,6 +15,7 @@ COMMANDS = {
     "render": "data.render",
     "download": "data.download",
     "import": "data.importing",
+    "segment": "data.segment",
     "stats": "data.stats",
     "query": "data.query",
     "build": "exams.build",

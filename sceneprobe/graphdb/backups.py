@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.graphdb.datasets import DECISIONS, FORMAT_VERSION, HYPERNYMS, TABLES, Dataset, Load
+from sceneprobe.graphdb.datasets import ADDED_COLUMNS, DECISIONS, FORMAT_VERSION, HYPERNYMS, TABLES, Dataset, Load
 from sceneprobe.graphdb.dump import dump_all
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.graphdb.graph import open_graph
@@ -84,7 +84,11 @@ def _unpack(path: Path, folder: Path) -> Manifest:
             check_version(msgspec.json.decode(archive.read(MANIFEST), type=Version).version, FORMAT_VERSION, path)
             manifest = msgspec.json.decode(archive.read(MANIFEST), type=Manifest)
             for name, schema in _members(len(manifest.datasets)).items():
-                if pl.read_parquet_schema(archive.extract(name, folder)) != schema:
+                file = Path(archive.extract(name, folder))
+                if manifest.version < FORMAT_VERSION and (added := ADDED_COLUMNS.get(file.stem)):
+                    nulls = {column: pl.lit(None, kind) for column, kind in added.items()}
+                    pl.read_parquet(file, glob=False).with_columns(**nulls).write_parquet(file)
+                if pl.read_parquet_schema(file) != schema:
                     raise ValueError(f"{name} has other columns")
     except (zipfile.BadZipFile, KeyError, ValueError, pl.exceptions.PolarsError, msgspec.DecodeError) as error:
         raise SceneprobeError(f"{path} is damaged, or is not a Sceneprobe backup: {error}.") from error

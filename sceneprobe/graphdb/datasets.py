@@ -5,9 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from sceneprobe.scenes.tables import SCHEMAS
+from sceneprobe.scenes.tables import IMAGE_FINDINGS, MASK_COLUMNS, SCHEMAS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# What the tables of version 1 lack. Its data sets lack `segmented`, too.
+ADDED_COLUMNS = {"images": IMAGE_FINDINGS, "entities": MASK_COLUMNS}
 ID_RANGE = 1 << 40
 
 # A data set in a folder: the staged tables, and the nouns that a person declared completely marked in one image.
@@ -37,6 +39,7 @@ class Dataset:
     tally: str  # JSON: the imported phrases, counted by their labels
     loaded: str  # new at every import, so that whoever edited the data set can tell that the edits are gone
     first_id: int = 0  # its ids run from here to first_id + ID_RANGE
+    segmented: str = ""  # a checksum of the masks and detections that `segment` has added, or "" if there are none
 
     @property
     def size(self) -> int:

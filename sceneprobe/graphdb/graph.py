@@ -108,7 +108,9 @@ class Graph(ABC):
 
     def fingerprint(self) -> str:
         """Of the content and the decisions: equal on both engines, whatever the order of import."""
-        content = [(each.name, each.fingerprint, each.lexicon, each.exhaustive) for each in self.datasets()]
+        content = [
+            (each.name, each.fingerprint + each.segmented, each.lexicon, each.exhaustive) for each in self.datasets()
+        ]
         decisions = sorted(self.read("graph/decisions").select("id", "body").rows())
         return xxhash.xxh3_64_hexdigest(json.dumps([content, decisions]).encode())
 

@@ -12,6 +12,7 @@ from sceneprobe.graphdb.datasets import PHRASE_TABLES, Dataset, Load
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.graphdb.graph import Graph, open_graph
 from sceneprobe.graphdb.scratch import scratch_folder
+from sceneprobe.graphdb.segments import with_segments_of
 from sceneprobe.graphdb.statistics import tally_of
 from sceneprobe.graphdb.succession import under_stored_names
 from sceneprobe.language.class_file import Meanings, class_meanings, classes_extension, write_draft
@@ -216,6 +217,6 @@ def _commit(graph: Graph, results: list[Imported], loads: dict[str, Load]) -> No
     changed = [result for result in results if result.outcome != "unchanged"]
     if changed:
         dropped = [result.previous for result in changed if result.previous]
-        graph.change(dropped, [loads[result.dataset.name] for result in changed])
+        graph.change(dropped, [with_segments_of(each.previous, loads[each.dataset.name], graph) for each in changed])
     moved = [each.dataset for each in results if each.outcome == "unchanged" and each.dataset != each.previous]
     graph.edit([("graph/relocate", asdict(dataset)) for dataset in moved])

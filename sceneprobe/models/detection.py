@@ -1,14 +1,19 @@
-"""An object detector, for images that nobody has annotated."""
+"""An object detector, for the things that nobody has annotated."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import torch
 from PIL.Image import Image
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
 from sceneprobe.models.families.checkpoint import find_checkpoint
+from sceneprobe.models.families.linear import run_linears_in_onednn
 from sceneprobe.models.families.pretrained import quietly_loading
-from sceneprobe.models.hardware import choose_device
+from sceneprobe.models.families.tower import run_in_bfloat16
+from sceneprobe.models.hardware import choose_device, has_bfloat16
+
+QUICK_SIZE = {"shortest_edge": 600, "longest_edge": 1000}  # DETR's own is 800 and 1333
 
 
 class Detection(NamedTuple):
@@ -18,21 +23,41 @@ class Detection(NamedTuple):
 
 
 class Detector:
-    """DETR, or any model that transformers loads for object detection."""
+    """DETR, or any model that transformers loads for object detection.
 
-    def __init__(self, name: str) -> None:
-        checkpoint = find_checkpoint(name)
+    A `quick` one sees a smaller picture and computes in bfloat16 where it can. It misses some of the smallest things.
+    """
+
+    def __init__(self, name: str, device: str | None = None, quick: bool = False) -> None:
+        checkpoint, device = find_checkpoint(name), choose_device(device)
         self.name = checkpoint.source
         with quietly_loading(f"{name} as an object detector", ""):
             self.model = AutoModelForObjectDetection.from_pretrained(self.name, revision=checkpoint.revision)
             self.processor = AutoImageProcessor.from_pretrained(self.name, revision=checkpoint.revision)
-        self.model.eval().to(choose_device(None))
+        self.model.eval().to(device)
+        shortest_edge = self.processor.size.get("shortest_edge") or 0
+        self._resizing = {"size": QUICK_SIZE} if quick and shortest_edge > QUICK_SIZE["shortest_edge"] else {}
+        if quick:
+            run_linears_in_onednn(self.model.to(memory_format=torch.channels_last))
+        if quick and has_bfloat16(device):
+            run_in_bfloat16(self.model.base_model)  # The heads stay in float32, which a box's corners need.
 
-    @torch.inference_mode()
     def detect(self, image: Image, least: float, size: tuple[int, int]) -> list[Detection]:
         """The surest first. Boxes are in a picture of `size` (width, height), of which `image` may be a scaled copy."""
-        outputs = self.model(**self.processor(images=image, return_tensors="pt").to(self.model.device))
-        (found,) = self.processor.post_process_object_detection(outputs, threshold=least, target_sizes=[size[::-1]])
+        return self.detect_all([image], least, [size])[0]
+
+    @torch.inference_mode()
+    def detect_all(
+        self, images: Sequence[Image], least: float, sizes: Sequence[tuple[int, int]]
+    ) -> list[list[Detection]]:
+        """As `detect`, for a batch."""
+        inputs = self.processor(images=list(images), return_tensors="pt", **self._resizing)
+        outputs = self.model(**inputs.to(self.model.device))
+        shapes = [size[::-1] for size in sizes]
+        results = self.processor.post_process_object_detection(outputs, threshold=least, target_sizes=shapes)
+        return [self._detections(found, size) for found, size in zip(results, sizes, strict=True)]
+
+    def _detections(self, found: dict[str, Any], size: tuple[int, int]) -> list[Detection]:
         corners = found["boxes"].cpu().round().clamp(min=0).minimum(torch.tensor(size * 2)).int().tolist()
         names = [self.model.config.id2label[label] for label in found["labels"].tolist()]
         detections = [

@@ -36,6 +36,10 @@ def choose_precision(device: str) -> str:
     return "mixed" if device == "cpu" and cpu_has_bfloat16() else "float32"
 
 
+def has_bfloat16(device: str) -> bool:
+    return choose_precision(device) in ("bfloat16", "mixed")
+
+
 def cpu_has_bfloat16() -> bool:
     """And may use it: ONEDNN_MAX_CPU_ISA can forbid that."""
     return bool(torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported())

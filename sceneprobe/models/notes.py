@@ -20,7 +20,7 @@ def note(text: str) -> None:
 
 
 @contextmanager
-def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
+def progress(label: str, total: int | None, unit: str = "statements") -> Iterator[Callable[[int], None]]:
     """A bar on a terminal, and a line now and then in a log. `total` is None if the end is not known."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=2)
@@ -32,7 +32,7 @@ def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
         bar.advance(task, count)
         if bar.disable and time.monotonic() - logged_at >= SECONDS_A_LOG_LINE:
             logged_at = time.monotonic()
-            note(f"{label}: {bar.tasks[0].completed:,} {'' if total is None else f'of {total:,} '}statements")
+            note(f"{label}: {bar.tasks[0].completed:,} {'' if total is None else f'of {total:,} '}{unit}")
 
     with bar:
         yield advance

@@ -27,7 +27,7 @@ class Batch:
 
     images: pl.DataFrame  # image, name, path, width, height
     labels: pl.DataFrame  # image, value
-    entities: pl.DataFrame  # image, entity, name, group, origin, noun, source, x, y, w, h
+    entities: pl.DataFrame  # image, entity, name, group, origin, noun, source, mask, x, y, w, h
     attributes: pl.DataFrame  # image, subject, value, origin
     relations: pl.DataFrame  # image, subject, predicate, object, origin
     assertions: pl.DataFrame = field(default_factory=lambda: ASSERTIONS.to_frame().cast({"subject": _I, "object": _I}))
@@ -54,6 +54,7 @@ def batch_of(scenes: Sequence[Scene], first: int) -> Batch:
         origin=[entity.origin for entity in entities],
         noun=[entity.noun for entity in entities],
         source=[entity.source for entity in entities],
+        mask=[entity.mask for entity in entities],
         **{side: pl.Series([box[n] for box in boxes], dtype=pl.Float64) for n, side in enumerate("xywh")},
     )
     value_counts = [len(entity.attributes) for entity in entities]

@@ -8,19 +8,23 @@ import polars as pl
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.batch import Batch, looked_up
 from sceneprobe.scenes.geometry import box_columns, coincide
-from sceneprobe.scenes.tables import IS_DENIED
+from sceneprobe.scenes.masks import measure_masks
+from sceneprobe.scenes.tables import ANNOTATED, IS_DENIED
 
 # Two boxes of one name that overlap this much are one thing marked twice.
 SAME_THING = 0.7
 # An exhaustive data set marks each thing once, so there only equal boxes are a slip. In a labelling tool, though,
 # a second click or a second labeller leaves a box that is nearly equal.
 SAME_THING_IF_EXHAUSTIVE, SAME_THING_IN_A_TOOL = 1.0, 0.85
+# A mask belongs to its box if this share of the rectangle around it lies in the box, give or take some pixels.
+MASK_IN_BOX, MASK_SLACK = 0.5, 2
 
 
 def clean(batch: Batch, lexicon: Lexicon, exhaustive: bool, notes: Counter[str]) -> Batch:
     """Entities get `plural`, a `label` that tells them from the others of their image, and numbers for ids."""
     entities = _named(batch.entities, lexicon, notes)
     entities = _boxed(entities, batch.images, notes)
+    entities = _masked(entities, notes)
     strictest = SAME_THING_IN_A_TOOL if entities["noun"].count() else SAME_THING_IF_EXHAUSTIVE
     entities = _merged(entities, strictest if exhaustive else SAME_THING, notes)
     ids = entities.select("image", "entity", "id", "name")
@@ -88,6 +92,28 @@ def _boxed(entities: pl.DataFrame, images: pl.DataFrame, notes: Counter[str]) ->
     return entities.with_columns(pl.when(whole).then(pl.col("x", "y", "w", "h"))).drop("x_cut", "y_cut")
 
 
+def _masked(entities: pl.DataFrame, notes: Counter[str]) -> pl.DataFrame:
+    """Adds the columns that describe a mask. One that lies off its box would repaint something else, and is dropped."""
+    rows = entities["mask"].is_not_null().arg_true()
+    measures = pl.DataFrame(measure_masks(entities["mask"].gather(rows).to_list()), ["x0", "y0", "x1", "y1", "share"])
+    masked = entities.select("x", "y", "w", "h", "width", "height")[rows].hstack(measures)
+
+    def share_in_box(start: str, length: str, limit: str) -> pl.Expr:
+        low, high = pl.col(f"{start}0") * pl.col(limit), pl.col(f"{start}1") * pl.col(limit)
+        inside = high.clip(None, pl.col(start) + pl.col(length) + MASK_SLACK) - low.clip(pl.col(start) - MASK_SLACK)
+        return pl.when(pl.col(start).is_not_null()).then(inside.clip(0) / (high - low))
+
+    masked = masked.select(
+        is_stray=(share_in_box("x", "w", "width") * share_in_box("y", "h", "height") < MASK_IN_BOX).fill_null(False),
+        area=(pl.col("share") * pl.col("width") * pl.col("height")).round().cast(pl.Int64),
+    )
+    _note(notes, "skipped masks that lie off their box (the entities stay)", masked["is_stray"].sum())
+    fitting = rows.filter(~masked["is_stray"])
+    has_mask = pl.repeat(False, len(entities), eager=True).scatter(fitting, True)
+    area = pl.repeat(None, len(entities), dtype=pl.Int64, eager=True).scatter(rows, masked["area"])
+    return entities.with_columns(mask=pl.when(has_mask).then("mask"), mask_area=pl.when(has_mask).then(area))
+
+
 def _merged(entities: pl.DataFrame, least: float, notes: Counter[str]) -> pl.DataFrame:
     """Every row gets the `id` of the thing that it marks; `kept` is true of one row for each."""
     order = ["image", "name", "plural", "written", "x", "y", "w", "h", "entity"]
@@ -107,7 +133,12 @@ def _merged(entities: pl.DataFrame, least: float, notes: Counter[str]) -> pl.Dat
         into = further
     entities = entities.with_columns(kept=pl.col("row") == into)
     ids = entities.select(pl.col("image") + pl.col("kept").cast(pl.Int64).cum_sum().over("image") - 1).to_series()
-    return entities.with_columns(id=ids.gather(into))
+    entities = entities.with_columns(id=ids.gather(into))
+    if len(firsts) and entities["mask"].count():
+        # A thing that was marked twice keeps the first mask that either mark has.
+        first_masked = pl.when(pl.col("mask").is_not_null()).then("row").min().over("id").fill_null(pl.col("row"))
+        entities = entities.with_columns(pl.col("mask", "mask_area").gather(first_masked))
+    return entities
 
 
 def _labelled(entities: pl.DataFrame) -> pl.DataFrame:
@@ -117,7 +148,10 @@ def _labelled(entities: pl.DataFrame) -> pl.DataFrame:
     entities = entities.with_columns(label=pl.coalesce(by_box, "written"))
     numbered = pl.when(pl.col("x").is_null() | (number > 1)).then(pl.format("{}#{}", "label", number))
     return entities.select(
-        "image", "id", "name", "plural", "origin", "source", "x", "y", "w", "h", label=pl.coalesce(numbered, "label")
+        *("image", "id", "name", "plural", "origin", "source", "x", "y", "w", "h", "mask", "mask_area"),
+        mask_source=pl.when(pl.col("mask").is_not_null()).then(pl.lit(ANNOTATED)),
+        mask_quality=pl.when(pl.col("mask").is_not_null()).then(1.0),
+        label=pl.coalesce(numbered, "label"),
     )
 
 

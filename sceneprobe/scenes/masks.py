@@ -21,6 +21,7 @@ Size = tuple[int, int]  # width, height
 
 _POLYGONS, _RUNS = "p1:", "r1:"
 _STEPS = 1 << 14  # across the picture. An int16 then has room for corners that lie outside it.
+_MEASURED_AT_ONCE = 2000  # masks, so that their corners stay in the CPU's cache
 
 
 def mask_from_polygons(polygons: Iterable[ArrayLike], size: tuple[float, float]) -> str | None:
@@ -87,36 +88,56 @@ def mask_pixels(mask: str, size: Size) -> Image.Image:
 
 def mask_bounds(mask: str, size: tuple[float, float]) -> tuple[float, float, float, float]:
     """The x, y, width and height of the box around the mask, in a picture of `size`."""
-    if mask.startswith(_POLYGONS):
-        corners = np.concatenate(_outlines(mask)).clip(0, 1)
-        low, high = corners.min(axis=0), corners.max(axis=0)
-    else:
-        runs, (width, height) = _decode_runs(mask)
-        lengths, ends = runs[1::2], runs.cumsum()[1::2]
-        first, last = (ends - lengths)[lengths > 0], ends[lengths > 0] - 1
-        # A run that goes on into the next column touches both the bottom and the top.
-        wraps = (first // height != last // height).any()
-        top, bottom = (0, height) if wraps else ((first % height).min(), (last % height).max() + 1)
-        low = np.array([first[0] // height / width, top / height])
-        high = np.array([(last[-1] // height + 1) / width, bottom / height])
-    (x, y), (w, h) = (low * size).round(6).tolist(), ((high - low) * size).round(6).tolist()
-    return x, y, w, h
+    left, top, right, bottom, _ = measure_masks([mask])[0].tolist()
+    width, height = size
+    x, y, w, h = left * width, top * height, (right - left) * width, (bottom - top) * height
+    return round(x, 6), round(y, 6), round(w, 6), round(h, 6)
 
 
 def mask_area(mask: str, size: Size) -> int:
-    """The number of pixels that the mask covers in a picture of `size`, without drawing it.
+    """The number of pixels that the mask covers in a picture of `size`. See `measure_masks`."""
+    return round(measure_masks([mask])[0, 4] * size[0] * size[1])
 
-    For polygons this is the sum of their geometric areas, so a part where two overlap counts twice.
+
+def measure_masks(masks: Sequence[str]) -> np.ndarray:
+    """A row for each mask: its left, top, right, bottom and area, as shares of the picture. None of them is drawn.
+
+    The area of polygons is the sum of their geometric areas, so a part where two of them overlap counts twice.
     """
-    if mask.startswith(_POLYGONS):
-        share = 0.0
-        for outline in _outlines(mask):
-            x, y = np.minimum(np.maximum(outline, 0), 1).T
-            share += abs(x[:-1] @ y[1:] - x[1:] @ y[:-1] + x[-1] * y[0] - x[0] * y[-1]) / 2
-    else:
-        runs, (width, height) = _decode_runs(mask)
-        share = runs[1::2].sum() / (width * height)
-    return round(min(share, 1) * size[0] * size[1])
+    measures = np.empty((len(masks), 5))
+    is_polygons = np.array([mask.startswith(_POLYGONS) for mask in masks], dtype=bool)
+    for place in np.flatnonzero(~is_polygons):
+        measures[place] = _measure_runs(*_decode_runs(masks[place]))
+    places = np.flatnonzero(is_polygons)
+    for start in range(0, len(places), _MEASURED_AT_ONCE):
+        some = places[start : start + _MEASURED_AT_ONCE]
+        measures[some] = _measure_polygons([masks[place] for place in some.tolist()])
+    return measures
+
+
+def _measure_polygons(masks: list[str]) -> np.ndarray:
+    texts = [mask[len(_POLYGONS) :].split(",") for mask in masks]
+    outlines = [b64decode(text) for own in texts for text in own]
+    x, y = (np.frombuffer(b"".join(outlines), "<i2").reshape(-1, 2).clip(0, _STEPS) / _STEPS).T
+    # Where each outline's corners start, and where each mask's outlines do.
+    corners = np.cumsum([0, *(len(outline) // 4 for outline in outlines)])
+    firsts = np.cumsum([0, *map(len, texts[:-1])])
+    following = np.arange(1, len(x) + 1)
+    following[corners[1:] - 1] = corners[:-1]
+    areas = np.abs(np.add.reduceat(x * y[following] - x[following] * y, corners[:-1])) / 2
+    edges = [extreme.reduceat(axis, corners[firsts]) for extreme in (np.minimum, np.maximum) for axis in (x, y)]
+    return np.column_stack([*edges, np.add.reduceat(areas, firsts).clip(0, 1)])
+
+
+def _measure_runs(runs: np.ndarray, size: Size) -> tuple[float, ...]:
+    width, height = size
+    lengths, ends = runs[1::2], runs.cumsum()[1::2]
+    first, last = (ends - lengths)[lengths > 0], ends[lengths > 0] - 1
+    # A run that goes on into the next column touches both the bottom and the top.
+    wraps = (first // height != last // height).any()
+    top, bottom = (0, height) if wraps else ((first % height).min(), (last % height).max() + 1)
+    left, right = first[0] // height, last[-1] // height + 1
+    return left / width, top / height, right / width, bottom / height, lengths.sum() / (width * height)
 
 
 def _outlines(mask: str) -> list[np.ndarray]:

@@ -16,9 +16,10 @@ from sceneprobe.scenes.batch import Batch, batch_of
 from sceneprobe.scenes.classes import Classes
 from sceneprobe.scenes.cleaning import clean
 from sceneprobe.scenes.deriving import phrases_of
+from sceneprobe.scenes.findings import with_colors
 from sceneprobe.scenes.photographs.identity import digest_of
 from sceneprobe.scenes.scene import Scene, Source
-from sceneprobe.scenes.tables import FIRST_ADDED_SLOT, SCHEMAS, SLOTS, image_key, salt_of
+from sceneprobe.scenes.tables import FIRST_ADDED_SLOT, IMAGE_FINDINGS, MASK_COLUMNS, SCHEMAS, SLOTS, image_key, salt_of
 
 BATCH_ROWS = 300_000
 
@@ -114,7 +115,7 @@ def _tables(batch: Batch, source: Source, lexicon: Lexicon) -> dict[str, pl.Data
         raise SceneprobeError(
             f"The image {crowded['key'][0]} has more than {FIRST_ADDED_SLOT:,} phrases, which is the limit."
         )
-    return tables
+    return with_colors(tables, source.images, lexicon, source.notes) if source.images else tables
 
 
 def _conformed(table: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -129,7 +130,13 @@ def _checksum(table: pl.DataFrame, name: str, images: pl.DataFrame) -> int:
     ids = [column for column in ("id", "subject", "object") if SCHEMAS[name].get(column) == pl.Int64]
     rows = table.join(images.select("image", image_key="key"), on="image").with_columns(pl.col(ids) % SLOTS)
     columns = [column for column in SCHEMAS[name] if column in table]
-    return int(rows.select("image_key", *columns).hash_rows().sum())
+    # Masks and their findings are summed apart, and only where there are any. So a data set that has none keeps the
+    # fingerprint that it had before graphs held masks, and importing it again changes nothing.
+    optional = [column for column in columns if column in MASK_COLUMNS | IMAGE_FINDINGS]
+    checksum = int(rows.select("image_key", *(each for each in columns if each not in optional)).hash_rows().sum())
+    for column in optional:
+        checksum += int(rows.select("key", column).drop_nulls().hash_rows().sum())
+    return checksum
 
 
 def _complete(source: Source, classes: Classes, lexicon: Lexicon, nouns: set[str]) -> set[str]:

@@ -18,6 +18,21 @@ SALTS = 1 << 31
 # Of an imported phrase: see `imported_status`.
 IS_DENIED = pl.col("confidence").fill_null(1) < 0.5
 
+ANNOTATED = "annotated"  # the source of a mask that came with the annotations
+
+MASK_COLUMNS = {
+    "mask": pl.String,  # see masks.py. Null with a `mask_source` where a model found nothing in the box.
+    "mask_source": pl.String,  # ANNOTATED, or the model's name
+    "mask_quality": pl.Float64,  # the model's own estimate, from 0 to 1; 1 for an annotated mask
+    "mask_area": pl.Int64,  # in pixels of the size that the boxes refer to
+    "colors": pl.String,  # JSON: the share of the mask's pixels that each color word fits best
+    "skin": pl.Float64,  # the share of the mask's pixels that have the color of skin
+}
+IMAGE_FINDINGS = {
+    "colors": pl.String,  # JSON: the share of the picture's pixels that a person might call by each color word
+    "detections": pl.String,  # JSON: [noun, x, y, w, h, score] for each thing that a detector saw; null if none looked
+}
+
 _BOX = dict.fromkeys(("x", "y", "w", "h"), pl.Int64)
 _PROVENANCE = {
     "origin": pl.String,  # annotated, parsed, derived, answered (by a person) or proposed (by a model)
@@ -44,12 +59,14 @@ SCHEMAS = {
         {"id": pl.Int64, "salt": pl.Int64}
         | dict.fromkeys(("key", "dataset", "name", "digest", "path"), pl.String)
         | {"width": pl.Int64, "height": pl.Int64}
+        | IMAGE_FINDINGS
     ),
     # Sorted by their image's salt, which they repeat so that a range of images is a range of rows.
     "entities": pl.Schema(
         {"id": pl.Int64, "salt": pl.Int64, "key": pl.String, "name": pl.String, "plural": pl.Boolean}
         | _BOX
         | _PROVENANCE
+        | MASK_COLUMNS
     ),
     # Entity to entity.
     "relations": pl.Schema({"subject": pl.Int64, "object": pl.Int64} | _PHRASE),

@@ -22,6 +22,7 @@ from sceneprobe.graphdb.graph import EMBEDDED_FILE, Graph, GraphBusy, Rows, Step
 from sceneprobe.graphdb.ladybug.loader import load_change
 from sceneprobe.graphdb.ladybug.query_process import run_in_process
 from sceneprobe.graphdb.ladybug.store import Store
+from sceneprobe.graphdb.ladybug.upgrade import UpgradedCopy, upgraded_copy
 from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.storage import check_version, replacing
 from sceneprobe.terminal import first_line
@@ -48,7 +49,7 @@ class LadybugGraph(Graph):
         return self._store.frame(query_text(name), parameters)
 
     def run_guarded(self, text: str, seconds: float, limit: int, only: Sequence[str] = ()) -> Rows:
-        rows = Rows(*run_in_process(self._path, self._store.limits, text, seconds, limit, only))
+        rows = Rows(*run_in_process(self._opened, self._store.limits, text, seconds, limit, only))
         if self._identity != _identity(self._path):
             raise GraphBusy("The graph changed while it was being read. Run the command again.")
         return rows
@@ -84,7 +85,7 @@ class LadybugGraph(Graph):
         try:
             with replacing(self._path) as draft:
                 if copied and self._path.exists():
-                    shutil.copyfile(self._path, draft)
+                    shutil.copyfile(self._opened, draft)
                 with Store(draft, write=True, growth=growth) as store:
                     yield store
         except RuntimeError as error:
@@ -96,21 +97,31 @@ class LadybugGraph(Graph):
             _remove_drafts(self._path.parent)
         self._reopen()
 
+    @property
+    def _opened(self) -> Path:
+        """The file that is read: the graph's own, or a copy of it in today's format."""
+        return self._upgraded.path if self._upgraded else self._path
+
     def _reopen(self) -> None:
         self.close()
         self._open()
 
     def _open(self) -> None:
         self._identity = _identity(self._path)
+        self._upgraded: UpgradedCopy | None = None
         try:
             self._store = Store(self._path if self._identity else None)
-            version = self.read("graph/version")["version"].max()
+            version = max(self.read("graph/version")["version"], default=FORMAT_VERSION)
+            if version < FORMAT_VERSION:
+                self._store.close()
+                self._upgraded = upgraded_copy(self._path, self._identity)
+                self._store = Store(self._opened)
         except RuntimeError as error:
             raise SceneprobeError(
                 f"{self._path} can't be opened ({first_line(error)}). Upgrade Sceneprobe if a newer one wrote it; "
                 "if it is damaged, move it away and import or restore."
             ) from error
-        check_version(version if isinstance(version, int) else 0, FORMAT_VERSION, self._path)
+        check_version(version, FORMAT_VERSION, self._path)
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -77,12 +77,17 @@ def _between(rows: pl.LazyFrame, column: str, low: int, high: int) -> pl.DataFra
     return rows.filter(pl.col(column) >= low, pl.col(column) < high).collect()
 
 
+def _properties(nodes: pl.DataFrame, first_id: int) -> list[dict[str, Any]]:
+    """Without the columns that are null throughout, which Neo4j would receive and not store."""
+    nodes = nodes.with_columns(pl.col("id") + first_id)
+    return nodes.select(column.name for column in nodes if column.count()).to_dicts()
+
+
 def _parameters(batch: Tables, first_id: int) -> dict[str, Any]:
     """A row names its nodes by their places in the batch's lists, and its labels by their place in a shared list."""
     images, entities = batch["images"], batch["entities"]
     objects = (batch[table]["object"] for table in ("attributes", "globals", "declared"))
     concepts = pl.concat([entities["name"], *objects]).unique().sort()
-    shifted = pl.col("id") + first_id
     ends = {
         "relations": (entities["id"], entities["id"]),
         "attributes": (entities["id"], concepts),
@@ -93,9 +98,9 @@ def _parameters(batch: Tables, first_id: int) -> dict[str, Any]:
     parameters = {
         "first": first_id,
         "concepts": concepts.to_list(),
-        "images": images.with_columns(shifted).to_dicts(),
+        "images": _properties(images, first_id),
         "entities": list(
-            zip(owner, concepts.search_sorted(entities["name"]), entities.with_columns(shifted).to_dicts(), strict=True)
+            zip(owner, concepts.search_sorted(entities["name"]), _properties(entities, first_id), strict=True)
         ),
     }
     for table, (subjects, objects_of) in ends.items():

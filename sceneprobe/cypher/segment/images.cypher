@@ -1,0 +1,6 @@
+// The images of one data set (ids $first to $last) with a salt from $low up to $high, if their files were found.
+MATCH (i:Image)
+WHERE i.salt >= $low AND i.salt < $high AND i.id >= $first AND i.id <= $last
+  AND i.digest IS NOT NULL AND i.width IS NOT NULL AND i.height IS NOT NULL
+RETURN i.id AS image, i.salt AS salt, i.key AS image_key, i.digest AS digest, i.path AS path, i.width AS width,
+       i.height AS height, i.colors AS image_colors, i.detections AS detections

@@ -1,0 +1,3 @@
+// Records the $checksum of all that `segment` has added to the data set $name.
+MATCH (d:Dataset {name: $name})
+SET d.segmented = $checksum

@@ -1,0 +1,41 @@
+"""Opening a Ladybug file of an earlier format, whose tables lack columns that today's queries name.
+
+The file itself is left alone, so that a command which only reads needs no lock and no right to write. Such a command
+reads a temporary copy that has the columns. The first change to the graph starts from that copy, and so upgrades it.
+"""
+
+import shutil
+import weakref
+from contextlib import ExitStack
+from functools import lru_cache
+from pathlib import Path
+
+from sceneprobe.graphdb.datasets import ADDED_COLUMNS, FORMAT_VERSION
+from sceneprobe.graphdb.ladybug.schema import PROPERTY_TYPES
+from sceneprobe.graphdb.ladybug.store import Store
+from sceneprobe.graphdb.scratch import scratch_folder
+
+_NEW_PROPERTIES = {"Image": ADDED_COLUMNS["images"], "Entity": ADDED_COLUMNS["entities"], "Dataset": ["segmented"]}
+
+
+class UpgradedCopy:
+    """The copy at `path` is deleted when nothing refers to this object any more, or when the process ends."""
+
+    def __init__(self, original: Path) -> None:
+        with ExitStack() as stack:
+            self.path = stack.enter_context(scratch_folder()) / original.name
+            shutil.copyfile(original, self.path)
+            with Store(self.path, write=True) as store:
+                for label, names in _NEW_PROPERTIES.items():
+                    for name in names:
+                        store.run(f"ALTER TABLE {label} ADD {name} {PROPERTY_TYPES[name]}")
+                store.run("MATCH (s:Sceneprobe) DELETE s")
+                store.run("CREATE (:Sceneprobe {version: $version})", {"version": FORMAT_VERSION})
+                store.run("CHECKPOINT")
+            weakref.finalize(self, stack.pop_all().close)
+
+
+@lru_cache(maxsize=1)
+def upgraded_copy(original: Path, identity: object) -> UpgradedCopy:
+    """One copy serves a process, such as the dashboard's, for as long as the file keeps its `identity`."""
+    return UpgradedCopy(original)

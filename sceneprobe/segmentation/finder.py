@@ -1,0 +1,145 @@
+"""From photographs to the rows that the graph stores: through the cache, and through the models where it has none."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from PIL.Image import Image
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.models.families.checkpoint import Checkpoint
+from sceneprobe.scenes.findings import find_colors
+from sceneprobe.scenes.masks import mask_area
+from sceneprobe.scenes.photographs.identity import has_digest
+from sceneprobe.scenes.photographs.pixels import UnreadableImage, load_image
+from sceneprobe.segmentation.cache import ResultCache
+from sceneprobe.segmentation.photographs import Photograph, PixelBox
+from sceneprobe.workspace import Workspace
+
+if TYPE_CHECKING:
+    from sceneprobe.models.detection import Detector
+    from sceneprobe.models.segmenter import Segmenter
+
+LEAST_SCORE = 0.5  # of a detection that is kept
+MODEL_SIDE = 1024  # pixels: neither model sees more, so a much larger photograph is reduced as it is read
+
+
+class Opened(NamedTuple):
+    """A photograph whose file is the one that was imported, and what the cache lacks for it."""
+
+    photograph: Photograph
+    new_boxes: list[PixelBox]
+    needs_detector: bool
+    picture: Image | None  # None if no model has to see it
+
+
+class Found(NamedTuple):
+    """Rows of `FOUND_IN_IMAGES` and `FOUND_MASKS`."""
+
+    image: tuple
+    masks: list[tuple]
+
+
+class Finder:
+    """Each model is loaded when the first photograph needs it. `open` and `found_in` may run in several threads."""
+
+    def __init__(
+        self, segmenter: Checkpoint, detector: Checkpoint, device: str | None, lexicon: Lexicon, workspace: Workspace
+    ) -> None:
+        self._segmenter_checkpoint, self._detector_checkpoint = segmenter, detector
+        self._outlines, self._detections = ResultCache(segmenter, workspace), ResultCache(detector, workspace)
+        self._device, self._lexicon = device, lexicon
+
+    def open(self, photograph: Photograph) -> Opened:
+        """Raises `UnreadableImage` for a file that is missing, damaged or changed."""
+        try:
+            is_same = has_digest(photograph.file, photograph.digest)
+        except OSError as error:
+            raise UnreadableImage(f"{photograph.file}: {error.strerror}.") from error
+        if not is_same:
+            raise UnreadableImage(f"{photograph.file} has changed since it was imported.")
+        known = self._outlines.read(photograph.digest)
+        boxes = [box for box in dict.fromkeys(photograph.boxes.values()) if _prompt(photograph, box) not in known]
+        detect = photograph.wants_detections and _prompt(photograph) not in self._detections.read(photograph.digest)
+        picture = load_image(photograph.file, reduced_to=MODEL_SIDE) if boxes or detect else None
+        return Opened(photograph, boxes, detect, picture)
+
+    def run_models(self, batch: Sequence[Opened]) -> None:
+        """Adds to the cache what it lacks for these photographs."""
+        _in_fitting_batches(self._outline, [each for each in batch if each.new_boxes])
+        _in_fitting_batches(self._detect, [each for each in batch if each.needs_detector])
+
+    def found_in(self, photograph: Photograph) -> Found:
+        """From the cache, which must have the models' results by now, and from the photograph's pixels."""
+        known = self._outlines.read(photograph.digest)
+        outlines = [known[_prompt(photograph, box)] for box in photograph.boxes.values()]
+        image_colors, mask_colors = find_colors(photograph.file, [mask for mask, _ in outlines])
+        model = self._segmenter_checkpoint.source
+        masks = [
+            (key, photograph.digest, mask, model, quality, mask_area(mask, photograph.size) if mask else 0, *colors)
+            for key, (mask, quality), colors in zip(photograph.boxes, outlines, mask_colors, strict=True)
+        ]
+        detections = None
+        if photograph.wants_detections:
+            seen = self._detections.read(photograph.digest)[_prompt(photograph)]
+            named = [[self._lexicon.parse_noun(name)[0], *box, score] for name, box, score in seen]
+            detections = json.dumps(named, separators=(",", ":"))
+        return Found((photograph.key, photograph.digest, photograph.salt, image_colors, detections), masks)
+
+    def _outline(self, batch: Sequence[Opened]) -> None:
+        boxes = [[_in_shares(box, each.photograph.size) for box in each.new_boxes] for each in batch]
+        results = self._segmenter.outline(_pictures(batch), boxes)
+        for each, outlines in zip(batch, results, strict=True):
+            prompts = (_prompt(each.photograph, box) for box in each.new_boxes)
+            self._outlines.add(each.photograph.digest, dict(zip(prompts, outlines, strict=True)))
+
+    def _detect(self, batch: Sequence[Opened]) -> None:
+        results = self._detector.detect_all(_pictures(batch), LEAST_SCORE, [each.photograph.size for each in batch])
+        for each, detections in zip(batch, results, strict=True):
+            seen = [(name, box, round(score, 3)) for name, box, score in detections]
+            self._detections.add(each.photograph.digest, {_prompt(each.photograph): seen})
+
+    @cached_property
+    def _segmenter(self) -> "Segmenter":
+        from sceneprobe.models.segmenter import Segmenter
+
+        return Segmenter(self._segmenter_checkpoint, self._device)
+
+    @cached_property
+    def _detector(self) -> "Detector":
+        from sceneprobe.models.detection import Detector
+
+        return Detector(self._detector_checkpoint.source, self._device, quick=True)
+
+
+def _prompt(photograph: Photograph, box: PixelBox | tuple[()] = ()) -> str:
+    """What a model is asked of a photograph, as a key of the cache: the size that boxes refer to, and maybe a box."""
+    return " ".join(map(str, (*photograph.size, *box)))
+
+
+def _in_shares(box: PixelBox, size: tuple[int, int]) -> tuple[float, float, float, float]:
+    return box[0] / size[0], box[1] / size[1], box[2] / size[0], box[3] / size[1]
+
+
+def _pictures(batch: Sequence[Opened]) -> list[Any]:
+    return [each.picture for each in batch]
+
+
+def _in_fitting_batches(work: Callable[[Sequence[Opened]], None], batch: Sequence[Opened]) -> None:
+    """A batch for which the device has too little memory is done in halves."""
+    if not batch:
+        return
+    try:
+        work(batch)
+        return
+    except RuntimeError as error:
+        from sceneprobe.models.hardware import is_out_of_memory
+
+        if not is_out_of_memory(error):
+            raise
+        if len(batch) == 1:
+            raise SceneprobeError("The device has too little memory for one photograph. Try --device cpu.") from error
+    _in_fitting_batches(work, batch[: len(batch) // 2])
+    _in_fitting_batches(work, batch[len(batch) // 2 :])

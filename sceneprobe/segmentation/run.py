@@ -1,0 +1,143 @@
+"""One run of `segment`. The graph is open only to plan the work, and briefly to store each part of it."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from sceneprobe.errors import SceneprobeError, require_extra
+from sceneprobe.graphdb.datasets import Dataset
+from sceneprobe.graphdb.graph import Graph, open_graph, patiently
+from sceneprobe.graphdb.segments import FOUND_IN_IMAGES, FOUND_MASKS, store_segments
+from sceneprobe.models.families.checkpoint import find_checkpoint
+from sceneprobe.models.notes import progress
+from sceneprobe.scenes.findings import THREADS
+from sceneprobe.scenes.photographs.pixels import UnreadableImage
+from sceneprobe.segmentation.finder import Finder, Found, Opened
+from sceneprobe.segmentation.photographs import Photograph, photographs_to_do
+from sceneprobe.workspace import Workspace
+
+SEGMENTER, DETECTOR = "facebook/sam2.1-hiera-tiny", "facebook/detr-resnet-50"
+GPU_BATCH = 16  # photographs. A CPU gains nothing from batches.
+# Findings go into the graph after this long or this many photographs, so that a run that is stopped is of use too.
+SECONDS_A_COMMIT, PHOTOGRAPHS_A_COMMIT = 300, 4000
+
+
+@dataclass
+class Segmented:
+    """What one run did for one data set."""
+
+    dataset: str
+    photographs: int = 0  # that got masks or detections
+    masks: int = 0
+    searched: int = 0  # the photographs that got detections
+    cached: int = 0  # the photographs for which no model had to run
+    unreadable: list[str] = field(default_factory=list)  # for each photograph that was skipped, its file and the cause
+
+
+def segment(
+    datasets: str | Sequence[str] = (),
+    *,
+    model: str | Path = SEGMENTER,
+    detector: str | Path = DETECTOR,
+    device: str | None = None,
+    replace: bool = False,
+    workspace: Workspace | None = None,
+) -> list[Segmented]:
+    """Outline the boxes that can use a mask and have none, and look for unmarked things, in the `datasets` or in all.
+
+    A run that was stopped resumes. `replace` also does again what models did before; annotated masks always stay.
+    """
+    workspace = workspace or Workspace()
+    require_extra("models", "torch", "transformers", "timm")
+    with open_graph(workspace) as graph:
+        chosen = _chosen(graph, [datasets] if isinstance(datasets, str) else datasets)
+        checkpoints = find_checkpoint(str(model)), find_checkpoint(str(detector))
+        classes = checkpoints[1].config.get("id2label", {}).values()
+        with graph.despite_edits():
+            plan = {each.name: list(photographs_to_do(graph, each, classes, replace)) for each in chosen}
+        finder = Finder(*checkpoints, device, graph.lexicon(), workspace)
+    batch_size = _batch_size(device) if any(plan.values()) else 1
+    results = []
+    for name, photographs in plan.items():
+        results.append(result := Segmented(name))
+        with progress(f"Segmenting {name}", len(photographs), "photographs") as advance:
+            for part in _parts(_findings(photographs, finder, batch_size, result, advance)):
+                _store(name, part, workspace)
+    return results
+
+
+def _chosen(graph: Graph, names: Sequence[str]) -> list[Dataset]:
+    stored = {dataset.name: dataset for dataset in graph.datasets()}
+    if unknown := [name for name in names if name not in stored]:
+        raise SceneprobeError(f"The graph has no data set {unknown[0]!r}. Found: {', '.join(stored)}.")
+    return [stored[name] for name in dict.fromkeys(names or stored)]
+
+
+def _batch_size(device: str | None) -> int:
+    from sceneprobe.models.hardware import choose_device, is_cuda
+
+    return GPU_BATCH if is_cuda(choose_device(device)) else 1
+
+
+def _findings(
+    photographs: list[Photograph], finder: Finder, batch_size: int, result: Segmented, advance: Callable[[int], None]
+) -> Iterator[Found]:
+    """Other threads read the next photographs, and judge the colors of the last ones, while the models work."""
+    batches = [photographs[start : start + batch_size] for start in range(0, len(photographs), batch_size)]
+    with ThreadPoolExecutor(THREADS) as pool:
+        opening: deque[list[Future[Opened]]] = deque()
+        judging: deque[list[Future[Found]]] = deque()
+        # Each batch is opened in one round, shown to the models in the next, and collected in the third.
+        for batch in (*batches, [], []):
+            opening.append([pool.submit(finder.open, each) for each in batch])
+            if len(opening) > 1:
+                opened = _readable(opening.popleft(), result, advance)
+                finder.run_models(opened)
+                result.cached += sum(each.picture is None for each in opened)
+                judging.append([pool.submit(finder.found_in, each.photograph) for each in opened])
+            if len(judging) > 1:
+                for found in _readable(judging.popleft(), result, advance):
+                    result.photographs += 1
+                    result.masks += sum(mask is not None for _, _, mask, *_ in found.masks)
+                    result.searched += found.image[-1] is not None
+                    advance(1)
+                    yield found
+
+
+def _readable(futures: list[Future], result: Segmented, advance: Callable[[int], None]) -> list:
+    """The results of those whose photograph could be read. The others are noted in `result`, and count as done."""
+    values = []
+    for future in futures:
+        try:
+            values.append(future.result())
+        except UnreadableImage as error:
+            result.unreadable.append(str(error))
+            advance(1)
+    return values
+
+
+def _parts(findings: Iterator[Found]) -> Iterator[list[Found]]:
+    part, started = [], time.monotonic()
+    for found in findings:
+        part.append(found)
+        if len(part) >= PHOTOGRAPHS_A_COMMIT or time.monotonic() - started >= SECONDS_A_COMMIT:
+            yield part
+            part, started = [], time.monotonic()
+    if part:
+        yield part
+
+
+def _store(dataset: str, part: list[Found], workspace: Workspace) -> None:
+    masks = pl.DataFrame([row for found in part for row in found.masks], FOUND_MASKS, orient="row")
+    images = pl.DataFrame([found.image for found in part], FOUND_IN_IMAGES, orient="row")
+
+    def write() -> None:
+        with open_graph(workspace, write=True) as graph:
+            store_segments(graph, dataset, masks, images)
+
+    patiently(write)
