@@ -9,6 +9,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision, record
 from sceneprobe.graphdb import dump, open_graph
 from sceneprobe.graphdb.backups import MANIFEST, backup, restore
+from sceneprobe.graphdb.datasets import FORMAT_VERSION
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.graphdb.image_graph import image_graph
 from sceneprobe.graphdb.importing import import_scenes
@@ -128,7 +129,7 @@ def test_damaged_and_newer_backups_are_refused(workspace, town, tmp_path):
         with pytest.raises(SceneprobeError, match=r"graph\.zip is damaged"):
             restore(path, workspace=target)
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr(MANIFEST, json.dumps({"version": 2}))
-    with pytest.raises(SceneprobeError, match="format version 2"):
+        archive.writestr(MANIFEST, json.dumps({"version": FORMAT_VERSION + 1}))
+    with pytest.raises(SceneprobeError, match=f"format version {FORMAT_VERSION + 1}"):
         restore(path, workspace=target)
     assert not target.folder.exists()
