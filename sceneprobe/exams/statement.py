@@ -61,6 +61,8 @@ class Statement(NamedTuple):
     class_size: float | None = None  # on a true class row: square root of the largest instance's box area, in pixels
     classes_shown: tuple[str, ...] | None = None  # on a class row: the user's classes that are marked in the view
     edit: str | None = None  # of a repainted view: "swap" if two things trade colors between the twins, else "repaint"
+    marks_shown: int | None = None  # on a class row: how many things of any class are marked in the view
+    context: str | None = None  # what a model is told with the statement: the data set's line, and class descriptions
 
 
 _BOX = pa.list_(pa.int32())
@@ -69,7 +71,7 @@ _TYPES = {
     "phrases": pa.list_(pa.list_(pa.string())),
     "boxes": pa.list_(_BOX),
     **dict.fromkeys(("label", "fallback", "nouns_present", "distractor"), pa.bool_()),
-    **dict.fromkeys(("hops", "width", "height", "chain", "focus_at"), pa.int32()),
+    **dict.fromkeys(("hops", "width", "height", "chain", "focus_at", "marks_shown"), pa.int32()),
     **dict.fromkeys(("entity_keys", "phrase_keys", "classes_shown"), pa.list_(pa.string())),
     "class_size": pa.float32(),
 }
@@ -80,9 +82,9 @@ def short_hash(text: str) -> str:
     return xxhash.xxh3_64_hexdigest(text.encode())
 
 
-def statement_id(image: str, view: View | None, text: str) -> str:
+def statement_id(image: str, view: View | None, text: str, context: str | None = None) -> str:
     """Made from content, so that a rebuilt exam's rows keep their ids."""
-    return short_hash(f"{image}\n{view.key if view else ''}\n{text}")
+    return short_hash(f"{image}\n{view.key if view else ''}\n{text}" + (f"\n{context}" if context else ""))
 
 
 def to_table(statements: list[Statement]) -> pa.Table:
