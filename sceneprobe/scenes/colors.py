@@ -81,7 +81,7 @@ def _best_words() -> np.ndarray:
         ("red", between(330, 14)),
         ("white", between(28, 68) & (saturation < 0.27) & (value > 0.78)),  # cream
         ("yellow", between(42, 68) & (value >= 0.55) & (saturation >= 0.3)),
-        ("orange", between(14, 42) & (value >= 0.62) & (saturation >= 0.58)),
+        ("orange", between(14, 42) & (value >= 0.68) & (saturation >= 0.58)),
     ]
     places = [np.uint8(COLOR_WORDS.index(word)) for word, _ in rules]
     return np.select([holds for _, holds in rules], places, np.uint8(COLOR_WORDS.index("brown")))

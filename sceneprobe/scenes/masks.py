@@ -17,6 +17,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from sceneprobe.scenes.photographs.pixels import MAX_PIXELS
+
 Size = tuple[int, int]  # width, height
 
 _POLYGONS, _RUNS = "p1:", "r1:"
@@ -72,6 +74,12 @@ def mask_from_array(covered: ArrayLike, size: Size | None = None, corner: tuple[
     return _encode_runs(np.diff(changes, prepend=0, append=width * height), (width, height))
 
 
+def mask_as_rle(mask: str) -> dict[str, list[int]]:
+    """A mask that was made from a bitmap, as a COCO `segmentation` of uncompressed run lengths."""
+    runs, (width, height) = _decode_runs(mask)
+    return {"size": [height, width], "counts": runs.tolist()}
+
+
 def mask_pixels(mask: str, size: Size) -> Image.Image:
     """The whole picture at `size`, in mode "L": 255 where the mask covers the pixel's center, and 0 elsewhere."""
     if mask.startswith(_POLYGONS):
@@ -80,6 +88,11 @@ def mask_pixels(mask: str, size: Size) -> Image.Image:
             covered |= _columns(_runs_inside(outline * size, size), size)
         return Image.fromarray(covered).transpose(Image.Transpose.TRANSPOSE)
     runs, own_size = _decode_runs(mask)
+    if own_size[0] >= 2 * size[0] and own_size[1] >= 2 * size[1]:
+        # Looking up the run of each pixel's center is much quicker than drawing a large bitmap only to reduce it.
+        columns, rows = ((2 * np.arange(new) + 1) * old // (2 * new) for new, old in zip(size, own_size, strict=True))
+        run = runs.cumsum().searchsorted(columns[:, None] * own_size[1] + rows, side="right")
+        return Image.fromarray((run.T % 2 * 255).astype(np.uint8))
     picture = Image.fromarray(_columns(runs, own_size)).transpose(Image.Transpose.TRANSPOSE)
     if own_size == tuple(size):
         return picture
@@ -165,6 +178,8 @@ def _columns(runs: np.ndarray, size: Size) -> np.ndarray:
 
 
 def _encode_runs(runs: np.ndarray, size: Size) -> str | None:
+    if min(size) <= 0 or size[0] * size[1] > MAX_PIXELS:
+        raise ValueError(f"the picture's size is {size[0]} x {size[1]}")
     if not runs[1::2].any():
         return None
     # A run is much like the one in the column before, so the differences are small numbers. Their bytes compress best

@@ -131,7 +131,7 @@ def _checksum(table: pl.DataFrame, name: str, images: pl.DataFrame) -> int:
     rows = table.join(images.select("image", image_key="key"), on="image").with_columns(pl.col(ids) % SLOTS)
     columns = [column for column in SCHEMAS[name] if column in table]
     # Masks and their findings are summed apart, and only where there are any. So a data set that has none keeps the
-    # fingerprint that it had before graphs held masks, and importing it again changes nothing.
+    # fingerprint that it had before graphs held masks.
     optional = [column for column in columns if column in MASK_COLUMNS | IMAGE_FINDINGS]
     checksum = int(rows.select("image_key", *(each for each in columns if each not in optional)).hash_rows().sum())
     for column in optional:

@@ -12,6 +12,7 @@ from sceneprobe.scenes.masks import (
     mask_from_polygons,
     mask_from_rle,
     mask_pixels,
+    measure_masks,
 )
 
 quick = settings(max_examples=40, derandomize=True, deadline=None)
@@ -61,9 +62,20 @@ def test_a_polygon_covers_the_pixels_whose_centers_are_inside_it(seed):
 )
 def test_a_mask_fits_its_picture_at_any_size(mask):
     assert mask_pixels(mask, (50, 30)).getbbox() == (5, 10, 15, 25)
+    assert mask_pixels(mask, (80, 48)).getbbox() == (8, 16, 24, 40)
     assert mask_pixels(mask, (200, 120)).getbbox() == (20, 40, 60, 100)
     assert mask_bounds(mask, (200, 120)) == pytest.approx((20, 40, 40, 60), abs=0.02)
     assert mask_area(mask, (50, 30)) == 150
+
+
+def test_masks_of_both_forms_are_measured_together():
+    two_triangles = mask_from_polygons([[0, 0, 2, 0, 0, 2], [8, 4, 8, 8, 4, 8]], (8, 8))
+    bitmap, one_triangle = mask_from_array([[0, 1], [0, 0]]), mask_from_polygons([[4, 2, 8, 2, 8, 6]], (8, 8))
+    assert measure_masks([two_triangles, bitmap, one_triangle]).tolist() == [
+        [0, 0, 1, 1, 10 / 64],
+        [0.5, 0, 1, 0.5, 0.25],
+        [0.5, 0.25, 1, 0.75, 8 / 64],
+    ]
 
 
 def test_coco_counts_run_down_the_columns_compressed_or_not():

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.scenes.masks import mask_pixels
 from sceneprobe.scenes.rendering import render
 from sceneprobe.scenes.rendering.catalogue import catalogue
 from sceneprobe.scenes.rendering.layout import Thing, arrange
@@ -24,7 +25,25 @@ def test_the_command_writes_an_exhaustive_gqa_set_with_its_pictures(cli, tmp_pat
     source, scenes = read(tmp_path / "scenes")
     assert (source.format, source.exhaustive, dict(source.notes)) == ("gqa", True, {})
     assert [scene.path for scene in scenes.values()] == [f"rendered-s4-00000{n}.jpg" for n in range(3)]
-    assert render(tmp_path / "bare", 3, 4, False).read_bytes() == (tmp_path / "scenes/sceneGraphs.json").read_bytes()
+    painted = json.loads((tmp_path / "scenes/sceneGraphs.json").read_text())
+    assert all(thing.pop("segmentation") for graph in painted.values() for thing in graph["objects"].values())
+    assert json.loads(render(tmp_path / "bare", 3, 4, False).read_text()) == painted
+
+
+def test_a_mask_is_the_visible_part_of_its_thing(tmp_path):
+    seed = next(seed for seed in range(99) if any(thing.place == "inside" for thing in arrange(seed, 0)))
+    _, scenes = read(render(tmp_path, 2, seed).parent)
+    hidden = 0
+    for index, scene in enumerate(scenes.values()):
+        things, owner = arrange(seed, index), np.full((480, 640), -1)
+        for number, thing in enumerate(things):
+            box, cover = owner[thing.y : thing.y + thing.h, thing.x : thing.x + thing.w], sprite_of(thing)[1][..., 0]
+            hidden += (box[cover > 0.99] >= 0).sum()
+            box[(cover > 0.01) & (cover <= 0.99)], box[cover > 0.99] = -2, number  # -2: on an edge, so either will do
+        for number, entity in enumerate(scene.entities):
+            covered = np.asarray(mask_pixels(entity.mask, (640, 480))) > 0
+            assert (covered == (owner == number))[owner != -2].all()
+    assert hidden > 100
 
 
 def test_a_scene_depends_on_its_seed_and_not_on_the_count(tmp_path, graphs):

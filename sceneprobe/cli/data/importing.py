@@ -1,11 +1,12 @@
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from sceneprobe.cli.options import with_workspace
+from sceneprobe.cli.options import advise, with_workspace
 from sceneprobe.terminal import printable
 from sceneprobe.workspace import Workspace
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from sceneprobe.graphdb.importing import Imported
 
 MOST_CLASSES, MOST_NOUNS = 100, 15  # that are shown
+WORTH_SEGMENTING = 0.01  # of the entities. Data sets with masks of their own lack a few.
 
 
 @click.command("import", short_help="Put annotation files into the graph.")
@@ -53,6 +55,19 @@ def command(
             workspace=workspace,
         )
     show(results)
+    _suggest_segment([result.dataset.name for result in results], workspace)
+
+
+def _suggest_segment(names: list[str], workspace: Workspace) -> None:
+    from sceneprobe.graphdb.graph import GraphBusy, open_graph
+    from sceneprobe.graphdb.segments import boxes_to_segment
+
+    # The import is done, and must not seem to have failed because someone else has begun to write.
+    with suppress(GraphBusy), open_graph(workspace) as graph:
+        imported = [each for each in graph.datasets() if each.name in names]
+        boxes = boxes_to_segment(graph, imported)
+        if boxes > WORTH_SEGMENTING * sum(each.entity_count for each in imported):
+            advise(f"About {boxes:,} boxes have no mask, which statements on color need. Make them: sceneprobe segment")
 
 
 def show(results: "list[Imported]") -> None:

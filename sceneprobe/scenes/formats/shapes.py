@@ -5,15 +5,23 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 
+import msgspec
 import numpy as np
+from msgspec import Raw
 
-from sceneprobe.scenes.masks import Size, mask_from_array, mask_from_polygons, mask_pixels
+from sceneprobe.scenes.files.input_file import decoder
+from sceneprobe.scenes.masks import Size, mask_from_array, mask_from_polygons, mask_from_rle, mask_pixels
 from sceneprobe.scenes.photographs.frames import UNREADABLE, open_image
 from sceneprobe.scenes.scene import Entity
 
 # Makes a mask from the size of the picture that the shape was drawn on, which is (1, 1) for shares of it.
 Shape = Callable[[Size], str | None]
 ELLIPSE_CORNERS = 48
+
+
+class RunLengths(msgspec.Struct, gc=False):
+    counts: str | list[int]
+    size: tuple[int, int] | None = None  # height, width
 
 
 def outline_shape(polygons: Sequence[Sequence[float]]) -> Shape:
@@ -32,6 +40,18 @@ def _is_box(polygon: Sequence[float]) -> bool:
     corners = np.reshape(polygon[:8], (4, 2))
     skew = np.abs(corners[0] + corners[2] - corners[1] - corners[3])
     return bool((skew <= 0.01 * np.ptp(corners, axis=0)).all())
+
+
+def coco_mask(segmentation: Raw, size: Size) -> str | None:
+    """From the JSON of a COCO `segmentation`: polygons or run lengths."""
+    try:
+        shape = decoder(list[list[float] | float] | RunLengths).decode(segmentation)
+    except msgspec.DecodeError as error:
+        raise ValueError(error) from None
+    if isinstance(shape, RunLengths):
+        return mask_from_rle(shape.counts, shape.size[::-1] if shape.size else size)
+    # Some tools write their one polygon without the outer list.
+    return outline_mask(shape if shape and isinstance(shape[0], list) else [shape], size)
 
 
 def ellipse_shape(x: float, y: float, rx: float, ry: float, degrees: float = 0) -> Shape:

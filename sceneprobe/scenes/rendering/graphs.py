@@ -1,14 +1,16 @@
 """A rendered scene's graph, in GQA's layout."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from sceneprobe.scenes.masks import mask_as_rle
 from sceneprobe.scenes.rendering.layout import HEIGHT, NEIGHBOUR_GAP, WIDTH, Thing
 
 SUPPORTED = {"top": "on top of", "under": "under", "inside": "in"}
 
 
-def graph_of(things: list[Thing]) -> dict[str, Any]:
-    objects = {
+def graph_of(things: list[Thing], masks: Sequence[str | None] = ()) -> dict[str, Any]:
+    objects: dict[str, dict[str, Any]] = {
         str(number): {
             "name": thing.name,
             "x": thing.x,
@@ -24,6 +26,9 @@ def graph_of(things: list[Thing]) -> dict[str, Any]:
         }
         for number, thing in enumerate(things)
     }
+    for number, mask in enumerate(masks):
+        if mask:
+            objects[str(number)]["segmentation"] = mask_as_rle(mask)
     return {"width": WIDTH, "height": HEIGHT, "location": "indoors", "exhaustive": True, "objects": objects}
 
 

@@ -13,7 +13,7 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.rendering.chains import arrange_chain
 from sceneprobe.scenes.rendering.graphs import graph_of
 from sceneprobe.scenes.rendering.layout import arrange
-from sceneprobe.scenes.rendering.painting import paint
+from sceneprobe.scenes.rendering.painting import masks_of, paint
 from sceneprobe.storage import replacing
 
 MOST_SCENES = 10_000_000
@@ -32,6 +32,7 @@ def render(
 ) -> Path:
     """Writes `folder/sceneGraphs.json`, which it returns, and the pictures in `folder/images`.
 
+    Where there are pictures, the file has each thing's exact mask.
     With `chains`, they are scenes for referring chains, in twos that differ by one edit.
     `progress` is told how many more scenes are done.
     """
@@ -45,8 +46,9 @@ def render(
             indexes = range(start, min(start + BATCH, count))
             if pixels:
                 list(pool.map(partial(_save_picture, path.parent / "images", seed, chains), indexes))
+            scenes = {_name(seed, chains, index): arranged(seed, index) for index in indexes}
             batch = msgspec.json.encode(
-                {_name(seed, chains, index): graph_of(arranged(seed, index)) for index in indexes}
+                {name: graph_of(things, masks_of(things) if pixels else ()) for name, things in scenes.items()}
             )
             graphs.write((b"," if start else b"{") + batch[1:-1])
             progress(len(indexes))

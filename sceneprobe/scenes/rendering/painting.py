@@ -5,9 +5,10 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageDraw
 
+from sceneprobe.scenes.masks import mask_from_array
 from sceneprobe.scenes.rendering.catalogue import catalogue
 from sceneprobe.scenes.rendering.layout import HEIGHT, WALL_BOTTOM, WIDTH, Thing
-from sceneprobe.scenes.rendering.sprites import blurred, rgb, sprite_of
+from sceneprobe.scenes.rendering.sprites import blurred, cover_of, rgb, sprite_of
 
 REACH = 24  # of a shadow, beyond its thing's box
 
@@ -22,6 +23,17 @@ def paint(things: list[Thing], seed: int, index: int) -> Image.Image:
         box = around[REACH:-REACH, REACH:-REACH]
         box[:] = box * (1 - cover) + colors
     return Image.fromarray((canvas[REACH:-REACH, REACH:-REACH].clip(0, 1) * 255).astype(np.uint8))
+
+
+def masks_of(things: list[Thing]) -> list[str | None]:
+    """For each thing, the pixels of which it fills more than half, once the later things are painted over it."""
+    uncovered = np.ones((HEIGHT, WIDTH), np.float32)
+    masks = []
+    for thing in reversed(things):
+        cover, box = cover_of(thing), uncovered[thing.y : thing.y + thing.h, thing.x : thing.x + thing.w]
+        masks.append(mask_from_array(cover * box > 0.5, (WIDTH, HEIGHT), (thing.x, thing.y)))
+        box *= 1 - cover
+    return masks[::-1]
 
 
 def _shadow(thing: Thing, cover: np.ndarray) -> np.ndarray:

@@ -37,6 +37,11 @@ def sprite_of(thing: Thing) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([red, green, blue], axis=2) + painted, cover
 
 
+def cover_of(thing: Thing) -> np.ndarray:
+    """The share of each pixel of its box that it covers."""
+    return np.asarray(_layers(thing.name, thing.shape)[-1].resize((thing.w, thing.h), Image.Resampling.BILINEAR))
+
+
 def _pattern(thing: Thing) -> np.ndarray:
     y, x = np.ogrid[: thing.h, : thing.w]
     period = min(max((thing.w * thing.h) ** 0.5 / 6.5, 8), 15)

@@ -11,13 +11,13 @@ from urllib.parse import unquote
 import msgspec
 from msgspec import Raw
 
-from sceneprobe.scenes.files.input_file import InputFile, decoder, keys_of, opens_with, peek
+from sceneprobe.scenes.files.input_file import InputFile, keys_of, opens_with, peek
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.boxes import box_around, refuse_predictions, rotated, settle_units
 from sceneprobe.scenes.formats.format import UNLABELLED, Draft, Format, Id, Part, box_between, side
-from sceneprobe.scenes.formats.shapes import Shape, outline_mask
-from sceneprobe.scenes.masks import Size, mask_bounds, mask_from_rle
+from sceneprobe.scenes.formats.shapes import RunLengths, Shape, coco_mask
+from sceneprobe.scenes.masks import mask_bounds, mask_from_rle
 from sceneprobe.scenes.scene import Box, Entity, Source
 
 OFFICIAL_SITE = re.compile(r"cocodataset\.org|mscoco\.org")
@@ -65,11 +65,6 @@ class CocoAnnotation(msgspec.Struct, gc=False):
     @property
     def is_mask(self) -> bool:
         return bytes(memoryview(self.segmentation)[:1]) == b"{"
-
-
-class RunLengths(msgspec.Struct, gc=False):
-    counts: str | list[int]
-    size: tuple[int, int] | None = None  # height, width
 
 
 Listed = TypeVar("Listed", CocoImage, CocoCategory)
@@ -193,7 +188,7 @@ class CocoFile:
                     entity.group |= bool(is_crowd) or each.ignore in (1, "1") or str(each.category_id) in stuff
                     entities.append(entity)
                     if len(each.segmentation) > len(b"null"):
-                        shapes.append((entity, partial(_mask, each.segmentation)))
+                        shapes.append((entity, partial(coco_mask, each.segmentation)))
             reference = unquote(image.reference) if self._is_label_studio else image.reference
             draft = Draft(reference, entities, [], side(image.width), side(image.height), detection=True)
             draft.upright, draft.shapes = self._is_label_studio, shapes
@@ -237,17 +232,6 @@ class CocoFile:
         if corners := as_corners and sum(abs(c * d - area) > 1 for (_, _, c, d), area in sized) > 1:
             self._source.notes["read boxes as two corners, as their areas show"] += len(self._all)
         return corners
-
-
-def _mask(segmentation: Raw, size: Size) -> str | None:
-    try:
-        shape = decoder(list[list[float] | float] | RunLengths).decode(segmentation)
-    except msgspec.DecodeError as error:
-        raise ValueError(error) from None
-    if isinstance(shape, RunLengths):
-        return mask_from_rle(shape.counts, shape.size[::-1] if shape.size else size)
-    # Some tools write their one polygon without the outer list.
-    return outline_mask(shape if shape and isinstance(shape[0], list) else [shape], size)
 
 
 def _box(annotation: CocoAnnotation, has_corners: bool) -> Box | None:

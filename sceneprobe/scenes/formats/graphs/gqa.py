@@ -9,6 +9,7 @@ import msgspec
 from sceneprobe.scenes.files.input_file import InputFile, keys_of, peek
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.format import Format, Id, Part, box_of, side, words_in
+from sceneprobe.scenes.formats.shapes import coco_mask, draw_masks
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
 
@@ -25,6 +26,7 @@ class GqaObject(msgspec.Struct, gc=False):
     h: Coordinate | None = None
     attributes: list[str] | str | None = None
     relations: list[GqaRelation] | dict[str, GqaRelation] | None = None
+    segmentation: msgspec.Raw = msgspec.Raw()  # not in GQA itself: the mask, as COCO writes it
 
 
 class GqaGraph(msgspec.Struct, gc=False):
@@ -55,13 +57,18 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
 
 def _scene(file: InputFile, image: str, source: Source) -> Scene:
     graph: GqaGraph = file.record(file.members[image], GqaGraph, f"image {image}")
-    entities, phrases = [], []
+    entities, phrases, shapes = [], [], []
     for key, thing in (graph.objects or {}).items():
         box = box_of(thing.x, thing.y, thing.w, thing.h, source)
         entities.append(Entity(key, thing.name, box, words_in(thing.attributes)))
+        if thing.segmentation and bytes(thing.segmentation) != b"null":
+            shapes.append((entities[-1], partial(coco_mask, thing.segmentation)))
         if relations := thing.relations:
             for relation in relations.values() if isinstance(relations, dict) else relations:
                 phrases.append(Phrase(key, relation.name, str(relation.object)))
+    if shapes:
+        # Run lengths have their own size. Polygons count as damaged in a scene that gives none.
+        draw_masks(shapes, (side(graph.width) or 0, side(graph.height) or 0), source.notes)
     weather = "clear weather" if graph.weather == "clear" else graph.weather  # alone, the word is said of glass
     labels = [label for label in (graph.location, weather, *words_in(graph.labels)) if label]
     return Scene(image, entities, phrases, side(graph.width), side(graph.height), labels=labels)
