@@ -14,7 +14,7 @@ from sceneprobe.graphdb.graph import Graph, open_graph
 from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.graphdb.segments import with_segments_of
 from sceneprobe.graphdb.statistics import tally_of
-from sceneprobe.graphdb.succession import under_stored_names
+from sceneprobe.graphdb.succession import check_no_decisions, superseded, under_stored_names
 from sceneprobe.language.class_file import Meanings, class_meanings, classes_extension, write_draft
 from sceneprobe.language.lexicon import Lexicon, read_extension, value_groups_extension
 from sceneprobe.scenes.scene import Scene, Source
@@ -73,7 +73,8 @@ def import_scenes(
     """Import annotation files, folders or archives: all of them at one commit, or none.
 
     A data set is replaced when it comes from the same files as before, even if they have moved, or when `dataset`
-    names it. `subset` is train, valid or test, of the data set's own.
+    names it. `subset` is train, valid or test, of the data set's own. A subset takes the place of the whole data set,
+    and the whole that of its subsets.
     """
     workspace = workspace or Workspace()
 
@@ -116,15 +117,22 @@ def _import(
         stored = {dataset.name: dataset for dataset in graph.datasets()}
         stagings: dict[str, Staging] = {}
         results = []
+        dropped: list[Dataset] = []
         for number, (source, may_replace) in enumerate(named(graph)):
             if source.name in stagings:
                 raise SceneprobeError(f'Two data sets are called "{source.name}". Import each with its own --dataset.')
             source.scenes = _counted(checked_name(source.name, "a data set"), source.scenes, progress)
             staging = stagings[source.name] = Staging(source, workspace, scratch / str(number))
             previous = stored.get(source.name)
+            for old in superseded(staging.load, source.subset, stored.values(), graph):
+                check_no_decisions(old, staging.load.dataset, workspace)
+                source.notes[f'images of "{old.name}" were removed from the graph: this import takes its place'] = (
+                    old.image_count
+                )
+                dropped.append(old)
             results.append(staging.result(_successor(previous, staging.load.dataset, may_replace), previous))
         progress("Writing to the graph")
-        _commit(graph, results, {name: staging.load for name, staging in stagings.items()})
+        _commit(graph, results, {name: staging.load for name, staging in stagings.items()}, dropped)
         for staging in stagings.values():
             staging.write_class_file()
     sync_decisions(workspace)
@@ -213,10 +221,14 @@ def _successor(previous: Dataset | None, new: Dataset, may_replace: bool) -> Dat
     return new
 
 
-def _commit(graph: Graph, results: list[Imported], loads: dict[str, Load]) -> None:
+def _commit(graph: Graph, results: list[Imported], loads: dict[str, Load], superseded: list[Dataset]) -> None:
     changed = [result for result in results if result.outcome != "unchanged"]
-    if changed:
-        dropped = [result.previous for result in changed if result.previous]
-        graph.change(dropped, [with_segments_of(each.previous, loads[each.dataset.name], graph) for each in changed])
+    dropped = {each.name: each for each in superseded if each.name not in loads}
+    dropped |= {result.dataset.name: result.previous for result in changed if result.previous}
+    if changed or dropped:
+        graph.change(
+            list(dropped.values()),
+            [with_segments_of(each.previous, loads[each.dataset.name], graph) for each in changed],
+        )
     moved = [each.dataset for each in results if each.outcome == "unchanged" and each.dataset != each.previous]
     graph.edit([("graph/relocate", asdict(dataset)) for dataset in moved])

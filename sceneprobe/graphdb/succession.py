@@ -2,16 +2,19 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 import polars as pl
 
-from sceneprobe.graphdb.datasets import Dataset
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.decisions import standing
+from sceneprobe.graphdb.datasets import Dataset, Load
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.scenes.photographs.identity import has_digest
 from sceneprobe.scenes.scene import Scene, Source
+from sceneprobe.workspace import Workspace
 
 COMPARED_IMAGES = 50
 _SUBSET = re.compile(r"-(train|valid|test)$")
@@ -45,6 +48,47 @@ def under_stored_names(
             yield source, True
             return
     yield source, False
+
+
+def superseded(new: Load, subset: str | None, stored: Iterable[Dataset], graph: Graph) -> list[Dataset]:
+    """The stored data sets that are the whole of which `new` is a subset, or subsets of the whole that `new` is.
+
+    To keep both would hold photographs twice, and put a data set's training images into an exam on its test images.
+    """
+    folder = graph.workspace.folder
+    files = {folder / path for path in json.loads(new.dataset.files)}
+    is_subset = bool(subset or _SUBSET.search(new.dataset.name))
+
+    def is_related(other: Dataset) -> bool:
+        if other.name == new.dataset.name or bool(_SUBSET.search(other.name)) == is_subset:
+            return False
+        theirs = {folder / path for path in json.loads(other.files)}
+        is_same_source = any(
+            not ours.isdisjoint(_with_parents(rest)) for ours, rest in ((files, theirs), (theirs, files))
+        )
+        return is_same_source or _SUBSET.sub("", other.name) == _SUBSET.sub("", new.dataset.name)
+
+    related = list(filter(is_related, stored))
+    if not related:
+        return []
+    identity = pl.coalesce("digest", "name").alias("identity")
+    ours = new.scan("images").select(identity).collect()
+    shared = graph.read("exams/catalogue").select("dataset", identity).join(ours, on="identity", how="semi")["dataset"]
+    return [each for each in related if (shared == each.name).sum() > min(each.image_count, len(ours)) / 2]
+
+
+def check_no_decisions(old: Dataset, new: Dataset, workspace: Workspace) -> None:
+    """Refuses to let `new` supersede a data set on which people have decided, since decisions name their data set."""
+    if count := sum(decision.key.startswith(f"{old.name}/") for decision in standing(workspace)):
+        raise SceneprobeError(
+            f'"{new.name}" would take the place of "{old.name}", which has the same photographs, and the {count:,} '
+            f"decisions on those would no longer apply. To keep them, import again with --dataset {old.name}. "
+            f"To do without them, first run: sceneprobe graph remove {old.name}"
+        )
+
+
+def _with_parents(paths: set[Path]) -> set[Path]:
+    return {each for path in paths for each in (path, *path.parents)}
 
 
 def _has_moved(source: Source, dataset: Dataset, files: dict[str, list[Path]], graph: Graph) -> bool:

@@ -1,47 +1,121 @@
-"""Whether training data shows a photograph that a test shows too."""
+"""The guard on training exports: they may show no photograph that a test shows, nor a copy of one."""
 
+import shlex
 from pathlib import Path
 
 import polars as pl
 
+from sceneprobe.analysis.way_on import build_command, draft_exam, indented, onto_the_test_split, options_of, unsplit
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, exam_names
+from sceneprobe.exams.roles import built_as, held_out_exams, role_of
+from sceneprobe.exams.run import run_names
 from sceneprobe.scenes.photographs.copies import Photograph, have_copies
 
+# If leaving out the tests' photographs keeps less than this share of an exam's statements, the advice is a real split.
+LEAST_KEPT = 0.25
 
-def tests_apart_from(exam: Exam) -> list[str]:
-    """The tests that a training exam has been checked against, as they are now. Refuses if it overlaps one.
 
-    They are the exam whose images it was built without, or else all that were built with --split test.
+def tests_apart_from(exam: Exam, out: Path, to: str) -> list[str]:
+    """The names of the tests that the exam was checked against, before its export to `out` as training data.
+
+    Refuses an exam that is a test or overlaps one, with the commands that give training data in its place.
     """
-    options, names = exam.manifest["options"], exam_names(exam.workspace)
-    if options.get("split") == "test":
-        raise SceneprobeError(
-            f'"{exam.name}" is built on the test split, so it must not be trained on. '
-            f"Run: sceneprobe training-data training --for {exam.name}"
-        )
-    if options.get("exclude_images") in names:
-        tests = [Exam(options["exclude_images"], exam.workspace)]
-    else:
-        others = (Exam(name, exam.workspace) for name in names)
-        tests = [other for other in others if other.manifest.get("options", {}).get("split") == "test"]
+    tests = [test for test in _tests_for(exam) if test.name != exam.name]
     own = _photographs(exam)
+    overlapping, causes = [], []
+    if role_of(exam) == "test" and (built_as(exam) or run_names(exam)):
+        overlapping.append(exam)
+        causes.append(f'"{exam.name}" is a test, since {_why_a_test(exam)}, so it must not be trained on.')
     for test in tests:
-        theirs = _photographs(test)
-        copied = have_copies(list(own.values()), list(theirs.values()), exam.workspace.folder / "cache")
-        if shared := [image for image, is_copy in zip(own, copied, strict=True) if is_copy or image in theirs]:
-            raise SceneprobeError(
+        copied = have_copies(list(own.values()), list(_photographs(test).values()), exam.workspace.folder / "cache")
+        if shared := [image for image, is_copy in zip(own, copied, strict=True) if is_copy]:
+            overlapping.append(test)
+            causes.append(
                 f'"{exam.name}" shows {len(shared):,} photographs that the test "{test.name}" shows too, such as '
-                f"{shared[0]}. Build it again with --exclude-images {test.name}"
+                f'{shared[0]}. "{test.name}" is a test since {_why_a_test(test)}.'
             )
+    if overlapping:
+        raise SceneprobeError("\n".join([*causes, _way_on(exam, overlapping, tests, out, to)]))
     return [test.name for test in tests]
 
 
+def _tests_for(exam: Exam) -> list[Exam]:
+    """The workspace's tests, and the exams whose images this one was built without, unless those are for training."""
+    tests = {test.name: test for test in held_out_exams(exam.workspace)}
+    named = set(_excluded_by(exam)) & set(exam_names(exam.workspace)) - tests.keys()
+    others = (Exam(name, exam.workspace) for name in sorted(named))
+    return [*tests.values(), *(other for other in others if role_of(other) != "training")]
+
+
+def _excluded_by(exam: Exam) -> list[str]:
+    return list(filter(None, (exam.manifest["options"].get("exclude_images") or "").split(",")))
+
+
+def _why_a_test(exam: Exam) -> str:
+    if built_as(exam):
+        return "it was built on test images"
+    if runs := run_names(exam):
+        return f"it has the run {runs[0]}"
+    return "it was exported for a harness" if role_of(exam) else "it was named in --exclude-images"
+
+
+def _way_on(exam: Exam, overlapping: list[Exam], tests: list[Exam], out: Path, to: str) -> str:
+    if exam.manifest["kind"] == "external":
+        return "Its statements came from a file. Take those photographs out of that file, and build it again."
+    is_test = exam in overlapping
+    name = _free_name(exam) if is_test else exam.name
+    excluded = dict.fromkeys([*_excluded_by(exam), *(test.name for test in (*overlapping, *tests))])
+    options = options_of(exam) | {"exclude_images": ",".join(excluded)}
+    if options.get("split"):
+        options["split"] = "train"
+    statements, whole = _statements_with(name, options, exam), unsplit(overlapping)
+    if statements >= LEAST_KEPT * exam.manifest["statements"] or (statements and not whole):
+        advice, commands = "To train on other photographs:", []
+    elif whole:
+        options["split"], commands = "train", onto_the_test_split(whole)
+        advice = (
+            "That leaves too few photographs to train on. These commands move the test to a fifth of the photographs, "
+            "and train on the rest. Score your models on the new test afterwards: what is unchanged is not paid twice."
+        )
+    else:
+        advice, commands = (
+            "No other photograph is left. Import more, such as a data set's --subset train, and then:",
+            [],
+        )
+    if training := exam.manifest.get("training"):
+        size = str(exam.manifest["options"]["size"])
+        arguments = [name, "--for", training["test"], "--run", training["run"], "--size", size, "--unconfirmed"]
+        commands.append(shlex.join(["sceneprobe", "training-data", *arguments, "--replace"]))
+    else:
+        commands.append(build_command(name, options | ({} if is_test else {"replace": True})))
+    return advice + indented([*commands, shlex.join(["sceneprobe", "export", name, str(out), "--to", to])])
+
+
+def _free_name(exam: Exam) -> str:
+    taken = exam_names(exam.workspace)
+    names = ("training", *(f"training-{number}" for number in range(2, len(taken) + 3)))
+    return next(name for name in names if name not in taken)
+
+
+def _statements_with(name: str, options: dict, exam: Exam) -> int:
+    """How many statements a build with these options would have. Only trying tells, since twins must be left."""
+    try:
+        with draft_exam(name, exam.workspace, **options) as draft:
+            return int(draft.manifest["statements"])
+    except SceneprobeError:
+        return 0
+
+
 def _photographs(exam: Exam) -> dict[str, Photograph]:
-    rows = pl.DataFrame(exam.table(["image", "image_path", "digest"])).unique("image", maintain_order=True)
+    """By their keys. In someone else's statements the key is a path, and the file's folder stands in for a data set."""
+    rows = pl.DataFrame(exam.table(["image", "image_path", "digest", "dataset"])).unique("image", maintain_order=True)
     return {
         image: Photograph(
-            image.partition("/")[2] or image, Path(path) if path and Path(path).is_file() else None, digest
+            image.removeprefix(f"{dataset}/") if dataset else Path(image).stem,
+            Path(path) if path and Path(path).is_file() else None,
+            digest,
+            dataset or str(Path(path or image).parent),
         )
-        for image, path, digest in rows.iter_rows()
+        for image, path, digest, dataset in rows.iter_rows()
     }

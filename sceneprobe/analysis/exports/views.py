@@ -12,6 +12,7 @@ from sceneprobe.analysis.display.pictures import Row, picture
 from sceneprobe.analysis.figures.rows import not_rejected
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.pictures import changed_file
+from sceneprobe.exams.roles import built_as
 from sceneprobe.exams.statement import short_hash
 from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.scenes.photographs.identity import has_digest
@@ -97,4 +98,4 @@ def _encoded(view: Row) -> tuple[bytes, str]:
 
 def split_of(exam: Exam) -> str:
     """The split that other tools file the exam under."""
-    return "train" if exam.manifest["options"].get("split") == "train" or "training" in exam.manifest else "test"
+    return "train" if built_as(exam) == "training" else "test"

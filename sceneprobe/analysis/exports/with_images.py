@@ -11,20 +11,18 @@ from sceneprobe.analysis.exports.trainers import write_llama_factory, write_trl
 from sceneprobe.analysis.exports.views import Views
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.roles import built_as, record_export
 from sceneprobe.storage import replacing_own, scratch_in
 
 # Each takes the views, the folder to fill, and the place where that folder will end up.
-FOLDERS = {
-    "imagefolder": write_imagefolder,
-    "lmms-eval": write_lmms_eval,
-    "vlmevalkit": write_vlmevalkit,
-    "inspect": write_inspect,
-}
+HARNESSES = {"lmms-eval": write_lmms_eval, "vlmevalkit": write_vlmevalkit, "inspect": write_inspect}
 TRAINERS = {"trl": write_trl, "llama-factory": write_llama_factory}
+FOLDERS = {"imagefolder": write_imagefolder} | HARNESSES | TRAINERS
 
 
 def write_with_images(exam: Exam, out: Path, to: str) -> Views:
-    tests = tests_apart_from(exam) if to in TRAINERS or "training" in exam.manifest else None
+    is_for_training = to in TRAINERS or (to not in HARNESSES and built_as(exam) == "training")
+    tests = tests_apart_from(exam, out, to) if is_for_training else None
     out.parent.mkdir(parents=True, exist_ok=True)
     with scratch_in(out.parent) as scratch:
         views = Views(exam, scratch / "images", pixels_needed=to != "parquet")
@@ -37,7 +35,7 @@ def write_with_images(exam: Exam, out: Path, to: str) -> Views:
         else:
             draft = scratch / "export"
             draft.mkdir()
-            (FOLDERS | TRAINERS)[to](views, draft, out)
+            FOLDERS[to](views, draft, out)
             _write_card(views, to, tests, draft / "README.md")
             # An empty folder that is already there stays, since a shell may be standing in it.
             if out.exists():
@@ -45,6 +43,8 @@ def write_with_images(exam: Exam, out: Path, to: str) -> Views:
                     part.rename(out / part.name)
             else:
                 draft.rename(out)
+    if to in TRAINERS or to in HARNESSES:
+        record_export(exam, "training" if to in TRAINERS else "test")
     return views
 
 

@@ -1,4 +1,4 @@
-"""An exam to train on: a run's weak spots on photographs that its test doesn't show, with other statements mixed in."""
+"""An exam to train on: a run's weak spots on photographs that no test shows, with other statements mixed in."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,14 +11,15 @@ import pyarrow.parquet as pq
 
 from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.figures.results import Results
+from sceneprobe.analysis.way_on import draft_exam, indented, onto_the_test_split, unsplit
 from sceneprobe.analysis.weakness.queries import fresh_exam_command, fresh_options, selectable
 from sceneprobe.analysis.weakness.slices import slice_name
 from sceneprobe.analysis.weakness.spots import weak_spots_in
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, write_exam
+from sceneprobe.exams.roles import held_out_exams
 from sceneprobe.exams.run import Run, run_names
 from sceneprobe.exams.statement import SCHEMA, short_hash
-from sceneprobe.generators import build
 from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.models.notes import note
 from sceneprobe.storage import checked_name
@@ -69,10 +70,7 @@ def build_training(
     taken: set[str] = set()
     weak = _in_turn(supplies, wanted, taken)
     if not (count := len(taken)):
-        raise SceneprobeError(
-            f'The photographs that "{test}" doesn\'t show support no statement on these weak spots. Import more, or '
-            "build the test with --split test, which leaves four fifths of them for training."
-        )
+        raise _nothing_left(name, exam)
     rest = dict(_others(name, exam, manifest["datasets"], spots, size))
     other = _in_turn(rest, min(size - count, round(count * others / (1 - others))), taken)
     counts = {spot["slice"]: sum(map(len, weak.get(spot["slice"], ()))) for spot in spots}
@@ -133,12 +131,28 @@ def _others(
 
 @contextmanager
 def _draft(name: str, test: Exam, options: dict[str, Any], size: int) -> Iterator[Items]:
-    """An exam that lasts for the block. If a kill leaves it, the same command replaces it."""
-    draft = build(f"{name[:90]}.draft", size=max(size, 4), workspace=test.workspace, **options)
-    try:
+    """A trial build with these options, on photographs that neither `test` nor any other test shows."""
+    excluded = dict.fromkeys([test.name, *(other.name for other in _other_tests(name, test))])
+    options = options | {"exclude_images": ",".join(excluded), "size": max(size, 4)}
+    with draft_exam(name, test.workspace, **options) as draft:
         yield Items(draft)
-    finally:
-        draft.path.unlink()
+
+
+def _other_tests(name: str, test: Exam) -> list[Exam]:
+    return [other for other in held_out_exams(test.workspace) if other.name not in (name, test.name)]
+
+
+def _nothing_left(name: str, test: Exam) -> SceneprobeError:
+    tests = [test, *_other_tests(name, test)]
+    names = ", ".join(f'"{each.name}"' for each in tests)
+    cause = f"Outside the tests ({names}), no photograph supports a statement on these weak spots."
+    if not (whole := unsplit(tests)):
+        return SceneprobeError(f"{cause} Import more photographs.")
+    again = f'score or probe "{test.name}" again, and repeat' if test in whole else "repeat"
+    return SceneprobeError(
+        f"{cause} Move the tests to a fifth of the photographs, which leaves the rest for training. Then {again} "
+        f"this command.{indented(onto_the_test_split(whole))}"
+    )
 
 
 def _groups(items: Items, marked: np.ndarray) -> list[Group]:

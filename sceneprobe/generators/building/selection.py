@@ -1,6 +1,6 @@
 """Which images and phrases an exam may use: --split, --exclude-images and --slice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -8,10 +8,11 @@ import xxhash
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, exam_names
-from sceneprobe.generators.building.image_list import read_image_list, shown_by
+from sceneprobe.generators.building.image_list import ListedImages, read_image_list, shown_by
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.slices import Slice
 from sceneprobe.scenes.photographs.copies import Photograph, have_copies
+from sceneprobe.scenes.photographs.videos import video_of
 from sceneprobe.scenes.tables import image_keys_in
 
 TEST_SHARE = 0.2
@@ -24,12 +25,7 @@ def allowed_images(
     images = everything = graph.read("exams/catalogue")
     if split:
         images = _in_split(graph, images, split)
-    if listing is not None:
-        is_exam = not Path(listing).expanduser().is_file() and str(listing) in exam_names(graph.workspace)
-        if is_exam:
-            listed = shown_by(Exam(str(listing), graph.workspace), everything)
-        else:
-            listed = read_image_list(Path(listing).expanduser(), everything)
+    for listed in _excluded(listing, graph, everything):
         is_listed = pl.col("id").is_in(listed.ids)
         outside = [Photograph(file.stem, file) for file in listed.files]
         images = _without_copies(graph, images.filter(~is_listed), everything.filter(is_listed), outside)
@@ -40,16 +36,38 @@ def allowed_images(
     return images if chosen and (chosen.entities or chosen.phrases) else starting, set(starting["id"])
 
 
-def _in_split(graph: Graph, images: pl.DataFrame, split: str) -> pl.DataFrame:
-    """By the image's name alone, so it is the same for every seed, and no later import moves an image into the test.
+def _excluded(listing: str | Path | None, graph: Graph, images: pl.DataFrame) -> Iterator[ListedImages]:
+    """The images that `--exclude-images` names: a file, an exam, or several of those with commas between them."""
+    if listing is None:
+        return
+    exams = exam_names(graph.workspace)
+    for name in [str(listing)] if Path(listing).expanduser().exists() else str(listing).split(","):
+        if (file := Path(name).expanduser()).is_file():
+            yield read_image_list(file, images)
+        elif name in exams:
+            yield shown_by(Exam(name, graph.workspace), images)
+        else:
+            found = f"The exams are: {', '.join(exams)}." if exams else "There is no exam yet."
+            raise SceneprobeError(f"--exclude-images: {name!r} is neither a file nor an exam. {found}")
 
-    An image with a copy on the other side is left out of the test. Identical files on both sides are in neither,
-    since the first release put them into the test together.
+
+def _in_split(graph: Graph, images: pl.DataFrame, split: str) -> pl.DataFrame:
+    """One side of the split, which goes by the name of the image, or of its video if it is a frame.
+
+    So it is the same for every seed, and no later import moves an image into the test. An image with a copy on the
+    other side is left out of the test. Identical files on both sides are in neither, since the first release put them
+    into the test together.
     """
-    is_test = [xxhash.xxh3_64_intdigest(name.encode(), seed=1) < TEST_SHARE * 2**64 for name in images["name"]]
+    names = (video_of(name) or name for name in images["name"])
+    is_test = [xxhash.xxh3_64_intdigest(name.encode(), seed=1) < TEST_SHARE * 2**64 for name in names]
     test, train = (images.filter(pl.Series(is_test, dtype=pl.Boolean) == side) for side in (True, False))
     if split == "train":
         return train.join(test, on="digest", how="anti", maintain_order="left")
+    if test.is_empty() and any(map(video_of, train["name"])):
+        raise SceneprobeError(
+            "The test split is empty, since a video's frames all go to one side and these videos went to training. "
+            "Import more videos, or list the training videos' frames in a file and build with --exclude-images FILE."
+        )
     kept = _without_copies(graph, test, train)
     if len(test) and kept.is_empty():
         raise SceneprobeError(
@@ -67,17 +85,12 @@ def _without_copies(
 
     def photographs(rows: pl.DataFrame) -> list[Photograph]:
         return [
-            Photograph(name, folders[dataset] / path if path and dataset in folders else None, digest)
+            Photograph(name, folders[dataset] / path if path and dataset in folders else None, digest, dataset)
             for dataset, name, path, digest in rows.select("dataset", "name", "path", "digest").iter_rows()
         ]
 
     copied = have_copies(photographs(images), [*photographs(others), *outside], graph.workspace.folder / "cache")
-    # Without both files to compare, only the name can tell.
-    unseen = others.filter(pl.col("digest").is_null())["name"].implode()
-    namesake = pl.col("name").is_in(unseen) | (
-        pl.col("digest").is_null() & pl.col("name").is_in(others["name"].implode())
-    )
-    return images.filter(~pl.Series(copied, dtype=pl.Boolean) & ~namesake)
+    return images.filter(~pl.Series(copied, dtype=pl.Boolean))
 
 
 def images_of(chosen: Slice) -> set[str]:

@@ -1,159 +1,96 @@
-"""Which photographs are copies of which: the same bytes, augmented from one original, or alike to the eye.
+"""The one rule for whether two images are copies of one photograph.
 
-A perceptual hash finds candidates that were resized, saved again, brightened, mirrored or turned by quarters. Their
-thumbnails must then agree everywhere, since a fixed camera gives different scenes nearly the same hash.
+`is_copy` decides what the graph's records can tell, with no pixels. `have_copies` applies it to two sets of images
+that must be kept apart, such as a test and training data, and there also looks at the pixels (see `likeness`).
 """
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-import numpy as np
-import polars as pl
-from PIL import Image
+from sceneprobe.scenes.photographs.identity import V1_DIGEST_LENGTH, digest_of, original_name, present
+from sceneprobe.scenes.photographs.videos import video_of
 
-from sceneprobe.errors import SceneprobeError
-from sceneprobe.scenes.photographs.frames import UNREADABLE, open_image
-from sceneprobe.scenes.photographs.identity import V1_DIGEST_LENGTH, digest_of, original_name
-from sceneprobe.storage import replacing
 
-HASH_SIDE = 16  # a hash has 256 bits
-BANDS = 16  # candidates agree in all 16 bits of at least one band
-FULLEST_BAND = 200  # a value that more photographs share tells nothing
-MOST_BITS_APART = 48
-MOST_CANDIDATES = 8
-THUMBNAIL_SIDE = 32
-# Between two thumbnails' pixels, in standard deviations of the picture. See `python -m benchmarks.copies`.
-LARGEST_DIFFERENCE = 0.6
-LEAST_CONTRAST = 2  # of 255; a blank picture is like every other blank picture
-QUERIES_AT_ONCE = 500
-TURNS = (None, *Image.Transpose)
-HASHES_FILE = "perceptual-hashes-1.parquet"
+class Recorded(Protocol):
+    """What the graph records of an image. It has no digest if it has no file."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def digest(self) -> str | None: ...
+    @property
+    def dataset(self) -> str | None: ...
 
 
 class Photograph(NamedTuple):
     name: str
     file: Path | None
-    digest: str | None = None  # as the graph has it
+    digest: str | None = None
+    dataset: str | None = None
+
+
+def is_copy(one: Recorded, other: Recorded) -> bool:
+    """Whether the files are identical, or were augmented from one original, or the names are all there is to go by."""
+    if one.digest and one.digest == other.digest:
+        return True
+    if _bare_original(one.name) != _bare_original(other.name):
+        return False
+    if any(original_name(each.name) != each.name for each in (one, other)):
+        return True
+    return one.name == other.name and (one.dataset == other.dataset or not (one.digest and other.digest))
+
+
+def photo_name(image_name: str) -> str:
+    """What an image shares with those that are not independent of it: its augmentations, or its video's frames."""
+    return video_of(image_name) or original_name(image_name)
 
 
 def have_copies(photographs: Sequence[Photograph], others: Sequence[Photograph], cache: Path) -> list[bool]:
-    """For each of `photographs`, whether one of `others` is a copy of it. Hashes are kept in the folder `cache`."""
+    """For each of `photographs`, whether `others` hold a copy of it, or a frame of the same video.
+
+    What is learned of the files is kept in the folder `cache`.
+    """
+    from sceneprobe.scenes.photographs.likeness import look_alike  # SciPy takes a while to load.
+
     if not (photographs and others):
         return [False] * len(photographs)
     photographs, others = ([_digested(each) for each in group] for group in (photographs, others))
-    digests = {each.digest for each in others} - {None}
-    originals = {original_name(each.name) for each in others if original_name(each.name) != each.name}
-    plain = {each.name.rpartition("/")[2] for each in others}
-    alike = _alike(_files([each for each in photographs if each.digest not in digests]), _files(others), cache)
+    related: defaultdict[str | None, list[Photograph]] = defaultdict(list)
+    for other in others:
+        for key in (other.digest, _bare_original(other.name)):
+            related[key].append(other)
+    related.pop(None, None)
+    videos = set(map(_video, others)) - {None}
 
-    def has_copy(each: Photograph) -> bool:
-        original = original_name(each.name)
-        by_name = original.rpartition("/")[2] in originals or (original != each.name and original in plain)
-        return by_name or each.digest in digests or each.digest in alike
+    def is_recorded(each: Photograph) -> bool:
+        candidates = (other for key in (each.digest, _bare_original(each.name)) for other in related.get(key, ()))
+        return _video(each) in videos or any(is_copy(each, other) for other in candidates)
 
-    return list(map(has_copy, photographs))
+    recorded = list(map(is_recorded, photographs))
+    unsettled = [each for each, is_settled in zip(photographs, recorded, strict=True) if not is_settled]
+    alike = look_alike(_files(unsettled), _files(others), cache)
+    return [is_settled or each.digest in alike for each, is_settled in zip(photographs, recorded, strict=True)]
+
+
+def _bare_original(image_name: str) -> str:
+    """Without folders, which an augmented copy's name does not keep."""
+    return original_name(image_name).rpartition("/")[2]
+
+
+def _video(photograph: Photograph) -> tuple[str, str | None] | None:
+    """Labelling tools call the frames of every video `frame_0` and so on, so that name holds only within a data set."""
+    video = video_of(photograph.name)
+    return None if video is None else (video, photograph.dataset if video.lower().endswith("frame") else None)
 
 
 def _digested(photograph: Photograph) -> Photograph:
     known = photograph.digest is not None and len(photograph.digest) != V1_DIGEST_LENGTH
     if known or photograph.file is None:
         return photograph
-    return photograph._replace(digest=digest_of(_present(photograph.file)))
-
-
-def _present(file: Path) -> Path:
-    if not file.is_file():
-        raise SceneprobeError(
-            f"{file} is missing, so its copies can't be found. If the images have moved: sceneprobe graph relink --help"
-        )
-    return file
+    return photograph._replace(digest=digest_of(present(photograph.file)))
 
 
 def _files(photographs: Sequence[Photograph]) -> dict[str, Path]:
     return {each.digest: each.file for each in photographs if each.digest and each.file}
-
-
-def _alike(files: dict[str, Path], others: dict[str, Path], cache: Path) -> set[str]:
-    if not (files and others):
-        return set()
-    hashes = _hashes(others | files, cache / HASHES_FILE)
-    ours, theirs = ([digest for digest in sorted(group) if hashes[digest]] for group in (files, others))
-    queries, targets = (
-        np.frombuffer(b"".join(hashes[digest] for digest in group), np.uint16).reshape(-1, len(TURNS), BANDS)
-        for group in (ours, theirs)
-    )
-    picture = lru_cache(maxsize=4096)(lambda file: _small(_present(file)))
-    found = set()
-    for query, turn, target in _candidates(queries, targets[:, 0]):
-        if ours[query] not in found:
-            one, other = picture(files[ours[query]]), picture(others[theirs[target]])
-            if one and other and difference(_turned(one, turn), other) <= LARGEST_DIFFERENCE:
-                found.add(ours[query])
-    return found
-
-
-def _candidates(queries: np.ndarray, targets: np.ndarray) -> Iterator[tuple[int, int, int]]:
-    """Each query's nearest targets, with the turn that brings it there."""
-
-    def bands(hashes: np.ndarray, name: str) -> pl.DataFrame:
-        keys = hashes.astype(np.int32) + (np.arange(BANDS, dtype=np.int32) << 16)
-        return pl.DataFrame({name: np.arange(len(hashes)).repeat(BANDS), "band": keys.ravel()})
-
-    index = bands(targets, "target").filter(pl.len().over("band") <= FULLEST_BAND)
-    for first in range(0, len(queries), QUERIES_AT_ONCE):
-        turned = queries[first : first + QUERIES_AT_ONCE].reshape(-1, BANDS)
-        pairs = bands(turned, "row").join(index, on="band").select("row", "target").unique()
-        bits = np.bitwise_count(turned[pairs["row"].to_numpy()] ^ targets[pairs["target"].to_numpy()]).sum(axis=1)
-        near = pairs.with_columns(bits=bits, query=first + pl.col("row") // len(TURNS)).filter(bits <= MOST_BITS_APART)
-        nearest = near.sort("query", "bits", "target", "row").group_by("query", maintain_order=True)
-        yield from nearest.head(MOST_CANDIDATES).select("query", pl.col("row") % len(TURNS), "target").iter_rows()
-
-
-def difference(one: Image.Image, other: Image.Image) -> float:
-    """Where the two pictures differ most, once their brightness and contrast are made equal."""
-    a, b = (np.asarray(each.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.BOX), np.float32) for each in (one, other))
-    if any(np.ptp(each, axis=2).max() <= LEAST_CONTRAST for each in (a, b)):  # one of them has lost its colors
-        a, b = (each @ np.array([0.299, 0.587, 0.114]) for each in (a, b))
-    return float(np.abs((a - a.mean()) / (a.std() + 1e-6) - (b - b.mean()) / (b.std() + 1e-6)).max())
-
-
-def _hashes(files: dict[str, Path], path: Path) -> dict[str, bytes]:
-    known: dict[str, bytes] = {}
-    with suppress(OSError, pl.exceptions.PolarsError):
-        known = dict(pl.read_parquet(path, glob=False).iter_rows())
-    if new := [digest for digest in files if digest not in known]:
-        with ThreadPoolExecutor() as pool:
-            known.update(zip(new, pool.map(_hashed, [_present(files[digest]) for digest in new]), strict=True))
-        with suppress(OSError), replacing(path) as draft:
-            pl.DataFrame({"digest": list(known), "hashes": list(known.values())}).write_parquet(draft)
-    return known
-
-
-def _hashed(file: Path) -> bytes:
-    """The hash of each of the picture's turns. A blank or unreadable picture has none."""
-    import imagehash
-
-    picture = _small(file)
-    if picture is None or np.asarray(gray := picture.convert("L")).std() < LEAST_CONTRAST:
-        return b""
-    hashes = (imagehash.phash(_turned(gray, turn), HASH_SIDE).hash for turn in range(len(TURNS)))
-    # By columns, so that every band holds coarse and fine frequencies.
-    return b"".join(np.packbits(each.T).tobytes() for each in hashes)
-
-
-def _turned(picture: Image.Image, turn: int) -> Image.Image:
-    return picture if (method := TURNS[turn]) is None else picture.transpose(method)
-
-
-def _small(file: Path) -> Image.Image | None:
-    side = 4 * HASH_SIDE
-    try:
-        with open_image(file) as image:
-            image.draft("RGB", (2 * side, 2 * side))
-            return image.convert("RGB").resize((side, side), Image.Resampling.LANCZOS, reducing_gap=3)
-    except UNREADABLE:
-        return None

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import xxhash
 
+from sceneprobe.errors import SceneprobeError
+
 V1_DIGEST_LENGTH = 16
 _V1_END_BYTES = 1 << 14
 # Roboflow exports IMG_7.jpg as IMG_7_jpg.rf.HASH.jpg, once for each augmentation, and again after each upload.
@@ -17,6 +19,15 @@ def digest_of(path: Path) -> str | None:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
         return digest if file.tell() else None
+
+
+def present(file: Path) -> Path:
+    """The file, which must exist: to pass over a missing one would let its copies through."""
+    if not file.is_file():
+        raise SceneprobeError(
+            f"{file} is missing, so its copies can't be found. If the images have moved: sceneprobe graph relink --help"
+        )
+    return file
 
 
 def has_digest(path: Path, digest: str) -> bool:

@@ -38,9 +38,13 @@ def chosen(photos: Collection[Photo], lists: list[InputFile], source: Source, wo
     ours, theirs = (
         [Photograph(each.name, Path(each.file) if each.file else None) for each in group] for group in (wanted, train)
     )
-    trained = {photo.name for photo in train}
     copied = have_copies(ours, theirs, workspace.folder / "cache")
-    kept = [photo for photo, is_copy in zip(wanted, copied, strict=True) if not is_copy and photo.name not in trained]
+    kept = [photo for photo, is_copy in zip(wanted, copied, strict=True) if not is_copy]
+    if not kept:
+        raise SceneprobeError(
+            f'Every image of "{source.name}" has a copy, or a frame of the same video, in the data set\'s own train. '
+            "None can test a model that was trained on those."
+        )
     if len(kept) < len(wanted):
         source.notes["left out images that have a copy in the data set's own train"] += len(wanted) - len(kept)
     return kept

@@ -146,3 +146,13 @@ def test_llama_factorys_own_loader_reads_the_export(tested, tmp_path, tiny_model
             tmp_path / image
         ).is_file() and f"<image>Is this statement true of the image? Answer yes or no.\n{row.text}" in text
         assert answer.strip().startswith("Yes" if row.label else "No")
+
+
+def test_training_data_needs_an_earlier_exam_on_all_photographs_moved_to_the_test_split(tested):
+    sceneprobe.build("first", workspace=tested, categories="color")
+    sceneprobe.score("first", lambda image, texts: [2.0] * len(texts), limit=4, workspace=tested)
+    with pytest.raises(SceneprobeError, match='Outside the tests \\("test", "first"\\)') as refusal:
+        sceneprobe.build_training("training", "test", size=40, workspace=tested)
+    run(*str(refusal.value).splitlines()[-1].split()[1:])
+    rows = sceneprobe.build_training("training", "test", size=40, workspace=tested).frame()
+    assert len(rows) == 40 and set(rows["image"]).isdisjoint(sceneprobe.Exam("first", tested).frame()["image"])

@@ -116,3 +116,18 @@ def test_a_listed_name_that_fits_no_image_is_refused(workspace, tmp_path):
     allowed = photographed(workspace, tmp_path / "d", {"a.png": blotches(1), "b.png": blotches(2)})
     with pytest.raises(SceneprobeError, match=r"seen\.txt, line 2: 'bb\.png' names no image"):
         allowed(listing="a.png\nbb.png")
+
+
+def test_a_videos_frames_all_go_to_one_side_of_the_split(workspace, tmp_path):
+    frames = {f"{video}.mp4/{frame}.png": blotches(10 * video + frame) for video in range(12) for frame in range(3)}
+    allowed = photographed(workspace, tmp_path / "d", frames)
+    train, test = ({name.partition("/")[0] for name in allowed(side)} for side in ("train", "test"))
+    assert len(allowed("train")) + len(allowed("test")) == 36
+    assert test and not train & test
+
+
+def test_a_name_that_is_no_exam_and_no_file_is_refused(workspace):
+    load(workspace, SCENES)
+    build("first", size=8, workspace=workspace)
+    with pytest.raises(SceneprobeError, match="'frist' is neither a file nor an exam"):
+        images(workspace, exclude_images="first,frist")

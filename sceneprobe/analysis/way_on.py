@@ -1,0 +1,60 @@
+"""The commands that lead on when a test shows the photographs that training data would need."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.roles import built_as
+from sceneprobe.generators import build
+from sceneprobe.generators.building.options import BuildOptions
+from sceneprobe.workspace import Workspace
+
+
+def options_of(exam: Exam) -> dict[str, Any]:
+    """The arguments of `build` that made the exam, without those that were left at their defaults."""
+    defaults = asdict(BuildOptions()) | {"slice": None, "exclude_images": None}
+    stored = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in exam.manifest["options"].items()
+    }
+    options = {name: value for name, value in stored.items() if name in defaults and value != defaults[name]}
+    if "kind" in options:
+        options["hops"] = ",".join(map(str, stored["hops"]))
+    return options
+
+
+def build_command(name: str, options: dict[str, Any]) -> str:
+    """The command for a call of `build`."""
+    words = ["sceneprobe", "build", name]
+    for option, value in options.items():
+        flag = option.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif value is not None:
+            words += [f"--{flag}", ",".join(value) if isinstance(value, tuple) else " ".join(str(value).splitlines())]
+    return shlex.join(words)
+
+
+def unsplit(tests: Sequence[Exam]) -> list[Exam]:
+    """The tests that were drawn from all of the graph's images, and can be built again from its test split."""
+    return [test for test in tests if test.manifest["kind"] != "external" and not built_as(test)]
+
+
+def onto_the_test_split(tests: Sequence[Exam]) -> list[str]:
+    return [build_command(test.name, options_of(test) | {"split": "test", "replace": True}) for test in tests]
+
+
+def indented(commands: Sequence[str]) -> str:
+    return "".join(f"\n  {command}" for command in commands)
+
+
+@contextmanager
+def draft_exam(name: str, workspace: Workspace, **options: Any) -> Iterator[Exam]:
+    """A trial of the exam `name`, which lasts for the block. If a kill leaves it, the same command replaces it."""
+    draft = build(f"{name[:90]}.draft", workspace=workspace, **options)
+    try:
+        yield draft
+    finally:
+        draft.path.unlink()
