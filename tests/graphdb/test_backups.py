@@ -22,6 +22,9 @@ from testbed.servers import Neo4jServer
 from tests.graphdb.sample import content, write_scenes
 
 ADDITIONS = [
+    """MATCH (d:Dataset)-[:CONTAINS]->(i:Image {key: 'farm/1-1'})-[:DEPICTS]->(e:Entity)
+       SET d.segmented = 'ab', i.colors = '{"red":0.0125}', i.detections = '[["dog",1,2,3,4,0.5]]', e.mask = 'p1:a/=,b',
+           e.mask_source = 'a/model', e.mask_quality = 0.875, e.mask_area = 12, e.colors = '{"red":1}', e.skin = 0.0""",
     "CREATE (:Concept {name: 'a, \"line\"\nbreak'})-[:IS_A]->(:Concept {name: 'thingummy'})",
     "MATCH (i:Image {key: 'farm/1-1'}), (c:Concept {name: 'thingummy'}) CREATE (i)-[:COMPLETE_FOR]->(c)",
     """MATCH (i:Image {key: 'farm/1-1'}), (c:Concept {name: 'thingummy'})

@@ -29,6 +29,7 @@ class UpgradedCopy:
                 for label, names in _NEW_PROPERTIES.items():
                     for name in names:
                         store.run(f"ALTER TABLE {label} ADD {name} {PROPERTY_TYPES[name]}")
+                store.run("MATCH (d:Dataset) SET d.segmented = ''")
                 store.run("MATCH (s:Sceneprobe) DELETE s")
                 store.run("CREATE (:Sceneprobe {version: $version})", {"version": FORMAT_VERSION})
                 store.run("CHECKPOINT")
