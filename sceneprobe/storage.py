@@ -25,8 +25,35 @@ def checked_name(name: str, what: str) -> str:
 
 
 @contextmanager
+def sole_writer(path: Path, what: str | None = None) -> Iterator[None]:
+    """Refuses to start if another command is writing `path`, since both would report success and one result be lost.
+
+    Hold it from the first look at `path` to the last write. `what` is how the refusal names the place.
+    """
+    from filelock import FileLock, Timeout
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path.with_name(f".{path.name}.writer"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise SceneprobeError(
+            f"Another command is writing {what or path}. Wait for it to end, or choose another name."
+        ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
+        lock.release()
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only if the block ends without an error."""
+    """A path to write to, which takes the place of `path` only if the block ends without an error.
+
+    Of two writers the later one wins, which suits a cache. For a result that a user asked for, hold `sole_writer` too.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with writing(path), _free_draft(path) as draft:
         yield draft

@@ -57,4 +57,4 @@ def draft_exam(name: str, workspace: Workspace, **options: Any) -> Iterator[Exam
     try:
         yield draft
     finally:
-        draft.path.unlink()
+        draft.path.unlink(missing_ok=True)

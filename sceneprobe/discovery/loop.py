@@ -1,8 +1,11 @@
 """The discovery loop: find gaps, ask a model or a person, and write the answers back."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from itertools import count
+from pathlib import Path
 from typing import cast
 
 import pandas as pd
@@ -15,7 +18,7 @@ from sceneprobe.discovery.questions import Question, open_questions, worded_gaps
 from sceneprobe.discovery.review.desk.item import DeskReply
 from sceneprobe.discovery.review.desk.questions import PersonsQuestion
 from sceneprobe.discovery.review.listings import find_image
-from sceneprobe.discovery.review.verdicts import apply_if_possible, decide, journal_act
+from sceneprobe.discovery.review.verdicts import apply_if_possible, decide, journal_act, one_command
 from sceneprobe.discovery.rounds import KEPT, Round, asked_in_vain
 from sceneprobe.discovery.topics import topics_named
 from sceneprobe.discovery.typed import UnexpectedWord
@@ -31,7 +34,7 @@ from sceneprobe.models.imvqg.api import DEFAULT, saved_generator
 from sceneprobe.models.imvqg.examples import Shown
 from sceneprobe.models.loading import Model
 from sceneprobe.models.notes import note
-from sceneprobe.storage import replacing
+from sceneprobe.storage import replacing, sole_writer
 from sceneprobe.workspace import Workspace
 
 __all__ = ["Question", "Round", "answer", "detect", "discover", "gaps", "interview", "questions"]
@@ -150,6 +153,7 @@ def _as_it_stands(question: Question, workspace: Workspace) -> PersonsQuestion:
     return PersonsQuestion(question._replace(gap=gap), lexicon, workspace)
 
 
+@one_command()
 def interview(
     prompt: Callable[[str, str], str | None],
     *,
@@ -164,22 +168,35 @@ def interview(
     workspace = workspace or Workspace()
     round = _begin_round(limit, topics, generator, open, detector, workspace)
     skip = _answered(workspace) + asked_in_vain(PERSON, workspace)
-    picture = workspace.folder / "rounds" / "question.jpg"
     seen = {each.id for each in journal(workspace)}
-    for question in _questions(limit, topics, generator, open, skip, workspace)[0]:
-        try:
-            with replacing(picture) as draft:
-                question.shown.load().save(draft, "JPEG")
-        except UnreadableImage as error:
-            round.unreadable(error)
-            continue
-        answered = _ask_person(question, partial(prompt, question.text, str(picture)), seen, round)
-        if answered is None:
-            break
-        round.add(question.logged(PERSON, *answered))
-        round.save()
-    picture.unlink(missing_ok=True)
+    asked = _questions(limit, topics, generator, open, skip, workspace)[0]
+    with _own_picture(workspace) as picture:
+        for question in asked:
+            try:
+                with replacing(picture) as draft:
+                    question.shown.load().save(draft, "JPEG")
+            except UnreadableImage as error:
+                round.unreadable(error)
+                continue
+            answered = _ask_person(question, partial(prompt, question.text, str(picture)), seen, round)
+            if answered is None:
+                break
+            round.add(question.logged(PERSON, *answered))
+            round.save()
     return round
+
+
+@contextmanager
+def _own_picture(workspace: Workspace) -> Iterator[Path]:
+    """The file that shows a question's subject. Two people who shared one would answer about each other's pictures."""
+    with ExitStack() as held:
+        for number in count(1):
+            picture = workspace.folder / "rounds" / ("question.jpg" if number == 1 else f"question-{number}.jpg")
+            with suppress(SceneprobeError):
+                held.enter_context(sole_writer(picture))
+                break
+        held.callback(picture.unlink, missing_ok=True)
+        yield picture
 
 
 def _ask_person(

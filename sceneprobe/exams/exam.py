@@ -15,7 +15,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.parquet import read_manifest, reading, write_with_manifest
 from sceneprobe.exams.statement import SCHEMA, with_all_columns
 from sceneprobe.language.categories import CATEGORIES
-from sceneprobe.storage import checked_name
+from sceneprobe.storage import checked_name, sole_writer
 from sceneprobe.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -103,8 +103,9 @@ def write_exam(
     tables = _counted(tables, manifest)
     if not replace:
         tables = _fitting_its_runs(tables, name, workspace)
-    write_with_manifest(_path(name, workspace), SCHEMA, tables, manifest)
-    return Exam(name, workspace)
+    with sole_writer(_path(name, workspace), f'the exam "{name}"'):
+        write_with_manifest(_path(name, workspace), SCHEMA, tables, manifest)
+        return Exam(name, workspace)
 
 
 def _fitting_its_runs(tables: Iterable[pa.Table], name: str, workspace: Workspace) -> Iterator[pa.Table]:

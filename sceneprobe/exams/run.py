@@ -70,6 +70,10 @@ class Run:
 
 def write_run(name: str, exam: Exam, scores: pa.Table, manifest: dict[str, Any]) -> Run:
     """`scores` may have a column `digest` too: the exam's, as it was when the rows were scored."""
+    if Exam(exam.name, exam.workspace).manifest.get("rows_hash") != exam.manifest.get("rows_hash"):
+        raise SceneprobeError(
+            f'The exam "{exam.name}" was built again meanwhile, with other statements. Score it again.'
+        )
     if "digest" in scores.column_names:
         manifest = manifest | {"pictures_hash": exam.manifest.get("pictures_hash")}
     manifest = manifest | {"version": FORMAT_VERSION, "ids": digest_of_ids(scores["id"].combine_chunks())}

@@ -13,7 +13,7 @@ from sceneprobe.graphdb.dump import dump_all
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.graphdb.graph import open_graph
 from sceneprobe.graphdb.scratch import scratch_folder
-from sceneprobe.storage import check_version, replacing
+from sceneprobe.storage import check_version, replacing, sole_writer
 from sceneprobe.workspace import Workspace
 
 MANIFEST = "sceneprobe-backup.json"
@@ -35,7 +35,7 @@ def backup(path: str | Path, *, workspace: Workspace | None = None) -> list[Data
     workspace, path = workspace or Workspace(), Path(path).expanduser()
     if path.exists() and not _is_backup(path):
         raise SceneprobeError(f"{path} exists and is not a backup. Name a new file.")
-    with open_graph(workspace) as graph, scratch_folder() as folder:
+    with open_graph(workspace) as graph, sole_writer(path), scratch_folder() as folder:
         datasets = [load.dataset for load in dump_all(graph, graph.datasets(), folder)]
         graph.read("graph/decisions").sort("id").write_parquet(folder / "decisions.parquet")
         hypernyms = graph.read("graph/hypernyms").filter(pl.col("datasets").is_null())

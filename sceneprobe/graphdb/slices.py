@@ -81,9 +81,15 @@ def _add_references(graph: Graph, column: str, values: list[Any], found: Slice) 
     if not values:
         return
     if all(isinstance(value, str) and "/" in value for value in values):
+        unmatched = set(values)
         for keys in pl.DataFrame({"key": values}).unique().iter_slices(KEYS_AT_ONCE):
             for kind, key in graph.read("slices/keys", values=keys["key"].to_list()).iter_rows():
                 getattr(found, kind).add(key)
+                unmatched.discard(key)
+        if unmatched and len(unmatched) < len(set(values)):
+            raise SceneprobeError(
+                f"The slice's {column} holds {min(unmatched)!r}, which is no image's or entity's key."
+            )
     elif all(type(value) is int for value in values) and column.lower().replace(".", "_").split("_")[-1] == "id":
         if any(value % SLOTS for value in values):
             raise SceneprobeError(f"The slice's {column} could be the ids of entities or of phrases. {_ADVICE}")

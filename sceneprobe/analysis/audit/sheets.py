@@ -10,7 +10,7 @@ from sceneprobe.analysis.figures.rows import collected, rows_at, standing_rows
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.views import UnreadableImage
-from sceneprobe.storage import check_own, replacing_own
+from sceneprobe.storage import check_own, replacing_own, sole_writer
 from sceneprobe.workspace import Workspace
 
 ACROSS, DOWN = 4, 3
@@ -41,17 +41,18 @@ def contact_sheets(
     pages = list(rows.iter_slices(ACROSS * DOWN))
     paths = [Path(folder) / f"sheet-{number:02}.png" for number in range(1, len(pages) + 1)]
     listing = Path(folder) / "statements.jsonl"
-    # Sheets left from a larger draw would no longer match the list.
-    stale = {path for path in Path(folder).glob("sheet-*.png") if path.stem[6:].isdigit()} - set(paths)
-    for path in (*paths, listing, *sorted(stale)):
-        check_own(path, workspace.folder)
-    for path, page in zip(paths, pages, strict=True):
-        with replacing_own(path, workspace.folder) as draft:
-            _sheet(page.to_dicts(), boxes, hide_labels).save(draft, "PNG", compress_level=2)
-    with replacing_own(listing, workspace.folder) as draft:
-        rows.write_ndjson(draft)
-    for path in stale:
-        path.unlink()
+    with sole_writer(listing, f"sheets in {folder}"):
+        # Sheets left from a larger draw would no longer match the list.
+        stale = {path for path in Path(folder).glob("sheet-*.png") if path.stem[6:].isdigit()} - set(paths)
+        for path in (*paths, listing, *sorted(stale)):
+            check_own(path, workspace.folder)
+        for path, page in zip(paths, pages, strict=True):
+            with replacing_own(path, workspace.folder) as draft:
+                _sheet(page.to_dicts(), boxes, hide_labels).save(draft, "PNG", compress_level=2)
+        with replacing_own(listing, workspace.folder) as draft:
+            rows.write_ndjson(draft)
+        for path in stale:
+            path.unlink()
     return paths
 
 

@@ -7,7 +7,7 @@ from sceneprobe.analysis.exports.jsonl import write_jsonl
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.pictures import digest_if_readable
-from sceneprobe.storage import check_own, mark_own, replacing_own
+from sceneprobe.storage import check_own, mark_own, replacing_own, sole_writer
 from sceneprobe.workspace import Workspace
 
 FORMATS = ("jsonl", "parquet", "imagefolder", "lmms-eval", "vlmevalkit", "inspect", "trl", "llama-factory")
@@ -24,6 +24,11 @@ def export(exam: str, out: str | Path, to: str = "jsonl", *, workspace: Workspac
     if to not in FORMATS:
         raise SceneprobeError(f'No export format "{to}". Choose from: {", ".join(FORMATS)}.')
     opened, out = Exam(exam, workspace or Workspace()), Path(out).expanduser().resolve()
+    with sole_writer(out):
+        return _export(opened, out, to)
+
+
+def _export(opened: Exam, out: Path, to: str) -> Exported:
     source = opened.manifest.get("holds_file")
     if to == "jsonl" and source and digest_if_readable(str(out)) == source:
         mark_own(out, opened.workspace.folder)

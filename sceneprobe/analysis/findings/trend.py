@@ -76,8 +76,7 @@ def trend_of(results: Results, by: Sequence[str] = ("category",), metrics: Seque
 
 def checked_trend(exams: Sequence[Results], by: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:
     trend = joined([trend_of(results, by or ["category"], metrics) for results in exams], TREND)
-    if trend.is_empty():
-        name = exams[0].exam.name
+    for name in (results.exam.name for results in exams if results.exam.name not in trend["exam"]):
         raise SceneprobeError(
             f'A trend takes two steps of one training, and "{name}" has no such two. '
             f"Give each checkpoint its step: sceneprobe score {name} --model NAME --training NAME --step N"

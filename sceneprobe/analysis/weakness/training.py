@@ -22,7 +22,7 @@ from sceneprobe.exams.run import Run, run_names
 from sceneprobe.exams.statement import SCHEMA, short_hash
 from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.models.notes import note
-from sceneprobe.storage import checked_name
+from sceneprobe.storage import checked_name, sole_writer
 from sceneprobe.workspace import Workspace
 
 DEFAULT_SIZE, DEFAULT_OTHERS = 4000, 0.3
@@ -56,7 +56,17 @@ def build_training(
     if size < 4:
         raise SceneprobeError(f"The size is {size}, and a quartet alone has 4 statements.")
     scored = _only_run(exam) if run is None else Run(run, exam)
-    spots, items = _weak_spots(scored, unconfirmed), Items(exam)
+    # The trial builds come long before the exam is written, and would be another command's too.
+    with sole_writer(exam.path.with_name(f"{name}.trials"), f'the exam "{name}"'):
+        table, manifest = _drawn(name, scored, _weak_spots(scored, unconfirmed), size, others)
+        return write_exam(name, [table], manifest, exam.workspace, replace)
+
+
+def _drawn(
+    name: str, scored: Run, spots: list[dict[str, Any]], size: int, others: float
+) -> tuple[pa.Table, dict[str, Any]]:
+    """The training exam's rows and manifest."""
+    exam, items = scored.exam, Items(scored.exam)
     wanted = round(size * (1 - others))
     supplies = {}
     for spot in spots:
@@ -75,12 +85,11 @@ def build_training(
     other = _in_turn(rest, min(size - count, round(count * others / (1 - others))), taken)
     counts = {spot["slice"]: sum(map(len, weak.get(spot["slice"], ()))) for spot in spots}
     manifest["options"] |= {"size": size, "slice": None, "categories": list(CATEGORIES)}
-    manifest["training"] = {"test": test, "run": scored.name, "weak_spots": counts, "others": len(taken) - count}
+    manifest["training"] = {"test": exam.name, "run": scored.name, "weak_spots": counts, "others": len(taken) - count}
     # Shuffled, since a trainer may take only the first rows.
     groups = [group for part in (weak, other) for groups in part.values() for group in groups]
     groups.sort(key=lambda group: short_hash(group[0]["id"]))
-    table = pa.Table.from_pylist([row for group in groups for row in group], SCHEMA)
-    return write_exam(name, [table], manifest, exam.workspace, replace)
+    return pa.Table.from_pylist([row for group in groups for row in group], SCHEMA), manifest
 
 
 def _only_run(exam: Exam) -> Run:

@@ -44,6 +44,12 @@ def list_(row: str | None, exam: str | None, show: str | None, as_json: bool, wo
 
     if (exam is None) != (row is None):
         raise SceneprobeError("To trace a label, give both: sceneprobe review list --exam EXAM ROW_ID")
+    if exam and show:
+        raise SceneprobeError(f"Give --exam or --{show}, not both.")
+    if (exam or show) and (of["number"] or of["limit"] or of["status"] != "pending"):
+        raise SceneprobeError(
+            f"--status, --round and --limit choose among proposals. Drop them, or --{show or 'exam'}."
+        )
     if exam and row:
         frame = review.trace(exam, row, workspace=workspace)
     elif show:
@@ -73,7 +79,7 @@ def confirm(
 
     if answer is None:
         _print(review.confirm(_chosen(names, number, everything, workspace), workspace=workspace))
-    elif len(names) == 1:
+    elif len(names) == 1 and not (number or everything):
         _print(review.correct(names[0], answer, workspace=workspace))
     else:
         raise SceneprobeError("--as corrects one ID at a time.")

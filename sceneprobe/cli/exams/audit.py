@@ -31,6 +31,8 @@ def command(
     workspace: Workspace,
 ) -> None:
     """Try rules that never see the image on EXAM, and show its balance, duplicates and thin categories."""
+    if not sheet and (boxes or hide_labels):
+        raise click.UsageError("--boxes and --hide-labels change the contact sheets. Add --sheet DIR.")
     from sceneprobe.analysis.audit import audit
     from sceneprobe.analysis.audit.sheets import contact_sheets
     from sceneprobe.analysis.audit.tables import audit_tables, verdict

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from sceneprobe.arguments import Names, listed
+from sceneprobe.discovery.review.listings import no_such_round
 from sceneprobe.discovery.review.verdicts import apply_if_possible, decide, journal_act, reviewer_name
 from sceneprobe.discovery.rounds import log_path
 from sceneprobe.errors import SceneprobeError
@@ -84,12 +85,18 @@ def undo(ids: Names = (), *, workspace: Workspace | None = None) -> list[Decisio
     """Take back decisions, given by the start of their ids. With none: all that one's own last command decided."""
     workspace, me = workspace or Workspace(), reviewer_name()
     kept = not_undone(workspace)
-    own = acts(each for each in kept if each.details.get("by", me) == me)
+    own = [each for each in kept if each.details.get("by", me) == me]
     if not (own or ids):
         raise SceneprobeError(f"No decision of {me}'s stands in {workspace.folder}, so there is nothing to undo.")
-    taken_back = [_one_of(kept, each) for each in listed(ids)] or own[-1]
+    taken_back = [_one_of(kept, each) for each in listed(ids)]
+    taken_back = taken_back or [each for each in own if _command_of(each) == _command_of(own[-1])]
     decide(undoing(taken_back), workspace)
     return taken_back
+
+
+def _command_of(decision: Decision) -> str:
+    """A command that asks question after question marks its decisions. Any other's all have the same time."""
+    return decision.details.get("command", decision.time)
 
 
 def undo_act(time: str, workspace: Workspace) -> Act:
@@ -105,7 +112,7 @@ def undo_round(number: int, *, workspace: Workspace | None = None) -> int:
         added = [row for row in graph.read("discovery/added").to_dicts() if row["round"] == number > 0]
         decided = [each for each in not_undone(workspace) if each.round == number]
         if not (added or decided or log_path(number, workspace).exists()):
-            raise SceneprobeError(f"There is no round {number}. See: sceneprobe review list --rounds")
+            raise no_such_round(number)
         if decided:
             journal_act(undoing(decided), workspace)
         write_back(graph, workspace, revisit=[row["image"] for row in added], withdrawn=lambda e: e.round == number)

@@ -7,6 +7,7 @@ import polars as pl
 
 from sceneprobe.arguments import Names, listed
 from sceneprobe.discovery.display import described, entities_of
+from sceneprobe.discovery.rounds import log_path
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.statement import short_hash
 from sceneprobe.graphdb import Graph, open_graph
@@ -34,10 +35,14 @@ def proposals(
 ) -> pd.DataFrame:
     """What models proposed and people answered, an image's together. With `status` None, whatever became of it."""
     workspace = workspace or Workspace()
+    if status is not None and status not in STATUSES:
+        raise SceneprobeError(f"No status {status!r}. Choose from: {', '.join(STATUSES)}.")
     sync_decisions(workspace)
     wanted = {name: value for name, value in (("status", status), ("round", round)) if value is not None}
     with open_graph(workspace) as graph:
         added = graph.read("discovery/added")
+        if round and round not in added["round"].to_list() and not log_path(round, workspace).exists():
+            raise no_such_round(round)
         keys = (added.filter(**wanted) if wanted and len(added) else added)["image"].unique().sort()[:limit]
         images = sorted(read_images(graph, keys).values(), key=lambda image: image.key)
         lexicon = graph.lexicon()
@@ -48,6 +53,10 @@ def proposals(
         if all(getattr(each, name) == wanted[name] for name in wanted)
     ]
     return pd.DataFrame(rows[:limit], columns=_COLUMNS.split())
+
+
+def no_such_round(number: int) -> SceneprobeError:
+    return SceneprobeError(f"There is no round {number}. See: sceneprobe review list --rounds")
 
 
 def _additions(image: ImageGraph) -> list[Stored]:

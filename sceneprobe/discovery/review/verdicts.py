@@ -2,8 +2,11 @@
 
 import getpass
 import os
+import uuid
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +24,8 @@ from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.notes import note
 from sceneprobe.scenes.tables import phrase_key
 from sceneprobe.workspace import Workspace
+
+_COMMAND: ContextVar[str | None] = ContextVar("command", default=None)
 
 
 def confirm(names: Names, *, workspace: Workspace | None = None) -> list[Decision]:
@@ -88,6 +93,16 @@ def reviewer_name() -> str:
     return os.environ.get("SCENEPROBE_REVIEWER") or getpass.getuser()
 
 
+@contextmanager
+def one_command() -> Iterator[None]:
+    """Marks the acts that are journaled in this block as one command's, so that `undo` takes all of them back."""
+    token = _COMMAND.set(uuid.uuid4().hex)
+    try:
+        yield
+    finally:
+        _COMMAND.reset(token)
+
+
 def decide(decisions: Sequence[Decision], workspace: Workspace) -> Act:
     """Journal the decisions as one act, and apply them to the graph."""
     act = journal_act(decisions, workspace)
@@ -119,7 +134,7 @@ def journal_act(
     for decision in standing(workspace):
         if seen is None or decision.id in seen:
             earlier[decision.key].append(decision)
-    details = {"by": reviewer_name()} | details
+    details = {"by": reviewer_name()} | ({"command": command} if (command := _COMMAND.get()) else {}) | details
     act = [
         _overruling(replace(decision, details=decision.details | details, time=decisions[0].time), earlier)
         for decision in {each.key: each for each in decisions}.values()

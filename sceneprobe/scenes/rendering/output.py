@@ -14,7 +14,7 @@ from sceneprobe.scenes.rendering.chains import arrange_chain
 from sceneprobe.scenes.rendering.graphs import graph_of
 from sceneprobe.scenes.rendering.layout import arrange
 from sceneprobe.scenes.rendering.painting import masks_of, paint
-from sceneprobe.storage import replacing
+from sceneprobe.storage import replacing, sole_writer
 
 MOST_SCENES = 10_000_000
 OUR_NAME = re.compile(r"rendered-s-?\d+-(chain-)?\d+")
@@ -41,7 +41,7 @@ def render(
     path = Path(folder).expanduser() / "sceneGraphs.json"
     _check_replaceable(path)
     arranged = arrange_chain if chains else arrange
-    with replacing(path) as draft, draft.open("wb") as graphs, ThreadPoolExecutor(4) as pool:
+    with sole_writer(path), replacing(path) as draft, draft.open("wb") as graphs, ThreadPoolExecutor(4) as pool:
         for start in range(0, count, BATCH):
             indexes = range(start, min(start + BATCH, count))
             if pixels:

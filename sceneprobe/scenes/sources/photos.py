@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats import PHOTOGRAPHS
@@ -178,6 +179,9 @@ def located(
             if source.every_image_is_listed and folders and (left := len(folders[0].paths) - labelled) > 0:
                 source.notes["left out photographs that have no label file, which nobody may have labelled"] += left
             roots |= {folder.folder for folder in folders}
+        if images and photos.by_name and not any(photo.file for photo in photos.by_name.values()):
+            example = next(iter(photos.by_name.values())).name
+            raise SceneprobeError(f'{images} holds none of the images of "{source.name}", such as {example!r}.')
         source.images = chosen or _root(photos, roots)
         yield photos.by_name.values()
 

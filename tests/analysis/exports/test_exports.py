@@ -193,6 +193,9 @@ def test_a_large_vlmevalkit_table_names_its_images_by_paths_that_open_as_they_st
 
 def test_a_training_exam_is_exported_as_the_training_split(rows, workspace, tmp_path):
     store_exam(rows, workspace, "lessons", images=tmp_path, options={"split": "train"})
+    with pytest.raises(SceneprobeError, match='the test "exam" shows too'):
+        export("lessons", tmp_path / "out", "imagefolder", workspace=workspace)
+    (workspace.folder / "runs/exam/run.parquet").unlink()
     export("lessons", tmp_path / "out", "imagefolder", workspace=workspace)
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["README.md", "train"]
     assert 'split="train"' in (tmp_path / "out/README.md").read_text()
