@@ -94,7 +94,7 @@ def _with_parents(paths: set[Path]) -> set[Path]:
 def _has_moved(source: Source, dataset: Dataset, files: dict[str, list[Path]], graph: Graph) -> bool:
     """Whether the data set's files are gone from their place, and the source has their names and their images."""
     old = files[dataset.name]
-    is_folder = source.format == "photographs" or source.format == "yolo"
+    is_folder = source.format in ("photographs", "yolo", "class-folders", "png-masks")
     has_names = is_folder or not {path.name for path in old}.isdisjoint(path.name for path in source.files)
     if not old or not has_names or any(path.exists() for path in old):
         return False

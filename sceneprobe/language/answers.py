@@ -7,6 +7,7 @@ from sceneprobe.language.inflection import number_word
 from sceneprobe.language.lexicon import Lexicon
 
 LONGEST_VALUE = 3  # words
+LONGEST_ANSWER = 12  # words
 
 _WORD = re.compile(r"'s\b|\w+(?:[:-]\w+)*")
 _DIGITS = {number_word(number): str(number) for number in range(11)}
@@ -21,6 +22,16 @@ _DOUBTS = frozenset(words_of("no not nothing none nobody unknown unsure unclear 
 _NOT_THINGS = frozenset(
     words_of("a an the this that these those his her its their many can does or and picture photo image shot good well")
 )
+_ECHOES = frozenset(words_of("there it they he she this that is are was does do a an the 's visible present indeed"))
+_DENIALS = frozenset(words_of("no not any isn aren doesn don t"))
+_IN_THE_PICTURE = re.compile(r"\b(visible |shown )?in (the|this) (image|picture|photo(graph)?|scene)\b")
+_QUESTION_MARKER = re.compile(r"^(question:|q:|<vqa>|answer en\b)\s*", re.IGNORECASE)
+# "Answer the question using a single word or phrase." It speaks of the answer's form, and of nothing in the image.
+_INSTRUCTION = re.compile(
+    r"(short )?answer:|(please |just |only ){0,2}(answer|reply|respond|give|provide|keep|use|be)\b.{0,80}"
+    r"\b(words?|phrase|brief(ly)?|short(ly)?|concise(ly)?|directly|yes\W+(or\W+)?no|number|integer)\b.{0,40}",
+    re.IGNORECASE,
+)
 
 
 def is_doubtful(reply: str) -> bool:
@@ -33,6 +44,25 @@ def plain_answer(text: str) -> str:
     """An answer as VQA writes it: "A dog." is "dog", and "Two" is "2"."""
     answer = " ".join(word for word in words_of(text) if word not in ("a", "an", "the"))
     return _DIGITS.get(answer, answer)
+
+
+def bare_question(prompt: str) -> str | None:
+    """A prompt's one question, less any instruction on how to answer. None if the prompt says anything more."""
+    sentences = [each for each in re.split(r"(?<=[.?!])\s+|\n", prompt) if each.strip()]
+    asked = [each for each in map(str.strip, sentences) if each.endswith("?") or not _INSTRUCTION.fullmatch(each)]
+    return _QUESTION_MARKER.sub("", asked[0]) if len(asked) == 1 else None
+
+
+def short_answer(reply: str, question: str) -> str:
+    """The reply without what only repeats the question: "Yes, there is a dog." is "yes". Empty for long prose."""
+    words = words_of(_IN_THE_PICTURE.sub("", reply.lower()))
+    if len(words) > LONGEST_ANSWER:
+        return ""
+    verdict, *rest = words or [""]
+    echoes = {*words_of(question), *_ECHOES, *(_DENIALS if verdict == "no" else ())}
+    # A reply that adds anything is kept whole: to "Is there a dog?", "No, there are two" denies no dog.
+    is_echo = verdict in ("yes", "no") and re.match(r"\W*\w+\s*[,.!]", reply) and echoes.issuperset(rest)
+    return verdict if is_echo else " ".join(words)
 
 
 def values_in(reply: str, categories: Collection[str], noun: str | None, lexicon: Lexicon) -> list[str]:

@@ -8,6 +8,8 @@ import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from PIL import Image
 
 from sceneprobe.graphdb.datasets import TABLES
@@ -188,3 +190,24 @@ def staged_phrases(*paths, exhaustive=False, **options):
 def blotches(seed: int) -> Image.Image:
     """A picture that is like no other seed's."""
     return Image.frombytes("RGB", (12, 9), random.Random(seed).randbytes(324)).resize((160, 120), Image.BICUBIC)
+
+
+def pictures(*names) -> dict[str, bytes]:
+    """A different JPEG of 64 by 48 pixels for each name."""
+    files = {f"{name}.jpg": io.BytesIO() for name in names}
+    for seed, content in enumerate(files.values()):
+        blotches(seed).resize((64, 48)).save(content, "JPEG")
+    return {name: content.getvalue() for name, content in files.items()}
+
+
+def lines(*rows) -> str:
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def parquet(rows, features=None) -> bytes:
+    """As Hugging Face's `datasets` writes it."""
+    table, content = pa.Table.from_pylist(rows), io.BytesIO()
+    pq.write_table(
+        table.replace_schema_metadata({"huggingface": json.dumps({"info": {"features": features}})}), content
+    )
+    return content.getvalue()

@@ -6,7 +6,7 @@ from sceneprobe.scenes.geometry import are_apart, is_mostly_inside, shared_area
 
 # Data in these formats is crowd-sourced, unless it is exhaustive.
 FORMATS = ("gqa", "visual-genome", "vrd", "vrr-vg", "open-images", "psg", "captions")
-QUESTION_FORMATS = ("vqa", "visual7w")
+QUESTION_FORMATS = ("vqa", "visual7w", "conversations")
 
 AT_REST = frozenset({"sitting", "lying"})
 POSTURES = AT_REST | {"standing"}

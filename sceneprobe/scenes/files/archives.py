@@ -32,6 +32,10 @@ def is_archive(file: InputFile) -> bool:
     return head.startswith((b"PK\x03\x04", b"PK\x05\x06", *COMPRESSORS)) or head[257:] == b"ustar"
 
 
+def is_hidden(member: PurePosixPath) -> bool:
+    return any(part.startswith((".", "__MACOSX")) for part in member.parts)
+
+
 def _head(path: Path) -> bytes:
     with path.open("rb") as stream:
         return stream.read(262)
@@ -97,7 +101,7 @@ class Archive:
             # Without these parts, no name leads out of the folder that it is unpacked into.
             parts = [part for part in name.replace("\\", "/").split("/") if part.strip(".") and ":" not in part]
             self.names.append(PurePosixPath(*parts))
-            if not any(part.startswith((".", "__MACOSX")) for part in parts):
+            if not is_hidden(self.names[-1]):
                 yield self.names[-1], opened
 
     def _entries(self, stream: IO[bytes]) -> Iterator[tuple[str, Callable[[], Any]]]:

@@ -3,8 +3,9 @@
 import json
 import mmap
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -51,6 +52,20 @@ class InputFile:
             raise self.error(f"larger than the limit of {limits.FILE_BYTES >> 30} GB for one file. Split it.")
         with self.path.open("rb") as stream:
             return mapped(stream)
+
+    def chunks(self) -> Iterator[bytes | memoryview]:
+        """The content, of which little is in memory at a time."""
+        if self.unpacked is not None:
+            yield self.unpacked
+            return
+        with self.path.open("rb") as stream:
+            yield from iter(partial(stream.read, SMALL_BYTES), b"")
+
+    def forget_json(self) -> None:
+        """Frees what `members` and `items` hold, which for a large file includes an open file descriptor."""
+        self.__dict__.pop("_outline", None)
+        self.__dict__.pop("members", None)
+        self.__dict__.pop("items", None)
 
     @cached_property
     def encoding(self) -> str:

@@ -1,19 +1,25 @@
-"""The rows of a table, whether it is CSV, JSON Lines or a JSON array."""
+"""The rows of a table, whether it is CSV, JSON Lines, a JSON array or Parquet."""
 
+import ast
 import csv
 import io
+import json
 import re
-from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence, Set
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from typing import Any
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.files import limits
+from sceneprobe.scenes.files.columnar import headings_in, is_columnar, records_in
 from sceneprobe.scenes.files.input_file import InputFile, keys_of
 from sceneprobe.shipped import shipped_toml
 
 DELIMITERS = ",;\t|"
 TITLE_LINES = 30
+MOST_KEYS = 2000  # of a JSON record that are taken for headings
 KEY_COLUMNS = {"image", "subject", "predicate", "object", "caption", "labelname", "labelname1", "labelname2"}
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
@@ -23,17 +29,29 @@ Value = str | int | float | None
 
 
 @dataclass(slots=True)
-class Row:
+class Record:
+    """A row whose cells may hold lists and records. A cell that it lacks is None."""
+
     file: InputFile
     number: int
+    cells: dict[str, Any]
+
+    def __getitem__(self, column: str) -> Any:
+        return self.cells.get(column)
+
+    def error(self, cause: str) -> SceneprobeError:
+        return self.file.error(cause, f"row {self.number}")
+
+
+@dataclass(slots=True)
+class Row(Record):
+    """A row whose cells are text. A cell that it lacks is empty."""
+
     cells: dict[str, str]
     decimal_mark: str = "."  # as the file's other numbers have it
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
-
-    def error(self, cause: str) -> SceneprobeError:
-        return self.file.error(cause, f"row {self.number}")
 
     def require(self, *columns: str) -> None:
         for column in columns:
@@ -83,6 +101,11 @@ class Header:
     columns: list[str]
     line: int = 0
     delimiter: str = ","
+    written: Sequence[str] = field(default=(), compare=False)  # the headings, before case and punctuation were dropped
+
+    @property
+    def headings(self) -> dict[str, str]:
+        return dict(zip(self.columns, self.written or self.columns, strict=True))
 
     def is_repeated_by(self, cells: Sequence[str]) -> bool:
         """Tables that were pasted together repeat their headings."""
@@ -102,30 +125,70 @@ def heading_pattern(column: str) -> str:
 
 def header_of(file: InputFile, expected: Set[str] = KEY_COLUMNS) -> Header:
     """The line that looks most like headings, which need not be the first, and the delimiter that makes it so."""
+    if is_columnar(file):
+        return _header(headings_in(file))
     if file.opening in ("{", "["):
-        return Header(_columns(tuple(sorted(keys_of(file.items[0]) if file.items else file.members)[:200])))
+        return _header(sorted(keys_of(file.items[0]) if file.items else file.members)[:MOST_KEYS])
     lines = [] if file.opening == "<" else re.split(r"\r\n?|\n", file.head())[:TITLE_LINES]
     headers = [
-        Header(_columns(tuple(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), ()))), at, delimiter)
+        _header(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), ()), at, delimiter)
         for at, line in enumerate(lines, 1)
         for delimiter in DELIMITERS
     ]
     return max(headers, key=lambda header: len(expected & set(header.columns)), default=Header([]))
 
 
+def _header(headings: Sequence[str], line: int = 0, delimiter: str = ",") -> Header:
+    return Header(_columns(tuple(headings)), line, delimiter, headings)
+
+
+def _is_csv(file: InputFile) -> bool:
+    return not is_columnar(file) and file.opening not in ("{", "[")
+
+
 def rows_of(file: InputFile, header: Header | None = None) -> Iterator[Row]:
-    """Rows that hold something, with their cells trimmed."""
-    rows = _json_rows(file) if file.opening in ("{", "[") else _csv_rows(file, header or header_of(file))
+    """Rows that hold something, with their cells trimmed. The items of a list are on lines of their own."""
+    if _is_csv(file):
+        rows = _csv_rows(file, header or header_of(file))
+    else:
+        rows = map(_as_text, _typed_records(file, dict[str, Value | bool | list[Value] | dict]))
     return (row for row in rows if any(row.cells.values()))
 
 
-def _json_rows(file: InputFile) -> Iterator[Row]:
-    shape = dict[str, Value | bool | list[Value] | dict]
-    records = (file.record(item, shape, f"row {number}") for number, item in enumerate(file.items, 1))
-    for number, record in enumerate(records if file.items else [file.whole(shape)], 1):
-        values = (value if isinstance(value, list) else [value] for value in record.values())
-        cells = ("\n".join(str(each) for each in value if each is not None).strip() for value in values)
-        yield Row(file, number, dict(zip(_columns(tuple(record)), cells, strict=True)))
+def records_of(file: InputFile, header: Header) -> Iterator[Record]:
+    """Rows that hold something, with their cells as JSON or Parquet has them."""
+    if _is_csv(file):
+        return rows_of(file, header)
+    return (record for record in _typed_records(file, dict[str, Any]) if record.cells)
+
+
+def nested(record: Record, column: str) -> Any:
+    """A cell's value. A CSV file holds a list or a record as text, in JSON or as Python prints it."""
+    value = record[column]
+    if not (isinstance(value, str) and value[:1] + value[-1:] in ("[]", "{}")):
+        return value
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return parse(value)
+    raise record.error(f'the list or record under "{column}" is not valid JSON: {value[:60]}')
+
+
+def _typed_records(file: InputFile, json_shape: Any) -> Iterator[Record]:
+    rows: Iterable[dict[str, Any]]
+    if is_columnar(file):
+        rows = records_in(file)
+    elif file.items:
+        rows = (file.record(item, json_shape, f"row {number}") for number, item in enumerate(file.items, 1))
+    else:
+        rows = [file.whole(json_shape)]
+    for number, row in enumerate(rows, 1):
+        yield Record(file, number, dict(zip(_columns(tuple(row)), row.values(), strict=True)))
+
+
+def _as_text(record: Record) -> Row:
+    values = (value if isinstance(value, list) else [value] for value in record.cells.values())
+    cells = ("\n".join(str(each) for each in value if each is not None).strip() for value in values)
+    return Row(record.file, record.number, dict(zip(record.cells, cells, strict=True)))
 
 
 def decimal_mark_of(file: InputFile) -> str:

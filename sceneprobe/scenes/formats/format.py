@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from sceneprobe.scenes.files.columnar import Picture
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats.shapes import Shape
 from sceneprobe.scenes.scene import Box, Entity, Scene, Source
@@ -22,6 +23,7 @@ class Draft(Scene, gc=False):
     captions: Sequence[str] = ()
     detection: bool = False  # its marks are all that one labeller found of some classes
     upright: bool = False  # its tool showed the photograph upright, whatever size it lists
+    has_open_layout: bool = False  # its format does not say for sure that a box is a corner and a size
     shapes: Sequence[tuple[Entity, Shape]] = ()  # what the entities' masks are made from, in the units of their boxes
 
 
@@ -44,6 +46,7 @@ class Part(msgspec.Struct, gc=False):
     folder: str = ""  # the tool's own name for its subset, which is also the folder of its image
     video: str = ""  # the video that it is a frame of, where its name does not tell that video from others
     segments: Segments | None = None
+    is_embedded: bool = False  # its annotation file holds its picture, which `Format.pictures` gives
 
     def load(self) -> Scene:
         return self.content if isinstance(self.content, Scene) else self.content()
@@ -64,6 +67,8 @@ class Format:
     suffixes: tuple[str, ...] = ()
     # From the folder of one of its files to the folder of the data set.
     home_of: Callable[[Path], Path] = lambda folder: folder
+    # The pictures that one of its files holds, each under the name by which its part finds it.
+    pictures: Callable[[InputFile], Iterable[Picture]] = lambda file: ()
     # The folder that is imported when the user names one of its lookups, such as data.yaml, in place of a folder.
     folder_described_by: Callable[[InputFile], Path] | None = None
 

@@ -2,8 +2,9 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import xxhash
@@ -15,28 +16,33 @@ from sceneprobe.storage import scratch_in
 from sceneprobe.workspace import Workspace
 
 
+def unpacked(albums: list[Path], workspace: Workspace) -> AbstractContextManager[Path]:
+    """A folder that holds the archives' photographs."""
+    return kept_in_workspace(_fingerprint(albums), partial(_extract, albums), workspace)
+
+
 @contextmanager
-def unpacked(albums: list[Path], workspace: Workspace) -> Iterator[Path]:
-    """A folder that holds the archives' photographs. A new one stays only if the block ends well."""
-    folder = workspace.folder / "images" / _fingerprint(albums)
+def kept_in_workspace(name: str, fill: Callable[[Path], None], workspace: Workspace) -> Iterator[Path]:
+    """The folder of photographs of that name, which `fill` writes if it is new. A failure removes a new one."""
+    folder = workspace.folder / "images" / name
     with ExitStack() as undo:
         for parent in reversed([parent for parent in folder.parents if not parent.exists()]):
             parent.mkdir(exist_ok=True)
             undo.callback(_remove_if_empty, parent)
         with scratch_in(folder.parent) as scratch:
             if not folder.exists():
-                _extract(albums, scratch / "album").rename(folder)
+                (scratch / "album").mkdir()
+                fill(scratch / "album")
+                (scratch / "album").rename(folder)
                 undo.callback(shutil.rmtree, folder, ignore_errors=True)
         yield folder
         undo.pop_all()
 
 
-def _extract(albums: list[Path], folder: Path) -> Path:
-    folder.mkdir()
+def _extract(albums: list[Path], folder: Path) -> None:
     for album in albums:
         # Kept apart, since two archives may use one name for different photographs.
         Archive(InputFile(album)).extract(is_image, folder / album.name if len(albums) > 1 else folder)
-    return folder
 
 
 def _fingerprint(albums: list[Path]) -> str:

@@ -16,8 +16,10 @@ from sceneprobe.scenes.formats.format import Part
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.sources.assembly import assemble
 from sceneprobe.scenes.sources.captioned import Captioned, with_captions
+from sceneprobe.scenes.sources.duplicates import without_contradictions
 from sceneprobe.scenes.sources.groups import Group, groups_of
 from sceneprobe.scenes.sources.inputs import open_input
+from sceneprobe.scenes.sources.layouts import settle_layouts
 from sceneprobe.scenes.sources.photos import located
 from sceneprobe.scenes.sources.subsets import checked_subset, chosen
 from sceneprobe.storage import checked_name
@@ -78,7 +80,8 @@ def _source(name: str, groups: list[Group], images: Path | None, subset: str | N
             group: list(group.format.read(group.files, share)) for group, share in zip(groups, shares, strict=True)
         }
     if empty := next((group for group in groups if group.files and not parts[group]), None):
-        raise empty.files[0].error("names no image.")
+        reasons = "".join(f" It {note}: {count:,}." for note, count in source.notes.items() if note.startswith("left"))
+        raise empty.files[0].error(f"names no image.{reasons}")
     _declare(source, shares)
     source.scenes = _scenes(source, parts, images, workspace)
     return source
@@ -112,6 +115,8 @@ def _scenes(
     with ExitStack() as stack:
         with without_collection():
             photos = stack.enter_context(located(parts, source, images, workspace))
+            settle_layouts(photos, source)
+        photos = without_contradictions(photos, source) if source.whole_images else photos
         kept = filter(None, map(assemble, chosen(photos, lists, source, workspace), repeat(source)))
         yield from with_captions(_within_images(kept) if source.class_names else kept, source)
 

@@ -159,6 +159,7 @@ def merge_into(scene: Scene, other: Scene) -> None:
         *(replace(a, subject=ids.get(a.subject or ""), object=ids.get(a.object or "")) for a in other.assertions),
     ]
     scene.labels = list(dict.fromkeys([*scene.labels, *other.labels]))
+    scene.complete = list(dict.fromkeys([*scene.complete, *other.complete]))
     scene.width, scene.height = scene.width or other.width, scene.height or other.height
 
 

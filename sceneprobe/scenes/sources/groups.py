@@ -12,10 +12,13 @@ import xxhash
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats import PHOTOGRAPHS
 from sceneprobe.scenes.formats.format import Format
+from sceneprobe.scenes.formats.pictures import CLASS_FOLDERS, PNG_MASKS
 from sceneprobe.scenes.photographs.folders import SPLIT, is_split_folder
 from sceneprobe.scenes.sources.inputs import SUFFIXES, Input, lookups_beside
 
 STANDARD_NAME = re.compile(r"scene_?graphs", re.IGNORECASE)
+# What tells apart the files of one table on the Hugging Face Hub: train-00000-of-00003-1f2e.parquet, or 0000.parquet.
+SHARD = re.compile(r"-?\d+-of-\d+.*|^0\d{3}$")
 # Folders that every project has, and that therefore name none.
 COMMONPLACE = re.compile(r"annotations?|labels?|images?|photos|data(set)?|export|json|xml|default", re.IGNORECASE)
 
@@ -35,14 +38,19 @@ def groups_of(inputs: list[Input]) -> list[Group]:
     groups = _annotation_groups(inputs)
     for group in groups:
         group.name = _default_name(group, groups)
-    for given in (given for given in inputs if given.has_photographs and not given.files):
+    # Masks are annotations too, so a folder of them is served by the photographs that are named along with it.
+    bare = sorted((given for given in inputs if given.listing), key=lambda given: given.layout is not PNG_MASKS)
+    for given in bare:
         path = absolute(given.path)
         # Photographs that are named along with the annotations beside them are those annotations' own.
-        served = [group for group in groups if group.files and _lies_beside(path, group)]
+        annotated = (group for group in groups if group.format not in (PHOTOGRAPHS, CLASS_FOLDERS))
+        served = [group for group in annotated if given.layout is not PNG_MASKS and _lies_beside(path, group)]
         for group in served:
             (group.image_folders if path.is_dir() else group.albums).append(path)
-        if not served:
-            groups.append(Group(PHOTOGRAPHS, path, [], [given], list(given.albums), name=_folder_name(path)))
+        if not served and given.listing:
+            is_bare = given.layout is PHOTOGRAPHS
+            files, albums = ([], given.albums) if is_bare else ([given.listing], given.listing.albums)
+            groups.append(Group(given.layout, path, [*files], [given], list(albums), name=_folder_name(path)))
     _tell_apart(groups)
     for group in groups:
         _add_lookups(group, inputs)
@@ -70,7 +78,7 @@ def _annotation_groups(inputs: list[Input]) -> list[Group]:
                 continue
             seen.add(path)
             folder = _lifted(_folder_of(file, given), format, top)
-            key = format.name, folder, "" if format.shares_folder else SPLIT.sub("", _stem(file.path))
+            key = format.name, folder, "" if format.shares_folder else SHARD.sub("", SPLIT.sub("", _stem(file.path)))
             group = groups.setdefault(key, Group(format, folder))
             group.files.append(file)
             if not any(given is other for other in group.inputs):
@@ -101,7 +109,7 @@ def _lifted(folder: Path, format: Format, top: Path) -> Path:
 
 
 def _add_lookups(group: Group, inputs: list[Input]) -> None:
-    offered = [(file, given) for given in inputs for file, format in given.lookups.items() if format is group.format]
+    offered = [(file, given) for given in inputs for file in given.lookups if group.format.is_lookup(file)]
     near = [
         file
         for file, given in offered
@@ -134,7 +142,7 @@ def _default_name(group: Group, groups: list[Group]) -> str:
         return _folder_name(group.folder)
     stem = _stem(group.files[0].path)
     if len(group.files) > 1:
-        stem = "" if group.format.shares_folder else SPLIT.sub("", stem)
+        stem = "" if group.format.shares_folder else SHARD.sub("", SPLIT.sub("", stem))
     return f"{_folder_name(group.folder)}-{STANDARD_NAME.sub('', stem).strip('_-.')}"
 
 

@@ -1,5 +1,6 @@
 """From the paths that a user gives to the annotation files in them, and the format of each."""
 
+import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -7,18 +8,24 @@ from pathlib import Path
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.files import limits
-from sceneprobe.scenes.files.archives import Archive, is_archive
+from sceneprobe.scenes.files.archives import Archive, is_archive, is_hidden
+from sceneprobe.scenes.files.columnar import is_columnar
 from sceneprobe.scenes.files.input_file import InputFile
+from sceneprobe.scenes.files.listing import Listing
+from sceneprobe.scenes.files.rows import header_of
 from sceneprobe.scenes.formats import FORMATS, PHOTOGRAPHS
 from sceneprobe.scenes.formats.format import Format
+from sceneprobe.scenes.formats.pictures import FORMATS as LAYOUTS
+from sceneprobe.scenes.formats.pictures.class_folders import doubt_about
+from sceneprobe.scenes.formats.pictures.png_masks import PNG_MASKS, pairs_in
 from sceneprobe.scenes.photographs.folders import is_image, is_split_folder, walk
 
-SUFFIXES = re.compile(r"(\.(jsonl?|ndjson|csv|tsv|xml|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
+SUFFIXES = re.compile(r"(\.(jsonl?|ndjson|csv|tsv|xml|parquet|arrow|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
 # Only the formats that list these endings are tried on them, since a data set may have a million such files.
 OWN_SUFFIXES = tuple({suffix for format in FORMATS.values() for suffix in format.suffixes})
 # Annotations that no format reads.
 UNREAD = re.compile(
-    r"\.(xlsx?|ods|parquet|arrow|feather|tfrecords?|records?|pbtxt|mat|np[yz]|pkl|pickle|h5|hdf5|geojson|odgt|sqlite3?|pts"
+    r"\.(xlsx?|ods|feather|tfrecords?|records?|pbtxt|mat|np[yz]|pkl|pickle|h5|hdf5|geojson|odgt|sqlite3?|pts"
     r"|manifest|anno?|gt|idl|vbb|rle|roi|shp|kml|gpkg)$",
     re.IGNORECASE,
 )
@@ -26,7 +33,6 @@ REMARKS = re.compile(
     r"(readme|licen[cs]e|notes?|credits|citation|copyright|requirements|sources?|about)\b", re.IGNORECASE
 )
 PREDICTIONS = re.compile(r"[/\\]runs[/\\](detect|segment|pose|obb|classify|train|val)$")  # as Ultralytics writes them
-MASKS = re.compile(r"[/\\](masks?|labels?|annotations?|gt|ground_?truth|segmentation\w*)[/\\]", re.IGNORECASE)
 # What a text that annotates images has: an image's file name, or a row of numbers.
 MARKS = re.compile(r"\.(jpe?g|png|bmp|webp|tiff?|heic)\b|(\d[\s,;]+-?[\d.]*){3}\d", re.IGNORECASE)
 LOOKUP_BYTES = 64 << 20
@@ -46,6 +52,9 @@ class Input:
     others: list[str] = field(default_factory=list)  # files that may be annotations, in no format that is read
     albums: list[Path] = field(default_factory=list)  # archives that hold photographs
     has_photographs: bool = False
+    packed: dict[Path, list[str]] = field(default_factory=dict)  # the paths of the photographs in each album
+    listing: Listing | None = None  # of its photographs, if it has no annotation file
+    layout: Format = PHOTOGRAPHS  # how the listing is read
     stems: set[str] = field(default_factory=set)  # of the photographs' names
     notes: Counter[str] = field(default_factory=Counter)
 
@@ -63,7 +72,9 @@ def open_input(path: Path, format: Format | None, workspace_folder: Path) -> Inp
             path = each.folder_described_by(named)
     given = Input(path)
     paths = list(walk(path, workspace_folder, lambda folder: not PREDICTIONS.search(folder))) if path.is_dir() else []
-    given.stems = {Path(path).stem for path in paths if is_image(path)}
+    start = len(str(path).rstrip(os.sep)) + 1
+    pictures = [each[start:].replace(os.sep, "/") for each in paths if is_image(each)]
+    given.stems = {each.rpartition("/")[2].rpartition(".")[0] for each in pictures}
     given.has_photographs = bool(given.stems)
     outer = [Path(path) for path in paths if is_annotation(path)] if path.is_dir() else [path]
     if named.path != path:  # Other files of its kind describe other trainings.
@@ -71,17 +82,14 @@ def open_input(path: Path, format: Format | None, workspace_folder: Path) -> Inp
         outer = list(dict.fromkeys(outer))
     files = [file for path in outer if path.is_file() for file in _unpacked(InputFile(path), given)]
     given.others += [path for path in paths if UNREAD.search(path)]
-    given.others += _masks(paths, len(str(path)))
     given.single = [file.path for file in files] == [path]
-    if format is not PHOTOGRAPHS or given.single:
+    if format and format in LAYOUTS:
+        given.lookups = {file: format for file in files if format.is_lookup(file)}
+    elif format is not PHOTOGRAPHS or given.single:
         _sort(files, given, format)
-        if given.others and given.has_photographs and not given.files:
-            raise SceneprobeError(
-                f"{given.others[0]}: may hold annotations, and is in no format that can be read.{ALONE}"
-            )
-        if given.lookups and given.has_photographs and not given.files:
-            raise next(iter(given.lookups)).error(f"lists names or sizes, but no annotations lie beside it.{ALONE}")
-    if not (given.files or given.lookups or given.has_photographs):
+    if given.has_photographs and not given.files:
+        _choose_layout(given, _listing(given, pictures), format)
+    if not (given.files or given.lookups or given.listing):
         raise SceneprobeError(f"{path}: holds no {'' if format is PHOTOGRAPHS else 'annotations and no '}photographs.")
     return given
 
@@ -91,11 +99,35 @@ def files_in(path: Path) -> list[InputFile]:
     return _unpacked(InputFile(path), Input(path))
 
 
-def _masks(paths: list[str], start: int) -> list[str]:
-    """Pictures in a folder such as `masks/` that are named like the photographs elsewhere."""
-    masks = {path for path in paths if is_image(path) and MASKS.search(path, start)}
-    stems = {Path(path).stem for path in paths if is_image(path) and path not in masks} if masks else ()
-    return sorted(path for path in masks if Path(path).stem.removesuffix("_mask") in stems)
+def _listing(given: Input, pictures: list[str]) -> Listing:
+    """Archives that lie among loose photographs are passed over: mostly the photographs were unpacked from them."""
+    if pictures:
+        return Listing(given.path, pictures=pictures)
+    several = len(given.packed) > 1
+    packed = [f"{album.name}/{name}" if several else name for album, names in given.packed.items() for name in names]
+    return Listing(given.path, pictures=packed, albums=list(given.packed))
+
+
+def _choose_layout(given: Input, listing: Listing, wanted: Format | None) -> None:
+    """For photographs with no annotation file, which may still be sorted into classes or come with masks."""
+    given.listing = listing
+    if wanted is PHOTOGRAPHS:
+        return
+    if given.others and wanted not in LAYOUTS:
+        raise SceneprobeError(f"{given.others[0]}: may hold annotations, and is in no format that can be read.{ALONE}")
+    found = (layout for layout in LAYOUTS if layout is wanted or (not wanted and layout.recognises(listing)))
+    given.layout = next(found, PHOTOGRAPHS)
+    if given.layout is PNG_MASKS:
+        given.has_photographs = any(is_image(pair.photograph) for pair in pairs_in(listing))
+    if given.layout is not PHOTOGRAPHS:
+        return
+    doubt = doubt_about(listing)
+    if given.lookups:
+        advice = " If their folders are the classes, add --format class-folders." if doubt else ""
+        raise next(iter(given.lookups)).error(f"lists names or sizes, but no annotations lie beside it.{ALONE}{advice}")
+    if doubt:
+        reason = f"photographs have no label: their folders may be no classes, since {doubt}"
+        given.notes[f"{reason}. If they are classes, add --format class-folders"] = len(listing.pictures)
 
 
 def lookups_beside(file: InputFile, format: Format) -> list[InputFile]:
@@ -124,6 +156,7 @@ def _unpacked(file: InputFile, given: Input, outer: Archive | None = None, depth
     if not outer and any(map(is_image, archive.names)):
         given.albums.append(file.path)
         given.has_photographs = True
+        given.packed[file.path] = [str(name) for name in archive.names if is_image(name) and not is_hidden(name)]
         given.stems |= {name.stem for name in archive.names if is_image(name)}
     files = [inner for member in members for inner in _unpacked(member, given, archive, depth + 1)]
     if outer:
@@ -148,7 +181,7 @@ def _sort(files: list[InputFile], given: Input, wanted: Format | None) -> None:
             and not any(each.recognises(file) and file.opening for each in formats)
         ):
             continue
-        elif format := next((format for format in formats if format.is_lookup(file)), None):
+        elif format := next((format for format in (allowed if is_apart else formats) if format.is_lookup(file)), None):
             given.lookups[file] = format
         elif format := next((format for format in formats if format.recognises(file)), None):
             given.files[file] = format
@@ -208,6 +241,12 @@ def _unrecognised(file: InputFile, wanted: Format | None, given: Input) -> Scene
     actual = next((format.name for format in FORMATS.values() if format.recognises(file)), None)
     if wanted and actual:
         return file.error(f"its format is {actual}, not {wanted.name}.")
+    header = header_of(file)
+    if is_columnar(file) or ("image" in header.columns and not wanted):
+        return file.error(
+            f"not in any known format. Its columns are: {', '.join(header.written)[:200]}. Beside the image, a table "
+            f'needs "label", "objects", "caption", or "question" and "answer".{ALONE if given.has_photographs else ""}'
+        )
     start = " ".join(file.head().split())[:80]
     known = f"the format {wanted.name}" if wanted else f"any known format ({', '.join(list(FORMATS)[:-1])})"
     advice = ALONE if given.has_photographs else ""

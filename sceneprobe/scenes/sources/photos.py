@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
+from sceneprobe.scenes.files.listing import Listing
 from sceneprobe.scenes.formats import PHOTOGRAPHS
 from sceneprobe.scenes.formats.format import UNLABELLED, Part, Segments
 from sceneprobe.scenes.photographs.albums import unpacked
@@ -24,12 +25,14 @@ from sceneprobe.scenes.photographs.folders import (
     SUFFIX,
     ImageFolder,
     folded,
+    is_image,
     is_split_folder,
     split_of,
     steps_of,
 )
 from sceneprobe.scenes.photographs.videos import video_of
 from sceneprobe.scenes.scene import Scene, Source
+from sceneprobe.scenes.sources.embedded import files_to_unpack, unpacked_pictures
 from sceneprobe.scenes.sources.groups import Group
 from sceneprobe.workspace import Workspace
 
@@ -86,6 +89,8 @@ class Photos:
                 # train/labels/1.txt is never about valid/images/1.jpg.
                 paths = [path for path in paths if _subset_in(path.split("/")[:-1]) in ("", in_folder)]
             files = [f"{folder.folder}{os.sep}{path}" for path in paths]
+            if is_image(part.file.path.name):  # A mask has the name of its photograph.
+                files = [file for file in files if Path(file) != part.file.path.resolve()]
             if not all(_same_content(files[0], other) for other in files[1:]):
                 self._notes["skipped image files where several different ones fit one name"] += 1
                 return None
@@ -136,6 +141,8 @@ def _subset_in(folders: Sequence[str]) -> str:
 @lru_cache(maxsize=16)
 def _subsets_of(file: InputFile, home: Path, is_of_one_image: bool) -> tuple[str, str]:
     """By the annotation file's folders within its data set, and by those or else by its name."""
+    if isinstance(file, Listing):
+        return "", ""
     folders = file.path.parts[-4:-1]
     within = folders[folders.index(home.name) :] if home.name in folders else folders
     named = "" if is_of_one_image or file.path.suffix == ".txt" else split_of(file.path.name)
@@ -164,11 +171,15 @@ def located(
         for part in own:
             part.subset = part.subset or _subsets_of(part.file, group.folder, bool(part.namesake))[1]
     _tell_videos_apart([part for own in parts.values() for part in own])
+    is_within_chosen = chosen is not None
     with ExitStack() as stack:
         for group, own in parts.items():
             albums = [] if chosen else [images] if images else group.albums
             folders = [listing(stack.enter_context(unpacked(albums, workspace)))] if albums else []
             folders += [listing(chosen)] if chosen else [] if images else _folders_beside(group, own, workspace.folder)
+            if holders := files_to_unpack(own, folders):
+                folders.insert(0, listing(stack.enter_context(unpacked_pictures(holders, group.format, workspace))))
+                is_within_chosen = False
             searched = [folder for folder in folders if folder.paths]
             own = list(_bare_photographs(folders)) if group.format is PHOTOGRAPHS else own
             for part in own:
@@ -182,7 +193,7 @@ def located(
         if images and photos.by_name and not any(photo.file for photo in photos.by_name.values()):
             example = next(iter(photos.by_name.values())).name
             raise SceneprobeError(f'{images} holds none of the images of "{source.name}", such as {example!r}.')
-        source.images = chosen or _root(photos, roots)
+        source.images = chosen if is_within_chosen else _root(photos, roots)
         yield photos.by_name.values()
 
 
@@ -231,7 +242,7 @@ def _folders_beside(group: Group, parts: list[Part], workspace_folder: Path) -> 
     whole = any(given.path.is_dir() for given in group.inputs)
     folders = [ImageFolder(folder.resolve()) for folder in group.image_folders]
     folders.append(ImageFolder(home.resolve(), None if whole else named, workspace_folder))
-    if home.name.lower().startswith(("annotation", "label", "json", "xml")):
+    if home.name.lower().startswith(("annotation", "label", "mask", "json", "xml")):
         folders.append(ImageFolder(home.parent.resolve(), named))
     elif home.parent.name.lower() == "labels":
         folders.append(ImageFolder((home.parent.parent / "images" / home.name).resolve()))

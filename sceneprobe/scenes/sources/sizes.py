@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 from PIL import Image
 
 from sceneprobe.scenes.formats.detection.boxes import is_inside
@@ -54,7 +55,7 @@ def fit_to_file(scene: Scene, draft: Draft | None, frame: Frame, notes: Counter[
             entity.box = entity.box and frame.turned(entity.box)
             if entity.mask and frame.orientation:
                 pixels = mask_pixels(entity.mask, frame.stored)
-                entity.mask = mask_from_array(pixels.transpose(UPRIGHT[frame.orientation]))
+                entity.mask = mask_from_array(np.asarray(pixels.transpose(UPRIGHT[frame.orientation])))
     elif (
         is_detection
         and not _same_shape(listed, frame.upright)

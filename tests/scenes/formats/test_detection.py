@@ -90,7 +90,7 @@ def test_every_tool_gives_the_same_dog(tmp_path, kind):
         (NAMES | {"labels/1.txt": YOLO_BOX, "classes.txt": "dog\ncat"}, "names other classes"),
         (NAMES, "no annotations lie beside it"),
         ({"kitti/1.txt": "Car 0 0 -1.5 10 20 40 60"}, "not in any known format"),
-        ({"masks/1.png": b"\0"}, "no format that can be read"),
+        ({"masks/1.png": b"\0"}, "nothing names its classes"),
         ({"list.txt": "1.jpg 10,20,40,60,0"}, "not in any known format"),
         ({"output.manifest": "{}"}, "no format that can be read"),
         ({"a.csv": "image,class,xmin,ymin,xmax\n1,dog,1,2,3"}, 'row 1: no "ymax" column'),

@@ -11,7 +11,6 @@ from sceneprobe.scenes.formats.shapes import Shape, no_shape
 from sceneprobe.scenes.scene import Box, Entity, Source
 
 LARGEST_SHARE = 1.05  # tools let a box overshoot a little
-MOST_OUTSIDE = 0.1  # of the boxes, under the layout that the file claims
 LEAST_FOR_PERCENT = 20  # boxes
 SAME_MARK = 0.5  # the `overlap` of two people's boxes of one thing
 OTHER_LAYOUTS: dict[str, Callable[[float, float, float, float], Box]] = {
@@ -66,7 +65,7 @@ def overlap(one: Entity, other: Entity) -> float:
 def settle_units(drafts: Sequence[Draft], file: InputFile, source: Source, may_differ: bool = False) -> None:
     """Tells pixels from shares of the image, by all of a file's boxes.
 
-    With `may_differ`, boxes that don't fit their images as x, y, width and height are tried in the other layouts.
+    With `may_differ`, boxes that don't fit their images as x, y, width and height are later tried in other layouts.
     """
     boxes = [entity.box for draft in drafts for entity in draft.entities if entity.box]
     if not boxes:
@@ -78,8 +77,17 @@ def settle_units(drafts: Sequence[Draft], file: InputFile, source: Source, may_d
         draft.relative = True
     if 50 < largest <= 100 and _are_percentages(boxes, drafts):
         raise file.error("no box reaches beyond 100, so they seem to be percentages. Give them in pixels or shares.")
-    if may_differ:
-        _settle_layout([draft for draft in drafts if draft.relative == relative], relative, source)
+    for draft in drafts if may_differ else ():
+        draft.has_open_layout = draft.relative == relative
+
+
+def are_corners(marks: Sequence[tuple[Sequence[float] | None, object]], source: Source) -> bool:
+    """Whether the area that is given with each box shows that its four numbers are two corners."""
+    sized = [(box, area) for box, area in marks if box and isinstance(area, int | float)]
+    as_corners = all(c > a and d > b and abs((c - a) * (d - b) - area) <= 1 for (a, b, c, d), area in sized)
+    if corners := as_corners and sum(abs(c * d - area) > 1 for (_, _, c, d), area in sized) > 1:
+        source.notes["read boxes as two corners, as their areas show"] += len(marks)
+    return corners
 
 
 def _has_shares(draft: Draft) -> bool:
@@ -100,24 +108,6 @@ def refuse_predictions(scores: Sequence[object], file: InputFile) -> None:
 def _are_percentages(boxes: list[Box], drafts: Sequence[Draft]) -> bool:
     are_large = all(min(draft.width or 200, draft.height or 200) >= 200 for draft in drafts)
     return are_large and len(set(boxes)) >= LEAST_FOR_PERCENT and all(x + w < 101 > y + h for x, y, w, h in boxes)
-
-
-def _settle_layout(drafts: Sequence[Draft], relative: bool, source: Source) -> None:
-    sized = [
-        (entity.box, (1, 1) if relative else (draft.width, draft.height))
-        for draft in drafts
-        if relative or (draft.width and draft.height)
-        for entity in draft.entities
-        if entity.box
-    ]
-    if sum(not is_inside(*each) for each in sized) <= MOST_OUTSIDE * len(sized):
-        return
-    fitting = [name for name, read in OTHER_LAYOUTS.items() if all(is_inside(read(*box), size) for box, size in sized)]
-    # One box that overshoots proves no layout.
-    if len(fitting) == 1 and len(sized) > 2:
-        source.notes[f"read boxes as {fitting[0]}, since only then do they fit their images"] += len(sized)
-        for entity in (entity for draft in drafts for entity in draft.entities):
-            entity.box = entity.box and OTHER_LAYOUTS[fitting[0]](*entity.box)
 
 
 def is_inside(box: Box, size: Sequence[float | None]) -> bool:

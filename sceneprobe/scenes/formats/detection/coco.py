@@ -14,7 +14,7 @@ from msgspec import Raw
 from sceneprobe.scenes.files.input_file import InputFile, keys_of, opens_with, peek
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
-from sceneprobe.scenes.formats.detection.boxes import box_around, refuse_predictions, rotated, settle_units
+from sceneprobe.scenes.formats.detection.boxes import are_corners, box_around, refuse_predictions, rotated, settle_units
 from sceneprobe.scenes.formats.format import UNLABELLED, Draft, Format, Id, Part, box_between, side
 from sceneprobe.scenes.formats.shapes import RunLengths, Shape, coco_mask
 from sceneprobe.scenes.masks import mask_bounds, mask_from_rle
@@ -174,7 +174,8 @@ class CocoFile:
     def drafts(self) -> list[Draft]:
         names, notes = self._names, self._source.notes
         custom = CustomAttributes(((names[str(e.category_id)], e.attributes) for e in self._all), self._source)
-        stuff, masks_are_single, has_corners = self._stuff(), self._masks_are_single(), self._has_corners()
+        stuff, masks_are_single = self._stuff(), self._masks_are_single()
+        has_corners = are_corners([(each.bbox, each.area) for each in self._all], self._source)
         lists_every_task, drafts = self._is_label_studio or self.is_cvat, []
         for id, image in self._images.items():
             if lists_every_task and id not in self._marks:
@@ -224,14 +225,6 @@ class CocoFile:
                 masks
             )
         return single
-
-    def _has_corners(self) -> bool:
-        """Whether the areas show that a bbox is two corners."""
-        sized = [(each.bbox, each.area) for each in self._all if each.bbox and isinstance(each.area, int | float)]
-        as_corners = all(c > a and d > b and abs((c - a) * (d - b) - area) <= 1 for (a, b, c, d), area in sized)
-        if corners := as_corners and sum(abs(c * d - area) > 1 for (_, _, c, d), area in sized) > 1:
-            self._source.notes["read boxes as two corners, as their areas show"] += len(self._all)
-        return corners
 
 
 def _box(annotation: CocoAnnotation, has_corners: bool) -> Box | None:

@@ -7,11 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
+from sceneprobe.scenes.files.columnar import Picture, picture_name
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
@@ -19,7 +22,7 @@ from sceneprobe.scenes.formats.detection.boxes import Mark, add_marks, box_aroun
 from sceneprobe.scenes.formats.format import Draft, Format, Id, Part, side
 from sceneprobe.scenes.formats.shapes import Shape, ellipse_shape, no_shape, outline_shape
 from sceneprobe.scenes.masks import Size, mask_from_array
-from sceneprobe.scenes.photographs.folders import steps_of
+from sceneprobe.scenes.photographs.folders import is_split_folder, steps_of
 from sceneprobe.scenes.photographs.frames import open_image
 from sceneprobe.scenes.scene import Box, Source
 
@@ -71,17 +74,36 @@ def _mask(png: str, corner: tuple[int, int], size: Size) -> str | None:
 class LabelmeImage(msgspec.Struct, gc=False, rename="camel"):
     shapes: list[LabelmeShape]
     image_path: str | None = None
+    image_data: str | None = None
     image_width: Coordinate | None = None
     image_height: Coordinate | None = None
     flags: dict[str, Any] | None = None
 
 
 def recognises(file: InputFile) -> bool:
-    return "shapes" in file.members and not file.members.keys().isdisjoint(("imagePath", "imageWidth", "imageData"))
+    found = "shapes" in file.members and not file.members.keys().isdisjoint(("imagePath", "imageWidth", "imageData"))
+    if found:
+        file.forget_json()  # Each of thousands of files may hold a photograph.
+    return found
+
+
+def pictures(file: InputFile) -> Iterator[Picture]:
+    """The photograph in `imageData`, named like the file. Subsets may repeat a name, so each has a folder."""
+    try:
+        content = b64decode(file.whole(LabelmeImage).image_data or "")
+    except ValueError:
+        raise file.error("it is cut short, or is not base64.", "imageData") from None
+    folder = next((name for name in reversed(file.path.parts[-3:-1]) if is_split_folder(name)), ".")
+    yield f"{folder}/{file.path.stem}{Path(picture_name(content)).suffix}", content
+
+
+def _without_picture(image: LabelmeImage) -> LabelmeImage:
+    """Keeps of `imageData` only whether there is any."""
+    return replace(image, image_data=image.image_data and image.image_data[:1])
 
 
 def read(files: list[InputFile], source: Source) -> Iterator[Part]:
-    images: list[LabelmeImage] = [file.whole(LabelmeImage) for file in files]
+    images: list[LabelmeImage] = [_without_picture(file.whole(LabelmeImage)) for file in files]
     _group_numbered_instances(images, source)
     areas = [shape for image in images for shape in image.shapes if shape.box]
     refuse_predictions([shape.score for shape in areas], files[0])
@@ -90,8 +112,8 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     source.declare_classes(sorted(classes))
     drafts = [_draft(image, file, classes, custom, source) for image, file in zip(images, files, strict=True)]
     settle_units(drafts, files[0], source)
-    for draft, file in zip(drafts, files, strict=True):
-        yield Part(draft.name, file, draft, namesake=file.path.stem)
+    for draft, image, file in zip(drafts, images, files, strict=True):
+        yield Part(draft.name, file, draft, namesake=file.path.stem, is_embedded=bool(image.image_data))
 
 
 def _group_numbered_instances(images: list[LabelmeImage], source: Source) -> None:
@@ -133,4 +155,4 @@ def _draft(image: LabelmeImage, file: InputFile, classes: set[str], custom: Cust
     return draft
 
 
-LABELME = Format("labelme", recognises, read, shares_folder=True)
+LABELME = Format("labelme", recognises, read, shares_folder=True, pictures=pictures)

@@ -48,7 +48,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
             if (image := images.get(str(each.image_id))) is None:
                 source.notes["skipped annotations of an image that is not listed"] += 1
                 continue
-            entities = []
+            entities: list[Entity] = []
             for segment in each.segments_info:
                 if (category := str(segment.category_id)) not in categories:
                     raise file.error(f"category {category} is not listed.", f"annotations[{number}]")

@@ -1,7 +1,7 @@
 """VQA v2 and Visual7W: questions with people's answers, of which those that state one phrase are kept."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import combinations
 from typing import NamedTuple
@@ -52,6 +52,7 @@ class Answered(NamedTuple):
     replies: Sequence[str]
     title: str
     file: InputFile
+    subset: str = ""
 
 
 class Agreed(NamedTuple):
@@ -99,12 +100,18 @@ def _vqa_answers(file: InputFile, questions: dict[str, str]) -> Iterator[Answere
 
 
 def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+    return answered_parts(answered_questions(files), files[0], source)
+
+
+def answered_parts(questions: Iterable[Answered], file: InputFile, source: Source) -> Iterator[Part]:
+    """A part for each image of which an answer states a phrase. The notes count what was used and what was not."""
+    earlier = source.notes.copy()
     source.may_be_exhaustive, source.marking = False, "answers say only what somebody asked"
     lexicon = shipped_lexicon()
     understand = cache(partial(understood, lexicon=lexicon))
-    images: dict[tuple[str, str], list[Agreed]] = defaultdict(list)
-    homes: dict[tuple[str, str], InputFile] = {}
-    for each in answered_questions(files):
+    images: dict[tuple[str, str, str], list[Agreed]] = defaultdict(list)
+    homes: dict[tuple[str, str, str], InputFile] = {}
+    for each in questions:
         if not (question := understand(each.question)):
             source.notes["skipped questions whose whole meaning no phrase keeps"] += 1
             continue
@@ -117,14 +124,19 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
         elif reading is None:
             source.notes["skipped answers that state no single phrase"] += 1
         else:
-            images[each.title, each.image].append(Agreed(reading, people / len(each.replies), each.question))
-            homes.setdefault((each.title, each.image), each.file)
+            key = each.title, each.subset, each.image
+            images[key].append(Agreed(reading, people / len(each.replies), each.question))
+            homes.setdefault(key, each.file)
+    used, skipped = sum(map(len, images.values())), source.notes - earlier
     if not images:
-        raise files[0].error("no answer in it can be stored as a phrase.")
-    for (title, image), agreed in images.items():
+        reasons = "".join(f" It {note}: {count:,}." for note, count in skipped.items())
+        raise file.error(f"no answer in it can be stored as a phrase.{reasons}")
+    source.notes[f"questions were used, of {used + skipped.total():,}"] += used
+    for (title, subset, image), agreed in images.items():
         # As COCO 2017 names the same photographs. Visual7W's are Visual Genome's.
         name = image.zfill(12) if title == VQA_TITLE and image.isdigit() else image
-        yield Part(name, homes[title, image], partial(_scene, name, agreed, title, source), by_number=True)
+        scene = partial(_scene, name, agreed, title, source)
+        yield Part(name, homes[title, subset, image], scene, by_number=name.isdigit(), subset=subset)
 
 
 def _most_agreed(votes: Counter[Reading | None], lexicon: Lexicon) -> tuple[Reading | None, int]:

@@ -1,0 +1,177 @@
+"""Lists that say which class a number or a color stands for, for tables that give classes by number and for masks."""
+
+import csv
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.scenes.files.input_file import InputFile
+from sceneprobe.scenes.files.rows import header_of, rows_of
+from sceneprobe.scenes.formats.detection.yolo_settings import NAMES_BYTES, class_list, is_settings, is_yaml
+from sceneprobe.scenes.photographs.folders import is_image, is_split_folder
+
+Color = tuple[int, int, int]
+Key = int | Color
+
+FILE_NAME = re.compile(
+    r"_?((class(es)?|labels?)[_-]?(names?|list|map|dict|colou?rs?)?|id2label|label2id|names|palette|colou?r_?map)"
+    r"(_\w+)?\.(txt|json|csv|tsv|names)",
+    re.IGNORECASE,
+)
+NAME_COLUMNS = ("name", "classname", "classnames", "labelname", "class", "label", "category")
+NUMBER_COLUMNS = ("pixelvalue", "value", "id", "index", "classid", "number")
+COLOR_COLUMNS = (("r", "g", "b"), ("red", "green", "blue"), ("color",), ("colour",), ("rgb",), ("hex",))
+_KEY = r"(?P<key>\(?\d{1,3}[ ,\t]+\d{1,3}[ ,\t]+\d{1,3}\)?|#[0-9a-fA-F]{6}|\d+)"
+_NAME = r"(?P<name>[^\d\s:,=].*?)"
+# `1 cat` and `128 0 0 cat`, or `cat,1` and CVAT's `cat:128,0,0::`.
+LINE_FORMS = (re.compile(rf"{_KEY}[\s:,;=]+{_NAME}"), re.compile(rf"{_NAME}\s*[\s:,;=]\s*{_KEY}(:.*)?"))
+
+
+class ClassKeys(NamedTuple):
+    file: InputFile
+    names: dict[Key, str]
+    is_bare: bool = False  # it gives only names, which are numbered here from 0 but may be meant from 1
+
+    def from_one(self) -> "ClassKeys":
+        return ClassKeys(self.file, dict(enumerate(self.names.values(), 1)))
+
+
+def is_class_list(file: InputFile) -> bool:
+    with suppress(SceneprobeError):
+        return bool(FILE_NAME.fullmatch(file.path.name) or is_yaml(file)) and _keys_in(file) is not None
+    return False
+
+
+def class_keys(files: Iterable[InputFile], beside: Path) -> ClassKeys | None:
+    """From the lists among `files`, or else from those in the folder `beside` and the data set's folder above it."""
+    lists = [file for file in files if is_class_list(file)] or _lists_near(beside)
+    found = [keys for keys in map(_keys_in, lists) if keys]
+    if not found:
+        return None
+    first, *others = sorted(found, key=lambda each: each.is_bare)
+    for other in others:
+        names, ours = (set(each.names.values()) for each in (other, first))
+        is_same_kind = other.is_bare == first.is_bare and not other.names.keys().isdisjoint(first.names)
+        if other.names != first.names if is_same_kind else not names <= ours:
+            raise other.file.error(f"names other classes than {first.file.path}. Remove one of them.")
+        if not other.is_bare:  # One list may give the numbers, and another the colors.
+            first = first._replace(names=other.names | first.names)
+    return first
+
+
+def names_of_numbers(labels: Collection[str], files: list[InputFile], table: InputFile) -> dict[str, str]:
+    """The class of each label, if a table gives all of its classes by number and a list names them."""
+    keys = class_keys(files, table.path.parent) if labels and all(map(str.isdecimal, labels)) else None
+    if not keys:
+        return {}
+    numbers = set(map(int, labels))
+    if keys.is_bare and 0 not in numbers:
+        if len(keys.names) not in numbers:
+            raise keys.file.error(
+                'its classes could be numbered from 0 or from 1. Start each line with a number: "1 cat".'
+            )
+        keys = keys.from_one()
+    if unknown := sorted(numbers - keys.names.keys()):
+        raise table.error(f"class {unknown[0]} is not among the {len(keys.names)} in {keys.file.path.name}.")
+    return {label: keys.names[int(label)] for label in labels}
+
+
+def _lists_near(folder: Path) -> list[InputFile]:
+    for place in (folder.absolute(), *folder.absolute().parents[:2]):
+        files = [InputFile(path) for path in sorted(place.glob("[!.]*")) if not is_image(path) and path.is_file()]
+        cards = [file for file in files if file.path.name == "README.md" and _keys_in(file)]
+        if found := [file for file in files if is_class_list(file)] or cards:
+            return found
+        # Further up, a list of classes may be that of another data set.
+        if not (is_split_folder(place.name) or re.fullmatch(r"(?i)data|masks?|labels?|annotations?", place.name)):
+            break
+    return []
+
+
+def _keys_in(file: InputFile) -> ClassKeys | None:
+    """None if the file is no list of classes, as a table of images that is called labels.csv is not."""
+    if not file.opening or len(file.content()) > NAMES_BYTES:
+        return None
+    if is_yaml(file):
+        listed = class_list([file]) if is_settings(file) else None
+        return ClassKeys(file, dict(listed.names.items())) if listed else None
+    if file.path.suffix == ".md":
+        return _in_card(file)
+    entries = _in_json(file.whole(Any)) if file.opening in "{[" else _in_table(file) or list(_in_lines(file))
+    if not entries or any(is_image(name) or not isinstance(name, str) or not name for _, name in entries):
+        return None
+    if all(key is None for key, _ in entries):
+        is_table = any(re.search(r"[,;\t]", name) for _, name in entries) and file.path.suffix in (".csv", ".tsv")
+        return None if is_table else ClassKeys(file, {n: name for n, (_, name) in enumerate(entries)}, True)
+    keys = [_key(key) for key, _ in entries]
+    names = {key: name for key, (_, name) in zip(keys, entries, strict=True) if key is not None}
+    return ClassKeys(file, names) if None not in keys and len(names) == len(set(map(str, entries))) else None
+
+
+def _key(written: object) -> Key | None:
+    text = str(written).strip()
+    if re.fullmatch(r"#[0-9a-fA-F]{6}", text):
+        red, green, blue = bytes.fromhex(text[1:])
+        return red, green, blue
+    numbers = [int(each) for each in re.findall(r"\d{1,9}", text)] if re.fullmatch(r"[\d\s,;()\[\]]+", text) else []
+    return (numbers[0], numbers[1], numbers[2]) if len(numbers) == 3 else numbers[0] if len(numbers) == 1 else None
+
+
+def _in_json(content: Any) -> list[tuple[Any, Any]]:
+    """A list of names, a map between names and keys in either direction, or a list of records with both."""
+    if isinstance(content, dict):
+        if inner := content.get("id2label") or content.get("classes"):
+            return _in_json(inner)
+        return [(a, b) if _key(a) is not None else (str(b), a) for a, b in content.items()]
+    if all(isinstance(each, str) for each in content):
+        return [(None, name) for name in content]
+    records = [each for each in content if isinstance(each, dict) and "name" in each]
+    return [(str(each[key]), each["name"]) for each in records for key in ("id", "color") if key in each]
+
+
+def _in_table(file: InputFile) -> list[tuple[Any, Any]]:
+    header = header_of(file, {*NAME_COLUMNS, *NUMBER_COLUMNS, "r", "g", "b"})
+    name = next((column for column in NAME_COLUMNS if column in header.columns), None)
+    if not name or len(header.columns) < 2:
+        return []
+    colors = next((columns for columns in COLOR_COLUMNS if set(columns) <= set(header.columns)), ())
+    # `id,label` in labels.csv gives each image a class.
+    numbered = not file.path.stem.lower().startswith("label") or colors or "map" in file.path.stem.lower()
+    number = [column for column in NUMBER_COLUMNS if column in header.columns and numbered][:1]
+    if "image" in header.columns or not (colors or number):
+        return [(None, "")]
+    rows = rows_of(file, header)
+    return [(" ".join(row[each] for each in key), row[name]) for row in rows for key in (number, colors) if key]
+
+
+def _in_lines(file: InputFile) -> Iterator[tuple[Any, Any]]:
+    lines = [line.strip() for line in file.text().strip().splitlines() if not re.match(r"#(?![0-9a-fA-F]{6}\b)", line)]
+    for form in LINE_FORMS:
+        if all(matches := [form.fullmatch(line) for line in lines if line]):
+            yield from ((match["key"], next(csv.reader([match["name"]]))[0]) for match in matches if match)
+            return
+    yield from ((None, line) for line in lines)
+
+
+def _in_card(file: InputFile) -> ClassKeys | None:
+    """The one `class_label` in the YAML at the top of a Hugging Face data set's README.md."""
+
+    def labels(node: Any) -> Iterator[Any]:
+        if isinstance(node, dict) and isinstance(node.get("class_label"), dict):
+            yield node["class_label"].get("names")
+        for inner in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+            yield from labels(inner)
+
+    with suppress(yaml.YAMLError, RecursionError, SceneprobeError):
+        top = re.match(r"---\s(.*?)\n---", file.text(), re.DOTALL)
+        # With anchors, a few lines could stand for a tree too large to walk.
+        found = list(labels(yaml.load(top[1], yaml.BaseLoader))) if top and not re.search(r"\s\*\w", top[1]) else []
+        if found and all(each == found[0] for each in found) and isinstance(names := found[0], dict | list):
+            pairs = names.items() if isinstance(names, dict) else enumerate(names)
+            return ClassKeys(file, {int(number): str(name) for number, name in pairs if str(number).isdecimal()})
+    return None

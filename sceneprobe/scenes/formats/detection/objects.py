@@ -1,0 +1,107 @@
+"""Hugging Face's layout for detection: a row for each image, whose `objects` have boxes and classes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from sceneprobe.scenes.files.columnar import is_columnar
+from sceneprobe.scenes.files.input_file import InputFile
+from sceneprobe.scenes.files.limits import Coordinate
+from sceneprobe.scenes.files.rows import Record, header_of, nested, records_of
+from sceneprobe.scenes.formats.class_lists import is_class_list, names_of_numbers
+from sceneprobe.scenes.formats.detection.boxes import are_corners, refuse_predictions, settle_units
+from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, side
+from sceneprobe.scenes.formats.shapes import outline_shape
+from sceneprobe.scenes.photographs.folders import split_of
+from sceneprobe.scenes.scene import Entity, Source
+
+BOX_KEYS = ("bbox", "bboxes", "boxes", "box")
+CLASS_KEYS = ("category_name", "name", "category", "categories", "label", "labels", "class", "category_id")
+
+
+class Thing(msgspec.Struct, gc=False):
+    bbox: tuple[Coordinate, Coordinate, Coordinate, Coordinate]
+    category: str | int
+    area: float | None = None
+    iscrowd: bool | int | None = None
+    score: float | None = None
+    segmentation: Any = None
+
+
+def recognises(file: InputFile) -> bool:
+    # Visual Genome's rows have `objects` too.
+    may_be = is_columnar(file) or ("box" in (head := file.head()) and "object_id" not in head)
+    return may_be and {"image", "objects"} <= set(header_of(file, {"image", "objects"}).columns)
+
+
+def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+    lookups = list(filter(is_class_list, files))
+    parts = [part for file in files if file not in lookups for part in _parts(file, source)]
+    entities = [entity for part in parts for entity in part.load().entities]
+    names = names_of_numbers({entity.name for entity in entities}, lookups, files[0])
+    for entity in entities:
+        entity.name = names.get(entity.name, entity.name)
+    source.declare_classes(sorted({entity.name for entity in entities}))
+    yield from parts
+
+
+def _parts(file: InputFile, source: Source) -> list[Part]:
+    parts, drafts, marks = [], [], list[tuple[Entity, Thing]]()
+    for record in records_of(file, header_of(file, {"image", "objects"})):
+        if (things := _things(record)) is None:
+            source.notes["left out images that have no label"] += 1
+            continue
+        if not (image := str(record["image"] or "").strip()):
+            raise record.error("no image. Name it in every row.")
+        draft = Draft(image, [], [], _side(record, "width"), _side(record, "height"), detection=True)
+        for number, thing in enumerate(things):
+            entity = Entity(str(number), str(thing.category), thing.bbox, group=bool(thing.iscrowd))
+            draft.entities.append(entity)
+            marks.append((entity, thing))
+            if isinstance(outlines := thing.segmentation, list) and all(isinstance(each, list) for each in outlines):
+                draft.shapes = [*draft.shapes, (entity, outline_shape(outlines))]
+        drafts.append(draft)
+        parts.append(Part(image, file, draft, subset=split_of(str(record["split"] or ""))))
+    refuse_predictions([thing.score for _, thing in marks], file)
+    if has_corners := are_corners([(thing.bbox, thing.area) for _, thing in marks], source):
+        for entity, thing in marks:
+            entity.box = box_between(*thing.bbox)
+    settle_units(drafts, file, source, may_differ=not has_corners)
+    return parts
+
+
+def _side(record: Record, column: str) -> int | None:
+    try:
+        return side(msgspec.convert(record[column] or None, Coordinate | None, strict=False))
+    except msgspec.ValidationError:
+        raise record.error(f'"{column}" is not a number of pixels.') from None
+
+
+def _things(record: Record) -> list[Thing] | None:
+    """`objects` is a list of records or a record of lists. None if the row has no value there."""
+    objects = nested(record, "objects")
+    if objects is None or objects == "":
+        return None
+    if isinstance(objects, dict):
+        lists = {key: value for key, value in objects.items() if isinstance(value, list)}
+        needed = [next((key for key in keys if key in lists), keys[0]) for keys in (BOX_KEYS, CLASS_KEYS)]
+        boxes, classes = (len(lists.get(key, ())) for key in needed)
+        if boxes != classes or (objects and needed[0] not in objects):
+            raise record.error(f'"objects" needs a bbox and a category for each thing. It has {boxes} and {classes}.')
+        objects = [{key: each[n] for key, each in lists.items() if len(each) == boxes} for n in range(boxes)]
+    if not isinstance(objects, list) or not all(isinstance(each, dict) for each in objects):
+        raise record.error('"objects" must be a list of records or a record of lists, with "bbox" and "category".')
+    try:
+        return [msgspec.convert(_with_usual_keys(each), Thing, strict=False) for each in objects]
+    except msgspec.ValidationError as error:
+        raise record.error(f'in "objects": {str(error).replace("$.", "")}.') from None
+
+
+def _with_usual_keys(thing: dict[str, Any]) -> dict[str, Any]:
+    usual = {"bbox": BOX_KEYS, "category": CLASS_KEYS}
+    found = {name: thing[key] for name, keys in usual.items() for key in reversed(keys) if key in thing}
+    return thing | found
+
+
+OBJECTS = Format("objects", recognises, read, is_class_list)
