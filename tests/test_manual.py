@@ -223,7 +223,7 @@ def run_python(block, request):
 
 
 def pages():
-    needs = {"--graph bolt": pytest.mark.neo4j, "detect-only|vqg train|blip": pytest.mark.model}
+    needs = {"--graph bolt": pytest.mark.neo4j, "detect-only|sceneprobe segment|vqg train|blip": pytest.mark.model}
     for page in MANUAL:
         if code := "".join(text for language, text in blocks(page) if language in ("sh", "python")):
             yield pytest.param(page, id=page.stem, marks=[needs[word] for word in needs if re.search(word, code)])

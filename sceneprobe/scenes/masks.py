@@ -119,7 +119,7 @@ def measure_masks(masks: Sequence[str]) -> np.ndarray:
     """
     measures = np.empty((len(masks), 5))
     is_polygons = np.array([mask.startswith(_POLYGONS) for mask in masks], dtype=bool)
-    for place in np.flatnonzero(~is_polygons):
+    for place in np.flatnonzero(~is_polygons).tolist():
         measures[place] = _measure_runs(*_decode_runs(masks[place]))
     places = np.flatnonzero(is_polygons)
     for start in range(0, len(places), _MEASURED_AT_ONCE):

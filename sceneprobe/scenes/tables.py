@@ -20,7 +20,7 @@ IS_DENIED = pl.col("confidence").fill_null(1) < 0.5
 
 ANNOTATED = "annotated"  # the source of a mask that came with the annotations
 
-MASK_COLUMNS = {
+MASK_COLUMNS: dict[str, type[pl.DataType]] = {
     "mask": pl.String,  # see masks.py. Null with a `mask_source` where a model found nothing in the box.
     "mask_source": pl.String,  # ANNOTATED, or the model's name
     "mask_quality": pl.Float64,  # the model's own estimate, from 0 to 1; 1 for an annotated mask
@@ -28,7 +28,7 @@ MASK_COLUMNS = {
     "colors": pl.String,  # JSON: the share of the mask's pixels that each color word fits best
     "skin": pl.Float64,  # the share of the mask's pixels that have the color of skin
 }
-IMAGE_FINDINGS = {
+IMAGE_FINDINGS: dict[str, type[pl.DataType]] = {
     "colors": pl.String,  # JSON: the share of the picture's pixels that a person might call by each color word
     "detections": pl.String,  # JSON: [noun, x, y, w, h, score] for each thing that a detector saw; null if none looked
 }

@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import polars as pl
 
 from sceneprobe.errors import SceneprobeError, require_extra
 from sceneprobe.graphdb.datasets import Dataset
-from sceneprobe.graphdb.graph import Graph, open_graph, patiently
+from sceneprobe.graphdb.graph import Graph, GraphBusy, open_graph, patiently
 from sceneprobe.graphdb.segments import FOUND_IN_IMAGES, FOUND_MASKS, store_segments
 from sceneprobe.models.families.checkpoint import find_checkpoint
 from sceneprobe.models.notes import progress
@@ -57,7 +58,8 @@ def segment(
     with open_graph(workspace) as graph:
         chosen = _chosen(graph, [datasets] if isinstance(datasets, str) else datasets)
         checkpoints = find_checkpoint(str(model)), find_checkpoint(str(detector))
-        classes = checkpoints[1].config.get("id2label", {}).values()
+        if not (classes := checkpoints[1].config.get("id2label", {}).values()):
+            raise SceneprobeError(f"{detector} is no object detector: its config.json names no classes.")
         with graph.despite_edits():
             plan = {each.name: list(photographs_to_do(graph, each, classes, replace)) for each in chosen}
         finder = Finder(*checkpoints, device, graph.lexicon(), workspace)
@@ -66,8 +68,7 @@ def segment(
     for name, photographs in plan.items():
         results.append(result := Segmented(name))
         with progress(f"Segmenting {name}", len(photographs), "photographs") as advance:
-            for part in _parts(_findings(photographs, finder, batch_size, result, advance)):
-                _store(name, part, workspace)
+            _store_in_parts(name, _findings(photographs, finder, batch_size, result, advance), workspace)
     return results
 
 
@@ -121,23 +122,22 @@ def _readable(futures: list[Future], result: Segmented, advance: Callable[[int],
     return values
 
 
-def _parts(findings: Iterator[Found]) -> Iterator[list[Found]]:
-    part, started = [], time.monotonic()
-    for found in findings:
-        part.append(found)
-        if len(part) >= PHOTOGRAPHS_A_COMMIT or time.monotonic() - started >= SECONDS_A_COMMIT:
-            yield part
-            part, started = [], time.monotonic()
-    if part:
-        yield part
+def _store_in_parts(dataset: str, findings: Iterator[Found], workspace: Workspace) -> None:
+    """Another command that is writing does not end the run: the part waits, and is stored with the next one."""
+    waiting, since = [], time.monotonic()
+    for number, found in enumerate(findings, 1):
+        waiting.append(found)
+        if number % PHOTOGRAPHS_A_COMMIT == 0 or time.monotonic() - since >= SECONDS_A_COMMIT:
+            with suppress(GraphBusy):
+                _store(dataset, waiting, workspace)
+                waiting = []
+            since = time.monotonic()
+    if waiting:
+        patiently(lambda: _store(dataset, waiting, workspace))
 
 
 def _store(dataset: str, part: list[Found], workspace: Workspace) -> None:
     masks = pl.DataFrame([row for found in part for row in found.masks], FOUND_MASKS, orient="row")
     images = pl.DataFrame([found.image for found in part], FOUND_IN_IMAGES, orient="row")
-
-    def write() -> None:
-        with open_graph(workspace, write=True) as graph:
-            store_segments(graph, dataset, masks, images)
-
-    patiently(write)
+    with open_graph(workspace, write=True) as graph:
+        store_segments(graph, dataset, masks, images)

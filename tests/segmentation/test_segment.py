@@ -10,6 +10,7 @@ from sceneprobe import SceneprobeError, Workspace, import_scenes
 from sceneprobe.cli.main import sceneprobe as main
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.backups import backup, restore
+from sceneprobe.graphdb.graph import GraphBusy
 from sceneprobe.graphdb.segments import boxes_to_segment
 from sceneprobe.scenes.masks import mask_pixels
 from sceneprobe.segmentation import Segmented, run
@@ -127,6 +128,18 @@ def test_findings_for_a_picture_that_was_replaced_during_the_run_are_dropped(wor
     monkeypatch.setattr(run, "_store", import_first)
     models.segment()
     assert {name for name, each in nodes(workspace, "Entity").items() if "mask" in each} == {"shirt", "dog", "car"}
+
+
+def test_another_writer_only_delays_the_findings(workspace, patches, models, monkeypatch):
+    def busy_at_first(*arguments):
+        monkeypatch.setattr(run, "_store", store)
+        raise GraphBusy
+
+    import_scenes(patches)
+    store = run._store
+    monkeypatch.setattr(run, "_store", busy_at_first)
+    monkeypatch.setattr(run, "PHOTOGRAPHS_A_COMMIT", 2)
+    assert (models.segment()[0].masks, waiting(workspace)) == (3, 0)
 
 
 def test_a_batch_that_is_too_large_for_the_device_is_split(patches, models, monkeypatch):

@@ -35,7 +35,7 @@ def command(datasets: tuple[str, ...], replace: bool, workspace: Workspace, **na
                 f"{each.searched:,} photographs searched for unmarked things"
             )
         elif not each.unreadable:
-            click.echo(f"{each.dataset}: nothing to do")
+            click.echo(f"{each.dataset}: nothing to do, since no photograph has boxes that want masks or detections")
         if each.unreadable:
             click.echo(f"{each.dataset}: skipped {len(each.unreadable):,} photographs that can't be used")
             for cause in each.unreadable[:MOST_UNREADABLE]:
