@@ -73,7 +73,7 @@ def correct(reviewer, truth):
         if found := next(same, None):
             missed.remove(found)
         else:
-            reviewer.press(*([str(place + 1)] if place < 9 else ["ArrowRight"] * (place - selected)), "x")
+            reviewer.press(*([str(place + 1)] if place < 9 else ["ArrowRight"] * (place - selected)), "Delete")
             selected = place
     for kind in card["kinds"]:
         things = [(box, crowd) for name, box, crowd in missed if name == kind]

@@ -10,6 +10,7 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from tempfile import TemporaryFile
+from urllib.parse import parse_qsl
 
 import psutil
 from playwright.sync_api import expect, sync_playwright
@@ -19,6 +20,10 @@ from testbed.servers import free_port
 PATIENCE = 60_000
 OFF = ("background-networking", "component-update", "quic", "sync", "gpu", "software-rasterizer")
 FLAGS = [f"--disable-{feature}" for feature in OFF]
+_FOLLOW = "address => { history.pushState({}, '', address); dispatchEvent(new PopStateEvent('popstate')) }"
+_FINISH_FADING = """item => Promise.all(
+  item.getAnimations({ subtree: true }).map((fading) => fading.ready.then(() => fading.finish()))
+)"""
 
 
 @contextmanager
@@ -49,10 +54,14 @@ class Dashboard:
 
     def __enter__(self):
         self._log = TemporaryFile()
+        self._start()
+        return self
+
+    def _start(self):
         self._server = subprocess.Popen(self._command, stdout=self._log, stderr=self._log)
         while self._server.poll() is None:
             with suppress(ConnectionError), socket.create_connection((self.host, self.port)):
-                return self
+                return
             time.sleep(0.1)
         raise AssertionError(self.log())
 
@@ -66,13 +75,18 @@ class Dashboard:
         assert not elsewhere, elsewhere
 
     @contextmanager
-    def frozen(self):
-        """As busy as a server can be."""
-        (server := psutil.Process(self._server.pid)).suspend()
+    def down(self):
+        """The server is killed, and another is started in its place afterwards."""
+        self._server.kill()
+        self._server.wait()
         try:
             yield
         finally:
-            server.resume()
+            self._start()
+
+    def processes(self):
+        """The ids of those that the server has started, such as one for each query on the embedded graph."""
+        return {each.pid for each in psutil.Process(self._server.pid).children()}
 
     def listening(self):
         return {tuple(each.laddr) for each in psutil.Process(self._server.pid).net_connections() if not each.raddr}
@@ -150,11 +164,36 @@ class Reviewer:
     def open(self, query):
         self.page.goto(f"{self.dashboard.address}/discovery?{query}")
 
+    def visit(self, query):
+        """As a link does, without loading the page again."""
+        expect(self.page.get_by_role("link", name="Rounds")).to_be_visible()
+        self.page.evaluate(_FOLLOW, f"discovery?{query}")
+
+    def go(self, query):
+        """To the queue that the query names."""
+        self.visit(query)
+        given = dict(parse_qsl(query))
+        queue = [given.get("tab", "photographs"), given.get("topic") or given.get("exam") or ""]
+        expect(self.page.locator(".desk")).to_have_attribute("data-queue", ",".join(queue))
+
+    def become(self, name, query):
+        self.go(query)
+        self.name = name
+        self.page.locator(".reviewer").fill(name)
+        self.page.keyboard.press("Enter")
+        return self
+
     @property
     def key(self):
         """Of the item on the screen, once there is one."""
         expect(self.item).to_have_attribute("data-key", re.compile("."))
         return self.item.get_attribute("data-key")
+
+    def look(self):
+        """Skips the moment for which a new card takes no decision. Returns the card's key."""
+        key = self.key
+        self.item.evaluate(_FINISH_FADING)
+        return key
 
     def press(self, *keys):
         self.presses += len(keys)
@@ -162,14 +201,19 @@ class Reviewer:
             self.page.keyboard.press(key)
 
     def enter(self, text):
+        self.look()
         self.press(*text, "Enter")
 
     def deal_with(self, *keys):
         """Returns the key of the item that the presses were meant for."""
-        key = self.key
+        key = self.look()
         self.press(*keys)
         expect(self.item).not_to_have_attribute("data-key", key)
         return key
+
+    def click(self, name):
+        self.look()
+        self.button(name).click()
 
     def is_told(self, words):
         expect(self.notice).to_contain_text(words)
@@ -182,7 +226,7 @@ class Reviewer:
 
     def settle(self):
         """Until the server has responded to every request."""
-        self.page.wait_for_function("sessionStorage.deskRequests === '[]'")
+        self.page.wait_for_function("deskMemory.requests.length === 0")
 
     def drag(self, box):
         x, y, width, height = box

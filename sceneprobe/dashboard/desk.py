@@ -1,10 +1,13 @@
 """The review desk in a browser.
 
 The browser holds the next few items, so a key shows the next one without waiting for the server. It numbers its
-requests, and sends each again until the server has acknowledged it.
+requests, and sends each again until the server has responded. It also keeps the person's unstored corrections and the
+list of their steps, so a request names all that it needs, and a restart of the server loses nothing.
 """
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -15,37 +18,48 @@ import msgspec
 import streamlit as st
 
 from sceneprobe.analysis.display.pictures import data_address
-from sceneprobe.discovery.review.desk import DeskReply, Item, Sitting
+from sceneprobe.dashboard.frame import panel
+from sceneprobe.dashboard.frame.cache import kept
+from sceneprobe.discovery.review.desk import Decided, DeskReply, Item, Queue, Sitting
+from sceneprobe.discovery.review.desk.evidence import pictures_of
 from sceneprobe.discovery.review.desk.upkeep import Upkeep
-from sceneprobe.discovery.review.history import entry_of, undoing
-from sceneprobe.discovery.review.verdicts import journal_act
+from sceneprobe.discovery.review.history import entry_of
+from sceneprobe.discovery.review.verdicts import reviewer_name
 from sceneprobe.discovery.typed import UnexpectedWord
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.decisions import conflicts
+from sceneprobe.exams.decisions import Act, Conflict, conflicts
 from sceneprobe.exams.views import UnreadableImage
+from sceneprobe.graphdb import patiently
 from sceneprobe.terminal import printable
 from sceneprobe.workspace import Workspace
 
-LONGEST_SIDE = 1200
+LONGEST_SIDE = 1600
+CONFLICT_SIDE = 500
 MOST_CONFLICTS = 3
 SECONDS_BETWEEN_LOOKS = 1
 
-_FILES = files("sceneprobe.dashboard.frame") / "templates"
-_SCRIPT = "".join((_FILES / name).read_text(encoding="utf-8") for name in ("desk_marks.js", "desk.js"))
-_HTML, _STYLE = ((_FILES / name).read_text(encoding="utf-8") for name in ("desk.html", "desk.css"))
+_FILES = files("sceneprobe.dashboard.frame") / "templates" / "desk"
+_SCRIPTS = ("elements", "memory", "picture", "marks", "status", "desk")
+_SCRIPT = "".join((_FILES / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
+_HTML, _STYLE = ((_FILES / name).read_text(encoding="utf-8") for name in ("layout.html", "style.css"))
 _component = st.components.v2.component("desk", html=_HTML, css=_STYLE, js=_SCRIPT)
+
+Response = dict[str, Any]
 
 
 class DeskRequest(msgspec.Struct):
     id: str
-    do: str  # decide, skip, undo, keep (one side of a conflict) or build
-    key: str = ""
+    do: str  # in _ACTIONS
+    queue: Queue  # that was on the screen
+    by: str = ""  # the reviewer's name at that moment
+    key: str = ""  # of the item; for "keep", the id of a decision on the side of a conflict that gives way
     reply: DeskReply = msgspec.field(default_factory=DeskReply)
+    step: str = ""  # the id of the request to undo
+    keys: list[str] = []  # of the items to put back
 
 
 class Message(msgspec.Struct):
     tab: str  # the same through a reload
-    reviewer: str
     requests: list[DeskRequest]
 
 
@@ -53,8 +67,8 @@ class Message(msgspec.Struct):
 class BrowserTab:
     sitting: Sitting
     lock: Lock = field(default_factory=Lock)
-    handled: dict[str, None] = field(default_factory=dict)  # the requests' ids, in order
-    responses: list[dict[str, Any]] = field(default_factory=list)
+    handled: set[str] = field(default_factory=set)  # the requests' ids
+    responses: list[Response] = field(default_factory=list)  # that the browser may not have seen
     cards: dict[str, dict[str, Any]] = field(default_factory=dict)  # by the item's key
 
 
@@ -65,16 +79,16 @@ def upkeep() -> Upkeep:
 
 @st.cache_resource(max_entries=200, show_spinner=False)
 def _tab(id: str) -> BrowserTab:
-    return BrowserTab(Sitting(Workspace()))
+    return BrowserTab(Sitting(Workspace(), id))
 
 
 @st.fragment(run_every=SECONDS_BETWEEN_LOOKS)
-def show(queue: str, argument: str, when_empty: str) -> None:
-    data: dict[str, Any] = {"queue": f"{queue} {argument}", "empty": Workspace().advice(when_empty)}
+def show(queue: Queue, when_empty: str) -> None:
+    data: dict[str, Any] = {"queue": queue, "empty": panel.with_workspace(when_empty)}
     if id := st.session_state.get("browser tab"):
         tab = _tab(id)
         with tab.lock:
-            data |= _state(tab, queue, argument)
+            data |= _state(tab, queue) | {"tab": id}
     _component(key="desk", data=data, on_message_change=_receive)
 
 
@@ -86,76 +100,105 @@ def _receive() -> None:
     st.session_state["browser tab"] = message.tab
     tab = _tab(message.tab)
     with tab.lock:
-        tab.sitting.reviewer = printable(message.reviewer).strip()[:40] or tab.sitting.reviewer
         waiting = {request.id for request in message.requests}
-        tab.responses = [each for each in tab.responses[:-1] if each["id"] in waiting] + tab.responses[-1:]
+        tab.responses = [each for each in tab.responses if each["id"] in waiting]
         for request in message.requests:
             if request.id not in tab.handled:
-                tab.handled[request.id] = None
+                tab.handled.add(request.id)
                 tab.responses.append({"id": request.id} | _respond(request, tab.sitting))
     upkeep().poke()
 
 
-def _respond(request: DeskRequest, sitting: Sitting) -> dict[str, Any]:
+def _respond(request: DeskRequest, sitting: Sitting) -> Response:
+    sitting.reviewer = printable(request.by).strip()[:40] or reviewer_name()
     try:
+        sitting.turn_to(request.queue)
         return _ACTIONS[request.do](request, sitting)
     except UnexpectedWord as error:
         return {"notice": str(error), "word": error.word, "suggestions": error.suggestions, "refused": True}
     except (SceneprobeError, OSError) as error:
-        return {"notice": str(error), "refused": True}
+        return {"notice": panel.with_workspace(str(error)), "refused": True}
 
 
-def _undo(_: DeskRequest, sitting: Sitting) -> dict[str, Any]:
-    key, notice = sitting.undo()
-    return {"notice": notice, "reopened": key}
+def _finished(decided: Decided) -> Response:
+    return {"notice": decided.summary, "state": "skipped" if decided.is_skipped else "done"}
 
 
-def _keep(request: DeskRequest, sitting: Sitting) -> dict[str, Any]:
-    """The request's key is a decision of the side that gives way."""
-    for act in (act for conflict in conflicts(sitting.workspace) for act in conflict):
-        if request.key in (each.id for each in act):
-            journal_act(undoing(act), sitting.workspace, by=sitting.reviewer)
-            return {"notice": f"Undone. {entry_of(act).summary}"}
-    return {"notice": "That conflict is settled already."}
+def _undo(request: DeskRequest, sitting: Sitting) -> Response:
+    notice = sitting.undo(request.step)
+    if request.keys:
+        with suppress(SceneprobeError):  # It is undone, even if its item has left the queue.
+            sitting.reopen(request.keys)
+    return {"notice": notice}
 
 
-def _build(*_: Any) -> dict[str, Any]:
+def _reopen(request: DeskRequest, sitting: Sitting) -> Response:
+    title, others = sitting.reopen(request.keys), len(request.keys) - 1
+    return {"notice": f'Brought back "{title}"' + f" and {others:,} more" * bool(others)}
+
+
+def _build(*_: Any) -> Response:
     upkeep().build()
     return {}
 
 
-_ACTIONS: dict[str, Callable[[DeskRequest, Sitting], dict[str, Any]]] = {
-    "decide": lambda request, sitting: {"notice": sitting.decide(request.key, request.reply)},
-    "skip": lambda request, sitting: {"notice": sitting.skip(request.key)},
+_ACTIONS: dict[str, Callable[[DeskRequest, Sitting], Response]] = {
+    "decide": lambda request, sitting: _finished(sitting.decide(request.key, request.reply, request.id)),
+    "skip": lambda request, sitting: _finished(sitting.skip(request.key)),
+    "keep": lambda request, sitting: {"notice": sitting.settle_conflict(request.key, request.id)},
     "undo": _undo,
-    "keep": _keep,
+    "reopen": _reopen,
     "build": _build,
 }
 
 
-def _state(tab: BrowserTab, queue: str, argument: str) -> dict[str, Any]:
+def _state(tab: BrowserTab, queue: Queue) -> dict[str, Any]:
     sitting, keeper = tab.sitting, upkeep()
     keeper.poke()
-    problem, sides = keeper.problem, []
+    problem, contested = keeper.problem, []
     try:
-        items = sitting.items(queue, argument, patience=SECONDS_BETWEEN_LOOKS)
-        sides = [[entry_of(act) for act in each] for each in conflicts(sitting.workspace)[-MOST_CONFLICTS:]]
+        items = sitting.items(*queue, patience=SECONDS_BETWEEN_LOOKS)
+        contested = [_conflict(each) for each in conflicts(sitting.workspace)[-MOST_CONFLICTS:]]
     except (SceneprobeError, OSError) as error:
         items, problem = sitting.hand, str(error)
     tab.cards = {item.key: tab.cards.get(item.key) or _card(item) for item in items}
-    return {
+    # A verdict that differs from its label lowers the count, which would give the label away.
+    counts = {} if queue.name == "check" else {"count": _count(keeper), "gain": keeper.gain}
+    return counts | {
         "cards": list(tab.cards.values()),
         "responses": list(tab.responses),
-        "reviewer": sitting.reviewer,
-        "done": len(sitting.steps),
+        "reviewer": reviewer_name(),
         "searching": sitting.is_searching,
         "held": bool(sitting.left),
-        "conflicts": [[{"by": side.by, "summary": side.summary, "id": side.ids[0]} for side in each] for each in sides],
-        "statements": keeper.statements,
-        "countsAll": keeper.counts_all,
-        "built": Workspace().advice(keeper.built),
-        "problem": Workspace().advice(problem or sitting.problem),
+        "conflicts": contested,
+        "built": panel.with_workspace(keeper.built),
+        "problem": panel.with_workspace(problem or sitting.problem),
     }
+
+
+def _count(keeper: Upkeep) -> str:
+    if keeper.statements is None:
+        return ""
+    counts = Counter(keeper.statements)
+    parts = ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
+    return f"{counts.total():,} statements{' on reviewed photographs' * (not keeper.counts_all)}{parts and ': '}{parts}"
+
+
+def _conflict(conflict: Conflict) -> list[dict[str, Any]]:
+    return [
+        {"by": entry.by, "summary": entry.summary, "id": entry.ids[0], "picture": address}
+        for entry, address in zip(map(entry_of, conflict), thumbnails(conflict, CONFLICT_SIDE), strict=True)
+    ]
+
+
+def thumbnails(acts: Sequence[Act], longest_side: int) -> list[str | None]:
+    """For each act, the address of a small picture of what it was about, if there is one."""
+
+    def drawn() -> list[str | None]:
+        pictures = patiently(lambda: pictures_of(acts, Workspace()))
+        return [data_address(picture, longest_side) if picture else None for picture in pictures]
+
+    return kept(("thumbnails", [act[0].id for act in acts], longest_side), drawn)
 
 
 def _card(item: Item) -> dict[str, Any]:
@@ -163,5 +206,6 @@ def _card(item: Item) -> dict[str, Any]:
     try:
         picture = item.picture()
     except UnreadableImage as error:
-        return card | {"notes": [str(error)], "choices": [], "typing": "", "kinds": None, "marks": [], "size": [4, 3]}
+        notes = [panel.with_workspace(str(error))]
+        return card | {"notes": notes, "choices": [], "typing": "", "kinds": None, "marks": [], "size": [4, 3]}
     return card | {"size": card["size"] or picture.size, "picture": data_address(picture, LONGEST_SIDE)}

@@ -8,35 +8,42 @@ from sceneprobe.analysis.display.tables import Table, label_error_table
 from sceneprobe.dashboard import desk
 from sceneprobe.dashboard.frame import actions, address, panel
 from sceneprobe.discovery import review
+from sceneprobe.discovery.review.desk import Queue
 from sceneprobe.discovery.review.history import history
 from sceneprobe.discovery.topics import TOPICS
+from sceneprobe.exams.decisions import acts, journal
 from sceneprobe.exams.exam import Exam, exam_names
 from sceneprobe.graphdb import patiently
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.workspace import Workspace
 
 PAGE = 25
+THUMBNAIL_SIDE = 400
+# These choices outlast a visit to another tab. Without its exam, Check would turn to the candidates.
+KEPT = ("exam", "topic")
 
 
 def show() -> None:
     tabs = {"photographs": _photographs, "proposals": _proposals, "questions": _questions, "check": _check}
     tabs |= {"history": _history, "rounds": _rounds}
-    tabs[address.tab("discovery", list(tabs))]()
+    tabs[address.tab("discovery", list(tabs), KEPT)]()
 
 
 def _photographs() -> None:
     advice = "Import a folder of them, and have their things detected with: sceneprobe discover --detect-only"
-    desk.show("photographs", "", f"No photograph is waiting. {advice}")
+    desk.show(Queue("photographs"), f"No photograph is waiting. {advice}")
 
 
 def _proposals() -> None:
-    desk.show("proposals", "", "No proposal is waiting. To have a model propose some: sceneprobe discover")
+    desk.show(Queue("proposals"), "No proposal is waiting. To have a model propose some: sceneprobe discover")
 
 
 def _questions() -> None:
     with st.sidebar:
         topic = address.choice("Topic", "topic", [address.ALL, *TOPICS])
-    desk.show("questions", topic, "No question is open. It takes images with files, whose graphs lack something.")
+    desk.show(
+        Queue("questions", topic), "No question is open. It takes images with files, whose graphs lack something."
+    )
 
 
 def _check() -> None:
@@ -45,10 +52,16 @@ def _check() -> None:
         exam = address.choice(
             "Check", "exam", options, lambda name: f"a sample of {name}" if name else "the candidates"
         )
-    nothing = "No candidate is waiting. To measure an exam's label error, choose it in the sidebar."
-    desk.show("check", exam, "Every statement that has a picture is checked." if exam else nothing)
-    if exam:
-        panel.show(table(label_error_table(Exam(exam, Workspace()))))
+    if not exam:
+        nothing = "No candidate is waiting. To measure an exam's label error, choose it in the sidebar."
+        desk.show(Queue("check"), nothing)
+    elif address.get("show") == "error":
+        onward = panel.links({"Check more": address.here("discovery", show=None)})
+        panel.show(table(label_error_table(Exam(exam, Workspace()))), onward)
+    else:
+        # Beside the cards, the table would change with each verdict that differs from its label.
+        desk.show(Queue("check", exam), "Every statement that has a picture is checked.")
+        panel.show(panel.links({"Finish, and see the label error": address.here("discovery", show="error")}))
 
 
 def _history() -> None:
@@ -63,7 +76,12 @@ def _history() -> None:
         panel.message("Nothing has been decided yet.")
         return
     part, turns = address.paged("discovery", len(entries), PAGE)
-    rows = [(each, each.ids and actions.link("undo", time=each.time)) for each in entries[part]]
+    by_time = {act[0].time: act for act in acts(each for each in journal(Workspace()) if each.kind != "undo")}
+    pictures = desk.thumbnails([by_time[each.time] for each in entries[part]], THUMBNAIL_SIDE)
+    rows = [
+        (each, each.ids and actions.link("undo", time=each.time), picture)
+        for each, picture in zip(entries[part], pictures, strict=True)
+    ]
     panel.show(panel.links(turns, f"{len(entries):,} in all, newest first."), panel.filled("history", entries=rows))
 
 
@@ -97,5 +115,5 @@ def _additions(numbers: list[str]) -> None:
     added = patiently(lambda: review.proposals(None, int(number)))[["image", "text", "question", "status"]].fillna("")
     part, turns = address.paged("discovery", len(added), PAGE)
     listed = Table(f"What round {number} added", list(added.columns), added[part].to_numpy().tolist(), text_columns=4)
-    decided = {"Its decisions": address.link("discovery", tab="history", round=number)}
+    decided = {"Its decisions": address.link("discovery", KEPT, tab="history", round=number)}
     panel.show(table(listed), panel.links(decided | turns))

@@ -64,14 +64,29 @@ def choice(
     """
     chosen = _named(label, name, options, options[0] if default is None else default, titled)
     # A key that holds the value makes the widget follow the address, when a link or the back button changes that.
-    key = f"{name}={chosen}"
-    st.session_state[key] = chosen
+    widget = _showing(
+        f"{name}={chosen}", chosen, lambda new: dict.fromkeys([*resets, *(() if new else clears)]) | {name: new}
+    )
+    st.selectbox(label, options, format_func=lambda option: titled(option) or "all", **widget)
+    return chosen
+
+
+def text(label: str, name: str, placeholder: str, resets: Sequence[str] = ()) -> None:
+    """A field for the address's parameter `name`."""
+    widget = _showing(f"{name} field", get(name), lambda new: dict.fromkeys(resets) | {name: new.strip()})
+    st.text_input(label, placeholder=placeholder, **widget)
+
+
+def _showing(key: str, value: Any, changes: Callable[[Any], Mapping[str, Any]]) -> dict[str, Any]:
+    """The arguments for a widget that shows `value`, and makes `changes` to the address when the user picks another."""
+    st.session_state[key] = value
 
     def follow() -> None:
-        change(dict.fromkeys([*resets, *(() if st.session_state[key] else clears)]) | {name: st.session_state[key]})
+        # Streamlit also reports a change for a widget that has just left the page, if a rerun was on its way.
+        if (new := st.session_state.get(key, value)) != value:
+            change(changes(new))
 
-    st.selectbox(label, options, format_func=lambda option: titled(option) or "all", key=key, on_change=follow)
-    return chosen
+    return {"key": key, "on_change": follow}
 
 
 def _named(label: str, name: str, options: Sequence[str], default: str, titled: Callable[[str], str] = str) -> str:
@@ -91,10 +106,7 @@ def choices(label: str, name: str, options: Sequence[str]) -> list[str]:
     chosen = [option for option in options if option in st.query_params.get_all(name)]
     for unknown in (given for given in st.query_params.get_all(name) if given not in options):
         panel.remark(f'{label}: there is no "{unknown}" here, so this shows {"the others" if chosen else "all"}.')
-    st.session_state[name] = chosen
-    st.multiselect(
-        label, options, key=name, placeholder="all", on_change=lambda: change({name: st.session_state[name]})
-    )
+    st.multiselect(label, options, placeholder="all", **_showing(name, chosen, lambda new: {name: new}))
     return chosen or list(options)
 
 

@@ -3,6 +3,7 @@
 Streamlit's own text elements read Markdown, so anything that holds a user's words is shown through here instead.
 """
 
+from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
@@ -31,9 +32,13 @@ def show(*parts: Markup | None, key: str = "") -> None:
         st.session_state["clicked"] = st.session_state[key].get("clicked")
 
     html = Markup().join(part for part in parts if part)
-    # The reader's shell may stand in any folder, so every command names the workspace.
-    program = str(escape(Workspace().program(anywhere=True)))
-    _component(key=key, data={"html": COMMAND.sub(lambda _: program, str(html))}, on_clicked_change=remember)
+    _component(key=key, data={"html": with_workspace(str(html), escape)}, on_clicked_change=remember)
+
+
+def with_workspace(text: str, quoted: Callable[[str], str] = str) -> str:
+    """The reader's shell may stand in any folder, so every command in a text must name the workspace."""
+    program = str(quoted(Workspace().program(anywhere=True)))
+    return COMMAND.sub(lambda _: program, text)
 
 
 def take_click() -> str | None:

@@ -10,10 +10,10 @@ from scipy.stats import binomtest
 
 from sceneprobe import SceneprobeError, build, import_scenes, label_error, render, score
 from sceneprobe.analysis.figures.label_error import _row
-from sceneprobe.discovery import review
-from sceneprobe.discovery.review.desk import DeskReply, Sitting, upkeep
+from sceneprobe.discovery import gains, review
+from sceneprobe.discovery.review.desk import DeskReply, Queue, Sitting, upkeep
 from sceneprobe.discovery.review.desk.item import Mark
-from sceneprobe.exams.decisions import conflicts, journal, rejected_groups, standing
+from sceneprobe.exams.decisions import acts, conflicts, journal, rejected_groups, standing
 from sceneprobe.generators import candidates, count_statements
 from sceneprobe.graphdb import open_graph, reservations
 from sceneprobe.graphdb.edits import sync_decisions
@@ -38,7 +38,7 @@ def test_accepting_in_bulk_gives_an_exam_whose_absences_are_true_and_is_undone_a
 
 
 def test_in_a_large_graph_the_running_count_is_of_the_reviewed_photographs(graph_workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr(upkeep, "MOST_IMAGES_COUNTED", 10)
+    monkeypatch.setattr(gains, "MOST_IMAGES_COUNTED", 10)
     import_detected(tmp_path, graph_workspace)
     import_scenes(render(tmp_path / "scenes", 4, pixels=False))
     keeper = upkeep.Upkeep(graph_workspace)
@@ -90,6 +90,22 @@ def test_two_people_who_mark_a_photograph_differently_are_in_conflict(workspace,
     assert len(image_of(workspace, "photos/00").marked("accepted")) == 2
     run("review", "undo", *stands["ids"].split())
     assert (image_of(workspace, "photos/00").marked("accepted"), conflicts(workspace)) == ([], [])
+
+
+@pytest.mark.parametrize(("queue", "choice"), [(Queue("photographs"), ""), (Queue("questions", "color"), "red")])
+def test_a_new_sitting_takes_over_the_cards_of_one_that_was_killed(workspace, tmp_path, queue, choice):
+    import_detected(tmp_path, workspace)
+    before, after = Sitting(workspace, "tab"), Sitting(workspace, "tab")
+    first, second, *_ = before.items(*queue)
+    stored = before.decide(first.key, DeskReply(choice), "first step")
+    after.turn_to(queue)
+    assert after.decide(first.key, DeskReply(choice), "first step") == stored
+    after.decide(second.key, DeskReply(choice), "second step")
+    assert len(acts(journal(workspace))) == 2
+    assert after.undo("first step") == f"Undone. {stored.summary}"
+    assert {each.details["step"] for each in standing(workspace)} == {"second step"}
+    after.reopen([first.key])
+    assert after.items(*queue)[0].key == first.key
 
 
 def test_undo_with_no_id_takes_back_only_ones_own_decisions(workspace, tmp_path, monkeypatch):
@@ -159,18 +175,21 @@ def import_candidates(folder, workspace):
 
 
 def judge_candidates(workspace, slip=None):
-    sitting = Sitting(workspace)
+    """Returns the steps that it took."""
+    sitting, steps = Sitting(workspace), []
     while hand := sitting.items("check"):
-        sitting.decide(hand[0].key, DeskReply(slip if slip and not sitting.steps else str(hand[0].row["label"])))
-    return sitting
+        verdict = slip if slip and not steps else str(hand[0].row["label"])
+        steps.append(f"step {len(steps)}")
+        sitting.decide(hand[0].key, DeskReply(verdict), steps[-1])
+    return steps
 
 
 def test_a_candidate_enters_exams_while_agreement_with_all_of_its_rows_stands(graph_workspace, tmp_path):
     import_candidates(tmp_path, graph_workspace)
     assert "activity" not in count_statements()
-    steps = judge_candidates(graph_workspace).steps
+    steps = judge_candidates(graph_workspace)
     assert (len(steps), count_statements()["activity"]) == (4, 4)
-    review.undo([each.id for each in steps[0].act])
+    Sitting(graph_workspace).undo(steps[0])
     assert "activity" not in count_statements()
 
 
@@ -178,7 +197,7 @@ def test_a_candidate_that_is_unclear_is_set_aside(workspace, tmp_path):
     import_scenes(render(tmp_path / "unseen", 2, pixels=False))
     assert Sitting(workspace).items("check") == []
     import_candidates(tmp_path, workspace)
-    assert 0 < len(judge_candidates(workspace, "unclear").steps) < 4
+    assert 0 < len(judge_candidates(workspace, "unclear")) < 4
     assert "activity" not in count_statements()
     assert len(candidates()) == 0
 

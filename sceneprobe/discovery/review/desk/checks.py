@@ -23,7 +23,7 @@ from sceneprobe.workspace import Workspace
 AT_A_TIME = 200
 # The rows of so many quartets are shuffled together: few enough to finish them soon, and enough to hide the labels.
 QUARTETS_MIXED = 6
-CHOICES = [Choice(verdict[0], verdict.capitalize()) for verdict in VERDICTS]
+CHOICES = [Choice(str(number), verdict.capitalize(), (verdict[0],)) for number, verdict in enumerate(VERDICTS, 1)]
 Row = dict[str, Any]
 
 
@@ -43,14 +43,17 @@ class SampledStatement(Item):
 
     def card(self) -> Card:
         note = "Judge from this picture alone. Choose Unclear if you can't see it, or can't tell which thing is meant."
-        return Card(self.row["text"], CHOICES, [note])
+        return Card(self.row["text"], CHOICES, [note, self._purpose()], typing="Or type true, false or unclear")
+
+    def _purpose(self) -> str:
+        return f'This is a sample of the exam "{self.exam}". Your verdicts measure its label error.'
 
     def outcome(self, reply: DeskReply, own_round: Callable[[int], int]) -> Outcome:
         verdict, row = reply.choice.lower(), self.row
         if verdict not in VERDICTS:
             raise SceneprobeError(f"Answer {', '.join(VERDICTS)}.")
         details = {"edition": self.edition, "verdict": verdict, "label": row["label"], "category": row["category"]}
-        check = Decision("check", self.key, details)
+        check = Decision("check", self.key, details | {"exam": self.exam})
         # The summary is shown at once. Whether they agree would give away the labels of the quartet's other rows.
         summary = f'Judged {verdict}: "{row["text"]}"'
         return Outcome(
@@ -67,6 +70,9 @@ class Candidate(SampledStatement):
     def __init__(self, row: Row, quartets: list[list[Row]], workspace: Workspace) -> None:
         super().__init__(row, "candidates")
         self.quartets, self.workspace = quartets, workspace
+
+    def _purpose(self) -> str:
+        return "This is a candidate, in no exam yet. Agreeing with all of its quartet confirms the phrases behind it."
 
     @property
     def bundle(self) -> str:

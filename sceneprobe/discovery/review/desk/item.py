@@ -17,6 +17,7 @@ class Mark(msgspec.Struct, frozen=True):
     name: str
     box: tuple[int, int, int, int] | None = None
     key: str | None = None
+    sure: bool = False  # the person insists on the name, although the lexicon lacks it
 
     @classmethod
     def of(cls, entity: StoredEntity) -> "Mark":
@@ -24,8 +25,9 @@ class Mark(msgspec.Struct, frozen=True):
 
 
 class Choice(msgspec.Struct, frozen=True):
-    key: str  # on the keyboard
+    key: str  # on the keyboard. It is never a letter, so that typing a word can't choose anything.
     label: str
+    words: tuple[str, ...] = ()  # besides the label: typing one and pressing Enter makes this choice
 
 
 class Card(msgspec.Struct):
@@ -36,7 +38,7 @@ class Card(msgspec.Struct):
     notes: Sequence[str] = ()
     marks: Sequence[Mark] = ()
     size: tuple[int, int] | None = None  # that the boxes refer to, if it is not the picture's
-    typing: str = ""  # the label of a field for an answer in words
+    typing: str = ""  # the label of the text field
     kinds: Sequence[str] | None = None  # where the marks can be edited: the nouns that the reply speaks for
 
 

@@ -49,12 +49,12 @@ class DetectedPhotograph(Item):
 
     def card(self) -> Card:
         marks = [Mark.of(each) for each in self.entities]
-        return Card(self.image.key, [THESE_ARE_ALL], marks=marks, size=size_of(self.image), kinds=self.kinds)
+        return Card(self.image.key, [THESE_ARE_ALL], (), marks, size_of(self.image), "A new box's name", self.kinds)
 
     def outcome(self, reply: DeskReply, own_round: Callable[[int], int] | None = None) -> Outcome:
         number = max((each.round or 0 for each in self.entities), default=0)
         marks = self.card().marks if reply.marks is None else reply.marks
-        kept = {each.key: each for each in (self._entity(mark, reply.sure, number) for mark in marks)}
+        kept = {each.key: each for each in (self._entity(mark, number) for mark in marks)}
         removed = [each for each in self.entities if each.key not in kept]
         added = [each for each in kept.values() if each not in self.entities]
         confirmed = [each for each in kept.values() if each.status == "pending"]
@@ -72,11 +72,11 @@ class DetectedPhotograph(Item):
         ]
         return Outcome(decisions, summary)
 
-    def _entity(self, mark: Mark, sure: bool, round: int) -> StoredEntity:
+    def _entity(self, mark: Mark, round: int) -> StoredEntity:
         stored = self.image.entities.get(mark.key or "")
         if stored and stored.name == mark.name:
             return stored
-        noun, plural = typed_noun(mark.name, self.lexicon, sure or mark.name in self.kinds)
+        noun, plural = typed_noun(mark.name, self.lexicon, mark.sure or mark.name in self.kinds)
         box = stored.box if stored else mark.box and checked_box(mark.box, self.image)
         entity = new_entity(self.image, noun, box, "answered")._replace(plural=plural, round=round)
         return next((each for each in self.entities if (each.key, each.plural) == (entity.key, plural)), entity)

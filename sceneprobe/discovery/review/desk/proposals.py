@@ -28,7 +28,11 @@ from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.workspace import Workspace
 
 IMAGES_AT_A_TIME = 100
-CHOICES = {Choice("y", "Confirm"): "confirm", Choice("n", "Reject"): "reject", Choice("f", "It is false"): "deny"}
+CHOICES = {
+    Choice("1", "Confirm", ("y", "yes", "true")): "confirm",
+    Choice("2", "Reject", ("n", "no")): "reject",
+    Choice("3", "It is false", ("f", "false")): "deny",
+}
 VERBS = {"confirm": "confirmed", "reject": "rejected", "deny": "marked as false", "answer": "stored"}
 
 
@@ -59,7 +63,9 @@ class Proposal(Item):
         )
         title = sentence(described(phrase, self.image, self.lexicon))
         marks = [Mark.of(each) for each in entities]
-        return Card(title, list(CHOICES), list(filter(None, notes)), marks, size_of(self.image), "The right word")
+        return Card(
+            title, list(CHOICES), list(filter(None, notes)), marks, size_of(self.image), "Or type the right word"
+        )
 
     def outcome(self, reply: DeskReply, own_round: Callable[[int], int]) -> Outcome:
         kind = next((kind for choice, kind in CHOICES.items() if choice.label == reply.choice), None)

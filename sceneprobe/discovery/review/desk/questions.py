@@ -8,14 +8,20 @@ from PIL.Image import Image
 
 from sceneprobe.discovery.answers import filling, with_provenance
 from sceneprobe.discovery.display import view_of
-from sceneprobe.discovery.questions import Question, worded_gaps
+from sceneprobe.discovery.gaps import Gap
+from sceneprobe.discovery.questions import Question, worded, worded_gaps
 from sceneprobe.discovery.review.desk.item import Card, Choice, DeskReply, Item, Mark, Outcome, Settled, size_of
 from sceneprobe.discovery.review.desk.proposals import summary_of
 from sceneprobe.discovery.review.verdicts import decisions_on
+from sceneprobe.discovery.rounds import next_round
+from sceneprobe.discovery.topics import TOPICS
 from sceneprobe.discovery.typed import persons_values
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.edits import sync_decisions
+from sceneprobe.graphdb.image_graph import read_images
 from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.scenes.tables import image_keys_in
 from sceneprobe.workspace import Workspace
 
 AT_A_TIME = 60
@@ -44,7 +50,7 @@ class PersonsQuestion(Item):
     def card(self) -> Card:
         choices = [Choice(key, value) for key, value in zip(KEYS, self.topic.alternatives, strict=False)]
         marks, notes = [Mark.of(self.entity)] if self.entity else [], [self.caveat] if self.caveat else []
-        return Card(self.question.text, choices, notes, marks, size_of(self.image), "Another answer")
+        return Card(self.question.text, choices, notes, marks, size_of(self.image), "Or type another answer")
 
     def outcome(self, reply: DeskReply, own_round: Callable[[int], int]) -> Outcome:
         text, lexicon = reply.choice or reply.text, self.lexicon
@@ -65,3 +71,17 @@ def find_questions(topic: str, settled: Settled, workspace: Workspace) -> list[P
     sync_decisions(workspace)
     questions, lexicon = worded_gaps(AT_A_TIME, topic or (), None, list(settled.subjects), workspace)
     return [PersonsQuestion(question, lexicon, workspace) for question in questions]
+
+
+def recall_question(key: str, workspace: Workspace) -> list[PersonsQuestion]:
+    """The question about the gap with this key, however it ranks by now. The list is empty if its subject is gone."""
+    topic, _, subject = key.partition(" ")
+    with open_graph(workspace) as graph:
+        images, lexicon = read_images(graph, image_keys_in(subject)).values(), graph.lexicon()
+        number = next_round(graph, workspace)
+    for image in images:
+        if subject == image.key or subject in image.entities:
+            gap = Gap(TOPICS[topic], image, image.entities.get(subject))
+            question = Question(gap, view_of(image, gap.entity, workspace), *worded(gap, (), lexicon), number)
+            return [PersonsQuestion(question, lexicon, workspace)]
+    return []

@@ -13,12 +13,12 @@ from sceneprobe.discovery.review.desk.checks import find_checks
 from sceneprobe.discovery.review.desk.item import DeskReply, Item, Settled
 from sceneprobe.discovery.review.desk.photographs import find_photographs
 from sceneprobe.discovery.review.desk.proposals import find_proposals
-from sceneprobe.discovery.review.desk.questions import find_questions
-from sceneprobe.discovery.review.history import undoing
+from sceneprobe.discovery.review.desk.questions import find_questions, recall_question
+from sceneprobe.discovery.review.history import entry_of, undoing
 from sceneprobe.discovery.review.verdicts import apply_if_possible, journal_act, reviewer_name
 from sceneprobe.discovery.rounds import claim_round
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.decisions import Act, journal, not_undone, rejected_keys
+from sceneprobe.exams.decisions import Act, conflicts, journal, not_undone, rejected_keys
 from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.graphdb import patiently, reservations
 from sceneprobe.models.notes import note
@@ -36,31 +36,37 @@ SECONDS_BETWEEN_SEARCHES = 2  # at least, while they find nothing new
 _SEARCHES = ThreadPoolExecutor(4)
 
 
+class Queue(NamedTuple):
+    name: str  # in QUEUES
+    argument: str = ""  # the topic of the questions, or the exam that is checked
+
+
 class Dealt(NamedTuple):
     item: Item
     seen: frozenset[str]  # the ids of the decisions that were known when it was read
 
 
-class SittingStep(NamedTuple):
-    dealt: Dealt
-    queue: tuple[str, str]
-    act: Act
-    summary: str
+class Decided(NamedTuple):
+    summary: str  # of what was stored
+    is_skipped: bool = False  # as after the answer "I don't know"
 
 
 class Sitting:
-    """Decisions go to the journal only, so that none waits for the graph. The caller has them applied."""
+    """Decisions go to the journal only, so that none waits for the graph. The caller has them applied.
 
-    def __init__(self, workspace: Workspace) -> None:
+    A `step` is the caller's id for one key press or click. It is journaled with the decisions, so a new sitting can
+    take over after a restart: it stores no step twice, and can undo any.
+    """
+
+    def __init__(self, workspace: Workspace, id: str | None = None) -> None:
         self.workspace = workspace
-        self.id = uuid.uuid4().hex
+        self.id = id or uuid.uuid4().hex
         self.reviewer = reviewer_name()
         self.problem = ""  # why the last search failed
-        self.steps: list[SittingStep] = []
         self._round: int | None = None
         self._skipped: set[str] = set()
-        self._queue = ("", "")
-        self._ever_dealt: dict[str, tuple[Dealt, tuple[str, str]]] = {}
+        self._queue = Queue("")
+        self._ever_dealt: dict[str, Dealt] = {}
         self._hand: dict[str, Dealt] = {}
         self._backlog: dict[str, Dealt] = {}
         self._search: Future[list[Dealt]] | None = None
@@ -82,9 +88,7 @@ class Sitting:
 
     def items(self, queue: str, argument: str = "", patience: float | None = None) -> list[Item]:
         """The person's next items, which keep their order. With none in hand, waits `patience` seconds for a search."""
-        if (queue, argument) != self._queue:
-            self.release()
-            self._queue = (queue, argument)
+        self.turn_to(Queue(queue, argument))
         settled = self._settled()
         self._backlog = {key: each for key, each in self._backlog.items() if each.item.is_open(settled)}
         if self._search is None and len(self._backlog) < 3 * HAND and time.monotonic() >= self._next_search:
@@ -94,42 +98,76 @@ class Sitting:
         self._deal()
         return self.hand
 
-    def decide(self, key: str, reply: DeskReply) -> str:
-        """Returns what was stored, in words. If the reply is refused, the item stays in the hand."""
+    def turn_to(self, queue: Queue) -> None:
+        if queue != self._queue:
+            self.release()
+            self._queue = queue
+
+    def decide(self, key: str, reply: DeskReply, step: str | None = None) -> Decided:
+        """If the reply is refused, nothing is stored and the item stays in the hand."""
+        if stored := self._stored_by(step):
+            return Decided(entry_of(stored).summary)
         dealt = self._dealt(key)
         decisions, summary = dealt.item.outcome(reply, self._own_round)
         decisions[:1] = [replace(first, details=first.details | {"summary": summary}) for first in decisions[:1]]
-        act = journal_act(decisions, self.workspace, dealt.seen, by=self.reviewer, sitting=self.id)
-        return self._finish(key, act, summary)
+        journal_act(decisions, self.workspace, dealt.seen, by=self.reviewer, sitting=self.id, step=step)
+        self._hand.pop(key, None)
+        if not decisions:
+            self._skipped.add(key)
+        return Decided(summary, not decisions)
 
-    def skip(self, key: str) -> str:
-        return self._finish(key, [], f'Skipped "{self._dealt(key).item.card().title}"')
+    def skip(self, key: str) -> Decided:
+        title = self._dealt(key).item.card().title
+        self._hand.pop(key, None)
+        self._skipped.add(key)
+        return Decided(f'Skipped "{title}"', is_skipped=True)
 
-    def undo(self) -> tuple[str, str]:
-        """Take back the last step, and put its item first in the hand. Returns the item's key, and what was undone."""
-        if not self.steps:
-            raise SceneprobeError("Nothing to undo here. Earlier decisions are in the history.")
-        dealt, queue, act, summary = self.steps[-1]
+    def settle_conflict(self, loser: str, step: str) -> str:
+        """Undo the side of a conflict that holds the decision with the id `loser`. Returns what was done, in words."""
+        for act in (act for conflict in conflicts(self.workspace) for act in conflict):
+            if loser in (each.id for each in act):
+                journal_act(undoing(act), self.workspace, by=self.reviewer, step=step)
+                entry = entry_of(act)
+                return f"The conflict is settled. This, by {entry.by}, no longer counts: {entry.summary}"
+        raise SceneprobeError("That conflict is settled already.")
+
+    def undo(self, step: str) -> str:
+        """Take back what a step stored. Returns what that was, in words."""
+        kept = {each.id for each in not_undone(self.workspace)}
+        act = [each for each in self._stored_by(step) if each.id in kept or each.kind == "undo"]
+        if not act:
+            return "Nothing of your last step here was left to undo."
         journal_act(undoing(act), self.workspace, by=self.reviewer)
-        self.steps.pop()
-        key = dealt.item.key
-        self._skipped.discard(key)
-        self._ever_dealt[key] = dealt, queue
-        if queue == self._queue:
-            self._hand, self._next_renewal = {key: dealt} | self._hand, 0
-        return key, f"Undone. {summary}"
+        return "Undone. The conflict is open again." if act[0].kind == "undo" else f"Undone. {entry_of(act).summary}"
+
+    def reopen(self, keys: Sequence[str]) -> str:
+        """Put items that were skipped or undone back, the first of them at the front. Returns its title."""
+        self._skipped.difference_update(keys)
+        first = self._dealt(keys[0])
+        self._hand, self._next_renewal = {keys[0]: first} | self._hand, 0
+        self._backlog = {key: self._ever_dealt[key] for key in keys if key in self._ever_dealt} | self._backlog
+        self._backlog = {key: each for key, each in self._backlog.items() if key not in self._hand}
+        return first.item.card().title
+
+    def _stored_by(self, step: str | None) -> Act:
+        return [each for each in journal(self.workspace) if step and each.details.get("step") == step]
 
     def _dealt(self, key: str) -> Dealt:
         if key not in self._ever_dealt:
-            raise SceneprobeError("That item is no longer on this desk, so nothing was stored. It will come again.")
-        return self._ever_dealt[key][0]
+            self._ever_dealt = {each.item.key: each for each in self._recalled(key)} | self._ever_dealt
+        if key not in self._ever_dealt:
+            raise SceneprobeError(f"{key} is no longer in this queue, so nothing was stored about it.")
+        return self._ever_dealt[key]
 
-    def _finish(self, key: str, act: Act, summary: str) -> str:
-        self.steps.append(SittingStep(*self._ever_dealt.pop(key), act, summary))
-        self._hand.pop(key, None)
-        if not act:
-            self._skipped.add(key)
-        return summary
+    def _recalled(self, key: str) -> list[Dealt]:
+        """The item with this key, which an earlier sitting dealt, and perhaps others of its queue."""
+        # The person can't be known to have seen others' decisions on it, so theirs must not overrule those.
+        seen = frozenset(each.id for each in journal(self.workspace) if each.subject != key)
+        if self._queue.name == "questions":  # Their order changes with every answer.
+            return [Dealt(item, seen) for item in patiently(lambda: recall_question(key, self.workspace))]
+        settled = self._settled()
+        found = self._found(*self._queue, settled._replace(subjects=settled.subjects - {key}))
+        return [each._replace(seen=seen) if each.item.key == key else each for each in found]
 
     def _own_round(self, least: int) -> int:
         self._round = self._round or claim_round(least, self.id, self.workspace)
@@ -172,7 +210,7 @@ class Sitting:
         for key in [key for key, each in self._backlog.items() if each.item.bundle in granted]:
             if len(self._hand) < size:
                 self._hand[key] = self._backlog.pop(key)
-                self._ever_dealt[key] = self._hand[key], self._queue
+                self._ever_dealt[key] = self._hand[key]
 
     def release(self) -> None:
         """Give up the hand, for others to take."""

@@ -8,6 +8,7 @@ from itertools import count
 from threading import Lock
 
 from sceneprobe import generators
+from sceneprobe.discovery import gains
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import standing
 from sceneprobe.exams.exam import exam_names
@@ -19,8 +20,6 @@ from sceneprobe.workspace import Workspace
 
 SECONDS_BETWEEN_TURNS = 1
 SECONDS_FOR_A_COUNT = 10
-# In a larger graph a default exam is full whatever is decided, and takes too long to count after every decision.
-MOST_IMAGES_COUNTED = 5000
 BUILDING = "Building."
 
 
@@ -31,6 +30,7 @@ class Upkeep:
         self.workspace = workspace
         self.statements: dict[str, int] | None = None  # by category, in a default exam
         self.counts_all = True  # or else only the images that people have decided on
+        self.gain = ""  # how the count has changed since the first one, in words
         self.problem = ""
         self.built = ""  # what became of the last build
         self._thread, self._counter = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
@@ -38,6 +38,7 @@ class Upkeep:
         self._lock = Lock()
         self._turn: Future | None = None
         self._counted = ""  # the graph's fingerprint then
+        self._first_counts: dict[tuple[str, ...], gains.Counts] = {}  # by the imports that the graph held
         self._next_turn = self._next_count = 0.0
 
     def poke(self) -> None:
@@ -75,9 +76,14 @@ class Upkeep:
         with open_graph(self.workspace) as graph:
             if (fingerprint := graph.fingerprint()) == self._counted:
                 return
-            counts_all = graph.image_count() <= MOST_IMAGES_COUNTED
+            counts_all = graph.image_count() <= gains.MOST_IMAGES_COUNTED
             images = None if counts_all else _decided_images(graph)
+            imports = tuple(each.loaded for each in graph.datasets())
         self.statements = generators.count_statements(images, workspace=self.workspace) if counts_all or images else {}
+        first = self._first_counts.setdefault(imports, self.statements)
+        self.gain = (
+            gains.gain_in_words("Since the desk was opened, decisions have", first, self.statements) * counts_all
+        )
         self.counts_all, self._counted = counts_all, fingerprint
 
     def _build(self) -> None:
