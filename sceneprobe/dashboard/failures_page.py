@@ -1,5 +1,6 @@
 """Failures: the quartets behind a figure."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,16 @@ from sceneprobe.analysis.display.html.quartets import quartet
 from sceneprobe.analysis.figures.intervals import factorized
 from sceneprobe.analysis.figures.metrics import METRICS
 from sceneprobe.analysis.figures.results import Results
-from sceneprobe.analysis.findings.failures import doubted_rows, failed_groups, groups_shown, judging_metric, rightness
+from sceneprobe.analysis.findings.failures import (
+    FEWEST_JUDGES,
+    GOOD,
+    doubted_rows,
+    failed_groups,
+    groups_shown,
+    judging_metric,
+    judging_runs,
+    rightness,
+)
 from sceneprobe.analysis.findings.limits import at_every_hop_count
 from sceneprobe.dashboard import selection
 from sceneprobe.dashboard.frame import actions, address, panel
@@ -74,12 +84,25 @@ def _behind_the_figure(results: Results, run: str, of_figure: dict[str, str]) ->
     return results
 
 
+def _judges_in_words(whole: Results) -> str:
+    judging = judging_runs(whole)
+    panels: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)  # the categories that the same runs judge
+    for category in whole.items.labels("category").names:
+        runs = tuple(run for run, categories in judging.items() if category in categories)
+        models = {whole.runs[run].manifest["model"] for run in runs}
+        panels[runs if len(models) >= FEWEST_JUDGES else ()].append(category)
+    unjudged = panels.pop((), [])
+    said = [f"Judged by {', '.join(runs)}: {', '.join(categories)}." for runs, categories in panels.items()]
+    lack = f"Not judged, for lack of two models that are surely above {GOOD:.0%}: {', '.join(unjudged)}."
+    return " ".join(said + [lack] * bool(unjudged))
+
+
 def _listed(chosen: Selection, results: Results, which: str, run: str, metric: str) -> QuartetList:
     if which == "suspects":
         # Which models are good is judged on the whole exam, not on what the filters leave.
         rows = doubted_rows(chosen.whole)[0]
         rows = rows[results.chosen[rows]]
-        explanation = "with a label that every good model disputes. It takes two models that are well above chance."
+        explanation = f"with a label that every good model disputes. {_judges_in_words(chosen.whole)}"
         return QuartetList(
             factorized(results.items.group[rows])[1], explanation, frozenset(results.items.ids.gather(rows))
         )

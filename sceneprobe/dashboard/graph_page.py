@@ -2,14 +2,17 @@
 
 import polars as pl
 import streamlit as st
+from markupsafe import Markup
 
 from sceneprobe.analysis.display.html import charts
 from sceneprobe.analysis.display.html.page import note
 from sceneprobe.analysis.display.html.quartets import shown_image
 from sceneprobe.analysis.figures.graph_slices import images_in
+from sceneprobe.analysis.weakness.queries import cypher_string
 from sceneprobe.dashboard import queries, query_tab
 from sceneprobe.dashboard.frame import address, cache, panel
-from sceneprobe.dashboard.scene_graph import KEY, annotated_image, global_level, local_level
+from sceneprobe.dashboard.scene_graph import KEY, annotated_image, global_level, left_out, local_level
+from sceneprobe.dashboard.search import images_showing
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.image_graph import ImageGraph, read_images
 from sceneprobe.graphdb.statistics import TITLES, stats
@@ -26,20 +29,14 @@ def show() -> None:
 
 def _images() -> None:
     with st.sidebar:
-        st.session_state["wanted"] = address.get("find")
-        st.text_input(
-            "Image",
-            key="wanted",
-            placeholder="part of its name, or a word",
-            on_change=lambda: address.change({"find": st.session_state["wanted"].strip(), "image": None}),
-        )
+        address.text("Image", "find", "red car, or part of a name", resets=["image"])
         derived = address.choice("Phrases", "phrases", ["main", "all"]) == "all"
     if given := {name: address.get(name) for name in ("query", "find") if address.get(name)}:
         removals = {
             f"{name}: {value}": address.here("graph", page=None, **{name: None}) for name, value in given.items()
         }
         panel.show(panel.filled("filters", filters=removals))
-    keys = _keys_in_view()
+    keys, count = _keys_in_view()
     if keys.is_empty():
         panel.message(
             f'No image{" of this query" * ("query" in given)} has "{given.get("find")}" in its name or its graph.'
@@ -54,7 +51,6 @@ def _images() -> None:
         read = read_images(graph, [*keys[part], wanted])
     scenes, chosen = [read[key] for key in keys[part]], read[wanted or keys[part][0]]
     strip = [(scene.key, address.here("graph", image=scene.key), scene.path and _thumbnail(scene)) for scene in scenes]
-    count = f"{len(keys):,} {'image' if len(keys) == 1 else 'images'}."
     panel.show(panel.links(turns, count), panel.filled("strip", images=strip, chosen=chosen.key))
     left, right = st.columns([3, 2], gap="medium")
     with left:
@@ -63,7 +59,17 @@ def _images() -> None:
     right.graphviz_chart(global_level(chosen), width="content")
     st.caption("Local level: its things, their attributes and their relations. Scroll sideways if it is cut off.")
     st.graphviz_chart(local_level(chosen, derived), width="content")
-    panel.show(note(KEY))
+    panel.show(_not_drawn(chosen, derived), note(KEY))
+
+
+def _not_drawn(scene: ImageGraph, everything: bool) -> Markup | None:
+    if not (words := left_out(scene, everything)):
+        return None
+    every = (
+        f"MATCH (:Image {{key: {cypher_string(scene.key)}}})-[:DEPICTS]->(:Entity)-[r:RELATION|ATTRIBUTE]->() RETURN r"
+    )
+    links = {} if everything else {"Draw more": address.here("graph", phrases="all", image=scene.key)}
+    return panel.links(links | {"List every phrase": address.link("graph", tab="query", query=every)}, words)
 
 
 def _images_of(cypher: str | None) -> pl.DataFrame:
@@ -72,17 +78,31 @@ def _images_of(cypher: str | None) -> pl.DataFrame:
     return queries.limited(("images",), cypher, lambda seconds: images_in(cypher, Workspace(), seconds))
 
 
-def _keys_in_view() -> pl.Series:
-    """Of the query's images: the one with this key; or else those with the words in their name or their graph."""
+def _keys_in_view() -> tuple[pl.Series, str]:
+    """Of the query's images, those that the search finds, and their number in words.
+
+    An image's whole key finds just that one. Otherwise those that show the words come before those named with them.
+    """
     images, words = _images_of(address.cypher("query") or None), address.get("find")
-    if not words:
-        return images["key"]
-    if words in images["key"]:
-        return images["key"].filter(images["key"] == words)
-    named = (pl.col(name).str.to_lowercase().str.contains(words.lower(), literal=True) for name in ("key", "path"))
-    with open_graph(Workspace()) as graph:
-        showing = graph.read("image/showing", name=words.lower())["key"].cast(pl.String)
-    return images.filter(pl.any_horizontal(*named, pl.col("key").is_in(showing.implode())))["key"]
+    keys = images["key"]
+    if not words or words in keys:
+        keys = keys.filter(keys == words) if words else keys
+        return keys, f"{_counted(keys)}."
+
+    def search() -> pl.Series:
+        with open_graph(Workspace()) as graph:
+            return pl.Series(list(images_showing(words, graph)), dtype=pl.String)
+
+    shows = pl.col("key").is_in(cache.kept(("search", words, cache.graph_stamp()), search).implode())
+    is_named = (pl.col(name).str.to_lowercase().str.contains(words.lower(), literal=True) for name in ("key", "path"))
+    showing, named = images.filter(shows)["key"], images.filter(~shows, pl.any_horizontal(*is_named))["key"]
+    found = pl.concat([showing, named])
+    split = f': {len(showing):,} with "{words}" in the picture, and then {len(named):,} with it in the name or folder'
+    return found, f"{_counted(found)}{split * bool(len(showing) and len(named))}."
+
+
+def _counted(keys: pl.Series) -> str:
+    return f"{len(keys):,} {'image' if len(keys) == 1 else 'images'}"
 
 
 def _thumbnail(scene: ImageGraph) -> str:

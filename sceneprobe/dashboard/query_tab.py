@@ -29,6 +29,11 @@ from sceneprobe.workspace import Workspace
 PAGE = 25
 MOST_IMAGES_TRIED = 5000  # A larger graph is likely to have what every recipe looks for, and slow to try them on.
 SECONDS_IF_LARGE = 0.5  # to find some of its names
+STATUS_WORDS = {"rejected": "rejected", "denied": "known to be false", "pending": "only proposed"}
+STATUS_UNKNOWN = (
+    "Names and counts can come from phrases that are rejected, known to be false or only proposed. "
+    "To leave those out, add a condition such as r.status = 'accepted', or return the phrases themselves."
+)
 
 
 def show() -> None:
@@ -59,7 +64,7 @@ def show() -> None:
             kind = st.selectbox("Kind", CHOICES["kind"], key="new kind", width=160)
             wanted = st.form_submit_button("Build an exam of it", key="build", on_click=run)
     if wanted:
-        with st.spinner("Building"):
+        with st.spinner("Building"), queries.stoppable():
             actions.attempt(lambda: _built(name, kind))
         st.rerun()
     if cypher := address.cypher("query"):
@@ -72,14 +77,14 @@ def _rows(cypher: str) -> Rows:
     )
 
 
-def _built(name: str, kind: str) -> tuple[str, list]:
+def _built(name: str, kind: str) -> actions.Outcome:
     if not (cypher := address.cypher("query")) or not name:
         raise SceneprobeError("To build an exam, give a query and a name for it.")
     if name in exam_names(Workspace()):
         raise SceneprobeError(f'There is an exam "{name}" already. Choose another name.')
     queries.limited(("images",), cypher, lambda seconds: images_in(cypher, Workspace(), seconds))
     count = build(name, kind=kind, slice=cypher).manifest["statements"]
-    return f"Built {count:,} statements. Next, run: sceneprobe score {name} --model NAME", []
+    return actions.Outcome(f"Built {count:,} statements. Next, run: sceneprobe score {name} --model NAME")
 
 
 def _fitting_recipes() -> list[Recipe]:
@@ -125,7 +130,9 @@ def _show_rows(cypher: str) -> None:
     uses["Apply to the results"] = address.last_seen("results", slice=cypher, seconds=address.get("seconds"), page=None)
     cells = _Cells(rows.values[part])
     shown = [[cells.shown(value) for value in row] for row in rows.values[part]]
-    panel.show(panel.links(uses | turns, count), table(Table("", rows.columns, shown, text_columns=len(rows.columns))))
+    is_bare = "status" not in cypher and not all(isinstance(leaf, dict) for leaf in _leaves(rows.values[part]))
+    listed = table(Table("", rows.columns, shown, text_columns=len(rows.columns)))
+    panel.show(panel.links(uses | turns, count), note(STATUS_UNKNOWN) if is_bare else None, listed)
 
 
 class _Cells:
@@ -143,13 +150,17 @@ class _Cells:
             images = read_images(graph, [*owner_keys, *prefixes])
         self._images = {key: key for key in images}
         self._phrases = {}
+        self._statuses: dict[str, str] = {}  # of the entities
         for image in images.values():
             things = {key: entity.name for key, entity in image.entities.items()}
             self._images |= dict.fromkeys(things, image.key)
+            self._statuses |= {key: entity.status for key, entity in image.entities.items()}
             for each in image.phrases.values():
                 words = (things.get(each.subject, "the image"), each.predicate, things.get(each.object, each.object))
                 amount = f" ({each.amount})" if each.amount is not None else ""
-                self._phrases[PHRASE_TABLES[each.table], each.id] = " ".join(words) + amount, image.key
+                is_void = any(image.entities[end].status == "rejected" for end in each.ends)
+                said = _with_status(" ".join(words) + amount, "rejected" if is_void else each.status)
+                self._phrases[PHRASE_TABLES[each.table], each.id] = said, image.key
 
     def shown(self, value: Any) -> Markup:
         if isinstance(value, list):
@@ -160,7 +171,9 @@ class _Cells:
         if isinstance(value, dict):
             return self._element(value)
         if isinstance(value, str) and value in self._images:
-            return panel.anchor(value, address.link("graph", image=self._images[value]))
+            return _with_status(
+                panel.anchor(value, address.link("graph", image=self._images[value])), self._statuses.get(value)
+            )
         return escape("" if value is None else value if isinstance(value, str) else json.dumps(value, default=str))
 
     def _element(self, element: dict[str, Any]) -> Markup:
@@ -169,10 +182,19 @@ class _Cells:
             words, image = self._phrases[label, element["id"]]
             return Markup("{}, in {}").format(words, self.shown(image))
         if label == "Entity" and element["key"] in self._images:
-            return Markup("{}, in {}").format(element["name"], self.shown(self._images[element["key"]]))
+            return Markup("{}, in {}").format(
+                _with_status(element["name"], element["status"]), self.shown(self._images[element["key"]])
+            )
         if label in ("Concept", "Dataset"):
             return panel.anchor(element["name"], address.link("graph", find=element["name"]))
         return self.shown(element["key"]) if label == "Image" else escape(label)
+
+
+def _with_status(words: str, status: str | None) -> Markup:
+    """So that what is no fact does not read as one."""
+    if status not in STATUS_WORDS:
+        return escape(words)
+    return Markup('<span class="{}">{}</span> <b>({})</b>').format(status, words, STATUS_WORDS[status])
 
 
 def _slashes(key: str) -> list[int]:

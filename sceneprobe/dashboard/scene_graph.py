@@ -73,11 +73,32 @@ def local_level(scene: ImageGraph, everything: bool) -> str:
     return _digraph([*lines, *_relations(scene, things, everything)])
 
 
-def _relations(scene: ImageGraph, things: dict[str, NumberedEntity], everything: bool) -> Iterator[str]:
+def left_out(scene: ImageGraph, everything: bool) -> str:
+    """What the local level does not draw, in words, or "" if it draws all."""
+    relations, drawn = scene.of("relations", *DRAWN), _drawn_relations(scene, everything)
+    derived = sum(each.origin == "derived" for each in relations) - sum(each.origin == "derived" for each in drawn)
+    counts = {
+        "things": len(scene.marked(*DRAWN)) - len(_numbered(scene)),
+        "relations derived from boxes": derived,
+        "annotated relations": len(relations) - len(drawn) - derived,
+        "things and phrases that are rejected or known to be false": sum(
+            each.status not in DRAWN for each in scene.contents.values()
+        ),
+    }
+    said = "; ".join(f"{what}: {count:,}" for what, count in counts.items() if count)
+    return said and f"The drawing has {len(drawn):,} of {len(relations):,} relations. It leaves out {said}."
+
+
+def _drawn_relations(scene: ImageGraph, everything: bool) -> list[StoredPhrase]:
+    things = _numbered(scene)
     relations = [phrase for phrase in scene.of("relations", *DRAWN) if set(phrase.ends) <= things.keys()]
     written = sum(phrase.origin != "derived" for phrase in relations)
     most = MOST_RELATIONS if everything else max(MAIN_RELATIONS, min(written, MOST_RELATIONS))
-    drawn = sorted(relations, key=lambda phrase: phrase.origin == "derived")[:most]
+    return sorted(relations, key=lambda phrase: phrase.origin == "derived")[:most]
+
+
+def _relations(scene: ImageGraph, things: dict[str, NumberedEntity], everything: bool) -> Iterator[str]:
+    drawn = _drawn_relations(scene, everything)
     # Graphviz would set all that has no relation in one long column.
     related = {key for phrase in drawn for key in phrase.ends}
     alone = [f"e{thing.number}" for key, thing in things.items() if key not in related]

@@ -1,4 +1,5 @@
 import re
+import time
 from urllib.parse import quote
 
 import pytest
@@ -6,12 +7,15 @@ from playwright.sync_api import expect
 
 from sceneprobe.analysis.api import report, weak_spots
 from sceneprobe.analysis.weakness.queries import cypher_string, slice_query
-from sceneprobe.exams.decisions import rejected_groups
-from sceneprobe.exams.exam import Exam
+from sceneprobe.discovery import review
+from sceneprobe.exams.decisions import rejected_groups, rejected_keys
+from sceneprobe.exams.exam import Exam, exam_names
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.edits import write_back
 from sceneprobe.graphdb.image_graph import StoredPhrase
+from sceneprobe.graphdb.neo4j.connection import connect
 from sceneprobe.graphdb.queries import query, recipes
+from testbed.browser import PATIENCE
 from testbed.simulated import HOSTILE
 from tests.dashboard.furnishing import add_run
 
@@ -72,7 +76,7 @@ def test_a_cell_leads_to_its_quartets_where_a_label_can_be_rejected_and_restored
     expect(cards.first).to_contain_text(re.compile(r"color.*margin [+-]\d.*witness: ", re.DOTALL))
     expect(cards.first.locator("img")).to_have_count(2)
     worst = cards.first.text_content()
-    dashboard.follow("Reject label", "Rejected.")
+    dashboard.follow("Reject label", "Reports leave out")
     expect(cards.first).not_to_have_text(worst)
     assert rejected_groups(exam)
     dashboard.follow("Undo", "Undone.")
@@ -84,7 +88,7 @@ def test_a_cell_leads_to_its_quartets_where_a_label_can_be_rejected_and_restored
     cards.first.get_by_role("link", name="shapes/").first.click()
     dashboard.sees("Local level")
     dashboard.go("Failures", "Previous")
-    dashboard.choose("Show", "likely wrong labels", "every good model disputes")
+    dashboard.choose("Show", "likely wrong labels", "Judged by rival, strong")
     dashboard.follow("Back to the results", "Leaderboard")
 
 
@@ -168,11 +172,45 @@ def test_every_recipe_on_offer_finds_something_and_a_phrase_links_to_its_image(d
     expect(dashboard.page.locator(".scene")).to_have_attribute("aria-label", "shapes/rendered-s0-000031")
 
 
-def test_a_query_that_ran_out_of_time_is_not_run_again_by_another_tab(dashboard):
-    slow = "MATCH (a:Entity), (b:Entity), (c:Entity), (d:Entity) WHERE a.x * b.x + c.x * d.x < -999 RETURN a"
-    dashboard.open(f"graph?tab=query&seconds=1&query={quote(slow)}", "time limit of 1 s")
-    dashboard.follow("Images", "query: MATCH")
-    dashboard.sees("time limit of 1 s")
+SLOW = (
+    "MATCH (a:Entity), (b:Entity), (c:Entity), (d:Entity), (e:Entity) WHERE a.x * b.x + c.x * d.x + e.x < -999 RETURN a"
+)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE / 1000
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_stop_ends_a_query_and_one_that_ran_out_of_time_is_not_run_again_by_another_tab(dashboard, furnished):
+    def running():
+        if furnished.graph == "embedded":
+            return dashboard.processes()
+        with connect(furnished.graph) as connection:
+            listed = connection.values("SHOW TRANSACTIONS YIELD transactionId, currentQuery")
+        return {id for id, text in listed if "-999" in text}
+
+    dashboard.open(f"graph?tab=query&seconds=600&query={quote(SLOW)}", "Running the query")
+    wait_until(running)
+    dashboard.page.get_by_role("button", name="Stop").click()
+    wait_until(lambda: not running())
+    dashboard.page.get_by_role("spinbutton", name="Time limit").fill("1")
+    dashboard.press("Run", "time limit of 1 s")
+    wait_until(lambda: not running())
+    dashboard.page.get_by_role("link", name="Images", exact=True).click()
+    runs = set()  # A query that is run again would be seen here, since it lasts a second.
+    wait_until(
+        lambda: (
+            runs.update(running())
+            or (
+                all(dashboard.text(each).is_visible() for each in ("query: MATCH", "time limit of 1 s"))
+                and not dashboard.is_running()
+            )
+        )
+    )
+    assert not runs
     dashboard.page.get_by_title("Remove this filter").click()
     dashboard.sees("60 images.")
 
@@ -188,6 +226,29 @@ def test_an_image_is_found_by_part_of_its_name_or_by_what_it_shows(dashboard, fu
         dashboard.page.get_by_role("textbox", name="Image").fill(words)
         dashboard.page.keyboard.press("Enter")
         dashboard.sees(then)
+
+
+def test_a_long_statement_asks_which_phrase_is_wrong_and_says_what_each_takes_with_it(dashboard, furnished):
+    dashboard.open("failures?exam=hops&run=weak&hops=3", "Decided by: ")
+    statement = dashboard.page.locator(".statement").first
+    expect(statement.locator("mark").first).to_be_visible()
+    dashboard.follow("Reject label", "Which phrase is wrong")
+    options = dashboard.page.locator(".outcome .links").filter(has_text="Rejecting it removes")
+    expect(options.first).to_contain_text(statement.get_by_text("Decided by: ").inner_text().partition(": ")[2])
+    assert options.count() >= 3 and not rejected_keys(furnished)
+    promised = re.search(r"removes (([\d,]+) quartet.*)\.", options.last.inner_text())
+    options.last.get_by_role("link").click()
+    dashboard.sees(f"Reports leave out {promised[1]}")
+    lost = sum(len(rejected_groups(Exam(name, furnished))) for name in exam_names(furnished))
+    assert str(lost) == promised[2]
+    (key,) = rejected_keys(furnished)
+    image = "/".join(key.split("/")[:2])
+    cypher = (
+        f"MATCH (:Image {{key: '{image}'}})-[:DEPICTS]->()-[r:RELATION|ATTRIBUTE]->() RETURN r ORDER BY r.status DESC"
+    )
+    dashboard.open(f"graph?tab=query&query={quote(cypher)}", "(rejected)")
+    dashboard.follow(image, "things and phrases that are rejected or known to be false: ")
+    review.undo(workspace=furnished)
 
 
 def counted(dashboard):

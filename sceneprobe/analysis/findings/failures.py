@@ -68,6 +68,18 @@ def _number(value: np.floating) -> float | None:
     return None if np.isnan(value) else float(value)
 
 
+def judging_runs(results: Results) -> dict[str, list[str]]:
+    """For each run, the categories in which it is good enough to have a say on labels."""
+    items, rows = results.items, np.flatnonzero(results.chosen)
+    codes, names = items.labels("category")
+    slicing = Slicing(items.ties.take(rows), codes[rows], len(names))
+    categories = {}
+    for run, scored in results.runs.items():
+        least = slicing.estimate(results.own_left_out(run, "calibrated_accuracy", rows)).share_interval()[0]
+        categories[run] = [names[code] for code in np.flatnonzero(least > GOOD) if not scored.manifest["blind"]]
+    return categories
+
+
 def doubted_rows(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The rows on which every good model disagrees with the label, most doubted first; their judges; their doubt.
 
@@ -76,13 +88,11 @@ def doubted_rows(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """
     items, rows = results.items, np.flatnonzero(results.chosen)
     codes, names = items.labels("category")
-    slicing = Slicing(items.ties.take(rows), codes[rows], len(names))
     judged: dict[str, np.ndarray] = {}
     agreed = np.zeros(len(items), bool)
-    for run, scored in results.runs.items():
-        right = results.own_left_out(run, "calibrated_accuracy", rows)
-        good = slicing.estimate(right).share_interval()[0] > GOOD
-        says = good[codes[rows]] & ~np.isnan(right) & (not scored.manifest["blind"])
+    for run, categories in judging_runs(results).items():
+        scored, right = results.runs[run], results.own_left_out(run, "calibrated_accuracy", rows)
+        says = np.array([name in categories for name in names])[codes[rows]] & ~np.isnan(right)
         agreed[rows] |= says & ((right == 1) | (scored.values("paired_accuracy")[rows] == 1))
         judged[scored.manifest["model"]] = judged.get(scored.manifest["model"], False) | says
     judges = np.sum([np.zeros(len(rows), int), *judged.values()], axis=0)

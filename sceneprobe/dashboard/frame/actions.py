@@ -1,17 +1,30 @@
 """What a click can change. These links start with #, so opening or sharing an address never changes anything."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
 from markupsafe import Markup
 
+from sceneprobe.analysis.display.pictures import Row
 from sceneprobe.dashboard.frame import panel
-from sceneprobe.discovery import review
 from sceneprobe.discovery.review.history import undo_act
+from sceneprobe.discovery.review.labels import rows_by_id
+from sceneprobe.discovery.review.rejections import Rejection, loss_in_words, possible_rejections, quartets_lost
+from sceneprobe.discovery.review.verdicts import decide
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision
+from sceneprobe.graphdb import patiently
 from sceneprobe.workspace import Workspace
+
+
+class Outcome(NamedTuple):
+    """What an action tells the user."""
+
+    text: str
+    decisions: Sequence[Decision] = ()  # that Undo would take back
+    options: Sequence[tuple[str, dict[str, str]]] = ()  # if it is a question: each answer's words, and its link
 
 
 def link(action: str, **values: str) -> str:
@@ -24,12 +37,11 @@ def perform(request: str) -> None:
     attempt(lambda: action(**values))
 
 
-def attempt(action: Callable[[], tuple[str, Sequence[Decision]]]) -> None:
-    """`action` returns what to tell the user, and the decisions that Undo would take back."""
+def attempt(action: Callable[[], Outcome]) -> None:
     try:
         st.session_state["outcome"] = action()
     except (SceneprobeError, OSError) as error:
-        st.session_state["outcome"] = str(error), []
+        st.session_state["outcome"] = Outcome(str(error))
     st.session_state["outcome at"] = _place()
 
 
@@ -37,25 +49,50 @@ def outcome() -> Markup | None:
     """It stays until the user goes elsewhere, so that a refresh doesn't take Undo away."""
     if st.session_state.get("outcome at") != _place():
         st.session_state.pop("outcome", None)
-    text, decisions = st.session_state.get("outcome", ("", []))
-    undo = {"Undo": link("undo", time=decisions[0].time)} if decisions else {}
-    return panel.filled("outcome", text=text, links=undo) if text else None
+    text, decisions, options = st.session_state.get("outcome", Outcome(""))
+    links = {"Undo": link("undo", time=decisions[0].time)} if decisions else {}
+    links |= {"Cancel": link("cancel")} if options else {}
+    return panel.filled("outcome", text=text, links=links, options=options) if text else None
 
 
 def _place() -> tuple:
     return st.context.url, st.query_params.to_dict()
 
 
-def _reject_label(exam: str, row: str) -> tuple[str, Sequence[Decision]]:
-    return "Rejected. Reports leave its quartet out, and later exams won't use it.", review.reject_row(exam, row)
+def _reject_label(exam: str, row: str, phrase: str = "") -> Outcome:
+    """For a statement of several phrases, it first asks which `phrase` is wrong."""
+    workspace = Workspace()
+    (stated,) = rows_by_id(exam, [row], workspace)
+    rejections = patiently(lambda: possible_rejections(exam, stated, workspace))
+    if len(rejections) > 1 and not phrase:
+        return _which_phrase(exam, stated, rejections)
+    chosen = next((each for each in rejections if phrase in ("", each.decisions[0].key)), None)
+    if chosen is None:
+        raise SceneprobeError("That phrase has left the graph, so nothing was rejected.")
+    lost = loss_in_words(quartets_lost(chosen.decisions, workspace))
+    text = f'Rejected "{chosen.words}". Reports leave out {lost}, and later exams won\'t use it.'
+    if stated["edit"] and chosen is rejections[0]:
+        text += " The picture is repainted, so this rejects the mask, and that thing won't be repainted again."
+    return Outcome(text, decide(chosen.decisions, workspace))
 
 
-def _undo(time: str) -> tuple[str, Sequence[Decision]]:
+def _which_phrase(exam: str, row: Row, rejections: list[Rejection]) -> Outcome:
+    options = []
+    for each in rejections:
+        role = f" It decides the label, and is taken to be {str(row['label']).lower()}." * (each is rejections[0])
+        lost = loss_in_words(quartets_lost(each.decisions, Workspace()))
+        reject = link("reject-label", exam=exam, row=row["id"], phrase=each.decisions[0].key)
+        options.append((f'"{each.words}".{role} Rejecting it removes {lost}.', {"This is wrong": reject}))
+    return Outcome(f'Which phrase is wrong in "{row["text"]}"', options=options)
+
+
+def _undo(time: str) -> Outcome:
     undo_act(time, Workspace())
-    return "Undone.", []
+    return Outcome("Undone.")
 
 
-_ACTIONS: dict[str, Callable[..., tuple[str, Sequence[Decision]]]] = {
+_ACTIONS: dict[str, Callable[..., Outcome]] = {
     "reject-label": _reject_label,
     "undo": _undo,
+    "cancel": lambda: Outcome(""),
 }

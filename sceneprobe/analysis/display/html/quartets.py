@@ -1,7 +1,7 @@
 """Quartets, to be looked at."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from difflib import SequenceMatcher
 from itertools import groupby
 
@@ -47,11 +47,7 @@ def _words(row: Row, on_its_view: list[Row]) -> list[tuple[str, bool]]:
 
 def _focus(row: Row) -> str:
     """The phrase that decides a statement of several, or "" if it has only one."""
-    return phrase_words(row["phrases"][0]) if len(row["phrases"] or ()) > 1 else ""
-
-
-def phrase_words(triplet: Sequence[str]) -> str:
-    return " ".join(part for part in triplet if part)
+    return " ".join(row["phrases"][0]) if len(row["phrases"] or ()) > 1 else ""
 
 
 def shown_image(row: Row, longest_side: int = LONGEST_SIDE) -> Markup:

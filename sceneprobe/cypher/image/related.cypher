@@ -1,0 +1,10 @@
+// The images with a relation of this $predicate, from a $subject to an $object or between kinds of those.
+// '' stands for any thing.
+// Rows: key.
+MATCH (i:Image)-[:DEPICTS]->(s:Entity)-[r:RELATION]->(o:Entity)
+WHERE r.predicate = $predicate AND r.status = 'accepted' AND s.status = 'accepted' AND o.status = 'accepted'
+  AND ($subject = '' OR s.name = $subject
+    OR EXISTS { MATCH (s)-[:INSTANCE_OF]->(:Concept)-[:IS_A]->(a:Concept) WHERE a.name = $subject })
+  AND ($object = '' OR o.name = $object
+    OR EXISTS { MATCH (o)-[:INSTANCE_OF]->(:Concept)-[:IS_A]->(b:Concept) WHERE b.name = $object })
+RETURN DISTINCT i.key AS key

@@ -1,0 +1,6 @@
+// The images with a thing that is a $noun, or a kind of it, and that has this $value.
+// Rows: key.
+MATCH (i:Image)-[:DEPICTS]->(e:Entity)-[r:ATTRIBUTE]->(:Concept {name: $value})
+WHERE r.status = 'accepted' AND e.status = 'accepted'
+  AND (e.name = $noun OR EXISTS { MATCH (e)-[:INSTANCE_OF]->(:Concept)-[:IS_A]->(c:Concept) WHERE c.name = $noun })
+RETURN DISTINCT i.key AS key

@@ -1,0 +1,73 @@
+"""Finds the images that show what a user typed, such as "dogs", "red car" or "man wearing a hat"."""
+
+from typing import NamedTuple
+
+from sceneprobe.graphdb import Graph
+from sceneprobe.language.lexicon import Lexicon
+
+FILLERS = frozenset({"a", "an", "the", "some", "is", "are", "and"})
+LONGEST_TERM = 5  # words, as in "to the left of"
+
+
+class Term(NamedTuple):
+    """Some words of the search, with each way in which the graph might have them. "" is for a way that it has not."""
+
+    noun: str
+    values: tuple[str, ...]  # that were split off the noun's front
+    value: str
+    predicate: str
+    is_turned: bool  # the predicate is stored with its subject and object the other way round
+
+
+def images_showing(text: str, graph: Graph) -> set[str]:
+    """The keys of the images that have every term. A value belongs to the noun after it, and a relation joins two."""
+    lexicon = graph.lexicon()
+    terms = _terms(
+        text, set(graph.read("graph/concepts")["name"]), set(graph.read("image/predicates")["name"]), lexicon
+    )
+    found = [_images_with(term, terms[:place], terms[place + 1 :], graph, lexicon) for place, term in enumerate(terms)]
+    return set.intersection(*found) if found else set()
+
+
+def _terms(text: str, concepts: set[str], predicates: set[str], lexicon: Lexicon) -> list[Term]:
+    """The longest runs of words that the graph knows. There are none if it lacks one of the words."""
+    words, terms = text.lower().split(), []
+    while words:
+        for length in (len(words), *range(min(len(words) - 1, LONGEST_TERM), 0, -1)):
+            if term := _term(" ".join(words[:length]), concepts, predicates, lexicon):
+                terms.append(term)
+                break
+        else:
+            if words[0] not in FILLERS:
+                return []
+        del words[:length]
+    return terms
+
+
+def _term(words: str, concepts: set[str], predicates: set[str], lexicon: Lexicon) -> Term | None:
+    noun, _, values = (words, False, ()) if words in concepts else lexicon.parse_noun(words)
+    value = words if words in concepts else lexicon.parse_value(words)
+    predicate, is_turned = (words, False) if words in predicates else lexicon.parse_predicate(words)
+    known = noun * (noun in concepts), tuple(values), value * (value in concepts), predicate * (predicate in predicates)
+    return Term(*known, is_turned) if known[0] or known[2] or known[3] else None
+
+
+def _images_with(term: Term, before: list[Term], after: list[Term], graph: Graph, lexicon: Lexicon) -> set[str]:
+    def is_thing(each: Term) -> bool:
+        return bool(each.noun) and not lexicon.value(each.value).known
+
+    def keys(query: str, **parameters: str) -> set[str]:
+        return set(graph.read(f"image/{query}", **parameters)["key"])
+
+    subject, target = (next((each.noun for each in side if is_thing(each)), "") for side in (before[::-1], after))
+    found: set[str] = set()
+    if term.noun and term.values:
+        found |= set.intersection(*(keys("valued", noun=term.noun, value=value) for value in term.values))
+    elif term.value and target and not is_thing(term) and not term.predicate:
+        return keys("valued", noun=target, value=term.value)
+    else:
+        found = found.union(*(keys("showing", name=name) for name in {term.noun, term.value} - {""}))
+    if term.predicate:
+        subject, target = (target, subject) if term.is_turned else (subject, target)
+        found |= keys("related", subject=subject, predicate=term.predicate, object=target)
+    return found
