@@ -7,10 +7,15 @@ from scipy.special import entr
 
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.figures.sampling import PairSample
-from sceneprobe.analysis.weakness.confirmation import Confirmation, confirmable, isolated, sides
+from sceneprobe.analysis.weakness.confirmation import (
+    Confirmation,
+    confirmable,
+    search_and_confirming_rows,
+    without_overlaps,
+)
 from sceneprobe.analysis.weakness.search import BudgetedSearch
 from sceneprobe.analysis.weakness.slices import SliceTable
-from sceneprobe.analysis.weakness.suspects import suspects, tally_of
+from sceneprobe.analysis.weakness.suspects import cell_totals, suspects
 
 
 class Rates(NamedTuple):
@@ -30,7 +35,7 @@ class PlantedTrials:
     def margins(self, planted, seed):
         """Right on `skill` of the statements, more on some photos and less on others, but guessing where it is weak."""
         items, random = self.items, np.random.default_rng([seed, 2])
-        right = self.skill + random.uniform(-1, 1, len(items.lot))[items.photo] * (1 - self.skill)
+        right = self.skill + random.uniform(-1, 1, len(items.random_key))[items.photo] * (1 - self.skill)
         for conditions in planted:
             right[items.rows_with(conditions)] = 0.5
         return np.where((random.random(len(items)) < right) == items.label, 1.0, -1.0)
@@ -40,12 +45,12 @@ class PlantedTrials:
 
     def uniform(self, sample, budget):
         """The search and the test of `report`, on random pairs. None is spent on a pair that neither would use."""
-        searched, confirming = sides(self.items, self.rows)
+        searched, confirming = search_and_confirming_rows(self.items, self.rows)
         sample.score(sample.pairs_in(np.union1d(searched, confirming))[: budget // 2])
         rows, values = sample.accuracies(confirming)
-        tally = tally_of(self.table, self.items, *sample.accuracies(searched))
-        suspected = suspects(self.table, tally, confirmable(self.table, rows))
-        return Confirmation(self.table, self.items, rows, values, 2).confirmed(isolated(self.table, suspected))
+        totals = cell_totals(self.table, self.items, *sample.accuracies(searched))
+        suspected = suspects(self.table, totals, confirmable(self.table, rows))
+        return Confirmation(self.table, self.items, rows, values, 2).confirmed(without_overlaps(self.table, suspected))
 
     def told(self, conditions):
         """A method that knows the slice, and spends all on confirming it."""
@@ -79,7 +84,7 @@ class PlantedTrials:
     def rates(self, method, planted, budget, trials):
         found = false = 0
         for seed in range(trials):
-            sample = PairSample(self.items, self.margins(planted, seed).__getitem__, seed)
+            sample = PairSample(self.items, self.margins(planted, seed).__getitem__, seed, across_views=True)
             named = [spot["conditions"] for spot in method(sample, budget)]
             assert sample.statements <= budget
             found += all(conditions in named for conditions in planted)

@@ -62,6 +62,42 @@ def quartet_rows(quartets=200, photos=60, categories=("color", "spatial", "prese
     return rows.rename({"place": "row_in_quartet"})
 
 
+def presence_rows(quartets=300, nouns=("fish", "shark", "stingray"), seed=0):
+    """Quartets whose two sentences name different nouns, each of which is in just one of the two views."""
+    rows = quartet_rows(quartets, 2 * quartets, ["presence"], seed=seed)
+    number, place = rows["number"].to_numpy(), rows["row_in_quartet"].to_numpy()
+    step = 1 + number // len(nouns) % (len(nouns) - 1)
+    said, shown = (pl.Series(nouns).gather((number + step * side) % len(nouns)) for side in (place % 2, place // 2))
+    return rows.with_columns(concept=said, shown=shown).with_columns(
+        text=pl.format("There is a {}.", "concept"),
+        phrases=pl.concat_arr("concept", pl.lit("is"), pl.lit("present")).reshape((-1, 1, 3)),
+        entity_keys=pl.concat_list(pl.format("{}/{}#{}", "image", "shown", "number")),
+    )
+
+
+def class_rows(classes=("fish", "jellyfish", "shark", "stingray"), pairs=80, view_kind="whole", seed=0):
+    """Questions about a user's classes: for each, one sentence on `pairs` frames with it and as many without.
+
+    A frame shows each class with a chance of 35%, whatever else it shows.
+    """
+    random, rows = np.random.default_rng([seed, 3]), []
+    shown = random.random((6 * pairs, len(classes))) < 0.35
+    for place, name in enumerate(classes):
+        sides = (random.permutation(np.flatnonzero(shown[:, place] == label))[:pairs] for label in (True, False))
+        for number, frames in enumerate(zip(*sides, strict=True), place * pairs):
+            group = f"{view_kind}-{name}-{number}"
+            for label, frame in zip((True, False), frames, strict=True):
+                keys = dict.fromkeys(("group", "pair", "quartet", "claim"), group) | {"id": f"{group}-{label}"}
+                where = dict.fromkeys(("image", "photo"), f"frames/{frame}") | {"shot": frame, "number": number}
+                said = {"text": f"There is a {name}.", "label": label, "concept": name, "class_name": name}
+                seen = {
+                    "class_size": random.uniform(10, 200) if label else None,
+                    "classes_shown": [each for each, there in zip(classes, shown[frame], strict=True) if there],
+                }
+                rows.append(keys | where | said | seen | {"category": "presence", "hops": 1, "view_kind": view_kind})
+    return pl.DataFrame(rows)
+
+
 def store_exam(rows, workspace, name="exam", kind="capabilities", images=None, **manifest):
     given = rows.to_arrow()
     columns = [

@@ -5,13 +5,11 @@ from pathlib import Path
 import pandas as pd
 
 from sceneprobe.analysis.figures.label_error import label_error_of
-from sceneprobe.analysis.figures.metrics import METRICS
 from sceneprobe.analysis.figures.results import OVERALL, joined
 from sceneprobe.analysis.findings import limits as limits_module
 from sceneprobe.analysis.findings.failures import SUSPECTS, suspects_in
 from sceneprobe.analysis.findings.inventory import inventory
 from sceneprobe.analysis.findings.report import Report, open_comparison, open_results
-from sceneprobe.analysis.findings.trend import checked_trend
 from sceneprobe.analysis.weakness import WEAK_SPOT_COLUMNS, weak_spots_in
 from sceneprobe.arguments import Names, listed
 from sceneprobe.exams.exam import Exam
@@ -23,33 +21,51 @@ def report(
     by: Names = (),
     *,
     runs: Names = (),
-    metrics: Names = tuple(METRICS),
+    metrics: Names = (),
     slice: str | Path | None = None,
     workspace: Workspace | None = None,
 ) -> pd.DataFrame:
-    """A row for each exam, run, slice and metric, with its 95% interval. `slice` is Cypher, or a file of it."""
+    """A row for each exam, run, slice and metric, with its 95% interval.
+
+    By default it has every metric. `slice` is Cypher, or a file of it.
+    """
     opened = open_results(listed(exams), listed(runs), slice, workspace)
     return Report(opened, listed(by), listed(metrics)).figures.to_pandas()
 
 
 def summary(
-    exams: Names, *, runs: Names = (), slice: str | Path | None = None, workspace: Workspace | None = None
+    exams: Names,
+    *,
+    runs: Names = (),
+    metric: str | None = None,
+    slice: str | Path | None = None,
+    workspace: Workspace | None = None,
 ) -> dict[str, list[str]]:
     """For each exam, the paragraphs in plain words that its report opens with."""
-    return Report(open_results(listed(exams), listed(runs), slice, workspace)).summary
+    return Report(open_results(listed(exams), listed(runs), slice, workspace), (), listed(metric or ())).summary
 
 
 def leaderboard(
-    exams: Names, *, runs: Names = (), slice: str | Path | None = None, workspace: Workspace | None = None
+    exams: Names,
+    *,
+    runs: Names = (),
+    metric: str | None = None,
+    general: bool = False,
+    slice: str | Path | None = None,
+    workspace: Workspace | None = None,
 ) -> pd.DataFrame:
-    """Each exam's runs, best first, with the share that each answered and the figure that it is ranked by."""
-    return Report(open_results(listed(exams), listed(runs), slice, workspace)).leaderboard.to_pandas()
+    """Each exam's runs, best first, with the share that each answered and the figure that it is ranked by.
+
+    An exam that asks about the user's classes ranks the runs on those, or with `general` on all its other statements.
+    """
+    found = Report(open_results(listed(exams), listed(runs), slice, workspace), (), listed(metric or ()))
+    return (found.general_leaderboard if general else found.leaderboard).to_pandas()
 
 
 def classes(
     exams: Names, *, runs: Names = (), slice: str | Path | None = None, workspace: Workspace | None = None
 ) -> pd.DataFrame:
-    """For each run and class, its misses, its false alarms, and the classes that it is confused with."""
+    """For each run and class: its AUC, misses and false alarms, the size below which it is missed, and confusions."""
     return Report(open_results(listed(exams), listed(runs), slice, workspace)).classes.to_pandas()
 
 
@@ -64,7 +80,7 @@ def trend(
 ) -> pd.DataFrame:
     """The figures of the runs that have a step, with their `series` and `step`."""
     opened = open_results(listed(exams), listed(runs), slice, workspace)
-    return checked_trend(opened, listed(by), listed(metrics)).to_pandas()
+    return Report(opened, listed(by), listed(metrics)).trend.to_pandas()
 
 
 def compare(

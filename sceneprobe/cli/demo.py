@@ -83,11 +83,11 @@ def _show_example(exam: "Exam") -> None:
 
 def _report(workspace: Workspace, page: Path) -> None:
     """A screenful here, and the rest on the page."""
-    from sceneprobe.analysis.display import formats, tables
+    from sceneprobe.analysis.display import formats, layout
     from sceneprobe.analysis.display.html.page import write_page
     from sceneprobe.analysis.findings.report import Report, open_results
 
     report = Report(open_results(list(EXAMS), (), None, workspace))
     write_page(report, page)
-    formats.print_tables(tables.main_tables(report))
+    formats.print_tables(layout.main_tables(report))
     click.echo(f"The whole report, with charts and failures beside their images: {page}")

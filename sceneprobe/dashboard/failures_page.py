@@ -64,7 +64,7 @@ def show() -> None:
         return actions.link("reject-label", exam=whole.exam.name, row=row)
 
     to_image = None if whole.exam.manifest["kind"] == "external" else lambda key: address.link("graph", image=key)
-    shown = groups_shown(whole.of(runs), listed.groups[part], metric)
+    shown = groups_shown(chosen.results.of(runs), listed.groups[part], metric)
     cards = [quartet(rows, runs, reject, to_image, listed.marked) for rows in shown]
     back = {"Back to the results": selection.to_results()}
     if not cards and which != "all":
@@ -77,8 +77,6 @@ def _behind_the_figure(results: Results, run: str, of_figure: dict[str, str]) ->
     """The rows that the figure counted."""
     if "quartets" in of_figure:
         results = at_every_hop_count(results)[0]
-    if "class" in of_figure:
-        results = results.where(results.items.classes.rows_of(of_figure["class"]))
     if "apart" in of_figure:
         return results.where(results.kinds_apart(run).rows_of(of_figure["apart"])).with_apart()
     return results

@@ -1,6 +1,5 @@
 """Results: which model is best, at what, and how sure that is."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import polars as pl
@@ -11,14 +10,14 @@ from sceneprobe.analysis.audit import quick_verdict
 from sceneprobe.analysis.audit import tables as audit_tables
 from sceneprobe.analysis.audit.findings import audit_of
 from sceneprobe.analysis.display import tables
+from sceneprobe.analysis.display.class_tables import NO_CLASSES, ClassTables, class_order
 from sceneprobe.analysis.display.html import charts, page
 from sceneprobe.analysis.display.html.page import note, table
 from sceneprobe.analysis.figures.dimensions import DIMENSIONS, NONE
 from sceneprobe.analysis.figures.metrics import METRICS
-from sceneprobe.analysis.figures.results import APART, OVERALL, Results, joined
+from sceneprobe.analysis.figures.results import APART, OVERALL, Results
 from sceneprobe.analysis.findings.classes import answering_metric, classes_in
 from sceneprobe.analysis.findings.comparison import compare_runs
-from sceneprobe.analysis.findings.leaderboard import leaderboard
 from sceneprobe.analysis.findings.limits import (
     has_hop_counts,
     hop_curve,
@@ -26,16 +25,21 @@ from sceneprobe.analysis.findings.limits import (
     limits,
     limits_by_category,
 )
-from sceneprobe.analysis.findings.notes import absent_categories, notes_on
+from sceneprobe.analysis.findings.notes import absent_categories, answers_note, notes_on
+from sceneprobe.analysis.findings.report import Comparison
+from sceneprobe.analysis.findings.splits import SplitFigures, has_edits, split_figures
+from sceneprobe.analysis.findings.standings import Standings, standings_of
 from sceneprobe.analysis.findings.summary import summary_of
 from sceneprobe.analysis.findings.trend import trend_of
 from sceneprobe.analysis.weakness import weak_spots_in
+from sceneprobe.analysis.weakness.denials import ALWAYS_DENIED
 from sceneprobe.dashboard import advice, selection
 from sceneprobe.dashboard.frame import address, cache, panel
 from sceneprobe.dashboard.selection import Selection, spoken, to_failures
-from sceneprobe.errors import SceneprobeError
 
-TABS = ("overview", "all metrics", "classes", "weak spots", "audit")
+TABS = ("overview", "compare", "classes", "weak spots", "all metrics", "audit")
+# With more runs than this, a heat map needs the page's whole width on a laptop, and the radar chart goes below it.
+MOST_RUNS_BESIDE_A_CHART = 2
 
 
 def show() -> None:
@@ -49,7 +53,8 @@ def show() -> None:
         return
     with st.sidebar:
         whole = whole.of(address.choices("Runs", "runs", list(whole.runs)))
-        metric = selection.choose_metric(whole, list(METRICS)) if tab in ("overview", "weak spots") else ""
+        if tab in ("overview", "compare"):
+            selection.choose_metric(whole, list(METRICS))
         by = address.choice("Split by", "by", list(DIMENSIONS), spoken) if tab == "overview" else ""
         selection.filter_widgets(whole)
         verdict = cache.kept(("verdict", cache.exam_stamp(whole.exam.name)), lambda: quick_verdict(whole.exam))
@@ -57,26 +62,35 @@ def show() -> None:
     selection.show_filters("results")
     chosen = selection.narrow(whole, selection.given_filters())
     if tab == "overview":
-        _overview(chosen, metric, by)
-    elif tab == "weak spots":
-        _weak_spots(chosen, metric)
+        _overview(chosen, by)
     else:
-        (_all_metrics if tab == "all metrics" else _classes)(chosen)
+        {"compare": _compare, "classes": _classes, "weak spots": _weak_spots, "all metrics": _all_metrics}[tab](chosen)
 
 
-def _overview(chosen: Selection, metric: str, by: str) -> None:
+def _overview(chosen: Selection, by: str) -> None:
     results, (found, by_category) = chosen.results, _limits(chosen.whole)
-    own = found.clear() if selection.given_filters() else found
-    headlines = joined([_figures(chosen, name, [results.headline]) for name in (OVERALL, "category")])
-    panel.show(page.opening(chosen.kept(("summary", own.rows()), lambda: summary_of(results, headlines, own))))
-    runs = _leaderboard(chosen, metric)
-    _split(chosen, metric, by, runs)
+    own, asked = found.clear() if selection.given_filters() else found, selection.chosen_metric()
+    standings = _standings(chosen, asked)
+    panel.show(page.opening(chosen.kept(("summary", asked, own.rows()), lambda: summary_of(standings, own))))
+    for each in standings:
+        _ranking(chosen, each)
+        if each.is_of_classes:
+            _class_overview(chosen, each)
+    panel.show(*map(note, _notes(chosen)))
+    _split(chosen, by, standings[-1])
+    if by != "edit" and has_edits(results):
+        _split(chosen, "edit", standings[-1])
+    if len((apart := _split_figures(chosen, APART)).figures):
+        st.subheader("Reported apart, and in no figure above", anchor=False)
+        panel.show(charts.heat_map(apart, standings[-1].runs, to_failures))
+    metric = standings[0].metric
     if len(trend := chosen.kept(("trend", metric), lambda: trend_of(results, metrics=[metric]))):
         st.subheader("Over training steps", anchor=False)
         panel.show(page.trend_curves(trend))
-    _complexity(chosen, metric)
+    _complexity(chosen, asked or results.statement_metric)
     st.subheader("Shots", anchor=False)
-    if curve := page.shots_curve(_figures(chosen, OVERALL, [metric]), results, chosen.colors):
+    overall = chosen.kept(("overall", metric), lambda: results.table(OVERALL, [metric]))
+    if curve := page.shots_curve(overall, results, chosen.colors):
         panel.show(curve)
     else:
         _without_shots(chosen, metric)
@@ -85,64 +99,61 @@ def _overview(chosen: Selection, metric: str, by: str) -> None:
         panel.show(
             *page.limits_section(found, by_category, chosen.colors), note("Of the whole exams, whatever the filters.")
         )
-    if missing := {"lower", "upper"} - set(found["limit"]):
-        kinds = ["complexity"] * ("lower" in missing) + ["capabilities", "clean"] * ("upper" in missing)
-        advice.on_missing(f"the {' and the '.join(sorted(missing))} limit", kinds, results)
+    if "lower" not in found["limit"]:
+        advice.on_missing("the lower limit", ["complexity"], results)
+    if "upper" not in found["limit"]:
+        advice.on_missing("the upper limit", ["capabilities", "clean"], results)
 
 
-def _figures(chosen: Selection, by: str, metrics: Sequence[str]) -> pl.DataFrame:
-    return chosen.kept(("figures", by, metrics), lambda: chosen.results.table(by, metrics))
+def _standings(chosen: Selection, metric: str | None = None) -> list[Standings]:
+    return chosen.kept(("standings", metric), lambda: standings_of(chosen.results, metric))
 
 
-def _board(chosen: Selection, metric: str) -> pl.DataFrame:
-    overall = _figures(chosen, OVERALL, [metric])
-    return chosen.kept(("leaderboard", metric), lambda: leaderboard(chosen.results, overall, metric))
+def _split_figures(chosen: Selection, by: str) -> SplitFigures:
+    metric = selection.chosen_metric()
+    return chosen.kept(("split", by, metric), lambda: split_figures(chosen.results, by, metric))
 
 
 def _notes(chosen: Selection) -> list[str]:
     return chosen.kept(("notes",), lambda: notes_on(chosen.results))
 
 
-def _leaderboard(chosen: Selection, metric: str) -> list[str]:
-    """Returns the runs, best first."""
-    results, board = chosen.results, _board(chosen, metric)
-    st.subheader("Leaderboard", anchor=False)
-    order = {"neither": ", fewest first", "yes_rate": ", nearest to half first"}.get(metric, "")
-    notes = [f"{spoken(metric).capitalize()}: how often a run {METRICS[metric].meaning}{order}."]
-    notes += [tables.leaderboard_title(results), *[tables.RANKED_BY] * tables.has_guesses(board)]
-    for run in board.filter(pl.col("rank").is_null())["run"]:
-        if metric in ("accuracy", "yes_rate") and not results.runs[run].manifest["decides"]:
-            notes.append(f"{run} has no {spoken(metric)}: it ranks statements, and says neither yes nor no.")
-        elif run not in results.partial_runs():
-            notes.append(f"{run} has no {spoken(metric)} on these statements.")
-    chart = charts.ranking(board, chosen.colors, to_failures) if board["rank"].count() else None
-    panel.show(chart, *map(note, [*notes, *_notes(chosen)]))
-    return board["run"].to_list()
+def _ranking(chosen: Selection, standings: Standings) -> None:
+    st.subheader(page.ranking_title(standings), anchor=False)
+    chart = charts.ranking(standings.board, chosen.colors, to_failures) if standings.board["rank"].count() else None
+    panel.show(chart, note(tables.ranking_note(standings)))
 
 
-def _split(chosen: Selection, metric: str, by: str, runs: list[str]) -> None:
-    results, link, notes = chosen.results, to_failures, []
-    st.subheader(tables.breakdown_title(by, metric).capitalize(), anchor=False)
-    if by == "hops":
-        figures, shared = chosen.kept(("hops", metric), lambda: hop_curve(results, [metric]))
-        if has_hop_counts(results) and not address.get("hops"):
-            link, notes = partial(to_failures, quartets="at every hop count"), [shared]
-    else:
-        figures = _figures(chosen, by, [metric])
-    if set(figures["slice"]) == {NONE}:
+def _class_overview(chosen: Selection, standings: Standings) -> None:
+    by_class = SplitFigures("class", standings.metric, standings.split, ["Click a cell for its failures."])
+    found = ClassTables(standings, standings.classes, link=partial(_to_errors, chosen.results))
+    errors = [table(each) for each in (found.errors(), found.confusions()) if each.rows]
+    panel.show(charts.heat_map(by_class, standings.runs, to_failures), *errors)
+
+
+def _to_errors(results: Results, text: str, run: str, name: str) -> Markup:
+    return panel.anchor(text, to_failures(run=run, metric=answering_metric(results, run), **{"class": name}))
+
+
+def _split(chosen: Selection, by: str, standings: Standings) -> None:
+    results, split, link = chosen.results, _split_figures(chosen, by), to_failures
+    st.subheader(page.split_title(split), anchor=False)
+    notes = ["Click a cell for its failures."]
+    if by == "hops" and has_hop_counts(results) and not address.get("hops"):
+        link = partial(to_failures, quartets="at every hop count")
+    if set(split.figures["slice"]) <= {NONE}:
         notes.append(f"These statements have no {spoken(by)}.")
-    if by != "category" and results.counted_categories().sum() > 1:
+    if by != "category" and results.counted_in_overall().sum() > 1:
         notes.append(
-            "A cell counts each of its statements once. The leaderboard counts each category once, "
+            f"A cell counts each of its statements once. The leaderboard counts each {results.averaged_over} once, "
             "so on the same statements the two can rank runs differently."
         )
     if by == "category" and not selection.given_filters() and (absent := absent_categories(results.exam)):
         notes.append(f"No statements: {', '.join(absent)}. The audit says why.")
-    parts = [charts.heat_map(figures, runs, by, link), *map(note, ["Click a cell for its failures.", *notes])]
-    if len(apart := _figures(chosen, APART, [metric])):
-        parts += [note("Reported apart, and in no figure above:"), charts.heat_map(apart, runs, APART, to_failures)]
-    radar = charts.radar(figures, chosen.colors) if by == "category" else None
-    panel.show(panel.filled("beside", left=parts, right=[radar] if radar else [], wide=len(results.runs) > 5))
+    left = [charts.heat_map(split, standings.runs, link), *map(note, notes)]
+    radar = charts.radar(split.figures, chosen.colors) if by == "category" else None
+    wide = len(results.runs) > MOST_RUNS_BESIDE_A_CHART
+    panel.show(panel.filled("beside", left=left, right=[radar] if radar else [], wide=wide))
 
 
 def _complexity(chosen: Selection, metric: str) -> None:
@@ -157,7 +168,7 @@ def _complexity(chosen: Selection, metric: str) -> None:
         opened = address.link("results", ["metric"], exam=results.exam.name)
         source = panel.links({"Open it": opened}, f'The whole exam "{results.exam.name}", whatever the filters.')
     (figures, shared), by_category = cache.kept(
-        ("hops", key, list(results.runs), metric),
+        ("hops", key, list(results.runs), results.yes_no_runs, metric),
         lambda: (hop_curve(results, [metric]), hop_curves_by_category(results, [metric])),
     )
     if figures.is_empty():
@@ -181,7 +192,8 @@ def _others(whole: Results, *kinds: str) -> list[Results]:
     """The exams of these kinds that can be read, each with those of the chosen runs that it has."""
     held = cache.listing().filter(pl.col("kind").is_in(kinds), pl.col("run").is_in(list(whole.runs)))
     opened = filter(None, map(cache.readable_results, held["exam"].unique(maintain_order=True)))
-    return [other.of(runs) for other in opened if (runs := [run for run in other.runs if run in whole.runs])]
+    shared = ((other, [run for run in other.runs if run in whole.runs]) for other in opened)
+    return [other.of(runs).on_terms_of(runs) for other, runs in shared if runs]
 
 
 def _limits(whole: Results) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -194,55 +206,54 @@ def _limits(whole: Results) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 def _all_metrics(chosen: Selection) -> None:
     st.subheader("All metrics", anchor=False)
-    figures, board = _figures(chosen, OVERALL, list(METRICS)), _board(chosen, chosen.results.headline)
-    panel.show(table(tables.leaderboard_table(chosen.results, figures, board, _notes(chosen), wide=True)))
+    boards = chosen.kept(
+        ("all metrics",), lambda: [tables.leaderboard_table(each, True) for each in _standings(chosen)]
+    )
+    panel.show(*map(table, boards), *map(note, _notes(chosen)))
 
 
 def _classes(chosen: Selection) -> None:
     st.subheader("Classes", anchor=False)
     results = chosen.results
-    with st.columns([1, 2])[0]:
-        run = address.choice("Run", "run", _board(chosen, results.headline)["run"].to_list())
-    found = chosen.kept(("classes", run), lambda: classes_in(results.of([run])))
-    if found.is_empty():
-        panel.message(f"{run} answered no statement that names a class. Those of places, sizes and counts name none.")
+    found = chosen.kept(("classes",), lambda: classes_in(results))
+    if not (names := class_order(found)):
+        panel.message(NO_CLASSES)
         return
-    part, turns = address.paged("results", len(found), tables.MOST_SLICES)
-    shown, metric = tables.classes_table(found[part], [run]), answering_metric(results, run)
-    rows = [
-        [panel.anchor(name, to_failures(run=run, metric=metric, **{"class": name})), *cells]
-        for _, name, *cells in shown.rows
-    ]
-    count = f"{len(found):,} {'class' if len(found) == 1 else 'classes'}, the surest errors first."
-    panel.show(panel.links(turns, count), table(shown._replace(header=shown.header[1:], rows=rows, text_columns=2)))
+    part, turns = address.paged("results", len(names), tables.MOST_SLICES)
+    shown = ClassTables(_standings(chosen)[0], found, names[part], partial(_to_errors, results)).every()
+    count = f"{len(names):,} {'class' if len(names) == 1 else 'classes'}, the surest errors first."
+    panel.show(panel.links(turns, count), *map(note, answers_note(results)), *map(table, shown))
 
 
-def _weak_spots(chosen: Selection, metric: str) -> None:
-    results = chosen.results
+def _weak_spots(chosen: Selection) -> None:
     st.subheader("Weak spots", anchor=False)
-    with st.columns([1, 2])[0]:
-        options = [address.ALL, *results.runs] if len(results.runs) > 1 else [address.ALL]
-        against = address.choice("Against", "against", options, lambda run: run or "each run's own level")
-    if metric != results.headline:
-        applies = "applies to the comparisons below" if against else "applies once a run is chosen under Against"
-        panel.message(f"Weak spots are always sought by {spoken(results.headline)}. The metric {applies}.")
-    spots = chosen.kept(("weak spots", against), lambda: weak_spots_in(results, against or None))
-
-    def link(**conditions: str) -> str:
-        """A class is weak by the run's own yes and no, and every other slice by the metric that ranks the runs."""
-        return to_failures(**conditions, metric="accuracy" if "class" in conditions else None)
-
-    panel.show(page.weak_spots(spots, link))
-    for run in (name for name in results.runs if against and name != against):
-        panel.show(chosen.kept(("compare", against, run, metric), partial(_comparison, results, against, run, metric)))
+    panel.show(page.weak_spots(chosen.kept(("weak spots",), lambda: weak_spots_in(chosen.results)), _to_weak_spot))
 
 
-def _comparison(results: Results, baseline: str, candidate: str, metric: str) -> Markup:
-    try:
-        changes = compare_runs(results, baseline, candidate, metric)
-    except SceneprobeError as error:
-        return note(str(error))
-    return table(tables.comparison_table(changes, results.exam.name, baseline, candidate))
+def _to_weak_spot(spot: dict) -> str:
+    """A class that is always denied is weak by the run's own yes and no, and every other slice by its margins."""
+    metric = "accuracy" if spot["slice"].endswith(ALWAYS_DENIED) else None
+    return to_failures(run=spot["run"], **spot["conditions"], metric=metric)
+
+
+def _compare(chosen: Selection) -> None:
+    st.subheader("Compare two runs", anchor=False)
+    runs, metric = _standings(chosen)[0].runs, selection.chosen_metric()
+    if len(runs) < 2:
+        panel.message("A comparison takes two runs. Score another model, or choose more under Runs.")
+        return
+    left, right = st.columns(2)
+    with left:
+        baseline = address.choice("Baseline", "baseline", runs, default=runs[1], resets=["candidate"])
+    with right:
+        candidate = address.choice("Candidate", "candidate", [run for run in runs if run != baseline])
+    two = chosen.results.of([baseline, candidate]).on_terms_of([baseline, candidate])
+    key = (baseline, candidate)
+    changes = chosen.kept(("compare", key, metric), lambda: compare_runs(two, baseline, candidate, metric))
+    shown = tables.comparison_table(Comparison(two, baseline, candidate, changes))
+    panel.show(table(shown), *map(note, answers_note(two)))
+    st.subheader("Where the candidate is weaker", anchor=False)
+    panel.show(page.weak_spots(chosen.kept(("weak spots", key), lambda: weak_spots_in(two, baseline)), _to_weak_spot))
 
 
 def _audit(whole: Results) -> None:

@@ -9,6 +9,7 @@ import streamlit as st
 from sceneprobe.analysis.display.html.charts import Colors, run_colors
 from sceneprobe.analysis.figures.dimensions import DIMENSIONS
 from sceneprobe.analysis.figures.graph_slices import narrowed_by_query
+from sceneprobe.analysis.figures.metrics import METRICS
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.dashboard import advice, queries
 from sceneprobe.dashboard.frame import address, cache, panel
@@ -17,9 +18,9 @@ from sceneprobe.workspace import Workspace
 
 FILTERS = ("slice", *DIMENSIONS)
 # What the Results and the Failures page both show.
-SHARED = ("exam", "metric", "seconds", *FILTERS)
+SHARED = ("exam", "metric", "seconds", *FILTERS, "runs")
 # What only a link to a figure's failures sets.
-OF_A_FIGURE = ("apart", "class", "quartets")
+OF_A_FIGURE = ("apart", "quartets")
 
 
 class Selection(NamedTuple):
@@ -32,7 +33,7 @@ class Selection(NamedTuple):
         return run_colors(cache.results_of(self.whole.exam.name))
 
     def kept(self, what: tuple, work: Callable[[], cache.Kept]) -> cache.Kept:
-        return cache.kept((self.key, list(self.results.runs), what), work)
+        return cache.kept((self.key, list(self.results.runs), self.results.yes_no_runs, what), work)
 
 
 def to_failures(**values: Any) -> str:
@@ -67,7 +68,7 @@ def choose_exam() -> Results | None:
     if default not in exams:
         default = next((name for name in exams if cache.readable_results(name)), exams[0])
     with st.sidebar:
-        resets = [*DIMENSIONS, *OF_A_FIGURE, "run", "runs", "against", "back", "filter"]
+        resets = [*DIMENSIONS, *OF_A_FIGURE, "run", "runs", "baseline", "candidate", "back", "filter"]
         name = address.choice("Exam", "exam", exams, resets=resets, default=default)
     # So that a shared address still means this exam when others have been built.
     if not address.get("exam"):
@@ -76,11 +77,18 @@ def choose_exam() -> Results | None:
         results = cache.results_of(name)
     if not results.runs:
         advice.on_no_run(results)
-    return results
+    # On both pages, so that the failures behind a figure are judged by the same kind of answer as the figure.
+    chosen_runs = [run for run in results.runs if run in st.query_params.get_all("runs")]
+    return results.on_terms_of(chosen_runs) if chosen_runs else results
 
 
 def choose_metric(results: Results, metrics: list[str]) -> str:
     return address.choice("Metric", "metric", metrics, spoken, default=results.headline)
+
+
+def chosen_metric() -> str | None:
+    """None unless the user chose one, so that classes and general skills can each have their own."""
+    return address.get("metric") if address.get("metric") in METRICS else None
 
 
 def spoken(name: str) -> str:
@@ -124,7 +132,7 @@ def narrow(whole: Results, given: dict[str, str]) -> Selection:
             cypher,
             lambda seconds: narrowed_by_query([whole], cypher, Workspace(), seconds)[0].chosen,
         )
-        results = results.where(inside)
+        results = results.filtered(inside)
     if not results.chosen.any():
         cause = "matches these filters. Remove one." if given else "is left: every label was rejected."
         raise SceneprobeError(f'No statement of "{whole.exam.name}" {cause}')

@@ -43,24 +43,25 @@ def test_results_show_the_reports_figures_and_every_chart(dashboard, furnished):
     expect(dashboard.page.get_by_role("row", name="weak")).to_contain_text(
         figure(furnished, "weak", "overall", "overall", "auc")
     )
-    dashboard.follow("Weak spots", "Against")
-    dashboard.choose("Against", "rival", "on the statements that both runs scored")
+    dashboard.follow("Compare", "on the statements that both runs scored")
+    dashboard.choose("Baseline", "weak", "Where the candidate is weaker")
+    expect(dashboard.page.get_by_role("row", name="overall")).to_contain_text("better")
 
 
 def test_choices_go_into_an_address_that_shows_the_same_view_afresh(dashboard, furnished):
     dashboard.open("", "Leaderboard")
-    dashboard.choose("Metric", "auc", "Auc by category")
-    dashboard.choose("Split by", "concept", "Auc by concept")
-    dashboard.choose("Runs", "weak", "Auc by concept")
+    dashboard.choose("Metric", "auc", "AUC by category")
+    dashboard.choose("Split by", "concept", "AUC by concept")
+    dashboard.choose("Runs", "weak", "AUC by concept")
     expect(dashboard.page).to_have_url(re.compile("runs=weak"))
-    dashboard.open(dashboard.page.url.removeprefix(f"{dashboard.address}/"), "Auc by concept")
+    dashboard.open(dashboard.page.url.removeprefix(f"{dashboard.address}/"), "AUC by concept")
     expect(dashboard.page.locator(".heat .run")).to_have_text(["weak"])
     for name in NAMES:
         cell = dashboard.page.get_by_role("link", name=f"weak, {name}", exact=True)
         expect(cell).to_contain_text(figure(furnished, "weak", "concept", name, "auc"))
-    dashboard.choose("Also filter by", "size", "Auc by concept")
+    dashboard.choose("Also filter by", "size", "AUC by concept")
     dashboard.choose("Size", "medium", "size: medium")
-    dashboard.choose("Also filter by", "nothing", "Auc by concept")
+    dashboard.choose("Also filter by", "nothing", "AUC by concept")
     expect(dashboard.page.locator(".filters")).to_have_count(0)
     dashboard.page.go_back()
     dashboard.sees("size: medium")
@@ -94,7 +95,7 @@ def test_a_cell_leads_to_its_quartets_where_a_label_can_be_rejected_and_restored
 
 def test_a_weak_spot_leads_to_its_quartets_and_its_query_to_its_statements(dashboard, furnished):
     dashboard.open("?runs=strong", "Leaderboard")
-    dashboard.follow("Weak spots", "Against")
+    dashboard.follow("Weak spots", "its own level")
     dashboard.follow("category color", "with a mistake by strong")
     (cypher,) = weak_spots("exam", "strong", workspace=furnished).query("slice == 'category color'")["cypher"]
     assert figure(furnished, "strong", "overall", "overall", slice=cypher) == figure(

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from sceneprobe.workspace import Workspace
 from testbed.browser import Dashboard
-from testbed.simulated import margins_of, quartet_rows, store_exam, store_run
+from testbed.simulated import class_rows, margins_of, quartet_rows, store_exam, store_run
 from tests.running import run
 
 pytestmark = pytest.mark.browser
@@ -69,9 +69,8 @@ def test_damaged_files_and_unrelated_runs_block_nothing_else(dashboard, workspac
     expect(ranking(dashboard)).to_have_text(["chat", "dual", "front"])
     dashboard.sees("back is not ranked: it answered 33% of the statements.")
     dashboard.choose("Exam", "a-cut", "a-cut.parquet is damaged")
-    dashboard.open("?tab=weak+spots&against=front&metric=auc", '"front" and "back" have no statement with auc')
-    expect(dashboard.page.get_by_text("auc on the statements that both runs scored")).to_have_count(2)
-    dashboard.sees("Weak spots are always sought by paired accuracy")
+    dashboard.open("?tab=compare&baseline=front&candidate=back&metric=auc", '"front" and "back" have no statement with')
+    dashboard.choose("Candidate", "chat", "auc on the statements that both runs scored")
 
 
 def test_whatever_the_address_asks_for_is_applied_or_is_said_not_to_be(dashboard, exam):
@@ -90,20 +89,20 @@ def test_each_metric_ranks_the_best_run_first_and_explains_who_is_missing(dashbo
     dashboard.open("?metric=neither", "fewest first")
     expect(ranking(dashboard).last).to_have_text("a-shy")
     dashboard.follow("a-shy", "45 quartets where a-shy replied with neither yes nor no: 180 of 600")
-    dashboard.open("?metric=accuracy&by=hops&hops=1", "dual has no accuracy: it ranks statements")
+    dashboard.open("?metric=accuracy&by=hops&hops=1", "dual is not ranked: it gives no yes or no.")
     expect(ranking(dashboard)).to_have_text(["chat", "a-shy"])
     dashboard.sees("The leaderboard counts each category once")
 
 
 def test_the_links_between_pages_keep_each_pages_view(dashboard, workspace, exam):
     store_run(store_exam(ROWS, workspace, "other"), ROWS, margins_of(ROWS), "chat")
-    dashboard.open("?exam=other&metric=auc&by=size&tab=weak+spots&category=color", "Against")
+    dashboard.open("?exam=other&metric=auc&by=size&tab=weak+spots&category=color", "None was confirmed")
     start = dashboard.page.url
     dashboard.go("Failures", "category: color")
     expect(dashboard.page).to_have_url(re.compile("failures.exam=other&metric=auc"))
-    dashboard.go("Results", "Against")
+    dashboard.go("Results", "None was confirmed")
     dashboard.go("Graph", "is empty")
-    dashboard.go("Results", "Against")
+    dashboard.go("Results", "None was confirmed")
     expect(dashboard.page).to_have_url(start)
 
 
@@ -117,12 +116,27 @@ def test_classes_and_statements_apart_lead_to_their_own_mistakes(dashboard, work
     margins = margins_of(rows, 9) - 99 * (rows["concept"] == "shark").to_numpy()
     store_run(store_exam(rows, workspace), rows, np.where(rows["number"] < 20, -9, margins))
     sharks = len(rows.filter(pl.col("concept") == "shark", pl.col("number") >= 20))
-    dashboard.open("?tab=classes", f"{sharks // 2} of {sharks // 2} (100%)")
-    dashboard.follow("shark", f"{sharks // 2} of {sharks} statements are answered wrongly")
-    dashboard.open("?tab=weak+spots", "Against")
+    dashboard.open("?tab=classes", "misses / false alarms")
+    dashboard.follow("100 / 0", f"{sharks // 2} of {sharks} statements are answered wrongly")
+    dashboard.open("?tab=weak+spots", "its own level")
     dashboard.follow("class shark, always denied", f"{sharks // 2} of {sharks} statements are answered wrongly")
     dashboard.open("", "Reported apart")
     dashboard.follow("run, presence, from VQA", "20 quartets with a mistake by run, by paired accuracy: 80 of 80")
+
+
+def test_the_first_screen_leads_with_the_users_classes_and_no_heat_map_is_cut_off_on_a_laptop(dashboard, workspace):
+    rows = pl.concat([class_rows(), ROWS], how="diagonal_relaxed")
+    exam, sharks = store_exam(rows, workspace), (rows["class_name"] == "shark").fill_null(False).to_numpy()
+    store_run(exam, rows, margins_of(rows, 4) - 9 * sharks * (rows["number"].to_numpy() % 10 < 7), "misses-sharks")
+    for number in range(3):
+        store_run(exam, rows, margins_of(rows, 2, number), f"a-model-with-a-long-name-{number}b-instruct")
+    dashboard.page.set_viewport_size({"width": 1280, "height": 720})
+    dashboard.open("", "Limits")
+    expect(dashboard.text("misses-sharks misses shark (70% of the frames with it)")).to_be_in_viewport()
+    expect(dashboard.page.locator(".stMain h3").first).to_have_text("Your classes")
+    expect(dashboard.page.locator(".heat")).to_have_count(2)
+    assert not dashboard.page.locator(".scroll").evaluate_all("all => all.some(e => e.scrollWidth > e.clientWidth)")
+    dashboard.follow("70 / 0", "56 of 160 statements are answered wrongly")
 
 
 def test_checkpoints_are_drawn_over_their_steps_and_keep_their_colors(dashboard, exam):

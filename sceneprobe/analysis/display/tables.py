@@ -6,22 +6,31 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from sceneprobe.analysis.figures.dimensions import MEANINGS, WHERE_PRESENT, in_order
+from sceneprobe.analysis.figures.dimensions import in_order, readable
 from sceneprobe.analysis.figures.label_error import label_error_of
 from sceneprobe.analysis.figures.metrics import METRICS
-from sceneprobe.analysis.figures.results import APART, OVERALL, Results
-from sceneprobe.analysis.findings.classes import has_many_classes
+from sceneprobe.analysis.figures.results import APART, GENERAL, OVERALL
 from sceneprobe.analysis.findings.limits import CATEGORY_AND_HOPS
-from sceneprobe.analysis.findings.report import Report
+from sceneprobe.analysis.findings.notes import ACROSS_VIEWS_NOTE
+from sceneprobe.analysis.findings.report import Comparison
+from sceneprobe.analysis.findings.splits import SplitFigures
+from sceneprobe.analysis.findings.standings import Standings
 from sceneprobe.exams.exam import Exam
 from sceneprobe.workspace import Workspace
 
 NO_DATA = "-"
 MOST_SLICES = 40
-# Of the splits that nobody asked for.
-MOST_UNASKED = 12
-MOST_CLASS_ROWS, WORST_CLASSES = 72, 5
 RANKED_BY = "Runs are ranked with each statement that they left unanswered, and another run answered, as a guess."
+WEAK_SPOT_ACCURACY = (
+    "Accuracy is how often a sentence scores higher on the view that it is true of than on the other view. "
+    "For a class that is always denied, it is how often the run says yes."
+)
+_OTHER_LOSSES = {
+    "neither": "replies that are neither yes nor no",
+    "unscored": "statements left unscored",
+    "accuracy": "raw accuracy",
+    "yes_rate": "yes-rate",
+}
 
 
 class Table(NamedTuple):
@@ -48,49 +57,16 @@ def _figure(row: dict[str, Any]) -> str:
     return with_interval(row["value"], row["low"], row["high"])
 
 
-def report_tables(report: Report, metrics: Sequence[str] = ()) -> Iterator[Table]:
-    for results in report.exams:
-        name = results.exam.name
-        figures, board = report.figures.filter(exam=name), report.leaderboard.filter(exam=name)
-        yield Table(f"{name}: in short", [], [], report.summary[name])
-        yield leaderboard_table(results, figures, board, report.notes[name])
-        for (by,), part in figures.filter(pl.col("by") != OVERALL).group_by("by", maintain_order=True):
-            most = MOST_UNASKED if by in WHERE_PRESENT and not report.by else MOST_SLICES
-            for metric in metrics or [results.headline]:
-                yield breakdown(part.filter(metric=metric), board["run"].to_list(), name, str(by), metric, most)
-        if not report.by and len(classes := report.common_classes.filter(exam=name)):
-            yield main_classes_table(results, classes, board["run"].to_list())
-        if (errors := label_error_table(results.exam)).rows:
-            yield errors
-    if len(report.limits):
-        yield limits_table(report.limits)
-        yield category_limits_table(report.limits_by_category)
-    yield weak_spots_table(report.weak_spots)
-
-
-def main_tables(report: Report) -> list[Table]:
-    """The first exam in short and by category, and the limits that the others set."""
-    name, metric = report.exams[0].exam.name, report.exams[0].headline
-    figures = report.figures.filter(exam=name, by="category", metric=metric)
-    runs = report.leaderboard.filter(exam=name)["run"].to_list()
-    return [
-        Table(f"{name}: in short", [], [], report.summary[name]),
-        breakdown(figures, runs, name, "category", metric, MOST_SLICES),
-        limits_table(report.limits),
-    ]
-
-
-def leaderboard_table(
-    results: Results, figures: pl.DataFrame, board: pl.DataFrame, notes: Sequence[str], wide: bool = False
-) -> Table:
-    """Unless it may be `wide`, only the metric that ranks the runs has its interval."""
-    overall = figures.filter(by=OVERALL).filter(
-        (pl.col("metric") != "neither") | (pl.col("value").max().over("metric") > 0)
+def leaderboard_table(standings: Standings, wide: bool = False) -> Table:
+    """Every run's overall figure by every metric. Unless it may be `wide`, only the ranking one has its interval."""
+    board = standings.board
+    overall = standings.results.table(OVERALL).filter(
+        (pl.col("metric") != "neither") | (pl.col("value").max().over("metric") > 0) | (standings.metric == "neither")
     )
-    shown = [name for name in METRICS if name in overall["metric"]]
+    shown = [name for name in dict.fromkeys([standings.metric, *METRICS]) if name in overall["metric"]]
     cells = {
         (row["run"], row["metric"]): _figure(row)
-        if wide or row["metric"] == results.headline
+        if wide or row["metric"] == standings.metric
         else percent(row["value"])
         for row in overall.iter_rows(named=True)
     }
@@ -101,26 +77,42 @@ def leaderboard_table(
         for run in board.iter_rows(named=True)
     ]
     rows.append(["chance", *(percent(METRICS[name].chance) for name in shown), *(NO_DATA for _ in gaps)])
-    key = "; ".join(f"{METRICS[name].meaning} ({METRICS[name].title})" for name in shown)
+    key = "; ".join(f"{standings.meaning_of(name)} ({METRICS[name].title})" for name in shown)
     header = ["run", *(METRICS[name].title for name in shown), *gaps.values()]
-    notes = [key and f"How often a run: {key}.", *[RANKED_BY] * has_guesses(board), *notes]
-    return Table(leaderboard_title(results), header, rows, list(filter(None, notes)))
+    notes = [key and f"How often a run: {key}.", *[RANKED_BY] * has_guesses(board)]
+    return Table(leaderboard_title(standings), header, rows, list(filter(None, notes)))
 
 
 def has_guesses(board: pl.DataFrame) -> bool:
     return bool(((board["ranked_by"] - board["value"]).abs() > 1e-4).any())
 
 
-def leaderboard_title(results: Results) -> str:
-    mean = "averaged over categories" if results.counted_categories().sum() > 1 else "in all"
-    return f"{results.exam.name}: {len(results.rows()):,} statements, {mean}, in % (95% interval)"
+def leaderboard_title(standings: Standings) -> str:
+    results, counted = standings.results, standings.results.counted_in_overall()
+    rows, what = results.rows(), "chosen statements" if results.is_filtered else "statements"
+    if standings.is_of_classes:
+        count = counted[results.items.labels("class").codes[rows]].sum()
+        scope = f"your classes, {count:,} {what}, averaged over classes"
+    else:
+        mean = "averaged over categories" if counted.sum() > 1 else "in all"
+        scope = f"{f'{GENERAL}, ' * standings.follows_classes}{len(rows):,} {what}, {mean}"
+    return f"{results.exam.name}: {scope}, in % (95% interval)"
 
 
-def shown_slices(figures: pl.DataFrame, by: str, most: int = MOST_SLICES) -> tuple[dict[str, int], int]:
+def ranking_note(standings: Standings) -> str:
+    """What a chart of the ranking shows."""
+    order = {"neither": ", fewest first", "yes_rate": ", nearest to half first"}.get(standings.metric, "")
+    meaning = f"How often a run {standings.meaning_of(standings.metric)} ({METRICS[standings.metric].title}){order}."
+    return " ".join([meaning, f"{leaderboard_title(standings)}.", *[RANKED_BY] * has_guesses(standings.board)])
+
+
+def shown_slices(figures: pl.DataFrame, by: str) -> tuple[dict[str, int], int]:
     """The largest slices with their statements, in the order to list them in; and the number of all."""
     sizes = figures.group_by("slice", maintain_order=True).agg(pl.col("statements").max())
-    cut = len(sizes) > most and by != CATEGORY_AND_HOPS
-    kept = dict((sizes.sort("statements", descending=True, maintain_order=True).head(most) if cut else sizes).rows())
+    cut = len(sizes) > MOST_SLICES and by != CATEGORY_AND_HOPS
+    kept = dict(
+        (sizes.sort("statements", descending=True, maintain_order=True).head(MOST_SLICES) if cut else sizes).rows()
+    )
     return {name: kept[name] for name in (in_order(list(kept), by) if by == "category" else kept)}, len(sizes)
 
 
@@ -129,55 +121,27 @@ def is_on_fewer(figure: dict[str, Any], sizes: dict[str, int]) -> bool:
     return figure["statements"] < 0.9 * sizes.get(figure["slice"], 0)
 
 
-def breakdown(figures: pl.DataFrame, runs: Sequence[str], exam: str, by: str, metric: str, most: int) -> Table:
-    sizes, count = shown_slices(figures, by, most)
+def breakdown(split: SplitFigures, runs: Sequence[str], exam: str) -> Table:
+    """A row for each slice, with the runs side by side."""
+    by, metric, figures, notes = split
+    sizes, count = shown_slices(figures, by)
     cells = {
         (row["slice"], row["run"]): _figure(row) + f" on {row['statements']:,}" * is_on_fewer(row, sizes)
         for row in figures.iter_rows(named=True)
     }
-    rows = [[name, f"{size:,}", *(cells.get((name, run), NO_DATA) for run in runs)] for name, size in sizes.items()]
+    rows = [
+        [readable(by, name), f"{size:,}", *(cells.get((name, run), NO_DATA) for run in runs)]
+        for name, size in sizes.items()
+    ]
     chance = METRICS[metric].chance
     title = f"{exam}: {breakdown_title(by, metric)}" + (f" (chance {percent(chance)})" if chance else "")
-    notes = [MEANINGS[by]] if by in MEANINGS else []
-    notes += [f"The {most} largest of {count:,}; --csv has all."] * (count > len(sizes))
+    notes = notes + [f"The {len(sizes)} largest of {count:,}; --csv has all."] * (count > len(sizes))
     return Table(title, ["kind" if by == APART else by.replace("_", " "), "statements", *runs], rows, notes)
 
 
 def breakdown_title(by: str, metric: str) -> str:
     split = "of the statements that are reported apart" if by == APART else f"by {by}"
-    return f"{metric} {split}".replace("_", " ")
-
-
-def main_classes_table(results: Results, common: pl.DataFrame, runs: Sequence[str]) -> Table:
-    """All classes where they are few, and otherwise those that each run gets most wrong."""
-    brief = has_many_classes(results) or len(common) > MOST_CLASS_ROWS
-    return classes_table(common, runs, WORST_CLASSES if brief else None)
-
-
-def classes_table(classes: pl.DataFrame, runs: Sequence[str], each: int | None = None) -> Table:
-    """With at most `each` classes for a run."""
-
-    def errors(count: int, of: int) -> str:
-        return f"{count:,} of {of:,} ({count / of:.0%})" if of else NO_DATA
-
-    rows = [
-        [
-            run,
-            row["class"],
-            ", ".join(f"{other['class']} ({other['wrong']} of {other['pairs']})" for other in row["confused_with"][:2]),
-            errors(row["misses"], row["true_statements"]),
-            errors(row["false_alarms"], row["false_statements"]),
-        ]
-        for run in runs
-        for row in classes.filter(run=run)[:each].iter_rows(named=True)
-    ]
-    notes = [
-        "A miss is a no to a true statement, and a false alarm a yes to a false one. "
-        "Taken for: on an image of this class, the run preferred the statement of that other class."
-    ]
-    notes += ["These are each run's worst among the common classes. report --classes has all."] * bool(each)
-    title = f"{classes['exam'][0]}: misses and false alarms by class"
-    return Table(title, ["run", "class", "taken for", "misses", "false alarms"], rows, notes, text_columns=3)
+    return f"{'AUC' if metric == 'auc' else metric} {split}".replace("_", " ")
 
 
 def trend_tables(trend: pl.DataFrame) -> Iterator[Table]:
@@ -189,7 +153,9 @@ def trend_tables(trend: pl.DataFrame) -> Iterator[Table]:
             for (by,), split in part.group_by("by", maintain_order=True)
             for name in shown_slices(split, str(by))[0]
         ]
-        rows = [[name, *(cells.get((by, name, run), NO_DATA) for _, run in steps)] for by, name in places]
+        rows = [
+            [readable(str(by), name), *(cells.get((by, name, run), NO_DATA) for _, run in steps)] for by, name in places
+        ]
         title = f"{exam}, {series}: {str(metric).replace('_', ' ')} by step, in % (95% interval)"
         runs = "Runs: " + ", ".join(f"{run} (step {step:,})" for step, run in steps) + "."
         yield Table(title, ["slice", *(f"step {step:,}" for step, _ in steps)], rows, [runs])
@@ -224,21 +190,31 @@ def category_limits_table(limits: pl.DataFrame) -> Table:
 
 def change_name(change: dict[str, Any], metric: str) -> str:
     """What a row of a comparison by `metric` is about."""
-    if change["metric"] == metric:
-        return change["slice"]
-    names = {"neither": "replies that are neither yes nor no", "unscored": "statements left unscored"}
-    name = names.get(change["metric"]) or {"accuracy": "raw accuracy", "yes_rate": "yes-rate"}[change["metric"]]
-    return name if change["by"] == OVERALL else f"{name} ({change['slice']})"
+    place = readable(change["by"], change["slice"])
+    if change["metric"] == metric or change["metric"] not in _OTHER_LOSSES:
+        return place
+    name = _OTHER_LOSSES[change["metric"]]
+    return name if change["by"] == OVERALL else f"{name} ({place})"
 
 
-def comparison_table(comparison: pl.DataFrame, exam: str, baseline: str, candidate: str) -> Table:
-    metric = comparison["metric"][0]
+def comparison_table(comparison: Comparison) -> Table:
+    results, baseline, candidate, changes = comparison
+    metric = changes["metric"][0]
     rows = [
         [change_name(row, metric), f"{row['statements']:,}", *_change_cells(row), row["verdict"]]
-        for row in comparison.iter_rows(named=True)
+        for row in changes.iter_rows(named=True)
     ]
-    title = f"{exam}: {metric.replace('_', ' ')} on the statements that both runs scored, in % (95% interval)"
     notes = ["Verdicts below the first are corrected for their number."] * (len(rows) > 1)
+    if results.has_class_questions:
+        rows[0][0] = "your classes"
+        if (general := changes.filter(by=GENERAL)["metric"].to_list()) and general != [metric]:
+            notes.append(f"From {GENERAL} down, the figures are {general[0].replace('_', ' ')}.")
+    paired = changes.filter(pl.col("by").is_in([OVERALL, GENERAL, APART]).not_(), metric="paired_accuracy")
+    if not results.compares_across_views() and any(map(results.compares_across_views, paired["by"].unique())):
+        notes.append(ACROSS_VIEWS_NOTE)
+    title = (
+        f"{results.exam.name}: {metric.replace('_', ' ')} on the statements that both runs scored, in % (95% interval)"
+    )
     return Table(title, ["slice", "statements", baseline, candidate, "change", "verdict"], rows, notes)
 
 
@@ -265,7 +241,7 @@ def weak_spots_table(spots: Sequence[dict[str, Any]], queries: bool = False) -> 
     header = ["exam", "run", "slice", "accuracy", spots[0]["against"] or "its own level", "statements"]
     notes = list({row["slice"]: f"{row['slice']}: {row['command']}" for row in spots if row["command"]}.values())
     advice = ["For the command that builds a fresh exam of each, add --weak-spots."]
-    return Table(title, header, rows, notes if queries else advice, text_columns=3)
+    return Table(title, header, rows, [WEAK_SPOT_ACCURACY, *(notes if queries else advice)], text_columns=3)
 
 
 def suspects_table(suspects: pl.DataFrame, workspace: Workspace) -> Table:

@@ -1,5 +1,6 @@
 """The ways in which results can be split."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,9 @@ import polars as pl
 from sceneprobe.language.categories import CATEGORIES
 
 NONE = "(none)"
+UNEDITED = "unedited"
+# Added to a class's name for its questions on close-ups, which are easier than those on whole frames.
+CLOSE_UP = ", close-up"
 # The share of the picture that the box of the statement's subject takes up.
 SMALL, LARGE = 0.03, 0.2
 
@@ -54,6 +58,14 @@ def _wording() -> pl.Expr:
 
 
 def _class() -> pl.Expr:
+    """The class that a class question asks about. In an exam without any, the class that a statement states."""
+    asked = pl.col("class_name") + pl.when(pl.col("view_kind") == "close-up").then(pl.lit(CLOSE_UP)).otherwise(
+        pl.lit("")
+    )
+    return pl.when(pl.col("class_name").is_not_null().any()).then(asked).otherwise(_stated_class())
+
+
+def _stated_class() -> pl.Expr:
     """What the statement says is there, or null for one of a place, a size or a count."""
     subject, predicate, value = (pl.col("phrases").list.first().list.get(place, null_on_oob=True) for place in range(3))
     noun, category = pl.coalesce("concept", subject), pl.col("category")
@@ -78,6 +90,7 @@ def _first_of(**conditions: pl.Expr) -> pl.Expr:
 
 DIMENSIONS = {
     **{name: pl.col(name) for name in ("category", "hops", "witness", "concept")},
+    "class": _class(),
     "hypernym": pl.col("concept"),  # which `Items` replaces by the broadest thing that it is a kind of
     "predicate": pl.col("phrases").list.first().list.get(1, null_on_oob=True),
     "relation": _relation(),
@@ -88,29 +101,54 @@ DIMENSIONS = {
     "distractor": _first_of(present=pl.col("distractor"), absent=~pl.col("distractor")),
     **{name: pl.col(name) for name in ("place", "role", "chain")},
     "wording": _wording(),
+    "edit": pl.col("edit").fill_null(UNEDITED),
 }
-CLASS = _class()
-# A report is split by these too, where its exam has more than one value of them.
-WHERE_PRESENT = ("view_kind", "distractor", "place", "role", "chain", "wording")
-# A pair takes these from its false statement, and all others from its true one.
+# JSON, CSV and the Python API hold these splits unasked, where an exam has more than one value of them.
+WHERE_PRESENT = ("view_kind", "distractor", "place", "role", "chain", "wording", "edit")
+# These describe the sentence, so a row needs no other row to tell its label.
+OF_THE_SENTENCE = ("concept", "class", "predicate")
+# A true and a false row take these from the false one, and all other dimensions from the true one.
 OF_THE_FALSE = ("witness", "distractor", "place", "role")
 MEANINGS = {
     "hops": "Hops: the number of phrases in a statement, of which one decides it.",
+    "edit": "Edit: whether the model saw the photograph as it is, with a thing repainted, or with two things' colors "
+    "swapped.",
     "hypernym": "Hypernym: the broadest thing that the statement's noun is a kind of, such as animal.",
+    "size": "Size: the share of the photograph that the thing fills, in the view where it is smaller.",
     "witness": "Witness: why the false statement is false.",
     "view_kind": "View kind: whether the model saw the whole picture, or a close-up that singles the thing out.",
     "distractor": "Distractor: whether the false value is on another thing in the view.",
     "place": "Place: where the false phrase stands in a statement of several.",
     "role": "Role: whether the false phrase is the sentence's main edge, an adjective, or a trailing modifier.",
     "chain": "Chain: the number of relations that it takes to tell the thing from a rival.",
-    "wording": "Wording: the template of the main clause.",
+    "wording": "Wording: the form of the main clause. X and Y stand for things, and N for a number.",
 }
 _ORDERS = {
     "category": CATEGORIES,
     "size": ("small", "medium", "large"),
     "view_kind": ("whole", "close-up"),
+    "edit": (UNEDITED, "repaint", "swap"),
     "place": ("start", "middle", "end"),
 }
+
+
+# What a reader sees for each slot of a wording's template. Any other slot is a verb, and is shown as such.
+_SLOTS = {
+    "subject": "X",
+    "a_subject": "an X",
+    "object": "Y",
+    "a_object": "a Y",
+    "nouns": "Xs",
+    "number": "N",
+    "value": "...",
+    "a_value": "a ...",
+    "predicate": "...",
+}
+
+
+def readable(dimension: str, label: str) -> str:
+    """A slice's label as tables and sentences show it: "X is ..." for the wording "{subject} {is} {value}"."""
+    return re.sub(r"\{(\w+)\}", lambda slot: _SLOTS.get(slot[1], slot[1]), label) if dimension == "wording" else label
 
 
 def labels_of(column: pl.Series, dimension: str) -> RowLabels:

@@ -19,7 +19,7 @@ def narrowed_by_query(
 ) -> list[Results]:
     with open_graph(workspace) as graph:
         found = select(graph, cypher, seconds)
-    narrowed = [results.where(rows_in(results.items, found)) for results in exams]
+    narrowed = [results.filtered(rows_in(results.items, found)) for results in exams]
     if not any(results.chosen.any() for results in narrowed):
         names = ", ".join(results.exam.name for results in exams)
         raise SceneprobeError(
@@ -38,7 +38,10 @@ def images_in(cypher: str | None, workspace: Workspace, seconds: float = SECONDS
 
 
 def rows_in(items: Items, found: Slice) -> np.ndarray:
-    """The pairs whose focus is in the slice. The finest kind that the query returned decides."""
+    """The sentences that are true of something in the slice, each on both of its views.
+
+    The finest kind that the query returned decides: phrases, then entities, then images.
+    """
 
     def among(keys: set[str]) -> pl.Series:
         return pl.Series(list(keys), dtype=pl.String).implode()
@@ -54,5 +57,7 @@ def rows_in(items: Items, found: Slice) -> np.ndarray:
         inside = any_among(pl.col("entity_keys"), found.entities)
     else:
         inside = pl.col("image").is_in(among(found.images))
-    marked = items.select(inside.fill_null(False))
-    return items.whole_pairs(marked.to_series().to_numpy())
+    marked, other = items.select(inside.fill_null(False)).to_series().to_numpy(), items.across_views
+    # Both rows of a quartet's view have the keys of its true sentence, so the false row's keys say nothing of itself.
+    marked = marked & (items.label | (other == items.partner))
+    return marked | (marked[other] & (other >= 0))

@@ -1,5 +1,6 @@
 """Each metric as a value for every row, NaN where it has none. A slice's figure is the mean of its rows."""
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,11 @@ METRICS = {
     "auc": Metric("AUC", "prefers any true statement to any false one", 1 / 2),
     "neither": Metric("neither", "replies with neither yes nor no", None),
 }
+# Paired accuracy, taken on one sentence across its two views instead of on one view's two sentences. It is no metric
+# that a user chooses: `Results.measure` puts it in the place of paired accuracy where a slice calls for it.
+ACROSS_VIEWS = "across_views"
+# A bare yes or no is stored as a margin of 1 or -1. A server may give log-probabilities with only some of its replies.
+BARE_REPLY, MOST_BARE_REPLIES = 1, 0.25
 
 
 def checked_metric(name: str) -> str:
@@ -51,16 +57,42 @@ class RunValues:
         self.unsampled = self.outcome == UNTRIED if is_sample else np.zeros(len(items), bool)
         self.own = items.proposed_by(run.manifest["model"])
         self._values = {"auc": self.margin}
+        self._yes_and_no: RunValues | None = None
+
+    def gives_only_yes_and_no(self) -> bool:
+        """Whether the run has no real margins: many are bare replies, or nearly all are one of two numbers."""
+        known = self.margin[~np.isnan(self.margin)]
+        sample = known[:: len(known) // 10_000 | 1]  # An odd step takes every row of a quartet equally often.
+        counts = np.sort(np.unique(sample, return_counts=True)[1])
+        two_numbers = len(counts) > 1 and counts[-2] >= 5 and counts[-2:].sum() >= 0.9 * len(sample)
+        return bool(two_numbers or np.count_nonzero(np.abs(sample) == BARE_REPLY) > MOST_BARE_REPLIES * len(sample))
+
+    def as_yes_and_no(self) -> "RunValues":
+        """The run as if it had given only yes and no. A dual encoder answers by its calibrated threshold."""
+        if self._yes_and_no is None:
+            right = self.values("accuracy" if self.manifest["decides"] else "calibrated_accuracy")
+            plain = copy(self)
+            plain.margin = _unless(np.isnan(right), np.where(right == self.items.label, BARE_REPLY, -BARE_REPLY))
+            plain.has_gaps, plain._values = bool(np.isnan(right).any()), {"auc": plain.margin}
+            self._yes_and_no = plain
+        return self._yes_and_no
 
     def values(self, metric: str) -> np.ndarray:
         """For AUC, which depends on the slice, these are the margins: see `placements`."""
         # Not cached_property, whose one lock for all instances would make runs wait for each other.
         if metric not in self._values:
-            self._values[metric] = getattr(self, f"_{checked_metric(metric)}")()
+            self._values[metric] = getattr(self, f"_{metric if metric == ACROSS_VIEWS else checked_metric(metric)}")()
         return self._values[metric]
 
     def _paired_accuracy(self) -> np.ndarray:
-        other = _unless(self.items.partner < 0, self.margin[self.items.partner])
+        return self._preferred_to(self.items.partner)
+
+    def _across_views(self) -> np.ndarray:
+        return self._preferred_to(self.items.across_views)
+
+    def _preferred_to(self, others: np.ndarray) -> np.ndarray:
+        """1 where the true one of a row and its other row has the higher margin, 0 where the false one has."""
+        other = _unless(others < 0, self.margin[others])
         right = _unless(np.isnan(self.margin) | np.isnan(other), (self.margin > other) == self.items.label)
         right[self.margin == other] = 0.5
         return right
@@ -72,8 +104,12 @@ class RunValues:
         return _unless(np.isnan(self.values("yes_rate")), self.values("yes_rate") == self.items.label)
 
     def _calibrated_accuracy(self) -> np.ndarray:
+        return self.right_by_fitted_thresholds(self.items.folds)
+
+    def right_by_fitted_thresholds(self, sets: list[list[np.ndarray]]) -> np.ndarray:
+        """1 or 0 for the rows of each set, when each of its folds is answered by a threshold fitted on its others."""
         right = np.full(len(self.margin), np.nan, np.float32)
-        for folds in self.items.folds:
+        for folds in sets:
             folds = [rows[~np.isnan(self.margin[rows])] for rows in folds]
             margins, labels = ([column[rows] for rows in folds] for column in (self.margin, self.items.label))
             trues = sum(map(np.count_nonzero, labels))

@@ -21,10 +21,14 @@ def paired_items(exam: Exam) -> Items:
 
 
 class PairSample:
-    """The pairs that have been scored so far, each known by its true row. The same seed draws the same pairs."""
+    """The pairs that have been scored so far, each known by its true row. The same seed draws the same pairs.
 
-    def __init__(self, items: Items, judge: Judge, seed: int) -> None:
+    A pair is a view's two sentences, or with `across_views` a sentence on its two views.
+    """
+
+    def __init__(self, items: Items, judge: Judge, seed: int, across_views: bool = False) -> None:
         self.items, self._judge = items, judge
+        self._partner = items.across_views if across_views else items.partner
         self._random = np.random.default_rng(seed)
         self.margin = np.full(len(items), np.nan, np.float32)
         self.is_scored = np.zeros(len(items), bool)
@@ -37,7 +41,7 @@ class PairSample:
         """The pairs that lie wholly in `rows`, shuffled so that every photo comes once before any comes twice."""
         items, is_inside = self.items, np.zeros(len(self.items) + 1, bool)
         is_inside[rows] = True
-        pairs = self._random.permutation(rows[items.label[rows] & is_inside[items.partner[rows]]])
+        pairs = self._random.permutation(rows[items.label[rows] & is_inside[self._partner[rows]]])
         by_photo = np.argsort(items.photo[pairs], kind="stable")
         photos = items.photo[pairs][by_photo]
         turn = np.empty(len(pairs), np.int64)
@@ -45,11 +49,11 @@ class PairSample:
         return pairs[np.argsort(turn, kind="stable")]
 
     def score(self, pairs: np.ndarray) -> None:
-        rows = np.sort(np.concatenate([pairs, self.items.partner[pairs]]))
+        rows = np.sort(np.concatenate([pairs, self._partner[pairs]]))
         self.margin[rows], self.is_scored[rows] = self._judge(rows), True
 
     def accuracies(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Those of `rows` that are scored, and the paired accuracy of each: 1, 0, 0.5 for a tie, or NaN."""
         rows = rows[self.is_scored[rows]]
-        own, other = self.margin[rows], self.margin[self.items.partner[rows]]
+        own, other = self.margin[rows], self.margin[self._partner[rows]]
         return rows, (1 + np.sign(own - other) * np.where(self.items.label[rows], 1, -1)) / 2

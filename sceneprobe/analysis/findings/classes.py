@@ -1,90 +1,136 @@
-"""Each class's misses and false alarms, and what it is confused with.
+"""How each run does on each class: how well it sees it, what it misses, and what it takes it for.
 
-A class is what a statement says is there: a noun ("shark"), a noun with a value ("white bishop"), or a noun with what
-it wears or holds. Statements of places, sizes and counts name no class.
+Where an exam asks about the user's own classes, these are the classes, and their figures are from whole frames. In any
+other exam, a class is what a statement says is there: a noun ("shark"), a noun with a value ("white bishop"), or a noun
+with what it wears or holds. Either way, every figure compares the class's own sentences across views.
 """
 
 import numpy as np
 import polars as pl
+from scipy.special import ndtr
 
-from sceneprobe.analysis.figures.dimensions import NONE
-from sceneprobe.analysis.figures.intervals import Slicing
+from sceneprobe.analysis.figures.dimensions import CLOSE_UP, NONE
+from sceneprobe.analysis.figures.intervals import Slicing, rows_by
 from sceneprobe.analysis.figures.results import Results, for_each_run, joined
+from sceneprobe.analysis.findings.confusions import CONFUSION, FEWEST_FRAMES, classes_shown, confusions, z_of_shares
 
-_CONFUSION = pl.Struct({"class": pl.String(), "wrong": pl.Int64(), "pairs": pl.Int64()})
 CLASSES = pl.Schema(
     {
         **dict.fromkeys(("exam", "run", "class"), pl.String()),
+        **dict.fromkeys(("auc", "auc_low", "auc_high"), pl.Float64()),
         **dict.fromkeys(("true_statements", "misses"), pl.Int64()),
         **dict.fromkeys(("miss_rate", "miss_low", "miss_high"), pl.Float64()),
         **dict.fromkeys(("false_statements", "false_alarms"), pl.Int64()),
         **dict.fromkeys(("false_alarm_rate", "false_alarm_low", "false_alarm_high"), pl.Float64()),
-        "confused_with": pl.List(_CONFUSION),
+        **dict.fromkeys(("fitted_miss_rate", "fitted_false_alarm_rate"), pl.Float64()),
+        **dict.fromkeys(("misses_below", "miss_rate_below", "miss_rate_above"), pl.Float64()),
+        **dict.fromkeys(("close_up_auc", "close_up_auc_low", "close_up_auc_high"), pl.Float64()),
+        "confused_with": pl.List(CONFUSION),
     }
 )
-MOST_CONFUSIONS = 3
 # A team's own classes are all of interest. Of the thousands in crowd-sourced data, most have a few statements each.
 FEW_CLASSES, COMMON = 24, 10
+# The best of all cuts by size is tested. Neighbouring cuts are nearly the same test, so they count as about ten.
+SIZE_CUT_LEVEL = 0.01 / 10
 
 
 def classes_in(results: Results, common: bool = False) -> pl.DataFrame:
-    """A row for each run and class, with each run's classes in the order of their errors, most first.
+    """A row for each run and class, with each run's classes in the order of their AUC, the surest weakness first.
 
-    A miss is a no to a true statement, and a false alarm a yes to a false one; a dual encoder answers by its
-    calibrated threshold. A class is confused with another when, on one image, the run puts the false statement of
-    that other class above the true one of this.
+    A miss is a no to a true statement, and a false alarm a yes to a false one. The `fitted` rates are those at a
+    threshold that is fitted for the class on other photographs, which is also how a dual encoder answers.
+    `misses_below` is the size in pixels under which the run clearly misses more, if there is one.
 
     `common` leaves out the classes that have few statements, unless the classes are few.
     """
     items = results.items
-    codes, names = items.classes
-    rows = results.rows()
-    rows = rows[~items.classes.rows_of(NONE)[rows]]
+    codes, names = items.labels("class")
+    rows = results.rows_split_by("class")
     sizes = np.bincount(codes[rows], minlength=len(names))
-    wanted = sizes >= (COMMON if common and has_many_classes(results) else 1)
-    if not wanted.any():
+    rows = rows[sizes[codes[rows]] >= (COMMON if common and has_many_classes(results) else 1)]
+    if not len(rows):
         return CLASSES.to_frame()
-    rows, place = rows[wanted[codes[rows]]], np.cumsum(wanted) - 1
-    every = pl.Series(names, dtype=pl.String)
-    listed = every.filter(wanted)
-    true, false = rows[items.label[rows]], rows[~items.label[rows]]
-    slicings = [Slicing(items.ties.take(part), place[codes[part]], len(listed)) for part in (true, false)]
-    partner = items.partner[true]
-    contrasts = true[(partner >= 0) & (items.photo[partner] == items.photo[true]) & (codes[partner] != codes[true])]
+    every, label = pl.Series(names, dtype=pl.String), items.label[rows]
+    slicing, _ = results.slicing("class", rows)
+    sides = [Slicing(items.ties.take(part), codes[part], len(names)) for part in (rows[label], rows[~label])]
+    folds = [items.in_folds(rows[part]) for part in rows_by(codes[rows]) if len(part) >= COMMON]
+    class_size = items.select("class_size").to_series().gather(rows)
+    statements = pl.DataFrame({"row": rows, "asked": every.gather(codes[rows]), "label": label, "size": class_size})
+    shown = classes_shown(items, rows)
 
     def of_run(run: str) -> pl.DataFrame:
-        metric = answering_metric(results, run)
-        columns: list = [results.exam.name, run, listed]
-        for part, slicing in zip((true, false), slicings, strict=True):
-            errors = slicing.estimate(1 - results.own_left_out(run, metric, part))
+        scored = results.runs[run]
+        fitted = np.where(scored.own, np.nan, scored.right_by_fitted_thresholds(folds))[rows]
+        right = results.own_left_out(run, answering_metric(results, run), rows)
+        if not scored.manifest["decides"]:  # A class too small for a threshold of its own takes its category's.
+            right = np.where(np.isnan(fitted), right, fitted)
+        auc = slicing.estimate(results.values(run, "auc", rows, slicing))
+        columns: list = [results.exam.name, run, every, auc.value, *auc.share_interval()]
+        for side, marked in zip(sides, (label, ~label), strict=True):
+            errors = side.estimate(1 - right[marked])
             count = np.nan_to_num(errors.value * errors.statements).round().astype(np.int64)
             columns += [errors.statements, count, errors.value, *errors.share_interval()]
+        columns += [
+            side.estimate(1 - fitted[marked]).value for side, marked in zip(sides, (label, ~label), strict=True)
+        ]
         frame = pl.DataFrame(dict(zip(CLASSES, columns, strict=False)), nan_to_null=True)
         frame = frame.filter(pl.col("true_statements") + pl.col("false_statements") > 0)
-        frame = frame.join(_confusions(results, run, contrasts, every), "class", how="left", maintain_order="left")
-        # By the lower bounds, so that one miss of one does not lead the list.
-        worst = pl.max_horizontal("miss_low", "false_alarm_low")
+        answers = statements.with_columns(yes=right == label).filter(~np.isnan(right))
+        answers = answers.filter(~pl.col("asked").str.ends_with(CLOSE_UP))
+        frame = _with_close_ups_beside(frame)
+        for more in (_size_limits(answers), confusions(answers, shown)):
+            frame = frame.join(more, "class", how="left", maintain_order="left")
         frame = frame.with_columns(pl.col("confused_with").fill_null([]))
-        return frame.sort(worst, descending=True, nulls_last=True, maintain_order=True)
+        # By the intervals' ends, so that one miss of one does not lead the list.
+        surest_error = pl.max_horizontal("miss_low", "false_alarm_low", 1 - pl.col("auc_high"))
+        return frame.sort(surest_error, descending=True, nulls_last=True, maintain_order=True)
 
     return joined(for_each_run(of_run, results.runs), CLASSES)
 
 
 def has_many_classes(results: Results) -> bool:
-    return len(results.items.classes.names) - (NONE in results.items.classes.names) > FEW_CLASSES
+    """Whether the classes are too many to list unasked. The classes that an exam asks about are always listed."""
+    return not results.has_class_questions and len(set(results.items.labels("class").names) - {NONE}) > FEW_CLASSES
 
 
 def answering_metric(results: Results, run: str) -> str:
     return "accuracy" if results.runs[run].manifest["decides"] else "calibrated_accuracy"
 
 
-def _confusions(results: Results, run: str, true: np.ndarray, names: pl.Series) -> pl.DataFrame:
-    codes = results.items.classes.codes
-    right = results.own_left_out(run, "paired_accuracy", true)
-    pairs = pl.DataFrame({"own": codes[true], "other": codes[results.items.partner[true]], "wrong": right == 0})
-    counts = pairs.filter(~np.isnan(right)).group_by("own", "other").agg(pl.col("wrong").sum(), pairs=pl.len())
-    counts = counts.filter(pl.col("wrong") > 0).sort("wrong", "other", descending=[True, False])
-    counts = counts.group_by("own", maintain_order=True).head(MOST_CONFUSIONS)
-    counts = counts.with_columns(own=names.gather(counts["own"]), other=names.gather(counts["other"]))
-    confusion = pl.struct(pl.col("other").alias("class"), "wrong", "pairs").cast(_CONFUSION)
-    return counts.group_by(pl.col("own").alias("class")).agg(confused_with=confusion)
+def _with_close_ups_beside(frame: pl.DataFrame) -> pl.DataFrame:
+    """Turns the lines of close-ups into columns of their classes' lines."""
+    is_close_up = pl.col("class").str.ends_with(CLOSE_UP)
+    close_ups = frame.filter(is_close_up).select(
+        "exam",
+        "run",
+        pl.col("class").str.strip_suffix(CLOSE_UP),
+        pl.col("auc", "auc_low", "auc_high").name.prefix("close_up_"),
+    )
+    keys = ["exam", "run", "class"]
+    both = frame.filter(~is_close_up).join(close_ups, keys, how="full", coalesce=True, maintain_order="left_right")
+    return both.with_columns(pl.col("true_statements", "misses", "false_statements", "false_alarms").fill_null(0))
+
+
+def _size_limits(answers: pl.DataFrame) -> pl.DataFrame:
+    """For each class, the size that best parts the instances that the run misses from those that it finds."""
+    instances = answers.filter(pl.col("label"), pl.col("size").is_not_null())
+    sizes = (
+        instances.group_by("asked", "size").agg(frames=pl.len(), missed=(~pl.col("yes")).sum()).sort("asked", "size")
+    )
+    frames, missed = pl.col("frames").cast(pl.Int64), pl.col("missed").cast(pl.Int64)
+    cuts = sizes.select(
+        pl.col("asked").alias("class"),
+        misses_below=(pl.col("size") + pl.col("size").shift(-1).over("asked")) / 2,
+        below=frames.cum_sum().over("asked"),
+        missed_below=missed.cum_sum().over("asked"),
+        above=(frames.sum() - frames.cum_sum()).over("asked"),
+        missed_above=(missed.sum() - missed.cum_sum()).over("asked"),
+    ).filter(pl.min_horizontal("below", "above") >= FEWEST_FRAMES)
+    cuts = cuts.with_columns(z=z_of_shares(*map(pl.col, ("missed_below", "below", "missed_above", "above"))))
+    best = cuts.sort("z", descending=True, maintain_order=True).unique("class", keep="first")
+    return best.filter(ndtr(-best["z"].to_numpy()) < SIZE_CUT_LEVEL).select(
+        "class",
+        "misses_below",
+        miss_rate_below=pl.col("missed_below") / pl.col("below"),
+        miss_rate_above=pl.col("missed_above") / pl.col("above"),
+    )

@@ -8,7 +8,7 @@ import polars as pl
 from sceneprobe.analysis.figures.intervals import CONFIDENCE, ENOUGH_STATEMENTS, Estimates, Slicing, holm
 from sceneprobe.analysis.figures.margins import UNTRIED
 from sceneprobe.analysis.figures.metrics import METRICS, checked_metric
-from sceneprobe.analysis.figures.results import APART, FROM_VQA, LEAST_ANSWERED, OVERALL, Results, joined
+from sceneprobe.analysis.figures.results import APART, FROM_VQA, GENERAL, LEAST_ANSWERED, OVERALL, Results, joined
 from sceneprobe.errors import SceneprobeError
 
 CHANGE = pl.Schema(
@@ -27,6 +27,10 @@ ONE_ANSWER = 0.95
 ONE_SIDE = (1 - CONFIDENCE) / 2
 
 
+class NothingInCommon(SceneprobeError):
+    """Two runs share no statement that has the metric."""
+
+
 def compare_runs(
     results: Results,
     baseline: str,
@@ -39,18 +43,27 @@ def compare_runs(
 ) -> pl.DataFrame:
     """Candidate minus baseline, on the rows that both scored. Slices are corrected together for their number.
 
+    The first row is the overall change. Where the exam asks about the user's classes, that is the average over them,
+    and a row for each class and one for general skills follow.
+
     For a `gate`, rows of other metrics follow where the candidate lost in a way that `metric` can't show. A baseline
     that is the best of `baselines_tried` owes some of its lead to luck, so a loss to it is corrected for that too.
     """
-    metric = checked_metric(metric or results.headline)
     results = results.of([baseline, candidate])
+    metric, general_metric = checked_metric(metric or results.headline), metric or results.statement_metric
     two = _TwoRuns(results, baseline, candidate, tolerance)
     overall = two.compared(metric, OVERALL)
     if overall.is_empty():
-        raise SceneprobeError(
+        raise NothingInCommon(
             f'"{baseline}" and "{candidate}" have no statement with {metric} in common on "{results.exam.name}".'
         )
-    slices, other_losses = [*(two.compared(metric, dimension) for dimension in by), two.from_vqa(metric)], []
+    slices, other_losses = [], []
+    if results.has_class_questions and (gate or by):
+        general = two.compared(general_metric, OVERALL, results.general())
+        slices += [two.compared(metric, "class"), general.with_columns(by=pl.lit(GENERAL), slice=pl.lit(GENERAL))]
+        by = list(dict.fromkeys(["class", *by]))
+    others = [dimension for dimension in by if dimension != "class" or not results.has_class_questions]
+    slices += [*(two.compared(general_metric, dimension) for dimension in others), two.from_vqa(general_metric)]
     if gate:
         declined = (pl.col("before") + pl.col("after") > 0) & (metric != "neither")
         slices.append(two.compared("neither", OVERALL).filter(declined))
@@ -86,11 +99,16 @@ class _TwoRuns:
 
     def compared(self, metric: str, by: str, results: Results | None = None) -> pl.DataFrame:
         results = results or self.results
+        measure, covered = results.measure(metric, by), np.zeros(len(results.items), bool)
+        covered[results.rows_split_by(by)] = True
         for run in (self.before, self.after):
-            results = results.where(~np.isnan(run.values(metric)) & ~run.own)
-        rows = results.rows()
-        slicing, names = results.slicing(by, rows)
-        before, after = (results.values(run, metric, rows, slicing) for run in self.names)
+            covered &= ~np.isnan(run.values(measure)) & ~run.own
+        shared = results.where(covered)
+        if by == OVERALL and shared.has_class_questions != results.has_class_questions:
+            return _TESTED.to_frame()  # General skills must not stand in for classes that one run left unanswered.
+        rows = shared.rows()
+        slicing, names = shared.slicing(by, rows)
+        before, after = (shared.values(run, measure, rows, slicing) for run in self.names)
         columns, change = change_of(before, after, slicing, METRICS[metric].rows_a_draw)
         gain = change._replace(value=-change.value) if metric == "neither" else change
         loss = gain._replace(value=-gain.value)

@@ -26,7 +26,7 @@ SUSPECTS = pl.Schema(
 
 def judging_metric(results: Results, metric: str) -> str:
     """The metric by which single statements are right or wrong, for a figure of `metric`."""
-    return {"auc": results.headline, "yes_rate": "accuracy"}.get(metric, metric)
+    return {"auc": results.statement_metric, "yes_rate": "accuracy"}.get(metric, metric)
 
 
 def rightness(results: Results, run: str, metric: str) -> np.ndarray:
@@ -35,16 +35,17 @@ def rightness(results: Results, run: str, metric: str) -> np.ndarray:
     if metric == "quartet_accuracy":  # It fails all four statements for the fault of one.
         own = scored.values(answering_metric(results, run))
         return np.where(np.isnan(scored.values(metric)), np.nan, own)
-    return 1 - scored.values(metric) if metric == "neither" else scored.values(metric)
+    return 1 - scored.values(metric) if metric == "neither" else scored.values(results.measure(metric))
 
 
 def failed_groups(results: Results, run: str, metric: str, everything: bool = False) -> np.ndarray:
     """The groups, by number, with a counted row that is a mistake by the metric; the surest mistakes first."""
-    items, scored, rows = results.items, results.runs[run], results.rows()
+    items, rows = results.items, results.rows()
     rows = rows[everything | (rightness(results, run, metric)[rows] < 1)]
-    margin = scored.margin[rows]
+    margins = results.with_margins[run].margin
+    partner = (items.across_views if results.compares_across_views() else items.partner)[rows]
     paired = judging_metric(results, metric) == "paired_accuracy"
-    other = np.where(paired & (items.partner[rows] >= 0), scored.margin[items.partner[rows]], 0)
+    margin, other = margins[rows], np.where(paired & (partner >= 0), margins[partner], 0)
     with np.errstate(invalid="ignore"):  # Two infinite margins have no lead, and sort last.
         lead = np.where(items.label[rows], margin - other, other - margin)
     return factorized(items.group[rows[np.argsort(lead, kind="stable")]])[1]
@@ -58,7 +59,7 @@ def groups_shown(results: Results, groups: np.ndarray, metric: str) -> list[list
     results.items.check_unchanged()
     right = {run: rightness(results, run, metric) for run in results.runs}
     for place, row in zip(places, rows, strict=True):
-        row["margins"] = {run: _number(scored.margin[place]) for run, scored in results.runs.items()}
+        row["margins"] = {run: _number(results.with_margins[run].margin[place]) for run in results.runs}
         row["right"] = {run: _number(values[place]) for run, values in right.items()}
         shown[results.items.group[place]].append(row)
     return list(shown.values())
@@ -86,6 +87,7 @@ def doubted_rows(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     A model counts once, however many runs it has. `doubt` is the least confident judge's percentile, among the
     category's margins, on the side of the other label.
     """
+    results = results.on_terms_of([])  # No run is ranked here, so each may use all that it knows.
     items, rows = results.items, np.flatnonzero(results.chosen)
     codes, names = items.labels("category")
     judged: dict[str, np.ndarray] = {}

@@ -21,6 +21,8 @@ SATURATED = 0.95
 def leaderboard(results: Results, figures: pl.DataFrame, metric: str | None = None) -> pl.DataFrame:
     """Every run, best first, from `figures` that hold the overall ones. A run without one is last, and has no rank.
 
+    Runs with the same figure share a rank.
+
     `answered` is the share of the statements in view that the run answered. `ranked_by` is its figure when each
     statement that another run answered, and it did not, counts as a guess: so declining hard ones gains nothing.
     """
@@ -42,11 +44,13 @@ def leaderboard(results: Results, figures: pl.DataFrame, metric: str | None = No
             return -np.inf
         return -value if metric == "neither" else -abs(value - 0.5) if metric == "yes_rate" else value
 
+    merits = {name: round(merit(name), 6) for name in results.runs}
     board = [
         found.get(name, {})
         | {"exam": results.exam.name, "run": name, "metric": metric, "chance": chance, "answered": answered[name]}
-        | {"rank": place if name in found else None, "ranked_by": ranked_by.get(name)}
-        for place, name in enumerate(sorted(results.runs, key=lambda name: -merit(name)), 1)
+        | {"rank": 1 + sum(other > merits[name] for other in merits.values()) if name in found else None}
+        | {"ranked_by": ranked_by.get(name)}
+        for name in sorted(merits, key=lambda name: -merits[name])
     ]
     return pl.DataFrame(board, LEADERBOARD)
 
@@ -54,7 +58,8 @@ def leaderboard(results: Results, figures: pl.DataFrame, metric: str | None = No
 def _with_guesses(results: Results, runs: list[str], metric: str, chance: float) -> dict[str, float]:
     rows = results.answered_rows()
     slicing, _ = results.slicing(OVERALL, rows)
-    values = {run: results.values(run, metric, rows, slicing) for run in runs}
+    measure = results.measure(metric)
+    values = {run: results.values(run, measure, rows, slicing) for run in runs}
     anyone = np.any([~np.isnan(each) for each in values.values()], axis=0)
     excused = {run: (results.runs[run].own | results.runs[run].unsampled)[rows] for run in runs}
     return {
@@ -64,15 +69,10 @@ def _with_guesses(results: Results, runs: list[str], metric: str, chance: float)
 
 
 def saturated(results: Results, figures: pl.DataFrame) -> pl.DataFrame:
-    """The best run's figure in each category where that passes 95%, from `figures` that hold those by category."""
-    counted = np.array(results.items.labels("category").names, object)[results.counted_categories()]
-    best = figures.filter(exam=results.exam.name, by="category", metric=results.headline).filter(
+    """The highest figure in each category where that passes 95%. `figures` hold one metric, by category."""
+    counted = np.array(results.items.labels(results.averaged_over).names, object)[results.counted_in_overall()]
+    high = figures.filter(exam=results.exam.name, by="category").filter(
         pl.col("slice").is_in(list(counted)), ~pl.col("run").is_in(results.partial_runs()), pl.col("value") > SATURATED
     )
-    return joined(
-        [
-            best.filter(pl.col("value") == pl.col("value").max().over("slice")).unique(
-                "slice", keep="first", maintain_order=True
-            )
-        ]
-    )
+    highest = high.filter(pl.col("value") == pl.col("value").max().over("slice"))
+    return joined([highest.unique("slice", keep="first", maintain_order=True)])

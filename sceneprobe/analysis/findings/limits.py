@@ -92,6 +92,8 @@ def _closest(bases: list[Results], other: Results) -> list[Results]:
 
 
 def _moved(base: Results, other: Results, by: str, limit: str, hops: int) -> list[pl.DataFrame]:
+    if yes_no_runs := base.yes_no_runs + other.yes_no_runs:
+        base, other = base.reduced_for(yes_no_runs), other.reduced_for(yes_no_runs)
     rows, other_rows = base.rows(), other.rows()
     _, here, there = np.intersect1d(base.items.quartet_keys, other.items.quartet_keys, True, True)
     in_other = np.full(len(base.items.quartet_keys), -1)
@@ -130,5 +132,5 @@ def _quartet_means(results: Results, run: str, rows: np.ndarray) -> np.ndarray:
     """NaN for a quartet that is not among `rows`, or lacks a score."""
     quartet, count = results.items.quartet[rows], len(results.items.quartet_keys)
     with np.errstate(invalid="ignore"):
-        sums = np.bincount(quartet, results.own_left_out(run, "paired_accuracy", rows), count)
+        sums = np.bincount(quartet, results.own_left_out(run, results.measure("paired_accuracy"), rows), count)
         return sums / np.bincount(quartet, minlength=count)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sceneprobe.analysis.figures.dimensions import CLOSE_UP, NONE
 from sceneprobe.analysis.figures.intervals import ENOUGH_STATEMENTS
 from sceneprobe.analysis.figures.margins import NEITHER, UNTRIED
 from sceneprobe.analysis.figures.results import Results
@@ -12,38 +13,58 @@ from sceneprobe.exams.exam import Exam
 from sceneprobe.language.categories import CATEGORIES
 
 _PUBLIC = re.compile(r"visual.?genome|gqa|coco|(?<![a-z])vg(?![a-z])|psg", re.IGNORECASE)
-_TRAINED = "BLIP and many other models were trained on"
+_TRAINED = "answers from VQA or from conversations, which BLIP and many other models may have been trained on"
+ACROSS_VIEWS_NOTE = (
+    "Paired accuracy here is how often a sentence scores higher on the view that it is true of than on the other view, "
+    "so a liking for its words earns nothing."
+)
 
 
 def notes_on(results: Results) -> list[str]:
     exam, items = results.exam, results.items
-    notes = [note for run in results.runs for note in _run_notes(results, run)]
+    notes = answers_note(results) + [note for run in results.runs for note in _run_notes(results, run)]
     notes += [
-        f"{run} has no overall figure: it answered under half of a category that the others are averaged over."
+        f"{run} has no overall figure: it answered under half of a {results.averaged_over} "
+        "that the others are averaged over."
         for run in results.partial_runs()
     ]
     notes += [f"{run} is left out. {reason}" for run, reason in sorted(results.left_out.items())]
     if rejected := int((~items.kept()).sum()):
         notes.append(f"{rejected:,} statements are left out because a label in their quartet was rejected.")
     if from_vqa := int((items.from_vqa & results.chosen).sum()):
-        notes.append(f"{from_vqa:,} statements are reported apart: they rest on VQA's answers, which {_TRAINED}.")
+        notes.append(f"{from_vqa:,} statements are reported apart: they rest on {_TRAINED}.")
     elif items.all_from_vqa:
-        notes.append(f"Every statement rests on VQA's answers, which {_TRAINED}.")
-    if thin := thin_categories(results):
+        notes.append(f"Every statement rests on {_TRAINED}.")
+    if thin := thin_slices(results) + (thin_slices(results.general()) if results.has_class_questions else []):
         notes.append(
             f"Under {ENOUGH_STATEMENTS} statements, so not in the overall average: {', '.join(thin)}. "
             + exam.workspace.advice(f"To see why they are thin, run: sceneprobe audit {exam.name}")
         )
-    if results.headline != "paired_accuracy":
+    if results.compares_across_views():
+        notes.append(ACROSS_VIEWS_NOTE)
+    if results.headline == "calibrated_accuracy":
         notes.append("This exam has no pairs, so runs are ranked by calibrated accuracy.")
     return notes + training_note(exam) + identity_note(exam)
 
 
-def thin_categories(results: Results) -> list[str]:
-    """Those left out of the overall average. When all are thin, all are pooled."""
-    codes, names = results.items.labels("category")
-    sizes, counted = np.bincount(codes[results.answered_rows()], minlength=len(names)), results.counted_categories()
-    return [names[code] for code in np.flatnonzero((sizes > 0) & ~counted)] if counted.any() else []
+def answers_note(results: Results) -> list[str]:
+    """Says so where runs that have margins are judged by their yes and no, for the sake of one that has none."""
+    reduced = [run for run in results.runs if run not in results.yes_no_runs]
+    if not (results.yes_no_runs and reduced):
+        return []
+    gives = "gives" if len(results.yes_no_runs) == 1 else "give"
+    note = f"{in_words(results.yes_no_runs)} {gives} only yes or no, so every run is judged here by its yes or no alone"
+    if duals := [run for run in reduced if not results.runs[run].manifest["decides"]]:
+        note += f" ({in_words(duals)} by a threshold fitted on other photographs)"
+    return [f"{note}. Margins usually score higher: to use them, choose only the runs that have them."]
+
+
+def thin_slices(results: Results) -> list[str]:
+    """The categories or classes that are too small for the overall average. When all are, none is left out."""
+    codes, names = results.items.labels(results.averaged_over)
+    sizes, counted = np.bincount(codes[results.answered_rows()], minlength=len(names)), results.counted_in_overall()
+    left_out = [names[code] for code in np.flatnonzero((sizes > 0) & ~counted)] if counted.any() else []
+    return [name for name in left_out if name != NONE and not name.endswith(CLOSE_UP)]
 
 
 def absent_categories(exam: Exam) -> list[str]:

@@ -9,23 +9,18 @@ import polars as pl
 
 from sceneprobe.analysis.figures.dimensions import NONE, WHERE_PRESENT
 from sceneprobe.analysis.figures.metrics import METRICS, checked_metric
-from sceneprobe.analysis.figures.results import APART, OVERALL, Results, joined
+from sceneprobe.analysis.figures.results import APART, GENERAL, OVERALL, Results, joined
 from sceneprobe.analysis.findings.classes import CLASSES, classes_in
 from sceneprobe.analysis.findings.comparison import compare_runs
 from sceneprobe.analysis.findings.failures import SUSPECTS, suspects_in
 from sceneprobe.analysis.findings.inventory import identity_of
-from sceneprobe.analysis.findings.leaderboard import LEADERBOARD, leaderboard, saturated
-from sceneprobe.analysis.findings.limits import (
-    CATEGORY_AND_HOPS,
-    has_hop_counts,
-    hop_curve,
-    hop_curves_by_category,
-    limits,
-    limits_by_category,
-)
-from sceneprobe.analysis.findings.notes import notes_on
+from sceneprobe.analysis.findings.leaderboard import LEADERBOARD, saturated
+from sceneprobe.analysis.findings.limits import CATEGORY_AND_HOPS, has_hop_counts, hop_curve, limits, limits_by_category
+from sceneprobe.analysis.findings.notes import ACROSS_VIEWS_NOTE, notes_on
+from sceneprobe.analysis.findings.splits import OF_A_RUN, SplitFigures, figures_by, has_edits, split_figures
+from sceneprobe.analysis.findings.standings import Standings, standings_of
 from sceneprobe.analysis.findings.summary import summary_of
-from sceneprobe.analysis.findings.trend import best_earlier
+from sceneprobe.analysis.findings.trend import best_earlier, checked_trend
 from sceneprobe.analysis.weakness import weak_spots_in
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, open_exams
@@ -34,38 +29,55 @@ from sceneprobe.exams.run import Run, run_names
 from sceneprobe.workspace import Workspace
 
 MOST_SUSPECTS = 200
-# These are the same for all of a run's rows, so its overall figure is its figure for them.
-OF_A_RUN = ("exam", "shots")
 
 
 class Report:
     """Each part is worked out when it is first asked for.
 
-    Without `by`, figures are split by category, and by hop count and each of `WHERE_PRESENT` that varies.
-    `split_metrics` narrows the metrics of those splits: to the one that ranks the runs, if it is empty.
+    `by` names the splits, and `metrics` the metrics that the user chose. The first of those ranks the runs. Without
+    any, `figures` has every metric, and each table the one that suits it.
     """
 
-    def __init__(
-        self,
-        exams: list[Results],
-        by: Sequence[str] = (),
-        metrics: Sequence[str] = tuple(METRICS),
-        split_metrics: Sequence[str] | None = None,
-    ) -> None:
-        self.exams, self.by, self.metrics = exams, by, metrics
-        self._split_metrics = metrics if split_metrics is None else split_metrics
+    def __init__(self, exams: list[Results], by: Sequence[str] = (), metrics: Sequence[str] = ()) -> None:
+        self.exams, self.by = exams, list(dict.fromkeys(by))
+        self.metrics = [checked_metric(name) for name in metrics]
+        self._ranking_metric = next(iter(metrics), None)
+
+    @cached_property
+    def standings(self) -> dict[str, list[Standings]]:
+        return {results.exam.name: standings_of(results, self._ranking_metric) for results in self.exams}
 
     @cached_property
     def figures(self) -> pl.DataFrame:
+        """For programs. Without `by`, it has every split of which the exam has more than one value."""
         return pl.concat(self._figures(results) for results in self.exams)
 
     @cached_property
     def leaderboard(self) -> pl.DataFrame:
-        return joined([leaderboard(results, self._headlines) for results in self.exams], LEADERBOARD)
+        """On the user's classes, for an exam that asks about any."""
+        return joined([standings[0].board for standings in self.standings.values()], LEADERBOARD)
+
+    @cached_property
+    def general_leaderboard(self) -> pl.DataFrame:
+        """On all but the user's classes."""
+        return joined([standings.board for standings in self._general_standings()], LEADERBOARD)
 
     @cached_property
     def saturated(self) -> pl.DataFrame:
-        return joined([saturated(results, self._headlines) for results in self.exams])
+        return joined([saturated(each.results, each.split) for each in self._general_standings()])
+
+    def _general_standings(self) -> list[Standings]:
+        return [standings[-1] for standings in self.standings.values() if not standings[-1].is_of_classes]
+
+    @cached_property
+    def trend(self) -> pl.DataFrame:
+        return checked_trend([on_checkpoints_terms(results) for results in self.exams], self.by, self.metrics)
+
+    @cached_property
+    def standings_of_checkpoints(self) -> list[Standings]:
+        """Those that agree with `trend`."""
+        exams = map(on_checkpoints_terms, self.exams)
+        return [standings for results in exams for standings in standings_of(results, self._ranking_metric)]
 
     @cached_property
     def limits(self) -> pl.DataFrame:
@@ -81,7 +93,7 @@ class Report:
 
     @cached_property
     def common_classes(self) -> pl.DataFrame:
-        return joined([classes_in(results, common=True) for results in self.exams], CLASSES)
+        return joined([standings[0].classes for standings in self.standings.values()], CLASSES)
 
     @cached_property
     def weak_spots(self) -> list[dict]:
@@ -93,55 +105,86 @@ class Report:
 
     @cached_property
     def summary(self) -> dict[str, list[str]]:
-        return {
-            results.exam.name: summary_of(results, self._headlines, self.limits.filter(exam=results.exam.name))
-            for results in self.exams
-        }
+        return {name: summary_of(each, self.limits.filter(exam=name)) for name, each in self.standings.items()}
 
     @cached_property
     def notes(self) -> dict[str, list[str]]:
-        return {
-            results.exam.name: ([hop_curve(results, [])[1]] if "hops" in self._splits(results) else [])
-            + notes_on(results)
-            for results in self.exams
-        }
+        """The notes on each exam as a whole. Those on one split come with its table."""
+        return {results.exam.name: notes_on(results) for results in self.exams}
+
+    @property
+    def notes_on_figures(self) -> dict[str, list[str]]:
+        """`notes`, and the notes on the splits in `figures`."""
+        return {results.exam.name: self._split_notes(results) + self.notes[results.exam.name] for results in self.exams}
 
     @property
     def identities(self) -> list[dict]:
         return [identity_of(results.exam) for results in self.exams]
 
-    @cached_property
-    def _headlines(self) -> pl.DataFrame:
-        return joined([results.table([OVERALL, "category"], [results.headline]) for results in self.exams])
-
-    def _splits(self, results: Results) -> list[str]:
+    def main_splits(self, standings: Standings) -> list[SplitFigures]:
+        """The classes or categories behind a ranking, unless the user asked for other splits."""
         if self.by:
-            return list(dict.fromkeys(self.by))
+            return []
+        results = standings.results
+        first = SplitFigures(results.averaged_over, standings.metric, standings.split, [])
+        return [first, *(split_figures(results, first.by, metric) for metric in self.metrics[1:])]
+
+    def asked_splits(self, results: Results) -> list[SplitFigures]:
+        return self._shown(results, _with_crossed(results, [by for by in self.by if by != OVERALL]))
+
+    def further_splits(self, results: Results) -> list[SplitFigures]:
+        """Those that come unasked, since they are what this kind of exam is for; and the statements reported apart."""
+        unasked = {
+            "edit": has_edits(results),
+            "hops": has_hop_counts(results),
+            "chain": results.exam.manifest["kind"] == "chains",
+        }
+        return self._shown(results, [*(by for by, wanted in unasked.items() if wanted and not self.by), APART])
+
+    def _shown(self, results: Results, splits: list[str]) -> list[SplitFigures]:
+        metrics: Sequence[str | None] = self.metrics or [None]
+        found = [split_figures(results, by, metric) for by in splits for metric in metrics]
+        return [split for split in found if len(split.figures)]
+
+    def _splits_of_figures(self, results: Results) -> list[str]:
+        if self.by:
+            return _with_crossed(results, [by for by in self.by if by != OVERALL])
         varied = [name for name in WHERE_PRESENT if len(set(results.items.labels(name).names) - {NONE}) > 1]
-        return ["category", *["hops"] * has_hop_counts(results), *varied]
+        main = [*["class"] * results.has_class_questions, "category", *["hops"] * has_hop_counts(results)]
+        return _with_crossed(results, [*main, *varied])
+
+    def _split_notes(self, results: Results) -> list[str]:
+        splits = self._splits_of_figures(results)
+        notes = [hop_curve(results, [])[1]] if "hops" in splits else []
+        across = [by for by in splits if by not in (CATEGORY_AND_HOPS, *OF_A_RUN) and results.compares_across_views(by)]
+        return notes + [f"By {by}: {ACROSS_VIEWS_NOTE}" for by in across if not results.compares_across_views()]
 
     def _figures(self, results: Results) -> pl.DataFrame:
-        splits, metrics = self._splits(results), self._split_metrics or [results.headline]
-        by_row = [name for name in splits if name not in (OVERALL, "hops", *OF_A_RUN)]
-        if metrics == self.metrics:
-            table = results.table([OVERALL, *by_row], metrics)
-        else:
-            table = joined([results.table(OVERALL, self.metrics), results.table(by_row, metrics)])
+        metrics = self.metrics or list(METRICS)
+        frames = [results.table(OVERALL, metrics)]
+        if results.has_class_questions:
+            general = results.general().table(OVERALL, metrics)
+            frames.append(general.with_columns(by=pl.lit(GENERAL), slice=pl.lit(GENERAL)))
+        table = joined(
+            [*frames, *(figures_by(results, by, metrics) for by in (*self._splits_of_figures(results), APART))]
+        )
         if not self.by:
             table = table.filter(~(pl.col("by").is_in(WHERE_PRESENT) & (pl.col("slice") == NONE)))
-        overall = table.filter(by=OVERALL).sort("shots", maintain_order=True)
-        frames = [table, *(overall.with_columns(by=pl.lit(name), slice=name) for name in OF_A_RUN if name in splits)]
-        if "hops" in splits:
-            frames.append(hop_curve(results, metrics)[0])
-        if "hops" in splits and "category" in splits and has_hop_counts(results):
-            name = pl.format("{}, {}", "slice", "hops")
-            frames.append(
-                hop_curves_by_category(results, metrics).with_columns(by=pl.lit(CATEGORY_AND_HOPS), slice=name)
-            )
         manifest = results.exam.manifest
-        return joined([*frames, results.table(APART, metrics)]).with_columns(
+        return table.with_columns(
             rules=pl.lit(manifest.get("rules"), pl.Int64), rows_hash=pl.lit(manifest.get("rows_hash"), pl.String)
         )
+
+
+def _with_crossed(results: Results, splits: list[str]) -> list[str]:
+    """Splits by both category and hops bring the split by the two together."""
+    is_crossed = {"category", "hops"} <= set(splits) and has_hop_counts(results)
+    return [*splits, *[CATEGORY_AND_HOPS] * is_crossed]
+
+
+def on_checkpoints_terms(results: Results) -> Results:
+    """With the kind of answer that all runs with a step have, whatever other runs the exam has."""
+    return results.on_terms_of([name for name, run in results.runs.items() if run.manifest.get("step") is not None])
 
 
 class Comparison(NamedTuple):
@@ -168,9 +211,12 @@ def open_comparison(
     if not baseline:
         if candidate not in results.runs:
             open_results([exam], [candidate], None, workspace)  # raises, with the reason
-        baseline, tried = best_earlier(results, candidate, checked_metric(metric or results.headline))
+        baseline, tried = best_earlier(
+            on_checkpoints_terms(results), candidate, checked_metric(metric or results.headline)
+        )
+    results = results.of([baseline, candidate]).on_terms_of([baseline, candidate])
     changes = compare_runs(results, baseline, candidate, metric, by, tolerance, tried)
-    return Comparison(results.of([baseline, candidate]), baseline, candidate, changes)
+    return Comparison(results, baseline, candidate, changes)
 
 
 def open_results(

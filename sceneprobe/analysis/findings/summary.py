@@ -1,200 +1,158 @@
-"""A report's opening, in plain words: what each model sees, what it doesn't, what changed, and what can't be said."""
+"""A report's opening, in plain words: which run is best, what each one sees, what changed, and what can't be said.
 
-from collections.abc import Iterator
-from contextlib import suppress
+Every sentence is made from the `Standings` that the tables are made from, so that the two can't disagree.
+"""
+
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
 from sceneprobe.analysis.figures.intervals import ENOUGH_STATEMENTS
-from sceneprobe.analysis.figures.results import OVERALL, Results
-from sceneprobe.analysis.findings.classes import COMMON, classes_in
-from sceneprobe.analysis.findings.comparison import compare_runs
-from sceneprobe.analysis.findings.leaderboard import SATURATED, leaderboard, saturated
-from sceneprobe.analysis.findings.notes import absent_categories, in_words
-from sceneprobe.analysis.findings.trend import series_in
-from sceneprobe.errors import SceneprobeError
-
-CHANCE = 0.5
-# A model sees a category well when its figure is at least the first, and its whole interval lies above the second.
-WELL, SURELY_ABOVE = 0.8, 0.7
-# An interval that holds chance says "no better than guessing" only if it also rules this out.
-USEFUL = 0.65
-# How far from half a run's share of yeses is worth a sentence, and what share of errors on a class is "nearly always".
-LEAN, ALWAYS = 0.25, 0.9
-_ONE_ANSWER = (
-    ("misses", "miss_rate", "true_statements"),
-    ("wrongly accepts", "false_alarm_rate", "false_statements"),
+from sceneprobe.analysis.figures.metrics import METRICS
+from sceneprobe.analysis.findings.abilities import abilities, class_findings, leanings
+from sceneprobe.analysis.findings.changes import (
+    is_without_shots,
+    limit_changes,
+    shot_changes,
+    training_changes,
+    verdicts,
 )
-MOST_RUNS, MOST_CLASSES = 4, 3
-UNSORTED = "other"  # the category of a statement from a file that gave it none
+from sceneprobe.analysis.findings.leaderboard import SATURATED, saturated
+from sceneprobe.analysis.findings.notes import absent_categories, answers_note, in_words
+from sceneprobe.analysis.findings.standings import Standings
+from sceneprobe.analysis.findings.trend import series_in
+
+# How many models are described. What a model misses among the user's classes is short, and matters most.
+MOST_MODELS, MOST_MODELS_ON_CLASSES = 4, 12
+# For these, a higher figure is not a better one, so the opening gives them without a verdict.
+NO_MERIT = ("yes_rate", "neither")
+# What each metric counts, as the start of a sentence that goes on with "80% of the time".
+_TASKS = {
+    "paired_accuracy": "Shown a true and a false statement about an image, {} prefers the true one",
+    "calibrated_accuracy": "With its lean to yes or no taken out, {} is right about a statement",
+    "accuracy": "Asked whether a statement about an image is true, {} is right",
+    "quartet_accuracy": "Asked two statements about each of two images, {} is right on all four",
+    "auc": "Given any true statement and any false one, {} prefers the true one",
+}
+_ACROSS_VIEWS_TASK = "Asked one statement about two images, {} prefers the image that it is true of"
+_CLASS_TASK = "Given a frame with a class and one without it, {} picks the right one"
 
 
-def summary_of(results: Results, figures: pl.DataFrame, limits: pl.DataFrame) -> list[str]:
-    """A few short paragraphs. `figures` hold the headline metric overall and by category."""
-    figures = figures.filter(exam=results.exam.name, metric=results.headline)
-    board = leaderboard(results, figures)
-    ranked = board.filter(pl.col("rank").is_not_null())["run"].to_list()
-    if not ranked:
-        return ["No run has answered enough of these statements to say anything about it."]
-    models = _best_of_each_model(results, ranked)
-    leanings = dict(_leanings(results.of([run for run in models[:MOST_RUNS] if results.runs[run].manifest["decides"]])))
-    described = [
-        " ".join(filter(None, [_abilities(run, figures.filter(run=run, by="category")), leanings.get(run)]))
-        for run in models[:MOST_RUNS]
-    ]
-    if more := models[MOST_RUNS:]:
-        described.append(f"The tables below also hold {in_words(more)}.")
-    changes = [*training_changes(results), *_shots(results, ranked), *_limits(limits, ranked, results.exam.name)]
-    paragraphs = [
-        " ".join(_ranking(results, board)),
-        *described,
-        " ".join(changes),
-        " ".join(_unsaid(results, figures)),
-    ]
+def summary_of(standings: Sequence[Standings], limits: pl.DataFrame) -> list[str]:
+    """A few short paragraphs for each of an exam's standings. `limits` are those of the run or runs on any exams."""
+    paragraphs = []
+    for each in standings:
+        ranked = each.board.filter(pl.col("rank").is_not_null())["run"].to_list()
+        if not ranked:
+            paragraphs.append(" ".join([f"{_scope(each)}No run has a figure for {_spoken(each)}.", *_unranked(each)]))
+        elif each.metric in NO_MERIT:
+            paragraphs.append(_scope(each) + _rates(each))
+        else:
+            paragraphs += [" ".join(_ranking(each)), *_descriptions(each, ranked)]
+            changes = [*training_changes(each), *shot_changes(each, ranked)]
+            if each is standings[-1]:
+                changes += limit_changes(limits, ranked, each.results.exam.name)
+            paragraphs += [" ".join(changes), " ".join(_unsaid(each))]
+    paragraphs[1:1] = answers_note(standings[0].results)
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
-def _best_of_each_model(results: Results, ranked: list[str]) -> list[str]:
+def _scope(standings: Standings) -> str:
+    """The words that open a ranking, if it is not of the whole exam."""
+    part = "Your classes" if standings.is_of_classes else "General skills" if standings.follows_classes else ""
+    if standings.results.is_filtered:
+        return f"{part}, on the chosen statements only: " if part else "On the chosen statements only: "
+    return part and f"{part}: "
+
+
+def _spoken(standings: Standings) -> str:
+    return standings.metric.replace("_", " ")
+
+
+def _rates(standings: Standings) -> str:
+    ranked = standings.board.filter(pl.col("rank").is_not_null())
+    rates = [f"{run} {value:.0%}" for run, value in ranked.select("run", "value").rows()]
+    return f"How often each run {METRICS[standings.metric].meaning}: {in_words(rates)}."
+
+
+def _ranking(standings: Standings) -> Iterator[str]:
+    """A run is called the best only if it is clearly ahead of every other."""
+    first, *others = standings.board.filter(pl.col("rank").is_not_null()).to_dicts()
+    against = {run["run"]: verdicts(standings, run["run"], first["run"], split=run is others[0]) for run in others}
+    level = [run for run in others if against[run["run"]].overall != "better"]
+    subject = f"the best run, {first['run']}," if others and not level else first["run"]
+    task = _task(standings).format(subject)
+    figure = f"{first['value']:.0%} of the time{' (AUC)' * (standings.metric == 'auc')}"
+    yield f"{_scope(standings)}{task} {figure}. Guessing gives {first['chance']:.0%}."
+    if first["answered"] < 0.95:
+        yield f"That is on the {first['answered']:.0%} of the statements that it answered."
+    if level:
+        names = in_words([f"{run['run']} ({run['value']:.0%})" for run in level])
+        yield f"No run is clearly the best: these statements can't tell {first['run']} apart from {names}."
+        if differences := against[others[0]["run"]].differences():
+            yield f"Against {others[0]['run']}, {first['run']} is {differences}."
+    elif others:
+        second, differences = others[0], against[others[0]["run"]].differences()
+        where = differences and f"; it is {differences}"
+        yield f"It is clearly ahead of the next, {second['run']} ({second['value']:.0%}){where}."
+    yield from _unranked(standings)
+
+
+def _task(standings: Standings) -> str:
+    if standings.is_of_classes and standings.metric in ("auc", "paired_accuracy"):
+        return _CLASS_TASK
+    is_across_views = standings.metric == "paired_accuracy" and standings.results.compares_across_views()
+    return _ACROSS_VIEWS_TASK if is_across_views else _TASKS[standings.metric]
+
+
+def _unranked(standings: Standings) -> Iterator[str]:
+    for run in standings.board.filter(pl.col("rank").is_null()).iter_rows(named=True):
+        name = run["run"]
+        if standings.metric in ("accuracy", "yes_rate") and not standings.results.runs[name].manifest["decides"]:
+            yield f"{name} is not ranked: it gives no yes or no."
+        elif run["answered"] < 1:
+            yield f"{name} is not ranked: it answered {run['answered']:.0%} of the statements."
+        else:
+            yield f"{name} is not ranked: it has no {_spoken(standings)} on these statements."
+
+
+def _descriptions(standings: Standings, ranked: list[str]) -> Iterator[str]:
+    """A paragraph on each model."""
+    models = _best_of_each_model(standings, ranked)
+    most = MOST_MODELS_ON_CLASSES if standings.is_of_classes else MOST_MODELS
+    if standings.is_of_classes:
+        yield from (class_findings(standings, run) for run in models[:most])
+    else:
+        leans = dict(leanings(standings, models[:most]))
+        yield from (" ".join(filter(None, [abilities(standings, run), leans.get(run)])) for run in models[:most])
+    if more := models[most:]:
+        yield f"The tables below also hold {in_words(more)}."
+
+
+def _best_of_each_model(standings: Standings, ranked: list[str]) -> list[str]:
     """The checkpoints of a training count as one model, and so do a run and its repeats with shots."""
+    results = standings.results
     trainings = {run: name for name, runs in series_in(results).items() for run in runs}
     best: dict[object, str] = {}
     for run in ranked:
         manifest = results.runs[run].manifest
-        plain = (other for other in ranked if _is_without_shots(results.runs[other].manifest, manifest))
+        plain = (other for other in ranked if is_without_shots(results.runs[other].manifest, manifest))
         best.setdefault(trainings.get(run) or (next(plain, run) if manifest["shots"] else run), run)
     return list(best.values())
 
 
-def _is_without_shots(plain: dict, manifest: dict) -> bool:
-    return not plain["shots"] and all(plain.get(key) == manifest.get(key) for key in ("model", "blind", "step"))
-
-
-def _ranking(results: Results, board: pl.DataFrame) -> Iterator[str]:
-    ranked = board.filter(pl.col("rank").is_not_null()).to_dicts()
-    best = ranked[0]
-    if results.headline == "paired_accuracy":
-        task = "Shown a true and a false statement about an image, {} prefers the true one"
-    else:
-        task = "Asked whether a statement about an image is true, {} is right"
-    subject = f"the best run, {best['run']}," if len(ranked) > 1 else best["run"]
-    yield f"{task.format(subject)} {best['value']:.0%} of the time. Guessing gives 50%."
-    if best["answered"] < 0.95:
-        yield f"That is on the {best['answered']:.0%} of the statements that it answered."
-    if len(ranked) > 1:
-        second = ranked[1]
-        verdict, better, worse = _verdicts(results, second["run"], best["run"])
-        lead = "It is clearly ahead of" if verdict == "better" else "This exam can't tell it apart overall from"
-        yield f"{lead} the next, {second['run']} ({second['value']:.0%}){_where(better, worse)}."
-    for run in board.filter(pl.col("rank").is_null()).iter_rows(named=True):
-        yield f"{run['run']} is not ranked: it answered {run['answered']:.0%} of the statements."
-
-
-def _abilities(run: str, figures: pl.DataFrame) -> str:
-    low, high = pl.col("low"), pl.col("high")
-    well = (pl.col("value") >= WELL) & (low > SURELY_ABOVE)
-    enough = figures.filter(pl.col("statements") >= ENOUGH_STATEMENTS).sort("value", descending=True)
-    kinds = {
-        "does well on": well,
-        "seems to do well, though the figure is rough, on": (pl.col("value") >= WELL) & ~well & (low > CHANCE),
-        "beats guessing, with many mistakes, on": (pl.col("value") < WELL) & (low > CHANCE),
-        "is no better than guessing on": (low <= CHANCE) & (high >= CHANCE) & (high < USEFUL),
-        "is worse than guessing on": high < CHANCE,
-        "would need more statements to be judged on": (low <= CHANCE) & (high >= USEFUL),
-    }
-    found = {words: enough.filter(condition).select("slice", "value").rows() for words, condition in kinds.items()}
-    sentences = [f"{words} {_with_figures(rows)}." for words, rows in found.items() if rows]
-    return f"{run} {' It '.join(sentences)}" if sentences else ""
-
-
-def _leanings(results: Results) -> Iterator[tuple[str, str]]:
-    """A run can put every pair in order, and still give one answer to everything, or to all of one class."""
-    if not results.runs:
+def _unsaid(standings: Standings) -> Iterator[str]:
+    """What the exam is too small, too narrow or too easy to tell."""
+    sizes = standings.split.group_by("slice", maintain_order=True).agg(pl.col("statements").max())
+    thin = sizes.filter(pl.col("statements") < ENOUGH_STATEMENTS)["slice"].to_list()
+    if standings.is_of_classes:
+        if thin:
+            yield f"There are few frames of {in_words(thin)}, so those figures are rough."
         return
-    classes = classes_in(results, common=True)
-    for run, yes in results.table(OVERALL, ["yes_rate"]).select("run", "value").rows():
-        if abs(yes - CHANCE) >= LEAN:
-            answer = f"yes to {yes:.0%}" if yes > CHANCE else f"no to {1 - yes:.0%}"
-            yield run, f"Asked outright, {run} says {answer} of all statements, true or false."
-            continue
-        parts = [
-            f"{verb} {in_words(names[:MOST_CLASSES])}" + ", among others" * (len(names) > MOST_CLASSES)
-            for verb, rate, count in _ONE_ANSWER
-            if (names := classes.filter(pl.col(rate) >= ALWAYS, pl.col(count) >= COMMON, run=run)["class"].to_list())
-        ]
-        if parts:
-            yield run, f"Asked outright, {run} nearly always {'; and '.join(parts)}."
-
-
-def _with_figures(categories: list[tuple[str, float]]) -> str:
-    """They are in falling order. Many figures in one sentence are hard to read, so those get their range."""
-    if [name for name, _ in categories] == [UNSORTED]:
-        return f"the statements that have no category ({categories[0][1]:.0%})"
-    if len(categories) <= 3:
-        return in_words([f"{name} ({value:.0%})" for name, value in categories])
-    span = dict.fromkeys(f"{categories[end][1]:.0%}" for end in (-1, 0))
-    return f"{in_words([name for name, _ in categories])} ({' to '.join(span)})"
-
-
-def _verdicts(results: Results, before: str, after: str, tried: int = 1) -> tuple[str, list[str], list[str]]:
-    """The overall verdict on `after`, and the categories where it is clearly better and clearly worse."""
-    with suppress(SceneprobeError):
-        changes = compare_runs(results, before, after, baselines_tried=tried, gate=False)
-        better, worse = (changes.filter(by="category", verdict=side)["slice"].to_list() for side in ("better", "worse"))
-        return changes["verdict"][0], better, worse
-    return "unclear", [], []
-
-
-def _where(better: list[str], worse: list[str]) -> str:
-    parts = [f"{side} on {in_words(names)}" for side, names in (("better", better), ("worse", worse)) if names]
-    return f"; it is {', and '.join(parts)}" if parts else ""
-
-
-def _change(results: Results, before: str, after: str) -> str:
-    verdict, better, worse = _verdicts(results, before, after)
-    words = {"better": "got clearly better", "worse": "got clearly worse", "unclear": "did not clearly change"}
-    return f"{words[verdict]} overall{_where(better, worse)}."
-
-
-def training_changes(results: Results) -> Iterator[str]:
-    for runs in series_in(results).values():
-        first, last = (f"step {results.runs[run].manifest['step']:,} ({run})" for run in (runs[0], runs[-1]))
-        yield f"From {first} to {last}, the model {_change(results, runs[0], runs[-1])}"
-        between = results.of(runs[:-1])
-        peak = leaderboard(between, between.table(OVERALL, [results.headline]))["run"][0]
-        if peak != runs[0] and _verdicts(results, peak, runs[-1], len(runs) - 1)[0] == "worse":
-            yield f"It was clearly better at step {results.runs[peak].manifest['step']:,} ({peak}) than it is now."
-
-
-def _shots(results: Results, ranked: list[str]) -> Iterator[str]:
-    manifests = {run: results.runs[run].manifest for run in ranked}
-    for plain, settings in manifests.items():
-        shot = (
-            run for run, manifest in manifests.items() if manifest["shots"] and _is_without_shots(settings, manifest)
-        )
-        if run := next(shot, None):
-            examples = f"{manifests[run]['shots']} answered example{'s' * (manifests[run]['shots'] > 1)}"
-            yield f"Shown {examples} first ({run}), {plain} {_change(results, plain, run)}"
-
-
-def _limits(limits: pl.DataFrame, ranked: list[str], exam: str) -> Iterator[str]:
-    """Of the best run that has any. Another exam may be of other images, so a figure from one names it."""
-    limits = limits.filter(
-        pl.col("limit") != "context", pl.col("low").is_not_null(), pl.col("statements") >= ENOUGH_STATEMENTS
-    )
-    for row in limits.filter(run=next((run for run in ranked if run in limits["run"]), "")).iter_rows(named=True):
-        setting = f"With {row['hops']} phrases in a statement instead of one"
-        setting = "On a tight crop of what is asked about" if row["limit"] == "upper" else setting
-        setting += f" (in {row['exam']})" * (row["exam"] != exam)
-        span = f"from {row['before']:.0%} to {row['after']:.0%}"
-        moved = "falls" if row["high"] < 0 else "rises" if row["low"] > 0 else None
-        yield f"{setting}, {row['run']} {f'{moved} {span}' if moved else f'does not clearly change ({span})'}."
-
-
-def _unsaid(results: Results, figures: pl.DataFrame) -> Iterator[str]:
-    sizes = figures.filter(by="category").group_by("slice", maintain_order=True).agg(pl.col("statements").max())
-    if thin := sizes.filter(pl.col("statements") < ENOUGH_STATEMENTS)["slice"].to_list():
+    if thin:
         yield f"There are too few statements to judge {in_words(thin)}."
-    if absent := absent_categories(results.exam):
+    if not standings.results.is_filtered and (absent := absent_categories(standings.results.exam)):
         yield f"This exam has no statements on {in_words(absent)}."
-    if easy := saturated(results, figures)["slice"].to_list():
-        yield f"On {in_words(easy)} the best run passes {SATURATED:.0%}, too high to tell good models apart."
+    easy = saturated(standings.results, standings.split).group_by("run", maintain_order=True).agg("slice").rows()
+    if passes := [f"{run} passes {SATURATED:.0%} on {in_words(names)}" for run, names in easy]:
+        yield f"Too easy to tell good models apart: {'; '.join(passes)}."

@@ -10,33 +10,44 @@ from sceneprobe.analysis.figures.intervals import CONFIDENCE, Slicing, holm
 from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.weakness.slices import SliceTable, slice_name
 
-# A quartet is searched only when both its photos are on the searching side, so that side gets more of them.
-SEARCH_SHARE = 0.6
 FEWEST_CONFIRMING = 10  # statements
-SMALLEST_GAP = 0.02  # on a million statements, anything is significant
+SMALLEST_GAP = 0.02  # On a million statements even a trivial gap is significant, so smaller ones are not reported.
 
 
 class Suspect(NamedTuple):
-    """A suspect's cells, without those of likelier suspects, and the cells that it is set against."""
+    """A slice to be tested."""
 
-    number: int
-    inside: np.ndarray
-    outside: np.ndarray
+    number: int  # its place in the table
+    inside: np.ndarray  # its cells, without those of likelier suspects
+    outside: np.ndarray  # the cells that it is compared with
 
 
-def sides(items: Items, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows to search, and the rows to confirm on. They share no photo."""
+def search_and_confirming_rows(items: Items, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Divides the rows into two sets that share no photo: one to find suspects in, and one to test them on.
+
+    A quartet with a photo on each side is in neither set. To lose few, each quartet draws a side at random, and each
+    photo takes the side of one of its quartets.
+    """
     first, second = items.ties.take(rows)
-    is_searched = items.lot < SEARCH_SHARE
-    return rows[is_searched[first] & is_searched[second]], rows[~is_searched[items.photo[rows]]]
+    quartet_key = (items.random_key[first] + items.random_key[second]) % 1
+    photo_key = np.ones(len(items.random_key))
+    for photos in (first, second):
+        np.minimum.at(photo_key, photos, quartet_key)
+    is_searched = (photo_key * 2**20).astype(np.int64) % 2 == 0  # A late bit, which taking the lowest key didn't bias.
+    return rows[is_searched[first] & is_searched[second]], rows[~is_searched[first] & ~is_searched[second]]
 
 
 def confirmable(table: SliceTable, confirming: np.ndarray) -> np.ndarray:
+    """For each slice, whether the confirming rows hold enough of it for a test."""
     return table.members @ np.bincount(table.cell[confirming], minlength=len(table.sizes)) >= FEWEST_CONFIRMING
 
 
-def isolated(table: SliceTable, suspects: Sequence[int], compared: bool = False) -> list[Suspect]:
-    """Unless two runs are `compared`, a category counts as less likely than every other kind of suspect."""
+def without_overlaps(table: SliceTable, suspects: Sequence[int], compared: bool = False) -> list[Suspect]:
+    """Prepares suspects, given likeliest first, so that none is blamed for the mistakes of another that it overlaps.
+
+    Each loses the cells of the likelier ones, and is compared with the cells that are in no suspect. Unless two runs
+    are `compared`, whole categories come last, so a category is weak only if its narrower suspects don't explain it.
+    """
     narrow = [number for number in suspects if compared or not table.is_category[number]]
     found = []
     for number in suspects:
@@ -48,17 +59,20 @@ def isolated(table: SliceTable, suspects: Sequence[int], compared: bool = False)
 
 
 class Confirmation(NamedTuple):
-    """`values` are the accuracies of `rows`, and `baseline` those of another run, if the run is set against one."""
+    """The test of suspects against the rest of their categories or, with a `baseline`, against another run."""
 
     table: SliceTable
     items: Items
-    rows: np.ndarray
-    values: np.ndarray
-    rows_a_draw: int
-    baseline: np.ndarray | None = None
+    rows: np.ndarray  # the confirming rows
+    values: np.ndarray  # the run's accuracy on each of them
+    rows_a_draw: int  # how many rows repeat one outcome: 2 for a pair
+    baseline: np.ndarray | None = None  # the other run's accuracy on each
 
     def confirmed(self, tested: Sequence[Suspect]) -> list[dict[str, Any]]:
-        """Those that hold, at 5% for all together. One inside a broader weak spot is not named again."""
+        """The suspects that pass, with a 5% chance that any passes by luck.
+
+        One that lies wholly inside a broader weak spot is left out.
+        """
         spots = [self._tested(suspect) for suspect in tested]
         corrected = holm(np.array([spot["p_value"] for spot in spots]))
         held = {
@@ -74,6 +88,7 @@ class Confirmation(NamedTuple):
         ]
 
     def _tested(self, suspect: Suspect) -> dict[str, Any]:
+        """The suspect's figures, and the uncorrected p-value of a one-sided t-test that it is lower than expected."""
         outcomes = self.values if self.baseline is None else self.values - self.baseline
         cell, known = self.table.cell[self.rows], ~np.isnan(outcomes)
         inside = suspect.inside[cell] & known
@@ -88,7 +103,8 @@ class Confirmation(NamedTuple):
         gap = float(weights @ outcomes)
         residuals = outcomes - (np.bincount(strata, outcomes) / np.bincount(strata).clip(1))[strata]
         error = self._slicing(used).estimate(weights * residuals * len(weights)).error[0]
-        # A slice that is all wrong has no spread of its own, and would look certain at any size.
+        # A slice that is all wrong has no variance, and would look certain however small it is. So its error is at
+        # least what the variance of the other statements would give.
         usual = outcomes[weights < 0] if self.baseline is None else (self.values - self.baseline)[known]
         spread = (usual.var() * len(usual) + 0.5) / (len(usual) + 2)
         error = np.maximum(error, np.sqrt(spread * self.rows_a_draw * (weights @ weights)))
@@ -110,9 +126,13 @@ class Confirmation(NamedTuple):
     def _against_the_rest(
         self, suspect: Suspect, inside: np.ndarray, outside: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows inside that can be compared; weights whose sum with the values is the gap; each row's stratum.
+        """Sets up the comparison of a suspect with the rows outside it.
 
-        The rest's categories count as much as they do in the slice. For a whole category, as they do in the exam.
+        Gives the rows inside that have anything to be compared with; a weight for every row, such that the weighted
+        sum of the accuracies is the suspect's gap; and the group within which each row's variance is measured.
+
+        The rows outside are weighted to have the suspect's own mix of categories. If the suspect is a whole category,
+        they have the exam's mix of the other categories.
         """
         table, category = self.table, self.table.category[self.table.cell[self.rows]]
         count = table.category.max() + 1

@@ -1,6 +1,6 @@
-"""Classes that a model all but always denies.
+"""Classes to which a model says no nearly every time that they are there.
 
-It may still prefer each true statement to its false twin, so paired accuracy doesn't show them.
+Its margins may still be higher on the views that have the class, so the search by pairs would not find this.
 """
 
 from typing import Any
@@ -13,8 +13,9 @@ from sceneprobe.analysis.figures.intervals import Slicing
 from sceneprobe.analysis.figures.items import Items
 
 MOST_ACCEPTED = 0.1  # of a class's true statements
-FALSE_ALARMS = 0.01  # for all classes together
+FALSE_ALARMS = 0.01  # the chance that any class is named by luck
 MOST_NAMED = 12
+ALWAYS_DENIED = ", always denied"
 
 
 def denied_classes(
@@ -24,15 +25,19 @@ def denied_classes(
     said_yes: np.ndarray,
     baseline: np.ndarray | None = None,
 ) -> list[dict[str, Any]]:
-    """`said_yes` is 1, 0 or NaN for each of `rows`. With the same of a `baseline` run, only what that accepts.
-    A class is left out if its noun is among the weak spots that are `named` already.
+    """The weak spots of this kind. `said_yes` is 1, 0 or NaN for each of `rows`.
 
-    Nothing is searched for, so all photos count. Each is one toss of a coin, however many statements it has.
+    With the same for a `baseline` run, a class counts only if the baseline mostly accepts it. A class is left out if
+    one of the weak spots that are `named` already covers it.
+
+    Every class is tested and none is picked for looking bad, so all photos can be used. The test asks whether a fair
+    coin, tossed once for each photo, could have given so few yeses.
     """
-    codes, names = items.classes
-    true = items.label[rows] & ~items.classes.rows_of(NONE)[rows] & ~np.isnan(said_yes)
+    codes, names = classes = items.labels("class")
+    true = items.label[rows] & ~classes.rows_of(NONE)[rows] & ~np.isnan(said_yes)
     rows, said_yes = rows[true], said_yes[true]
     counts, yeses = (np.bincount(codes[rows], weights, len(names)) for weights in (None, said_yes))
+    # A class with so few statements that a coin might deny them all is not tested.
     tried, share = 0.5**counts < FALSE_ALARMS, yeses / counts.clip(1)
     suspect = (tried & (share <= MOST_ACCEPTED))[codes[rows]]
     if not suspect.any():
@@ -40,11 +45,11 @@ def denied_classes(
     rows = rows[suspect]
     slicing = Slicing(items.ties.take(rows), codes[rows], len(names))
     accepted = slicing.estimate(said_yes[suspect])
-    shown = np.unique(codes[rows].astype(np.int64) * len(items.lot) + items.photo[rows]) // len(items.lot)
+    shown = np.unique(codes[rows].astype(np.int64) * len(items.random_key) + items.photo[rows]) // len(items.random_key)
     photos = np.bincount(shown, minlength=len(names))
     p_values = bdtr(np.ceil(share * photos), photos, 0.5) * tried.sum()
     denied = p_values < FALSE_ALARMS
-    for conditions in (spot["conditions"] for spot in named if "concept" in spot["conditions"]):
+    for conditions in (spot["conditions"] for spot in named if spot["conditions"].keys() & {"concept", "class"}):
         denied &= np.bincount(codes[rows], ~items.rows_with(conditions)[rows], len(names)) > 0
     if baseline is None:
         expected = (yeses.sum() - yeses) / (counts.sum() - counts).clip(1)
@@ -54,7 +59,7 @@ def denied_classes(
     low, high = accepted.share_interval()
     return [
         {
-            "slice": f"class {names[code]}, always denied",
+            "slice": f"class {names[code]}{ALWAYS_DENIED}",
             "conditions": {"class": names[code]},
             "value": float(share[code]),
             "low": float(low[code]),

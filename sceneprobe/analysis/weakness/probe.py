@@ -71,7 +71,7 @@ def probe(
                 advance(len(chosen))
                 return margins.of(wanted)
 
-            sample = PairSample(items, judge, seed)
+            sample = PairSample(items, judge, seed, across_views=True)
             search = BudgetedSearch(sample, SliceTable(items, rows))
             spots = search.run(budget)
         scored = np.flatnonzero(sample.is_scored)

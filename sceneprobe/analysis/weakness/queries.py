@@ -1,4 +1,4 @@
-"""The Cypher that selects, in the graph, what a slice of results is about."""
+"""From a slice of results to the Cypher that selects it in the graph, and to the command that builds an exam of it."""
 
 import re
 import shlex
@@ -14,6 +14,7 @@ from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.weakness.slices import Conditions
 from sceneprobe.cypher import query_text
 from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.statement import short_hash
 
 NOT_IN_THE_GRAPH = {"wording", "class"}
 
@@ -61,9 +62,17 @@ def fresh_options(conditions: Conditions, exam: Exam, categories: Sequence[str] 
     return {name: value for name, value in options.items() if value}
 
 
-def fresh_exam_command(
-    conditions: Conditions, exam: Exam, categories: Sequence[str] = (), name: str = "weak-spot"
-) -> str:
+def exam_name_for(conditions: Conditions, exam: Exam) -> str:
+    """A name of its own for the fresh exam of each slice, such as "test-color-size-small"."""
+    parts = [label if dimension == "category" else f"{dimension} {label}" for dimension, label in conditions.items()]
+    words = " ".join([exam.name, *parts])
+    name = "-".join(re.findall(r"\w+", words))[:80]
+    # A name that lost characters might be another slice's too.
+    return name if name == words.replace(" ", "-") and "-" not in "".join(parts) else f"{name}-{short_hash(words)[:4]}"
+
+
+def fresh_exam_command(conditions: Conditions, exam: Exam, categories: Sequence[str] = (), *, name: str) -> str:
+    """The `build` command with the options of `fresh_options`."""
     options = fresh_options(conditions, exam, categories)
     texts = {option: ",".join(value) if isinstance(value, list) else str(value) for option, value in options.items()}
     flags = " ".join(f"--{option.replace('_', '-')} {_quoted(text)}" for option, text in texts.items())

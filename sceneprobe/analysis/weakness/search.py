@@ -1,4 +1,8 @@
-"""Spending a budget of statements where they tell most about a model's weak spots."""
+"""A probe's search: how a budget of statements is divided between finding suspects and confirming them.
+
+It explores in small rounds, and chooses each round's pairs from the answers so far. It stops exploring when what is
+left of the budget is what the present suspects need for their test.
+"""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -7,57 +11,66 @@ from typing import Any
 import numpy as np
 
 from sceneprobe.analysis.figures.sampling import PairSample
-from sceneprobe.analysis.weakness.confirmation import Confirmation, Suspect, confirmable, isolated, sides
-from sceneprobe.analysis.weakness.disputes import most_disputed
+from sceneprobe.analysis.weakness.confirmation import (
+    Confirmation,
+    Suspect,
+    confirmable,
+    search_and_confirming_rows,
+    without_overlaps,
+)
+from sceneprobe.analysis.weakness.next_pairs import most_informative
 from sceneprobe.analysis.weakness.slices import Conditions, SliceTable
-from sceneprobe.analysis.weakness.suspects import LEAST_ODDS, Step, explain, tally_of
+from sceneprobe.analysis.weakness.suspects import LEAST_ODDS, SliceOdds, cell_totals, explain
 
 ROUNDS = 40
 FEWEST_PAIRS_A_ROUND = 2
-# The shares of the budget that are kept for confirming. Between them, it is what the suspects need.
+# The least and the most of the budget that is kept for confirming. Within these, as much is kept as the suspects need.
 LEAST_KEPT, MOST_KEPT = 0.2, 0.45
 FEWEST_PAIRS_KEPT, FEWEST_PAIRS_A_SUSPECT = 28, 8
-# A suspect gets the pairs that make its loss this many standard errors: enough even if luck has exaggerated it.
+# A suspect is given enough pairs for its expected loss to be this many standard errors. That is more than the test
+# needs, since the search tends to overestimate a loss.
 ERRORS_A_LOSS = 3.3
 # A suspect with lower odds is tested only if there are pairs to spare, since it takes power from the others.
 FIRM_ODDS = 2
-# For each pair of a suspect, this many outside it. A model that does well there varies less.
+# For each pair inside a suspect, this many are scored outside it. Fewer do, since high accuracies vary less.
 REFERENCE_SHARE = 0.7
 
 
 class BudgetedSearch:
+    """`sample` scores the pairs, which must be pairs across views."""
+
     def __init__(self, sample: PairSample, table: SliceTable) -> None:
         self.sample, self.table = sample, table
-        self._searched, self._confirming = sides(sample.items, np.flatnonzero(table.cell >= 0))
+        self._searched, self._confirming = search_and_confirming_rows(sample.items, np.flatnonzero(table.cell >= 0))
         self.eligible = confirmable(self.table, self._confirming)
-        self.likeliest: Conditions | None = None  # of the suspects, confirmed or not
+        self.likeliest: Conditions | None = None  # after `run`: the likeliest suspect, confirmed or not
 
     def run(self, budget: int) -> list[dict[str, Any]]:
-        """The confirmed weak spots, for at most `budget` statements."""
+        """Scores at most `budget` statements, and gives the confirmed weak spots."""
         if not self.eligible.any():
             return []
         self._explore(budget // 2)
         room = (budget - self.sample.statements) // 2
-        steps = sorted(self._explanation(LEAST_ODDS)[:-1], key=lambda step: -step.log_odds.max())
-        steps = steps[: max(1, room // FEWEST_PAIRS_A_SUSPECT - 1)]
-        self.likeliest = self.table.conditions[steps[0].best] if steps else None
-        fit = np.cumsum([_pairs_to_confirm(step) for step in steps]) <= room
-        firm = [step.log_odds.max() >= np.log(FIRM_ODDS) for step in steps]
-        return self.confirm([step.best for step in steps[: max(1, fit.sum(), sum(firm))]], room)
+        ranked = sorted(self._explanation(LEAST_ODDS)[:-1], key=lambda odds: -odds.log_odds.max())
+        ranked = ranked[: max(1, room // FEWEST_PAIRS_A_SUSPECT - 1)]
+        self.likeliest = self.table.conditions[ranked[0].best] if ranked else None
+        fit = np.cumsum([_pairs_to_confirm(odds) for odds in ranked]) <= room
+        firm = [odds.log_odds.max() >= np.log(FIRM_ODDS) for odds in ranked]
+        return self.confirm([odds.best for odds in ranked[: max(1, fit.sum(), sum(firm))]], room)
 
     def confirm(self, suspected: Sequence[int], room: int) -> list[dict[str, Any]]:
         """Tests some slices, the likeliest first, on `room` pairs from photos that the search can't have used."""
-        if tested := isolated(self.table, suspected):
+        if tested := without_overlaps(self.table, suspected):
             self.sample.score(self._confirming_pairs(tested, room))
         rows, values = self.sample.accuracies(self._confirming)
         return Confirmation(self.table, self.sample.items, rows, values, 2).confirmed(tested)
 
-    def _explanation(self, least_odds: float) -> list[Step]:
-        tally = tally_of(self.table, self.sample.items, *self.sample.accuracies(self._searched))
-        return explain(self.table, tally, self.eligible, least_odds)
+    def _explanation(self, least_odds: float) -> list[SliceOdds]:
+        totals = cell_totals(self.table, self.sample.items, *self.sample.accuracies(self._searched))
+        return explain(self.table, totals, self.eligible, least_odds)
 
     def _explore(self, budget: int) -> None:
-        """Until what is left of `budget`, in pairs, is needed to confirm the suspects."""
+        """Scores rounds of pairs, until the rest of `budget` (in pairs) is needed to confirm the suspects."""
         sample, photo = self.sample, self.sample.items.photo
         pairs, a_round = sample.pairs_in(self._searched), max(budget // ROUNDS, FEWEST_PAIRS_A_ROUND)
         while len(pairs := pairs[~sample.is_scored[pairs]]):
@@ -66,18 +79,19 @@ class BudgetedSearch:
             kept = int(np.clip(needed, LEAST_KEPT * budget, MOST_KEPT * budget))
             if (count := min(a_round, budget - sample.statements // 2 - kept)) <= 0:
                 return
-            used = np.bincount(photo[sample.is_scored], minlength=len(sample.items.lot)) / 2
+            used = np.bincount(photo[sample.is_scored], minlength=len(sample.items.random_key)) / 2
             sample.score(
-                pairs[most_disputed(self.table, explanation, self.table.cell[pairs], photo[pairs], used, count)]
+                pairs[most_informative(self.table, explanation, self.table.cell[pairs], photo[pairs], used, count)]
             )
 
     def _confirming_pairs(self, tested: list[Suspect], room: int) -> np.ndarray:
-        """Pairs inside each suspect, and pairs outside all of them from the same categories."""
+        """At most `room` pairs: equally many inside each suspect, and some outside all, from the same categories."""
         table, pairs = self.table, self.sample.pairs_in(self._confirming)
         cells = table.cell[pairs]
         category = table.category[cells]
 
         def drawn(each: int) -> np.ndarray:
+            """The pairs that it takes to have `each` inside every suspect."""
             chosen = np.zeros(len(pairs), bool)
             for suspect in tested:
                 inside = np.flatnonzero(suspect.inside[cells])[:each]
@@ -94,6 +108,6 @@ class BudgetedSearch:
         return drawn(bisect_right(range(1, room + 1), room, key=lambda each: len(drawn(each))))
 
 
-def _pairs_to_confirm(step: Step) -> float:
-    """Those inside the step's suspect and outside it together."""
-    return float(4 * step.variance[step.best] * (ERRORS_A_LOSS / step.loss[step.best]) ** 2)
+def _pairs_to_confirm(odds: SliceOdds) -> float:
+    """How many pairs it takes to confirm the likeliest slice: those inside it and those outside it together."""
+    return float(4 * odds.variance[odds.best] * (ERRORS_A_LOSS / odds.loss[odds.best]) ** 2)

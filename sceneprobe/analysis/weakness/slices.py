@@ -6,41 +6,42 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from sceneprobe.analysis.figures.dimensions import NONE
+from sceneprobe.analysis.figures.dimensions import NONE, RowLabels, readable
 from sceneprobe.analysis.figures.intervals import factorized
 from sceneprobe.analysis.figures.items import Items
 
-SEARCHED = ("concept", "hypernym", "relation", "size", "position", "dataset", "wording")
+SEARCHED = ("class", "concept", "hypernym", "relation", "size", "position", "dataset", "wording")
 FEWEST_STATEMENTS = 20
-# Before any evidence: the odds that some slice of one dimension is weak, and that one within a category is.
+# The odds, before any answer is seen, that a dimension has a weak slice; and that it has one within a single category.
 PRIOR_ODDS, PRIOR_ODDS_IN_A_CATEGORY = 1 / 8, 1 / 32
 
-Conditions = dict[str, str]  # dimension to label
+Conditions = dict[str, str]  # a slice: the label that it requires in each of one or two dimensions
 
 
 class SliceTable:
-    """Each category, and each label of a dimension, alone and within each category. Slices overlap.
+    """All slices that are searched: each category, and each label of a dimension, alone and within each category.
 
-    Rows with the same labels form a cell, and `members` has a row of cells for each slice. Of slices with the same
-    rows only the first is kept, so a hypernym stands only for several nouns.
+    Slices overlap, and are known by their place in `conditions`. To keep sums over them cheap, rows that have the same
+    label in every dimension are merged into a *cell*. `members` is a matrix of slices by cells, with 1 where the slice
+    holds the cell. Of slices with the same rows only the first is kept, so a hypernym always stands for several nouns.
     """
 
     def __init__(self, items: Items, rows: np.ndarray) -> None:
         cell = np.zeros(len(rows), np.int64)
         for dimension in ("category", *SEARCHED):
-            codes, names = items.labels(dimension)
+            codes, names = _searched_labels(items, dimension)
             cell = factorized(cell * len(names) + codes[rows])[0]
-        self.cell = np.full(len(items), -1)  # of each row of the exam
+        self.cell = np.full(len(items), -1)  # each row's cell, or -1 for a row that is not searched
         self.cell[rows] = cell
-        self.sizes = np.bincount(cell)
-        examples = np.empty(len(self.sizes), np.int64)
+        self.sizes = np.bincount(cell)  # the number of rows in each cell
+        examples = np.empty(len(self.sizes), np.int64)  # one row of each cell
         examples[cell] = rows
         codes, self._category_names = items.labels("category")
-        self.category = codes[examples].astype(np.int64)  # of each cell
+        self.category = codes[examples].astype(np.int64)  # each cell's category
 
         self.conditions: list[Conditions] = []
         parts, odds, seen = [], [], list[int]()
-        # Two slices have the same sum of their cells' random marks only if they have the same cells.
+        # To find duplicates, each cell gets a random number. Only slices with the same cells have the same sum.
         marks = np.random.default_rng(0).integers(1 << 40, size=len(self.sizes))
         for conditions, members, prior in self._families(items, examples):
             sums, first = np.unique(members @ marks, return_index=True)
@@ -49,31 +50,34 @@ class SliceTable:
             sizes = members[kept] @ self.sizes
             self.conditions += [conditions[n] for n in kept]
             parts.append(members[kept])
-            odds.append(prior * sizes / max(sizes.sum(), 1))  # A loss matters more where the slice is larger.
+            odds.append(prior * sizes / max(sizes.sum(), 1))  # Larger slices get more of their dimension's odds.
         self.members = sparse.vstack(parts, "csr", np.float64)
         self.prior_odds = np.concatenate(odds)
         self.is_category = np.array([list(conditions) == ["category"] for conditions in self.conditions], bool)
 
     @cached_property
     def slices_of(self) -> sparse.csr_array:
-        """A row of slices for each cell."""
+        """`members` transposed: a matrix of cells by slices."""
         return self.members.T.tocsr()
 
     def cells_of(self, number: int) -> np.ndarray:
+        """For each cell, whether this slice holds it."""
         inside = np.zeros(len(self.sizes), bool)
         inside[self.members.indices[self.members.indptr[number] : self.members.indptr[number + 1]]] = True
         return inside
 
     def cells_outside(self, numbers: Sequence[int]) -> np.ndarray:
+        """For each cell, whether it lies outside all of these slices."""
         return ~np.any([np.zeros(len(self.sizes), bool), *map(self.cells_of, numbers)], axis=0)
 
     def _families(
         self, items: Items, examples: np.ndarray
     ) -> Iterator[tuple[list[Conditions], sparse.csr_array, float]]:
+        """For each dimension, alone and then within categories: its slices, their cells, and its prior odds."""
         categories = self._category_names
         keys, members = self._grouped(np.arange(len(examples)), self.category)
         yield [{"category": categories[key]} for key in keys], members, PRIOR_ODDS
-        labelled = {dimension: _labels(items, dimension, examples) for dimension in SEARCHED}
+        labelled = {dimension: _labelled_cells(items, dimension, examples) for dimension in SEARCHED}
         for dimension, (cells, codes, names) in labelled.items():
             keys, members = self._grouped(cells, codes)
             yield [{dimension: names[key]} for key in keys], members, PRIOR_ODDS
@@ -83,28 +87,42 @@ class SliceTable:
             yield both, members, PRIOR_ODDS_IN_A_CATEGORY
 
     def _grouped(self, cells: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
-        """The keys that have enough statements, and the cells of each."""
+        """Groups cells by their keys. Gives the keys that have enough statements, and a matrix of those by cells."""
         distinct, number = np.unique(keys, return_inverse=True)
         members = sparse.csr_array((np.ones(len(cells), np.int64), (number, cells)), (len(distinct), len(self.sizes)))
         large = np.flatnonzero(members @ self.sizes >= FEWEST_STATEMENTS)
         return distinct[large], members[large]
 
 
-def _labels(items: Items, dimension: str, examples: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """Cells and their labels' codes, side by side, and the labels' names. A cell may have several hypernyms."""
+def _searched_labels(items: Items, dimension: str) -> RowLabels:
+    """As `Items.labels`, but NONE for a pair whose rows would fall into different slices.
+
+    That happens only without a second view, and there a slice's figure would be the model's liking for a word.
+    """
+    codes, names = items.asked_classes if dimension == "class" else items.labels(dimension)
+    names, other = list(dict.fromkeys([*names, NONE])), items.across_views
+    return RowLabels(np.where((other < 0) | (codes[other] == codes), codes.astype(np.int64), names.index(NONE)), names)
+
+
+def _labelled_cells(items: Items, dimension: str, examples: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """The cells that have a label, the code of that label, and the labels' names.
+
+    A cell is listed once for each of its hypernyms, since a shark is both a fish and an animal.
+    """
     if dimension != "hypernym":
-        codes, names = items.labels(dimension)
+        codes, names = _searched_labels(items, dimension)
         cells = np.flatnonzero(np.array(names, object)[codes[examples]] != NONE)
-        return cells, codes[examples][cells].astype(np.int64), names
+        return cells, codes[examples][cells], names
+    concepts = _searched_labels(items, "concept")
     # The narrower first, so that the name is "fish" if all of an exam's animals are fish.
     names = list(dict.fromkeys(name for line in sorted(items.hypernyms, key=len, reverse=True) for name in line))
     numbers = {name: number for number, name in enumerate(names)}
     pairs = [(noun, numbers[name]) for noun, line in enumerate(items.hypernyms) for name in line]
     nouns, kinds = np.array(pairs, np.int64).reshape(-1, 2).T
-    taxonomy = sparse.csr_array((np.ones(len(pairs)), (nouns, kinds)), (len(items.hypernyms), len(names)))
-    cells, codes = taxonomy[items.labels("concept").codes[examples]].nonzero()
+    taxonomy = sparse.csr_array((np.ones(len(pairs)), (nouns, kinds)), (len(concepts.names), len(names)))
+    cells, codes = taxonomy[concepts.codes[examples]].nonzero()
     return cells, codes.astype(np.int64), names
 
 
 def slice_name(conditions: Conditions) -> str:
-    return ", ".join(f"{dimension} {label}" for dimension, label in conditions.items())
+    return ", ".join(f"{dimension} {readable(dimension, label)}" for dimension, label in conditions.items())

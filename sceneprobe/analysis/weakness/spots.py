@@ -1,20 +1,22 @@
-"""The slices on which a run fails, or loses to another.
-
-Among hundreds of slices some look bad by luck. So they are sought on one set of photos, and tested on the others.
-"""
+"""The weak spots of runs that are already scored: where each is below its own level, or below another run."""
 
 from typing import Any
 
 import numpy as np
 
 from sceneprobe.analysis.figures.items import Items
-from sceneprobe.analysis.figures.metrics import METRICS
+from sceneprobe.analysis.figures.metrics import ACROSS_VIEWS
 from sceneprobe.analysis.figures.results import Results, for_each_run
-from sceneprobe.analysis.weakness.confirmation import Confirmation, confirmable, isolated, sides
+from sceneprobe.analysis.weakness.confirmation import (
+    Confirmation,
+    confirmable,
+    search_and_confirming_rows,
+    without_overlaps,
+)
 from sceneprobe.analysis.weakness.denials import denied_classes
-from sceneprobe.analysis.weakness.queries import fresh_exam_command, selectable, slice_query
+from sceneprobe.analysis.weakness.queries import exam_name_for, fresh_exam_command, selectable, slice_query
 from sceneprobe.analysis.weakness.slices import SliceTable
-from sceneprobe.analysis.weakness.suspects import suspects, tally_of
+from sceneprobe.analysis.weakness.suspects import cell_totals, suspects
 from sceneprobe.errors import SceneprobeError
 
 WEAK_SPOT_COLUMNS = [
@@ -31,22 +33,26 @@ def weak_spots_in(results: Results, against: str | None = None) -> list[dict[str
     """
     if against is not None and against not in results.runs:
         raise SceneprobeError(f'No run "{against}" on "{results.exam.name}". Found: {", ".join(results.runs)}.')
-    items, rows, metric = results.items, results.rows(), results.headline
+    items, rows = results.items, results.rows()
+    measure, rows_a_draw = (ACROSS_VIEWS, 2) if (items.partner >= 0).any() else ("calibrated_accuracy", 1)
     if not len(rows):
         return []
     table = SliceTable(items, rows)
-    searched, confirming = sides(items, rows)
+    searched, confirming = search_and_confirming_rows(items, rows)
     eligible = confirmable(table, confirming)
 
     def spots_of(run: str) -> list[dict]:
-        def values(metric: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-            baseline = None if against is None else results.own_left_out(against, metric, rows)
-            return results.own_left_out(run, metric, rows), baseline
+        # A run on its own is judged by all that it gave, and two runs by the kind of answer that they share.
+        judged = results.on_terms_of([] if against is None else [against, run])
 
-        suspected = suspects(table, tally_of(table, items, searched, *values(metric, searched)), eligible)
-        own, baseline = values(metric, confirming)
-        test = Confirmation(table, items, confirming, own, METRICS[metric].rows_a_draw, baseline)
-        spots = test.confirmed(isolated(table, suspected, against is not None))
+        def values(measure: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+            baseline = None if against is None else judged.own_left_out(against, measure, rows)
+            return judged.own_left_out(run, measure, rows), baseline
+
+        suspected = suspects(table, cell_totals(table, items, searched, *values(measure, searched)), eligible)
+        own, baseline = values(measure, confirming)
+        test = Confirmation(table, items, confirming, own, rows_a_draw, baseline)
+        spots = test.confirmed(without_overlaps(table, suspected, against is not None))
         spots += denied_classes(items, spots, rows, *values("yes_rate", rows))
         return [described(spot, items, run, against, int(eligible.sum())) for spot in spots]
 
@@ -55,12 +61,13 @@ def weak_spots_in(results: Results, against: str | None = None) -> list[dict[str
 
 
 def described(spot: dict[str, Any], items: Items, run: str, against: str | None, tried: int) -> dict[str, Any]:
-    """With all of WEAK_SPOT_COLUMNS."""
+    """The spot with all of WEAK_SPOT_COLUMNS: its run, its query, and the command that builds a fresh exam of it."""
     exam = items.exam
     spot = spot | {"exam": exam.name, "run": run, "against": against, "tried": tried}
     if exam.manifest["kind"] != "external":
         conditions, categories = selectable(spot["conditions"], items)
-        command = exam.workspace.advice(fresh_exam_command(conditions, exam, categories))
+        name = exam_name_for(spot["conditions"], exam)
+        command = exam.workspace.advice(fresh_exam_command(conditions, exam, categories, name=name))
         spot |= {"cypher": slice_query(conditions), "command": command}
     return {column: _plain(spot.get(column)) for column in WEAK_SPOT_COLUMNS}
 

@@ -1,9 +1,13 @@
-"""Which slices explain a run's mistakes best. This only nominates: `confirmation.py` tests on other photos.
+"""Choosing the suspects: the slices that best explain a run's mistakes. `confirmation.py` then tests them.
 
-Each slice is a hypothesis: that the run is worse inside it than on the rest of the same categories. Its odds are its
-prior odds times its likelihood ratio. The likeliest is taken, its statements are set aside, and the rest is searched
-again. So a slice that is weak only because it overlaps a weaker one drops out, and "animal" beats "dog" and "cat"
-unless the other animals are fine.
+For each slice, two explanations are weighed: that the run is worse inside it than on the rest of the same categories,
+and that it is not. The odds of the first are its prior odds times the likelihood ratio of the answers. The slice with
+the highest odds becomes a suspect, its statements are set aside, and the rest is searched again. So a slice that is
+weak only because it overlaps a weaker one drops out, and "animal" beats "dog" and "cat" unless the other animals are
+fine.
+
+Evidence is counted in *trials*. A trial is all pairs of one quartet whose sentence is true of the same photograph, at
+whatever hop count, since a model tends to get those right or wrong together.
 """
 
 from functools import cache
@@ -15,146 +19,170 @@ from sceneprobe.analysis.figures.intervals import factorized
 from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.weakness.slices import SliceTable
 
-# The shares of its accuracy that a run might lose on a weak slice, and how likely each is taken to be.
+# If a slice is weak: the shares of its accuracy that the run might lose there, each with its prior probability.
 LOSSES = {0.04: 0.02, 0.1: 0.08, 0.2: 0.2, 0.3: 0.25, 0.45: 0.35, 0.8: 0.1}
-# A category's level is drawn towards the exam's as if by this many more draws, which steadies a small sample.
-DRAWS_AT_THE_MEAN = 12
-DRAWS_IN_A_MIX = 3  # the same, where several categories' levels are averaged
-MOST_SHARPNESS = 4
+# A small category's accuracy is noisy, so it is estimated as if it had this many more trials at the exam's mean.
+TRIALS_AT_THE_MEAN = 12
+TRIALS_AT_THE_MEAN_IN_AN_AVERAGE = 3  # Fewer are needed where several categories are averaged.
+MOST_TOSSES_A_TRIAL = 4
 AFTER_A_WEAK_CATEGORY = 4  # A model that lacks one capability is this many times likelier to lack another.
-LEAST_ODDS = 0.2  # lenient, since every suspect must still be confirmed
+LEAST_ODDS = 0.2  # for a slice to be a suspect. They are low, since every suspect must still be confirmed.
 MOST_SUSPECTS = 12
 
 
-class Tally(NamedTuple):
-    """By cell. A draw is one pair, or all pairs of one quartet on one photo, which stand or fall together."""
+class CellTotals(NamedTuple):
+    """A run's answers, summed over each cell of a `SliceTable`."""
 
-    draws: np.ndarray
-    right: np.ndarray
-    baseline: np.ndarray | None  # the other run's `right`, in a comparison
-    sharpness: float  # how many tosses of a coin one draw is worth: 2 if it is two independent yeses or noes
+    trials: np.ndarray
+    right: np.ndarray  # how many of the trials the run got right
+    baseline: np.ndarray | None  # the same for the other run, where two are compared
+    # A trial's outcome may vary less than one toss of a coin: that of two independent yeses or noes is worth two.
+    tosses_a_trial: float
 
 
-class Step(NamedTuple):
-    log_odds: np.ndarray  # of each slice, against there being no further weak spot
-    unexplained: np.ndarray  # the cells that no other suspect holds
-    loss: np.ndarray  # of each slice, if it is weak: how much accuracy it loses
-    variance: np.ndarray  # of each slice: that of one draw, midway between its accuracy and that of the rest
-    pull: np.ndarray  # by slice and category: the share of the slice's loss that lowers the category's level
+class SliceOdds(NamedTuple):
+    """How likely each slice is to be weak, once some suspects have been set aside."""
+
+    log_odds: np.ndarray  # for each slice, against there being no further weak spot
+    unexplained: np.ndarray  # for each cell, whether it lies outside the suspects that were set aside
+    loss: np.ndarray  # for each slice, the accuracy that the run is expected to lose there if the slice is weak
+    variance: np.ndarray  # for each slice, the variance of one trial's outcome
+    # For each slice and category: the share of the slice's loss by which the category's measured accuracy falls.
+    pull: np.ndarray
 
     @property
     def best(self) -> int:
+        """The likeliest slice."""
         return int(self.log_odds.argmax())
 
 
-def tally_of(
+def cell_totals(
     table: SliceTable, items: Items, rows: np.ndarray, values: np.ndarray, baseline: np.ndarray | None = None
-) -> Tally:
-    """`values` and `baseline` are the accuracies of `rows`, with NaN for none."""
+) -> CellTotals:
+    """`values` are the run's accuracies on `rows`, with NaN for none, and `baseline` those of another run."""
     differences = values if baseline is None else values - baseline
     known = ~np.isnan(differences)
     rows, values = rows[known], values[known]
-    draw = factorized(items.quartet[rows].astype(np.int64) * len(items.lot) + items.photo[rows])[0]
-    weight = 1 / np.bincount(draw)[draw]
+    true = np.where(items.label[rows] | (items.across_views[rows] < 0), rows, items.across_views[rows])
+    trial = factorized(items.quartet[rows].astype(np.int64) * len(items.random_key) + items.photo[true])[0]
+    weight = 1 / np.bincount(trial)[trial]
 
     def by_cell(amounts: np.ndarray | float) -> np.ndarray:
         return np.bincount(table.cell[rows], weight * amounts, len(table.sizes))
 
     level = (values.sum() + 1) / (len(values) + 2)
     spread = (differences[known].var() * len(values) + 0.5) / (len(values) + 2) if len(values) else 1
-    sharpness = min(level * (1 - level) / spread, MOST_SHARPNESS)
-    return Tally(by_cell(1), by_cell(values), None if baseline is None else by_cell(baseline[known]), sharpness)
+    tosses_a_trial = min(level * (1 - level) / spread, MOST_TOSSES_A_TRIAL)
+    return CellTotals(
+        by_cell(1), by_cell(values), None if baseline is None else by_cell(baseline[known]), tosses_a_trial
+    )
 
 
-def explain(table: SliceTable, tally: Tally, eligible: np.ndarray, least_odds: float) -> list[Step]:
-    """A step for each suspect, with all the others set aside; and a last one, whose best is below `least_odds`."""
+def explain(table: SliceTable, totals: CellTotals, eligible: np.ndarray, least_odds: float) -> list[SliceOdds]:
+    """Picks suspects among the `eligible` slices, for as long as their odds reach `least_odds`.
+
+    Gives one `SliceOdds` for each suspect, with the other suspects set aside, so that its `best` is that suspect. A
+    last one has all suspects set aside, and tells where a further weak spot might be.
+    """
 
     @cache
-    def step_without(*others: int) -> Step:
-        step = _step(table, tally, list(others))
-        step.log_odds[~eligible], step.log_odds[list(others)] = -np.inf, -np.inf
-        return step
+    def odds_without(*others: int) -> SliceOdds:
+        odds = _slice_odds(table, totals, list(others))
+        odds.log_odds[~eligible], odds.log_odds[list(others)] = -np.inf, -np.inf
+        return odds
 
-    def is_likely(step: Step) -> bool:
-        return bool(step.log_odds[step.best] >= np.log(least_odds))
+    def is_likely(odds: SliceOdds) -> bool:
+        return bool(odds.log_odds[odds.best] >= np.log(least_odds))
 
     def greedy(categories_last: bool) -> tuple[float, list[int]]:
+        """Takes the likeliest slice again and again. Gives the total evidence for them, and the slices."""
         total, found = 0.0, list[int]()
-        while is_likely(step := step_without(*found)) and len(found) < MOST_SUSPECTS:
-            others = step._replace(log_odds=np.where(table.is_category, -np.inf, step.log_odds))
-            step = others if categories_last and is_likely(others) else step
-            total, found = total + step.log_odds.max() - np.log(least_odds), [*found, step.best]
+        while is_likely(odds := odds_without(*found)) and len(found) < MOST_SUSPECTS:
+            others = odds._replace(log_odds=np.where(table.is_category, -np.inf, odds.log_odds))
+            odds = others if categories_last and is_likely(others) else odds
+            total, found = total + odds.log_odds.max() - np.log(least_odds), [*found, odds.best]
         return total, found
 
     total, found = greedy(categories_last=False)
-    # A category of mostly small things looks weak if those are, and would hide that they are weak everywhere.
+    # If a run is weak on small things, a category of mostly small things looks weak too, and taking it first would
+    # hide the real cause. So the search is repeated with categories last, and the better explanation is kept.
     if table.is_category[found].any():
         _, found = max((total, found), greedy(categories_last=True))
-    # An early choice may have stood in for later ones, so each is made again.
-    steps: list[Step] = []
+    # An early suspect may have been chosen for mistakes that later ones explain, so each is chosen again without those.
+    explanation: list[SliceOdds] = []
     for place in range(len(found)):
-        if is_likely(step := step_without(*(step.best for step in steps), *found[place + 1 :])):
-            steps.append(step)
-    return [*steps, step_without(*(step.best for step in steps))]
+        if is_likely(odds := odds_without(*(odds.best for odds in explanation), *found[place + 1 :])):
+            explanation.append(odds)
+    return [*explanation, odds_without(*(odds.best for odds in explanation))]
 
 
-def suspects(table: SliceTable, tally: Tally, eligible: np.ndarray) -> list[int]:
-    """The numbers of slices, the likeliest first."""
-    steps = explain(table, tally, eligible, LEAST_ODDS)[:-1] if eligible.any() else []
-    return [step.best for step in sorted(steps, key=lambda step: -step.log_odds.max())]
+def suspects(table: SliceTable, totals: CellTotals, eligible: np.ndarray) -> list[int]:
+    """The suspects' places in the table, the likeliest first."""
+    explanation = explain(table, totals, eligible, LEAST_ODDS)[:-1] if eligible.any() else []
+    return [odds.best for odds in sorted(explanation, key=lambda odds: -odds.log_odds.max())]
 
 
-def _step(table: SliceTable, tally: Tally, aside: list[int]) -> Step:
-    # A weak category doesn't explain a slice that is weak even for that category.
-    weak_categories = [number for number in aside if table.is_category[number] and tally.baseline is None]
+def _slice_odds(table: SliceTable, totals: CellTotals, aside: list[int]) -> SliceOdds:
+    """The odds of every slice, on the statements that the suspects in `aside` don't explain."""
+    # A weak category's statements stay in the search, since a slice may be weak even for that category.
+    weak_categories = [number for number in aside if table.is_category[number] and totals.baseline is None]
     unexplained = table.cells_outside([number for number in aside if number not in weak_categories])
-    draws, right = table.members @ (tally.draws * unexplained), table.members @ (tally.right * unexplained)
-    if tally.baseline is None:
-        expected, worth, pull = _expected(table, tally, unexplained, table.cells_outside(weak_categories))
+    trials, right = table.members @ (totals.trials * unexplained), table.members @ (totals.right * unexplained)
+    if totals.baseline is None:
+        expected, worth, pull = _expected(table, totals, unexplained, table.cells_outside(weak_categories))
     else:
-        expected, worth, pull = table.members @ (tally.baseline * unexplained), draws, np.zeros((len(draws), 1))
+        expected, worth, pull = table.members @ (totals.baseline * unexplained), trials, np.zeros((len(trials), 1))
+    # `level` is a slice's accuracy if it is not weak, and `gap` how far its measured accuracy lies from that.
     gap = (right - expected) / worth.clip(1e-9)
-    usual = (tally.right.sum() + 0.75) / (tally.draws.sum() + 1)
-    level = np.where(draws > 0, right / draws.clip(1e-9) - gap, usual).clip(0.02, 0.98)[:, None]
+    usual = (totals.right.sum() + 0.75) / (totals.trials.sum() + 1)
+    level = np.where(trials > 0, right / trials.clip(1e-9) - gap, usual).clip(0.02, 0.98)[:, None]
     mean, lowered = (level + gap[:, None]).clip(0, 1), level * (1 - np.array(list(LOSSES)))
+    # The log-likelihood ratio of one coin toss, for each size of loss. The ratios are then averaged over those sizes.
     a_toss = mean * np.log(lowered / level) + (1 - mean) * np.log((1 - lowered) / (1 - level))
-    by_loss = tally.sharpness * worth[:, None] * a_toss + np.log(list(LOSSES.values()))
+    by_loss = totals.tosses_a_trial * worth[:, None] * a_toss + np.log(list(LOSSES.values()))
     log_ratios = np.logaddexp.reduce(by_loss, axis=1)
     loss = (np.exp(by_loss - log_ratios[:, None]) * (level - lowered)).sum(1)
     if weak_categories:
         log_ratios += np.log(AFTER_A_WEAK_CATEGORY) * table.is_category
     midway = level[:, 0] - loss / 2
-    return Step(np.log(table.prior_odds) + log_ratios, unexplained, loss, midway * (1 - midway) / tally.sharpness, pull)
+    return SliceOdds(
+        np.log(table.prior_odds) + log_ratios, unexplained, loss, midway * (1 - midway) / totals.tosses_a_trial, pull
+    )
 
 
-def _expected(table: SliceTable, tally: Tally, cells: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, ...]:
-    """How many of each slice's draws would be right at its categories' levels, what that is worth in draws, and `pull`.
+def _expected(table: SliceTable, totals: CellTotals, cells: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, ...]:
+    """What each slice would score if it were no weaker than its categories, using only the marked `cells`.
 
-    The more of a category a slice takes up, the less is left to compare it with. `usual` is false in weak categories.
+    Gives three things for each slice: its expected number of right trials; the number of trials that this comparison
+    is worth, which is less when the slice fills most of a category and leaves little to compare it with; and
+    `SliceOdds.pull`. `usual` marks the cells outside weak categories, from which the exam's mean is taken.
     """
-    draws, right = tally.draws * cells, tally.right * cells
-    total = draws[usual].sum() + 1
+    trials, right = totals.trials * cells, totals.right * cells
+    total = trials[usual].sum() + 1
     mean = (right[usual].sum() + 0.75) / total
-    added = np.where(np.bincount(table.category, usual) > 0, DRAWS_AT_THE_MEAN, 1e-6)
-    in_category = np.bincount(table.category, draws) + added
+    added = np.where(np.bincount(table.category, usual) > 0, TRIALS_AT_THE_MEAN, 1e-6)
+    in_category = np.bincount(table.category, trials) + added
     levels = (np.bincount(table.category, right) + added * mean) / in_category
-    by_category = table.members @ (np.eye(len(levels))[table.category] * draws[:, None])
+    by_category = table.members @ (np.eye(len(levels))[table.category] * trials[:, None])
     of_the_mean = (by_category @ (added > 1) / total)[:, None]
     expected, pull = by_category @ levels, (by_category + added * of_the_mean) / in_category
     whole = np.flatnonzero(table.is_category)
-    expected[whole], pull[whole] = _expected_of_categories(table, draws, right, table.sizes * cells * usual, mean)
+    expected[whole], pull[whole] = _expected_of_categories(table, trials, right, table.sizes * cells * usual, mean)
     return expected, (by_category * (1 - pull)).sum(1).clip(0), pull
 
 
 def _expected_of_categories(
-    table: SliceTable, draws: np.ndarray, right: np.ndarray, sizes: np.ndarray, mean: float
+    table: SliceTable, trials: np.ndarray, right: np.ndarray, sizes: np.ndarray, mean: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each is set against the others as the exam mixes them, since a search samples the weak ones most."""
+    """For the slices that are whole categories: the expected right trials and the pull, from the other categories.
+
+    The others are weighted by their size in the exam, not by their trials, since a probe samples weak ones most.
+    """
     own = table.category[table.members.indices[table.members.indptr[np.flatnonzero(table.is_category)]]]
-    draws, right, sizes = (np.bincount(table.category, each) for each in (draws, right, sizes))
+    trials, right, sizes = (np.bincount(table.category, each) for each in (trials, right, sizes))
     shares = sizes * (np.arange(len(sizes)) != own[:, None])
     shares /= shares.sum(1, keepdims=True).clip(1e-9)
-    counts = draws + DRAWS_IN_A_MIX
-    rest = shares @ ((right + DRAWS_IN_A_MIX * mean) / counts)
-    kept = shares.any(1) / (1 + draws[own] * (shares**2 @ (1 / counts)))
-    return right[own] + kept * (draws[own] * rest - right[own]), 1 - kept[:, None]
+    counts = trials + TRIALS_AT_THE_MEAN_IN_AN_AVERAGE
+    rest = shares @ ((right + TRIALS_AT_THE_MEAN_IN_AN_AVERAGE * mean) / counts)
+    kept = shares.any(1) / (1 + trials[own] * (shares**2 @ (1 / counts)))
+    return right[own] + kept * (trials[own] * rest - right[own]), 1 - kept[:, None]

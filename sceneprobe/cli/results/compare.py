@@ -33,8 +33,8 @@ REGRESSION = 3
 def command(exam: str, runs: tuple[str, ...], best: bool, as_json: bool, workspace: Workspace, **options: Any) -> None:
     """Compare two runs on the statements of EXAM that both scored. Name each by its name, or as TRAINING@STEP.
 
-    Exits with 3 if CANDIDATE is clearly worse than BASELINE, overall or on a slice; if it left statements unscored
-    or unanswered; or if it has come to lean to one answer.
+    Exits with 3 if CANDIDATE is clearly worse than BASELINE, overall, on one of your classes or on a slice; if it left
+    statements unscored or unanswered; or if it has come to lean to one answer.
     """
     if len(runs) != 2 - best:
         raise click.UsageError("Give BASELINE and CANDIDATE, or CANDIDATE alone with --best.")
@@ -44,9 +44,10 @@ def command(exam: str, runs: tuple[str, ...], best: bool, as_json: bool, workspa
     from sceneprobe.analysis.weakness import weak_spots_in
 
     by, tolerance = options["by"] or ["category"], options["tolerance"] / 100
-    results, baseline, candidate, changes = open_comparison(
+    comparison = open_comparison(
         exam, None if best else runs[0], runs[-1], options["metric"], by, tolerance, options["cypher"], workspace
     )
+    results, baseline, candidate, changes = comparison
     spots = weak_spots_in(results, against=baseline)
     notes = [f"{baseline} is the best run before {candidate} in its training."] * best + notes_on(results)
     worse = [tables.change_name(row, changes["metric"][0]) for row in changes.filter(verdict="worse").to_dicts()]
@@ -54,7 +55,7 @@ def command(exam: str, runs: tuple[str, ...], best: bool, as_json: bool, workspa
         compared = {"exam": exam, "baseline": baseline, "candidate": candidate, "regression": bool(worse)}
         click.echo(formats.to_json(compared | {"changes": changes, "weak_spots": spots, "notes": notes}))
     else:
-        table = tables.comparison_table(changes, exam, baseline, candidate)
+        table = tables.comparison_table(comparison)
         shown = [table._replace(notes=[*table.notes, *notes]), tables.weak_spots_table(spots, queries=True)]
         formats.print_tables(shown[: 1 + bool(spots)])
     if worse:

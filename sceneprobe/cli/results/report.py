@@ -15,8 +15,8 @@ by_option = click.option(
     "--by",
     metavar="DIMENSION",
     multiple=True,
-    help="Split by category, hops, witness, concept, hypernym, predicate, relation, size, position, view, "
-    "dataset, origin, view_kind, distractor, place, role, chain or wording; "
+    help="Split by category, class, hops, witness, concept, hypernym, predicate, relation, size, position, view, "
+    "dataset, origin, view_kind, distractor, place, role, chain, wording or edit; "
     "in a report also by exam or shots. Repeatable.",
 )
 slice_option = click.option("--slice", "cypher", metavar="CYPHER|FILE", help="Only what this query returns.")
@@ -28,11 +28,17 @@ PARTS = ("weak_spots", "suspects", "classes", "trend")
 @click.argument("exams", metavar="EXAM...", nargs=-1, required=True)
 @click.option("--run", "runs", metavar="RUN", multiple=True, help="Only this run. Repeatable.")
 @by_option
-@click.option("--metric", "metrics", metavar="METRIC", multiple=True, help=f"In the split tables: {METRICS}.")
+@click.option(
+    "--metric",
+    "metrics",
+    metavar="METRIC",
+    multiple=True,
+    help=f"Rank and split by {METRICS}. Repeatable: the first ranks.",
+)
 @slice_option
 @click.option("--weak-spots", is_flag=True, help="Only the weak spots, each with the command that builds its exam.")
 @click.option("--suspects", is_flag=True, help="Only the labels that are likely wrong.")
-@click.option("--classes", is_flag=True, help="Only each class's misses, false alarms and confusions.")
+@click.option("--classes", is_flag=True, help="Only each class's AUC, misses, false alarms and confusions.")
 @click.option("--trend", is_flag=True, help="Only the figures over training steps.")
 @json_flag
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
@@ -50,67 +56,58 @@ def command(exams: tuple[str, ...], html: Path | None, workspace: Workspace, **o
         if sum(options[name] for name in exclusive) > 1:
             flags = (f"--{name.removeprefix('as_').replace('_', '-')}" for name in exclusive)
             raise click.UsageError(f"Give only one of {', '.join(flags)}.")
-    from sceneprobe.analysis.figures.metrics import checked_metric
     from sceneprobe.analysis.findings.report import Report, open_results
 
-    metrics = [checked_metric(name) for name in options["metrics"]]
     opened = open_results(exams, options["runs"], options["cypher"], workspace)
-    report = Report(opened, options["by"], split_metrics=None if options["as_json"] or options["as_csv"] else metrics)
+    report = Report(opened, options["by"], options["metrics"])
     if html:
         from sceneprobe.analysis.display.html.page import write_page
 
-        write_page(report, html, metrics, options["cypher"])
+        write_page(report, html, options["cypher"])
         click.echo(f"Wrote {html}.", err=True)
-    _show(report, metrics, workspace, options)
+    _show(report, workspace, options)
 
 
-def _show(report: "Report", metrics: list[str], workspace: Workspace, options: dict[str, Any]) -> None:
+def _show(report: "Report", workspace: Workspace, options: dict[str, Any]) -> None:
     from sceneprobe.analysis.display import formats
-    from sceneprobe.analysis.findings.trend import checked_trend
     from sceneprobe.analysis.weakness import WEAK_SPOT_COLUMNS
 
     only = next((part for part in PARTS if options[part]), None)
-    content: Any = (
-        checked_trend(report.exams, report.by, metrics) if only == "trend" else getattr(report, only or "figures")
-    )
     if options["as_json"]:
-        click.echo(formats.to_json({only: content} if only else _whole(report)))
+        click.echo(formats.to_json({only: getattr(report, only)} if only else _whole(report)))
     elif options["as_csv"] and only == "weak_spots":
-        click.echo(formats.to_csv([name for name in WEAK_SPOT_COLUMNS if name != "conditions"], content), nl=False)
+        columns = [name for name in WEAK_SPOT_COLUMNS if name != "conditions"]
+        click.echo(formats.to_csv(columns, report.weak_spots), nl=False)
     elif options["as_csv"]:
-        content = content.filter(content["metric"].is_in(metrics)) if metrics and not only else content
+        content = getattr(report, only or "figures")
         click.echo(formats.to_csv(content.columns, content.iter_rows(named=True)), nl=False)
     elif options["as_markdown"]:
-        click.echo(formats.to_markdown(_tables(report, only, content, metrics, workspace)), nl=False)
+        click.echo(formats.to_markdown(_tables(report, only, workspace)), nl=False)
     else:
-        formats.print_tables(_tables(report, only, content, metrics, workspace))
+        formats.print_tables(_tables(report, only, workspace))
 
 
 def _whole(report: "Report") -> dict[str, Any]:
     from sceneprobe.analysis.figures.label_error import label_error_of
+    from sceneprobe.analysis.findings.report import Report
 
-    parts = ["figures", "limits", "weak_spots", "suspects", "notes"]
-    parts += ["summary", "leaderboard", "saturated", "limits_by_category"]
-    return {part: getattr(report, part) for part in parts} | {
+    parts = ["limits", "weak_spots", "suspects", "summary", "leaderboard", "general_leaderboard", "saturated"]
+    return {
+        "figures": Report(report.exams, report.by).figures,  # by every metric, whichever one ranks the runs
+        **{part: getattr(report, part) for part in (*parts, "limits_by_category")},
+        "notes": report.notes_on_figures,
         "classes": report.common_classes,
         "label_error": {each.exam.name: label_error_of(each.exam) for each in report.exams},
         "exams": report.identities,
     }
 
 
-def _tables(report: "Report", only: str | None, content: Any, metrics: list[str], workspace: Workspace) -> list:
-    from sceneprobe.analysis.display import tables
-    from sceneprobe.analysis.findings.summary import training_changes
+def _tables(report: "Report", only: str | None, workspace: Workspace) -> list:
+    from sceneprobe.analysis.display import layout, tables
 
     if only == "weak_spots":
-        return [tables.weak_spots_table(content, queries=True)]
+        return [tables.weak_spots_table(report.weak_spots, queries=True)]
     if only == "suspects":
-        return [tables.suspects_table(content, workspace)]
-    if only == "trend":
-        said = [sentence for results in report.exams for sentence in training_changes(results)]
-        return [tables.Table("In short", [], [], said), *tables.trend_tables(content)]
-    if only == "classes":
-        runs = report.leaderboard["run"].unique(maintain_order=True).to_list()
-        none = tables.Table("Classes", [], [], ["No statement names a class: all are of places, sizes or counts."])
-        return [tables.classes_table(part, runs) for part in content.partition_by("exam")] or [none]
-    return list(tables.report_tables(report, metrics))
+        return [tables.suspects_table(report.suspects, workspace)]
+    laid_out = {"trend": layout.trend_tables, "classes": layout.all_class_tables, None: layout.report_tables}
+    return list(laid_out[only](report))

@@ -82,9 +82,40 @@ def test_the_page_stands_alone_with_charts_and_failures_and_keeps_odd_names_text
     page = Page((tmp_path / "report.html").read_text())
     assert page.tags.count("svg") == 6  # the radar, the curves over hops and shots, and hops in each category
     assert page.addresses
-    assert all(address.startswith("data:image/") for address in page.addresses)
+    assert all(address.startswith(("data:image/", "#")) for address in page.addresses)
     assert "script" not in page.tags
     assert all(name in page.text for name in (*HOSTILE, "witness: exclusive value"))
+
+
+def test_a_default_report_has_its_weak_spots_before_any_detail_and_prints_no_template(workspace, tmp_path):
+    wordings = pl.Series(["{subject} {is} {value}", "the color of {subject} is {value}"])
+    rows = quartet_rows(300, 200)
+    rows = rows.with_columns(wording=wordings.gather(rows["number"] % 2), distractor=pl.col("number") % 3 == 0)
+    store_run(store_exam(rows, workspace), rows, margins_of(rows, np.where(rows["number"] % 2, 2, 0)))
+    printed = run("report", "exam", "--html", tmp_path / "page.html")
+    html = (tmp_path / "page.html").read_text()
+    for text in (printed, Page(html.partition("</style>")[2]).text):
+        assert "wording X is ..." in text
+        assert not re.search(r"\{\w+\}|by distractor|by wording", text)
+    headings = dict(re.findall(r'<h3 id="(.*?)">(.*?)</h3>', html))
+    assert list(headings.values())[:4] == ["In short", "Leaderboard", "Paired accuracy by category", "Weak spots"]
+    assert [address[1:] for address in Page(html).addresses if address.startswith("#")] == list(headings)
+    assert "the color of X is ..." in run("report", "exam", "--by", "wording")
+
+
+def test_an_exam_with_edited_views_is_split_by_its_edits_unasked(workspace):
+    rows = quartet_rows(90)
+    store_run(store_exam(rows, workspace, "plain"), rows, margins_of(rows))
+    rows = rows.with_columns(edit=pl.Series([None, "repaint", "swap"]).gather(rows["number"] % 3))
+    store_run(store_exam(rows, workspace), rows, margins_of(rows, np.where(rows["number"] % 3 == 2, -99, 99)))
+    table = run("report", "exam").partition("paired accuracy by edit")[2].splitlines()
+    assert [line.split()[:3] for line in table[3:6]] == [
+        ["unedited", "120", "100.0"],
+        ["repaint", "120", "100.0"],
+        ["swap", "120", "0.0"],
+    ]
+    assert table[6].startswith("Edit: whether")
+    assert "by edit" not in run("report", "plain")
 
 
 def test_an_exam_rebuilt_while_it_is_being_read_is_refused_and_not_mixed_up(scored, workspace):

@@ -70,7 +70,7 @@ def test_a_category_where_the_best_run_passes_95_percent_is_flagged(exam, rows):
     store_run(exam, rows, margins_of(rows, np.where(rows["category"] == "color", 99, 0)), "colorist")
     printed = json.loads(run("report", "exam", "--json"))
     assert [(row["slice"], row["run"]) for row in printed["saturated"]] == [("color", "colorist")]
-    assert "On color the best run passes 95%" in printed["summary"]["exam"][-1]
+    assert "colorist passes 95% on color" in printed["summary"]["exam"][-1]
 
 
 def test_a_blind_run_that_answers_where_no_image_opens_costs_the_others_no_rank(rows, workspace):

@@ -4,6 +4,7 @@ import polars as pl
 from sceneprobe.analysis.api import summary
 from sceneprobe.analysis.findings.limits import limits
 from sceneprobe.analysis.findings.report import open_results
+from sceneprobe.analysis.findings.standings import standings_of
 from sceneprobe.analysis.findings.summary import summary_of
 from testbed.simulated import margins_of, quartet_rows, store_exam, store_run
 from tests.running import run
@@ -42,7 +43,7 @@ def test_a_small_exam_claims_neither_a_lead_nor_blindness(workspace):
     for name, right in (("one", 7), ("other", 6)):
         store_run(exam, rows, margins_of(rows, np.where(rows["number"] < right, 99, -99)), name)
     ranking, one, *_ = summary("exam", workspace=workspace)["exam"]
-    assert "can't tell it apart overall from the next" in ranking
+    assert "No run is clearly the best: these statements can't tell one apart from other (50%)." in ranking
     assert one == "one would need more statements to be judged on color (58%)."
     store_run(exam, rows, margins_of(rows, np.where(rows["number"] < 11, 99, -99)), "third")
     assert summary("exam", workspace=workspace)["exam"][1].endswith("though the figure is rough, on color (92%).")
@@ -64,8 +65,7 @@ def test_the_opening_names_another_exam_that_measures_a_limit_and_leaves_out_a_t
         exam = store_exam(rows, workspace, name=name, kind="complexity")
         store_run(exam, rows, margins_of(rows, np.where(rows["hops"] == 1, 9, skill)), "chat")
     exams = open_results(["hard", "easy", "tiny"], [], None, workspace)
-    figures = pl.concat(exams[0].table(by, ["paired_accuracy"]) for by in ("overall", "category"))
-    text = " ".join(summary_of(exams[0], figures, limits(exams)))
+    text = " ".join(summary_of(standings_of(exams[0]), limits(exams)))
     assert "instead of one, chat falls" in text
     assert "instead of one (in easy), chat does not clearly change" in text
     assert text.count("instead of one") == 2

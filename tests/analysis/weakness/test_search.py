@@ -24,7 +24,8 @@ def test_2000_statements_find_a_planted_weakness_and_seldom_anything_else(trials
 
 
 def test_the_likeliest_suspect_is_kept(trials):
-    search = BudgetedSearch(PairSample(trials.items, trials.margins(PLANTED[:1], 0).__getitem__, 0), trials.table)
+    sample = PairSample(trials.items, trials.margins(PLANTED[:1], 0).__getitem__, 0, across_views=True)
+    search = BudgetedSearch(sample, trials.table)
     search.run(400)
     assert search.likeliest == PLANTED[0]
 

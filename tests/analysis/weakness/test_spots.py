@@ -8,9 +8,10 @@ from sceneprobe import Exam, import_scenes, query, report
 from sceneprobe.analysis.api import suspect_labels, weak_spots
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.weakness import weak_spots_in
-from sceneprobe.analysis.weakness.queries import fresh_exam_command, slice_query
+from sceneprobe.analysis.weakness.queries import exam_name_for, fresh_exam_command, slice_query
+from sceneprobe.storage import checked_name
 from testbed import trials
-from testbed.simulated import NOUNS, margins_of, quartet_rows, store_exam, store_run
+from testbed.simulated import HOSTILE, NOUNS, margins_of, quartet_rows, store_exam, store_run
 from tests.running import run
 
 
@@ -59,17 +60,28 @@ def test_two_runs_of_one_model_are_one_opinion(workspace):
 
 def test_the_fresh_exam_of_a_whole_category_needs_no_query(workspace):
     exam = store_exam(quartet_rows(5), workspace)
-    whole = "sceneprobe build weak-spot --seed 8 --exclude-images exam --categories spatial"
-    assert fresh_exam_command({"category": "spatial"}, exam) == whole
-    assert fresh_exam_command({"category": "spatial", "concept": "dog"}, exam).startswith(f"{whole} --slice ")
+    whole = "sceneprobe build fresh --seed 8 --exclude-images exam --categories spatial"
+    assert fresh_exam_command({"category": "spatial"}, exam, name="fresh") == whole
+    assert fresh_exam_command({"category": "spatial", "concept": "dog"}, exam, name="fresh").startswith(
+        f"{whole} --slice "
+    )
+
+
+def test_each_weak_spots_exam_has_a_usable_name_of_its_own(workspace):
+    exam = store_exam(quartet_rows(5), workspace)
+    nouns = ["dog", "hot dog", "hot-dog", "script", *HOSTILE, "long" * 40, "long" * 41]
+    slices = [*({"concept": noun} for noun in nouns), {"hypernym": "dog"}, {"category": "color", "size": "small"}]
+    names = [checked_name(exam_name_for(conditions, exam), "an exam") for conditions in slices]
+    assert len(set(names)) == len(slices)
+    assert (names[0], names[-1]) == ("exam-concept-dog", "exam-color-size-small")
 
 
 def test_a_weak_spots_command_keeps_to_the_training_side_and_repeats_nothing_of_the_test(tested):
     spots = weak_spots("test", workspace=tested)
     run(*shlex.split(spots.set_index("slice")["command"]["category color"])[1:])
-    fresh, test = (Exam(name, tested).frame() for name in ("weak-spot", "test"))
+    fresh, test = (Exam(name, tested).frame() for name in ("test-color", "test"))
     assert set(fresh["category"]) == {"color"} and not set(fresh["image"]) & set(test["image"])
-    assert Exam("weak-spot", tested).manifest["options"]["split"] == "train"
+    assert Exam("test-color", tested).manifest["options"]["split"] == "train"
 
 
 ANIMALS = ["dog", "cat", "horse", "zebra", "shark", "stingray"]

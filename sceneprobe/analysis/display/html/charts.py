@@ -9,9 +9,10 @@ from markupsafe import Markup
 
 from sceneprobe.analysis.display.html import FailuresLink, fragment
 from sceneprobe.analysis.display.tables import has_guesses, is_on_fewer, limit_name, shown_slices, with_interval
-from sceneprobe.analysis.figures.dimensions import MEANINGS, in_order
+from sceneprobe.analysis.figures.dimensions import in_order, readable
 from sceneprobe.analysis.figures.intervals import ENOUGH_STATEMENTS
 from sceneprobe.analysis.figures.results import Results
+from sceneprobe.analysis.findings.splits import SplitFigures
 
 RADIUS = 130
 CURVE_SIZE, SMALL_CURVE_SIZE = (320, 180), (200, 110)
@@ -72,13 +73,16 @@ def _ranges(rows: list[tuple], start: float, end: float, mark: float | None, mar
     return fragment("ranges", rows=rows, place=place, start=start, end=end, mark=mark, marked=marked, link=link)
 
 
-def heat_map(figures: pl.DataFrame, runs: Sequence[str], by: str, link: FailuresLink = None) -> Markup:
+def heat_map(split: SplitFigures, runs: Sequence[str], link: FailuresLink = None) -> Markup:
+    by, _, figures, notes = split
     sizes, count = shown_slices(figures, by)
     cells = {
         (row["slice"], row["run"]): (row, _shade(row), is_on_fewer(row, sizes)) for row in figures.iter_rows(named=True)
     }
-    meaning = MEANINGS.get(by)
-    return fragment("heat_map", sizes=sizes, count=count, runs=runs, cells=cells, by=by, meaning=meaning, link=link)
+    names = {name: readable(by, name) for name in sizes}
+    return fragment(
+        "heat_map", sizes=sizes, count=count, runs=runs, cells=cells, by=by, names=names, notes=notes, link=link
+    )
 
 
 def _shade(figure: dict) -> tuple[str, int]:

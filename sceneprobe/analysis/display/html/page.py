@@ -1,6 +1,6 @@
 """A report as one file that needs nothing else, and the sections that the dashboard shows too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +10,16 @@ from markupsafe import Markup
 from sceneprobe.analysis.audit.findings import audit_of
 from sceneprobe.analysis.audit.tables import blind_table, verdict
 from sceneprobe.analysis.display import tables
-from sceneprobe.analysis.display.html import STYLE, FailuresLink, charts, fragment
+from sceneprobe.analysis.display.class_tables import ClassTables
+from sceneprobe.analysis.display.html import STYLE, charts, fragment
 from sceneprobe.analysis.display.html.quartets import quartet
+from sceneprobe.analysis.display.layout import OTHER_SPLITS, main_class_tables
 from sceneprobe.analysis.figures.results import OVERALL, Results
 from sceneprobe.analysis.findings.failures import failed_groups, groups_shown
 from sceneprobe.analysis.findings.limits import CATEGORY_AND_HOPS, hop_curves_by_category
 from sceneprobe.analysis.findings.report import Report
+from sceneprobe.analysis.findings.splits import SplitFigures
+from sceneprobe.analysis.findings.standings import Standings
 from sceneprobe.analysis.findings.trend import trend_of
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.storage import replacing
@@ -30,19 +34,19 @@ MARK = b"<title>Sceneprobe: "
 Section = tuple[str, Sequence[Markup | None]]
 
 
-def write_page(report: Report, path: Path, metrics: Sequence[str] = (), cypher: str | None = None) -> None:
+def write_page(report: Report, path: Path, cypher: str | None = None) -> None:
+    """Each exam's verdict, classes or categories, and weak spots come first, and all further detail after them."""
     _check_replaceable(path)
-    parts = {
-        results.exam.name: list(_exam_sections(report, results, metrics or [results.headline]))
-        for results in report.exams
-    }
     colors = {run: color for results in report.exams[::-1] for run, color in charts.run_colors(results).items()}
     suspects = tables.suspects_table(report.suspects.head(MOST_SUSPECTS), report.exams[0].exam.workspace)
-    limits = limits_section(report.limits, report.limits_by_category, colors) if len(report.limits) else None
-    overall = [("Limits", limits)] if limits else []
-    overall += [("Weak spots", [weak_spots(report.weak_spots)]), ("Likely wrong labels", [table(suspects)])]
-    failures = [section for results in report.exams for section in _failures(report, results)]
-    page = fragment("page", style=Markup(STYLE), exams=parts, overall=overall, failures=failures, cypher=cypher)
+    findings: list[Section] = [("Likely wrong labels", [table(suspects)])]
+    if len(report.limits):
+        findings.insert(0, ("Limits", limits_section(report.limits, report.limits_by_category, colors)))
+    chapters = [(results.exam.name, list(_main_sections(report, results))) for results in report.exams]
+    chapters += [(f"{results.exam.name} in detail", list(_details(report, results))) for results in report.exams]
+    chapters.append(("Findings", findings))
+    names = [results.exam.name for results in report.exams]
+    page = fragment("page", style=Markup(STYLE), exams=names, chapters=chapters, cypher=cypher)
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")
 
@@ -68,8 +72,22 @@ def opening(paragraphs: Sequence[str]) -> Markup:
     return fragment("opening", paragraphs=paragraphs)
 
 
-def weak_spots(spots: Sequence[dict], link: FailuresLink = None) -> Markup:
-    return fragment("weak_spots", spots=spots, link=link) if spots else table(tables.weak_spots_table(spots))
+def weak_spots(spots: Sequence[dict], link: Callable[[dict], str] | None = None) -> Markup:
+    """`link` gives the address of a weak spot's failures."""
+    if not spots:
+        return table(tables.weak_spots_table(spots))
+    return fragment("weak_spots", spots=spots, link=link, meaning=tables.WEAK_SPOT_ACCURACY)
+
+
+def ranking_title(standings: Standings) -> str:
+    return (
+        "Your classes" if standings.is_of_classes else "General skills" if standings.follows_classes else "Leaderboard"
+    )
+
+
+def split_title(split: SplitFigures) -> str:
+    title = tables.breakdown_title(split.by, split.metric)
+    return title[0].upper() + title[1:]
 
 
 def limits_section(limits: pl.DataFrame, by_category: pl.DataFrame, colors: charts.Colors) -> list[Markup]:
@@ -104,46 +122,72 @@ def shots_curve(overall: pl.DataFrame, results: Results, colors: charts.Colors) 
     return charts.curve(pl.concat(points), line_colors, "line", "shots", "shots (answered examples shown first)")
 
 
-def _exam_sections(report: Report, results: Results, metrics: Sequence[str]) -> Iterator[Section]:
+def _main_sections(report: Report, results: Results) -> Iterator[Section]:
     name, colors = results.exam.name, charts.run_colors(results)
-    figures, board = report.figures.filter(exam=name), report.leaderboard.filter(exam=name)
-    runs = board["run"].to_list()
     yield "In short", [opening(report.summary[name])]
-    standings = tables.leaderboard_table(results, figures, board, report.notes[name])
-    yield "Leaderboard", [charts.ranking(board, colors), table(standings)]
-    split = figures.filter(pl.col("by") != OVERALL, pl.col("metric").is_in(metrics))
-    for (by, metric), part in split.group_by("by", "metric", maintain_order=True):
-        drawn: list[Markup | None] = [charts.heat_map(part, runs, str(by))]
-        if by == "category":
-            drawn.append(charts.radar(part, colors))
-        elif by == "hops":
-            drawn.append(charts.curve(part, colors, "run", "slice", HOPS))
-        elif by == CATEGORY_AND_HOPS:
-            drawn = [
-                charts.curves_by_slice(hop_curves_by_category(results, [str(metric)]), colors, "run", "hops", "hops")
-            ]
-        yield tables.breakdown_title(str(by), str(metric)).capitalize(), drawn
-    if len(classes := report.common_classes.filter(exam=name)):
-        yield "Classes", [table(tables.main_classes_table(results, classes, runs))]
-    if len(trend := trend_of(results, metrics=metrics[:1])):
+    for standings in report.standings[name]:
+        yield ranking_title(standings), [charts.ranking(standings.board, colors), note(tables.ranking_note(standings))]
+        yield from (_split_section(split, standings) for split in report.main_splits(standings))
+        if standings.is_of_classes and (errors := main_class_tables(report, standings)):
+            yield "Errors by class", list(map(table, errors))
+    yield from (_split_section(split, report.standings[name][0]) for split in report.asked_splits(results))
+    yield "Weak spots", [weak_spots([spot for spot in report.weak_spots if spot["exam"] == name])]
+
+
+def _split_section(split: SplitFigures, standings: Standings) -> Section:
+    results, colors = standings.results, charts.run_colors(standings.results)
+    if split.by == CATEGORY_AND_HOPS:
+        return split_title(split), [_hop_curves(results, split.metric)]
+    drawn: list[Markup | None] = [charts.heat_map(split, standings.runs)]
+    if split.by == "category":
+        drawn.append(charts.radar(split.figures, colors))
+    elif split.by == "hops":
+        drawn.append(charts.curve(split.figures, colors, "run", "slice", HOPS))
+    return split_title(split), drawn
+
+
+def _hop_curves(results: Results, metric: str) -> Markup:
+    by_category = hop_curves_by_category(results, [metric])
+    return charts.curves_by_slice(by_category, charts.run_colors(results), "run", "hops", "hops")
+
+
+def _details(report: Report, results: Results) -> Iterator[Section]:
+    name, standings = results.exam.name, report.standings[results.exam.name]
+    first = standings[0]
+    for split in report.further_splits(results):
+        yield _split_section(split, first)
+        if split.by == "hops":
+            yield "Hops by category", [_hop_curves(results, split.metric)]
+    yield "All metrics", [table(tables.leaderboard_table(each)) for each in standings]
+    if first.is_of_classes:
+        found = ClassTables(first, first.classes)
+        more = [each for each in (found.fitted_errors(), found.sizes(), found.close_ups()) if each.rows]
+    else:
+        more = main_class_tables(report, first)
+    if more:
+        yield "Classes", list(map(table, more))
+    if len(trend := trend_of(results, metrics=[first.metric])):
         yield "Over training steps", [trend_curves(trend)]
-    if shots := shots_curve(figures.filter(by=OVERALL, metric=results.headline), results, colors):
+    if shots := shots_curve(results.table(OVERALL, [first.metric]), results, charts.run_colors(results)):
         yield "Shots", [shots]
+    yield "Notes", [note(text) for text in (*report.notes[name], OTHER_SPLITS)]
     audit = audit_of(results.exam)
     yield "Audit", [note(verdict(audit)), table(blind_table(audit))]
     yield "Label error", [table(tables.label_error_table(results.exam))]
+    yield from _failures(first)
 
 
-def _failures(report: Report, results: Results) -> Iterator[Section]:
-    runs = report.leaderboard.filter(exam=results.exam.name)["run"]
-    for run in runs[: MOST_EXAMPLES // EXAMPLES_A_RUN]:
+def _failures(standings: Standings) -> Iterator[Section]:
+    results, key = standings.results, [fragment("quartet_key")]
+    for run in standings.runs[: MOST_EXAMPLES // EXAMPLES_A_RUN]:
         groups = _varied(results, failed_groups(results, run, results.headline))
         if examples := groups_shown(results, groups, results.headline):
-            yield f"Failures of {run} on {results.exam.name}", [quartet(rows, [run]) for rows in examples]
+            yield f"Failures of {run}", [*key, *(quartet(rows, [run]) for rows in examples)]
+            key = []
 
 
 def _varied(results: Results, groups: np.ndarray) -> np.ndarray:
-    """The surest mistake of each of a few categories."""
+    """The surest mistake of each of a few classes or categories."""
     category = np.zeros(len(results.items), np.int64)
-    category[results.items.group] = results.items.labels("category").codes
+    category[results.items.group] = results.items.labels(results.averaged_over).codes
     return groups[np.sort(np.unique(category[groups], return_index=True)[1])][:EXAMPLES_A_RUN]

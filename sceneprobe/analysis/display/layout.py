@@ -1,0 +1,76 @@
+"""Which tables a report prints, and in what order: the verdict, the classes or categories, the weak spots, the rest."""
+
+from collections.abc import Iterator
+
+from sceneprobe.analysis.display import tables
+from sceneprobe.analysis.display.class_tables import NO_CLASSES, ClassTables
+from sceneprobe.analysis.display.tables import Table
+from sceneprobe.analysis.figures.results import Results
+from sceneprobe.analysis.findings.changes import training_changes
+from sceneprobe.analysis.findings.classes import has_many_classes
+from sceneprobe.analysis.findings.notes import answers_note
+from sceneprobe.analysis.findings.report import Report
+from sceneprobe.analysis.findings.splits import SplitFigures
+from sceneprobe.analysis.findings.standings import Standings
+
+OTHER_SPLITS = "For other splits, add --by NAME (see report --help); for all figures of each class, --classes."
+
+
+def report_tables(report: Report) -> Iterator[Table]:
+    for results in report.exams:
+        name = results.exam.name
+        yield Table(f"{name}: in short", [], [], report.summary[name])
+        for standings in report.standings[name]:
+            yield tables.leaderboard_table(standings)
+            yield from (_breakdown(split, standings) for split in report.main_splits(standings))
+            yield from main_class_tables(report, standings)
+        first = report.standings[name][0]
+        yield from (_breakdown(split, first) for split in report.asked_splits(results))
+        yield tables.weak_spots_table([spot for spot in report.weak_spots if spot["exam"] == name])
+        yield from (_breakdown(split, first) for split in report.further_splits(results))
+        if (errors := tables.label_error_table(results.exam)).rows:
+            yield errors
+        yield Table(f"{name}: notes", [], [], [*report.notes[name], OTHER_SPLITS])
+    if len(report.limits):
+        yield tables.limits_table(report.limits)
+        yield tables.category_limits_table(report.limits_by_category)
+
+
+def main_tables(report: Report) -> list[Table]:
+    """The first exam in short and by class or category, and the limits that the others set."""
+    name = report.exams[0].exam.name
+    splits = [_breakdown(split, each) for each in report.standings[name] for split in report.main_splits(each)]
+    return [Table(f"{name}: in short", [], [], report.summary[name]), *splits, tables.limits_table(report.limits)]
+
+
+def main_class_tables(report: Report, standings: Standings) -> list[Table]:
+    """The tables of classes that come unasked: for the user's classes, or in an exam without those for a few others."""
+    if report.by or standings.follows_classes or has_many_classes(standings.results):
+        return []
+    found = ClassTables(standings, standings.classes)
+    shown = [found.errors(), found.confusions()] if standings.is_of_classes else [found.auc(), found.errors()]
+    return [table for table in shown if table.rows]
+
+
+def all_class_tables(report: Report) -> Iterator[Table]:
+    for results in report.exams:
+        name = results.exam.name
+        found = list(ClassTables(report.standings[name][0], report.classes.filter(exam=name)).every())
+        yield from found or [Table(f"{name}: classes", [], [], [NO_CLASSES])]
+        yield from _kind_of_answer(results)
+
+
+def trend_tables(report: Report) -> Iterator[Table]:
+    trend, standings = report.trend, report.standings_of_checkpoints
+    yield Table("In short", [], [], [sentence for each in standings for sentence in training_changes(each)])
+    yield from tables.trend_tables(trend)
+    for each in standings:
+        yield from [] if each.follows_classes else _kind_of_answer(each.results)
+
+
+def _kind_of_answer(results: Results) -> list[Table]:
+    return [Table(f"{results.exam.name}: notes", [], [], [note]) for note in answers_note(results)]
+
+
+def _breakdown(split: SplitFigures, standings: Standings) -> Table:
+    return tables.breakdown(split, standings.runs, standings.results.exam.name)

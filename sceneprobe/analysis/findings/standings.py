@@ -1,0 +1,58 @@
+"""The rankings that a report makes of an exam's runs: on the user's classes, if it asks about any, and on the rest."""
+
+from functools import cached_property
+
+import polars as pl
+
+from sceneprobe.analysis.figures.dimensions import CLOSE_UP
+from sceneprobe.analysis.figures.metrics import METRICS
+from sceneprobe.analysis.figures.results import OVERALL, Results
+from sceneprobe.analysis.findings.classes import classes_in
+from sceneprobe.analysis.findings.leaderboard import leaderboard
+
+
+class Standings:
+    """One ranking by one metric, with the figures behind it. Each is worked out when it is first asked for.
+
+    `follows_classes` is true for the general skills of an exam that is first ranked on its classes.
+    """
+
+    def __init__(self, results: Results, metric: str | None = None, follows_classes: bool = False) -> None:
+        self.results, self.metric, self.follows_classes = results, metric or results.headline, follows_classes
+        self.is_of_classes = results.has_class_questions
+
+    @cached_property
+    def board(self) -> pl.DataFrame:
+        return leaderboard(self.results, self.results.table(OVERALL, [self.metric]), self.metric)
+
+    @cached_property
+    def split(self) -> pl.DataFrame:
+        """The figures that the overall one is the average of: by class on whole frames, or by category."""
+        figures = self.results.table(self.results.averaged_over, [self.metric])
+        whole = figures.filter(~pl.col("slice").str.ends_with(CLOSE_UP))
+        return whole if len(whole) else figures
+
+    @cached_property
+    def classes(self) -> pl.DataFrame:
+        return classes_in(self.results, common=True)
+
+    def meaning_of(self, metric: str) -> str:
+        """What a metric counts here, as the words that follow "how often a run"."""
+        if self.is_of_classes and metric == "auc":
+            return "scores any frame with a class above any frame without it"
+        if metric == "paired_accuracy" and (self.is_of_classes or self.results.compares_across_views()):
+            return "scores a sentence higher on the view that it is true of than on the view paired with it"
+        return METRICS[metric].meaning
+
+    @property
+    def runs(self) -> list[str]:
+        """Best first."""
+        return self.board["run"].to_list()
+
+
+def standings_of(results: Results, metric: str | None = None) -> list[Standings]:
+    """The user's classes first, where the exam asks about them, and general skills second."""
+    first, general = Standings(results, metric), results.general()
+    if first.is_of_classes and general.rows().size:
+        return [first, Standings(general, metric, follows_classes=True)]
+    return [first]
