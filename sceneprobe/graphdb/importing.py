@@ -5,8 +5,8 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
+from sceneprobe.arguments import Names, listed
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.datasets import PHRASE_TABLES, Dataset, Load
 from sceneprobe.graphdb.edits import sync_decisions
@@ -15,8 +15,8 @@ from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.graphdb.segments import with_segments_of
 from sceneprobe.graphdb.statistics import tally_of
 from sceneprobe.graphdb.succession import check_no_decisions, superseded, under_stored_names
-from sceneprobe.language.class_file import Meanings, class_meanings, classes_extension, write_draft
 from sceneprobe.language.lexicon import Lexicon, read_extension, value_groups_extension
+from sceneprobe.scenes.class_reading import ClassReading, ImportedClass, check_class_names
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.sources import open_sources
 from sceneprobe.scenes.staging import Staged, stage
@@ -28,12 +28,6 @@ Progress = Callable[[str], object]  # is told, in a few words, what is being don
 
 def _silent(_: str) -> None:
     pass
-
-
-class ImportedClass(NamedTuple):
-    name: str
-    sentence: str | None  # None for a class that is kept out of exams
-    doubt: str  # why its meaning is a guess, or why it is kept out
 
 
 @dataclass(frozen=True)
@@ -66,6 +60,7 @@ def import_scenes(
     images: str | Path | None = None,
     dataset: str | None = None,
     exhaustive: bool = False,
+    complete: Names = (),
     subset: str | None = None,
     progress: Progress = _silent,
     workspace: Workspace | None = None,
@@ -74,9 +69,12 @@ def import_scenes(
 
     A data set is replaced when it comes from the same files as before, even if they have moved, or when `dataset`
     names it. `subset` is train, valid or test, of the data set's own. A subset takes the place of the whole data set,
-    and the whole that of its subsets.
+    and the whole that of its subsets. `exhaustive` says that every instance of every class is marked, and `complete`
+    names the classes of which that is so.
     """
     workspace = workspace or Workspace()
+    if exhaustive and complete:
+        raise SceneprobeError("--exhaustive says that all classes are completely marked. Drop it, or drop --complete.")
 
     def opened(paths: str | Path | Sequence[str | Path], dataset: str | None) -> list[Source]:
         sources = open_sources(paths, format=format, images=images, dataset=dataset, subset=subset, workspace=workspace)
@@ -89,7 +87,8 @@ def import_scenes(
         return [each for own in found for each in own]
 
     sources = opened(paths, dataset)
-    return _import(named, progress, workspace)
+    check_class_names(listed(complete), sources)
+    return _import(named, progress, workspace, listed(complete))
 
 
 def _as_exhaustive(source: Source) -> Source:
@@ -110,7 +109,10 @@ def import_sources(
 
 
 def _import(
-    named: Callable[[Graph], list[tuple[Source, bool]]], progress: Progress, workspace: Workspace
+    named: Callable[[Graph], list[tuple[Source, bool]]],
+    progress: Progress,
+    workspace: Workspace,
+    complete: Sequence[str] = (),
 ) -> list[Imported]:
     """`named` gives each source, and whether it may replace a data set that came from other files."""
     with open_graph(workspace, write=True) as graph, scratch_folder() as scratch:
@@ -122,7 +124,7 @@ def _import(
             if source.name in stagings:
                 raise SceneprobeError(f'Two data sets are called "{source.name}". Import each with its own --dataset.')
             source.scenes = _counted(checked_name(source.name, "a data set"), source.scenes, progress)
-            staging = stagings[source.name] = Staging(source, workspace, scratch / str(number))
+            staging = stagings[source.name] = Staging(source, workspace, scratch / str(number), complete)
             previous = stored.get(source.name)
             for old in superseded(staging.load, source.subset, stored.values(), graph):
                 check_no_decisions(old, staging.load.dataset, workspace)
@@ -142,38 +144,29 @@ def _import(
 class Staging:
     """One source, written to `folder` as the tables that an engine loads."""
 
-    def __init__(self, source: Source, workspace: Workspace, folder: Path) -> None:
+    def __init__(self, source: Source, workspace: Workspace, folder: Path, complete: Sequence[str] = ()) -> None:
         self._source = source
         own = read_extension(workspace.folder / "lexicon")
         # The subsets of a data set share its classes.
         whole = source.name.removesuffix(f"-{source.subset}")
-        self._class_file = workspace.folder / "classes" / f"{whole}.toml" if source.class_names else None
-        self._meanings: Meanings = {}
-        extensions = [value_groups_extension(source.value_groups), own]
-        if self._class_file:
-            self._plain = Lexicon([own])
-            self._meanings = class_meanings(source.class_names, self._class_file, self._plain)
-            extensions[1:1] = filter(None, [classes_extension(self._meanings, self._plain, source.has_own_classes)])
-        self._lexicon = Lexicon(extensions)
-        self._staged = stage(source, self._lexicon, folder, self._meanings)
-        self.load = Load(_dataset(source, self._staged, self._lexicon, workspace, folder), folder)
+        file = workspace.folder / "classes" / f"{whole}.toml"
+        self._reading = reading = ClassReading(source, file, complete, Lexicon([own])) if source.class_names else None
+        lexicon = Lexicon([value_groups_extension(source.value_groups), *(reading.extensions if reading else ()), own])
+        self._staged = stage(source, lexicon, folder, reading.classes if reading else None)
+        self.load = Load(_dataset(source, self._staged, lexicon, workspace, folder), folder)
 
     def write_class_file(self) -> None:
-        if self._class_file:
-            write_draft(self._meanings, self._class_file, self._plain)
+        if self._reading:
+            self._reading.write_file()
 
     def result(self, dataset: Dataset, previous: Dataset | None) -> Imported:
-        source = self._source
-        classes = [
-            ImportedClass(name, meaning.sentence(self._lexicon) if meaning.use else None, meaning.guessed)
-            for name, meaning in self._meanings.items()
-        ]
+        source, reading = self._source, self._reading
         return Imported(
             dataset,
             previous,
             dict(source.notes),
-            classes,
-            self._class_file,
+            reading.summary() if reading else [],
+            reading.file if reading else None,
             self._staged.complete,
             source.marking,
             source.may_be_exhaustive and source.format != "photographs",

@@ -1,54 +1,67 @@
-"""The file in which users correct what their class names mean, and the lexicon's extension that follows from it."""
+"""The file in which users correct what their class names mean, and add what the names can't say."""
 
 import json
 import tomllib
-from collections import defaultdict
-from collections.abc import Sequence
-from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.language.class_names import CLASS_WORDS, ClassMeaning, guess_meanings
+from sceneprobe.language.categories import CATEGORIES
+from sceneprobe.language.class_meaning import ClassMeaning, Meanings
 from sceneprobe.language.lexicon import Lexicon
-from sceneprobe.language.lexicon.lists import FORMAT_VERSION, Extension
 from sceneprobe.language.words import normalise, visible
 from sceneprobe.storage import replacing
-
-Meanings = dict[str, ClassMeaning]  # by class name
-MOST_COMPARED = 200  # nouns, since pairs grow with the square
 
 HEADING = """\
 # What each class name means. Correct what is wrong, and import the data set again.
 #
-# noun        the thing, in the singular
-# plural      its plural, or "" if it is not counted
-# values      what the name says of it: "red", "cracked", "not wearing a helmet"
-# rules_out   the classes that a thing of this class never belongs to
-# several     true if a box holds several of them
-# use         false keeps the class out of exams
-# guessed     why the draft may be wrong. Delete the line once you have checked it.
+# noun         the thing, in the singular
+# plural       its plural, or "" if it has none
+# values       what the name says of it: "red", "cracked", "not wearing a helmet"
+# rules_out    the classes that a thing of this class never belongs to
+# description  what it looks like. Models are told this: "a dark particle rolled into the surface"
+# sentence     what to ask in place of the sentence that the noun and values make
+# complete     true if every instance is marked, false if not. It overrides --exhaustive.
+# countable    false for a region or a texture, which is then not counted or compared
+# several      true if a box holds several of them
+# use          false keeps the class out of exams
+# guessed      why the draft may be wrong. Delete the line once you have checked it.
+#
+# A class that the draft keeps out is asked about once you give it a description or a sentence.
 """
+CONTEXT = "context"
+CONTEXT_DRAFT = f"""
+# A line that models are told with every statement: "These are blood smears under a microscope."
+{CONTEXT} = ""
+"""
+_ALWAYS_DRAFTED = ("noun", "rules_out", "description", "use")
 
 
-def class_meanings(names: Sequence[str], path: Path, lexicon: Lexicon) -> Meanings:
-    """The guesses, but for the classes that the file has."""
-    guesses, entries = guess_meanings(names, lexicon), _entries(path)
-    spelling = {normalise(name): name for name in [*entries, *names]}
+def class_meanings(guesses: Meanings, path: Path, lexicon: Lexicon) -> Meanings:
+    """The guesses, with the file's entries in place of those for the classes that it has."""
+    entries = _entries(path)
+    spelling = {normalise(name): name for name in [*entries, *guesses]}
     written = {normalise(name): entry for name, entry in entries.items()}
     meanings = {}
     for name, guess in guesses.items():
         entry = entries.get(name, written.get(normalise(name)))
-        meaning = guess if entry is None else _corrected(entry, guess, f"{path}, class {name!r}", lexicon)
+        meaning = guess if entry is None else _corrected(name, entry, guess, f"{path}, class {name!r}", lexicon)
         if unknown := [other for other in meaning.rules_out if normalise(other) not in spelling]:
             raise SceneprobeError(f"{path}, class {name!r}: rules_out names {unknown[0]!r}, which is no class.")
         meanings[name] = replace(meaning, rules_out=tuple(spelling[normalise(other)] for other in meaning.rules_out))
     return meanings
 
 
-def _entries(path: Path) -> dict[str, object]:
+def context_line(path: Path) -> str:
+    """What models are told of the whole data set."""
+    line = _content(path).get(CONTEXT)
+    return _one_line(line) if isinstance(line, str) else ""
+
+
+def _content(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
     try:
@@ -59,13 +72,28 @@ def _entries(path: Path) -> dict[str, object]:
         raise SceneprobeError(f"{path}: {error}. Correct it, or delete the file for a new draft.") from None
 
 
-def _corrected(entry: object, guess: ClassMeaning, place: str, lexicon: Lexicon) -> ClassMeaning:
+def _entries(path: Path) -> dict[str, dict[str, Any]]:
+    """By class name."""
+    entries = {name: entry for name, entry in _content(path).items() if name != CONTEXT or not isinstance(entry, str)}
+    for name, entry in entries.items():
+        if not isinstance(entry, dict):
+            raise SceneprobeError(f'{path}: "{name}" stands under no class, where only {CONTEXT} = "..." may.')
+        if CONTEXT in entry:
+            raise SceneprobeError(f"{path}, class {name!r}: move {CONTEXT} to the top of the file, above the classes.")
+    return entries
+
+
+def _corrected(name: str, entry: dict[str, Any], guess: ClassMeaning, place: str, lexicon: Lexicon) -> ClassMeaning:
+    """An entry that has no noun only adds to the guess."""
     try:
-        meaning = msgspec.convert(entry, ClassMeaning)
+        meaning = msgspec.convert(entry if "noun" in entry else asdict(guess) | entry, ClassMeaning)
     except msgspec.ValidationError as error:
         raise SceneprobeError(f"{place}: {str(error).replace('$.', '')}.") from None
+    if meaning.category not in CATEGORIES:
+        raise SceneprobeError(f"{place}: no category {meaning.category!r}. Choose from: {', '.join(CATEGORIES)}.")
     noun = " ".join(word if word.isupper() else word.lower() for word in visible(meaning.noun).split())
-    if not noun or "|" in noun:
+    sentence, description = _one_line(meaning.sentence), _one_line(meaning.description)
+    if "|" in noun or not (noun or sentence):
         raise SceneprobeError(f'{place}: write its noun, without any "|".')
     values = tuple(filter(None, map(lexicon.parse_value, meaning.values)))
     plural = meaning.plural and visible(meaning.plural).strip()
@@ -73,10 +101,26 @@ def _corrected(entry: object, guess: ClassMeaning, place: str, lexicon: Lexicon)
         meaning = replace(meaning, guessed="" if meaning.use else "the class file says use = false")
         # The draft's plural was that of the draft's noun.
         plural = None if noun != guess.noun and plural == _plural(guess, lexicon) else plural
-    if noun.islower() and (parsed := lexicon.parse_noun(noun))[1:] == (False, ()) and meaning.use:
-        noun = parsed[0] if lexicon.noun(parsed[0]).known else noun
-    meaning = replace(meaning, noun=noun, values=values, plural=None)
+    elif not guess.use and (meaning.use or meaning.guessed) and (sentence or description):
+        # The name is still no noun, but the user has now said what it stands for.
+        sentence = sentence or f'The picture shows something of the class "{_one_line(name)}".'
+        noun, plural, meaning = "", None, replace(meaning, use=True, guessed="")
+    meaning = replace(meaning, noun=noun, values=values, plural=None, sentence=sentence, description=description)
+    if noun != guess.noun and meaning.is_thing and noun.islower():
+        meaning = replace(meaning, noun=_as_listed(noun, lexicon))
+    if meaning.countable == replace(meaning, countable=None, plural=plural).is_countable(lexicon):
+        meaning = replace(meaning, countable=None)
     return meaning if plural == _plural(meaning, lexicon) else replace(meaning, plural=plural)
+
+
+def _as_listed(noun: str, lexicon: Lexicon) -> str:
+    """The noun, spaced as the lexicon spaces it: "hard hat" for "hardhat". No other word takes its place."""
+    listed = lexicon.parse_noun(noun)[0]
+    return listed if listed.replace(" ", "") == noun.replace(" ", "") else noun
+
+
+def _one_line(text: str) -> str:
+    return " ".join(visible(text).split())
 
 
 def _plural(meaning: ClassMeaning, lexicon: Lexicon) -> str:
@@ -86,95 +130,25 @@ def _plural(meaning: ClassMeaning, lexicon: Lexicon) -> str:
 
 def write_draft(meanings: Meanings, path: Path, lexicon: Lexicon) -> None:
     """Adds the classes that the file lacks, and changes nothing that it has."""
-    known = set(map(normalise, _entries(path)))
+    known = set(map(normalise, _content(path)))
     new = [_drafted(name, meaning, lexicon) for name, meaning in meanings.items() if normalise(name) not in known]
     if new:
+        heading = HEADING if CONTEXT in map(normalise, meanings) else HEADING + CONTEXT_DRAFT
         with replacing(path) as draft:
-            start = path.read_text(encoding="utf-8-sig").rstrip() + "\n" if path.exists() else HEADING
+            start = path.read_text(encoding="utf-8-sig").rstrip() + "\n" if path.exists() else heading
             draft.write_text("\n".join([start, *new]), encoding="utf-8")
 
 
 def _drafted(name: str, meaning: ClassMeaning, lexicon: Lexicon) -> str:
-    fields = msgspec.structs.asdict(meaning) | {"plural": _plural(meaning, lexicon)}
-    lines = (f"{key} = {_toml(value)}\n" for key, value in fields.items() if value or key not in ("several", "guessed"))
-    return f"[{_toml(name)}]\n" + "".join(lines)
+    fields, defaults = asdict(meaning), asdict(ClassMeaning(""))
+    if meaning.noun:
+        fields |= {"plural": _plural(meaning, lexicon)}
+        del defaults["values"]
+    if meaning.is_thing and not meaning.is_countable(lexicon):
+        fields["countable"] = False
+    shown = (key for key, value in fields.items() if key in _ALWAYS_DRAFTED or value != defaults.get(key))
+    return f"[{_toml(name)}]\n" + "".join(f"{key} = {_toml(fields[key])}\n" for key in shown)
 
 
 def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def classes_extension(meanings: Meanings, lexicon: Lexicon, are_own: bool = True) -> Extension:
-    """Only what the lexicon lacks, since every data set of a graph shares the extensions.
-
-    Where the classes `are_own`, a team chose them and tells them apart, and "classes" has the noun of each.
-    """
-    lists: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    used = {name: meaning for name, meaning in meanings.items() if meaning.use}
-    nouns = list(dict.fromkeys(meaning.noun for meaning in used.values()))
-    for name in sorted(meanings.keys() - used.keys()):
-        lists["noun-traits"]["kept out"].append(unused_noun(name))
-    for name, meaning in used.items():
-        if meaning.worn:
-            lists["noun-traits"]["kept out"].append(unused_noun(name))
-        if meaning.plural == "" and lexicon.noun(meaning.noun).number != "mass":
-            lists["noun-traits"]["mass"].append(meaning.noun)
-        elif meaning.plural:
-            lists["plurals"][meaning.noun] = [meaning.plural]
-            if lexicon.noun(meaning.noun).number != "count":
-                lists["noun-traits"]["mass"].append(f"-{meaning.noun}")
-    for family, members in CLASS_WORDS["families"].items():
-        if len(found := [noun for noun in nouns if noun in members]) > len(members) / 2:
-            lists["nouns"][family] = found
-            lists["noun-traits"]["vague"].append(family)
-    pairs = {
-        tuple(sorted((name, other))) for name, meaning in used.items() for other in meaning.rules_out if other in used
-    }
-    _rule_out([(used[one], used[other]) for one, other in sorted(pairs)], lists, lexicon)
-    for one, other in combinations(nouns if len(nouns) <= MOST_COMPARED else (), 2):
-        is_own = not (lexicon.is_listed(one) and lexicon.is_listed(other))
-        if is_own and lexicon.could_be_same(one, other) and not lexicon.are_kin(one, other):
-            lists["distinct-nouns"][one].append(other)
-    plain = {
-        file: {heading: list(dict.fromkeys(words)) for heading, words in each.items()} for file, each in lists.items()
-    }
-    classes = {normalise(name): meaning.noun for name, meaning in used.items()} if are_own else {}
-    return {"version": FORMAT_VERSION, "lists": plain, "classes": classes} if plain or classes else {}
-
-
-def unused_noun(class_name: str) -> str:
-    """What the marks of a class are called where exams don't speak of them. It is no other data set's noun."""
-    return f"{normalise(class_name).replace('|', ' ')} (class)"
-
-
-def _set_beside(kind: str, broader: str, lists: dict[str, dict[str, list[str]]], lexicon: Lexicon) -> None:
-    """A shark stops being a kind of fish. Both go under one heading, and so stay each other's nearest twins."""
-    heading = f"{broader} or the like"
-    lists["nouns"][heading] += [broader, kind]
-    lists["nouns"][next(iter(lexicon.hypernyms(broader)), "object")].append(heading)
-    lists["noun-traits"]["vague"].append(heading)
-
-
-def _is_settled(one: str, other: str, *, lexicon: Lexicon) -> bool:
-    return lexicon.excludes(one, other) and not (lexicon.value(one).subjective or lexicon.value(other).subjective)
-
-
-def _rule_out(
-    pairs: list[tuple[ClassMeaning, ClassMeaning]], lists: dict[str, dict[str, list[str]]], lexicon: Lexicon
-) -> None:
-    exclusive: dict[str, set[str]] = defaultdict(set)
-    for one, other in pairs:
-        ours, theirs = set(one.values) - set(other.values), set(other.values) - set(one.values)
-        if one.noun != other.noun:
-            lists["distinct-nouns"][one.noun].append(other.noun)
-            for kind, broader in ((one.noun, other.noun), (other.noun, one.noun)):
-                if broader in lexicon.hypernyms(kind):
-                    _set_beside(kind, broader, lists, lexicon)
-        elif len(ours) == len(theirs) == 1 and not _is_settled(*ours, *theirs, lexicon=lexicon):
-            for value in ours | theirs:
-                exclusive[value] |= ours | theirs
-    for value, others in sorted(exclusive.items()):
-        # One group where they all exclude each other, and else one for each pair.
-        is_group = all(exclusive[other] == others for other in others)
-        for group in [others] if is_group else [{value, other} for other in sorted(others - {value})]:
-            lists["exclusive-values"][" or ".join(sorted(group))] = sorted(group)

@@ -4,61 +4,36 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-import msgspec
 from msgspec.structs import replace
 
-from sceneprobe.language.inflection import indefinite, regular_plural, singular_candidates
+from sceneprobe.language.class_meaning import CLASS_WORDS, NOT_WEARING, WEARING, ClassMeaning, Meanings
+from sceneprobe.language.inflection import guessed_singular, indefinite, regular_plural, singular_candidates
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.language.words import normalise, visible
-from sceneprobe.shipped import shipped_toml
 
 LONGEST_NAME = 4  # words
-WEARING, NOT_WEARING = "wearing ", "not wearing "
-CLASS_WORDS = shipped_toml(__package__, "class_words.toml")
+CODE, NOT_ENGLISH = "it is a code", "it is not English"
 
 _GLOSS = re.compile(r"\s*[(\[](.*?)[)\]]")
 _NUMBERING = re.compile(r"^(?:\d{1,3}|n\d{8})\s*[-_.:) ]+(?=[^\W\d]{3})")
-_WORD = re.compile(r"(?:(?<![^\W_])[EeUuVvXx]-(?=[A-Za-z]{3}))?[^\W_]+(?:'s)?")  # an e-scooter keeps its hyphen
+_PARTICLE = "-(?:in|out|up|on|off|over|through)"
+_WORD = re.compile(
+    rf"[^\W_]+(?:(?<=ed){_PARTICLE}(?=[-_ ])|{_PARTICLE}(?=[_ ]))"  # a rolled-in scale keeps its hyphen
+    r"|(?:(?<![^\W_])[EeUuVvXx]-(?=[A-Za-z]{3}))?[^\W_]+(?:'s)?"  # and so does an e-scooter
+)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _ADJECTIVE_ENDING = re.compile(r"([^e]ed|ing|[ai]ble|ous|ful|less|rect)$")
 _SIDES = frozenset({"left", "right", "up", "down", "front", "back", "rear", "side", "top", "bottom"})
+_JOINING = frozenset({"in", "on", "of", "out", "up", "with"})
 _LINKS = frozenset({"and", "or", "no", "non", "not", "without", "do", "for", "off"})
 
 
-class ClassMeaning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    noun: str
-    plural: str | None = None  # "" for what is not counted; None for what the lexicon makes of the noun
-    values: tuple[str, ...] = ()
-    rules_out: tuple[str, ...] = ()  # the classes that a thing of this class never belongs to
-    several: bool = False  # a box holds several of them
-    use: bool = True  # in exams
-    guessed: str = ""  # why the reading may be wrong, or why the class is not used
+def guess_meanings(names: Sequence[str], lexicon: Lexicon, are_own: bool = True) -> Meanings:
+    """A name is read in the light of the others: beside `NO-Hardhat`, a `Hardhat` is a person who wears one.
 
-    @property
-    def worn(self) -> str | None:
-        """What its person does or does not wear."""
-        said = (value.partition(WEARING)[2] for value in self.values if value.startswith((WEARING, NOT_WEARING)))
-        return next(said, None)
-
-    def words(self, lexicon: Lexicon) -> str:
-        """One of the class, as in "There is ..."."""
-        values = sorted(map(lexicon.value, self.values), key=lambda value: value.order)
-        before = [value.adjective for value in values if value.adjective and not self.worn]
-        after = [value.name for value in values if not value.adjective or self.worn]
-        noun = lexicon.noun(self.noun)
-        words = " ".join([*before, (self.plural or noun.plural) if self.several else self.noun])
-        is_bare = self.several or self.plural == "" or noun.number != "count"
-        clause = f" {'who' if noun.kind == 'person' else 'that'} is {' and '.join(after)}" if after else ""
-        return (words if is_bare else indefinite(words)) + clause
-
-    def sentence(self, lexicon: Lexicon) -> str:
-        is_plural = self.several or lexicon.noun(self.noun).number == "pair"
-        return f"There {'are' if is_plural else 'is'} {self.words(lexicon)}."
-
-
-def guess_meanings(names: Sequence[str], lexicon: Lexicon) -> dict[str, ClassMeaning]:
-    """A name is read in the light of the others: beside `NO-Hardhat`, a `Hardhat` is a person who wears one."""
-    reader = ClassReader(names, lexicon)
+    Classes that `are_own` were named by the user, and keep the user's words. A public data set's get the lexicon's.
+    """
+    reader = ClassReader(names, lexicon, are_own)
     meanings = _told_apart({name: reader.meaning(name) for name in names})
     by_noun: dict[str, list[str]] = {}
     for name, meaning in meanings.items():
@@ -80,7 +55,7 @@ def _are_alternatives(one: ClassMeaning, other: ClassMeaning) -> bool:
     return len(ours - theirs) == len(theirs - ours) == 1 and one.worn == other.worn
 
 
-def _told_apart(meanings: dict[str, ClassMeaning]) -> dict[str, ClassMeaning]:
+def _told_apart(meanings: Meanings) -> Meanings:
     """`bow_(weapon)` and `bow_(decorative_ribbons)`, or `5 peso` and `10 peso`, would be one class."""
     counts = Counter((each.noun, each.values) for each in meanings.values())
     shortened = (name for name in meanings if _GLOSS.search(name) or _NUMBERING.search(name))
@@ -92,7 +67,8 @@ def _unused(name: str, reason: str) -> ClassMeaning:
     return ClassMeaning(normalise(name) or name, use=False, guessed=reason)
 
 
-def _words_of(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
+    """The words of a class name, without its numbering and its gloss."""
     text = visible(name)
     bare = _GLOSS.sub("", text)
     words = _WORD.findall(_CAMEL_HUMP.sub(" ", _NUMBERING.sub("", bare)))
@@ -101,10 +77,20 @@ def _words_of(name: str) -> list[str]:
     return words
 
 
+def _letters(text: str) -> str:
+    return text.replace("-", "").replace(" ", "")
+
+
+def _is_same_word(written: str, noun: str) -> bool:
+    """Whether they differ in nothing but spaces, hyphens and a plural ending."""
+    return _letters(noun) in map(_letters, (written, *singular_candidates(written)))
+
+
 class ClassReader:
-    def __init__(self, names: Sequence[str], lexicon: Lexicon) -> None:
+    def __init__(self, names: Sequence[str], lexicon: Lexicon, are_own: bool) -> None:
         self._lexicon = lexicon
-        self._written = {name: _words_of(name) for name in names}
+        self._are_own = are_own
+        self._written = {name: words_of(name) for name in names}
         self._words = {name: self._unglued([word.lower() for word in words]) for name, words in self._written.items()}
         self._starts = Counter(tuple(words[:n]) for words in self._words.values() for n in range(1, len(words)))
         self._ends = Counter(tuple(words[n:]) for words in self._words.values() for n in range(1, len(words)))
@@ -120,11 +106,11 @@ class ClassReader:
         words = self._words[name]
         noun = self._lexicon.parse_noun(" ".join(words))[0]
         if found := self._wearing(words):
-            return self._wearer(*found)
+            return self._wearer(name, *found)
         if noun in self._sometimes_missing or noun == self._headgear:
-            return self._wearer("person", noun, True)
+            return self._wearer(name, "person", noun, True)
         if self._headgear and noun in CLASS_WORDS["bare_heads"]:
-            return replace(self._wearer("person", self._headgear, False), guessed="taken for a bare head")
+            return replace(self._wearer(name, "person", self._headgear, False), guessed="taken for a bare head")
         if reason := self._why_unusable(words):
             return _unused(name, reason)
         rest, values = self._without_values(words)
@@ -179,7 +165,9 @@ class ClassReader:
                     return wearer.name if wearer.kind == "person" else "person", garment, wears
         return None
 
-    def _wearer(self, wearer: str, garment: str, wears: bool) -> ClassMeaning:
+    def _wearer(self, name: str, wearer: str, garment: str, wears: bool) -> ClassMeaning:
+        if garment in CLASS_WORDS["any_garment"]:
+            return _unused(name, "it does not say what is worn")
         noun = self._lexicon.noun(garment)
         words = noun.plural if self._comes_in_pairs(garment) or noun.number != "count" else indefinite(garment)
         return ClassMeaning(wearer, values=((WEARING if wears else NOT_WEARING) + words,))
@@ -190,11 +178,11 @@ class ClassReader:
     def _why_unusable(self, words: list[str]) -> str | None:
         text = " ".join(words)
         if any(letter.isalpha() and letter > "\u024f" for letter in text):
-            return "it is not English"
+            return NOT_ENGLISH
         if not any(len(word) > 1 and word.replace("-", "").isalpha() for word in words) or words[-1][-1].isdigit():
-            return "it is a code"
+            return CODE
         if self._are_codes and len(text) <= 3 and not self._known(words):
-            return "it is a code"
+            return CODE
         if words[0] in CLASS_WORDS["placeholders"] or (
             words[-1] in CLASS_WORDS["placeholders"] and not self._known(words)
         ):
@@ -217,14 +205,45 @@ class ClassReader:
                 continue
             # "Safety" and "toy" say what a thing is, unless a sibling class has another word in their place.
             splits = self._lexicon.splits(" ".join(front)) or " ".join(front) in CLASS_WORDS["states"]
-            if (value := self._value(front)) and (splits or self._has_alternative(front, words[length:])):
+            value = self._value_as_written(front)
+            is_split = value and (splits or self._has_alternative(front, words[length:]))
+            if value and is_split and not self._names_a_kind(value, front, words[length:]):
                 rest, values = self._without_values(words[length:])
                 return rest, [value, *values]
             is_head = self._known(back) and not self._is_plain_value(back) and self._starts[tuple(words[:-length])] < 2
-            if (value := self._value(back)) and not is_head and self._describes(value, back):
+            if (value := self._value_as_written(back)) and not is_head and self._describes(value, back):
                 rest, values = self._without_values(words[:-length])
                 return rest, [*values, value]
         return words, []
+
+    def _value_as_written(self, words: list[str]) -> str | None:
+        """None where the lexicon would put another word in the user's: a giant panda is no huge panda."""
+        if (name := self._value(words)) is None:
+            return None
+        value = self._lexicon.value(name)
+        is_kept = _letters(" ".join(words)) in (_letters(name), _letters(value.adjective or ""))
+        return name if is_kept or value.category == "color" else None
+
+    def _names_a_kind(self, value: str, front: list[str], rest: list[str]) -> bool:
+        """Whether a word that could be a value is part of a name, as in red panda, brown spot and cold sore.
+
+        That is assumed of wild animals and of regions, and of unfamiliar things unless a sibling class has another
+        value in the word's place.
+        """
+        lexicon = self._lexicon
+        noun = lexicon.noun(lexicon.parse_noun(" ".join(rest))[0])
+        if rest[0] in _JOINING:
+            return True
+        if " ".join(front) in CLASS_WORDS["states"] or not self._are_own:
+            return False
+        is_wild = noun.kind == "animal" and noun.name not in CLASS_WORDS["domestic"]
+        is_region = noun.name.rpartition(" ")[2] in CLASS_WORDS["regions"]
+        if lexicon.value(value).category != "material" and (is_wild or is_region):
+            return True
+        is_familiar = lexicon.is_listed(noun.name) or any(
+            noun.name in each for each in CLASS_WORDS["families"].values()
+        )
+        return not is_familiar and self._ends[tuple(rest)] < 2 and rest not in self._words.values()
 
     def _has_alternative(self, front: list[str], rest: list[str]) -> bool:
         others = (words[: -len(rest)] for words in self._words.values() if words[-len(rest) :] == rest)
@@ -244,7 +263,7 @@ class ClassReader:
             return None
         if self._value(words) or self._value([head]) or _ADJECTIVE_ENDING.search(head):
             return "it says how a thing is, and not which thing"
-        return "it is a code" if any(map(str.isdigit, head)) else None
+        return CODE if any(map(str.isdigit, head)) else None
 
     def _noun(self, words: list[str], written: list[str]) -> ClassMeaning:
         lexicon, text = self._lexicon, " ".join(words)
@@ -256,9 +275,18 @@ class ClassReader:
         name, plural, values = lexicon.parse_noun(text)
         if values or text in CLASS_WORDS["compounds"]:
             name, plural = self._known(words) or text, False
+        doubt = ""
+        if self._are_own and not _is_same_word(text, name) and not plural:
+            # The lexicon knows it as another word for `name`, which may be another sense: a short is not shorts.
+            doubt = f'the lexicon has only "{name}"' if lexicon.noun(name).number == "pair" else ""
+            name = lexicon.spelling(text)
+        elif (
+            self._are_own and not _is_same_word(text, name) and text.endswith("s") and text != lexicon.noun(name).plural
+        ):
+            name = lexicon.spelling(" ".join([*words[:-1], guessed_singular(words[-1])]))
         is_collective = text != lexicon.noun(name).plural and not singular_candidates(text)
         several = plural and (is_collective or self._comes_in_pairs(name))
-        doubt = "each box is taken to hold one" if plural and not several else self._doubt(words, name)
+        doubt = "each box is taken to hold one" if plural and not several else doubt or self._doubt(words, name)
         capitals = {word.lower() for word in written if word.isupper() and 1 < len(word) <= 4 and word.isalpha()}
         capitals = {word for word in capitals if not self._known([word])} | set(CLASS_WORDS["acronyms"])
         name = " ".join(word.upper() if word in capitals else word for word in name.split())

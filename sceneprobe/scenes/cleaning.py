@@ -70,9 +70,10 @@ def _named(entities: pl.DataFrame, lexicon: Lexicon, notes: Counter[str]) -> pl.
     _note(notes, "skipped entities with no name", len(entities) - len(named))
     respelt = named.filter(pl.col("name") != pl.col("written"), pl.col("origin") != "answered", ~is_class)
     _note(notes, "repaired names that were plurals or aliases", len(respelt))
-    # A stretch of grass is no more several than any other grass.
+    # A stretch of grass is no more several than any other grass. The mark of a class that is not counted stays a
+    # group all the same, so that it is not compared or placed.
     named = looked_up(named, ["name"], lambda name: [lexicon.noun(name).number == "mass"], is_mass=pl.Boolean)
-    return named.with_columns(plural=pl.col("plural") | (pl.col("group") & ~pl.col("is_mass")))
+    return named.with_columns(plural=pl.col("plural") | (pl.col("group") & (is_class | ~pl.col("is_mass"))))
 
 
 def _boxed(entities: pl.DataFrame, images: pl.DataFrame, notes: Counter[str]) -> pl.DataFrame:

@@ -27,13 +27,12 @@ _LABEL_TYPES = {"category": pl.String, "spatial": pl.Boolean} | dict.fromkeys(
 def phrases_of(batch: Batch, lexicon: Lexicon, exhaustive: bool, notes: Counter[str]) -> dict[str, pl.DataFrame]:
     """The relations, attributes and globals, annotated and derived, each with its `image` and its labels."""
 
-    def describe(name: str) -> tuple[str, bool, bool, str | None]:
+    def describe(name: str) -> tuple[bool, bool, bool, str, str | None]:
         noun = lexicon.noun(name)
-        return noun.kind, noun.number == "count", noun.scattered, noun.place
+        return noun.number == "count" and not noun.kept_out, noun.scattered, noun.kept_out, noun.kind, noun.place
 
-    entities = looked_up(
-        batch.entities, ["name"], describe, kind=pl.String, countable=pl.Boolean, scattered=pl.Boolean, place=pl.String
-    )
+    traits = dict.fromkeys(("countable", "scattered", "kept_out"), pl.Boolean)
+    entities = looked_up(batch.entities, ["name"], describe, **traits, kind=pl.String, place=pl.String)
     # The labels depend on a noun only through whether it is a person.
     stand_in = pl.when(pl.col("kind") == "person").then(pl.lit("person")).otherwise(pl.lit("object"))
     nouns = entities.select("id", noun=stand_in)
@@ -78,7 +77,7 @@ def _from_boxes(entities: pl.DataFrame, images: pl.DataFrame, exhaustive: bool) 
         entities.join(images.select("image", picture=pl.col("width") * pl.col("height")), on="image")
         # Words can single out a thing that has no namesake, or just one.
         .filter(pl.len().over("image", "name") <= 2)
-        .filter(~pl.col("plural"), area >= VISIBLE_SHARE * pl.col("picture").fill_null(0))
+        .filter(~pl.col("plural"), ~pl.col("kept_out"), area >= VISIBLE_SHARE * pl.col("picture").fill_null(0))
         .filter(pl.col("kind").is_in(COMPARED_KINDS) | pl.col("name").is_in(ENDS) | exhaustive)
         .sort("image", "scattered", pl.col("kind") == "clothing", -area, "id")
         .filter(pl.int_range(pl.len()).over("image") < MOST_COMPARED)

@@ -10,7 +10,6 @@ import pyarrow.parquet as pq
 import xxhash
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.language.class_file import Meanings
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.batch import Batch, batch_of
 from sceneprobe.scenes.classes import Classes
@@ -31,12 +30,14 @@ class Staged:
     complete: list[str]  # the nouns of which every instance is marked
 
 
-def stage(source: Source, lexicon: Lexicon, folder: Path, meanings: Meanings | None = None) -> Staged:
-    """Write `folder/<table>.parquet` for every table of `SCHEMAS`. `meanings` are those of its class names."""
+def stage(source: Source, lexicon: Lexicon, folder: Path, classes: Classes | None = None) -> Staged:
+    """Write `folder/<table>.parquet` for every table of `SCHEMAS`. `classes` are the source's, if it has a list."""
     folder.mkdir(parents=True, exist_ok=True)
     counts = dict.fromkeys(SCHEMAS, 0)
     checksum = 0
-    classes = Classes(meanings or {})
+    classes = classes or Classes({}, lexicon)
+    # Boxes that overlap are merged less readily where they may be counted.
+    marks_each_once = source.exhaustive or bool(classes.complete)
     declared: list[tuple[int, str]] = []
     nouns: set[str] = set()
     values: set[str] = set()
@@ -51,12 +52,12 @@ def stage(source: Source, lexicon: Lexicon, folder: Path, meanings: Meanings | N
             counts[name] += len(table)
 
         for scenes in _batches(source.scenes):
-            for number, scene in enumerate(scenes if meanings else (), counts["images"]):
-                classes.apply(scene, source.notes)
+            for number, scene in enumerate(scenes if classes else (), counts["images"]):
+                classes.apply(scene, source.whole_images, source.notes)
                 for noun in sorted(classes.complete_nouns(scene.complete)) if scene.complete else ():
                     declared.append((number * SLOTS, noun))
                     checksum += xxhash.xxh3_64_intdigest(f"{scene.name}|{noun}".encode())
-            batch = clean(batch_of(scenes, counts["images"]), lexicon, source.exhaustive, source.notes)
+            batch = clean(batch_of(scenes, counts["images"]), lexicon, marks_each_once, source.notes)
             tables = _tables(batch, source, lexicon)
             for name, table in tables.items():
                 write(name, table)
@@ -141,10 +142,10 @@ def _checksum(table: pl.DataFrame, name: str, images: pl.DataFrame) -> int:
 
 def _complete(source: Source, classes: Classes, lexicon: Lexicon, nouns: set[str]) -> set[str]:
     if not source.exhaustive:
-        return set()
+        return classes.complete
     others = {lexicon.parse_noun(name)[0] for name in source.classes if name not in classes} - {""}
     unnamed = {noun for noun in nouns - classes.nouns if not lexicon.noun(noun).kept_out}
-    return others | unnamed | classes.complete_nouns(source.classes)
+    return others | unnamed | classes.complete
 
 
 def _vocabulary(lexicon: Lexicon, nouns: set[str], complete: set[str], values: set[str]) -> dict[str, pl.DataFrame]:

@@ -1,7 +1,9 @@
 import pytest
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.language.class_file import class_meanings, classes_extension, unused_noun, write_draft
+from sceneprobe.language.class_extension import classes_extension
+from sceneprobe.language.class_file import class_meanings, write_draft
+from sceneprobe.language.class_meaning import unused_noun
 from sceneprobe.language.class_names import guess_meanings
 from sceneprobe.language.lexicon import Lexicon
 
@@ -34,9 +36,9 @@ def test_class_names_come_out_in_english_or_stay_out(lexicon):
 
 
 def test_the_draft_reads_back_as_it_was_guessed(tmp_path, lexicon):
-    guessed = class_meanings(list(NAMES), tmp_path / "c.toml", lexicon)
+    guessed = class_meanings(guess_meanings(list(NAMES), lexicon), tmp_path / "c.toml", lexicon)
     write_draft(guessed, tmp_path / "c.toml", lexicon)
-    assert class_meanings(list(NAMES), tmp_path / "c.toml", lexicon) == guessed
+    assert class_meanings(guess_meanings(list(NAMES), lexicon), tmp_path / "c.toml", lexicon) == guessed
 
 
 def test_sibling_classes_rule_each_other_out(lexicon):
@@ -71,7 +73,7 @@ def test_corrections_win_and_outlast_a_new_draft(tmp_path, lexicon):
     text = path.read_text().replace('noun = "d00"', 'noun = "crack"').replace("use = false", "use = true")
     path.write_text(text.replace('"bacteriums"', '"bacteria"'))
     write_draft(guess_meanings(["D00", "bacterium", "dog"], lexicon), path, lexicon)
-    meanings = class_meanings(["D00", "bacterium", "dog"], path, lexicon)
+    meanings = class_meanings(guess_meanings(["D00", "bacterium", "dog"], lexicon), path, lexicon)
     extended = Lexicon([classes_extension(meanings, lexicon)])
     assert [extended.noun(each.noun).plural for each in meanings.values() if each.use] == ["cracks", "bacteria", "dogs"]
 
@@ -87,7 +89,7 @@ def test_corrections_win_and_outlast_a_new_draft(tmp_path, lexicon):
 def test_a_faulty_class_file_is_refused(tmp_path, lexicon, text, message):
     (tmp_path / "c.toml").write_text(text)
     with pytest.raises(SceneprobeError, match=message):
-        class_meanings(["dog"], tmp_path / "c.toml", lexicon)
+        class_meanings(guess_meanings(["dog"], lexicon), tmp_path / "c.toml", lexicon)
 
 
 def test_values_that_classes_set_against_each_other_share_a_group(lexicon):

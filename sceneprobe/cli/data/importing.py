@@ -24,6 +24,7 @@ WORTH_SEGMENTING = 0.01  # of the entities. Data sets with masks of their own la
 @click.option("--images", metavar="DIR", help="The folder of the images. [default: looked for beside the files]")
 @click.option("--dataset", metavar="NAME", help="The data set's name. A data set of that name is replaced.")
 @click.option("--exhaustive", is_flag=True, help="Every instance of every class is marked.")
+@click.option("--complete", metavar="A,B", multiple=True, help="Every instance of these classes is marked.")
 @click.option("--subset", metavar="train|valid|test", help="Only that part of the data set's own split.")
 @with_workspace
 def command(
@@ -32,6 +33,7 @@ def command(
     images: str | None,
     dataset: str | None,
     exhaustive: bool,
+    complete: tuple[str, ...],
     subset: str | None,
     workspace: Workspace,
 ) -> None:
@@ -50,6 +52,7 @@ def command(
             images=images,
             dataset=dataset,
             exhaustive=exhaustive,
+            complete=[name.strip() for names in complete for name in names.split(",") if name.strip()],
             subset=subset,
             progress=status.update,
             workspace=workspace,
@@ -92,25 +95,32 @@ def _classes(result: "Imported") -> Iterator[str]:
         shown = sorted(shown, key=lambda each: (each.sentence is not None, not each.doubt))[:MOST_CLASSES]
     width = min(30, max(len(each.name) for each in shown))
     yield f"Classes (correct them in {result.class_file}, and import again):"
-    for name, sentence, doubt in shown:
+    for name, sentence, doubt, *_ in shown:
         if sentence is None:
             yield f"  x {name:<{width}}  kept out of exams: {doubt or 'the class file says use = false'}"
         else:
             yield f"  {'?' if doubt else ' '} {name:<{width}}  {sentence}" + (f"  (guessed: {doubt})" if doubt else "")
     if len(shown) < len(result.classes):
         yield f"    and {len(result.classes) - len(shown):,} more, in that file"
+    if regions := [each.name for each in result.classes if not each.countable]:
+        yield f"Taken as regions or textures, and so not counted or compared: {_some(regions)}."
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:MOST_NOUNS]) + f" and {len(names) - MOST_NOUNS:,} more" * (len(names) > MOST_NOUNS)
 
 
 def _marking(result: "Imported") -> Iterator[str]:
     reason = f", since {result.marking}" if result.marking else ""
-    if result.complete:
-        more = f" and {len(result.complete) - MOST_NOUNS:,} more" if len(result.complete) > MOST_NOUNS else ""
-        yield f"Taken as completely marked{reason}: {', '.join(result.complete[:MOST_NOUNS])}{more}."
+    if complete := [each.name for each in result.classes if each.complete] or result.complete:
+        yield f"Taken as completely marked{reason}: {_some(complete)}."
     elif result.dataset.entity_count or result.marking:
         yield f"No class is taken as completely marked throughout{reason}."
         if result.may_be_exhaustive and not result.dataset.exhaustive:
             yield "If every instance of every class is marked, add --exhaustive. Exams can then say that a thing is"
             yield "absent, count things exactly, and name one without a close-up."
+            if result.classes:
+                yield "If that is so of some classes only, name them: --complete A,B."
 
 
 def _subsets(result: "Imported") -> Iterator[str]:

@@ -18,6 +18,7 @@ class Lexicon:
     """The `parse_` look-ups take words as people wrote them; all others take the canonical names that those give.
 
     parse_noun(raw)       its singular name, whether it was plural, and the values split off its front
+    spelling(text)        the text, spaced as the lexicon's alias of the same letters is, if it has one
     parse_value(raw)      its name
     parse_predicate(raw)  its name, and whether subject and object must be swapped
     noun, value, predicate(name)   the records of `words`
@@ -41,6 +42,7 @@ class Lexicon:
         cached = lru_cache(maxsize=1 << 18)
         self.caption_words = word_sets(self._lists, "caption-words")
         self.parse_noun = cached(nouns.parse)
+        self.spelling = nouns.spelling
         self.noun = cached(nouns.noun)
         self.hypernyms = cached(taxonomy.hypernyms)
         self.could_mean = cached(taxonomy.could_mean)
@@ -86,8 +88,10 @@ class Lexicon:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with any word of any list, and not with comments or line breaks."""
-        return hashlib.sha256(json.dumps(self._lists, sort_keys=True).encode()).hexdigest()[:16]
+        """Changes with any word of any list or of a class list, and not with comments or line breaks."""
+        class_lists = [each["class_list"] for each in self.extensions if "class_list" in each]
+        content = "".join(json.dumps(each, sort_keys=True) for each in (self._lists, *class_lists))
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
 @cache

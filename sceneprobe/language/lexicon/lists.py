@@ -13,7 +13,8 @@ from sceneprobe.storage import check_version
 
 Entries = dict[str, list[str]]
 Lists = dict[str, Entries]  # by file name, without ".txt"
-Extension = dict[str, Any]  # {"version": FORMAT_VERSION, "lists": Lists, and maybe "classes"}, or {} for none
+# {"version": FORMAT_VERSION, "lists": Lists, and maybe "classes" or "class_list"}, or {} for none
+Extension = dict[str, Any]
 
 FORMAT_VERSION = 1
 DATA = Path(__file__).parents[1] / "data"

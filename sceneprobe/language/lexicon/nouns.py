@@ -24,6 +24,7 @@ class Nouns:
         for form, name in heading_of(lists["plurals"]).items():
             self._by_spelling[_closed(form)] = self._aliases.get(name, name), form != name
         self._by_spelling |= {_closed(alias): (name, False) for alias, name in self._aliases.items()}
+        self._alias_spellings = {_closed(alias): alias for alias in self._aliases}
         self._wholes = headings_of(lists["parts"])
         self._places = heading_of(lists["places"])
 
@@ -43,6 +44,9 @@ class Nouns:
                 break
         name, plural = found or self._guess(words)
         return name, plural or (several and self._number(name) == "count"), tuple(dict.fromkeys(values))
+
+    def spelling(self, text: str) -> str:
+        return self._alias_spellings.get(_closed(text), text)
 
     def _look_up(self, text: str) -> tuple[str, bool] | None:
         """The lexicon's own words come first, however they are spaced: "cellphone", "sail boat"."""
@@ -86,9 +90,16 @@ class Nouns:
     def _describes(self, front: str, rest: list[str]) -> bool:
         """Whether `front` says how the thing looks, rather than what it is: "wood table", but not "wood screw"."""
         value = self._values.value(self._values.parse(front))
-        if not value.known or not self._values.splits(front) or {"of", "and"} & set(rest):
+        if not value.known or not self._values.splits(front) or {"of", "and"} & set(rest) or rest[0] == "in":
+            return False
+        # In "rolled-in scale", the value "rolled" would lose a word of the name.
+        if front.replace("-", " ").endswith(" in"):
             return False
         head = self._look_up(rest[-1])
+        # An unfamiliar thing keeps its whole name, which may be a term: "open circuit", "white blood cell".
+        is_familiar = head is not None and head[0] in self._taxonomy.listed
+        if not is_familiar and (len(rest) > 1 or value.category == "attribute") and not self._value_length(rest):
+            return False
         kind = self._kind(head[0]) if head else None
         if value.category == "activity":
             return kind in ("person", "animal") or (kind == "vehicle" and not front.endswith("ing"))
