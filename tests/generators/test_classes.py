@@ -17,10 +17,10 @@ def exam_of(folder, workspace, *names, **options):
     return rows_of(build("e", workspace=workspace, **options))
 
 
-def test_a_hard_hat_is_set_against_a_bare_head_and_a_code_is_never_stated(tmp_path, workspace):
+def test_values_of_sibling_classes_are_set_against_each_other_and_a_code_is_never_stated(tmp_path, workspace):
     rows = exam_of(tmp_path, workspace, "Hardhat", "NO-Hardhat", "class_3", "fresh apple", "rotten apple")
     values = {row["phrases"][0][2] for row in rows if row["category"] == "attribute"}
-    assert values == {"wearing a hard hat", "not wearing a hard hat", "fresh", "rotten"}
+    assert values == {"fresh", "rotten"}
     assert not [row["text"] for row in rows if "class" in row["text"] or "to be not" in row["text"]]
 
 

@@ -59,7 +59,7 @@ def _matched(
     count = lean = 0  # the pairs so far, and by how many of them the true view is the more crowded one
     for mark in true.tolist():
         costs = (cost + np.abs(sides - np.log(marks.boxes[mark, 2:])).sum(axis=1)).round(6)
-        options = []
+        options: list[tuple[int, int, int, int, tuple[CloseUp, CloseUp]]] = []
         for place in np.argsort(costs, kind="stable")[:TRIES].tolist():
             if costs[place] == np.inf or not (pair := _windows(marks, mark, false[place], not asked.complete)):
                 continue

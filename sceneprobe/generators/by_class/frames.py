@@ -16,7 +16,7 @@ CANDIDATES_EACH, LEAST_CANDIDATES, MOST_CANDIDATES = 20, 1000, 4000  # frames of
 # What a pair costs for each way in which its frames differ. Crowding is the logarithm of the ratio of their numbers of
 # marks, so 4 marks against 6 cost about as much as a negative without a sibling class.
 CROWDING, NO_SIBLING, OTHER_SETTING, OTHER_SIZE = 3.0, 1.0, 1.0, 1.0
-# And for using again a frame with the same classes, so that a class is tried against all others, the hardest most often.
+# What it costs to use the same set of classes again, so that a class meets all others, and the hardest most often.
 REPETITION = 0.3
 # The number of marks alone may tell the two sides apart with an AUC that is this far from 0.5.
 TOLERANCE = 0.05

@@ -35,7 +35,7 @@ class Marks:
             where = {"dataset": dataset, "all": int(few is None), "images": few or [-1]}
             return reader.graph.read(f"exams/classes/{query}", **where, **more).cast({"id": pl.Int64})
 
-        frames = read("frames").cast(dict.fromkeys(("salt", "width", "height"), pl.Int64) | {"name": pl.String})
+        frames = read("frames").with_columns(pl.col("salt", "width", "height").cast(pl.Int64))
         if allowed is not None:
             frames = frames.filter(pl.col("id").is_in(allowed.implode()))
         self._shuffle = xxhash.xxh3_64_intdigest(str(seed).encode()) % SALTS
@@ -45,7 +45,7 @@ class Marks:
         self.photos = pl.Series(list(map(original_name, frames["name"])), dtype=pl.String).rank("dense").to_numpy()
         places = frames.select(image="id").with_row_index("frame")
 
-        marks = read("marks").cast({"noun": pl.String} | dict.fromkeys("xywh", pl.Int64))
+        marks = read("marks").with_columns(pl.col("noun").cast(pl.String), pl.col("x", "y", "w", "h").cast(pl.Int64))
         marks = marks.with_columns(image=pl.col("id") - pl.col("id") % SLOTS).join(places, on="image")
         if values := sorted({value for each in self.classes for value in each.values}):
             said = read("values", values=values).cast({"value": pl.String}).sort("value")
