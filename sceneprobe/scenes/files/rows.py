@@ -19,7 +19,7 @@ from sceneprobe.shipped import shipped_toml
 
 DELIMITERS = ",;\t|"
 TITLE_LINES = 30
-MOST_KEYS = 2000  # of a JSON record that are taken for headings
+HEADING_RECORDS, MOST_KEYS = 10, 2000  # the keys of a JSON file's first records are its headings
 KEY_COLUMNS = {"image", "subject", "predicate", "object", "caption", "labelname", "labelname1", "labelname2"}
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
@@ -128,7 +128,8 @@ def header_of(file: InputFile, expected: Set[str] = KEY_COLUMNS) -> Header:
     if is_columnar(file):
         return _header(headings_in(file))
     if file.opening in ("{", "["):
-        return _header(sorted(keys_of(file.items[0]) if file.items else file.members)[:MOST_KEYS])
+        keys = set[str]().union(*map(keys_of, file.items[:HEADING_RECORDS])) if file.items else file.members
+        return _header(sorted(keys)[:MOST_KEYS])
     lines = [] if file.opening == "<" else re.split(r"\r\n?|\n", file.head())[:TITLE_LINES]
     headers = [
         _header(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), ()), at, delimiter)

@@ -1,6 +1,5 @@
 """Lists that say which class a number or a color stands for, for tables that give classes by number and for masks."""
 
-import csv
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -13,6 +12,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import header_of, rows_of
 from sceneprobe.scenes.formats.detection.yolo_settings import NAMES_BYTES, class_list, is_settings, is_yaml
+from sceneprobe.scenes.formats.format import class_name
 from sceneprobe.scenes.photographs.folders import is_image, is_split_folder
 
 Color = tuple[int, int, int]
@@ -42,8 +42,10 @@ class ClassKeys(NamedTuple):
 
 
 def is_class_list(file: InputFile) -> bool:
+    if is_yaml(file):
+        return is_settings(file)
     with suppress(SceneprobeError):
-        return bool(FILE_NAME.fullmatch(file.path.name) or is_yaml(file)) and _keys_in(file) is not None
+        return bool(FILE_NAME.fullmatch(file.path.name) and _entries_in(file))
     return False
 
 
@@ -93,24 +95,39 @@ def _lists_near(folder: Path) -> list[InputFile]:
     return []
 
 
-def _keys_in(file: InputFile) -> ClassKeys | None:
-    """None if the file is no list of classes, as a table of images that is called labels.csv is not."""
+def _entries_in(file: InputFile) -> list[tuple[Any, Any]]:
+    """Each key and name as written. Empty for any other file, such as a table of images that is called labels.csv."""
     if not file.opening or len(file.content()) > NAMES_BYTES:
-        return None
+        return []
+    if file.opening in "{[" or file.path.suffix.lower() == ".json":
+        entries = _in_json(file.whole(Any))
+    else:
+        entries = _in_table(file) or list(_in_lines(file))
+    if all(key is None for key, _ in entries):
+        is_table = file.path.suffix in (".csv", ".tsv") and any(re.search(r"[,;\t]|^$", name) for _, name in entries)
+        return [] if is_table or any(is_image(name) for _, name in entries) else entries
+    sound = sum(_key(key) is not None and isinstance(name, str) and not is_image(name) for key, name in entries)
+    return entries if 2 * sound > len(entries) else []
+
+
+def _keys_in(file: InputFile) -> ClassKeys | None:
     if is_yaml(file):
-        listed = class_list([file]) if is_settings(file) else None
+        listed = class_list([file])
         return ClassKeys(file, dict(listed.names.items())) if listed else None
     if file.path.suffix == ".md":
         return _in_card(file)
-    entries = _in_json(file.whole(Any)) if file.opening in "{[" else _in_table(file) or list(_in_lines(file))
-    if not entries or any(is_image(name) or not isinstance(name, str) or not name for _, name in entries):
-        return None
-    if all(key is None for key, _ in entries):
-        is_table = any(re.search(r"[,;\t]", name) for _, name in entries) and file.path.suffix in (".csv", ".tsv")
-        return None if is_table else ClassKeys(file, {n: name for n, (_, name) in enumerate(entries)}, True)
-    keys = [_key(key) for key, _ in entries]
-    names = {key: name for key, (_, name) in zip(keys, entries, strict=True) if key is not None}
-    return ClassKeys(file, names) if None not in keys and len(names) == len(set(map(str, entries))) else None
+    entries = _entries_in(file)
+    is_bare = all(key is None for key, _ in entries)
+    names: dict[Key, str] = {}
+    for number, (written, name) in enumerate(entries):
+        key = number if is_bare else _key(written)
+        if not isinstance(name, str) or not class_name(name):
+            raise file.error("it has no name.", f"class {key if is_bare else str(written)[:40]}")
+        if key is None:
+            raise file.error(f"{str(written)[:40]!r} is no whole number and no color.", f"class {name[:40]!r}")
+        if names.setdefault(key, class_name(name)) != class_name(name):
+            raise file.error(f"{key} also stands for {names[key]!r}.", f"class {name[:40]!r}")
+    return ClassKeys(file, names, is_bare)
 
 
 def _key(written: object) -> Key | None:
@@ -118,8 +135,13 @@ def _key(written: object) -> Key | None:
     if re.fullmatch(r"#[0-9a-fA-F]{6}", text):
         red, green, blue = bytes.fromhex(text[1:])
         return red, green, blue
-    numbers = [int(each) for each in re.findall(r"\d{1,9}", text)] if re.fullmatch(r"[\d\s,;()\[\]]+", text) else []
-    return (numbers[0], numbers[1], numbers[2]) if len(numbers) == 3 else numbers[0] if len(numbers) == 1 else None
+    try:
+        numbers = [float(each) for each in re.split(r"[\s,;]+", text.strip("()[] "))]
+    except ValueError:
+        return None
+    if len(numbers) not in (1, 3) or not all(each.is_integer() for each in numbers):
+        return None
+    return int(numbers[0]) if len(numbers) == 1 else (int(numbers[0]), int(numbers[1]), int(numbers[2]))
 
 
 def _in_json(content: Any) -> list[tuple[Any, Any]]:
@@ -128,6 +150,8 @@ def _in_json(content: Any) -> list[tuple[Any, Any]]:
         if inner := content.get("id2label") or content.get("classes"):
             return _in_json(inner)
         return [(a, b) if _key(a) is not None else (str(b), a) for a, b in content.items()]
+    if not isinstance(content, list):
+        return []
     if all(isinstance(each, str) for each in content):
         return [(None, name) for name in content]
     records = [each for each in content if isinstance(each, dict) and "name" in each]
@@ -153,7 +177,7 @@ def _in_lines(file: InputFile) -> Iterator[tuple[Any, Any]]:
     lines = [line.strip() for line in file.text().strip().splitlines() if not re.match(r"#(?![0-9a-fA-F]{6}\b)", line)]
     for form in LINE_FORMS:
         if all(matches := [form.fullmatch(line) for line in lines if line]):
-            yield from ((match["key"], next(csv.reader([match["name"]]))[0]) for match in matches if match)
+            yield from ((match["key"], match["name"].strip('"')) for match in matches if match)
             return
     yield from ((None, line) for line in lines)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 
+from sceneprobe.language.words import visible
 from sceneprobe.scenes.files.columnar import Picture
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats.shapes import Shape
@@ -89,6 +91,12 @@ def box_between(left: float, top: float, right: float, bottom: float) -> Box:
 def side(length: float | None) -> int | None:
     """An image's width or height. Tools write 0 or -1 where they don't know it."""
     return round(length) if length is not None and length >= 1 else None
+
+
+@lru_cache(maxsize=1 << 14)
+def class_name(written: str) -> str:
+    """Without the differences that nobody sees: in spaces, in control characters and in how accents are stored."""
+    return " ".join(visible(written).split())
 
 
 def words_in(words: str | Sequence[str] | None) -> Sequence[str]:

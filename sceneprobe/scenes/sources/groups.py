@@ -11,6 +11,7 @@ import xxhash
 
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats import PHOTOGRAPHS
+from sceneprobe.scenes.formats.class_lists import is_class_list
 from sceneprobe.scenes.formats.format import Format
 from sceneprobe.scenes.formats.pictures import CLASS_FOLDERS, PNG_MASKS
 from sceneprobe.scenes.photographs.folders import SPLIT, is_split_folder
@@ -110,6 +111,9 @@ def _lifted(folder: Path, format: Format, top: Path) -> Path:
 
 def _add_lookups(group: Group, inputs: list[Input]) -> None:
     offered = [(file, given) for given in inputs for file in given.lookups if group.format.is_lookup(file)]
+    if group.format.is_lookup is is_class_list:  # Any data set may have one, so one from elsewhere must be named.
+        group.files += [file for file, given in offered if given.single or _is_on_path(_folder_of(file, given), group)]
+        return
     near = [
         file
         for file, given in offered
@@ -122,6 +126,10 @@ def _add_lookups(group: Group, inputs: list[Input]) -> None:
     group.files += near or [file for file, _ in offered]
     if ".txt" in group.format.suffixes:
         group.files += [file for given in group.inputs for file in given.lists]
+
+
+def _is_on_path(folder: Path, group: Group) -> bool:
+    return folder.is_relative_to(group.folder) or group.folder.is_relative_to(folder)
 
 
 def _stem(path: Path) -> str:

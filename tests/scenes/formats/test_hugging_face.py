@@ -150,7 +150,7 @@ def test_an_import_says_how_many_questions_it_used_and_why_not_the_others(tmp_pa
         "skipped answers that state no single phrase": 1,
         "skipped questions whose answer is long prose": 1,
         "skipped questions whose whole meaning no phrase keeps": 1,
-        "skipped questions that come with choices, context or further questions": 1,
+        "skipped prompts that are not one question alone, with no choices or context": 1,
         "skipped questions about several images": 1,
     }
 

@@ -76,6 +76,7 @@ ONE = {"a": ["cat"], "b": ["hot dog"], "c": ["cat"]}
 SEVERAL = {"a": ["cat", "dog"], "b": ["dog"], "c": ["cat"]}
 TABLES = {
     "one a row": ("Photo;Label\na.jpg;cat\nb.jpg;hot dog\nc.jpg;Cat\n", ONE),
+    "unseen differences": ("image,label\na,cat\nb,hot\xa0dog\u200b\nc, cat\nTotal,3\n", ONE),
     "by id": ("id,breed\na,cat\nb,hot dog\nc,cat\n", ONE),
     "without headings": ("a.jpg,cat\nb.jpg,hot dog\nc.jpg,cat\n", ONE),
     "a number and a name": ("image,label,class\na,0,cat\nb,1,hot dog\nc,0,cat\n", ONE),
@@ -131,6 +132,8 @@ def test_a_list_names_the_classes_that_a_table_numbers(tmp_path, numbers, lists)
         ({"t.csv": "image,label,score\na,cat,0.9"}, "row 2: .* prediction"),
         ({"t.csv": "image,label\na,cat\n,dog"}, "row 3: no image"),
         ({"t.csv": "image,class,label\na,cat,1\nb,cat,0"}, 'may say whether "class" holds'),
+        ({"t.csv": "image,cat\na,1\nb,#REF!\nc,0"}, 'row 3: "#REF!" under "cat" is no 1, 0'),
+        ({"t.csv": "image,label\na,0", "classes.csv": "id,name\n0,cat\nx,dog\n2,owl"}, "class 'dog': 'x' is no whole"),
         ({"t.csv": "image,kind\na,cat"}, 'columns are: image, kind. .* "label"'),
         ({"t.json": [{"image": "a", "labels": [0, 1, 0]}]}, "row 1: .* list of 0 and 1"),
         ({"t.csv": "image,label\na,1", "classes.txt": "cat\ndog\nowl"}, "numbered from 0 or from 1"),
@@ -140,6 +143,11 @@ def test_a_list_names_the_classes_that_a_table_numbers(tmp_path, numbers, lists)
 def test_a_table_that_could_mean_two_things_is_refused(tmp_path, files, message):
     with pytest.raises(SceneprobeError, match=message):
         read(write(tmp_path, files))
+
+
+def test_a_table_takes_no_class_names_from_another_data_set(tmp_path):
+    write(tmp_path, {"a/t.csv": "image,label\nx,0", "b/classes.txt": "cat", "b/1.txt": "0 .5 .5 .1 .1"})
+    assert {source.name: source.classes for source in open_sources(tmp_path)} == {"a": ["0"], "b": ["cat"]}
 
 
 def test_a_table_overrules_folders_and_yields_to_boxes(tmp_path):

@@ -11,7 +11,7 @@ from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.files.rows import Record, header_of, nested, records_of
 from sceneprobe.scenes.formats.class_lists import is_class_list, names_of_numbers
 from sceneprobe.scenes.formats.detection.boxes import are_corners, refuse_predictions, settle_units
-from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, side
+from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, class_name, side
 from sceneprobe.scenes.formats.shapes import outline_shape
 from sceneprobe.scenes.photographs.folders import split_of
 from sceneprobe.scenes.scene import Entity, Source
@@ -56,7 +56,7 @@ def _parts(file: InputFile, source: Source) -> list[Part]:
             raise record.error("no image. Name it in every row.")
         draft = Draft(image, [], [], _side(record, "width"), _side(record, "height"), detection=True)
         for number, thing in enumerate(things):
-            entity = Entity(str(number), str(thing.category), thing.bbox, group=bool(thing.iscrowd))
+            entity = Entity(str(number), class_name(str(thing.category)), thing.bbox, group=bool(thing.iscrowd))
             draft.entities.append(entity)
             marks.append((entity, thing))
             if isinstance(outlines := thing.segmentation, list) and all(isinstance(each, list) for each in outlines):

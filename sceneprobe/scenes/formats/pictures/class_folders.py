@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.listing import Listing
-from sceneprobe.scenes.formats.format import Format, Part
+from sceneprobe.scenes.formats.format import Format, Part, class_name
 from sceneprobe.scenes.photographs.folders import PLAIN_FOLDER, is_split_folder, split_of
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.shipped import shipped_toml
@@ -41,7 +41,7 @@ def _places(listing: Listing) -> dict[str, Place]:
 
     places = {}
     for folder, path in folders.items():
-        classes = tuple(name for depth, name in enumerate(path) if is_class(path, depth))
+        classes = tuple(class_name(name) for depth, name in enumerate(path) if is_class(path, depth))
         subsets = [_subset_of(name) for depth, name in enumerate(path) if not is_class(path, depth)]
         places[folder] = Place(next(filter(None, reversed(subsets)), ""), classes)
     # An archive mostly wraps everything in one folder.

@@ -27,6 +27,7 @@ QUESTION_COLUMNS = ("question", "prefix", "query", "prompt", "instruction")
 ANSWER_COLUMNS = ("answers", "answer", "multiplechoiceanswer", "suffix", "response", "output", "label")
 EXPECTED = {"image", *TURN_COLUMNS, *QUESTION_COLUMNS, *ANSWER_COLUMNS}
 ASKERS, ANSWERERS = ("human", "user"), ("gpt", "assistant", "model")
+OTHER_ROLES = ("system", "developer", "tool", "function", "function_call", "tool_call", "tool_response", "observation")
 # LLaVA's `<image>`, and Qwen's `Picture 1: <img>path</img>`.
 IMAGE_TAG = re.compile(r"(?:Picture \d+: *)?<img>(.*?)</img>|<\|?image(?:_\d+)?\|?>")
 DATA_URL = re.compile(r"data:[^,]*;base64,")
@@ -94,7 +95,7 @@ def _answered(files: list[InputFile], embedded: set[str], source: Source) -> Ite
                 elif not any(answers):
                     source.notes["skipped questions whose answer is long prose"] += 1
                 elif question is None:
-                    source.notes["skipped questions that come with choices, context or further questions"] += 1
+                    source.notes["skipped prompts that are not one question alone, with no choices or context"] += 1
                 else:
                     yield Answered(image, question, answers[0], answers, TITLE, file, subset)
 
@@ -141,7 +142,7 @@ def _add_turns(conversation: Conversation, turns: Any, record: Record) -> None:
         raise record.error('a conversation is a list of turns, each with "from" and "value" or "role" and "content".')
     prompt = ""
     for turn in turns:
-        role = str(turn.get("from") or turn.get("role")).lower()
+        role = str(turn.get("from") or turn.get("role")).strip().lower()
         content = turn.get("value") or turn.get("content")
         if "user" in turn and "assistant" in turn:
             conversation.exchanges.append((_words_in(turn["user"], conversation), _replies(turn["assistant"])))
@@ -150,6 +151,8 @@ def _add_turns(conversation: Conversation, turns: Any, record: Record) -> None:
         elif role in ANSWERERS:
             conversation.exchanges.append((prompt, [_words_in(content, conversation)]))
             prompt = ""
+        elif role not in OTHER_ROLES:
+            raise record.error(f'a turn is from "{role[:40]}". Call it one of: {", ".join(ASKERS + ANSWERERS)}.')
     if prompt.strip():
         conversation.exchanges.append((prompt, []))
 

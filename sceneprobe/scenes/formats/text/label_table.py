@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -12,7 +13,7 @@ from sceneprobe.language.lexicon import shipped_lexicon
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import NOTHING, Header, Record, header_of, nested, records_of
 from sceneprobe.scenes.formats.class_lists import is_class_list, names_of_numbers
-from sceneprobe.scenes.formats.format import Format, Part
+from sceneprobe.scenes.formats.format import Format, Part, class_name
 from sceneprobe.scenes.photographs.folders import is_image, split_of
 from sceneprobe.scenes.scene import Scene, Source
 
@@ -30,6 +31,7 @@ YES, NO = {"1", "true", "yes", "y", "x", "\N{CHECK MARK}"}, {"0", "false", "no",
 BLANK = (NOTHING - {"none"}) | {""}
 FLAGS = YES | NO | BLANK | {"-1", "?"}
 SAMPLED_ROWS = 200
+MOST_SLIPS = 0.02  # of a column's cells
 
 
 class Labelled:
@@ -91,7 +93,7 @@ def _all_are_judged(table: dict[tuple[str, str], Labelled]) -> bool:
 
 def _read_table(file: InputFile, header: Header, source: Source) -> dict[tuple[str, str], Labelled]:
     """By subset and image. An image of which nothing is said is left out."""
-    records = list(records_of(file, header))
+    records = [record for record in records_of(file, header) if _text(record["image"]).lower() not in ("total", "sum")]
     flags = _flag_columns(header, records)
     columns = _label_columns(header, records, flags, file)
     read_as = columns or flags
@@ -131,10 +133,22 @@ def _distinct(column: str, records: Sequence[Record]) -> set[str]:
 
 
 def _flag_columns(header: Header, records: Sequence[Record]) -> list[str]:
-    """The columns that hold only yes, no and blanks. One of blanks alone says nothing."""
-    candidates = (column for column in header.columns if column not in NO_CLASSES)
-    found = {column: set(map(str.casefold, _distinct(column, records))) for column in candidates}
-    return [column for column, cells in found.items() if cells <= FLAGS and cells - BLANK]
+    """The columns of yes, no and blanks. A few other cells are slips, and a column of blanks alone says nothing."""
+
+    def holds_flags(column: str) -> bool:
+        cells = Counter(_flag(_text(record[column])) for record in records)
+        odd = sum(count for cell, count in cells.items() if cell not in FLAGS)
+        flags = sum(cells[cell] for cell in FLAGS - BLANK)
+        return flags > odd and odd <= max(1, MOST_SLIPS * flags)
+
+    return [column for column in header.columns if column not in NO_CLASSES and holds_flags(column)]
+
+
+@lru_cache(maxsize=1024)
+def _flag(cell: str) -> str:
+    with suppress(ValueError):
+        return f"{float(cell):g}"
+    return cell.casefold()
 
 
 def _label_columns(header: Header, records: Sequence[Record], flags: list[str], file: InputFile) -> list[str]:
@@ -165,8 +179,12 @@ Said = tuple[Sequence[str], frozenset[str]] | None  # by a cell: its labels, and
 
 
 def _flags_in(column: str, header: Header, records: Sequence[Record]) -> list[Said]:
-    name = header.headings[column].strip()
-    cells = [_text(record[column]).casefold() for record in records]
+    name = class_name(header.headings[column])
+    cells = [_flag(_text(record[column])) for record in records]
+    if odd := next((record for record, cell in zip(records, cells, strict=True) if cell not in FLAGS), None):
+        raise odd.error(
+            f'"{_text(odd[column])[:40]}" under "{name}" is no 1, 0, yes or no. Correct it, or drop the column.'
+        )
     # Beside 0, a -1 means that the labeller was unsure.
     noes = NO if NO.intersection(cells) else {"-1"}
     judged = frozenset([name])
@@ -200,7 +218,7 @@ def _pieces(record: Record, column: str, separator: str) -> list[str] | None:
         return None
     else:
         pieces = re.split(rf"[{re.escape(separator)}\n]" if separator else "\n", text)
-    return [piece.strip() for piece in pieces if piece.strip()]
+    return list(filter(None, map(class_name, pieces)))
 
 
 def _separator(cells: set[str], holds_several: bool) -> str:
