@@ -22,10 +22,11 @@ from sceneprobe.exams.exam import write_exam
 from sceneprobe.exams.statement import to_table
 from sceneprobe.generators.building.rows import rows_of
 from sceneprobe.generators.claims import KINDS
-from sceneprobe.generators.claims.claim import Tier
+from sceneprobe.generators.claims.chain import Chain
+from sceneprobe.generators.claims.relation import CONVERSES
 from sceneprobe.generators.composing.context import alone
 from sceneprobe.generators.pairing.quartet import quartet_of
-from sceneprobe.generators.pairing.sighting import VIEWS, Sighting
+from sceneprobe.generators.pairing.sighting import CROPS, Sighting
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.scene_graph import OF_BOXES
 from sceneprobe.generators.scene_reader import SceneReader
@@ -38,25 +39,31 @@ MOST_OF_A_PHOTO = 20  # in one category
 
 def sightings(scenes, what, seed):
     for scene in scenes:
-        for kind in (kind for kind in KINDS if kind.tier is Tier.FIRST):
-            for instance in (each for category in kind.categories for each in kind.instances(scene, category)):
+        for kind in (kind for kind in KINDS if kind.most_of_category is None and kind is not Chain):
+            for instance in (
+                each for category in kind.categories for each in kind.instances(SceneView(scene), category)
+            ):
                 of_contrast = getattr(instance.claim, "contrast", None) and instance.claim.contrast.category
                 if instance.phrase and (of_contrast if what == "contrasts" else instance.phrase.origin == what):
                     yield Sighting(instance, SceneView(scene), 0, seed, True, with_candidates=what == "contrasts")
 
 
 def alternatives(sighting, by_kind):
-    """Its frame's other claims; or where it is alone in its frame, its own with another's value or predicate."""
+    """The other answers to its question, and its own claim with another value or the converse predicate."""
     claim = sighting.claim
     if contrast := getattr(claim, "contrast", None):
         return [
             type(claim)(claim.category, claim.subject, side.said, claim.object, contrast) for side in contrast.sides
         ]
     others = by_kind[type(claim), claim.category]
-    found = [other for other in others if other.frame == claim.frame] + [claim.reflection(sighting.whole)]
+    found = [other for other in others if other.question == claim.question]
+    if converse := CONVERSES.get(getattr(claim, "predicate", "")):
+        found.append(replace(claim, predicate=converse))
     if hasattr(claim, "group"):
         found += [replace(claim, value=other.value) for other in others if other.group == claim.group]
-    return sorted(set(filter(None, found)), key=lambda other: hash((sighting.lot, *map(ord, str(other.triplet())))))
+    return sorted(
+        set(filter(None, found)), key=lambda other: hash((sighting.random_key, *map(ord, str(other.triplet()))))
+    )
 
 
 def side_of(sighting):
@@ -68,20 +75,20 @@ def side_of(sighting):
 
 def single_rows(scenes, what, count, seed):
     """The categories, or the sides of the contrasts, have equal shares as far as they can fill them."""
-    found = sorted(sightings(scenes, what, seed), key=lambda each: each.lot)
+    found = sorted(sightings(scenes, what, seed), key=lambda each: each.random_key)
     by_kind = defaultdict(set)
     for each in found:
         by_kind[type(each.claim), each.claim.category].add(each.claim)
     rows, taken, photos = [], Counter(), Counter()
     for each in found:
         stratum = side_of(each) if what == "contrasts" else each.claim.category
-        cuts = [cut for cut in VIEWS if taken[stratum] < count and each.view(cut)][:1]
+        cuts = [cut for cut in CROPS if taken[stratum] < count and each.view(cut)][:1]
         if not cuts or photos[stratum, each.whole.scene] >= MOST_OF_A_PHOTO:
             continue
         false = next((c for c in alternatives(each, by_kind) if each.verdict(cuts[0], c).holds is False), None)
         if false is None and each.instance.holds:
             continue  # it could decide no statement
-        claims = [false if each.lot // 3 % 2 and each.instance.holds else each.claim]
+        claims = [false if each.random_key // 3 % 2 and each.instance.holds else each.claim]
         quartet = quartet_of(claims, [(each.view(cuts[0]), [each.verdict(cuts[0], claims[0])])])
         rows.append((taken[stratum], rows_of(quartet, alone(quartet)[1])[0]._replace(proposer=str(stratum))))
         taken[stratum] += 1

@@ -68,7 +68,8 @@ class Picture:
             case "is":
                 return b in a.values
             case "count":
-                count = len(self.named[a])
+                noun, value = a
+                count = sum(value is None or value in thing.values for thing in self.named[noun])
                 return {"exactly": count == number, "at least": count >= number, "fewer than": count < number}[b]
             case "side":
                 others = [self._holds(b, a, other) for other in self.named[a.name] if other is not a]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 NOUN = "table|tent|chair|lamp|cup|bottle|car|ball|umbrella|kite|clock|sign|pillow|plate"
-VALUE = "red|orange|yellow|green|blue|purple|white|black|round|square|triangular|plain|striped|dotted"
+VALUE = "red|orange|yellow|green|blue|purple|pink|white|black|round|square|triangular|plain|striped|dotted"
 NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 PICTURE = "the (?:picture|image)"
 RELATIONS = {
@@ -20,7 +20,7 @@ RELATIONS = {
     "above|over": "above",
     "under|below|beneath": "under",
 }
-AMOUNT = f"(exactly|at least|fewer than) ({'|'.join(NUMBERS)}) ({NOUN})(s?)"
+AMOUNT = f"(exactly|at least|fewer than) ({'|'.join(NUMBERS)}) (?:({VALUE}) )?({NOUN})(s?)"
 
 
 class Unparsed(Exception):
@@ -89,9 +89,9 @@ class Reader:
     def amount(self) -> bool:
         if not (found := self.take(AMOUNT)):
             return False
-        if (found[2] == "one") == bool(found[4]):
+        if (found[2] == "one") == bool(found[5]):
             raise Unparsed(f"{self.text} (number and noun disagree)")
-        self.meaning.assertions.append(("count", found[3], found[1], NUMBERS.index(found[2])))
+        self.meaning.assertions.append(("count", (found[4], found[3]), found[1], NUMBERS.index(found[2])))
         return True
 
     def predicate(self, subject: Referent) -> None:
@@ -130,7 +130,7 @@ class Reader:
             f"(the|an(?= [aeiou])|a(?! [aeiou])) ((?:(?:{VALUE}) )*)({NOUN})(?: on the (left|right))?"
         ).groups()
         earlier = [each for each in self.meaning.referents if each.noun == noun and side in (None, each.side)]
-        if article == "the" and earlier:
+        if article == "the" and earlier and not values:
             referent = earlier[-1]
         else:
             referent = Referent(noun, article == "the", side)

@@ -9,10 +9,13 @@ from sceneprobe.exams.exam import Exam
 from sceneprobe.generators.reliability.scene_view import UNMARKED_RIVALS
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.edits import sync_decisions
+from sceneprobe.graphdb.segments import boxes_to_segment
 from sceneprobe.workspace import Workspace
 
 # People label their own images in these. The public crowd-sourced formats are never exhaustive.
 OWN_FORMATS = ("table", "coco")
+ENOUGH_COLOR = 300  # statements
+FEWEST_WORTH_SEGMENTING = 10  # boxes
 
 
 def steps_before_building(workspace: Workspace) -> Iterator[str]:
@@ -40,6 +43,22 @@ def steps_before_building(workspace: Workspace) -> Iterator[str]:
 
 
 def steps_after_building(exam: Exam) -> Iterator[str]:
+    yield from _masks_that_would_help(exam)
+    yield from _completeness_that_would_help(exam)
+
+
+def _masks_that_would_help(exam: Exam) -> Iterator[str]:
+    """Only where the graph, and not the exam's size, left `color` thin."""
+    options, counts = exam.manifest["options"], exam.manifest["categories"]
+    is_thin = counts.get("color", 0) < min(ENOUGH_COLOR, max(counts.values()) / 2)
+    if is_thin and options["edits"] and "color" in options["categories"]:
+        with open_graph(exam.workspace) as graph:
+            boxes = boxes_to_segment(graph)
+        if boxes >= FEWEST_WORTH_SEGMENTING:
+            yield f"With masks, about {boxes:,} boxed things could be repainted to test color. Run: sceneprobe segment"
+
+
+def _completeness_that_would_help(exam: Exam) -> Iterator[str]:
     is_short = "presence" in exam.manifest["options"]["categories"] and "presence" not in exam.manifest["categories"]
     if not (is_short or any(UNMARKED_RIVALS in rules for rules in exam.manifest["dropped"].values())):
         return

@@ -24,7 +24,7 @@ PAINTS: dict[Paint, tuple[int, int, int]] = {
 }
 # A pixel's shade is its brightness over that of the thing's median pixel. Both get this much added first, so that the
 # noise of a black coat does not become its shading.
-BLACK_LEVEL = 45
+BLACK_LEVEL = 30
 DARKEST_SHADE, LIGHTEST_SHADE = 0.4, 1.7
 WHITE_IN_HIGHLIGHTS = 0.4  # how much white is mixed in for each unit of shade above 1
 FEATHER = 1 / 700  # the blur of a mask's edge, as a share of the picture's longer side

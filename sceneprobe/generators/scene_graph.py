@@ -9,8 +9,8 @@ import msgspec
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.language.words import Noun
 from sceneprobe.scenes.geometry import Box, coincide
-from sceneprobe.scenes.photographs.identity import original_name
-from sceneprobe.scenes.tables import phrase_key
+from sceneprobe.scenes.photographs.copies import photo_name
+from sceneprobe.scenes.tables import mask_key, phrase_key
 
 # Two boxes whose overlap is this share of their union, under names that could mean one thing, mark one thing twice.
 SAME_THING = 0.6
@@ -21,6 +21,7 @@ SIDEWAYS, HEIGHTS, SIZES = (
     ("larger than", "smaller than"),
 )
 OF_BOXES = SIDEWAYS + HEIGHTS + SIZES
+REPAINTED = "repainted"  # the origin of a color that a view's own paint gives
 
 
 class ImageInfo(NamedTuple):
@@ -36,14 +37,8 @@ class ImageInfo(NamedTuple):
 
     @property
     def photo(self) -> str:
-        """What the copies of one photograph share."""
-        return original_name(self.name)
-
-    def is_copy_of(self, other: "ImageInfo") -> bool:
-        """Without both files to compare, only the name can tell."""
-        if self.digest and other.digest and (self.digest == other.digest or self.dataset != other.dataset):
-            return self.digest == other.digest
-        return self.photo == other.photo
+        """What its copies and the other frames of its video share."""
+        return photo_name(self.name)
 
 
 class Trust(NamedTuple):
@@ -56,6 +51,15 @@ class Trust(NamedTuple):
     confirmed: frozenset[str]  # the keys of phrases that a person has confirmed
 
 
+class Surface(msgspec.Struct, gc=False):
+    """A thing's mask, and what the pixels inside it show."""
+
+    mask: str
+    quality: float  # from 0 to 1: a segmenter's own estimate, or 1 for an annotated mask
+    skin: float  # the share of the pixels that look like skin
+    colors: dict[str, float]  # the share of the pixels that have each basic color
+
+
 class SceneEntity(msgspec.Struct, gc=False, eq=False):
     id: int
     key: str
@@ -66,6 +70,14 @@ class SceneEntity(msgspec.Struct, gc=False, eq=False):
     origin: str
     rejected: bool  # never spoken of, but it may still be what a noun means
     values: list["ScenePhrase"]
+    mask_area: int | None = None  # in pixels
+    surface: Surface | None = None  # only where the mask's colors were measured
+
+    @property
+    def mask_key(self) -> str:
+        """Names its mask in people's decisions. A better mask of the same thing has another key."""
+        assert self.surface
+        return mask_key(self.key, self.surface.mask)
 
 
 class ScenePhrase(msgspec.Struct, gc=False, eq=False):
@@ -113,9 +125,12 @@ class SceneGraph:
         self.entities: list[SceneEntity] = []
         self.relations: list[SceneRelation] = []
         self.globals: list[ScenePhrase] = []
+        self.colors: dict[str, float] = {}  # the share of the picture that might be called each color, if measured
+        self.unmarked: list[SceneEntity] = []  # what a detector saw and nobody boxed: never stated, but a rival
         self.box_predicates: set[str] = set()  # those of which the relations have been read
         self._meant: dict[str, list[SceneEntity]] = {}
         self._aliases: dict[SceneEntity, list[SceneEntity]] = {}
+        self._paints: dict[tuple[SceneEntity, str], ScenePhrase] = {}
 
     def add_relations(self, relations: list[SceneRelation]) -> None:
         self.relations += relations
@@ -124,9 +139,16 @@ class SceneGraph:
 
     def is_crowd_sourced(self, phrase: ScenePhrase) -> bool:
         """False once a person has given or confirmed it."""
-        if not self.trust.crowd or phrase.origin in ("answered", "proposed"):
+        if not self.trust.crowd or phrase.origin in ("answered", "proposed", REPAINTED):
             return False
         return not self.trust.confirmed or phrase.key not in self.trust.confirmed
+
+    def paint_phrase(self, entity: SceneEntity, color: str) -> ScenePhrase:
+        """The phrase that holds of the entity in every view that repaints it in this color."""
+        if (entity, color) not in self._paints:
+            phrase = ScenePhrase(-1, entity.key, "is repainted", color, "color", REPAINTED, None, "accepted", None)
+            self._paints[entity, color] = phrase
+        return self._paints[entity, color]
 
     @cached_property
     def named(self) -> dict[str, list[SceneEntity]]:
@@ -146,7 +168,7 @@ class SceneGraph:
             known, could_mean = self.lexicon.could_mean(name), self.lexicon.could_mean
             self._meant[name] = [
                 entity
-                for entity in self.entities
+                for entity in (*self.entities, *self.unmarked)
                 # No other noun's list can hold a noun that the lexicon lacks.
                 if entity.noun.name in known or (not entity.noun.known and name in could_mean(entity.noun.name))
                 if not self._are_told_apart(name, entity.noun.name)
@@ -164,6 +186,7 @@ class SceneGraph:
             self._aliases[entity] = [
                 other
                 for other in self.could_be_meant(entity.name)
+                if other not in self.unmarked
                 if other is entity or (other.box and not other.plural and coincide(entity.box, other.box, SAME_THING))
             ]
         return self._aliases[entity]
@@ -172,9 +195,6 @@ class SceneGraph:
         """The other things that its name could mean."""
         marks = self.marks_of(entity)
         return [other for other in self.could_be_meant(entity.name) if other not in marks]
-
-    def values_of(self, entity: SceneEntity) -> list[ScenePhrase]:
-        return [phrase for mark in self.marks_of(entity) for phrase in mark.values]
 
     def relations_of(self, entity: SceneEntity) -> list[SceneRelation]:
         """Those with the thing at either end."""

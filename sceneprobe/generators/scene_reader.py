@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from itertools import groupby
 
+import msgspec
 import polars as pl
 
 from sceneprobe.generators.reliability import crowd
 from sceneprobe.generators.reliability.contrasts import sides_of
+from sceneprobe.generators.reliability.detections import unmarked_things
 from sceneprobe.generators.scene_graph import (
     OF_BOXES,
     ImageInfo,
@@ -15,6 +17,7 @@ from sceneprobe.generators.scene_graph import (
     SceneGraph,
     ScenePhrase,
     SceneRelation,
+    Surface,
     Trust,
 )
 from sceneprobe.graphdb import Graph
@@ -73,6 +76,15 @@ class SceneReader:
         return [noun.name for noun in self.incomplete_nouns if noun.names_nothing_definite]
 
     @cached_property
+    def any_color_nouns(self) -> list[str]:
+        """Those that may be repainted."""
+        return [name for name in self.concepts if self.lexicon.noun(name).any_color]
+
+    @property
+    def sample_is_everything(self) -> bool:
+        return self._sample == (0, SALTS)
+
+    @cached_property
     def people(self) -> list[str]:
         return [name for name in self.concepts if self.lexicon.noun(name).kind == "person"]
 
@@ -125,12 +137,20 @@ class SceneReader:
 
     def _load(self, where: dict[str, object]) -> dict[int, SceneGraph]:
         rows = partial(self._rows, where=where)
-        images = map(ImageInfo._make, rows("images"))
-        scenes = {image.id: SceneGraph(image, self._trust[image.dataset], self.lexicon) for image in images}
+        scenes, detections = {}, {}
+        for *fields, colors, detected in rows("images"):
+            image = ImageInfo._make(fields)
+            scene = scenes[image.id] = SceneGraph(image, self._trust[image.dataset], self.lexicon)
+            scene.colors, detections[scene] = msgspec.json.decode(colors or "{}"), detected
         if "" in self.complete["dataset"]:
             for number, noun in rows("complete"):
                 scenes[number].complete |= {noun}
         entities = self._add_entities(scenes, rows("entities"))
+        for number, *fields, colors in rows("surfaces") if any(scene.colors for scene in scenes.values()) else ():
+            if entity := entities.get(number):
+                entity.surface = Surface(*fields, msgspec.json.decode(colors))  # type: ignore[call-arg]
+        for scene, detected in detections.items():
+            scene.unmarked = unmarked_things(scene, msgspec.json.decode(detected)) if detected else []
         for number, subject, *fields in rows("attributes"):
             if entity := entities.get(subject):
                 entity.values.append(ScenePhrase(number, entity.key, *fields))
@@ -158,11 +178,13 @@ class SceneReader:
 
     def _add_entities(self, scenes: dict[int, SceneGraph], rows: list[tuple]) -> dict[int, SceneEntity]:
         entities = {}
-        for number, key, name, plural, x, y, w, h, origin, status in rows:
+        for number, key, name, plural, x, y, w, h, origin, status, mask_area in rows:
             scene, noun = scenes[number - number % SLOTS], self.lexicon.noun(name)
             box = None if x is None else Box(x, y, w, h)
             spoken = crowd.spoken_name(noun) if scene.trust.crowd and box and name not in scene.complete else name
-            entities[number] = SceneEntity(number, key, noun, spoken, plural, box, origin, status != "accepted", [])
+            entities[number] = SceneEntity(
+                number, key, noun, spoken, plural, box, origin, status != "accepted", [], mask_area
+            )
             scene.entities.append(entities[number])
         return entities
 

@@ -14,6 +14,7 @@ import xxhash
 SLOTS = 1 << 16
 FIRST_ADDED_SLOT = SLOTS // 2  # the upper half is kept for what people and models add after the import
 SALTS = 1 << 31
+HAS_MASK = "has mask"  # the predicate in a mask's key
 
 # Of an imported phrase: see `imported_status`.
 IS_DENIED = pl.col("confidence").fill_null(1) < 0.5
@@ -104,6 +105,15 @@ def image_key(dataset: str, image_name: str) -> str:
 def image_keys_in(key: str) -> list[str]:
     """Every beginning of an entity's, a phrase's or a claim's key that may be its image's: names can hold "/" too."""
     return [key[: mark.start()] for mark in re.finditer(r"[/|]|$", key)][1:]
+
+
+def mask_key(entity_key: str, mask: str) -> str:
+    """Names one mask of an entity, so that a person can reject it."""
+    return phrase_key(entity_key, HAS_MASK, xxhash.xxh3_64_hexdigest(mask.encode()))
+
+
+def is_mask_key(key: str) -> bool:
+    return f"|{HAS_MASK}|" in key
 
 
 def phrase_key(subject_key: str, predicate: str, object_key: str) -> str:

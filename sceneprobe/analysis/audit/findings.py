@@ -27,13 +27,13 @@ RULES = {
     "nouns": "noun oracle",
     "shape": "text, view's shape",
     "color": "text, central color",
+    "histogram": "text, color histogram",
     "first_phrase": "first phrase only",
     "hop_ignored": "a hop ignored",
 }
-# The color in the middle of a close-up often is the answer, so that rule is reported and never called a leak.
-REPORTED = "color"
-# Where the first phrase is concerned, a leak is this much above what an even spread of the focus would give.
-FIRST_PHRASE_SLACK = 0.1
+# Some rules can't be expected to score exactly 50%. They leak only if they score this much above what is fair.
+SLACK = 0.1
+SWAPS = "swapped colors"
 STATED = ("annotated", "parsed", "answered", "proposed")
 
 
@@ -92,7 +92,7 @@ def _sample(exam: Exam, rows: pl.DataFrame, seed: int) -> pl.DataFrame:
     group = pl.coalesce("group", "id")
     columns = standing_rows(exam).select(
         *("row", "text", "label", "category", "hops", "pair", "nouns_present", group.alias("group")),
-        *("image", "view", "width", "height", "phrases", "focus_at", "chain"),
+        *("image", "view", "width", "height", "phrases", "focus_at", "chain", "edit"),
         photo=pl.coalesce("photo", "image"),
         mirror=pl.col("view").struct.field("mirror").fill_null(False),
         fallback=pl.col("fallback").fill_null(False),
@@ -125,18 +125,23 @@ def _blind_figures(rows: pl.DataFrame, exam: Exam, thorough: bool) -> pl.DataFra
     ]
     if thorough:
         few = rows.filter(pl.col("lot") <= pl.col("lot").sort().head(MOST_PICTURES).max())
-        colors = views.central_colors(rows_at(exam, few["row"].to_numpy()))
-        right = blind.right_by_sign(blind.crossed_margins(few, colors), few["label"].to_numpy())
+        marks, labels = views.color_marks(rows_at(exam, few["row"].to_numpy())), few["label"].to_numpy()
+        by_middle = blind.right_by_sign(blind.crossed_margins(few, marks["middle"]), labels)
+        # Swaps are learnt from swaps alone. What works on other rows, "the named color is there", fails on them.
+        by_histogram, is_swap = np.empty(len(few)), (few["edit"] == "swap").fill_null(False).to_numpy()
+        for part in (is_swap, ~is_swap):
+            by_histogram[part] = blind.crossed_margins(few.filter(part), marks["histogram"].filter(part))
+        swaps = pl.when(pl.col("edit") == "swap").then(pl.lit(SWAPS))
         found += [
-            _figures(few, "color", right, mirrors),
+            _figures(few, "color", by_middle, mirrors),
+            _figures(few, "histogram", blind.right_by_sign(by_histogram, labels), swaps, np.full(len(few), 0.5)),
             _figures(rows, "hop_ignored", hops.without_a_hop(rows, exam), none_apart),
         ]
     figures = pl.concat(frame for frames in found for frame in frames)
-    is_judged = (
-        figures.select((pl.col("rule") != REPORTED) & ~((pl.col("rule") == "nouns") & (pl.col("by") == APART)))
-        .to_series()
-        .to_numpy()
-    )
+    rule, is_apart = pl.col("rule"), pl.col("by") == APART
+    # A view's colors often are the answer. Only on swaps, which hold both colors in both views, is that a leak.
+    is_expected = (rule == "color") | ((rule == "histogram") & ~is_apart) | ((rule == "nouns") & is_apart)
+    is_judged = figures.select(~is_expected).to_series().to_numpy()
     leak = np.zeros(len(figures), bool)
     leak[is_judged] = holm(figures["p_value"].to_numpy()[is_judged]) < 1 - CONFIDENCE
     return figures.drop("p_value").with_columns(leak=leak)
@@ -170,7 +175,7 @@ def _figures(
         if fair is None:
             p_value = 2 * gain._replace(value=-np.abs(gain.value)).as_difference(rows_a_draw).p_below()
         else:
-            shortfall = slicing.estimate((part["fair"] + FIRST_PHRASE_SLACK - part["right"]).to_numpy())
+            shortfall = slicing.estimate((part["fair"] + SLACK - part["right"]).to_numpy())
             p_value = shortfall.as_difference(rows_a_draw).p_below()
         figures = {"accuracy": gain.value + 0.5, "low": np.where(exact, 0.5, low), "high": np.where(exact, 0.5, high)}
         frame = pl.DataFrame(

@@ -8,7 +8,11 @@ import polars as pl
 from sceneprobe.analysis.audit import blind
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.statement import View
+from sceneprobe.exams.views import view_of
 from sceneprobe.generators.claims.chain import shares_without_a_hop
+from sceneprobe.generators.reliability.scene_view import SceneView
+from sceneprobe.generators.scene_graph import SceneGraph
 from sceneprobe.generators.scene_reader import SceneReader
 from sceneprobe.graphdb import open_graph
 from sceneprobe.language.lexicon import Lexicon
@@ -50,11 +54,20 @@ def without_a_hop(rows: pl.DataFrame, exam: Exam) -> np.ndarray:
     except SceneprobeError:
         return right
     for (_,), part in chains.filter(pl.col("image").is_in(list(scenes))).group_by("chain"):
-        found = part.select("image", "phrases", pl.col("view").struct.field("mirror").fill_null(False)).iter_rows()
-        shares = np.array([shares_without_a_hop(scenes[image], phrases, mirror) for image, phrases, mirror in found])
+        found = part.select("image", "phrases", "view").iter_rows()
+        shares = np.array(
+            [shares_without_a_hop(_as_shown(scenes[image], view), phrases) for image, phrases, view in found]
+        )
         ways = np.where(part["label"].to_numpy()[:, None], shares, 1 - shares)
         right[part["place"].to_numpy()] = ways[:, ways.mean(0).argmax()]
     return right
+
+
+def _as_shown(scene: SceneGraph, stored: dict | None) -> SceneView:
+    view = view_of(stored) or View()
+    colors = {edit.mask: edit.color for edit in view.edits}
+    paint = {each: colors[each.surface.mask] for each in scene.entities if each.surface and each.surface.mask in colors}
+    return SceneView(scene, mirror=view.mirror, paint=paint)
 
 
 def guess_of_focus(rows: pl.DataFrame, exam: Exam) -> Guess | None:

@@ -103,7 +103,8 @@ def _sheet(rows: list[Row], boxes: bool, hide_labels: bool) -> Image.Image:
 def _facts(row: Row) -> str:
     view = row["view"] or {}
     hops = f"{row['hops']} hop{'s' * (row['hops'] != 1)}"
-    facts = (row["category"], hops, row["witness"], view.get("crop") and "cropped", view.get("mirror") and "mirrored")
+    steps = {"edits": "repainted", "crop": "cropped", "mirror": "mirrored"}
+    facts = (row["category"], hops, row["witness"], *(word for step, word in steps.items() if view.get(step)))
     return ", ".join(fact for fact in facts if fact)
 
 

@@ -10,6 +10,7 @@ from sceneprobe.analysis.figures.results import APART, OVERALL
 MOST_NAMED = 4
 RULE_NOTES = {
     "color": "The color in the middle of a view is often the subject's own, so that rule is no leak.",
+    "histogram": "A histogram can pass single colors. On swapped colors it leaks if it is clearly above 60.",
     "first_phrase": "Knowing only the first of n phrases should score 50 + 50/n.",
 }
 

@@ -1,14 +1,22 @@
-"""What a view gives away without showing its subject: its shape and size, and the color in its middle."""
+"""What a view gives away without showing its subject: its shape and size, and its colors."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache
+from math import log2
 
 import numpy as np
 import polars as pl
+from PIL import Image
 
-from sceneprobe.exams.views import UnreadableImage, apply_view, load_image, view_of
+from sceneprobe.exams.edits import PAINTS
+from sceneprobe.exams.statement import View
+from sceneprobe.exams.views import apply_view, view_of
+from sceneprobe.scenes.colors import color_shares
+from sceneprobe.scenes.photographs.pixels import UnreadableImage, load_image
 
 HUES = 8
+HISTOGRAM_SIZE = (128, 128)  # the pixels that are counted
 
 
 def shapes(rows: pl.DataFrame) -> pl.Series:
@@ -23,23 +31,47 @@ def shapes(rows: pl.DataFrame) -> pl.Series:
     return rows.select(pl.concat_list(steps).list.drop_nulls()).to_series()
 
 
-def central_colors(rows: pl.DataFrame) -> pl.Series:
-    """For each row, words for the mean color of the middle third of its view. None where the image won't open."""
+def color_marks(rows: pl.DataFrame) -> pl.DataFrame:
+    """For each row, words for the color in the `middle` of its view and for its `histogram`. None without an image."""
     by_image = rows.with_row_index("number").drop_nulls("image_path").partition_by("image_path")
-    colors: list[list[str] | None] = [None] * len(rows)
+    marks: list[tuple[list[str] | None, list[str] | None]] = [(None, None)] * len(rows)
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(partial(_fill, colors), by_image))
-    return pl.Series(colors, dtype=pl.List(pl.String))
+        for found in pool.map(_marks_of_image, by_image):
+            for place, middle, histogram in found:
+                marks[place] = middle, histogram
+    return pl.DataFrame(marks, dict.fromkeys(("middle", "histogram"), pl.List(pl.String)), orient="row")
 
 
-def _fill(colors: list[list[str] | None], rows: pl.DataFrame) -> None:
+def _marks_of_image(rows: pl.DataFrame) -> list[tuple[int, list[str], list[str]]]:
     try:
         image = load_image(rows["image_path"][0])
-        for place, view, width, height in rows.select("number", "view", "width", "height").iter_rows():
-            shown = apply_view(image, view_of(view), (width, height) if width and height else None)
-            middle = tuple(side * third / 3 for third in (1, 2) for side in shown.size)
-            hue, saturation, value = np.asarray(shown.resize((1, 1), box=middle).convert("HSV")).ravel().tolist()  # type: ignore[arg-type]
-            tint = f"hue:{round(hue * HUES / 256) % HUES}" if saturation > 50 and value > 50 else "no hue"
-            colors[place] = [tint, f"light:{value // 64}"]
+
+        @cache
+        def measured(view: View | None, size: tuple[int, int] | None) -> tuple[list[str], dict[str, float]]:
+            shown = apply_view(image, view, size)
+            return _middle(shown), color_shares(np.asarray(shown.resize(HISTOGRAM_SIZE, Image.Resampling.NEAREST)))
+
+        found = []
+        for place, view, width, height, text in rows.select("number", "view", "width", "height", "text").iter_rows():
+            middle, shares = measured(view_of(view), (width, height) if width and height else None)
+            found.append((place, middle, _named_shares(text, shares)))
     except UnreadableImage:
-        return
+        return []
+    return found
+
+
+def _middle(shown: Image.Image) -> list[str]:
+    """The hue and the lightness of the mean color of the view's middle third."""
+    middle = tuple(side * third / 3 for third in (1, 2) for side in shown.size)
+    hue, saturation, value = np.asarray(shown.resize((1, 1), box=middle).convert("HSV")).ravel().tolist()  # type: ignore[arg-type]
+    tint = f"hue:{round(hue * HUES / 256) % HUES}" if saturation > 50 and value > 50 else "no hue"
+    return [tint, f"light:{value // 64}"]
+
+
+def _named_shares(text: str, shares: dict[str, float]) -> list[str]:
+    """How much of the view has the first color that the text names, and how many colors of paint it has more of."""
+    named = next((word for word in re.findall(r"[a-z]+", text.lower()) if word in shares), None)
+    if named is None:
+        return []
+    share = shares[named]
+    return [f"share:{round(log2(share + 1e-4))}", f"place:{sum(shares[other] > share for other in PAINTS)}"]

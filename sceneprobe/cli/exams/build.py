@@ -37,9 +37,10 @@ def _choice(*names: str) -> click.Choice[str]:
 )
 @click.option("--slice", metavar="CYPHER|FILE", help="A query that returns the images, entities or phrases to use.")
 @click.option("--split", type=_choice("train", "test"), help="Four fifths of the images, or the other fifth.")
-@click.option("--exclude-images", metavar="FILE|EXAM", help="Leave out a list of images, one a line, or an exam's.")
+@click.option("--exclude-images", metavar="FILE|EXAMS", help="Leave out a list of images, or those of the exams A,B.")
 @click.option("--categories", metavar="A,B", default=",".join(CATEGORIES), help="[default: all 16]")
 @click.option("--min-share", type=float, metavar="X", help="The least share of a view that a subject takes up.")
+@click.option("--no-edits", is_flag=True, help="Repaint nothing: show photographs only cropped and mirrored.")
 @click.option("--from", "file", metavar="FILE.jsonl", type=Path, help="Take these statements, and use no graph.")
 @click.option("--images", metavar="DIR", help="With --from: where the images are. [default: beside the file]")
 @click.option("--replace", is_flag=True, help="Replace the exam even if its runs would no longer fit it.")
@@ -59,7 +60,7 @@ def command(
         return
     if images:
         raise SceneprobeError("--images goes with --from. The graph's images are set by import, or by graph relink.")
-    options["replace"] = replace
+    options["replace"], options["edits"] = replace, not options.pop("no_edits")
     options["categories"] = options["categories"].lower().replace(",", " ").split()
     _build_with_advice(exam, workspace, {name: value for name, value in options.items() if value is not None})
 

@@ -16,6 +16,7 @@ from sceneprobe.exams.decisions import Decision, rejected_keys
 from sceneprobe.exams.exam import Exam
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.image_graph import ImageGraph, Stored, StoredPhrase, read_images
+from sceneprobe.scenes.tables import is_mask_key
 from sceneprobe.workspace import Workspace
 
 
@@ -35,7 +36,8 @@ def trace(exam: str, row_id: str, *, workspace: Workspace | None = None) -> pd.D
 def reject_row(exam: str, row_ids: Names, *, workspace: Workspace | None = None) -> list[Decision]:
     """The labels are wrong. Reports leave their quartets out, and later exams neither state nor deny the claims.
 
-    Where a true row states an annotated phrase word for word, that phrase is rejected with it.
+    Where a true row states an annotated phrase word for word, that phrase is rejected with it. So are the masks
+    that a repainted row was painted through.
     """
     workspace = workspace or Workspace()
     decisions = rejections_of_rows(exam, listed(row_ids), workspace)
@@ -45,7 +47,7 @@ def reject_row(exam: str, row_ids: Names, *, workspace: Workspace | None = None)
 def rejections_of_rows(exam: str, row_ids: Sequence[str], workspace: Workspace) -> list[Decision]:
     """What `reject_row` would record."""
     rows = rows_by_id(exam, row_ids, workspace)
-    decisions = [rejection_of(row, exam) for row in rows]
+    decisions = [decision for row in rows for decision in rejections_of(row, exam)]
     if not _is_from_graph(exam, workspace):
         return decisions
     with open_graph(workspace) as graph:
@@ -54,8 +56,14 @@ def rejections_of_rows(exam: str, row_ids: Sequence[str], workspace: Workspace) 
     return decisions + [decision_on("reject", phrase) for phrase in stated if phrase]
 
 
-def rejection_of(row: dict[str, Any], exam: str | None) -> Decision:
-    return Decision("reject", row["claim"], {"exam": exam, "row": row["id"], "text": row["text"]})
+def rejections_of(row: dict[str, Any], exam: str | None) -> list[Decision]:
+    """Of the row's claim, and of the masks of its repainted things, since a bad mask is the likeliest cause."""
+    details = {"exam": exam, "row": row["id"], "text": row["text"]}
+    masks = [key for key in row["phrase_keys"] or () if is_mask_key(key)]
+    return [
+        Decision("reject", row["claim"], details),
+        *(Decision("reject", key, details | {"text": f"the mask of {key.partition('|')[0]}"}) for key in masks),
+    ]
 
 
 def _stated_phrase(row: dict[str, Any], image: ImageGraph) -> StoredPhrase | None:
@@ -90,6 +98,8 @@ def _grounds(row: dict[str, Any], workspace: Workspace) -> list[tuple[str, str, 
         for key in dict.fromkeys(keys):
             if image and (stored := image.contents.get(key)):
                 lines.append((what, key, f"{described(stored, image, lexicon)}: {_provenance(stored, image)}"))
+            elif is_mask_key(key):
+                lines.append(("mask", key, "the view repaints the pixels of this mask"))
             else:
                 lines.append((what, key, "no longer in the graph"))
     return lines

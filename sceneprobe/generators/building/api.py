@@ -19,10 +19,12 @@ from sceneprobe.exams.exam import Exam, located, write_exam
 from sceneprobe.exams.statement import Statement, to_table
 from sceneprobe.garbage import without_collection
 from sceneprobe.generators.building.options import DEFAULT_HOPS, DEFAULT_SIZE, BuildOptions, parse_hops
+from sceneprobe.generators.building.rows import NO_CROP, groups_of
+from sceneprobe.generators.building.schedule import scheduled
 from sceneprobe.generators.building.selection import allowed_images
-from sceneprobe.generators.building.source import NO_CROP, NO_TWIN, Task
-from sceneprobe.generators.building.turns import quartets
-from sceneprobe.generators.pairing.leads import RARE, Scope
+from sceneprobe.generators.building.streams import NO_TWIN
+from sceneprobe.generators.building.task import Task
+from sceneprobe.generators.pairing.candidates import SMALL_SHARE, Scope
 from sceneprobe.generators.pairing.sighting import LITTLE_CONTEXT
 from sceneprobe.generators.scene_reader import SceneReader
 from sceneprobe.graphdb import Graph, open_graph
@@ -36,7 +38,7 @@ from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
 
 # Raise it with every change that makes the same graph, options and seed give another exam.
-RULES = 3
+RULES = 4
 ROWS_AT_A_TIME = 20_000
 
 
@@ -54,6 +56,7 @@ def build(
     exclude_images: str | Path | None = None,
     categories: Names = CATEGORIES,
     min_share: float = VISIBLE_SHARE,
+    edits: bool = True,
     replace: bool = False,
     progress: Callable[[int], None] | None = None,
     workspace: Workspace | None = None,
@@ -61,7 +64,8 @@ def build(
     """Build the exam `name`. `progress` is told of each further number of statements.
 
     `kind` is "capabilities", unless `hops` asks for more than one. By default a complexity exam has 1 to 5 hops, and
-    chains have 1 to 3. An exam whose runs would no longer fit is kept, unless `replace`.
+    chains have 1 to 3. Without `edits`, nothing is repainted. An exam whose runs would no longer fit is kept, unless
+    `replace`.
     """
     workspace = workspace or Workspace()
     checked_name(name, "an exam")
@@ -69,7 +73,7 @@ def build(
     kind = kind or ("capabilities" if counts == (1,) else "complexity")
     size = DEFAULT_SIZE if size is None else size
     wanted = tuple(dict.fromkeys(listed(categories)))
-    options = BuildOptions(kind, size, seed, counts, context, negatives, split, wanted, min_share)
+    options = BuildOptions(kind, size, seed, counts, context, negatives, split, wanted, min_share, edits)
     with _opened(workspace) as graph:
         chosen = None if slice is None else select(graph, slice)
         task = _task(graph, workspace, options, chosen, exclude_images)
@@ -136,7 +140,7 @@ def _task(
     else:
         images, starting = allowed_images(graph, options.split, chosen, exclude_images)
         starts = pl.Series(sorted(starting), dtype=pl.Int64) if len(starting) < len(images) else None
-        few = images.select(image="id", salt="salt") if len(images) < RARE * total else None
+        few = images.select(image="id", salt="salt") if len(images) < SMALL_SHARE * total else None
         scope = Scope(len(starting), options.seed, images["id"], starts, few)
     confirmed = (decision.key for decision in standing(workspace) if decision.kind in ("confirm", "answer"))
     reader = SceneReader(graph, scope.ranges()[0], confirmed, candidates)
@@ -153,8 +157,8 @@ def _with_nouns(keys: set[str], class_nouns: dict[str, str]) -> set[str]:
 def _rows(task: Task) -> Iterator[Statement]:
     room = task.options.size
     said: set[int] = set()
-    for groups in quartets(task):
-        for rows in groups:
+    for quartet in scheduled(task):
+        for rows in groups_of(quartet, task):
             if len(rows) > room:
                 return
             # Two foci in one view can make the same true sentence.

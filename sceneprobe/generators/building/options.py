@@ -29,6 +29,7 @@ class BuildOptions:
     split: str | None = None
     categories: tuple[str, ...] = CATEGORIES
     min_share: float = VISIBLE_SHARE
+    edits: bool = True  # whether things may be repainted
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():

@@ -1,9 +1,69 @@
-"""A quartet at one hop count, as the rows of an exam."""
+"""Turns a quartet into the rows of an exam."""
 
+from sceneprobe.exams.edits import Repaint
 from sceneprobe.exams.statement import Statement, View, statement_id
-from sceneprobe.generators.claims.claim import Tier
-from sceneprobe.generators.composing.context import Composed
+from sceneprobe.generators.building.task import Task
+from sceneprobe.generators.claims.partner import Partner
+from sceneprobe.generators.composing.context import Composed, alone
 from sceneprobe.generators.pairing.quartet import Quartet, QuartetSide
+from sceneprobe.generators.pairing.sighting import LITTLE_CONTEXT
+from sceneprobe.generators.reliability.scene_view import SceneView
+from sceneprobe.generators.reliability.windows import SHAPES
+from sceneprobe.generators.scene_graph import REPAINTED
+
+# A crop is another view only if it has at most this share of the widest one's area.
+TIGHTER = 0.7
+
+REJECTED = "a person rejected its label"
+NO_CROP = "it has no tighter view"
+
+
+def groups_of(quartet: Quartet, task: Task) -> list[list[Statement]]:
+    """The quartet's rows at each of its hop counts. There are none if it is set aside, and the task notes why.
+
+    People's rejections apply only here, after all twins are chosen, so that rejecting one quartet changes no other.
+    """
+    found = _groups_or_reason(quartet, task)
+    if isinstance(found, str):
+        task.dropped[quartet.claims[0].category, found] += len(quartet.sides)
+        return []
+    return found
+
+
+def _groups_or_reason(quartet: Quartet, task: Task) -> list[list[Statement]] | str:
+    options = task.options
+    if any(each.status == "rejected" for side in quartet.sides for v in side.verdicts for each in v.phrases):
+        return REJECTED
+    if (shown := _tightest(quartet) if options.kind == "clean" else quartet) is None:
+        return NO_CROP
+    worded = task.contexts.worded(shown) if options.kind == "complexity" else alone(shown)
+    if max(worded, default=0) < 1 + options.is_connected:
+        return LITTLE_CONTEXT
+    groups = [rows_of(shown, sides) for sides in worded.values()]
+    if task.rejected:
+        keys = [{key for row in rows for key in (row.claim, *row.phrase_keys, *row.entity_keys)} for rows in groups]
+        groups = [rows for rows, own in zip(groups, keys, strict=True) if task.rejected.isdisjoint(own)]
+    return groups or REJECTED
+
+
+def _tightest(quartet: Quartet) -> Quartet | None:
+    """The quartet in its smallest views of one shape, if each is clearly tighter than its widest."""
+
+    def areas(each: Quartet) -> list[int]:
+        return [side.picture.area for side in each.sides]
+
+    found = filter(None, map(quartet.tightest, SHAPES))
+    tight = min(found, key=lambda each: sum(areas(each)), default=None)
+    if tight and all(new <= TIGHTER * old for new, old in zip(areas(tight), areas(quartet), strict=True)):
+        return tight
+    return None
+
+
+def _stored_view(picture: SceneView) -> View | None:
+    paint = sorted(picture.visible_paint.items(), key=lambda each: each[0].key)
+    edits = tuple(Repaint(color, entity.surface.mask) for entity, color in paint if entity.surface)  # type: ignore[arg-type]
+    view = View(picture.window and tuple(picture.window), picture.mirror, edits)
+    return None if view == View() else view
 
 
 def rows_of(quartet: Quartet, sides: list[Composed]) -> list[Statement]:
@@ -18,13 +78,15 @@ def rows_of(quartet: Quartet, sides: list[Composed]) -> list[Statement]:
 def _of_side(quartet: Quartet, side: QuartetSide, composed: Composed, group: str, pair: str) -> list[Statement]:
     picture, claims, context = side.picture, quartet.claims, composed.context
     scene, image = picture.scene, picture.scene.image
-    view = View(picture.window and tuple(picture.window), picture.mirror) if picture.window or picture.mirror else None
+    view = _stored_view(picture)
     main, sentence = side.verdicts[side.main], composed.sentences[0]
     grounds = [phrase for verdict in (main, *side.verdicts) for phrase in verdict.phrases]
     around = [context[place - 1].claim for place in sentence.order if place]
     # With their nouns in the order that a focus has them, or "to the right of" would be said of foci alone.
     context_phrases = [each.triplet(each.names(())) for each in around]
     is_long = bool(context)
+    stored = [phrase for phrase in (*grounds, *(hop.phrase for hop in context)) if phrase.origin != REPAINTED]
+    masks = [entity.mask_key for entity in picture.visible_paint]
     shared = {
         "group": group,
         "pair": pair,
@@ -34,14 +96,15 @@ def _of_side(quartet: Quartet, side: QuartetSide, composed: Composed, group: str
         "digest": image.digest,
         "view": view,
         "category": claims[0].category,
-        "fallback": claims[0].tier is Tier.LAST_RESORT,
+        "fallback": isinstance(claims[0], Partner),
         "dataset": image.dataset,
         "photo": image.photo,
         "width": image.width,
         "height": image.height,
         "boxes": tuple([entity.box for entity in main.entities if entity.box]),
         "entity_keys": tuple([entity.key for entity in main.entities]),
-        "phrase_keys": tuple(dict.fromkeys([phrase.key for phrase in (*grounds, *(hop.phrase for hop in context))])),
+        "phrase_keys": tuple(dict.fromkeys([*(phrase.key for phrase in stored), *masks])),
+        "edit": quartet.edit,
         "origin": grounds[0].origin if grounds else None,
         "proposer": next((each.source for each in grounds if each.source and each.origin != "answered"), None),
         "source": grounds[0].source if grounds and grounds[0].origin == "answered" else None,

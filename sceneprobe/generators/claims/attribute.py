@@ -17,15 +17,19 @@ from sceneprobe.generators.claims.claim import (
 )
 from sceneprobe.generators.claims.wording import WORDINGS, subject_words, templates_of, value_words
 from sceneprobe.generators.reliability import crowd
+from sceneprobe.generators.reliability.repainting import GOOD_MASK, LEAST_PAINTED_AREA
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph, ScenePhrase
 from sceneprobe.generators.scene_reader import SceneReader
 from sceneprobe.language.labels import label_attribute
 from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.scenes.colors import COLOR_WORDS
 
 LOOKS = ("color", "shape", "material")
 OF_WHOLE_IMAGES = ("scene", "room", "season")
 NO_OWNER = "it is a part whose owner is not known"
+# Shares of a mask's pixels: the least for the color that a thing is said to have, and the most for one that it is not.
+MAIN_COLOR, MINOR_COLOR = 0.4, 0.2
 
 
 class Attribute(Claim, frozen=True):
@@ -42,9 +46,10 @@ class Attribute(Claim, frozen=True):
         return cls(phrase.category, subject, lexicon.value(value).group or value, value)
 
     @classmethod
-    def instances(cls, scene: SceneGraph, category: str) -> Iterator[Instance]:
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        scene = view.scene
         for entity in scene.entities:
-            for phrase in entity.values:
+            for phrase in view.own_values(entity):
                 if phrase.category == category:
                     claim = cls.of(Referent(entity.name, owner_of(scene, entity)), phrase, scene.lexicon)
                     yield Instance(claim, (entity,), phrase, not phrase.denied)
@@ -53,8 +58,12 @@ class Attribute(Claim, frozen=True):
     def twin_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
         return value_queries(reader, [category])
 
+    @classmethod
+    def edit_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
+        return paint_queries(reader.any_color_nouns) if category == "color" else []
+
     @property
-    def frame(self) -> Hashable:
+    def question(self) -> Hashable:
         return self.subject, self.group
 
     def distance(self, other: Self, lexicon: Lexicon) -> int | None:
@@ -72,7 +81,7 @@ class Attribute(Claim, frozen=True):
         return super().judge(picture)
 
     def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        return value_verdict(picture.scene, entities[0], self.value)
+        return value_verdict(picture, entities[0], self.value)
 
     def is_elsewhere(self, picture: SceneView, entities: Sequence[SceneEntity]) -> bool | None:
         return is_on_another(picture, entities[0], self.value)
@@ -100,14 +109,15 @@ def broadly(value: str, lexicon: Lexicon) -> str:
     return value
 
 
-def value_verdict(scene: SceneGraph, entity: SceneEntity, name: str) -> Verdict:
-    lexicon = scene.lexicon
+def value_verdict(picture: SceneView, entity: SceneEntity, name: str) -> Verdict:
+    """Whether the entity has the value `name`. It is false only by a denial, or by a value that excludes it."""
+    scene, lexicon = picture.scene, picture.scene.lexicon
     value = lexicon.value(name)
     if (value.subjective and (scene.trust.crowd or not value.declared)) or value.category in OF_WHOLE_IMAGES:
         return Verdict(None, "a matter of opinion")
     if value.category in LOOKS and entity.noun.kind == "person":
         return Verdict(None, "not said of people")
-    phrases = scene.values_of(entity)
+    phrases = picture.values_of(entity)
     if denial := next((each for each in phrases if each.denied and each.object == name), None):
         return Verdict(False, DENIAL, (), (denial,))
     of_group = [
@@ -125,10 +135,20 @@ def value_verdict(scene: SceneGraph, entity: SceneEntity, name: str) -> Verdict:
                 return Verdict(None, reason)
             if not same and not crowd.tells_apart(scene, entity, phrase.object, name):
                 return Verdict(None, UNSAID)
+            if value.category == "color" and not _shows_color(entity, broadly(phrase.object, lexicon), name):
+                return Verdict(None, "its mask does not clearly show that color")
     if same:
         return Verdict(None, "it has several values of one kind") if against else Verdict(True, "", (), (same[0],))
     # A black and white dog is neither "not black" nor "not gray".
     return Verdict(False, EXCLUSIVE, (), tuple(against)) if against and against == of_group else Verdict(None, UNSAID)
+
+
+def _shows_color(entity: SceneEntity, annotated: str, asked: str) -> bool:
+    """False if the pixels of its mask show too little of the annotated color, or too much of the one set against it."""
+    if not entity.surface or entity.surface.quality < GOOD_MASK or annotated not in COLOR_WORDS:
+        return True
+    shares = entity.surface.colors
+    return shares.get(annotated, 0) >= MAIN_COLOR and (asked == annotated or shares.get(asked, 0) < MINOR_COLOR)
 
 
 def is_on_another(picture: SceneView, entity: SceneEntity, value: str) -> bool:
@@ -138,7 +158,7 @@ def is_on_another(picture: SceneView, entity: SceneEntity, value: str) -> bool:
         not phrase.denied and broadly(phrase.object, scene.lexicon) == value and _is_noticed(picture, other)
         for other in scene.entities
         if other not in marks
-        for phrase in other.values
+        for phrase in picture.own_values(other)
     )
 
 
@@ -151,7 +171,7 @@ def value_queries(reader: SceneReader, categories: Sequence[str], nouns: Sequenc
     """For twins among the values of these categories. With no `nouns`, on any noun."""
     lexicon = reader.lexicon
     values = [
-        {"name": name, "frame": value.group or name, "option": broadly(name, lexicon)}
+        {"name": name, "question": value.group or name, "answer": broadly(name, lexicon)}
         for name in reader.concepts
         if (value := lexicon.value(name)).known and (value.declared or not value.subjective)
         if any(label_attribute(lexicon, noun, name).category in categories for noun in ("person", "object"))
@@ -159,6 +179,12 @@ def value_queries(reader: SceneReader, categories: Sequence[str], nouns: Sequenc
     names = [each["name"] for each in values]
     parameters = {"values": values, "names": names, "categories": list(categories), "people": reader.people}
     return [TwinQuery("attributes", parameters | {"nouns": list(nouns), "any_noun": int(not nouns)})] * bool(values)
+
+
+def paint_queries(nouns: Sequence[str], namesakes: int = 1) -> list[TwinQuery]:
+    """For the photographs with masks of this many things of one of the `nouns`."""
+    parameters = {"nouns": list(nouns), "namesakes": namesakes, "least_area": LEAST_PAINTED_AREA}
+    return [TwinQuery("paintable", parameters)] if nouns else []
 
 
 def _needs_owner(noun: str, lexicon: Lexicon) -> bool:

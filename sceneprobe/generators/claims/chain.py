@@ -7,8 +7,8 @@ other. That needs every rival marked, so chains are for completely marked nouns 
 from collections.abc import Iterator, Sequence
 from typing import Self
 
-from sceneprobe.generators.claims.attribute import Attribute, value_verdict
-from sceneprobe.generators.claims.claim import Instance, Referent, Tier, Triplet, TwinQuery, Verdict
+from sceneprobe.generators.claims.attribute import Attribute, paint_queries, value_verdict
+from sceneprobe.generators.claims.claim import Instance, Referent, Triplet, TwinQuery, Verdict
 from sceneprobe.generators.claims.position import Position
 from sceneprobe.generators.claims.relation import Between, Relation
 from sceneprobe.generators.reliability.scene_view import SceneView
@@ -20,21 +20,28 @@ MOST_NAMESAKES = 8  # beyond them, the search grows and a reader is lost
 
 
 class Chain(Attribute, frozen=True):
-    tier = Tier.CHAIN
     most_per_image = 4
 
     @classmethod
-    def instances(cls, scene: SceneGraph, category: str) -> Iterator[Instance]:
-        picture = SceneView(scene)
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        scene = view.scene
         for entity in scene.entities:
-            phrases = [phrase for phrase in entity.values if phrase.category == category and not phrase.denied]
+            phrases = [
+                phrase for phrase in view.own_values(entity) if phrase.category == category and not phrase.denied
+            ]
             if phrases and len(scene.named[entity.name]) > 1:
-                for referent in _referents(picture, entity, LONGEST, frozenset()):
+                for referent in _referents(view, entity, LONGEST, frozenset()):
                     yield from (Instance(cls.of(referent, each, scene.lexicon), (entity,), each) for each in phrases)
 
     @classmethod
     def twin_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
         return super().twin_queries(reader, category) if len(reader.complete) else []
+
+    @classmethod
+    def edit_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
+        """A mirror can lead the chain to a rival with another value, and paint can give the rival one."""
+        repainted = [name for name in reader.any_color_nouns if name in reader.complete_nouns and category == "color"]
+        return cls.twin_queries(reader, category) + paint_queries(repainted, namesakes=2)
 
     @property
     def hops(self) -> list[Triplet]:
@@ -45,26 +52,18 @@ class Chain(Attribute, frozen=True):
             referent = referent.landmark
         return hops
 
-    def reflection(self, picture: SceneView) -> Self | None:
-        """In a mirror the chain may lead to a rival."""
-        found = self.subject.find(picture.mirrored(), 0)
-        phrases = found.entities[0].values if found.holds else []
-        claims = (self.of(self.subject, phrase, picture.scene.lexicon) for phrase in phrases)
-        return next((claim for claim in claims if claim.frame == self.frame and claim != self), None)
-
     def judge(self, picture: SceneView) -> Verdict:
         found = self.subject.find(picture, 0)
         if not found.holds:
             return found
-        verdict = value_verdict(picture.scene, found.entities[0], self.value)
+        verdict = value_verdict(picture, found.entities[0], self.value)
         return verdict._replace(entities=found.entities, phrases=verdict.phrases + found.phrases)
 
     def is_fair_against(self, other: Self, picture: SceneView) -> bool:
         for hops in (each for ignored in range(len(self.hops)) for each in without_hop(self.hops, ignored)):
             things = things_left(picture, hops, self.subject.noun)
             counts = [
-                sum(bool(value_verdict(picture.scene, each, claim.value).holds) for each in things)
-                for claim in (self, other)
+                sum(bool(value_verdict(picture, each, claim.value).holds) for each in things) for claim in (self, other)
             ]
             if counts[0] != counts[1]:
                 return False
@@ -86,12 +85,12 @@ def without_hop(hops: Sequence[Triplet], ignored: int) -> list[Sequence[Triplet]
     return [hops[:ignored], [*hops[:ignored], *hops[ignored + 1 :]]]
 
 
-def shares_without_a_hop(scene: SceneGraph, phrases: Sequence[Sequence[str]], mirror: bool) -> list[float]:
+def shares_without_a_hop(picture: SceneView, phrases: Sequence[Sequence[str]]) -> list[float]:
     """For each way to ignore a hop of a row's chain, the share of the things left that have its value."""
     (noun, _, value), *hops = ((a, b, c) for a, b, c in phrases)
-    picture, shares = SceneView(scene, mirror=mirror), []
+    shares = []
     for way in (each for ignored in range(len(hops)) for each in without_hop(hops, ignored)):
-        verdicts = [bool(value_verdict(scene, thing, value).holds) for thing in things_left(picture, way, noun)]
+        verdicts = [bool(value_verdict(picture, thing, value).holds) for thing in things_left(picture, way, noun)]
         shares.append(sum(verdicts) / len(verdicts) if verdicts else 0.5)
     return shares
 

@@ -1,13 +1,19 @@
 """What every kind of claim can do, and the one judge."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from enum import Enum
 from typing import Any, ClassVar, NamedTuple, Self
 
 import msgspec
 import polars as pl
 
-from sceneprobe.generators.reliability.scene_view import DOMINANT, DOMINANT_AMONG_OTHERS, SceneView, share_needed
+from sceneprobe.generators.reliability.repainting import wearer_of
+from sceneprobe.generators.reliability.scene_view import (
+    DOMINANT,
+    DOMINANT_AMONG_OTHERS,
+    DOMINANT_IN_PAINT,
+    SceneView,
+    share_needed,
+)
 from sceneprobe.generators.reliability.windows import Windows
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph, ScenePhrase
 from sceneprobe.generators.scene_reader import SceneReader
@@ -18,11 +24,14 @@ from sceneprobe.scenes.tables import phrase_key
 # The witnesses.
 EXCLUSIVE, GEOMETRY, COUNT, DENIAL, ABSENCE = "exclusive value", "geometry", "count", "denial", "absence"
 UNSAID = "nothing says whether it holds"
+COLOR_ELSEWHERE = "something else in the picture may have its new color"
 
 Triplet = tuple[str, str, str]
 
 
 class TwinQuery(NamedTuple):
+    """A Cypher query for the images that may give quartets of a kind of claim."""
+
     name: str  # of a file in cypher/exams/twins
     parameters: dict[str, Any]
     only: pl.Expr | None = None  # which of its rows count
@@ -55,31 +64,25 @@ class Edge(NamedTuple):
     object: str
 
 
-class Tier(Enum):
-    """When an exam takes a kind of claim."""
-
-    FIRST = "first"
-    FRAME = "frame"  # for at most a quarter of a category that has anything else
-    LAST_RESORT = "last resort"  # only in a category that would be empty
-    CHAIN = "chain"  # only in an exam of referring chains
-
-
 class Claim(msgspec.Struct, frozen=True, cache_hash=True):
-    """One phrase, said of nouns rather than entities, so that it can be put to any picture.
+    """One phrase, said of nouns rather than entities, so that it can be put to any view.
 
-    A kind defines `instances`, `twin_queries`, `frame`, `verdict`, `triplet` and `words`. The rest has defaults.
+    A kind of claim must define `categories`, `instances`, `question`, `verdict`, `triplet` and `words`, and one
+    or both of `twin_queries` and `edit_queries`. The rest has defaults.
     """
 
     categories: ClassVar[tuple[str, ...]] = ()
-    tier: ClassVar[Tier] = Tier.FIRST
-    most_per_image: ClassVar[int | None] = None  # in a category, where boxes give no end of them
-    takes_context: ClassVar[bool] = False  # it has an `edge`, from which a connected subgraph can grow
+    most_per_image: ClassVar[int | None] = None  # quartets in a category, where boxes give no end of them
+    # A weak kind fills at most this share of a category that has any other kind.
+    most_of_category: ClassVar[float | None] = None
+    takes_context: ClassVar[bool] = False  # it has an `edge`, from which a long statement can grow
     has_candidates: ClassVar[bool] = False  # some of its verdicts wait for a person
 
     category: str
 
     @classmethod
-    def instances(cls, scene: SceneGraph, category: str) -> Iterator[Instance]:
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        """The claims of this kind that a whole picture makes, as it is mirrored and repainted."""
         raise NotImplementedError
 
     @classmethod
@@ -89,25 +92,31 @@ class Claim(msgspec.Struct, frozen=True, cache_hash=True):
 
     @classmethod
     def twin_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
-        """Find the images in which a claim and an alternative trade places. By default every image is tried."""
-        return [TwinQuery("holding", {"nouns": reader.concepts})]
+        """Find the photographs that have a natural twin: another photograph of which an alternative claim is true."""
+        return []
+
+    @classmethod
+    def edit_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
+        """Find the photographs that may have a made twin: a mirrored or repainted copy that reverses a claim."""
+        return []
 
     @property
-    def frame(self) -> Hashable:
-        """What it shares with its alternatives: all but the one element that decides."""
+    def question(self) -> Hashable:
+        """What it shares with its alternatives: all but the one element that decides, as in "the couch's color"."""
         raise NotImplementedError
 
+    @property
+    def needs_natural_twin(self) -> bool:
+        """False if a mirror reverses it, so that no other photograph need be searched for."""
+        return True
+
     def distance(self, other: Self, lexicon: Lexicon) -> int | None:
-        """To another claim of its frame: the nearer, the harder the twin. None if it is no alternative."""
+        """To another claim with the same question: the nearer, the harder the twin. None if it is no alternative."""
         return 0
 
     def is_fair_against(self, other: Self, picture: SceneView) -> bool:
         """False where the picture would let a reader tell it from the false `other` by a shortcut."""
         return True
-
-    def reflection(self, picture: SceneView) -> Self | None:
-        """The alternative that a mirror makes true, if there is one."""
-        return None
 
     @property
     def referents(self) -> tuple["Referent", ...]:
@@ -150,8 +159,13 @@ class Claim(msgspec.Struct, frozen=True, cache_hash=True):
         held = self.close_up(scene, entities, tightest)
         if not self.referents:
             return Windows(whole, held, avoiding=self.rivals(scene, held) if held and not tightest else ())
-        shares = [min(self.dominant(entity.name, scene), whole.dominant) for entity in held]
-        return Windows(whole, held, shares, self.rivals(scene, entities))
+        by_paint = [entity for referent, entity in zip(self.referents, entities, strict=False) if referent.color]
+        shares = [
+            DOMINANT_IN_PAINT if entity in by_paint else whole.share_to_fill(entity, self.dominant(entity.name, scene))
+            for entity in held
+        ]
+        rivals = [(rival, entity) for rival, entity in self.rivals(scene, entities) if entity not in by_paint]
+        return Windows(whole, held, shares, rivals)
 
     def close_up(self, scene: SceneGraph, entities: Sequence[SceneEntity], tightest: bool) -> Sequence[SceneEntity]:
         """What a close-up must hold, or nothing if the claim needs the whole picture."""
@@ -201,6 +215,8 @@ class Referent(msgspec.Struct, frozen=True, cache_hash=True):
     noun: str
     owner: str = ""  # "the zebra's tail"
     side: str = ""  # "the dog on the left", of two
+    color: str = ""  # of its paint: "the purple chair", or by a repainted top, "the person in purple"
+    is_wearer: bool = False  # the `color` is that of a person's top
     hop: Claim | None = None  # a relation from this noun to another referent: "the pawn to the left of the king"
 
     @property
@@ -213,13 +229,11 @@ class Referent(msgspec.Struct, frozen=True, cache_hash=True):
 
     @property
     def label(self) -> str:
-        return (
-            f"{self.owner}'s {self.noun}"
-            if self.owner
-            else f"{self.noun} on the {self.side}"
-            if self.side
-            else self.noun
-        )
+        if self.color:
+            return f"{self.noun} in {self.color}" if self.is_wearer else f"{self.color} {self.noun}"
+        if self.owner:
+            return f"{self.owner}'s {self.noun}"
+        return f"{self.noun} on the {self.side}" if self.side else self.noun
 
     def find(self, picture: SceneView, dominant: float) -> Verdict:
         """True with the one entity that it means, or unknown."""
@@ -228,6 +242,8 @@ class Referent(msgspec.Struct, frozen=True, cache_hash=True):
             return Verdict(None, UNSAID)
         if self.hop:
             return self._by_hop(picture, named)
+        if self.color:
+            return self._by_paint(picture)
         entity, beside = max(named, key=lambda each: picture.size(each) or 0), None
         if self.side:
             if not (pair := side_by_side(picture, named)):
@@ -243,6 +259,19 @@ class Referent(msgspec.Struct, frozen=True, cache_hash=True):
                 reason = picture.why_unseen(owner) if owner.box else picture.why_not_the_one(owner, dominant)
                 return Verdict(None, reason) if reason else Verdict(True, "", (entity,), (relation.phrase,))
         return Verdict(None, UNSAID)
+
+    def _by_paint(self, picture: SceneView) -> Verdict:
+        """One thing in view must have the color, and the pixels must show that no other could be meant."""
+        scene = picture.scene
+        painted = [entity for entity, color in picture.visible_paint.items() if color == self.color]
+        if len(painted) != 1 or not picture.is_only_paint(self.color, "" if self.is_wearer else self.noun):
+            return Verdict(None, COLOR_ELSEWHERE)
+        entity = wearer_of(painted[0], scene) if self.is_wearer else painted[0]
+        if entity is None or entity.name != self.noun:
+            return Verdict(None, UNSAID)
+        if reason := picture.why_unseen(painted[0]) or picture.why_not_plain_to_see(entity):
+            return Verdict(None, reason)
+        return Verdict(True, "", (entity,), (scene.paint_phrase(painted[0], self.color),))
 
     def _by_hop(self, picture: SceneView, named: list[SceneEntity]) -> Verdict:
         """Every rival must be marked, and the hop must be false of each."""

@@ -27,7 +27,8 @@ class Count(Claim, frozen=True):
     number: int
 
     @classmethod
-    def instances(cls, scene: SceneGraph, category: str) -> Iterator[Instance]:
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        scene = view.scene
         nouns = (phrase.object for phrase in scene.globals if phrase.predicate != "is" and not phrase.denied)
         for noun in dict.fromkeys(nouns):
             # The graph stores counts from two up, unless all are marked.
@@ -51,7 +52,7 @@ class Count(Claim, frozen=True):
         return [TwinQuery("counts", {"nouns": sorted({*complete, *salient}), "complete": complete, "many": BOUNDS[0]})]
 
     @property
-    def frame(self) -> Hashable:
+    def question(self) -> Hashable:
         return self.noun, 0 if self.bound == "exactly" else self.number
 
     @property

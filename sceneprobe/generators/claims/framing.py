@@ -1,11 +1,8 @@
 """A thing against the picture's frame: "the dog is in the left half", "it spans more than half the width"."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Self
 
-import msgspec
-
-from sceneprobe.generators.claims.claim import GEOMETRY, Claim, Instance, Referent, Tier, Triplet, TwinQuery, Verdict
+from sceneprobe.generators.claims.claim import GEOMETRY, Claim, Instance, Referent, Triplet, TwinQuery, Verdict
 from sceneprobe.generators.claims.wording import subject_words, templates_of
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph
@@ -25,17 +22,18 @@ class Framing(Claim, frozen=True):
     """Only for completely marked nouns: elsewhere an unmarked one may be in the other half."""
 
     categories = ("spatial", "compare")
-    tier = Tier.FRAME
+    most_of_category = 0.25
     most_per_image = 2
 
     subject: Referent
     value: str
 
     @classmethod
-    def instances(cls, scene: SceneGraph, category: str) -> Iterator[Instance]:
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        scene = view.scene
         for name, entities in scene.named.items():
             if name in scene.complete and len(entities) == 1:
-                for value in _framings(SceneView(scene), entities[0]):
+                for value in _framings(view, entities[0]):
                     if (value in SIDES + LEVELS) == (category == "spatial"):
                         phrase = scene.global_phrase("contains", name)
                         yield Instance(cls(category, Referent(name), value), (entities[0],), phrase)
@@ -45,12 +43,17 @@ class Framing(Claim, frozen=True):
         nouns = reader.complete_nouns
         return [TwinQuery("holding", {"nouns": nouns})] if nouns else []
 
+    @classmethod
+    def edit_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
+        return cls.twin_queries(reader, category) if category == "spatial" else []
+
     @property
-    def frame(self) -> Hashable:
+    def question(self) -> Hashable:
         return self.subject, min(self.value, OPPOSITES[self.value])
 
-    def reflection(self, picture: SceneView) -> Self | None:
-        return msgspec.structs.replace(self, value=OPPOSITES[self.value]) if self.value in SIDES else None
+    @property
+    def needs_natural_twin(self) -> bool:
+        return self.value not in SIDES
 
     @property
     def referents(self) -> tuple[Referent, ...]:

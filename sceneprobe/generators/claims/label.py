@@ -6,7 +6,7 @@ from typing import Self
 from sceneprobe.generators.claims.claim import DENIAL, EXCLUSIVE, UNSAID, Claim, Instance, Triplet, TwinQuery, Verdict
 from sceneprobe.generators.claims.wording import templates_of
 from sceneprobe.generators.reliability.scene_view import SceneView
-from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph
+from sceneprobe.generators.scene_graph import SceneEntity
 from sceneprobe.generators.scene_reader import SceneReader
 from sceneprobe.language.inflection import indefinite
 from sceneprobe.language.lexicon import Lexicon
@@ -18,7 +18,8 @@ class Label(Claim, frozen=True):
     value: str
 
     @classmethod
-    def instances(cls, scene: SceneGraph, category: str) -> Iterator[Instance]:
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        scene = view.scene
         for phrase in scene.globals:
             if phrase.category == category:
                 yield Instance(cls(category, phrase.object), (), phrase, not phrase.denied)
@@ -29,7 +30,7 @@ class Label(Claim, frozen=True):
         return [TwinQuery("labels", {"labels": labels})] if labels else []
 
     @property
-    def frame(self) -> Hashable:
+    def question(self) -> Hashable:
         return ()
 
     @property

@@ -5,26 +5,33 @@ Spotting the nouns answers it, so it is a last resort, and reports keep its rows
 
 from collections.abc import Hashable, Iterator, Sequence
 
-from sceneprobe.generators.claims.claim import Instance, Referent, Tier, Verdict
+from sceneprobe.generators.claims.claim import Instance, Referent, TwinQuery, Verdict
 from sceneprobe.generators.claims.presence import Presence
 from sceneprobe.generators.claims.relation import Between, Relation
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph
+from sceneprobe.generators.scene_reader import SceneReader
 
 
 class Partner(Between, frozen=True):
     categories = ("possession", "activity", "movement")
-    tier = Tier.LAST_RESORT
+    most_of_category = 0
 
     @classmethod
-    def instances(cls, scene: SceneGraph, category: str) -> Iterator[Instance]:
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        scene = view.scene
         for relation in scene.relations:
             a, b, phrase = relation.subject, relation.object, relation.phrase
             if phrase.category == category and not phrase.denied:
                 yield Instance(cls(category, Referent(a.name), relation.predicate, Referent(b.name)), (a, b), phrase)
 
+    @classmethod
+    def twin_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
+        """Every image is tried, which is worth the time only in a small graph."""
+        return [TwinQuery("holding", {"nouns": reader.concepts})] if reader.sample_is_everything else []
+
     @property
-    def frame(self) -> Hashable:
+    def question(self) -> Hashable:
         return self.subject, self.predicate
 
     def judge(self, picture: SceneView) -> Verdict:

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Hashable, Iterator
 from typing import Self
 
-import msgspec
-
 from sceneprobe.generators.claims.claim import (
     DENIAL,
     EXCLUSIVE,
@@ -23,6 +21,8 @@ from sceneprobe.generators.reliability.scene_view import (
     DOMINANT_AMONG_OTHERS,
     LEGIBLE,
     SceneView,
+    is_cut_off,
+    is_scenery,
     share_needed,
 )
 from sceneprobe.generators.scene_graph import HEIGHTS, OF_BOXES, SIDEWAYS, SIZES, SceneEntity, SceneGraph, SceneRelation
@@ -52,17 +52,20 @@ class Position(Between, frozen=True):
         return SIZES if category == "compare" else SIDEWAYS + HEIGHTS
 
     @classmethod
-    def instances(cls, scene: SceneGraph, category: str) -> Iterator[Instance]:
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        scene = view.scene
         for relation in scene.relations:
             a, predicate, b, phrase = relation.subject, relation.predicate, relation.object, relation.phrase
             if predicate not in OF_BOXES or phrase.category != category or phrase.denied:
                 continue
-            if is_attached(a, scene) or is_attached(b, scene):
+            if not (can_be_placed(a, scene) and can_be_placed(b, scene)):
                 continue
+            if view.mirror and predicate in SIDEWAYS:
+                predicate = CONVERSES[predicate]
             if a.name != b.name:
                 sides, is_turned = ("", ""), a.name > b.name
             elif a.box and b.box and predicate not in SIDEWAYS and a.name in scene.complete:
-                sides, is_turned = ("left", "right"), a.box.x > b.box.x
+                sides, is_turned = ("left", "right"), (a.box.x > b.box.x) != view.mirror
             else:
                 continue
             # Twins must name their nouns in one order.
@@ -74,17 +77,27 @@ class Position(Between, frozen=True):
     @classmethod
     def twin_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
         pair = SIZES if category == "compare" else HEIGHTS
-        sides = [{"predicate": name, "frame": pair[0], "option": side, "turns": 1} for side, name in enumerate(pair)]
-        mirrored = [TwinQuery("related", {"predicates": list(SIDEWAYS)})] if category == "spatial" else []
+        sides = [{"predicate": name, "question": pair[0], "answer": side, "turns": 1} for side, name in enumerate(pair)]
         nouns = reader.incomplete_nouns
         by_crowd = nouns if reader.trusted is None else []
         unsaid = [noun.name for noun in nouns if noun.kind in ATTACHED]
+        unsaid += [noun.name for noun in by_crowd if noun.scenery]
         unsaid += [noun.name for noun in by_crowd if category == "compare" and crowd.is_mostly_gaps(noun)]
         common = [noun.name for noun in by_crowd if noun.scattered and noun.kind not in ("person", *ATTACHED)]
-        return [*relation_queries(reader, sides, DOMINANT_AMONG_OTHERS, unsaid, common), *mirrored]
+        return relation_queries(reader, sides, DOMINANT_AMONG_OTHERS, unsaid, common)
+
+    @classmethod
+    def edit_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
+        """A mirror reverses left and right. It also turns "the dog on the left" into the other dog."""
+        between_namesakes = {
+            "predicates": list(SIZES if category == "compare" else HEIGHTS),
+            "nouns": reader.complete_nouns,
+        }
+        queries = [TwinQuery("namesakes", between_namesakes)] if reader.complete_nouns else []
+        return queries + [TwinQuery("related", {"predicates": list(SIDEWAYS)})] * (category == "spatial")
 
     @property
-    def frame(self) -> Hashable:
+    def question(self) -> Hashable:
         return self.subject, self.object, min(self.predicate, CONVERSES[self.predicate])
 
     @property
@@ -97,10 +110,9 @@ class Position(Between, frozen=True):
         is_common = scene.trust.crowd and scene.lexicon.noun(noun).scattered
         return share_needed(noun, scene, DOMINANT if is_common else DOMINANT_AMONG_OTHERS, LEGIBLE)
 
-    def reflection(self, picture: SceneView) -> Self | None:
-        # In a mirror "the dog on the left" and "the dog on the right" change places.
-        is_reversed = self.predicate in SIDEWAYS or self.subject.side
-        return msgspec.structs.replace(self, predicate=CONVERSES[self.predicate]) if is_reversed else None
+    @property
+    def needs_natural_twin(self) -> bool:
+        return self.predicate not in SIDEWAYS and not self.subject.side
 
     def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
         scene, (a, b) = picture.scene, entities
@@ -131,6 +143,12 @@ class Position(Between, frozen=True):
             return Verdict(None, "it has no boxes to bear it out" if stored else UNSAID)
         holds = stored[0][1] != (picture.mirror and self.predicate in SIDEWAYS)
         return Verdict(holds, "" if holds else EXCLUSIVE, (), phrases)
+
+
+def can_be_placed(entity: SceneEntity, scene: SceneGraph) -> bool:
+    """Whether its noun alone may name it in a claim on positions. Another tree may well stand on the other side."""
+    is_partial = entity.box and is_cut_off(entity.box, scene.image)
+    return not (is_attached(entity, scene) or is_scenery(entity, scene) or is_partial)
 
 
 def is_attached(entity: SceneEntity, scene: SceneGraph) -> bool:

@@ -3,7 +3,14 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Self
 
-from sceneprobe.generators.claims.attribute import LOOKS, broadly, is_on_another, value_queries, value_verdict
+from sceneprobe.generators.claims.attribute import (
+    LOOKS,
+    broadly,
+    is_on_another,
+    paint_queries,
+    value_queries,
+    value_verdict,
+)
 from sceneprobe.generators.claims.claim import UNSAID, Claim, Instance, Referent, Triplet, TwinQuery, Verdict
 from sceneprobe.generators.claims.relation import why_not_related
 from sceneprobe.generators.claims.wording import relation_templates, some, subject_words
@@ -23,13 +30,14 @@ class Possession(Claim, frozen=True):
     value: str
 
     @classmethod
-    def instances(cls, scene: SceneGraph, category: str) -> Iterator[Instance]:
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        scene = view.scene
         lexicon = scene.lexicon
         for relation in scene.relations:
             owner, thing = relation.subject, relation.object
             if lexicon.predicate(relation.predicate).kind != "possession" or relation.phrase.denied:
                 continue
-            for phrase in thing.values:
+            for phrase in view.own_values(thing):
                 value = lexicon.value(broadly(phrase.object, lexicon))
                 if value.group and value.adjective and value.category != "activity" and not phrase.denied:
                     claim = cls(category, Referent(owner.name), relation.predicate, thing.name, value.group, value.name)
@@ -41,8 +49,12 @@ class Possession(Claim, frozen=True):
         nouns = sorted({*worn, *reader.in_sample("possessed_nouns")["noun"]})
         return value_queries(reader, (*LOOKS, "attribute"), nouns) if nouns else []
 
+    @classmethod
+    def edit_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
+        return paint_queries([name for name in reader.any_color_nouns if reader.lexicon.noun(name).kind == "clothing"])
+
     @property
-    def frame(self) -> Hashable:
+    def question(self) -> Hashable:
         return self.owner, self.predicate, self.thing, self.group
 
     def distance(self, other: Self, lexicon: Lexicon) -> int | None:
@@ -71,7 +83,7 @@ class Possession(Claim, frozen=True):
             thing, share_needed(thing.name, scene, DOMINANT_IN_TOUCH)
         ):
             return Verdict(None, reason)
-        verdict = value_verdict(scene, thing, self.value)
+        verdict = value_verdict(picture, thing, self.value)
         return verdict._replace(entities=(owner, thing), phrases=(*verdict.phrases, relation.phrase))
 
     def close_up(self, scene: SceneGraph, entities: Sequence[SceneEntity], tightest: bool) -> Sequence[SceneEntity]:

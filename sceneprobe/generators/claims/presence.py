@@ -19,7 +19,8 @@ class Presence(Claim, frozen=True):
     noun: str
 
     @classmethod
-    def instances(cls, scene: SceneGraph, category: str) -> Iterator[Instance]:
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        scene = view.scene
         for phrase in scene.globals:
             if phrase.predicate == "contains":
                 entities = tuple(scene.named.get(phrase.object, ()))
@@ -34,7 +35,7 @@ class Presence(Claim, frozen=True):
         return [TwinQuery("presence", {"nouns": sorted({*complete, *salient}), "some_complete": int(bool(complete))})]
 
     @property
-    def frame(self) -> Hashable:
+    def question(self) -> Hashable:
         return ()
 
     @property

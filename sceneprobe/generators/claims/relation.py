@@ -72,7 +72,8 @@ class Relation(Between, frozen=True):
         return cls(category, Referent(relation.subject.name), relation.predicate, Referent(relation.object.name))
 
     @classmethod
-    def instances(cls, scene: SceneGraph, category: str) -> Iterator[Instance]:
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        scene = view.scene
         for relation in scene.relations:
             a, b, phrase = relation.subject, relation.object, relation.phrase
             if relation.predicate in OF_BOXES or a.name == b.name:
@@ -96,7 +97,7 @@ class Relation(Between, frozen=True):
         for predicate, of_category in sorted(listed | {each[:2] for each in reader.predicates}):
             for contrast, side in sides_of(predicate, reader.lexicon):
                 if predicate not in OF_BOXES and category == (contrast.category or of_category):
-                    found = {"predicate": predicate, "frame": contrast.name, "option": side}
+                    found = {"predicate": predicate, "question": contrast.name, "answer": side}
                     sides[contrast.checked or reader.with_candidates].append(
                         found | {"turns": int(contrast.reversible)}
                     )
@@ -110,7 +111,7 @@ class Relation(Between, frozen=True):
         return queries + [TwinQuery("related", {"predicates": denied})] * bool(denied)
 
     @property
-    def frame(self) -> Hashable:
+    def question(self) -> Hashable:
         return self.subject, self.object, self.contrast.name if self.contrast else self.predicate
 
     def dominant(self, noun: str, scene: SceneGraph) -> float:

@@ -38,7 +38,7 @@ class Hop(msgspec.Struct, eq=False):
     claim: Claim
     entities: tuple[SceneEntity, ...]
     phrase: ScenePhrase
-    lot: int  # a random number of its own
+    random_key: int
 
 
 Branch = tuple[Hop, ...]
@@ -69,17 +69,28 @@ class TrueBranches:
     """Keeps each phrase's verdict, since the subgraphs of one image share most of their phrases."""
 
     def __init__(self) -> None:
-        self._hops: dict[tuple[int, bool], Hop | None] = {}
+        self._hops: dict[tuple[ScenePhrase, bool], Hop | None] = {}
 
-    def among(self, whole: SceneView, paths: Iterable[Path]) -> list[Branch]:
-        """Those whose every phrase the judge finds true of its own things."""
+    def among(self, whole: SceneView, paths: Iterable[Path], starts: Sequence[SceneEntity]) -> list[Branch]:
+        """The paths whose every phrase is true in the view. Paint adds a value at their ends, and on the `starts`."""
 
-        def hop(number: int) -> Hop | None:
-            if (key := (number, whole.mirror)) not in self._hops:
-                self._hops[key] = _hop(whole, whole.scene.by_id[number])
+        def hop(stored: SceneRelation | tuple[SceneEntity | None, ScenePhrase]) -> Hop | None:
+            entity, phrase = (None, stored.phrase) if isinstance(stored, SceneRelation) else stored
+            if entity and whole.paint and phrase not in whole.own_values(entity):
+                return None
+            if (key := (phrase, whole.mirror)) not in self._hops:
+                self._hops[key] = _hop(whole, stored)
             return self._hops[key]
 
-        return [tuple(filter(None, map(hop, path))) for path in paths if all(map(hop, path))]
+        found = (tuple(hop(whole.scene.by_id[number]) for number in path) for path in paths)
+        branches = [tuple(filter(None, hops)) for hops in found if all(hops)]
+        paints = {thing: hop((thing, whole.scene.paint_phrase(thing, color))) for thing, color in whole.paint.items()}
+        painted: list[Branch] = [(paint,) for thing, paint in paints.items() if paint and thing in starts]
+        for branch in branches if paints else ():
+            if len(branch[-1].entities) == 2:
+                ends = set(branch[-1].entities).difference(starts if len(branch) == 1 else branch[-2].entities)
+                painted += [(*branch, paint) for thing, paint in paints.items() if paint and thing in ends]
+        return branches + painted
 
 
 def in_view(picture: SceneView, branches: list[Branch], focus: Sequence[SceneEntity]) -> list[Branch]:

@@ -100,8 +100,8 @@ class Contexts:
 
     def _branches(self, whole: SceneView, entities: Sequence[SceneEntity]) -> list[Branch]:
         if self.mode != "own":
-            return self._true.among(whole, every_phrase(whole.scene))
-        return self._true.among(whole, [path for entity in entities for path in self._paths.get(entity.id, ())])
+            return self._true.among(whole, every_phrase(whole.scene), list(whole.paint))
+        return self._true.among(whole, [path for each in entities for path in self._paths.get(each.id, ())], entities)
 
     def _subgraph(
         self, claims: Sequence[Claim], picture: SceneView, entities: Sequence[SceneEntity], draw: int
@@ -189,13 +189,13 @@ class Subgraph:
     def _rank(self, branch: Branch) -> tuple:
         """Annotated phrases before those derived from boxes, and values, which can decide, before bare relations."""
         if not self.connected:
-            return (drawn(self.draw, branch[0].lot),)
+            return (drawn(self.draw, branch[0].random_key),)
         has_value = len(branch[-1].entities) == 1
         return (
             sum(hop.claim.triplet()[1] in OF_BOXES for hop in branch),
             not has_value,
             len(branch),
-            branch[-1].lot ^ branch[0].lot >> 1,
+            branch[-1].random_key ^ branch[0].random_key >> 1,
         )
 
     def _has_decoy(self, branch: Branch) -> bool:

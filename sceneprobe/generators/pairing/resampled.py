@@ -16,14 +16,14 @@ TRIES = 12
 def resampled(sightings: list[Sighting]) -> list[Quartet]:
     """The paper takes every phrase at its word, so the judge is not asked."""
     stated = [each for each in sightings if each.instance.holds and not any(e.rejected for e in each.instance.entities)]
-    pool = [each.claim for each in sorted(stated, key=lambda each: each.lot)]
+    pool = [each.claim for each in sorted(stated, key=lambda each: each.random_key)]
     said: defaultdict[SceneGraph, set[object]] = defaultdict(set)
     for sighting in stated:
         said[sighting.whole.scene].add(sighting.claim.triplet())
     quartets = []
-    for sighting in sorted(stated, key=lambda each: each.lot):
-        if sighting.starts and (false := _negative(sighting, pool, said[sighting.whole.scene])):
-            sighting.used = True
+    for sighting in sorted(stated, key=lambda each: each.random_key):
+        if sighting.in_slice and (false := _negative(sighting, pool, said[sighting.whole.scene])):
+            sighting.is_paired = True
             claim, entities, phrase, _ = sighting.instance
             verdicts = Verdict(True, "", entities, (phrase,) if phrase else ()), Verdict(False, UNCHECKED, entities)
             quartets.append(quartet_of((claim, false), [(sighting.whole, verdicts)]))
@@ -33,8 +33,8 @@ def resampled(sightings: list[Sighting]) -> list[Quartet]:
 def _negative(sighting: Sighting, pool: list[Claim], said: set[object]) -> Claim | None:
     claim = sighting.claim
     for attempt in range(TRIES):
-        lot = drawn(sighting.lot, attempt)
-        donor = pool[lot % len(pool)]
+        draw = drawn(sighting.random_key, attempt)
+        donor = pool[draw % len(pool)]
         changes = (
             msgspec.structs.replace(claim, **{field: getattr(donor, field)}) for field in claim.__struct_fields__
         )
@@ -45,7 +45,7 @@ def _negative(sighting: Sighting, pool: list[Claim], said: set[object]) -> Claim
             if other.triplet() not in said and len(set(other.referents)) == len(other.referents)
         ]
         if others:
-            false = others[lot // len(pool) % len(others)]
+            false = others[draw // len(pool) % len(others)]
             said.add(false.triplet())
             return false
     return None

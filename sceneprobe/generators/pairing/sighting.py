@@ -1,4 +1,4 @@
-"""A claim that one image bears out, with the views in which it may be stated."""
+"""A sighting: a claim that one image bears out, with the views of that image in which it may be stated."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -12,70 +12,80 @@ from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.reliability.windows import SHAPES, Windows
 
 
-class Cut(NamedTuple):
-    """What is asked of a close-up. In its place, None asks for the whole picture."""
+class CropShape(NamedTuple):
+    """Asks for the widest close-up of a shape and at most an area. In its place, None asks for the whole picture."""
 
-    shape: float
+    shape: float  # width over height
     largest: float = inf  # in pixels
 
 
-CLOSE_UPS = tuple(map(Cut, SHAPES))
-VIEWS = (None, *CLOSE_UPS)
-MOST_PLACES = 9  # for a window of one shape, in search of context
+CLOSE_UPS = tuple(map(CropShape, SHAPES))
+CROPS = (None, *CLOSE_UPS)  # in the order of preference
+MOST_PLACES = 9  # that a close-up of one shape is tried in, to find one with enough context
 CANDIDATE = "it waits for a person to confirm it"
 LITTLE_CONTEXT = "its images have too little context"
 
-# Whether a view holds enough context that gives away none of these alternatives. With no view, whether any could.
+# Whether a view holds enough true phrases for a long statement, none of which gives away these alternative claims.
+# With None for the view: whether any view of the image could.
 ContextTest = Callable[[SceneView | None, tuple[Claim, ...]], bool]
 
 
 class Sighting:
-    """Views are worked out only when a twin asks for them."""
+    """Views and verdicts are worked out when they are first asked for, since most sightings never find a twin."""
 
     def __init__(
-        self, instance: Instance, whole: SceneView, rank: int, seed: int, starts: bool, with_candidates: bool = False
+        self, instance: Instance, whole: SceneView, rank: int, seed: int, in_slice: bool, with_candidates: bool = False
     ) -> None:
         self.instance = instance
         self.claim = instance.claim
-        self.whole = whole
+        self.whole = whole  # the uncropped view that the claim was found in
         self.rank = rank  # of its image
-        self.starts = starts  # it is in the exam's slice, if there is one
-        self.lot = drawn(seed, instance.phrase.key if instance.phrase else whole.scene.image.key, self.claim.phrases())
-        self.with_candidates = with_candidates
-        self.used = False
+        self.in_slice = in_slice  # the user's slice asks for it, or there is no slice
+        self.with_candidates = with_candidates  # it may rest on a phrase that waits for a person to confirm it
+        self.is_paired = False
+        self.doubt = ""  # why the last view that was tried would not do
+        self._seed = seed
         self._has_context: ContextTest | None = None
-        self.doubt = ""  # why the last view failed
-        self._views: dict[Cut | None, SceneView | None] = {}
-        self._judged: dict[tuple[Cut | None, Claim], Verdict] = {}
+        self._views: dict[CropShape | None, SceneView | None] = {}
+        self._verdicts: dict[tuple[CropShape | None, Claim], Verdict] = {}
+
+    @cached_property
+    def random_key(self) -> int:
+        """Orders sightings at random, and depends on this one and the seed alone."""
+        phrase = self.instance.phrase
+        return drawn(self._seed, phrase.key if phrase else self.whole.scene.image.key, self.claim.phrases())
 
     def require(self, has_context: ContextTest) -> None:
         """From now on, only views that pass the test will do."""
         self._has_context = has_context
-        self._views, self._judged = {}, {}
+        self._views, self._verdicts = {}, {}
         self.__dict__.pop("can_be_stated", None)
 
-    def view(self, cut: Cut | None) -> SceneView | None:
-        """The widest view so cut, in which the judge agrees with the phrase, and for its sake."""
-        if cut not in self._views:
-            self._views[cut] = None
+    def view(self, crop: CropShape | None) -> SceneView | None:
+        """The view with this crop in which the claim may be stated, if there is one."""
+        if crop not in self._views:
+            self._views[crop] = None
             if self._has_context and not self._has_context(None, ()):
                 self.doubt = LITTLE_CONTEXT
                 return None
-            for view in [self.whole] if cut is None else islice(self._windows.of_shape(*cut), MOST_PLACES):
-                verdict = self._judged[cut, self.claim] = self.claim.judge(view)
-                if verdict.holds is not self.instance.holds:
-                    self.doubt = verdict.reason or UNSAID
-                elif self.instance.phrase and verdict.phrases[:1] != (self.instance.phrase,):
-                    self.doubt = "another phrase says the same"
-                elif verdict.candidate and not self.with_candidates:
-                    self.doubt = CANDIDATE
-                elif self._has_context and not self._has_context(view, ()):
-                    self.doubt = LITTLE_CONTEXT
-                    continue
-                else:
-                    self._views[cut] = view
-                break
-        return self._views[cut]
+            for view in [self.whole] if crop is None else islice(self._windows.of_shape(*crop), MOST_PLACES):
+                verdict = self._verdicts[crop, self.claim] = self.claim.judge(view)
+                if not (doubt := self._why_not_stated(view, verdict)):
+                    self._views[crop] = view
+                    break
+                self.doubt = doubt
+                if doubt != LITTLE_CONTEXT:  # Only that depends on where the window lies.
+                    break
+        return self._views[crop]
+
+    def _why_not_stated(self, view: SceneView, verdict: Verdict) -> str:
+        if verdict.holds is not self.instance.holds:
+            return verdict.reason or UNSAID
+        if self.instance.phrase and verdict.phrases[:1] != (self.instance.phrase,):
+            return "another phrase says the same"
+        if verdict.candidate and not self.with_candidates:
+            return CANDIDATE
+        return LITTLE_CONTEXT if self._has_context and not self._has_context(view, ()) else ""
 
     @cached_property
     def can_be_stated(self) -> bool:
@@ -85,16 +95,19 @@ class Sighting:
     def _windows(self) -> Windows:
         return self.claim.windows(self.whole, self.instance.entities)
 
-    def verdict(self, cut: Cut | None, claim: Claim) -> Verdict:
-        """In the view so cut, which it must have."""
-        if (cut, claim) not in self._judged:
-            view = self.view(cut)
+    def verdict(self, crop: CropShape | None, claim: Claim) -> Verdict:
+        """Of any claim, in its view with this crop, which it must have."""
+        if (crop, claim) not in self._verdicts:
+            view = self.view(crop)
             assert view
-            self._judged[cut, claim] = claim.judge(view)
-        return self._judged[cut, claim]
+            self._verdicts[crop, claim] = claim.judge(view)
+        return self._verdicts[crop, claim]
 
-    def refutes(self, cut: Cut | None, other: Claim) -> bool:
-        view = self.view(cut)
-        if not view or self.verdict(cut, other).holds is not False or not self.claim.is_fair_against(other, view):
-            return False
-        return not self._has_context or self._has_context(view, (other,))
+    def refutes(self, crop: CropShape | None, other: Claim) -> bool:
+        """Whether it has a view with this crop in which the other claim is false, and no shortcut gives that away."""
+        view = self.view(crop)
+        return bool(view and self.verdict(crop, other).holds is False and self.is_fair_against(other, view))
+
+    def is_fair_against(self, other: Claim, view: SceneView) -> bool:
+        """Whether neither the view nor the context that it offers gives away which of the two claims is true."""
+        return self.claim.is_fair_against(other, view) and (not self._has_context or self._has_context(view, (other,)))

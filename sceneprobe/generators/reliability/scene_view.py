@@ -3,25 +3,43 @@
 "The X" may be said in a view that shows X whole and no marked rival, if X is completely marked, or else if its box
 dominates the view. A rival is another thing that the name could mean. Without a box there is no view to choose, so X
 must be the only one marked, and on crowd-sourced data also of a kind that is nearly always alone and large.
+"The red X" may be said of a repainted thing where the pixels show that nothing else is red.
 """
 
+from collections.abc import Mapping
+from types import MappingProxyType
+
 from sceneprobe.generators.reliability import crowd
-from sceneprobe.generators.scene_graph import ImageInfo, SceneEntity, SceneGraph
-from sceneprobe.scenes.geometry import VISIBLE_SHARE, Box
+from sceneprobe.generators.scene_graph import ImageInfo, SceneEntity, SceneGraph, ScenePhrase
+from sceneprobe.scenes.geometry import VISIBLE_SHARE, Box, shared_area
 
 # The share of the view that dominates it: for a thing named alone, for one named with others, and for one that another
 # points out by touching or hiding it.
 DOMINANT, DOMINANT_AMONG_OTHERS, DOMINANT_IN_TOUCH = 0.2, 0.08, 0.03
+# Scenery, such as a tree, has unmarked rivals in most views. It is named only where it leaves them little room.
+DOMINANT_SCENERY = 0.5
+# A repainted thing has no rival of its color, and need only be large enough to be recognised.
+DOMINANT_IN_PAINT = 0.02
 # Where all is marked, so is what can hardly be made out. To be compared with another, a thing fills this much.
 LEGIBLE = 0.025
 # So is a sliver of a thing: a box that lies flat along the photograph's edge, and reaches only this far into it.
 SLIVER_REACH, FLAT = 0.15, 0.7
+LARGE_AT_EDGE = 0.1  # the share of the photograph from which a thing at its edge is recognised anyway
+# A mask usually fills this much of its box. A thing that fills less, as a fork does, counts as that much smaller.
+USUAL_FILL = 0.55
 # Boxes are loose. A thing shows whole with this share of its box in view, and a crowd-sourced rival hardly at all.
 WHOLE, HARDLY = 0.9, 0.15
 # Pixels across the narrowest thing, and along the side of the smallest, that a close-up may enlarge.
 THINNEST, SMALLEST = 12, 28
 # Crowd workers also describe what is a blur when enlarged, so a thing that decides a statement needs more.
 SHARP = 48
+# A color is absent from a picture below this share of its pixels, and from a thing below that share of its mask.
+TRACE_IN_PICTURE, TRACE_ON_THING = 0.002, 0.05
+# The values that paint leaves as they were. It may hide any other: a material, a pattern, dirt.
+UNDER_PAINT = ("activity", "movement", "sentiment", "shape")
+
+Paint = Mapping[SceneEntity, str]  # the repainted things, each with its new color
+NO_PAINT: Paint = MappingProxyType({})
 
 VAGUE = "its noun is too vague to state"
 TOO_SMALL = "too small to see"
@@ -31,9 +49,13 @@ UNMARKED_RIVALS = "others of its kind may be unmarked"
 
 
 class SceneView:
-    """With no `window`, the whole image. `min_share` is the least share of the view that can be seen."""
+    """A scene as one view shows it: repainted, then cropped to the `window` if there is one, then mirrored.
 
-    __slots__ = ("bounds", "dominant", "min_share", "mirror", "scene", "window")
+    Claims read boxes and values through it, so they judge the changed scene. `min_share` is the least share of the
+    view that can be seen, and `dominant` the most that a thing must fill to be named.
+    """
+
+    __slots__ = ("bounds", "dominant", "min_share", "mirror", "paint", "scene", "window")
 
     def __init__(
         self,
@@ -41,12 +63,14 @@ class SceneView:
         window: Box | None = None,
         *,
         mirror: bool = False,
+        paint: Paint = NO_PAINT,
         min_share: float = VISIBLE_SHARE,
         dominant: float = DOMINANT,
     ) -> None:
         self.scene = scene
         self.window = window
         self.mirror = mirror
+        self.paint = paint
         self.min_share = min_share
         self.dominant = dominant
         width, height = scene.image.width, scene.image.height
@@ -58,11 +82,47 @@ class SceneView:
         return self.bounds.w * self.bounds.h if self.bounds else 0
 
     def through(self, window: Box | None) -> "SceneView":
-        return SceneView(self.scene, window, mirror=self.mirror, min_share=self.min_share, dominant=self.dominant)
+        """The same view with another crop."""
+        return self._changed(window, self.mirror, self.paint)
 
-    def mirrored(self) -> "SceneView":
+    def edited(self, paint: Paint, mirror: bool) -> "SceneView":
+        """The same crop with other edits."""
+        return self._changed(self.window, mirror, paint)
+
+    def _changed(self, window: Box | None, mirror: bool, paint: Paint) -> "SceneView":
         return SceneView(
-            self.scene, self.window, mirror=not self.mirror, min_share=self.min_share, dominant=self.dominant
+            self.scene, window, mirror=mirror, paint=paint, min_share=self.min_share, dominant=self.dominant
+        )
+
+    @property
+    def visible_paint(self) -> Paint:
+        """The repainted things of which any part is in view."""
+        return {entity: color for entity, color in self.paint.items() if self.shown(entity)} if self.paint else NO_PAINT
+
+    def own_values(self, entity: SceneEntity) -> list[ScenePhrase]:
+        """The entity's attributes. Paint removes those that it may hide, also from things that overlap its own."""
+        if not self.paint or not any(
+            not entity.box or shared_area(entity.box, each.box) for each in self.paint if each.box
+        ):
+            return entity.values
+        kept = [phrase for phrase in entity.values if phrase.category in UNDER_PAINT]
+        return [*kept, self.scene.paint_phrase(entity, self.paint[entity])] if entity in self.paint else kept
+
+    def values_of(self, entity: SceneEntity) -> list[ScenePhrase]:
+        """The attributes of the thing, under any of the names that it is marked by."""
+        return [phrase for mark in self.scene.marks_of(entity) for phrase in self.own_values(mark)]
+
+    def is_only_paint(self, color: str, noun: str = "") -> bool:
+        """Whether the pixels prove that nothing unpainted has the color. With a `noun`, nothing of that name."""
+        scene = self.scene
+        if not (scene.colors and scene.image.width and scene.image.height):
+            return False
+        covered = sum((each.mask_area or 0) * each.surface.colors.get(color, 0) for each in self.paint if each.surface)
+        if scene.colors.get(color, 0) - covered / (scene.image.width * scene.image.height) < TRACE_IN_PICTURE:
+            return True
+        others = (each for each in scene.could_be_meant(noun) if each not in self.paint and self.shown(each))
+        return noun in scene.complete and all(
+            each.surface and each.surface.colors.get(color, 0) < TRACE_ON_THING for each in others
         )
 
     def box(self, entity: SceneEntity) -> Box | None:
@@ -122,9 +182,29 @@ class SceneView:
             return UNMARKED_RIVALS if self.lacks_a_box(entity) else None
         if self.scene.trust.crowd and crowd.is_one_of_a_crowd(self.scene, entity):
             return UNMARKED_RIVALS
-        if size >= min(dominant, self.dominant):
+        if size >= self.share_to_fill(entity, dominant):
             return None
         return TOO_SMALL if entity.noun.name in self.scene.complete else UNMARKED_RIVALS
+
+    def share_to_fill(self, entity: SceneEntity, dominant: float) -> float:
+        """The share of the view that a thing named by its noun alone must fill, given what its claim asks for."""
+        if is_scenery(entity, self.scene):
+            return DOMINANT_SCENERY
+        share = min(dominant, self.dominant)
+        if entity in self.paint:
+            share = max(share, DOMINANT_IN_PAINT)
+        if entity.mask_area and entity.box and entity.noun.name in self.scene.complete:
+            share *= max(1, USUAL_FILL * entity.box.w * entity.box.h / entity.mask_area)
+        return share
+
+    def why_not_plain_to_see(self, entity: SceneEntity) -> str | None:
+        """The rule for a thing that its paint tells from all others."""
+        if reason := self.why_unseen(entity):
+            return reason
+        if self.shown(entity) < WHOLE:
+            return CUT_OFF
+        is_sharp = entity.box and entity.box.w * entity.box.h >= SHARP**2
+        return None if is_sharp and (self.size(entity) or 0) >= DOMINANT_IN_PAINT else TOO_SMALL
 
     def _sharp(self, entity: SceneEntity) -> int:
         return SHARP if self.scene.trust.crowd and entity.noun.name not in self.scene.complete else SMALLEST
@@ -140,6 +220,21 @@ class SceneView:
         if not shown or not (self.scene.trust.crowd and rival.box and entity.box):
             return bool(shown)
         return shown > HARDLY or shown * rival.box.w * rival.box.h > HARDLY * entity.box.w * entity.box.h
+
+
+def is_scenery(entity: SceneEntity, scene: SceneGraph) -> bool:
+    """Whether it is of a kind that stands about in the background, of which annotators mark one and skip the rest."""
+    return entity.noun.scenery and entity.noun.name not in scene.complete and scene.trust.crowd
+
+
+def is_cut_off(box: Box, image: ImageInfo) -> bool:
+    """Whether it is small and touches the photograph's edge, so that most of the thing may lie outside."""
+    width, height = image.width, image.height
+    if not (width and height) or box.w * box.h >= LARGE_AT_EDGE * width * height:
+        return False
+    return bool(
+        min(box.x, width - box.x - box.w) <= 0.01 * width or min(box.y, height - box.y - box.h) <= 0.01 * height
+    )
 
 
 def _is_a_sliver(box: Box, image: ImageInfo) -> bool:

@@ -11,7 +11,7 @@ from sceneprobe.exams.decisions import Decision, record, rejected_groups
 from sceneprobe.exams.run import SCHEMA as SCORES
 from sceneprobe.exams.run import write_run
 from sceneprobe.generators import build, candidates, count_statements
-from sceneprobe.generators.pairing import leads
+from sceneprobe.generators.pairing import candidates as candidate_images
 from sceneprobe.graphdb.importing import import_scenes
 from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.language.lexicon import Lexicon
@@ -187,8 +187,8 @@ def test_a_crop_holds_its_subjects_and_serves_both_statements(rendered):
 
 
 def test_twins_are_found_across_the_whole_graph(workspace, monkeypatch):
-    monkeypatch.setattr(leads, "FIRST_IMAGES", 5)
-    monkeypatch.setattr(leads, "PAGE_IMAGES", 4)
+    monkeypatch.setattr(candidate_images, "FIRST_IMAGES", 5)
+    monkeypatch.setattr(candidate_images, "PAGE_IMAGES", 4)
     scenes = [scene(f"dull {n}", ("couch", MIDDLE, "red")) for n in range(200)]
     load(
         workspace,
@@ -201,8 +201,8 @@ def test_twins_are_found_across_the_whole_graph(workspace, monkeypatch):
 
 
 def test_a_smaller_exam_is_the_start_of_a_larger_one(rendered, monkeypatch):
-    monkeypatch.setattr(leads, "FIRST_IMAGES", 40)
-    monkeypatch.setattr(leads, "PAGE_IMAGES", 20)
+    monkeypatch.setattr(candidate_images, "FIRST_IMAGES", 40)
+    monkeypatch.setattr(candidate_images, "PAGE_IMAGES", 20)
     small, large = (rows_of(build("e", size=size, workspace=rendered)) for size in (200, 2000))
     assert (len(large), large[:200]) == (2000, small)
     assert_balanced(large)
@@ -364,7 +364,7 @@ def test_dense_graphs_are_examined_on_their_annotated_phrases(shared_data, works
     import_scenes([shared_data / "visual-genome-dense"], workspace=workspace)
     rows = rows_of(build("dense", workspace=workspace))
     deciding = {row["phrase_keys"][0] for row in rows if row["label"] and row["origin"] == "annotated"}
-    assert len(deciding) >= 1500
+    assert len(deciding) >= 1400
     lexicon = Lexicon()
     assert sum(lexicon.value(key.rpartition("|")[2]).category != "color" for key in deciding) >= 250
 

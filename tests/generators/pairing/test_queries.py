@@ -70,7 +70,7 @@ ORACLES = [
 ]
 
 
-def test_twins_are_the_images_that_share_a_frame_and_differ_in_an_option(graph_workspace):
+def test_twins_are_the_images_that_share_a_question_and_differ_in_an_answer(graph_workspace):
     load(graph_workspace, random_scenes())
     with open_graph(graph_workspace) as graph:
         reader = SceneReader(graph, with_candidates=True)
@@ -79,12 +79,12 @@ def test_twins_are_the_images_that_share_a_frame_and_differ_in_an_option(graph_w
             for low, high in RANGES:
                 expected, found = defaultdict(lambda: defaultdict(set)), defaultdict(lambda: defaultdict(set))
                 for each in (each for each in random_scenes() if low <= salt_of(each.name) < high):
-                    for frame, option in oracle(each):
-                        expected[frame][option].add(salt_of(each.name))
-                for frame, option, _, salt in graph.read(
+                    for question, answer in oracle(each):
+                        expected[question][answer].add(salt_of(each.name))
+                for question, answer, _, salt in graph.read(
                     f"exams/twins/{query.name}", low=low, high=high, **query.parameters
                 ).rows():
-                    found[frame][option].add(salt)
+                    found[question][answer].add(salt)
                 twins = [sides for sides in expected.values() if len(sides) > 1]
                 assert shapes(found.values()) == shapes(twins), category
             assert twins
@@ -104,8 +104,8 @@ def test_a_scene_is_read_with_the_relations_between_boxes_that_are_asked_for(gra
             }
 
 
-def shapes(frames):
-    return sorted(sorted(sorted(salts) for salts in sides.values()) for sides in frames)
+def shapes(questions):
+    return sorted(sorted(sorted(salts) for salts in sides.values()) for sides in questions)
 
 
 @pytest.mark.parametrize("half", [0, 1])

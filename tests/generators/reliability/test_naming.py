@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sceneprobe.generators.claims import KINDS
-from sceneprobe.generators.claims.claim import Tier
-from sceneprobe.generators.pairing.sighting import VIEWS, Sighting
+from sceneprobe.generators.claims.chain import Chain
+from sceneprobe.generators.pairing.sighting import CROPS, Sighting
 from sceneprobe.generators.reliability.contrasts import contrasts
 from sceneprobe.generators.reliability.scene_view import DOMINANT, HARDLY, SceneView
 from sceneprobe.generators.reliability.windows import SHAPES, Windows
@@ -100,9 +100,9 @@ def scenes(tmp_path_factory):
 
 def widest_views(graph):
     found = {}
-    for kind in (kind for kind in KINDS if kind.tier is Tier.FIRST):
-        for instance in (each for category in kind.categories for each in kind.instances(graph, category)):
-            if view := next(filter(None, map(Sighting(instance, SceneView(graph), 0, 0, True).view, VIEWS)), None):
+    for kind in (kind for kind in KINDS if kind.most_of_category is None and kind is not Chain):
+        for instance in (each for category in kind.categories for each in kind.instances(SceneView(graph), category)):
+            if view := next(filter(None, map(Sighting(instance, SceneView(graph), 0, 0, True).view, CROPS)), None):
                 found[instance.claim.triplet()] = CLOSE_UP if view.window else WHOLE
     return found
 

@@ -6,4 +6,4 @@ WHERE i.id IN $images AND i.salt >= $low AND i.salt < $high
 WITH e
 WHERE e.status <> 'pending' AND NOT (e.status = 'rejected' AND e.origin = 'proposed')
 RETURN e.id AS id, e.key AS key, e.name AS name, e.plural AS plural, e.x AS x, e.y AS y, e.w AS w, e.h AS h,
-       e.origin AS origin, e.status AS status
+       e.origin AS origin, e.status AS status, e.mask_area AS mask_area

@@ -3,10 +3,10 @@
 MATCH (i:Image)-[p:SCENE]->(c:Concept)
 WHERE i.salt >= $low AND i.salt < $high AND p.predicate = 'contains' AND p.status <> 'pending'
   AND (c.name IN $nouns OR p.origin <> 'derived')
-RETURN 'presence' AS frame, CASE WHEN p.status = 'denied' THEN 'not ' ELSE '' END + c.name AS option, i.id AS image,
+RETURN 'presence' AS question, CASE WHEN p.status = 'denied' THEN 'not ' ELSE '' END + c.name AS answer, i.id AS image,
        i.salt AS salt
 UNION ALL
 MATCH (i:Image)
 WHERE $some_complete = 1 AND i.salt >= $low AND i.salt < $high
   AND NOT EXISTS { MATCH (i)-[:DEPICTS]->(e:Entity) WHERE e.salt >= $low AND e.salt < $high AND e.status = 'accepted' }
-RETURN 'presence' AS frame, '' AS option, i.id AS image, i.salt AS salt
+RETURN 'presence' AS question, '' AS answer, i.id AS image, i.salt AS salt

@@ -1,5 +1,5 @@
 // Two nouns on different sides of one contrast. The $people count as one noun.
-// $sides: maps of a predicate, its contrast (frame), its side (option, 0 or 1), and 1 if it turns to the other side
+// $sides: maps of a predicate, its contrast (question), its side (answer, 0 or 1), and 1 if it turns to the other side
 // when its nouns are swapped. $predicates: their predicates.
 // $unsaid: nouns that are never stated so. $namesakes: those of which two things may be set against each other.
 // In the rectangle between their far sides, each thing fills at least $share, or $more if it is among the $common, or
@@ -23,11 +23,11 @@ WITH a, b, image, salt, predicate, side
 WHERE side.predicate = predicate
 // Between namesakes, a mirror gives the other side.
 UNWIND CASE WHEN a = b THEN [0, side.turns] WHEN a > b THEN [side.turns] ELSE [0] END AS turn
-WITH DISTINCT side.frame + '|' + CASE WHEN a > b THEN b + '|' + a ELSE a + '|' + b END AS frame,
-     (side.option + turn) % 2 AS option, image, salt
-WITH frame, option, collect({image: image, salt: salt}) AS members
-WITH frame, collect({option: option, members: members}) AS sides
+WITH DISTINCT side.question + '|' + CASE WHEN a > b THEN b + '|' + a ELSE a + '|' + b END AS question,
+     (side.answer + turn) % 2 AS answer, image, salt
+WITH question, answer, collect({image: image, salt: salt}) AS members
+WITH question, collect({answer: answer, members: members}) AS sides
 WHERE size(sides) > 1
 UNWIND sides AS side
 UNWIND side.members AS member
-RETURN frame, side.option AS option, member.image AS image, member.salt AS salt
+RETURN question, side.answer AS answer, member.image AS image, member.salt AS salt

@@ -11,7 +11,7 @@ from PIL.Image import Image
 from sceneprobe import generators
 from sceneprobe.analysis.display.pictures import picture
 from sceneprobe.discovery.review.desk.item import Card, Choice, DeskReply, Item, Outcome, Settled
-from sceneprobe.discovery.review.labels import rejection_of
+from sceneprobe.discovery.review.labels import rejections_of
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.checks import VERDICTS, agrees, check_key, edition_of, random_order
 from sceneprobe.exams.decisions import Decision, standing
@@ -57,7 +57,7 @@ class SampledStatement(Item):
         # The summary is shown at once. Whether they agree would give away the labels of the quartet's other rows.
         summary = f'Judged {verdict}: "{row["text"]}"'
         return Outcome(
-            [check, *(self._on_agreement(check) if agrees(check) else [rejection_of(row, self.exam)])], summary
+            [check, *(self._on_agreement(check) if agrees(check) else rejections_of(row, self.exam))], summary
         )
 
     def _on_agreement(self, check: Decision) -> list[Decision]:

@@ -1,7 +1,9 @@
-"""Asks Cypher which images have twins for a kind of claim, in as much of the graph as an exam turns out to need.
+"""Asks Cypher which images may give quartets, in as much of the graph as an exam turns out to need.
 
 Every image has a salt, a hash of its name, so a range of salts is a random sample of all data sets. The search starts
 in a small range, and widens until it is the whole graph. Only the images that it finds are ever read into Python.
+An image's rank is its salt scrambled by the exam's seed. Every category takes images in the order of their ranks, so a
+small exam's categories share photographs.
 """
 
 from collections.abc import Iterator
@@ -15,24 +17,25 @@ from sceneprobe.graphdb import Graph
 from sceneprobe.scenes.tables import SALTS
 
 FIRST_IMAGES = 4000  # at most, in the first range
-WIDENING = 4
+WIDENING = 4  # each range is this many times as wide as the one before
 PAGE_IMAGES = 600  # about how many are read and paired at a time
-# Few phrases pass the judge, so an option keeps this many images for each that has an alternative, and a few more.
-SPARE, FEW = 4, 12
-# The search goes through allowed images and others alike. Under this share of the graph, reading them all is quicker.
-RARE = 0.02
+# Most phrases turn out to have no clear view. So a common answer keeps this many images for each image that has
+# another answer to the same question, and a few more.
+IMAGES_PER_TWIN, SPARE_IMAGES = 4, 12
+# The queries go through allowed images and others alike. Under this share of the graph, reading all allowed is quicker.
+SMALL_SHARE = 0.02
 
 Page = list[tuple[int, int]]  # images' ids and salts
 
 
 @dataclass(frozen=True)
 class Scope:
-    """The images that an exam may show, in the order in which it takes them."""
+    """The images that an exam may show, and the order in which it takes them."""
 
     count: int
     seed: int = 0
     allowed: pl.Series | None = None  # their ids, if they are not all
-    starting: pl.Series | None = None  # of which every quartet must have one
+    starting: pl.Series | None = None  # the ids of those in the user's slice, of which every quartet must have one
     listed: pl.DataFrame | None = None  # every `image` with its `salt`, where they are read without a search
 
     def rank(self, salt: int) -> int:
@@ -42,29 +45,29 @@ class Scope:
         return rows.with_columns(rank=pl.col("salt").cast(pl.Int64) ^ self.rank(0))
 
     def ranges(self) -> list[tuple[int, int]]:
-        """Of salts, each inside the next. Each holds the images with the lowest ranks."""
+        """The ranges of salts to search, each inside the next. Each holds the images with the lowest ranks."""
         widths = [SALTS]
         while self.count * widths[0] > FIRST_IMAGES * SALTS:
             widths.insert(0, widths[0] // WIDENING)
         return [(low := self.rank(0) // width * width, low + width) for width in widths]
 
 
-class Leads:
-    """The images that one kind's queries find, each once."""
+class CandidateImages:
+    """The images that some queries find. An image is handed out once, though the ranges overlap."""
 
     def __init__(self, graph: Graph, scope: Scope, queries: list[TwinQuery]) -> None:
         self._graph = graph
         self._scope = scope
-        self._queries = queries
+        self._queries = list({repr(query): query for query in queries}.values())
         self._seen = pl.Series(dtype=pl.Int64)
 
     def pages(self, low: int, high: int, effort: int = 1) -> Iterator[Page]:
-        """For each of the scope's ranges in turn. The more `effort` an image takes, the fewer a page has."""
+        """Those in one of the scope's ranges, by rank. The more `effort` an image takes, the fewer a page has."""
         if not self._queries:
             return
         images = self._found(low, high).filter(~pl.col("image").is_in(self._seen.implode())).sort("rank", "image")
         self._seen = pl.concat([self._seen, images["image"]])
-        # Cut at fixed ranks, so that one image more or less moves no other to another page.
+        # Pages end at fixed ranks, so that one image more or less moves no other to another page.
         width = (high - low) >> (len(images) * effort // PAGE_IMAGES).bit_length()
         for page in images.with_columns(page=pl.col("rank") // width).partition_by("page"):
             yield page.select("image", "salt").rows()
@@ -81,14 +84,18 @@ class Leads:
 
 
 def _worth_reading(rows: pl.DataFrame, scope: Scope) -> pl.DataFrame:
-    """Ten brown trees need no more than a few dozen of the ten thousand green ones."""
+    """Limits the images with a common answer to a few times those with a rare one, since each needs only one twin.
+
+    An image of the user's slice is always read if it has any twin, and so is one whose twin is made from itself.
+    """
     rows = scope.ranked(rows)
     if scope.allowed is not None:
         rows = rows.filter(pl.col("image").is_in(scope.allowed.implode()))
-    starts = pl.lit(True) if scope.starting is None else pl.col("image").is_in(scope.starting.implode())
-    rows = rows.with_columns(starts=starts)
-    wanting = pl.col("starts").sum().over("frame") - pl.col("starts").sum().over("frame", "option")
-    has_twins = pl.col("option").n_unique().over("frame") > 1
-    is_needed = (wanting > 0) & (pl.col("rank").rank("min").over("frame", "option") <= SPARE * wanting + FEW)
-    is_chosen = pl.col("starts") & ((pl.col("frame") == "") | (has_twins & (scope.starting is not None)))
-    return rows.filter(is_needed | is_chosen).select("image", "salt", "rank")
+    in_slice = pl.lit(True) if scope.starting is None else pl.col("image").is_in(scope.starting.implode())
+    rows = rows.with_columns(in_slice=in_slice)
+    seeking = pl.col("in_slice").sum().over("question") - pl.col("in_slice").sum().over("question", "answer")
+    place = pl.col("rank").rank("min").over("question", "answer")
+    is_a_twin = (seeking > 0) & (place <= IMAGES_PER_TWIN * seeking + SPARE_IMAGES)
+    has_twins = pl.col("answer").n_unique().over("question") > 1
+    is_asked_for = pl.col("in_slice") & ((pl.col("question") == "") | (has_twins & (scope.starting is not None)))
+    return rows.filter(is_a_twin | is_asked_for).select("image", "salt", "rank")

@@ -1,0 +1,116 @@
+"""The order of an exam's quartets.
+
+The category with the fewest statements so far chooses the next pair of views, and every category then gets the
+quartets that this pair holds for it. So an exam of any size is as balanced as the graph allows, and is the start of a
+larger one.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from sceneprobe.generators.building.options import BuildOptions
+from sceneprobe.generators.building.streams import EASY_CATEGORIES, Search, SharingViews
+from sceneprobe.generators.building.task import Task
+from sceneprobe.generators.claims.claim import Claim
+from sceneprobe.generators.claims.position import Position
+from sceneprobe.generators.pairing.made import KindInCategory
+from sceneprobe.generators.pairing.quartet import Quartet
+from sceneprobe.language.categories import CATEGORIES
+
+QUARTET = 4  # statements
+
+
+class Limit(NamedTuple):
+    """Some statements may fill only a share of some categories, unless those categories have nothing else."""
+
+    share: float
+    categories: tuple[str, ...]
+    allowance: int = 0  # so many statements are taken, whatever their share
+
+
+# Every model passes these, so they fill at most half of an exam, or as much as it takes to measure them.
+EASY = Limit(0.5, tuple(CATEGORIES), allowance=500)
+# Small models are at chance on left and right even in short statements, and boxes give no end of them.
+LONG_FROM_BOXES = Limit(0.25, tuple(CATEGORIES))
+
+
+class Stream(NamedTuple):
+    """The quartets of some kinds of claim that share a turn and a limit."""
+
+    turn: Hashable
+    limit: Limit | None
+    categories: set[str]
+    quartets: Iterator[SharingViews]
+
+
+def scheduled(task: Task) -> Iterator[Quartet]:
+    options, streams = task.options, _streams(task)
+    by_turn: Counter[Hashable] = Counter()  # statements
+    by_limit: Counter[tuple[Limit | None, str]] = Counter()  # statements, by their limit and category
+    taken: set[int] = set()
+
+    def has_room(limit: Limit | None) -> bool:
+        if limit is None:
+            return True
+        own = sum(count for (each, _), count in by_limit.items() if each == limit)
+        total = sum(count for (_, category), count in by_limit.items() if category in limit.categories)
+        rivals = (each for each in streams if each.limit != limit and not each.categories.isdisjoint(limit.categories))
+        is_alone = own == total and not any(rivals)
+        return is_alone or own + QUARTET <= max(limit.allowance, limit.share * (total + QUARTET))
+
+    # Of the streams that share a turn, a limited one goes first whenever it has room.
+    while stream := next(
+        (each for each in sorted(streams, key=lambda s: (by_turn[s.turn], s.limit is None)) if has_room(each.limit)),
+        None,
+    ):
+        if (quartets := next(stream.quartets, None)) is None:
+            streams.remove(stream)
+            continue
+        for quartet in quartets:
+            claim = quartet.claims[0]
+            limit, turn = _limit_of(type(claim), claim.category, options), _turn_of(claim, options)
+            if quartet.number not in taken and turn is not None and has_room(limit):
+                taken.add(quartet.number)
+                statements = len(quartet.claims) * len(quartet.sides)
+                by_turn[turn] += statements
+                by_limit[limit, claim.category] += statements
+                yield quartet
+
+
+def _limit_of(kind: type[Claim], category: str, options: BuildOptions) -> Limit | None:
+    if options.is_connected:
+        return LONG_FROM_BOXES if kind is Position else None
+    if kind.most_of_category is not None:
+        return Limit(kind.most_of_category, (category,))
+    return EASY if category in EASY_CATEGORIES else None
+
+
+def _turn_of(claim: Claim, options: BuildOptions) -> Hashable | None:
+    """Its category. Chains of each length take turns too, since short ones far outnumber long ones."""
+    length = len(claim.phrases()) - 1
+    return (claim.category, length) if not length or length in options.hops else None
+
+
+def _streams(task: Task) -> list[Stream]:
+    options, search = task.options, Search(task)
+    kinds: defaultdict[tuple[str, Limit | None], list[KindInCategory]] = defaultdict(list)
+    for category in options.categories:
+        for kind in task.kinds(category):
+            kinds["" if options.is_connected else category, _limit_of(kind, category, options)].append((kind, category))
+    if options.is_connected:
+        # Hop counts are compared on the quartets that reach them all, so the deepest come first, whatever their
+        # category. One that stops at two hops has a focus that stands out, and shows no curve.
+        depths = sorted((count for count in options.hops if count >= min(3, max(options.hops))), reverse=True)
+        return [
+            Stream(
+                "", limit, {category for _, category in own}, chain(*[search.quartets(own, each) for each in depths])
+            )
+            for (_, limit), own in kinds.items()
+        ]
+    return [
+        Stream((category, length), limit, {category}, search.quartets(own, chain=length))
+        for (category, limit), own in kinds.items()
+        for length in (options.hops if options.kind == "chains" else (0,))
+    ]

@@ -1,0 +1,191 @@
+"""Claims that only paint can prove, since the pixels show that nothing else in the picture has the paint's color.
+
+They need no rule about unmarked rivals, so they can be made of whole, crowded photographs.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import combinations
+
+from sceneprobe.generators.claims.attribute import is_on_another, paint_queries
+from sceneprobe.generators.claims.claim import (
+    COLOR_ELSEWHERE,
+    COUNT,
+    EXCLUSIVE,
+    UNSAID,
+    Claim,
+    Edge,
+    Instance,
+    Referent,
+    Triplet,
+    TwinQuery,
+    Verdict,
+)
+from sceneprobe.generators.claims.position import PROVES, Position, can_be_placed, is_attached
+from sceneprobe.generators.claims.relation import CONVERSES
+from sceneprobe.generators.claims.wording import some, templates_of, verbs
+from sceneprobe.generators.reliability.repainting import wearer_of
+from sceneprobe.generators.reliability.scene_view import DOMINANT_IN_PAINT, SceneView
+from sceneprobe.generators.reliability.windows import Windows
+from sceneprobe.generators.scene_graph import HEIGHTS, SIDEWAYS, SceneEntity
+from sceneprobe.generators.scene_reader import SceneReader
+from sceneprobe.language.inflection import number_word
+from sceneprobe.language.lexicon import Lexicon
+
+
+class OfPaint(Claim, frozen=True):
+    """What the claims about the repainted things of one noun and color share."""
+
+    noun: str
+    color: str
+
+    @property
+    def nouns(self) -> tuple[str, ...]:
+        return (self.noun,)
+
+    def painted(self, picture: SceneView) -> tuple[list[SceneEntity], str | None]:
+        """The repainted things of its noun that are in view, and why they prove nothing, if so."""
+        could_be_same = picture.scene.lexicon.could_be_same
+        paint = {each: color for each, color in picture.visible_paint.items() if could_be_same(each.name, self.noun)}
+        things = [each for each in paint if each.name == self.noun]
+        # Whoever takes a purple jacket for a shirt would find "a purple shirt".
+        is_confusable = any(color == self.color and each.name != self.noun for each, color in paint.items())
+        if is_confusable or not picture.is_only_paint(self.color, self.noun):
+            return things, COLOR_ELSEWHERE
+        return things, next(filter(None, map(picture.why_not_plain_to_see, things)), None if things else UNSAID)
+
+    def windows(self, whole: SceneView, entities: Sequence[SceneEntity], tightest: bool = False) -> Windows:
+        return Windows(whole, entities, [DOMINANT_IN_PAINT] * len(entities))
+
+
+class ColoredThing(OfPaint, frozen=True):
+    """ "There is a purple shirt". It is false where the shirt was repainted in another color."""
+
+    categories = ("color",)
+    takes_context = True
+
+    @classmethod
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        for entity, color in view.paint.items():
+            yield Instance(cls(category, entity.name, color), (entity,), view.scene.paint_phrase(entity, color))
+
+    @classmethod
+    def edit_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
+        return paint_queries(reader.any_color_nouns)
+
+    @property
+    def question(self) -> Hashable:
+        return self.noun
+
+    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
+        things, reason = self.painted(picture)
+        if reason:
+            return Verdict(None, reason)
+        thing = max(things, key=lambda each: picture.paint[each] == self.color)
+        holds = picture.paint[thing] == self.color
+        phrase = picture.scene.paint_phrase(thing, picture.paint[thing])
+        return Verdict(holds, "" if holds else EXCLUSIVE, (thing,), (phrase,))
+
+    def is_elsewhere(self, picture: SceneView, entities: Sequence[SceneEntity]) -> bool | None:
+        return is_on_another(picture, entities[0], self.color)
+
+    def triplet(self, names: Sequence[str] = ()) -> Triplet:
+        return self.noun, "is", self.color
+
+    def words(self, lexicon: Lexicon) -> tuple[list[str], dict[str, str]]:
+        words = verbs(lexicon.noun(self.noun).number == "pair") | {"a_subject": some(self.noun, lexicon, self.color)}
+        return templates_of("color of something"), words
+
+    @property
+    def edge(self) -> Edge | None:
+        return Edge(self.noun, "", self.color)
+
+
+class ColorCount(OfPaint, frozen=True):
+    """ "There are exactly two purple chairs", however many chairs nobody marked."""
+
+    categories = ("counting",)
+
+    number: int
+
+    @classmethod
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        for (noun, color), number in Counter((each.name, color) for each, color in view.paint.items()).items():
+            if view.scene.lexicon.noun(noun).number == "count":
+                yield Instance(cls(category, noun, color, number), tuple(e for e in view.paint if e.name == noun), None)
+
+    @classmethod
+    def edit_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
+        return paint_queries(reader.any_color_nouns, namesakes=2)
+
+    @property
+    def question(self) -> Hashable:
+        return self.noun, self.color
+
+    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
+        things, reason = self.painted(picture)
+        if reason:
+            return Verdict(None, reason)
+        holds = sum(picture.paint[each] == self.color for each in things) == self.number
+        phrases = tuple(picture.scene.paint_phrase(each, picture.paint[each]) for each in things)
+        return Verdict(holds, "" if holds else COUNT, tuple(things), phrases)
+
+    def triplet(self, names: Sequence[str] = ()) -> Triplet:
+        return f"{self.color} {self.noun}", "count exactly", str(self.number)
+
+    def words(self, lexicon: Lexicon) -> tuple[list[str], dict[str, str]]:
+        nouns = self.noun if self.number == 1 else lexicon.noun(self.noun).plural
+        words = {"predicate": "exactly", "number": number_word(self.number), "nouns": f"{self.color} {nouns}"}
+        return templates_of("counting"), verbs(self.number != 1) | words
+
+
+class PositionByPaint(Position, frozen=True):
+    """ "The red car is to the left of the blue car": paint says which of several things is meant."""
+
+    categories = ("spatial",)
+    takes_context = False
+
+    @classmethod
+    def box_predicates(cls, category: str) -> tuple[str, ...]:
+        return ()
+
+    @classmethod
+    def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
+        if not view.paint:
+            return
+        scene = view.scene
+        names = [_name_by_paint(entity, view) for entity in view.paint]
+        names += [(Referent(each.name), each) for each in scene.entities if can_be_placed(each, scene)]
+        # Both views must name the two things in one order.
+        for (subject, a), (target, b) in combinations(sorted(names, key=lambda each: each[0].label), 2):
+            first, second = view.box(a), view.box(b)
+            if not (subject.color or target.color) or subject == target or not (first and second):
+                continue
+            is_worn = is_attached(a, scene) or is_attached(b, scene)
+            if is_worn and not (subject.color and target.color):
+                continue
+            # That a shirt is higher than pants needs no image.
+            for predicate in (SIDEWAYS[0],) if is_worn else (SIDEWAYS[0], HEIGHTS[0]):
+                if PROVES[predicate](first, second):
+                    yield Instance(cls(category, subject, predicate, target), (a, b), None)
+                elif PROVES[predicate](second, first):
+                    yield Instance(cls(category, subject, CONVERSES[predicate], target), (a, b), None)
+
+    @classmethod
+    def twin_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
+        return []
+
+    @classmethod
+    def edit_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
+        return paint_queries(reader.any_color_nouns)
+
+    @property
+    def edge(self) -> None:
+        return None
+
+
+def _name_by_paint(painted: SceneEntity, view: SceneView) -> tuple[Referent, SceneEntity]:
+    """The name that its color gives it or its wearer, and the thing so named."""
+    wearer = wearer_of(painted, view.scene)
+    named = wearer or painted
+    return Referent(named.name, color=view.paint[painted], is_wearer=bool(wearer)), named

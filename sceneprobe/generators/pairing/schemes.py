@@ -1,0 +1,89 @@
+"""The ways to edit one photograph into two views that differ in a known way.
+
+Both views always repaint the same things, so the traces of paint say nothing about a label. The best scheme swaps the
+colors of two things of like size: both views then hold the same nouns and as much of each color, and only the binding
+differs.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+from sceneprobe.exams.edits import PAINTS
+from sceneprobe.generators.pairing.quartet import drawn
+from sceneprobe.generators.reliability.scene_view import NO_PAINT, Paint, SceneView
+from sceneprobe.generators.scene_graph import SceneEntity
+
+MOST_THINGS = 6  # of a photograph's paintable things, the largest are used
+MOST_UNEQUAL_AREAS = 2  # of two things that swap colors
+MOST_NAMED = 2
+
+
+class Scheme(NamedTuple):
+    """The edits of two views. The second may also be mirrored."""
+
+    first: Paint  # the things whose colors differ, as the first view has them
+    second: Paint  # the same things, as the second view has them
+    shared: Paint  # things with one color in both views, which a statement can name by it: "the purple chair"
+    mirror: bool
+
+    def views(self, plain: SceneView) -> tuple[SceneView, SceneView]:
+        first, second = ({**own, **self.shared} or NO_PAINT for own in (self.first, self.second))
+        return plain.edited(first, False), plain.edited(second, self.mirror)
+
+
+MIRROR_ONLY = Scheme(NO_PAINT, NO_PAINT, NO_PAINT, mirror=True)
+
+
+def schemes(plain: SceneView, paintable: Sequence[SceneEntity], seed: int, may_swap: bool = True) -> Iterator[Scheme]:
+    """The schemes to try on a photograph, the most useful first. `paintable` has the largest things first."""
+    things = paintable[:MOST_THINGS]
+    if things:
+        colors = _colors(plain.edited(dict.fromkeys(things, ""), False), seed)
+        for first, second, mirror in _changes(plain, things, colors, may_swap):
+            spare = [color for color in colors if color not in (*first.values(), *second.values())]
+            shared = dict(zip([each for each in things if each not in first][:MOST_NAMED], spare, strict=False))
+            yield Scheme(first, second, shared, mirror)
+    yield MIRROR_ONLY
+
+
+def _changes(
+    plain: SceneView, things: Sequence[SceneEntity], colors: Sequence[str], may_swap: bool
+) -> Iterator[tuple[Paint, Paint, bool]]:
+    """The colors that differ between the two views, and whether a mirror may add to the difference."""
+    one, other = colors[:2]
+    could_be_same = plain.scene.lexicon.could_be_same
+    pairs = [(a, b) for a, b in combinations(things, 2) if may_swap and _area(a) <= MOST_UNEQUAL_AREAS * _area(b)]
+    pairs.sort(key=lambda pair: _area(pair[0]) / _area(pair[1]))
+    for a, b in [(a, b) for a, b in pairs if not could_be_same(a.name, b.name)][:2]:
+        yield {a: one, b: other}, {a: other, b: one}, True
+    # Where two chairs swap colors, "the red chair" moves to the other side. A mirror would move it back.
+    for a, b in [(a, b) for a, b in pairs if could_be_same(a.name, b.name)][:1]:
+        yield {a: one, b: other}, {a: other, b: one}, False
+    namesakes = max(([each for each in things if each.name == thing.name] for thing in things), key=len)
+    if may_swap and len(namesakes) > 1:
+        # One more than half of them have the first color, and then one fewer.
+        most = len(namesakes) // 2 + 1
+        first = {each: one if place < most else other for place, each in enumerate(namesakes)}
+        rest = {each: one if place > len(namesakes) - most else other for place, each in enumerate(namesakes)}
+        yield first, rest, True
+    for thing in things[:3]:
+        yield {thing: one}, {thing: other}, True
+    yield NO_PAINT, NO_PAINT, True
+
+
+def _colors(painted: SceneView, seed: int) -> list[str]:
+    """Paints that nobody confuses with each other, in a random order, but first those that the photograph lacks."""
+    scene = painted.scene
+    lacking = {color: painted.is_only_paint(color) for color in PAINTS}
+    order = sorted(PAINTS, key=lambda color: (not lacking[color], drawn(seed, scene.image.key, color)))
+    distinct = [pair for pair in permutations(order, 2) if scene.lexicon.excludes(*pair)]
+    chosen = list(max(distinct, key=lambda pair: lacking[pair[0]] + lacking[pair[1]]))
+    for color in order:
+        if all(scene.lexicon.excludes(color, taken) for taken in chosen):
+            chosen.append(color)
+    return chosen
+
+
+def _area(thing: SceneEntity) -> int:
+    return thing.mask_area or 0

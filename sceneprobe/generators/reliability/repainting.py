@@ -1,0 +1,90 @@
+"""Which things may be repainted. Each rule answers a way in which paint would land on something else."""
+
+from collections.abc import Container
+
+from sceneprobe.generators.reliability import crowd
+from sceneprobe.generators.reliability.scene_view import is_cut_off
+from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph
+from sceneprobe.scenes.geometry import Box, coincide, shared_area
+
+GOOD_MASK = 0.8  # the least quality that a segmenter gives its own mask
+LEAST_PAINTED_AREA = 32 * 32  # pixels
+# A mask that fills less of its box is of a thing that is mostly hidden or mostly gaps, or it has missed the thing.
+LEAST_FILL = 0.35
+MOST_SKIN = 0.06  # of a garment's mask. With more, it has taken in an arm or a face.
+# A garment whose box is nearly a person's was boxed with its wearer.
+WHOLE_PERSON = 0.75
+NEVER_PAINTED = ("person", "body part", "animal", "food")
+# The mask of one of these takes in what lies on it or in it, marked or not, unless it is nearly all of one color.
+HOLDERS = frozenset(
+    {"table", "desk", "nightstand", "bed", "dish", "plate", "bowl", "cup", "tray", "basket", "pot", "box"}
+)
+ONE_COLOR = 0.75
+# A thing holds another if it covers this share of the other's box, and the other covers that share of its own.
+HELD, NOTICED = 0.7, 0.03
+
+
+def paintable_things(scene: SceneGraph, rejected: Container[str]) -> list[SceneEntity]:
+    """The largest first, and none that overlaps a larger one. `rejected` has the keys of masks that people rejected."""
+    if scene.image.path is None or not scene.colors:
+        return []
+    found = {
+        entity: entity.mask_area or 0
+        for entity in scene.entities
+        if entity.surface and _may_be_painted(entity, scene) and entity.mask_key not in rejected
+    }
+    apart: list[SceneEntity] = []
+    for entity in sorted(found, key=lambda each: (-found[each], each.id)):
+        if not any(_overlap_much(entity.box, other.box) for other in apart if entity.box and other.box):
+            apart.append(entity)
+    return apart
+
+
+def _may_be_painted(entity: SceneEntity, scene: SceneGraph) -> bool:
+    surface, box = entity.surface, entity.box
+    if not (surface and box and entity.noun.any_color) or entity.plural or entity.rejected:
+        return False
+    if surface.quality < GOOD_MASK or (entity.mask_area or 0) < max(LEAST_PAINTED_AREA, LEAST_FILL * box.w * box.h):
+        return False
+    if _has_color_in_its_name(entity, scene):
+        return False
+    others = [(other, other.box) for other in (*scene.entities, *scene.unmarked) if other.box and other is not entity]
+    if entity.noun.kind == "clothing":
+        people = (around for other, around in others if other.noun.kind == "person")
+        return surface.skin <= MOST_SKIN and not any(coincide(box, around, WHOLE_PERSON) for around in people)
+    if is_cut_off(box, scene.image):
+        return False  # Without its own colors, a part of a couch is a shapeless patch.
+    held = [other for other, inner in others if _holds(box, inner)]
+    if not HOLDERS.isdisjoint((entity.noun.name, *scene.lexicon.hypernyms(entity.noun.name))):
+        return max(surface.colors.values()) >= ONE_COLOR and not held
+    return not any(other.noun.kind in NEVER_PAINTED for other in held)
+
+
+def _has_color_in_its_name(entity: SceneEntity, scene: SceneGraph) -> bool:
+    """Whether the data set's own classes or attributes sort such things by color, as "red-team jersey" does."""
+    colors = (scene.lexicon.value(phrase.object) for phrase in entity.values if phrase.category == "color")
+    written = entity.key.removeprefix(scene.image.key).lower()
+    return any(color.declared or (not scene.trust.crowd and color.name in written) for color in colors)
+
+
+def _holds(outer: Box, inner: Box) -> bool:
+    shared = shared_area(outer, inner)
+    return bool(shared >= HELD * inner.w * inner.h and shared >= NOTICED * outer.w * outer.h)
+
+
+def _overlap_much(a: Box, b: Box) -> bool:
+    """Then they may be one thing under two names, or a thing and its part, and their masks may share pixels."""
+    return bool(shared_area(a, b) > 0.4 * min(a.w * a.h, b.w * b.h))
+
+
+def wearer_of(garment: SceneEntity, scene: SceneGraph) -> SceneEntity | None:
+    """The one person who wears this top, whom "the person in red" then means. A red hat is not enough for that."""
+    if crowd.TOPS.isdisjoint((garment.noun.name, *scene.lexicon.hypernyms(garment.noun.name))):
+        return None
+    wearers = [
+        relation.subject
+        for relation in scene.relations_of(garment)
+        if relation.predicate == "wearing" and relation.phrase.status == "accepted" and not relation.subject.plural
+        if not crowd.why_not_related(scene, relation)
+    ]
+    return wearers[0] if wearers and set(wearers) <= set(scene.marks_of(wearers[0])) else None
