@@ -18,8 +18,9 @@ from sceneprobe.exams.decisions import rejected_keys, standing
 from sceneprobe.exams.exam import Exam, located, write_exam
 from sceneprobe.exams.statement import Statement, to_table
 from sceneprobe.garbage import without_collection
+from sceneprobe.generators.building.classes_first import with_class_questions
 from sceneprobe.generators.building.options import DEFAULT_HOPS, DEFAULT_SIZE, BuildOptions, parse_hops
-from sceneprobe.generators.building.rows import NO_CROP, groups_of
+from sceneprobe.generators.building.rows import NO_CROP, Groups, groups_of
 from sceneprobe.generators.building.schedule import scheduled
 from sceneprobe.generators.building.selection import allowed_images
 from sceneprobe.generators.building.streams import NO_TWIN
@@ -154,11 +155,15 @@ def _with_nouns(keys: set[str], class_nouns: dict[str, str]) -> set[str]:
     return {name.sub(lambda found: class_nouns.get(found[0], found[0]), key) for key in keys if class_nouns}
 
 
+def _quartets(task: Task) -> Iterator[Groups]:
+    return filter(None, (groups_of(quartet, task) for quartet in scheduled(task)))
+
+
 def _rows(task: Task) -> Iterator[Statement]:
     room = task.options.size
     said: set[int] = set()
-    for quartet in scheduled(task):
-        for rows in groups_of(quartet, task):
+    for groups in with_class_questions(task, _quartets):
+        for rows in groups:
             if len(rows) > room:
                 return
             # Two foci in one view can make the same true sentence.

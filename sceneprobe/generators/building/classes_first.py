@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import islice
 
 from sceneprobe.exams.statement import Statement
-from sceneprobe.generators.building.source import Groups, Task
+from sceneprobe.generators.building.rows import Groups
+from sceneprobe.generators.building.task import Task
 from sceneprobe.generators.by_class import Contexts, class_lists, class_questions
 from sceneprobe.scenes.geometry import VISIBLE_SHARE
 

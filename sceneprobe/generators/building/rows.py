@@ -17,8 +17,10 @@ TIGHTER = 0.7
 REJECTED = "a person rejected its label"
 NO_CROP = "it has no tighter view"
 
+Groups = list[list[Statement]]  # the rows of one quartet, at each of its hop counts
 
-def groups_of(quartet: Quartet, task: Task) -> list[list[Statement]]:
+
+def groups_of(quartet: Quartet, task: Task) -> Groups:
     """The quartet's rows at each of its hop counts. There are none if it is set aside, and the task notes why.
 
     People's rejections apply only here, after all twins are chosen, so that rejecting one quartet changes no other.
@@ -30,7 +32,7 @@ def groups_of(quartet: Quartet, task: Task) -> list[list[Statement]]:
     return found
 
 
-def _groups_or_reason(quartet: Quartet, task: Task) -> list[list[Statement]] | str:
+def _groups_or_reason(quartet: Quartet, task: Task) -> Groups | str:
     options = task.options
     if any(each.status == "rejected" for side in quartet.sides for v in side.verdicts for each in v.phrases):
         return REJECTED

@@ -133,7 +133,8 @@ class Search:
     def _made_views(self, scene: SceneGraph) -> list[SharingViews]:
         """They depend on this photograph alone, and not on which category came to it first."""
         if scene not in self._made:
-            twins, doubted = MadeTwins(self.task.plain_view(scene)), {}
+            twins = MadeTwins(self.task.plain_view(scene))
+            doubted: dict[object, Sighting] = {}
             for scheme, found in self._differences(scene, self._made_kinds):
                 twins.add(scheme, found)
                 doubted |= {
@@ -208,7 +209,7 @@ def _spread(quartets: list[Quartet]) -> list[Quartet]:
     """Among equally sure ones, moves a quartet back if its claims or its photographs have had their turn."""
     claims: Counter[Claim] = Counter()
     scenes: Counter[SceneGraph] = Counter()
-    places = []
+    places: list[tuple[int, int, int]] = []
     for quartet in quartets:
         turns = [claims[each] // CLAIM_TURN for each in quartet.claims]
         turns += [scenes[each] // PHOTOGRAPH_TURN for each in quartet.scenes]

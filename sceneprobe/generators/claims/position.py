@@ -1,7 +1,7 @@
 """What two boxes show: "the racket is to the left of the man", "the cup is higher than the plate"."""
 
 from collections.abc import Callable, Hashable, Iterator
-from typing import Self
+from typing import ClassVar, Self
 
 from sceneprobe.generators.claims.claim import (
     DENIAL,
@@ -38,7 +38,7 @@ PROVES: dict[str, Callable[[Box, Box], bool]] = {
 
 
 class Position(Between, frozen=True):
-    categories = ("spatial", "compare")
+    categories: ClassVar[tuple[str, ...]] = ("spatial", "compare")
     most_per_image = 4
     takes_context = True
 

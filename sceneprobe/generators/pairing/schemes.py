@@ -78,7 +78,7 @@ def _colors(painted: SceneView, seed: int) -> list[str]:
     lacking = {color: painted.is_only_paint(color) for color in PAINTS}
     order = sorted(PAINTS, key=lambda color: (not lacking[color], drawn(seed, scene.image.key, color)))
     distinct = [pair for pair in permutations(order, 2) if scene.lexicon.excludes(*pair)]
-    chosen = list(max(distinct, key=lambda pair: lacking[pair[0]] + lacking[pair[1]]))
+    chosen: list[str] = list(max(distinct, key=lambda pair: lacking[pair[0]] + lacking[pair[1]]))
     for color in order:
         if all(scene.lexicon.excludes(color, taken) for taken in chosen):
             chosen.append(color)

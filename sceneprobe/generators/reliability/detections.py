@@ -18,7 +18,7 @@ def unmarked_things(scene: SceneGraph, detections: Sequence[Detection]) -> list[
     unmarked = [
         SceneEntity(-1, "", lexicon.noun(noun), noun, False, Box(*box), "detected", True, [])
         for noun, *box, score in detections
-        if score >= LEAST_SCORE and noun not in scene.complete and box[2] > 0 and box[3] > 0  # type: ignore[operator]
+        if score >= LEAST_SCORE and noun not in scene.complete and box[2] > 0 and box[3] > 0
     ]
     for marked in scene.entities:
         alike = {each: each.box for each in unmarked if each.box and lexicon.could_be_same(each.name, marked.noun.name)}
