@@ -1,0 +1,73 @@
+"""The sheet that `import` writes: a few crops of each class beside its sentence, so that a misread class is seen."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from sceneprobe.exams.views import UnreadableImage, load_image
+from sceneprobe.scenes.class_reading import ImportedClass
+from sceneprobe.scenes.classes import EXAMPLES, Example
+from sceneprobe.storage import replacing
+
+MOST_CLASSES = 60  # on the sheet. Of more, those that are kept out or guessed are drawn.
+TILE, GAP, TEXT_WIDTH, LINE = 150, 10, 430, 22  # pixels
+LETTERS_A_LINE = 44
+MARGIN = 0.35  # around a box, as a share of its longer side
+LEAST_SIDE = 48  # pixels, of a crop
+DOUBT_INK, BOX_INK = "#b3261e", "#ffd60a"
+
+
+def write_class_sheet(
+    classes: Sequence[ImportedClass], examples: Mapping[str, Sequence[Example]], images: Path, path: Path
+) -> None:
+    """`examples` are by class name, and their paths are relative to `images`."""
+    if len(classes) > MOST_CLASSES:
+        classes = sorted(classes, key=lambda each: (each.sentence is not None, not each.doubt))[:MOST_CLASSES]
+    sheet = Image.new("RGB", (TEXT_WIDTH + EXAMPLES * (TILE + GAP), GAP + len(classes) * (TILE + GAP)), "white")
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(17)
+    for row, each in enumerate(classes):
+        top = GAP + row * (TILE + GAP)
+        for number, (line, ink) in enumerate(_lines(each)[: TILE // LINE]):
+            pen.text((GAP, top + number * LINE), line, ink, font)
+        if not (own := examples.get(each.name, ())):
+            pen.text((TEXT_WIDTH, top), "No photograph has this class.", "#555555", font)
+        for column, example in enumerate(own):
+            sheet.paste(_tile(example, images), (TEXT_WIDTH + column * (TILE + GAP), top))
+    with replacing(path) as draft:
+        sheet.save(draft, "JPEG", quality=88)
+
+
+def _lines(of_class: ImportedClass) -> list[tuple[str, str]]:
+    """Each with its color."""
+    name, sentence, doubt = of_class[:3]
+    texts = [(name, "#555555"), (sentence or "Kept out of exams.", "black"), (doubt and f"? {doubt}", DOUBT_INK)]
+    return [(line, ink) for text, ink in texts for line in textwrap.wrap(text, LETTERS_A_LINE)]
+
+
+def _tile(example: Example, images: Path) -> Image.Image:
+    """The box, outlined, with some of what is around it. For a label without a box, the whole photograph."""
+    try:
+        image = load_image(images / example.path)
+    except UnreadableImage:
+        return Image.new("RGB", (TILE, TILE), "#eeeeee")
+    if not example.box:
+        return ImageOps.pad(image, (TILE, TILE), color="#eeeeee")
+    # The file may be a scaled copy of the image that was annotated.
+    x, y, w, h = (share * side for share, side in zip(example.box, image.size * 2, strict=True))
+    side = max(LEAST_SIDE, max(w, h) * (1 + 2 * MARGIN))
+    left, top, scale = x + (w - side) / 2, y + (h - side) / 2, TILE / side
+    extent = (left, top, left + side, top + side)
+    # Shrinking by a transform alone would alias.
+    factor = max(1, int(side / TILE))
+    tile = image.reduce(factor).transform(
+        (TILE, TILE),
+        Image.Transform.EXTENT,
+        [edge / factor for edge in extent],
+        Image.Resampling.BICUBIC,
+        fillcolor="#eeeeee",
+    )
+    corners = (x - left, y - top, x + w - left, y + h - top)
+    ImageDraw.Draw(tile).rectangle([corner * scale for corner in corners], outline=BOX_INK, width=2)
+    return tile
