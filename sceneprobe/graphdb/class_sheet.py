@@ -36,7 +36,7 @@ def write_class_sheet(
         for column, example in enumerate(own):
             sheet.paste(_tile(example, images), (TEXT_WIDTH + column * (TILE + GAP), top))
     with replacing(path) as draft:
-        sheet.save(draft, "JPEG", quality=88)
+        sheet.save(draft, "PNG", compress_level=2)
 
 
 def _lines(of_class: ImportedClass) -> list[tuple[str, str]]:
@@ -52,7 +52,7 @@ def _tile(example: Example, images: Path) -> Image.Image:
         image = load_image(images / example.path)
     except UnreadableImage:
         return Image.new("RGB", (TILE, TILE), "#eeeeee")
-    if not example.box:
+    if not example.box or min(example.box[2:]) <= 0:
         return ImageOps.pad(image, (TILE, TILE), color="#eeeeee")
     # The file may be a scaled copy of the image that was annotated.
     x, y, w, h = (share * side for share, side in zip(example.box, image.size * 2, strict=True))

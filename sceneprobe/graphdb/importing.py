@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sceneprobe.arguments import Names, listed
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.graphdb.class_sheet import write_class_sheet
 from sceneprobe.graphdb.datasets import PHRASE_TABLES, Dataset, Load
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.graphdb.graph import Graph, open_graph
@@ -39,6 +40,7 @@ class Imported:
     notes: dict[str, int]  # what was merged, repaired or skipped, and why: how often
     classes: list[ImportedClass] = field(default_factory=list)  # of a detection data set
     class_file: Path | None = None  # where their meanings can be corrected
+    class_sheet: Path | None = None  # a picture of a few marks of each, beside its sentence
     complete: list[str] = field(default_factory=list)  # the nouns that were taken as completely marked
     marking: str = ""  # why those, or why none
     may_be_exhaustive: bool = False
@@ -137,6 +139,8 @@ def _import(
         _commit(graph, results, {name: staging.load for name, staging in stagings.items()}, dropped)
         for staging in stagings.values():
             staging.write_class_file()
+    for staging in stagings.values():
+        staging.draw_class_sheet()
     sync_decisions(workspace)
     return results
 
@@ -159,6 +163,16 @@ class Staging:
         if self._reading:
             self._reading.write_file()
 
+    @property
+    def _class_sheet(self) -> Path | None:
+        """None where there are no classes, or no photographs of them."""
+        reading = self._reading
+        return reading.file.with_name(f"{self._source.name}.png") if reading and reading.classes.examples else None
+
+    def draw_class_sheet(self) -> None:
+        if self._reading and self._source.images and (path := self._class_sheet):
+            write_class_sheet(self._reading.summary(), self._reading.classes.examples, self._source.images, path)
+
     def result(self, dataset: Dataset, previous: Dataset | None) -> Imported:
         source, reading = self._source, self._reading
         return Imported(
@@ -167,6 +181,7 @@ class Staging:
             dict(source.notes),
             reading.summary() if reading else [],
             reading.file if reading else None,
+            self._class_sheet,
             self._staged.complete,
             source.marking,
             source.may_be_exhaustive and source.format != "photographs",

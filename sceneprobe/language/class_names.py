@@ -170,6 +170,7 @@ class ClassReader:
             return _unused(name, "it does not say what is worn")
         noun = self._lexicon.noun(garment)
         words = noun.plural if self._comes_in_pairs(garment) or noun.number != "count" else indefinite(garment)
+        words = garment if garment in CLASS_WORDS["mass"] else words
         return ClassMeaning(wearer, values=((WEARING if wears else NOT_WEARING) + words,))
 
     def _comes_in_pairs(self, noun: str) -> bool:
@@ -207,10 +208,15 @@ class ClassReader:
             splits = self._lexicon.splits(" ".join(front)) or " ".join(front) in CLASS_WORDS["states"]
             value = self._value_as_written(front)
             is_split = value and (splits or self._has_alternative(front, words[length:]))
-            if value and is_split and not self._names_a_kind(value, front, words[length:]):
+            if value and is_split and not self._names_a_kind(front, words[length:]):
                 rest, values = self._without_values(words[length:])
                 return rest, [value, *values]
-            is_head = self._known(back) and not self._is_plain_value(back) and self._starts[tuple(words[:-length])] < 2
+            # The last word is the thing in "zebra crossing" and "spurious copper", unless a sibling starts alike.
+            may_be_head = (
+                self._known(back) or back[-1].endswith("ing") and back != ["missing"] or self._is_material(back)
+            )
+            is_head = may_be_head and not self._is_plain_value(back) and self._starts[tuple(words[:-length])] < 2
+            is_head = is_head or (self._is_material(back) and not self._known(words[:-length]))
             if (value := self._value_as_written(back)) and not is_head and self._describes(value, back):
                 rest, values = self._without_values(words[:-length])
                 return rest, [*values, value]
@@ -224,11 +230,11 @@ class ClassReader:
         is_kept = _letters(" ".join(words)) in (_letters(name), _letters(value.adjective or ""))
         return name if is_kept or value.category == "color" else None
 
-    def _names_a_kind(self, value: str, front: list[str], rest: list[str]) -> bool:
+    def _names_a_kind(self, front: list[str], rest: list[str]) -> bool:
         """Whether a word that could be a value is part of a name, as in red panda, brown spot and cold sore.
 
-        That is assumed of wild animals and of regions, and of unfamiliar things unless a sibling class has another
-        value in the word's place.
+        That is assumed of wild animals and of regions, and of unfamiliar or uncountable things unless a sibling
+        class ends with the same noun.
         """
         lexicon = self._lexicon
         noun = lexicon.noun(lexicon.parse_noun(" ".join(rest))[0])
@@ -237,12 +243,12 @@ class ClassReader:
         if " ".join(front) in CLASS_WORDS["states"] or not self._are_own:
             return False
         is_wild = noun.kind == "animal" and noun.name not in CLASS_WORDS["domestic"]
-        is_region = noun.name.rpartition(" ")[2] in CLASS_WORDS["regions"]
-        if lexicon.value(value).category != "material" and (is_wild or is_region):
+        if noun.name.rpartition(" ")[2] in CLASS_WORDS["regions"] or (is_wild and not self._is_material(front)):
             return True
         is_familiar = lexicon.is_listed(noun.name) or any(
             noun.name in each for each in CLASS_WORDS["families"].values()
         )
+        is_familiar &= noun.number != "mass"
         return not is_familiar and self._ends[tuple(rest)] < 2 and rest not in self._words.values()
 
     def _has_alternative(self, front: list[str], rest: list[str]) -> bool:
@@ -273,7 +279,9 @@ class ClassReader:
             if turned := self._known([*words[1:], words[0]]):
                 return ClassMeaning(turned, guessed="its words were turned round")  # sign_stop
         name, plural, values = lexicon.parse_noun(text)
-        if values or text in CLASS_WORDS["compounds"]:
+        if words[-1] in CLASS_WORDS["mass"]:
+            name, plural = text, False  # "caries" is no plural
+        elif values or text in CLASS_WORDS["compounds"]:
             name, plural = self._known(words) or text, False
         doubt = ""
         if self._are_own and not _is_same_word(text, name) and not plural:

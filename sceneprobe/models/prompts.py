@@ -17,10 +17,16 @@ class Prompt(NamedTuple):
     statement: str
     question: str
 
-    def around(self, text: str) -> str:
+    def around(self, text: str, context: str | None = None) -> str:
+        """The prompt for a statement. Its row's `context`, if it has one, is a line of its own before it."""
         text = text.strip()
         fillings = {"statement": text, "clause": text[:1].lower() + text[1:].rstrip(".?")}
-        return SLOT.sub(lambda slot: fillings[slot[1]], self.question if text.endswith("?") else self.statement)
+        asked = SLOT.sub(lambda slot: fillings[slot[1]], self.question if text.endswith("?") else self.statement)
+        return f"{context}\n{asked}" if context else asked
+
+    def as_caption(self, text: str, context: str | None = None) -> str:
+        """With the context after the statement, for a model that may read only the beginning of a long text."""
+        return f"{self.around(text)} {context}" if context else self.around(text)
 
 
 def choose_prompt(style: str, custom: str | None) -> Prompt:

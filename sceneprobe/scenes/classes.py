@@ -2,14 +2,27 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from typing import NamedTuple
 
 from sceneprobe.language.class_list import overlapping_classes
 from sceneprobe.language.class_meaning import INFERRED_PERSON, Meanings, mark_noun
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import Box, shared_area
 from sceneprobe.scenes.scene import Entity, Scene
+from sceneprobe.scenes.tables import salt_of
 
 ON_PERSON = 0.7  # of a garment's box lies in its wearer's
+EXAMPLES = 6  # of each class, for its row on the sheet
+LEGIBLE = 32  # pixels along a box's side. Smaller marks are examples only where a class has no others.
+
+
+class Example(NamedTuple):
+    """A mark to show the user. Sorted, the best examples of a class come first."""
+
+    is_tiny: bool
+    salt: int  # of its image, for a random order
+    path: str
+    box: tuple[float, ...]  # x, y, width and height as shares of the image's sides, or () for a whole image
 
 
 class Classes:
@@ -19,6 +32,7 @@ class Classes:
         self, meanings: Meanings, lexicon: Lexicon, complete: Collection[str] = (), are_own: bool = True
     ) -> None:
         self._meanings = meanings
+        self.examples: dict[str, list[Example]] = defaultdict(list)  # by class, from the scenes so far
         self._nouns = {name: mark_noun(name, meaning) for name, meaning in meanings.items()}
         things = {name: meaning for name, meaning in meanings.items() if meaning.is_thing}
         self._people = {name for name, meaning in things.items() if lexicon.noun(meaning.noun).kind == "person"}
@@ -62,6 +76,18 @@ class Classes:
                 garments += [entity] * bool(meaning.worn)
         if garments:
             self._dress(scene, garments, notes)
+        if scene.path:
+            self._keep_examples(scene, scene.path)
+
+    def _keep_examples(self, scene: Scene, path: str) -> None:
+        salt = salt_of(scene.name)
+        for name, entity in {each.name: each for each in scene.entities if each.name in self._meanings}.items():
+            kept, box = self.examples[name], entity.box
+            is_tiny = box is not None and box[2] * box[3] < LEGIBLE**2
+            if len(kept) < EXAMPLES or (is_tiny, salt) < kept[-1][:2]:
+                sides = (scene.width or 1, scene.height or 1) * 2
+                shares = tuple(each / side for each, side in zip(box, sides, strict=True)) if box else ()
+                kept[:] = sorted([*kept, Example(is_tiny, salt, path, shares)])[:EXAMPLES]
 
     def _dress(self, scene: Scene, garments: list[Entity], notes: Counter[str]) -> None:
         """A mark such as `NO-Hardhat` describes the person whose box holds it. In no box, it is an inferred person."""

@@ -102,6 +102,8 @@ def _classes(result: "Imported") -> Iterator[str]:
             yield f"  {'?' if doubt else ' '} {name:<{width}}  {sentence}" + (f"  (guessed: {doubt})" if doubt else "")
     if len(shown) < len(result.classes):
         yield f"    and {len(result.classes) - len(shown):,} more, in that file"
+    if result.class_sheet:
+        yield f"To see each class beside its sentence, open {result.class_sheet}"
     if regions := [each.name for each in result.classes if not each.countable]:
         yield f"Taken as regions or textures, and so not counted or compared: {_some(regions)}."
 

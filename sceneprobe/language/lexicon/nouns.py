@@ -131,7 +131,7 @@ class Nouns:
             scattered=not self._traits["scattered"].isdisjoint(lineage),
             scenery=not self._traits["scenery"].isdisjoint(lineage),
             motley=not self._traits["motley"].isdisjoint(lineage),
-            any_color=self._comes_in_any_color(name, lineage),
+            any_color=name not in self._traits["kept out"] and self._comes_in_any_color(name, lineage),
             tiny=not self._traits["tiny"].isdisjoint(lineage),
             vague=self._is_vague(name) or name in self._traits["kept out"],
             kept_out=name in self._traits["kept out"],
