@@ -212,9 +212,8 @@ class ClassReader:
                 rest, values = self._without_values(words[length:])
                 return rest, [value, *values]
             # The last word is the thing in "zebra crossing" and "spurious copper", unless a sibling starts alike.
-            may_be_head = (
-                self._known(back) or back[-1].endswith("ing") and back != ["missing"] or self._is_material(back)
-            )
+            is_gerund = back[-1].endswith("ing") and back[-1] not in CLASS_WORDS["states"]
+            may_be_head = self._known(back) or is_gerund or self._is_material(back)
             is_head = may_be_head and not self._is_plain_value(back) and self._starts[tuple(words[:-length])] < 2
             is_head = is_head or (self._is_material(back) and not self._known(words[:-length]))
             if (value := self._value_as_written(back)) and not is_head and self._describes(value, back):
@@ -267,6 +266,9 @@ class ClassReader:
         is_listed = head in (*CLASS_WORDS["mass"], *CLASS_WORDS["acronyms"])
         if is_listed or self._is_material(words) or self._is_material([head]) or self._known([head]):
             return None
+        first = self._known(words[:1]) if len(words) > 1 else None
+        if head.endswith("ing") and first and self._lexicon.noun(first).kind != "person":
+            return None  # a zebra crossing
         if self._value(words) or self._value([head]) or _ADJECTIVE_ENDING.search(head):
             return "it says how a thing is, and not which thing"
         return CODE if any(map(str.isdigit, head)) else None
