@@ -69,7 +69,8 @@ def _is_ready(client: httpx.Client) -> bool:
 def answers(server: Server, exam: Exam) -> pd.DataFrame:
     """One token for each statement, view by view, with the server's CPU time and the tokens that it found cached."""
     prompt, rows = choose_prompt("chat", None), []
-    for picture, asked in plan(exam, RunOptions(), PictureFiles()).groupby("picture", sort=False):
+    planned = pd.DataFrame(plan(exam, RunOptions(), PictureFiles()).to_dicts())
+    for picture, asked in planned.groupby("picture", sort=False):
         picture.load().save(file := io.BytesIO(), "JPEG", quality=95)
         image = {"url": f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"}
         for row in asked.itertuples():

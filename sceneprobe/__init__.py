@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from sceneprobe.graphdb.importing import import_scenes
     from sceneprobe.graphdb.queries import query
     from sceneprobe.graphdb.statistics import stats
-    from sceneprobe.models import import_answers, score
+    from sceneprobe.models import dry_run, import_answers, score
     from sceneprobe.scenes.rendering import render
     from sceneprobe.segmentation import segment
 
@@ -52,15 +52,15 @@ _MODULES = {
     "import_scenes": "graphdb.importing",
     "query": "graphdb.queries",
     "stats": "graphdb.statistics",
-    **dict.fromkeys(("import_answers", "score"), "models"),
+    **dict.fromkeys(("dry_run", "import_answers", "score"), "models"),
     "render": "scenes.rendering",
     "segment": "segmentation",
 }
 __all__ = [
     "Exam", "SceneprobeError", "Workspace", "audit", "build", "build_from", "build_training", "classes", "compare",
-    "export", "import_answers", "import_scenes", "label_error", "leaderboard", "limits", "list_runs", "probe", "query",
-    "render", "report", "score", "score_within", "segment", "stats", "summary", "suspect_labels", "trend",
-    "weak_spots",
+    "dry_run", "export", "import_answers", "import_scenes", "label_error", "leaderboard", "limits", "list_runs",
+    "probe", "query", "render", "report", "score", "score_within", "segment", "stats", "summary", "suspect_labels",
+    "trend", "weak_spots",
 ]  # fmt: skip
 
 

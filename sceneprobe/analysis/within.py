@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import polars as pl
 import xxhash
 
@@ -59,13 +58,13 @@ def score_within(
             with progress(margins.model.label, None) as advance:
                 sample = PairSample(items, partial(_judge, margins, planned, advance), seed)
                 sample_within(sample, points / 100)
-            chosen.append(planned[sample.is_scored])
+            chosen.append(planned.filter(sample.is_scored))
         return pending.write(chosen)
 
 
-def _judge(margins: Margins, planned: pd.DataFrame, advance: Callable[[int], None], rows: np.ndarray) -> np.ndarray:
-    margins.fetch(planned.iloc[rows], advance)
-    return margins.of(planned.iloc[rows])
+def _judge(margins: Margins, planned: pl.DataFrame, advance: Callable[[int], None], rows: np.ndarray) -> np.ndarray:
+    margins.fetch(planned[rows], advance)
+    return margins.of(planned[rows])
 
 
 def sample_within(sample: PairSample, reach: float) -> None:

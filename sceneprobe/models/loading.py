@@ -9,7 +9,7 @@ from sceneprobe.errors import SceneprobeError, require_extra
 from sceneprobe.models.endpoint.scorer import EndpointScorer
 from sceneprobe.models.families.checkpoint import find_checkpoint
 from sceneprobe.models.families.function import FunctionScorer
-from sceneprobe.models.options import ModelOptions
+from sceneprobe.models.options import ENDPOINT_OPTIONS, ModelOptions
 from sceneprobe.models.scorer import Scorer
 
 Model = str | Path | Callable[..., Any] | Scorer
@@ -25,10 +25,12 @@ def load_scorer(model: Model, **options: Any) -> Scorer:
             raise SceneprobeError(f"{model.label} is loaded already. Give {', '.join(options)} to load_scorer.")
         return model
     settings = ModelOptions(**options)
-    if callable(model) or re.search(r"\.py(:\w*)?$", str(model)):
-        return FunctionScorer(model if callable(model) else str(model), settings)
     if is_endpoint(model):
         return EndpointScorer(str(model), settings)
+    if unused := [flag for name, flag in ENDPOINT_OPTIONS.items() if getattr(settings, name)]:
+        raise SceneprobeError(f"{unused[0]} is for a model behind an API, such as --model http://HOST:PORT/v1#NAME.")
+    if callable(model) or re.search(r"\.py(:\w*)?$", str(model)):
+        return FunctionScorer(model if callable(model) else str(model), settings)
     require_extra("models", "torch", "transformers")
     checkpoint = find_checkpoint(str(model), settings.revision)
     from sceneprobe.models.families.registry import scorer_for  # It imports torch, which takes seconds.

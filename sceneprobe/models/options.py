@@ -1,13 +1,21 @@
 """How a model is to be loaded and asked."""
 
-from dataclasses import asdict, dataclass
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.models.prompts import check_prompt
+from sceneprobe.models.spending import parse_price
 
 PRECISIONS = ("float32", "mixed", "bfloat16", "float16")
 MAX_SHOTS = 64
+# To ignore one of these for another kind of model would be to do something else than was asked.
+ENDPOINT_OPTIONS = {"request": "--request", "headers": "--header", "price": "--price", "max_cost": "--max-cost"}
+OWN_FIELDS = ("model", "messages", "stream", "n")
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,10 @@ class ModelOptions:
     batch_tokens: int | None = None
     concurrency: int = 16
     cache_gb: float = 4  # for vision towers' outputs
+    request: Mapping[str, Any] | None = None  # further fields for an endpoint's requests; a None value leaves one out
+    headers: Mapping[str, str] | None = field(default=None, repr=False)  # Their values are never stored or shown.
+    price: str | Sequence[float] | None = None  # dollars for a million tokens: of prompts, of replies, and if cached
+    max_cost: float | None = None  # dollars
 
     def __post_init__(self) -> None:
         if self.prompt is not None:
@@ -37,6 +49,34 @@ class ModelOptions:
             raise SceneprobeError(f"The cache must have 0 or more gigabytes, not {self.cache_gb}.")
         if self.batch_tokens is not None and self.batch_tokens < 1:
             raise SceneprobeError(f"A batch must hold at least one token, not {self.batch_tokens}.")
+        if self.request is not None:
+            _check_request(self.request)
+        if self.headers is not None:
+            _check_headers(self.headers)
+        if self.price is not None:
+            parse_price(self.price)
+        if self.max_cost is not None and not 0 < self.max_cost < math.inf:
+            raise SceneprobeError(f"--max-cost takes dollars, above 0, not {self.max_cost}.")
+        if self.max_cost is not None and self.price is None:
+            raise SceneprobeError("--max-cost needs --price, the dollars for a million tokens of prompts and replies.")
+
+
+def _check_request(request: Mapping[str, Any]) -> None:
+    try:
+        json.dumps({**request}, allow_nan=False)
+    except (TypeError, ValueError):
+        raise SceneprobeError("The request fields must be a dict that can be written as JSON.") from None
+    if own := [name for name in OWN_FIELDS if name in request]:
+        raise SceneprobeError(f'Sceneprobe sets the request field "{own[0]}" itself. Leave it out of --request.')
+
+
+def _check_headers(headers: Mapping[str, str]) -> None:
+    """The messages quote no value, and no malformed name either, which may be a value in the wrong place."""
+    if not isinstance(headers, Mapping) or not all(re.fullmatch(r"[\w-]+", str(name), re.ASCII) for name in headers):
+        raise SceneprobeError("A header needs a name of letters, digits and hyphens, and a value: 'api-key: VALUE'.")
+    for name, value in headers.items():
+        if not isinstance(value, str) or not re.fullmatch(r"[!-~]([ -~]*[!-~])?", value):
+            raise SceneprobeError(f'The value of the header "{name}" is empty, or has a character that HTTP forbids.')
 
 
 @dataclass(frozen=True)

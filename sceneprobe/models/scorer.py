@@ -1,7 +1,6 @@
 """What every family of model offers."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from enum import Enum, auto
@@ -12,6 +11,7 @@ from PIL import Image
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.pictures import Picture
+from sceneprobe.models.spending import Meter, Usage
 
 # What a blind run shows a model that can't run without an image.
 BLANK = Image.new("RGB", (224, 224), (128, 128, 128))
@@ -39,12 +39,22 @@ class Prepared(NamedTuple):
     queries: Sequence[Any]
 
 
+class Served(NamedTuple):
+    """How an endpoint really answered, which may not be how it was first asked."""
+
+    model: str  # the name that its reply gave, or ""
+    settings: dict[str, Any]  # the request's fields
+    refused: list[str]  # the fields that were left out because the server would not take them
+
+
 class Answers(NamedTuple):
-    """To some of a batch's queries."""
+    """The answers to some of a batch's queries. An endpoint answers one at a time, and says what that took."""
 
     places: Sequence[tuple[int, int]]  # of an item in the batch, and of a query in the item
     margins: Sequence[float] = ()
     problem: str | None = None  # why there are no margins
+    usage: Usage = Usage()
+    served: Served | None = None
 
 
 class Reuse(Enum):
@@ -66,7 +76,7 @@ class ModelInfo:
     reuse: Reuse = Reuse.ALWAYS
     reader_version: int | None = None  # of the code that makes margins of its output, if that has ever changed
     may_give_probabilities: bool = False  # in place of margins
-    tokens: Counter[str] | None = None  # "prompt" and "reply", as an endpoint counted them
+    meter: Meter | None = None  # of the tokens that an endpoint has counted since it was loaded
 
 
 class Scorer(ModelInfo, ABC):
@@ -92,6 +102,10 @@ class Scorer(ModelInfo, ABC):
 
     def load(self) -> None:
         """Does the slow part of starting, once. A run whose margins are all stored never calls it."""
+
+    def guessed_tokens(self, prepared: Prepared) -> int:
+        """Roughly how many tokens an endpoint will bill for these prompts."""
+        return 0
 
     def cache_in(self, folder: Path | None) -> None:
         """After `load`: where a family may keep what other models and exams can use again. None for nowhere."""

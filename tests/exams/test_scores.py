@@ -3,6 +3,7 @@ import pytest
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams import scores
 from sceneprobe.exams.scores import ScoreStore
+from sceneprobe.models.spending import Usage
 
 LARGE_KEY = 2**64 - 1
 
@@ -10,7 +11,7 @@ LARGE_KEY = 2**64 - 1
 def stored(workspace, model, margins):
     store = ScoreStore({"model": model}, workspace)
     for key, margin in margins.items():
-        store.add([key], [margin])
+        store.add([(key, margin, 0.1, *Usage())])
         store.flush()
     return store
 
@@ -19,7 +20,7 @@ def test_two_writers_parts_merge_into_one_and_other_models_stay_apart(workspace)
     store = stored(workspace, "a", {1: 0.5, LARGE_KEY: -2.0})
     stored(workspace, "a", {1: 0.5, LARGE_KEY - 1: 3.0})
     stored(workspace, "b", {1: 9.0})
-    assert store.margins().to_dict() == {1: 0.5, LARGE_KEY: -2.0, LARGE_KEY - 1: 3.0}
+    assert dict(store.margins().select("key", "margin").rows()) == {1: 0.5, LARGE_KEY: -2.0, LARGE_KEY - 1: 3.0}
     assert len(list(store.folder.glob("*.parquet"))) == 1
 
 

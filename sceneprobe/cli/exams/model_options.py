@@ -1,5 +1,7 @@
 """The options that `score` and `probe` share."""
 
+import json
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -9,6 +11,46 @@ from sceneprobe.cli.options import Command
 MODEL_HELP = "A model's or a LoRA adapter's hub name or folder, http://HOST:PORT/v1#NAME, or FILE.py:FUNCTION."
 PROMPT_HELP = "Your own wording, with {statement} where the statement goes."
 REVISION_HELP = "A hub model's branch or commit. For an endpoint or a function, any label for its present weights."
+REQUEST_HELP = "A further field for an endpoint's requests, such as reasoning_effort=low, or a JSON object. Repeatable."
+PRICE_HELP = "An endpoint's dollars for a million tokens of prompts and of replies, and optionally of cached prompts."
+PYTHON_WORDS = {"True": True, "False": False, "None": None}
+
+
+def _request_fields(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> dict[str, Any] | None:
+    """FIELD=VALUE, where the value is JSON or else text, and a.b=1 stands for {"a": {"b": 1}}."""
+    fields: dict[str, Any] = {}
+    for text in given:
+        if text.lstrip().startswith("{"):
+            fields |= _request_value(text)
+            continue
+        path, _, value = (part.strip() for part in text.partition("="))
+        if not value or not all(path.split(".")):
+            raise click.BadParameter(f"{text!r} is not FIELD=VALUE.")
+        *outer, name = path.split(".")
+        inner = fields
+        for part in outer:
+            if not isinstance(inner := inner.setdefault(part, {}), dict):
+                raise click.BadParameter(f'"{part}" has a value already, so it can\'t hold "{name}".')
+        inner[name] = _request_value(value)
+    return fields or None
+
+
+def _request_value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        if text.lstrip().startswith(("{", "[")):
+            raise click.BadParameter(f"{text!r} is not JSON: {error}.") from None
+        return PYTHON_WORDS.get(text, text)
+
+
+def _headers(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> dict[str, str] | None:
+    # The message doesn't quote the header, which may be a secret.
+    if not all(":" in text for text in given):
+        raise click.BadParameter("Write it as 'NAME: VALUE'.")
+    return {name.strip(): value.strip() for name, _, value in (text.partition(":") for text in given)} or None
+
+
 _OPTIONS = (
     click.option("--name", metavar="RUN", help="What reports call this run. [default: from the model and the options]"),
     click.option(
@@ -39,6 +81,19 @@ _OPTIONS = (
     click.option("--batch-tokens", type=int, metavar="N", help="The size of a batch. It shrinks if memory runs out."),
     click.option("--cache-gb", type=float, metavar="X", help="Disk for encoded images, on a CPU. [default: 4]"),
     click.option("--concurrency", type=int, metavar="N", help="Requests to an endpoint at a time. [default: 16]"),
+    click.option("--request", metavar="FIELD=VALUE", multiple=True, callback=_request_fields, help=REQUEST_HELP),
+    click.option(
+        "--header",
+        "headers",
+        metavar="'NAME: VALUE'",
+        multiple=True,
+        callback=_headers,
+        help="A header for an endpoint's requests. Its value is never stored or shown. Repeatable.",
+    ),
+    click.option("--price", metavar="IN,OUT", help=PRICE_HELP),
+    click.option(
+        "--max-cost", type=float, metavar="DOLLARS", help="Stop before spending more. The run can be resumed."
+    ),
     click.option(
         "--ray", metavar="ADDRESS", help='Spread the work over a Ray cluster, or "auto" for the one on this machine.'
     ),

@@ -1,5 +1,6 @@
 """sceneprobe score"""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from sceneprobe.workspace import Workspace
 @click.option("--blind", is_flag=True, help="Show the model no image.")
 @click.option("--limit", type=int, metavar="N", help="Score about N statements of each exam, for a quick look.")
 @click.option("--within", type=float, metavar="POINTS", help="Stop each category once it is known to ±POINTS.")
+@click.option("--dry-run", is_flag=True, help="Say how many requests and tokens the run needs, and ask nothing.")
 @model_options
 @with_workspace
 def command(
@@ -34,12 +36,15 @@ def command(
         raise click.UsageError("Give either --model or --from.")
     given = given_flags(flags)
     if answers is not None and (unused := given.keys() - {"name", "replace", "training", "step", "shots", "blind"}):
-        raise click.UsageError(f"--{min(unused).replace('_', '-')} needs --model.")
+        raise click.UsageError(f"--{min(unused).replace('_', '-').replace('headers', 'header')} needs --model.")
     if {"within", "limit"} <= given.keys():
         raise click.UsageError("Give either --within or --limit.")
 
     from sceneprobe import models
 
+    if given.pop("dry_run", False):
+        click.echo("\n".join(models.dry_run(exams, str(model), workspace=workspace, **given).sentences()))
+        return
     if answers is not None:
         runs = models.import_answers(exams, answers, workspace=workspace, **given)
     elif "within" in given:
@@ -50,7 +55,7 @@ def command(
         runs = models.score(exams, str(model), workspace=workspace, **given)
     words = {"scored": "statements scored", "neither": "neither yes nor no", "unreadable": "left out as unreadable"}
     for run in runs:
-        counts = run.scores()["outcome"].to_pandas().value_counts()
+        counts = Counter(run.scores()["outcome"].to_pylist())
         told = ", ".join(
             f"{counts.get(key, 0):,} {text}" for key, text in words.items() if key in counts or key == "scored"
         )

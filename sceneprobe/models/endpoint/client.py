@@ -1,10 +1,12 @@
 """An HTTP client for an OpenAI-compatible server, with retries and a pace that follows its rate limit."""
 
+import json
 import os
 import random
 import re
 import threading
 import time
+from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -16,6 +18,7 @@ from sceneprobe.terminal import first_line, printable
 ATTEMPTS = 8
 FIRST_WAIT, LONGEST_WAIT = 0.5, 900.0
 LONGEST_BACKOFF = 60.0  # rate limits are by the minute
+LONGEST_REPLY = 1200.0  # seconds, enough for tens of thousands of tokens of reasoning
 RATE_LIMITED = 429
 PASSING = {408, 409, 425, 500, 502, 503, 504, 520, 522, 524, 529}
 REFUSING = {400, 403, 413, 415, 422, 451}
@@ -72,25 +75,30 @@ class Pace:
 
 
 class EndpointClient:
-    def __init__(self, url: httpx.URL, connections: int) -> None:
+    def __init__(self, url: httpx.URL, connections: int, headers: Mapping[str, str]) -> None:
         if url.userinfo:
             raise SceneprobeError("The endpoint's address holds a password. Put the key in SCENEPROBE_API_KEY instead.")
         path = url.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
         # The query may hold a key, so it is sent, but never shown or stored.
         self.address = str(url.copy_with(path=path, query=None, fragment=None))
         self._key = _key_for(url)
+        sent = httpx.Headers({"Authorization": f"Bearer {self._key}"} if self._key else {})
+        sent.update(headers)
         self._client = httpx.Client(
             params=url.params,
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            timeout=httpx.Timeout(300, connect=5),
+            headers=sent,
+            timeout=httpx.Timeout(LONGEST_REPLY, connect=5),
             limits=httpx.Limits(max_connections=connections, max_keepalive_connections=connections),
         )
-        self._secrets = [secret for secret in (self._key, *url.params.values()) if len(secret) > 3]
+        # A server may quote a value whole, escaped as JSON, or without its scheme ("Bearer").
+        values = [self._key, *url.params.values(), *headers.values()]
+        forms = {form for value in values for form in (value, json.dumps(value)[1:-1], value.rpartition(" ")[2])}
+        self._secrets = sorted((form for form in forms if len(form) > 3), key=len, reverse=True)
         self._has_answered = False
         self._pace = Pace()
         self.cancelled = threading.Event()
 
-    def request(self, route: str, body: dict[str, Any] | None = None) -> Any:
+    def request(self, route: str, body: dict[str, Any] | None = None, attempts: int = ATTEMPTS) -> Any:
         """The JSON of a successful answer. Waiting for a rate limit uses up no attempt."""
         failures = 0
         while True:
@@ -110,8 +118,8 @@ class EndpointClient:
                 problem, asked = f"{status}: {self.redacted(response.text)}", _retry_after(response)
             if status not in (RATE_LIMITED, *PASSING) or NO_CREDIT.search(problem):
                 raise self._error(status, problem)
-            if status != RATE_LIMITED and (failures := failures + 1) == ATTEMPTS:
-                raise KeepsFailing(f"{self.address} failed {ATTEMPTS} times: {problem}. Run again to resume.")
+            if status != RATE_LIMITED and (failures := failures + 1) == attempts:
+                raise KeepsFailing(f"{self.address} failed {attempts} times: {problem}. Run again to resume.")
             if status != RATE_LIMITED and asked is None:
                 self.cancelled.wait(FIRST_WAIT * 2 ** (failures - 1) * random.uniform(0.5, 1))
             elif (waiting := self._pace.slow_down(started, asked)) > LONGEST_WAIT:
@@ -131,7 +139,7 @@ class EndpointClient:
         return Refusal(message, problem) if status in REFUSING else SceneprobeError(message)
 
     def redacted(self, text: str) -> str:
-        """The server's words on one short line, without the key."""
+        """The server's words on one short line, without the key or any header's value."""
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return printable(" ".join(text.split()))[:400]

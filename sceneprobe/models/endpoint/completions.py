@@ -2,15 +2,17 @@
 
 import re
 import threading
-from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.models.endpoint.client import EndpointClient, Refusal
-from sceneprobe.models.endpoint.reply import Reply, parse_reply
+from sceneprobe.models.endpoint.client import EndpointClient, KeepsFailing, Refusal
+from sceneprobe.models.endpoint.reply import Reply, parse_reply, parse_usage
 from sceneprobe.models.replies import verdict_of
+from sceneprobe.models.spending import Meter
 
-THINKING_TOKENS = 4096
+# The limit on a reply, which ends one that repeats itself. The second applies once a reply has met the first.
+THINKING_TOKENS, LONG_THINKING_TOKENS = 4096, 32768
 SETTINGS = {"temperature": 0, "max_tokens": THINKING_TOKENS, "logprobs": True, "top_logprobs": 20}
 LIMITS = ("max_tokens", "max_completion_tokens")
 # Servers differ in what they take. When a refusal matches a pattern, the change is tried; None drops a setting.
@@ -18,6 +20,7 @@ CONCESSIONS: dict[str, dict[str, Any]] = {
     "top_?logprobs|logprobs.* (?:greater|between|at most)": {"top_logprobs": 5},
     "log.?prob": {"logprobs": None, "top_logprobs": None},
     "unsupported.*max_tokens|max_tokens.*not supported": {"max_tokens": None, "max_completion_tokens": THINKING_TOKENS},
+    "max_tokens.*budget_tokens": {"max_tokens": LONG_THINKING_TOKENS},
     "max_\\w*tokens|context": dict.fromkeys(LIMITS),
     "temperature": {"temperature": None},
 }
@@ -25,6 +28,8 @@ OVERFLOW = re.compile(r"context|max(imum|_)\W?model.len|too many tokens|(prompt|
 FILTERED = re.compile(r"content.?(filter|policy|management)|moderat|flagged|safety|prohibited|blocklist", re.I)
 # After this many replies that all open with their answer, one token of each is enough.
 DIRECT_REPLIES = 16
+# A reply that was cut off with less than this share of the request's limit met another limit, on the server.
+NEAR_LIMIT = 0.9
 
 
 class Filtered(SceneprobeError):
@@ -36,68 +41,130 @@ class CutOff(SceneprobeError):
 
 
 class Completions:
-    def __init__(self, client: EndpointClient, model: str) -> None:
-        self.client, self.model = client, model
-        self.tokens: Counter[str] = Counter()  # as the server counted them
-        self._settings: dict[str, Any] = SETTINGS
+    """`fields` are the user's own request fields. They are always sent as they are, and None leaves a field out."""
+
+    def __init__(self, client: EndpointClient, model: str, fields: Mapping[str, Any], meter: Meter) -> None:
+        self.client, self.model, self.meter = client, model, meter
+        self._fields = dict(fields)
+        if self._fields.keys() & LIMITS:
+            self._fields = dict.fromkeys(LIMITS) | self._fields
+        if not self._fields.get("logprobs", True):
+            self._fields.setdefault("top_logprobs", None)
+        self._settings: dict[str, Any] = SETTINGS | self._fields
+        self._owns_limit = not self._fields.keys() & LIMITS
+        self._takes_one_token = self._owns_limit
         self._direct = 0  # replies in a row that opened with their answer
         self._reasons = False
         self._lock = threading.Lock()
 
-    def margin(self, messages: list[dict]) -> float:
-        if self._direct >= DIRECT_REPLIES and not self._reasons:
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The fields that a request for a whole reply now has."""
+        return _sent(self._settings)
+
+    @property
+    def refused(self) -> list[str]:
+        """Those of our own settings that the server would not take, and whose lack changes the answers."""
+        given_up = (name for name in ("temperature", "logprobs") if self._settings[name] is None)
+        return [name for name in given_up if name not in self._fields]
+
+    def decision(self, messages: list[dict]) -> Reply:
+        """A reply that is long enough to hold the model's yes or no, if it gives one."""
+        if self._direct >= DIRECT_REPLIES and self._takes_one_token and not self._reasons:
             reply = self.reply(messages, brief=True)
             if reply.first_token_decides() or (not reply.is_cut and verdict_of(reply.text)):
-                return reply.margin()
-        reply = self.reply(messages)
-        # A thought needs no opening mark, so the start of a reply that was cut off proves nothing.
-        if reply.is_cut and not (reply.reasoned and verdict_of(reply.text)):
-            raise CutOff(
-                f"{self.client.address} cut a reply off at its limit on tokens or context. Raise that on the server."
-            )
+                return reply
+        reply = self.whole_reply(messages)
         self._reasons |= reply.reasoned
         if self._direct < DIRECT_REPLIES:
             self._direct = self._direct + 1 if reply.first_token_decides() else 0
-        return reply.margin()
+        return reply
+
+    def whole_reply(self, messages: list[dict]) -> Reply:
+        """If our own limit cuts the reply off, raises that limit and asks again."""
+        limit, before = _limit(self._settings), self.meter.of_this_thread
+        reply = self.reply(messages)
+        # A thought needs no opening mark, so the start of a reply that was cut off proves nothing.
+        if not reply.is_cut or (reply.reasoned and verdict_of(reply.text)):
+            return reply
+        written = self.meter.of_this_thread.minus(before).reply_tokens
+        if limit is None or _limit(self._settings) is None or 0 < written < NEAR_LIMIT * limit:
+            raise CutOff(
+                f"{self.client.address} cut a reply off at its limit on tokens or context. Raise that on the server."
+            )
+        if self._owns_limit and limit < LONG_THINKING_TOKENS:
+            with self._lock:
+                raised = {name: LONG_THINKING_TOKENS for name in LIMITS if name in self.settings}
+                self._settings = self._settings | raised
+            return self.whole_reply(messages)
+        field = next(name for name in LIMITS if name in self.settings)
+        raise CutOff(
+            f"{'Sceneprobe' if self._owns_limit else 'Your request'} cut a reply off at its limit of {limit:,} tokens. "
+            f"Allow more with --request {field}=N, or ask the model to reason less."
+        )
 
     def reply(self, messages: list[dict], brief: bool = False) -> Reply:
-        settings = self._settings
-        body = {name: value for name, value in settings.items() if value is not None}
+        """A `brief` reply has one token, where the server and the user's own fields allow that."""
+        settings, brief = self._settings, brief and self._takes_one_token
+        body = _sent(settings)
         if brief:
             body[next((name for name in LIMITS if name in body), LIMITS[0])] = 1
         try:
-            completion = self.client.request("chat/completions", {"model": self.model, "messages": messages, **body})
-        except Refusal as refusal:
-            complaint = refusal.complaint
-            if self._concede(complaint, settings):
+            completion = self._completion({"model": self.model, "messages": messages, **body})
+        except (Refusal, KeepsFailing) as error:
+            if brief:
+                # If the same request passes with room for a whole reply, the server objects to the limit of one.
+                reply = self.reply(messages)
+                self._takes_one_token &= self._settings is not settings
+                return reply
+            if isinstance(error, KeepsFailing):
+                raise
+            if self._concede(error.complaint, settings):
                 return self.reply(messages)
-            if FILTERED.search(complaint):
-                raise Filtered(f"{self.client.address} answered {complaint}") from None
-            if OVERFLOW.search(complaint):
-                raise SceneprobeError(
-                    f"A prompt doesn't fit the model's context. Raise that on the server, or use fewer shots. {refusal}"
-                ) from None
-            raise
+            raise self._explained(error) from None
         try:
             reply = parse_reply(completion)
         except (KeyError, IndexError, TypeError, ValueError, AttributeError):
             said = self.client.redacted(str(completion))
             kind = Filtered if FILTERED.search(said) else SceneprobeError
             raise kind(f"{self.client.address} did not answer with a chat completion: {said}") from None
-        with self._lock:
-            self.tokens += Counter(prompt=reply.prompt_tokens, reply=reply.reply_tokens)
         if FILTERED.search(reply.finish):
             raise Filtered(f"{self.client.address} ended its reply with {self.client.redacted(reply.finish)}.")
         return reply
 
+    def _completion(self, body: dict[str, Any]) -> Any:
+        with self.meter.request():
+            completion = self.client.request("chat/completions", body)
+            self.meter.add(parse_usage(completion))
+        return completion
+
+    def _explained(self, refusal: Refusal) -> SceneprobeError:
+        if FILTERED.search(refusal.complaint):
+            return Filtered(f"{self.client.address} answered {refusal.complaint}")
+        if OVERFLOW.search(refusal.complaint):
+            return SceneprobeError(
+                f"A prompt doesn't fit the model's context. Raise that on the server, or use fewer shots. {refusal}"
+            )
+        return refusal
+
     def _concede(self, complaint: str, tried: dict[str, Any]) -> bool:
-        """Whether there are other settings to try."""
+        """Gives up or changes the setting that the server complains of. Returns whether to try again."""
         with self._lock:
             if self._settings is not tried:  # Another thread has got further already.
                 return True
             for pattern, change in CONCESSIONS.items():
+                if change.keys() & self._fields.keys():
+                    continue
                 is_sent = any(tried.get(name) not in (None, value) for name, value in change.items())
                 if is_sent and re.search(pattern, complaint, re.IGNORECASE):
                     self._settings = tried | change
                     return True
         return False
+
+
+def _sent(settings: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def _limit(settings: dict[str, Any]) -> int | None:
+    return next((settings[name] for name in LIMITS if isinstance(settings.get(name), int)), None)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sceneprobe.models.replies import NEITHER, ReplyVerdict, after_reasoning, letters_of, verdict_of
+from sceneprobe.models.spending import Usage
 
 RIVALS = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
 PLACEHOLDER = -1000.0  # Below this, a log-probability only stands for "very unlikely".
@@ -30,8 +31,7 @@ class Reply(NamedTuple):
     tokens: list[ReplyToken]  # if the server gave log-probabilities. They may cover the reasoning too.
     finish: str
     reasoned: bool
-    prompt_tokens: int
-    reply_tokens: int
+    model: str  # that answered, if the server says
 
     @property
     def is_cut(self) -> bool:
@@ -67,7 +67,7 @@ class Reply(NamedTuple):
 
 def parse_reply(completion: Any) -> Reply:
     """Raises KeyError, IndexError, TypeError, ValueError or AttributeError if it is no chat completion."""
-    choice, usage = completion["choices"][0], completion.get("usage") or {}
+    choice = completion["choices"][0]
     finish = str(choice.get("finish_reason") or "").lower()
     # A filtered reply may have no message, but then it says why it ended.
     message = choice.get("message") or {"content": choice.get("text") if finish else choice["text"]}
@@ -77,8 +77,22 @@ def parse_reply(completion: Any) -> Reply:
     text = "".join(texts)
     reasoned = len(texts) < len(parts) or after_reasoning(text) != text
     reasoned |= any(message[key] for key in message if key.startswith(("reasoning", "thinking")))
-    counts = (int(usage.get(name) or 0) for name in ("prompt_tokens", "completion_tokens"))
-    return Reply(text, _tokens(choice.get("logprobs")), finish, reasoned, *counts)
+    reasoned |= _count(completion, "usage", "completion_tokens_details", "reasoning_tokens") > 0
+    return Reply(text, _tokens(choice.get("logprobs")), finish, reasoned, str(completion.get("model") or ""))
+
+
+def parse_usage(completion: Any) -> Usage:
+    """The tokens of one request, or zeros if the server doesn't count them."""
+    prompt, reply, total = (_count(completion, "usage", f"{part}_tokens") for part in ("prompt", "completion", "total"))
+    cached = _count(completion, "usage", "prompt_tokens_details", "cached_tokens")
+    # Reasoning is billed as reply, and some servers count it only in the total.
+    return Usage(1, prompt, min(cached, prompt), max(reply, total - prompt))
+
+
+def _count(content: Any, *path: str) -> int:
+    for name in path:
+        content = content.get(name) if isinstance(content, dict) else None
+    return int(content) if isinstance(content, int | float) and 0 < content < 1e8 else 0
 
 
 def _is_text(part: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import lru_cache
@@ -14,10 +15,12 @@ from PIL import Image
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.models.endpoint.client import EndpointClient, KeepsFailing, Refusal
 from sceneprobe.models.endpoint.completions import Completions, CutOff, Filtered
+from sceneprobe.models.endpoint.served import check_listed, only_model
 from sceneprobe.models.options import ModelOptions
 from sceneprobe.models.prompts import TESTED, Turn, choose_prompt, conversation, open_question
 from sceneprobe.models.replies import NEITHER, after_reasoning
-from sceneprobe.models.scorer import BLANK, Answers, Prepared, Query, Reuse, Scorer
+from sceneprobe.models.scorer import BLANK, Answers, Prepared, Query, Reuse, Scorer, Served
+from sceneprobe.models.spending import Meter, Usage, parse_price
 
 LONGEST_SIDE = 2048
 # The first release stored servers' errors as answers, and misread some replies, so its margins are not reused.
@@ -26,6 +29,8 @@ READER_VERSION = 2
 MOST_CUT_OFF = 8
 # A shot's question costs a server more tokens than this, and its answer alone fewer.
 TOKENS_OF_A_QUESTION = 10
+# Rules of thumb for a prompt's tokens. Models differ by several times in what an image costs.
+PIXELS_A_TOKEN, LETTERS_A_TOKEN, TOKENS_A_TURN = 750, 4, 8
 
 
 class EncodedImage(NamedTuple):
@@ -38,6 +43,10 @@ class Request(NamedTuple):
     pixels: int  # of all its images
     letters: int
 
+    @property
+    def guessed_tokens(self) -> int:
+        return round(self.pixels / PIXELS_A_TOKEN + self.letters / LETTERS_A_TOKEN + TOKENS_A_TURN * len(self.messages))
+
 
 class EndpointScorer(Scorer):
     family = "endpoint"
@@ -47,10 +56,11 @@ class EndpointScorer(Scorer):
     def __init__(self, address: str, options: ModelOptions) -> None:
         base, _, name = address.partition("#")
         try:
-            self.client = EndpointClient(httpx.URL(base), options.concurrency)
+            self.client = EndpointClient(httpx.URL(base), options.concurrency, options.headers or {})
         except httpx.InvalidURL:
             raise SceneprobeError("The endpoint's address is malformed. Write: http://HOST:PORT/v1#MODEL") from None
-        self.name = unquote(name) or self._only_model()
+        self.name = unquote(name) or only_model(self.client)
+        self._is_listed = not name
         self.label = self.name.rstrip("/").rpartition("/")[2]
         self.prompt = choose_prompt("chat", options.prompt)
         self.identity = {
@@ -59,24 +69,25 @@ class EndpointScorer(Scorer):
             "weights": options.revision,
             "prompt": self.prompt._asdict(),
         }
+        if options.request:
+            self.identity["request"] = json.loads(json.dumps(options.request))  # as a manifest gives it back
         self.reuse = Reuse.TO_RESUME if options.revision is None else Reuse.ALWAYS
         self.concurrency = options.concurrency
         self.batch_tokens = 8 * options.concurrency  # counted in requests
-        self.completions = Completions(self.client, self.name)
-        self.tokens = self.completions.tokens
+        self.meter: Meter = Meter(None if options.price is None else parse_price(options.price), options.max_cost)
+        self.completions = Completions(self.client, self.name, options.request or {}, self.meter)
         self._shot_image = lru_cache(maxsize=128)(lambda picture: _encoded(picture.load()))
         self._largest_read = Request([], 0, 0)
         self._cut_off = self._answered = 0
 
-    def _only_model(self) -> str:
-        try:
-            names = [str(model["id"]) for model in self.client.request("models")["data"]]
-        except (KeyError, TypeError):
-            names = []
-        if len(names) != 1:
-            found = ", ".join(map(repr, names[:8])) or "none"
-            raise SceneprobeError(f"Name the model: {self.client.address}#MODEL. The server lists {found}.")
-        return names[0]
+    def load(self) -> None:
+        if not self._is_listed:
+            self.client.cancelled.clear()
+            check_listed(self.client, self.name)
+            self._is_listed = True
+
+    def guessed_tokens(self, prepared: Prepared) -> int:
+        return sum(request.guessed_tokens for request in prepared.queries)
 
     def prepare(self, image: Image.Image | None, queries: Sequence[Query]) -> Prepared:
         tested = _encoded(image) if image else None
@@ -118,24 +129,35 @@ class EndpointScorer(Scorer):
             raise failure
 
     def answer(self, image: Image.Image, question: str) -> str:
+        self.load()
         self.client.cancelled.clear()
-        reply = self.completions.reply(self._request(open_question(question), _encoded(image)).messages)
+        try:
+            reply = self.completions.whole_reply(self._request(open_question(question), _encoded(image)).messages)
+        except CutOff:
+            return ""
         return "" if reply.is_cut else after_reasoning(reply.text).strip()
 
     def _ask(self, place: tuple[int, int], request: Request) -> Answers:
         """A fault that lies with one image must not stop every rerun. A fault with all of them must stop the run."""
+        before = self.meter.of_this_thread
+
+        def usage() -> Usage:
+            used = self.meter.of_this_thread.minus(before)
+            return used._replace(guessed_tokens=used.requests * request.guessed_tokens)
+
         try:
             self._check_shots_are_read(request)
-            margin = self.completions.margin(request.messages)
+            reply = self.completions.decision(request.messages)
         except (Filtered, CutOff, Refusal, KeepsFailing) as error:
             self._cut_off += isinstance(error, CutOff)
             if self._cut_off >= MOST_CUT_OFF and not self._answered:
                 raise
             if isinstance(error, Refusal | KeepsFailing) and not self._takes_blank_images(request.messages):
                 raise
-            return Answers([place], problem=str(error))
+            return Answers([place], problem=str(error), usage=usage())
         self._answered += 1
-        return Answers([place], [margin])
+        served = Served(self.client.redacted(reply.model), self.completions.settings, self.completions.refused)
+        return Answers([place], [reply.margin()], usage=usage(), served=served)
 
     def _check_shots_are_read(self, request: Request) -> None:
         """Some servers drop the first turns of a prompt that is too long. Only their count of its tokens shows it."""
@@ -144,7 +166,9 @@ class EndpointScorer(Scorer):
             return
 
         def counted(messages: list[dict]) -> int:
-            return self.completions.reply(messages, brief=True).prompt_tokens
+            before = self.meter.of_this_thread
+            self.completions.reply(messages, brief=True)
+            return self.meter.of_this_thread.minus(before).prompt_tokens
 
         whole = counted(messages)
         words = len(text.split()) if isinstance(text := messages[0]["content"], str) else TOKENS_OF_A_QUESTION

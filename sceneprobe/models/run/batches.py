@@ -14,7 +14,8 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.pictures import Picture
 from sceneprobe.exams.views import UnreadableImage, apply_view
 from sceneprobe.models.notes import note
-from sceneprobe.models.scorer import Prepared, Query, Scorer
+from sceneprobe.models.scorer import Prepared, Query, Scorer, Served
+from sceneprobe.models.spending import Usage
 from sceneprobe.terminal import first_line
 
 JOBS_AHEAD_A_THREAD = 16
@@ -47,6 +48,8 @@ class JobResult(NamedTuple):
     keys: Sequence[int]
     margins: Sequence[float] = ()
     problem: str | None = None  # why there are no margins
+    usage: Usage = Usage()
+    served: Served | None = None
 
 
 def run_jobs(scorer: Scorer, jobs: Iterable[Job], cache: Path | None = None) -> Generator[JobResult, None, None]:
@@ -79,7 +82,7 @@ def _scored(scorer: Scorer, batch: list[tuple[Job, Prepared]]) -> Iterator[JobRe
             keys = [batch[item][0].keys[query] for item, query in answers.places]
             picture = batch[answers.places[0][0]][0].picture
             problem = f"{picture.path}: {answers.problem}" if answers.problem and picture else answers.problem
-            yield JobResult(keys, answers.margins, problem)
+            yield JobResult(keys, answers.margins, problem, answers.usage, answers.served)
         return
     if len(batch) == 1 and scorer.batch_tokens == 1:
         raise SceneprobeError(f"{scorer.label} runs out of memory on one statement. Try --no-tiling or fewer shots.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import polars as pl
 
 from sceneprobe.arguments import Names
 from sceneprobe.errors import SceneprobeError
@@ -41,6 +41,7 @@ HARMLESS_COLUMNS = {
     "ground_truth",
 }
 NEARLY_ALL = 0.95
+MARGINS = pl.Schema({"id": pl.String(), "margin": pl.Float32()})
 
 
 def import_answers(
@@ -61,17 +62,17 @@ def import_answers(
     """
     file, opened = Path(file), open_exams(exams, workspace or Workspace())
     rows = read_answers(file)
-    statements = [exam.table(["id", "label", "digest"]).to_pandas() for exam in opened]
-    labels = pd.concat(statements).drop_duplicates("id").set_index("id")["label"]
+    statements = [pl.DataFrame(exam.table(["id", "label", "digest"])) for exam in opened]
+    labels = pl.concat(statements).unique("id", keep="first").select("id", margin=2.0 * pl.col("label") - 1)
     margins = _margins(rows, labels, file)
-    answered = [known[known["id"].isin(margins.index)] for known in statements]
+    answered = [known.join(margins, "id", maintain_order="left") for known in statements]
     for exam, found in zip(opened, answered, strict=True):
-        if found.empty:
+        if found.is_empty():
             raise SceneprobeError(f'{file} answers no statement of "{exam.name}". Its ids must be those of the export.')
     settings = {"model": name or file.stem, "family": "answers", "shots": shots, "blind": blind}
     naming, checkpoint = Naming(name, replace, training), {"step": training_step(step, name, file.stem)}
     run_name = RunName(naming, default_name(file.stem, settings), opened, settings, checkpoint, repeatable=False)
-    if strangers := int((~margins.index.isin(labels.index)).sum()):
+    if strangers := len(margins.join(labels, "id", "anti")):
         note(f"{file}: skipped {strangers:,} answers whose ids are in none of the exams.")
     manifest = settings | {"decides": True, "from": file.name}
     runs = []
@@ -79,21 +80,24 @@ def import_answers(
         for exam, known, found in zip(opened, statements, answered, strict=True):
             if len(found) < len(known):
                 note(f"{exam.name}: {len(known) - len(found):,} of {len(known):,} statements have no answer.")
-            table = scores_table(found, margins[found["id"]].to_numpy(), np.zeros(len(found), bool))
+            table = scores_table(found, found["margin"].to_numpy(), np.zeros(len(found), bool))
             runs.append(write_run(final, exam, table, manifest | identity))
     return runs
 
 
-def _margins(rows: list[AnswerRow], labels: pd.Series, file: Path) -> pd.Series:
-    """By id, from one column for the whole file: a row without a reply must not fall back on the key beside it."""
+def _margins(rows: list[AnswerRow], labels: pl.DataFrame, file: Path) -> pl.DataFrame:
+    """The `margin` of each `id`. `labels` has the right answers in the same form.
+
+    One column serves for the whole file, since a row without a reply must not fall back on the key beside it.
+    """
     headings = list(dict.fromkeys(heading for row in rows for heading in row.cells))
     filled = [name for name in ANSWER_COLUMNS if any(not is_blank(row.cells.get(name)) for row in rows)]
     present = [name for name in ANSWER_COLUMNS if name in headings]
     if not (choices := [name for name in filled if name != "answer"] or present):
-        return pd.Series(dtype=np.float32)
+        return MARGINS.to_frame()
     column, margins = choices[0], _column(rows, choices[0])
     others = [heading for heading in headings if heading not in HARMLESS_COLUMNS]
-    if column == "answer" and others and _agreement(margins, 2.0 * labels - 1) >= NEARLY_ALL:
+    if column == "answer" and others and _agreement(margins, labels) >= NEARLY_ALL:
         raise SceneprobeError(
             f"{file}: \"answer\" holds the exam's own answers, so it may be the key. Name the column of the model's "
             f'replies "prediction". The other columns: {", ".join(map(repr, others))}.'
@@ -107,13 +111,15 @@ def _margins(rows: list[AnswerRow], labels: pd.Series, file: Path) -> pd.Series:
     return margins
 
 
-def _agreement(margins: pd.Series, others: pd.Series) -> float:
+def _agreement(margins: pl.DataFrame, others: pl.DataFrame) -> float:
     """The share of equal signs, where both have one. NaN if there are none."""
-    signs = np.sign(margins) * np.sign(others.reindex(margins.index))
-    return float((signs[signs.abs() == 1] > 0).mean())
+    both = margins.join(others, "id")
+    signs = np.sign(both["margin"].to_numpy()) * np.sign(both["margin_right"].to_numpy())
+    signs = signs[np.abs(signs) == 1]
+    return float((signs > 0).mean()) if len(signs) else np.nan
 
 
-def _column(rows: list[AnswerRow], column: str) -> pd.Series:
+def _column(rows: list[AnswerRow], column: str) -> pl.DataFrame:
     cells = [_cell(row, column) for row in rows]
     is_numeric = column in NUMBER_COLUMNS or all(_is_number(cell) for cell in cells if cell is not None)
     margins: dict[str, float] = {}
@@ -132,7 +138,7 @@ def _column(rows: list[AnswerRow], column: str) -> pd.Series:
                 "no, 1 or 0, probabilities of yes, or margins."
             )
         values = margins_of_probabilities(values)
-    return pd.Series(values, pd.Index(list(margins), str), np.float32)
+    return pl.DataFrame({"id": list(margins), "margin": values}, MARGINS)
 
 
 def _cell(row: AnswerRow, column: str) -> Any:

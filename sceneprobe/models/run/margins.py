@@ -1,30 +1,35 @@
 """A model's margins: those that are stored and can be trusted, and new ones for the rest."""
 
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import polars as pl
 
-from sceneprobe.errors import require_extra
-from sceneprobe.exams.scores import ScoreStore
+from sceneprobe.errors import SceneprobeError, require_extra
+from sceneprobe.exams.scores import SCHEMA, TOKEN_COLUMNS, ScoreStore
+from sceneprobe.models.endpoint.served import same_model
 from sceneprobe.models.loading import Model, load_scorer
 from sceneprobe.models.notes import note
 from sceneprobe.models.replies import are_probabilities, margins_of_probabilities
 from sceneprobe.models.run.batches import Job, JobResult, run_jobs
 from sceneprobe.models.run.plan import jobs_for
-from sceneprobe.models.scorer import ModelInfo, Reuse
+from sceneprobe.models.scorer import ModelInfo, Reuse, Served
+from sceneprobe.models.spending import Usage
 from sceneprobe.workspace import Workspace
 
 Runner = Callable[[Iterable[Job]], Generator[JobResult, None, None]]
 
-# How many stored margins are asked again. Any change of weights moves a graded margin, but only some plain answers.
+# How many margins a run asks again before it resumes. New weights move every graded margin, but few plain answers.
 GRADED_CHECKS, PLAIN_CHECKS = 16, 64
 CHECKS_A_PICTURE = 4
 ROUNDING = 0.01  # the share of their size by which margins may differ on average, and count as the same
 LARGEST_COMPARED = 30
+# A model whose replies average more tokens than this reasons, and then varies even at a temperature of 0.
+REASONING_TOKENS = 50
 
 
 @contextmanager
@@ -43,6 +48,10 @@ def open_model(
         yield cluster.scorer, cluster.run_jobs
 
 
+class ModelChanged(SceneprobeError):
+    """A server names another model in its replies than it did for the margins that are known."""
+
+
 class Margins:
     """Takes rows as `plan` gives them. Call `check` on them, then `fetch`, then `of`, and in the end `finish`.
 
@@ -55,100 +64,151 @@ class Margins:
         version = {"reader": model.reader_version} if model.reader_version else {}
         unfinished = {} if model.reuse is Reuse.ALWAYS else {"unfinished": command}
         self._store = ScoreStore(model.identity | version | unfinished, workspace)
-        self._stored = _by_key({}) if model.reuse is Reuse.NEVER else self._store.margins()
-        self._fresh: dict[int, float] = {}
+        self._known = SCHEMA.to_frame() if model.reuse is Reuse.NEVER else self._store.margins()
+        self._failed = SCHEMA.to_frame()  # what the statements in `problems` took
+        self.served = Served(**recorded) if (recorded := self._store.notes.get("served")) else None
         self.problems: dict[int, str] = {}  # by key, why there is no margin
         self.asked = 0  # statements put to the model, checks included
 
-    def check(self, rows: pd.DataFrame) -> None:
+    def stored(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """One row for each different statement that has a margin."""
+        return _askable(rows).filter(pl.col("key").is_in(self._known["key"].implode()))
+
+    def missing(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """One row for each different statement that the model has yet to judge."""
+        return _askable(rows).filter(~pl.col("key").is_in(self._known["key"].implode()))
+
+    def sample_to_check(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows that `check` asks again: a few on each of some pictures, since pictures are what costs."""
+        if self.model.reuse is Reuse.ALWAYS or (stored := self.stored(rows)).is_empty():
+            return rows.head(0)
+        most = PLAIN_CHECKS if self._is_plain() else GRADED_CHECKS
+        most = min(most, max(len(stored) // 4, most // 4))
+        if (meter := self.model.meter) and (spent := self.spent_on(stored)):
+            # The sample may be asked twice, and most of --max-cost must be left for new statements.
+            most = int(min(most, max(1, meter.affordable(spent[0], len(stored)) / 6)))
+        pictures, by_picture = stored["picture"].to_list(), dict[object, list[int]]()
+        for place in np.random.default_rng(0).permutation(len(stored)).tolist():
+            by_picture.setdefault(pictures[place] or place, []).append(place)
+        places = [place for on_one in by_picture.values() for place in on_one[:CHECKS_A_PICTURE]]
+        return stored[places[:most]]
+
+    def check(self, rows: pl.DataFrame) -> None:
         """Before a run resumes, asks a sample of its margins again, and drops them all if the model has changed."""
-        if self.model.reuse is Reuse.ALWAYS or (stored := self.stored(rows)).empty:
+        if (sample := self.sample_to_check(rows)).is_empty():
             return
-        sample = _sample(stored, PLAIN_CHECKS if _is_plain(self._stored) else GRADED_CHECKS)
-        fresh = self._ask(sample)
-        if not fresh.empty:
-            gap = _mean_gap(fresh, self._stored)
-            # A server's arithmetic varies with its load, and some sample their answers. Asking twice shows by how much.
-            if gap <= ROUNDING * _comparable(fresh).abs().mean() or gap <= 2 * _mean_gap(self._ask(sample), fresh):
+        fresh = SCHEMA.to_frame()
+        with suppress(ModelChanged):
+            fresh = self._ask(sample)
+            if len(fresh) and self._repeats(fresh, sample):
                 return
         note(f"{self.model.label} no longer gives the margins of its unfinished run, so that run starts again.")
         self._store.clear()
-        self._stored = _by_key({})
-        self._keep(fresh.index.tolist(), fresh.tolist())
+        self._store.add(fresh.iter_rows())
+        self._known, self.served = fresh, self.served if len(fresh) else None
 
-    def stored(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return self._wanted(rows, self._stored.index, inside=True)
-
-    def missing(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return self._wanted(rows, self._known().index, inside=False)
-
-    def fetch(self, rows: pd.DataFrame, advance: Callable[[int], None]) -> None:
+    def fetch(self, rows: pl.DataFrame, advance: Callable[[int], None]) -> None:
         """Has the model judge the rows that have no margin yet, and stores its margins as they come."""
+        answered: list[tuple] = []
+        failed: list[tuple] = []
         try:
             with closing(self._results(self.missing(rows))) as results:
-                for result in results:
-                    if result.problem is None:
-                        self._keep(list(result.keys), list(result.margins))
-                    else:
+                for result, records in results:
+                    if result.problem is not None:
                         self.problems |= dict.fromkeys(result.keys, result.problem)
+                    elif self.model.reuse is not Reuse.NEVER:
+                        self._store.add(records)
+                    (answered if result.problem is None else failed).extend(records)
                     advance(len(result.keys))
         finally:
             self._store.flush()
+        self._known = pl.concat([self._known, pl.DataFrame(answered, SCHEMA, orient="row")])
+        self._failed = pl.concat([self._failed, pl.DataFrame(failed, SCHEMA, orient="row")])
 
-    def of(self, rows: pd.DataFrame) -> np.ndarray:
+    def of(self, rows: pl.DataFrame) -> np.ndarray:
         """NaN for none. A function's probabilities become log-odds here, where all of them can be seen together."""
-        known = self._known()
-        margins = margins_of_probabilities(known.to_numpy()) if self.gave_probabilities() else known.to_numpy()
-        return pd.Series(margins, known.index).reindex(rows["key"]).to_numpy()
+        known = self._known
+        if self.gave_probabilities():
+            known = known.with_columns(margin=margins_of_probabilities(known["margin"].to_numpy()))
+        return _margins_for(rows, known)
 
     def gave_probabilities(self) -> bool:
-        return self.model.may_give_probabilities and are_probabilities(self._known().to_numpy())
+        return self.model.may_give_probabilities and are_probabilities(self._known["margin"].to_numpy())
+
+    def spent_on(self, rows: pl.DataFrame) -> tuple[Usage, float] | None:
+        """The tokens and the seconds that these rows took, whenever they were scored. None if that was not recorded."""
+        records = pl.concat([self._known, self._failed]).filter(pl.col("key").is_in(rows["key"].implode()))
+        if records["seconds"].has_nulls():
+            return None
+        return Usage(*records.select(pl.col(TOKEN_COLUMNS).cast(pl.Int64).sum()).row(0)), float(
+            records["seconds"].sum()
+        )
 
     def finish(self) -> None:
         """Call once the runs are written."""
         if self.model.reuse is Reuse.TO_RESUME:
             self._store.clear()
 
-    def _known(self) -> pd.Series:
-        return pd.concat([self._stored, _by_key(self._fresh)])
+    def _is_plain(self) -> bool:
+        return bool(np.isin(_comparable(self._known), (-1, 0, 1)).all())
 
-    def _keep(self, keys: list[int], margins: list[float]) -> None:
-        self._fresh.update(zip(keys, margins, strict=True))
-        if self.model.reuse is not Reuse.NEVER:
-            self._store.add(keys, margins)
+    def _repeats(self, fresh: pl.DataFrame, sample: pl.DataFrame) -> bool:
+        """Whether the `fresh` answers to the sample differ from the stored ones by no more than the model's noise."""
+        gaps = _gaps(fresh, self._known)
+        if gaps.sum() <= ROUNDING * np.abs(_comparable(fresh)).sum():
+            return True
+        # A server's arithmetic varies with its load, and some sample their answers. Asking twice shows by how much.
+        noise = _gaps(self._ask(sample), fresh)
+        is_sampled = self.served is not None and self.served.settings.get("temperature") != 0
+        if self._is_plain() and (is_sampled or self._known["reply_tokens"].sum() > REASONING_TOKENS * len(self._known)):
+            # A few answers flip by chance, so their counts must differ by two standard errors.
+            flips, by_chance = np.count_nonzero(gaps), np.count_nonzero(noise)
+            return bool(flips - by_chance <= 2 * np.sqrt(flips + by_chance))
+        return bool(gaps.sum() <= 2 * noise.sum())
 
-    def _wanted(self, rows: pd.DataFrame, keys: pd.Index, inside: bool) -> pd.DataFrame:
-        return rows[rows["problem"].isna() & (rows["key"].isin(keys) == inside)].drop_duplicates("key")
+    def _ask(self, rows: pl.DataFrame) -> pl.DataFrame:
+        records = [record for result, some in self._results(rows) if result.problem is None for record in some]
+        return pl.DataFrame(records, SCHEMA, orient="row")
 
-    def _ask(self, rows: pd.DataFrame) -> pd.Series:
-        answered = (result for result in self._results(rows) if result.problem is None)
-        return _by_key({key: m for result in answered for key, m in zip(result.keys, result.margins, strict=True)})
-
-    def _results(self, rows: pd.DataFrame) -> Generator[JobResult, None, None]:
+    def _results(self, rows: pl.DataFrame) -> Generator[tuple[JobResult, list[tuple]], None, None]:
+        """Each result with its rows of `SCHEMA`. Its statements share the time since the result before it."""
         self.asked += len(rows)
-        if len(rows):  # Otherwise the weights need not be read.
-            yield from self._run(jobs_for(rows))
+        if rows.is_empty():
+            return  # The weights need not be read.
+        since = time.monotonic()
+        with closing(self._run(jobs_for(rows))) as results:
+            for result in results:
+                if result.served is not None and result.served != self.served:
+                    self._record(result.served)
+                now = time.monotonic()
+                seconds, since = (now - since) / len(result.keys), now
+                margins = result.margins if result.problem is None else [None] * len(result.keys)
+                yield result, [(*pair, seconds, *result.usage) for pair in zip(result.keys, margins, strict=True)]
+
+    def _record(self, served: Served) -> None:
+        earlier = self.served.model if self.served else ""
+        if earlier and served.model and not same_model(earlier, served.model):
+            advice = "Give another --revision." if self.model.reuse is Reuse.ALWAYS else "Run again to start anew."
+            raise ModelChanged(f'The server answered as "{earlier}" before, and now as "{served.model}". {advice}')
+        served = served._replace(model=earlier or served.model)
+        if served != self.served:
+            self.served = served
+            self._store.record(served=served._asdict())
 
 
-def _by_key(margins: dict[int, float]) -> pd.Series:
-    return pd.Series(list(margins.values()), pd.Index(list(margins), "uint64"), "float32")
+def _askable(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.filter(pl.col("problem").is_null()).filter(pl.col("key").is_first_distinct())
 
 
-def _is_plain(margins: pd.Series) -> bool:
-    return len(margins) > 0 and bool(margins.dropna().isin((-1, 0, 1)).all())
+def _margins_for(rows: pl.DataFrame, known: pl.DataFrame) -> np.ndarray:
+    found = rows.select("key").join(known.select("key", "margin"), "key", "left", maintain_order="left")
+    return found["margin"].to_numpy()
 
 
-def _sample(rows: pd.DataFrame, most: int) -> pd.DataFrame:
-    """A few statements on each of some pictures, since pictures are what costs. At most a quarter of many rows."""
-    shuffled = rows.sample(frac=1, random_state=0)
-    picture = pd.Series(pd.factorize(shuffled["picture"].fillna(shuffled["key"]))[0])
-    few = picture[picture.groupby(picture).cumcount() < CHECKS_A_PICTURE].sort_values(kind="stable")
-    return shuffled.iloc[few.index[: min(most, max(len(rows) // 4, most // 4))]]
+def _comparable(records: pl.DataFrame) -> np.ndarray:
+    return np.nan_to_num(records["margin"].to_numpy()).clip(-LARGEST_COMPARED, LARGEST_COMPARED)
 
 
-def _comparable(margins: pd.Series) -> pd.Series:
-    return margins.fillna(0).clip(-LARGEST_COMPARED, LARGEST_COMPARED)
-
-
-def _mean_gap(some: pd.Series, others: pd.Series) -> float:
-    return float((_comparable(some) - _comparable(others.reindex(some.index))).abs().mean())
+def _gaps(some: pl.DataFrame, others: pl.DataFrame) -> np.ndarray:
+    theirs = pl.DataFrame({"margin": _margins_for(some, others)})
+    return np.abs(_comparable(some) - _comparable(theirs))

@@ -113,5 +113,15 @@ def default_name(label: str, settings: dict[str, Any], has_own_prompt: bool = Fa
         "probe": settings.get("probe"),
         f"limit{settings.get('limit')}": settings.get("limit"),
     }
+    label = "-".join([label, *_request_marks(settings.get("request") or {})])
     stem = re.sub(r"[^\w.+@-]+", "-", label).strip(".+@-")[:60] or "model"
     return "-".join([stem, *(mark for mark, applies in marks.items() if applies)])
+
+
+def _request_marks(fields: dict[str, Any]) -> Iterator[str]:
+    """A word stands for itself, as in gpt-5-high. Any other value needs its field's name: max_tokens-500."""
+    for name, value in sorted(fields.items()):
+        if isinstance(value, dict):
+            yield from _request_marks(value)
+        else:
+            yield value if isinstance(value, str) else f"{name}-{value}".lower()

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import pandas as pd
+import polars as pl
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.run import Run, write_run
 from sceneprobe.exams.trainings import training_step
+from sceneprobe.models.endpoint.served import served_remarks
 from sceneprobe.models.loading import Model
 from sceneprobe.models.notes import note
 from sceneprobe.models.options import RunOptions
@@ -18,24 +19,31 @@ from sceneprobe.models.run.names import Naming, RunName, default_name
 from sceneprobe.models.run.outcomes import outcomes, refuse_if_all_unreadable
 from sceneprobe.models.run.plan import PictureFiles, plan
 from sceneprobe.models.scorer import Reuse
+from sceneprobe.models.spending import dollars
 
 
 class PendingRuns(NamedTuple):
     exams: Sequence[Exam]
-    plans: list[pd.DataFrame]  # of each exam, as `plan` gives them
+    plans: list[pl.DataFrame]  # of each exam, as `plan` gives them
     margins: Margins
     name: RunName
     manifest: dict[str, Any]
 
-    def write(self, chosen: Sequence[pd.DataFrame], more: dict[str, Any] | None = None) -> list[Run]:
+    def write(self, chosen: Sequence[pl.DataFrame], more: dict[str, Any] | None = None) -> list[Run]:
         """Writes a run for each exam, of the chosen rows of its plan. That ends the work."""
         if self.margins.gave_probabilities():
             note(
                 f"{self.margins.model.label} returned only numbers from 0 to 1. They are read as probabilities of yes."
             )
         shots, manifest = self.manifest["shots"], self.manifest | (more or {})
-        if tokens := self.margins.model.tokens:
-            note(f"The server counted {tokens['prompt']:,} tokens of prompts and {tokens['reply']:,} of replies.")
+        if served := self.margins.served:
+            manifest |= {"served": served._asdict()}
+            for remark in served_remarks(manifest):
+                note(f"{self.margins.model.label}: {remark}")
+        if (meter := self.margins.model.meter) and (used := meter.total).prompt_tokens:
+            tokens = f"{used.prompt_tokens:,} tokens of prompts and {used.reply_tokens:,} of replies"
+            cost = f", for {dollars(meter.price.of(used))}" if meter.price else ""
+            note(f"The server counted {tokens}{cost}.")
         scores = [
             (exam, *outcomes(exam, rows, self.margins, shots)) for exam, rows in zip(self.exams, chosen, strict=True)
         ]
@@ -58,31 +66,33 @@ def pending_runs(
     training: str | None = None,
     step: int | None = None,
     marks: dict[str, Any] | None = None,
+    dry: bool = False,
 ) -> Iterator[PendingRuns]:
     """Refuses what it can before the model is asked anything.
 
-    `marks` are the settings of a run that samples its exam: "probe" or "within".
+    `marks` are the settings of a run that samples its exam: "probe" or "within". With `dry`, nothing is asked.
     """
     marks = {"probe": None, "within": None} | (marks or {})
     pictures, workspace = PictureFiles(), exams[0].workspace
     plans = [plan(exam, asking, pictures) for exam in exams]
     for exam, rows in zip(exams, plans, strict=True):
         refuse_if_all_unreadable(exam, rows)
-    rows = pd.concat(plans)
+    rows = pl.concat(plans)
     with open_model(model, options, ray, workspace) as (info, run):
         if asking.shots and not info.takes_shots:
             raise SceneprobeError(f"{info.label} holds no conversation, so it can't take shots. Chat models can.")
         revision = options.get("revision")
         # A probe's sample is skewed, so it is never a point on a training's curve.
         step = None if marks["probe"] else training_step(step, info.label, revision, name)
-        settings = info.identity | asking.settings() | marks
+        settings = {"request": None} | info.identity | asking.settings() | marks
         default = default_name(info.label, settings, options.get("prompt") is not None)
         checkpoint = {"step": step, "revision": revision, "first_log": info.first_log}
         naming = Naming(name, replace, training)
         run_name = RunName(naming, default, exams, settings, checkpoint, repeatable=info.reuse is Reuse.ALWAYS)
         command = asking.settings() | marks | {"name": name, "training": training, "step": step}
         margins = Margins(info, run, workspace, command | {"exams": sorted(exam.name for exam in exams)})
-        margins.check(rows)
+        if not dry:
+            margins.check(rows)
         if stored := len(margins.stored(rows)):
-            note(f"{stored:,} of {rows['key'][rows['problem'].isna()].nunique():,} margins are stored already.")
+            note(f"{stored:,} of {stored + len(margins.missing(rows)):,} margins are stored already.")
         yield PendingRuns(exams, plans, margins, run_name, settings | {"decides": info.decides})

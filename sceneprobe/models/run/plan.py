@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import polars as pl
 import xxhash
 
 from sceneprobe.errors import SceneprobeError
@@ -27,42 +27,46 @@ COLUMNS = ["id", "group", "image", "image_path", "view", "text", "width", "heigh
 MAX_QUERIES, MAX_BLIND_QUERIES = 1024, 64
 
 
-def plan(exam: Exam, asking: RunOptions, pictures: "PictureFiles") -> pd.DataFrame:
-    """The rows to score, with their `shots` and `key`. Unless the run is blind, each has a `picture` or a `problem`."""
+def plan(exam: Exam, asking: RunOptions, pictures: "PictureFiles") -> pl.DataFrame:
+    """The rows to score, with their `shots` and `key`. Unless the run is blind, each has a `picture` or a `problem`.
+
+    `picture` and `shots` hold Python objects, so the frame can be filtered and sliced, but not joined or sorted.
+    """
     rows = _read_rows(exam, shots.COLUMNS if asking.shots else [], asking.blind)
     if asking.limit and not asking.shots:
         rows = _limited(rows, asking.limit)
-    found = ([None] * len(rows),) * 2 if asking.blind else pictures.of(rows)
-    rows["picture"], rows["problem"] = (pd.Series(column, rows.index, object) for column in found)
+    found, problems = ([None] * len(rows),) * 2 if asking.blind else pictures.of(rows)
+    rows = rows.with_columns(picture=_objects(found), problem=pl.Series(problems, dtype=pl.String))
     chosen: list[tuple[Shot, ...]] = [()] * len(rows)
     if asking.shots:
         pool = shots.ShotPool(rows, rejected_groups(exam), asking.shots, asking.shots_from, asking.seed)
         rows = _limited(rows, asking.limit) if asking.limit else rows
         chosen = pool.shots(rows)
-    keys = np.fromiter(map(_key, rows["picture"], rows["text"].tolist(), chosen), np.uint64, len(rows))
-    rows = rows.assign(shots=pd.Series(chosen, rows.index, object), key=keys)
-    return rows[["id", "group", "text", "picture", "problem", "shots", "key", "digest"]]
+    keys = np.fromiter(map(_key, rows["picture"].to_list(), rows["text"].to_list(), chosen), np.uint64, len(rows))
+    return rows.select("id", "group", "text", "picture", "problem", "digest", shots=_objects(chosen), key=keys)
 
 
-def _read_rows(exam: Exam, columns: Sequence[str], blind: bool) -> pd.DataFrame:
+def _objects(values: Sequence[object]) -> pl.Series:
+    return pl.Series(values, dtype=pl.Object)
+
+
+def _read_rows(exam: Exam, columns: Sequence[str], blind: bool) -> pl.DataFrame:
     table = exam.table([*COLUMNS, *columns])
     if not blind and len(table) and table["image_path"].null_count == len(table):
         raise SceneprobeError(
             f'The exam "{exam.name}" was built without pixels. Import its data with --images DIR and build it again,'
             " or score it with --blind."
         )
-    rows = table.drop_columns("view").to_pandas()
-    rows["view"] = pd.Series([view_of(view) for view in table["view"].to_pylist()], dtype=object)
-    return rows
+    views = _objects([view_of(view) for view in table["view"].to_pylist()])
+    return pl.DataFrame(table.drop_columns("view")).with_columns(view=views)
 
 
-def _limited(rows: pd.DataFrame, limit: int) -> pd.DataFrame:
+def _limited(rows: pl.DataFrame, limit: int) -> pl.DataFrame:
     """Whole groups, on images drawn at random: the first rows might all be of one category."""
-    draw = rows["image"].map(short_hash).groupby(rows["group"]).transform("min")
-    ordered = rows.assign(draw=draw).sort_values(["draw", "group"], kind="stable")
-    sizes = ordered.groupby("group", sort=False).size()
-    kept = sizes.index[: max(1, int((sizes.cumsum() <= limit).sum()))]
-    return rows[rows["group"].isin(kept)]
+    draws = rows.select("group", draw=pl.Series(list(map(short_hash, rows["image"])), dtype=pl.String))
+    groups = draws.group_by("group").agg(pl.col("draw").min(), size=pl.len()).sort("draw", "group")
+    kept = groups["group"].head(max(1, int((groups["size"].cum_sum() <= limit).sum())))
+    return rows.filter(pl.col("group").is_in(kept.implode()))
 
 
 class PictureFiles:
@@ -72,14 +76,14 @@ class PictureFiles:
         self._digests: dict[str, str | OSError] = {}
         self._pictures = lru_cache(maxsize=None)(self._picture)
 
-    def of(self, rows: pd.DataFrame) -> tuple[list[Picture | None], list[str | None]]:
+    def of(self, rows: pl.DataFrame) -> tuple[list[Picture | None], list[str | None]]:
         """For each row its picture, or why it has none."""
-        paths = [path for path in rows["image_path"].dropna().unique() if path not in self._digests]
+        paths = [path for path in rows["image_path"].drop_nulls().unique() if path not in self._digests]
         with ThreadPoolExecutor(8) as pool:
             self._digests.update(zip(paths, pool.map(digest_if_readable, paths), strict=True))
-        sizes = zip(*(rows[side].fillna(0).astype(int).tolist() for side in ("width", "height")), strict=True)
-        texts = (rows[name].fillna("").tolist() for name in ("image", "image_path", "digest"))
-        pairs = list(map(self._pictures, *texts, rows["view"], sizes))
+        sizes = zip(*(rows[side].fill_null(0).to_list() for side in ("width", "height")), strict=True)
+        texts = (rows[name].fill_null("").to_list() for name in ("image", "image_path", "digest"))
+        pairs = list(map(self._pictures, *texts, rows["view"].to_list(), sizes))
         return [picture for picture, _ in pairs], [problem for _, problem in pairs]
 
     def _picture(
@@ -102,11 +106,11 @@ def _key(picture: Picture | None, text: str, shown: tuple[Shot, ...]) -> int:
     return xxhash.xxh3_64_intdigest(f"{picture.key if picture else ''}\n{context}\n{text}".encode())
 
 
-def jobs_for(wanted: pd.DataFrame) -> Iterator[Job]:
+def jobs_for(wanted: pl.DataFrame) -> Iterator[Job]:
     """All exams' rows on one picture make one job, and a file's views follow each other."""
     by_picture: dict[Picture | None, list[tuple[Query, int]]] = defaultdict(list)
     for picture, text, shown, key in zip(
-        *(wanted[name].tolist() for name in ("picture", "text", "shots", "key")), strict=True
+        *(wanted[name].to_list() for name in ("picture", "text", "shots", "key")), strict=True
     ):
         by_picture[picture].append((Query(text, shown), key))
     for picture in sorted(by_picture, key=lambda picture: picture.key if picture else ""):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import pandas as pd
+import polars as pl
 
 from sceneprobe.arguments import Names
 from sceneprobe.exams.exam import open_exams
@@ -39,7 +39,7 @@ def score(
     with pending_runs(
         opened, model, asking, options, name=name, replace=replace, ray=ray, training=training, step=step
     ) as pending:
-        margins, rows = pending.margins, pd.concat(pending.plans)
+        margins, rows = pending.margins, pl.concat(pending.plans)
         with progress(margins.model.label, len(margins.missing(rows))) as advance:
             margins.fetch(rows, advance)
         return pending.write(pending.plans)

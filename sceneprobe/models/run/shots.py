@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain, islice
+from types import SimpleNamespace
 from typing import Any
 
-import pandas as pd
+import polars as pl
 
 from sceneprobe.exams.pictures import Picture
 from sceneprobe.exams.statement import short_hash
@@ -24,22 +25,25 @@ class ShotPool:
     So a category's statements mostly get the same shots, which are then computed once for a whole batch.
     """
 
-    def __init__(self, rows: pd.DataFrame, rejected: set[str], count: int, source: str, seed: int) -> None:
+    def __init__(self, rows: pl.DataFrame, rejected: set[str], count: int, source: str, seed: int) -> None:
         self.count, self.same_image, self.seed = count, source == "same", seed
         self.unseen = source == "text"
         self._readable = cache(_readable)
         # At its lowest hop count a quartet states the least, and one choice then serves all hop counts.
-        plainest = rows[rows["hops"] == rows.groupby("quartet")["hops"].transform("min")]
+        plainest = rows.filter(pl.col("hops") == pl.col("hops").min().over("quartet"), pl.col("quartet").is_not_null())
         self._quartets: dict[str, list[Any]] = defaultdict(list)
         self._candidates: dict[tuple, list[Any]] = defaultdict(list)
-        for row in sorted(plainest.itertuples(), key=lambda row: short_hash(f"{seed} {row.id}")):
+        for row in sorted(_records(plainest), key=lambda row: short_hash(f"{seed} {row.id}")):
             self._quartets[row.quartet].append(row)
-            if row.group not in rejected and pd.isna(row.problem):
+            if row.group not in rejected and row.problem is None:
                 self._candidates[row.category, row.label, self._place(row)].append(row)
 
-    def shots(self, rows: pd.DataFrame) -> list[tuple[Shot, ...]]:
+    def shots(self, rows: pl.DataFrame) -> list[tuple[Shot, ...]]:
         choose = cache(self._choose)
-        return [choose(row.quartet, row.category, self._place(row)) for row in rows.itertuples()]
+        return [
+            choose(row.quartet, row.category, self._place(row))
+            for row in _records(rows.select("quartet", "category", "image", "view"))
+        ]
 
     def _place(self, row: Any) -> tuple | None:
         return (row.image, row.view) if self.same_image else None
@@ -67,6 +71,10 @@ class ShotPool:
             (row for index, row in enumerate(candidates) if row.text in texts or index >= MAX_CANDIDATES),
         )
         return (row for row in ordered if sources.isdisjoint(_sources(row)) and self._readable(row.picture))
+
+
+def _records(rows: pl.DataFrame) -> Iterable[Any]:
+    return (SimpleNamespace(**row) for row in rows.iter_rows(named=True))
 
 
 def _topics(row: Any) -> set[str]:

@@ -61,7 +61,8 @@ def test_the_margin_is_the_servers_own_log_odds_for_a_whole_reply_and_for_one_to
         }
         found = [scorer.margins(noise(0), ["The dog is red."])[0] for _ in range(20)]
         assert found == pytest.approx([chances["Yes"] - chances["No"]] * 20, abs=0.01)
-        assert scorer.tokens == {"prompt": 20 * reply["usage"]["prompt_tokens"], "reply": 16 * 2 + 4}
+        assert scorer.meter.total.prompt_tokens == 20 * reply["usage"]["prompt_tokens"]
+        assert scorer.meter.total.reply_tokens == 16 * 2 + 4
         assert scorer.margins(noise(1), ["The dog is red."]) != pytest.approx(found[:1], abs=0.01)
 
 

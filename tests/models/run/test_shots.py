@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from sceneprobe.exams.decisions import Decision, record
@@ -9,7 +10,7 @@ from tests.models.conftest import NOUNS
 
 
 def planned(exam, **asking):
-    rows = plan(exam, RunOptions(**asking), PictureFiles())
+    rows = pd.DataFrame(plan(exam, RunOptions(**asking), PictureFiles()).to_dicts())
     return rows.merge(exam.table(["id", "image_path", "label", "concept"]).to_pandas(), on="id")
 
 

@@ -1,0 +1,72 @@
+"""Whether a server has the model that was asked for. Some answer with whichever model is loaded, whatever its name."""
+
+import re
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from typing import Any
+
+import httpx
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.models.endpoint.client import EndpointClient
+
+# What services add to a model's name: Ollama's default tag, a release date, or a version such as -001.
+RELEASE = re.compile(r"[-:@](latest|\d{4}-?\d\d-?\d\d|0\d{2,3})$")
+MOST_NAMED = 8
+CONSEQUENCES = {
+    "temperature": "The server refused a temperature of 0, so its answers were sampled and may differ another time.",
+    "logprobs": "The server refused to give log-probabilities, so each answer is a plain yes or no.",
+}
+
+
+def same_model(one: str, other: str) -> bool:
+    """True for `gpt-5` and `gpt-5-2025-08-07`, and false for two different dates."""
+    one, other = (re.sub(r"^models/|[-:]latest$", "", name.lower()) for name in (one, other))
+    return one in (other, RELEASE.sub("", other)) or other == RELEASE.sub("", one)
+
+
+def served_remarks(manifest: dict[str, Any]) -> list[str]:
+    """Sentences on how a run's endpoint answered otherwise than it was asked."""
+    if not (served := manifest.get("served")):
+        return []
+    remarks = [CONSEQUENCES[name] for name in served["refused"]]
+    if served["model"] not in ("", asked := manifest["model"].partition("#")[2]):
+        doubt = "" if same_model(asked, served["model"]) else f', although "{asked}" was asked for'
+        remarks.insert(0, f'The server answered as "{served["model"]}"{doubt}.')
+    return remarks
+
+
+def only_model(client: EndpointClient) -> str:
+    names = _names(client.request("models"))
+    if len(names) != 1:
+        found = ", ".join(map(repr, names[:MOST_NAMED])) or "none"
+        raise SceneprobeError(f"Name the model: {client.address}#MODEL. The server lists {client.redacted(found)}.")
+    return names[0]
+
+
+def check_listed(client: EndpointClient, name: str) -> None:
+    """Refuses a name that the server's list of models lacks. A server without a whole list is not checked."""
+    # Azure's routes take the name of a deployment, and list the models that could be deployed.
+    if httpx.URL(client.address).path.startswith("/openai/"):
+        return
+    try:
+        listing = client.request("models", attempts=1)
+    except SceneprobeError:
+        return  # If the server is at fault, the first real request says so.
+    if not (names := _names(listing)) or listing.get("has_more"):
+        return
+    # OpenRouter takes a listed name with a variant, such as :nitro, and gateways list patterns, such as openai/*.
+    if not any(same_model(name, each) or name.startswith(f"{each}:") or fnmatchcase(name, each) for each in names):
+        closest = ", ".join(get_close_matches(name, names, MOST_NAMED, cutoff=0))
+        others = f", and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+        raise SceneprobeError(
+            f'{client.address} has no model "{name}". It lists: {client.redacted(closest)}{others}. '
+            "Write one of those after the #, or load the model on the server."
+        )
+
+
+def _names(listing: dict) -> list[str]:
+    try:
+        return [str(model["id"]) for model in listing["data"]]
+    except (KeyError, TypeError):
+        return []

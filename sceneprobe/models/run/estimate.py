@@ -1,0 +1,134 @@
+"""What a run would take, worked out without putting any statement to the model."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from sceneprobe.arguments import Names
+from sceneprobe.exams.exam import open_exams
+from sceneprobe.exams.run import stored_runs
+from sceneprobe.exams.views import UnreadableImage
+from sceneprobe.models.loading import Model
+from sceneprobe.models.options import RunOptions
+from sceneprobe.models.run.pending import PendingRuns, pending_runs
+from sceneprobe.models.run.plan import jobs_for
+from sceneprobe.models.scorer import Scorer
+from sceneprobe.models.spending import Price, Usage, dollars
+from sceneprobe.workspace import Workspace
+
+# The prompts of this many statements, drawn at random, are measured. Each costs the decoding of a picture.
+MEASURED_PROMPTS = 200
+TOKENS_A_PLAIN_REPLY = 2
+# To show what reasoning would add, before any reply has been seen.
+TOKENS_OF_A_THOUGHT = 1000
+
+
+class Estimate(NamedTuple):
+    """The tokens and the cost are None for a model that is no endpoint, and the cost is None without a price."""
+
+    statements: int  # that have no stored margin
+    requests: int | None = None
+    prompt_tokens: int | None = None
+    reply_tokens: int | None = None
+    cost: float | None = None
+    measured_on: int = 0  # earlier statements whose tokens this model's server counted. With none, tokens are a guess.
+    price: Price | None = None
+    stops_early: bool = False  # With --within, the figures are for the whole exam, which the run may not need.
+
+    def sentences(self) -> list[str]:
+        bound = "at most " * self.stops_early
+        if self.requests is None or not self.requests:
+            return [f"The run would score {bound}{self.statements:,} statements. Nothing was asked."]
+        lines = [
+            f"The run needs {bound}{self.requests:,} requests, with about {self.prompt_tokens:,} tokens of prompts and "
+            f"{self.reply_tokens:,} of replies. Nothing was asked."
+        ]
+        if self.price is None or self.cost is None:
+            lines.append(
+                "For the cost, add --price IN,OUT: the dollars for a million tokens of prompts and of replies."
+            )
+        else:
+            lines.append(f"That costs about {dollars(self.cost)}.")
+        if self.measured_on:
+            return [*lines, f"The tokens follow the server's own count for {self.measured_on:,} earlier statements."]
+        thoughts = Usage(reply_tokens=TOKENS_OF_A_THOUGHT * self.requests)
+        more = (
+            f" ({dollars(self.price.of(thoughts))} more at {TOKENS_OF_A_THOUGHT:,} tokens a reply)"
+            if self.price
+            else ""
+        )
+        return [
+            *lines,
+            f"This is a rough guess. An image's tokens differ severalfold by model, and reasoning is left out{more}.",
+            "For measured figures, run the command with --limit 20 in place of --dry-run, and then ask again.",
+        ]
+
+
+def dry_run(
+    exams: Names,
+    model: Model,
+    *,
+    name: str | None = None,
+    training: str | None = None,
+    step: int | None = None,
+    shots: int = 0,
+    blind: bool = False,
+    shots_from: str = RunOptions.shots_from,
+    seed: int = 0,
+    limit: int | None = None,
+    within: float | None = None,
+    replace: bool = False,
+    ray: str | None = None,
+    workspace: Workspace | None = None,
+    **options: Any,
+) -> Estimate:
+    """What `score` would take with these arguments, or at most `score_within` with `within` points.
+
+    An endpoint is asked only for its list of models.
+    """
+    opened, asking = open_exams(exams, workspace or Workspace()), RunOptions(shots, blind, shots_from, seed, limit)
+    naming: dict[str, Any] = {"name": name, "replace": replace, "training": training, "step": step}
+    with pending_runs(opened, model, asking, options, ray=ray, marks={"within": within}, dry=True, **naming) as pending:
+        scorer, rows = pending.margins.model, pl.concat(pending.plans)
+        missing = pending.margins.missing(rows)
+        if not isinstance(scorer, Scorer) or scorer.meter is None:
+            return Estimate(len(missing), stops_early=bool(within))
+        scorer.load()
+        asked = pl.concat([pending.margins.sample_to_check(rows), missing])
+        usage, measured_on = _expected_usage(scorer, asked, pending)
+    price = scorer.meter.price
+    counts = usage.requests, usage.prompt_tokens, usage.reply_tokens
+    return Estimate(len(missing), *counts, price and price.of(usage), measured_on, price, bool(within))
+
+
+def _expected_usage(scorer: Scorer, asked: pl.DataFrame, pending: PendingRuns) -> tuple[Usage, int]:
+    """The usage of the `asked` rows, and the number of earlier statements whose counts correct the guess."""
+    guessed = _guessed_tokens(scorer, asked)
+    earlier, statements = _earlier_usage(pending)
+    if not earlier.guessed_tokens:
+        return Usage(len(asked), round(guessed), 0, TOKENS_A_PLAIN_REPLY * len(asked)), 0
+    prompt, cached = (round(guessed * count / earlier.guessed_tokens) for count in earlier[1:3])
+    return Usage(len(asked), prompt, cached, round(len(asked) * earlier.reply_tokens / statements)), statements
+
+
+def _guessed_tokens(scorer: Scorer, rows: pl.DataFrame) -> float:
+    tokens = measured = 0
+    for job in jobs_for(rows[np.random.default_rng(0).permutation(len(rows))[:MEASURED_PROMPTS]]):
+        with suppress(UnreadableImage):
+            tokens += scorer.guessed_tokens(scorer.prepare(job.picture.load() if job.picture else None, job.queries))
+            measured += len(job.queries)
+    return tokens * len(rows) / max(measured, 1)
+
+
+def _earlier_usage(pending: PendingRuns) -> tuple[Usage, int]:
+    """What the server counted for the most statements: in this run so far, or in one of the same model and fields."""
+    stored = pending.margins.stored(pl.concat(pending.plans))
+    found = [(spent[0], len(stored))] if (spent := pending.margins.spent_on(stored)) else []
+    for run in stored_runs(pending.exams[0].workspace):
+        usage = run.manifest.get("usage") or {}
+        is_alike = all(run.manifest.get(key) == pending.manifest[key] for key in ("model", "request", "blind"))
+        if is_alike and "prompt_tokens" in usage:
+            found.append((Usage(*(usage[name] for name in Usage._fields)), usage["statements"]))
+    return max((each for each in found if each[0].prompt_tokens), key=lambda each: each[1], default=(Usage(), 0))
