@@ -26,6 +26,8 @@ from sceneprobe.models.scorer import Prepared, Scorer
 from sceneprobe.terminal import first_line
 
 ANSWER_TOKENS = 16
+# Margins stored under an earlier version may be those of an adapter that was loaded only in part.
+ADAPTER_READER_VERSION = 3
 PROCESSOR_FILES = ("processor_config.json", "preprocessor_config.json")
 
 
@@ -35,6 +37,8 @@ class PretrainedScorer(Scorer):
         source = (checkpoint.adapter or checkpoint).source
         self.label = Path(checkpoint.weights_file).stem if checkpoint.weights_file else Path(source).name
         self.first_log = (checkpoint.adapter or checkpoint).first_log()
+        if checkpoint.adapter is not None:
+            self.reader_version = ADAPTER_READER_VERSION
         self.device = hardware.choose_device(options.device)
         self.precision = options.precision or hardware.choose_precision(self.device)
         self.batch_tokens = options.batch_tokens or hardware.choose_batch_tokens(self.device)

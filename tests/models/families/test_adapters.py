@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -71,6 +72,50 @@ def test_an_adapter_on_the_hub_is_found_by_its_name(tune, tmp_path, monkeypatch)
     found = checkpoint.find_checkpoint("someone/tuned")
     assert (found.adapter.source, found.fingerprint()[-7:]) == ("someone/tuned", "+abc123")
     assert found.config["model_type"] == "smolvlm"
+
+
+LLAVA_4 = {
+    r"model\.vision_tower\.": "vision_tower.vision_model.",
+    r"model\.language_model\.": "language_model.model.",
+    r"model\.multi_modal": "multi_modal",
+    "lm_head": "language_model.lm_head",
+}
+LLAVA_4_LATE = {r"model\.vision_tower\.": "model.vision_tower.vision_model."}
+QWEN_4 = {r"model\.visual\.": "visual.", r"model\.language_model\.": "model."}
+
+
+@pytest.mark.parametrize(
+    ("name", "older", "settings", "in_full"),
+    [
+        ("llava", LLAVA_4, {"modules_to_save": ["lm_head", "multi_modal_projector"]}, False),
+        ("llava", LLAVA_4, {"use_dora": True}, True),
+        ("llava", LLAVA_4_LATE, {}, True),
+        ("gemma3", LLAVA_4, {"alpha_pattern": {"model.vision_tower.encoder.layers.0.self_attn.v_proj": 64}}, True),
+        ("qwen2.5-vl", QWEN_4, {"target_modules": ["qkv", "q_proj"]}, True),
+    ],
+)
+def test_an_adapter_of_transformers_4_scores_as_its_merged_model(tune, name, older, settings, in_full):
+    def old(path):
+        return next((re.sub(now, then, path, count=1) for now, then in older.items() if re.match(now, path)), path)
+
+    adapter, merged = tune(name, **settings)
+    weights = load_file(adapter / "adapter_model.safetensors")
+    weights = {old(key.removeprefix("base_model.model.")): tensor.clone() for key, tensor in weights.items()}
+    save_file({f"base_model.model.{key}": each for key, each in weights.items()}, adapter / "adapter_model.safetensors")
+    config = json.loads((adapter / "adapter_config.json").read_text())
+    config["alpha_pattern"] = {old(path): alpha for path, alpha in config["alpha_pattern"].items()}
+    if in_full:
+        config["target_modules"] = sorted({key.partition(".lora_")[0] for key in weights})
+    (adapter / "adapter_config.json").write_text(json.dumps(config))
+    assert margins_of(adapter) == pytest.approx(margins_of(merged), abs=1e-4)
+
+
+def test_an_adapter_with_some_weights_that_fit_no_layer_is_refused(tune):
+    file = tune()[0] / "adapter_model.safetensors"
+    weights = {name: tensor.clone() for name, tensor in load_file(file).items()}
+    save_file(weights | {"base_model.model.audio.q_proj.lora_A.weight": torch.ones(2, 2)}, file)
+    with pytest.raises(SceneprobeError, match=r"1 weights of the adapter .* fit no layer .* audio\.q_proj\."):
+        margins_of(file.parent)
 
 
 def test_an_adapter_whose_weights_fit_no_layer_is_refused(tune):

@@ -59,7 +59,7 @@ class ChatScorer(PretrainedScorer):
         self._tally: Counter[bool] = Counter()  # of replies, by whether they were an answer
         # The first release read such a model's margins at the start of its thought.
         if any(THOUGHT_START.fullmatch(token) for token in self.tokenizer.get_added_vocab()):
-            self.reader_version = 2
+            self.reader_version = self.reader_version or 2
         self._shot_image = lru_cache(maxsize=64)(Picture.load)
 
     @staticmethod
