@@ -17,7 +17,7 @@ INVENTORY = pl.Schema(
         "kind": pl.String(),
         "statements": pl.Int64(),
         "rules": pl.Int64(),
-        **dict.fromkeys(("rows_hash", "run", "model", "family", "training"), pl.String()),
+        **dict.fromkeys(("rows_hash", "run", "model", "served_as", "family", "training"), pl.String()),
         **dict.fromkeys(("step", "shots", "scored"), pl.Int64()),
         **dict.fromkeys(("blind", "probe"), pl.Boolean()),
         "problem": pl.String(),
@@ -56,6 +56,7 @@ def _run(name: str, exam: Exam) -> dict[str, Any]:
     settings = {key: run.manifest.get(key) for key in ("model", "family", "step", "shots", "blind")}
     return settings | {
         "run": name,
+        "served_as": run.manifest.get("served", {}).get("model") or None,
         "scored": pq.read_metadata(run.path).num_rows,
         "probe": bool(run.manifest.get("probe")),
     }

@@ -41,7 +41,7 @@ def _table(rows: list[dict[str, Any]], workspace: Workspace) -> Any:
     cells = [
         [
             run["run"],
-            ", ".join([run["model"], *(flag for flag in ("blind", "probe") if run[flag])]),
+            _model(run),
             run["training"] or NO_DATA,
             *(NO_DATA if run[key] is None else f"{run[key]:,}" for key in ("step", "shots", "scored")),
         ]
@@ -50,3 +50,9 @@ def _table(rows: list[dict[str, Any]], workspace: Workspace) -> Any:
     ]
     problems = [run["problem"] for run in rows if run["problem"]]
     return Table(title, ["run", "model", "training", "step", "shots", "scored"], cells, problems, text_columns=3)
+
+
+def _model(run: dict[str, Any]) -> str:
+    is_other = run["served_as"] not in (None, run["model"].partition("#")[2])
+    remarks = [f"answered as {run['served_as']}"] * is_other + [flag for flag in ("blind", "probe") if run[flag]]
+    return ", ".join([run["model"], *remarks])

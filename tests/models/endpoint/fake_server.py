@@ -35,6 +35,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.headers["Authorization"], body))
+        self.server.last_path, self.server.last_headers = self.path, self.headers
         self.reply(*self.server.behaviour(body))
 
     def reply(self, status, headers, content):

@@ -9,7 +9,7 @@ from contextlib import nullcontext
 import pytest
 from PIL import Image
 
-from sceneprobe import probe
+from sceneprobe import list_runs, probe
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.models import load_scorer, score
 from sceneprobe.models.endpoint import client
@@ -88,6 +88,81 @@ def test_a_limit_on_tokens_that_exceeds_the_context_is_dropped(endpoint):
     complaint = "This model's maximum context length is 4096 tokens. However, you requested 4200 tokens."
     endpoint.behaviour = lambda body: (400, {}, {"message": complaint}) if "max_tokens" in body else completion("No")
     assert load_scorer(endpoint.url).margins(noise(0), ["a"]) == [-1]
+
+
+@pytest.mark.parametrize("status", [400, 500])
+@pytest.mark.parametrize("shots", [0, 2])
+def test_a_server_that_refuses_one_token_gets_whole_requests(endpoint, make_exam, workspace, status, shots):
+    refusal = status, {}, {"error": "Could not finish the message because max_tokens was reached."}
+    endpoint.behaviour = lambda body: refusal if body["max_tokens"] == 1 else judge(body)
+    make_exam()
+    (run,) = score("exam", endpoint.url, shots=shots, concurrency=1, workspace=workspace)
+    limits = Counter(body["max_tokens"] for _, body in endpoint.requests)
+    assert (verdicts(run), limits.keys(), limits[1]) == ([True] * 24, {1, 4096}, 1 if status == 400 else 8)
+
+
+def thinking(needed, context=10**6):
+    def behaviour(body):
+        written = min(needed, body["max_tokens"], context)
+        choice = {"message": {"content": "" if written < needed else "No"}, "finish_reason": "stop"}
+        choice |= {"finish_reason": "length"} if written < needed else {}
+        return 200, {}, {"choices": [choice], "usage": {"prompt_tokens": 9, "completion_tokens": written}}
+
+    return behaviour
+
+
+def test_our_limit_on_tokens_grows_for_a_model_that_reasons_past_it(endpoint):
+    endpoint.behaviour = thinking(9000)
+    assert load_scorer(endpoint.url, concurrency=1).margins(noise(0), ["a", "b"]) == [-1, -1]
+    assert [body["max_tokens"] for _, body in endpoint.requests] == [4096, 32768, 32768]
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "fields", "blame"),
+    [
+        (thinking(10**5), None, r"Sceneprobe cut .* 32,768 tokens\. Allow more with --request max_tokens=N"),
+        (thinking(900), {"max_tokens": 500}, "Your request cut .* 500 tokens"),
+        (thinking(900, context=500), None, r"/v1 cut a reply off .* Raise that on the server"),
+    ],
+)
+def test_a_cut_reply_is_blamed_on_whoever_set_the_limit(endpoint, behaviour, fields, blame):
+    endpoint.behaviour = behaviour
+    with pytest.raises(SceneprobeError, match=blame):
+        load_scorer(endpoint.url, request=fields).margins(noise(0), list("abcdefgh"))
+
+
+def answering_as(name):
+    return lambda body: (200, {}, judge(body)[2] | {"model": name()})
+
+
+@pytest.mark.parametrize("listed", ["big-2025-08-07", "big:latest", "models/big", "BIG", "*"])
+def test_a_name_is_refused_unless_the_server_lists_it_in_some_form(endpoint, listed):
+    endpoint.models = ["small", "big-mini", "big:7b"]
+    with pytest.raises(SceneprobeError, match=r'has no model "big"\. It lists: .*small'):
+        load_scorer(f"{endpoint.url}#big").margins(noise(0), ["a"])
+    assert endpoint.requests == []
+    endpoint.models.append(listed)
+    assert len(load_scorer(f"{endpoint.url}#big").margins(noise(0), ["a"])) == 1
+
+
+def test_the_model_that_answered_is_recorded_and_shown(endpoint, make_exam, workspace, capsys):
+    make_exam()
+    endpoint.models, endpoint.behaviour = [], answering_as(lambda: "small")
+    for _ in "asked", "reused":
+        (run,) = score("exam", f"{endpoint.url}#big", revision="1", workspace=workspace)
+        assert run.manifest["served"]["model"] == "small"
+        assert 'answered as "small", although "big" was asked for' in capsys.readouterr().err
+    assert list_runs(workspace=workspace)["served_as"].tolist() == ["small"]
+
+
+def test_two_models_answers_never_make_one_run(endpoint, make_exam, workspace):
+    make_exam()
+    endpoint.behaviour = answering_as(lambda: "old" if len(endpoint.requests) <= 8 else "new")
+    with pytest.raises(SceneprobeError, match='answered as "old" before, and now as "new"'):
+        score("exam", endpoint.url, concurrency=1, workspace=workspace)
+    (run,) = score("exam", endpoint.url, workspace=workspace)
+    assert run.manifest["served"]["model"] == "new"
+    assert len(endpoint.requests) >= 8 + 24
 
 
 def test_one_token_is_asked_for_only_where_its_odds_decide(endpoint):

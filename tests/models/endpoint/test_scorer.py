@@ -59,7 +59,7 @@ def test_a_reply_that_is_neither_is_counted_as_such(endpoint, make_exam, workspa
     assert Counter(run.scores()["outcome"].to_pylist()) == {"neither": 12, "scored": 12}
 
 
-def test_settings_that_a_server_refuses_are_given_up(endpoint, make_exam, workspace):
+def test_settings_that_a_server_refuses_are_given_up_and_recorded(endpoint, make_exam, workspace, capsys):
     def behaviour(body):
         refused = sorted(body.keys() & {"logprobs", "max_tokens", "temperature"})
         return (400, {}, {"error": f"Unsupported parameter: {refused[0]}"}) if refused else judge(body)
@@ -68,6 +68,8 @@ def test_settings_that_a_server_refuses_are_given_up(endpoint, make_exam, worksp
     endpoint.behaviour = behaviour
     (run,) = score("exam", endpoint.url, workspace=workspace)
     assert (verdicts(run), set(margins(run).values())) == ([True] * 24, {1, -1})
+    assert run.manifest["served"]["settings"] == {"max_completion_tokens": 4096}
+    assert "refused a temperature of 0" in capsys.readouterr().err
 
 
 def test_a_reasoning_model_gets_room_to_think(endpoint):
