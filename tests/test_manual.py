@@ -20,7 +20,7 @@ from sceneprobe.discovery import loop, review
 from sceneprobe.models.imvqg.settings import VARIANTS
 from tests.discovery import swatches
 from tests.models.conftest import tiny_model  # noqa: F401
-from tests.models.endpoint.fake_server import endpoint  # noqa: F401
+from tests.models.endpoint.fake_server import endpoint, judge  # noqa: F401
 from tests.models.imvqg.toy import small
 from tests.running import run
 from tests.scenes.test_download import mirror  # noqa: F401
@@ -41,6 +41,7 @@ PRINTS = {
     "build (exam|crops|dogs)": "scores 50%",
     "build hops": "sceneprobe audit hops",
     "audit exam": "No blind rule is clearly off chance",
+    "score .* --dry-run": "That costs about $",
     "probe test": "color",
     "report exam --classes": "false alarms",
     "report (exam|plain) hops crops": "upper limit",
@@ -72,6 +73,13 @@ def vqa_folder(_):
 
 def checkpoint(request):
     return shutil.copytree(request.getfixturevalue("tiny_model")("smolvlm"), "runs/checkpoint-500", dirs_exist_ok=True)
+
+
+def hosted_model(request):
+    server = request.getfixturevalue("endpoint")
+    server.models = ["gpt-5"]
+    server.behaviour = lambda body: (200, {}, judge(body)[2] | {"usage": {"prompt_tokens": 90, "completion_tokens": 9}})
+    return f"{server.url}#gpt-5"
 
 
 WEAK_AT_COLOR = """
@@ -119,6 +127,8 @@ STAND_INS = {
     "google/siglip-base-patch16-224": value_of("tiny_model", "siglip"),
     f'(?<=discover\\("){SMOLVLM}': f"{swatches.__file__}:sees_colors",
     SMOLVLM: value_of("tiny_model", "smolvlm"),
+    "#my-model": "#org/seer",
+    "https://api.openai.com/v1#gpt-5": hosted_model,
     "http://localhost:8000/v1": lambda request: request.getfixturevalue("endpoint").url,
     "bolt://localhost:7687$": lambda request: request.getfixturevalue("neo4j_workspace").graph,
 }

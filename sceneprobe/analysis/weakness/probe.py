@@ -59,13 +59,13 @@ def probe(
         items.check_unchanged()
         (planned,), margins = pending.plans, pending.margins
         apart = items.fallback | items.from_vqa | items.proposed_by(margins.model.identity["model"])
-        rows = np.flatnonzero(items.kept() & ~apart & ~items.whole_groups(planned["problem"].notna().to_numpy()))
+        rows = np.flatnonzero(items.kept() & ~apart & ~items.whole_groups(planned["problem"].is_not_null().to_numpy()))
         if not len(rows):
             raise SceneprobeError(f'"{exam}" has no statement that counts. See: sceneprobe audit {exam}')
         with progress(margins.model.label, budget) as advance:
 
             def judge(chosen: np.ndarray) -> np.ndarray:
-                wanted = planned.iloc[chosen]
+                wanted = planned[chosen]
                 # Checking stored margins is paid for too.
                 margins.fetch(margins.missing(wanted).head(max(0, budget - margins.asked)), lambda _: None)
                 advance(len(chosen))
@@ -81,10 +81,11 @@ def probe(
             raise SceneprobeError(f"No reply on {exam} was a yes or a no. Try another --prompt.")
         if margins.model.decides:
             spots += denied_classes(items, spots, scored, np.heaviside(sample.margin[scored], 0))
-        chosen = planned.iloc[scored]
+        chosen = planned[scored]
         unasked = set(margins.missing(chosen)["key"]) - margins.problems.keys()
         results = {"budget": budget, "weak_spots": spots, "suspect": None if spots else search.likeliest}
-        (run,) = pending.write([chosen[~chosen["key"].isin(unasked)]], results)
+        (run,) = pending.write([chosen.filter([key not in unasked for key in chosen["key"]])], results)
     found = [described(spot, items, run.name, None, int(search.eligible.sum())) for spot in spots]
-    tokens = {part: counted[part] for part in ("prompt", "reply")} if (counted := margins.model.tokens) else None
+    used = margins.model.meter.total if margins.model.meter else None
+    tokens = {"prompt": used.prompt_tokens, "reply": used.reply_tokens} if used and used.prompt_tokens else None
     return Probed(run, sample.statements, margins.asked, tokens, pd.DataFrame(found, columns=WEAK_SPOT_COLUMNS))
