@@ -30,8 +30,8 @@ class Limit(NamedTuple):
     allowance: int = 0  # so many statements are taken, whatever their share
 
 
-# Every model passes these, so they fill at most half of an exam, or as much as it takes to measure them.
-EASY = Limit(0.5, tuple(CATEGORIES), allowance=500)
+# Every model passes these, so they fill at most a third of an exam, or as much as it takes to measure them.
+EASY = Limit(1 / 3, tuple(CATEGORIES), allowance=500)
 # Small models are at chance on left and right even in short statements, and boxes give no end of them.
 LONG_FROM_BOXES = Limit(0.25, tuple(CATEGORIES))
 

@@ -148,7 +148,8 @@ class Position(Between, frozen=True):
 def can_be_placed(entity: SceneEntity, scene: SceneGraph) -> bool:
     """Whether its noun alone may name it in a claim on positions. Another tree may well stand on the other side."""
     is_partial = entity.box and is_cut_off(entity.box, scene.image)
-    return not (is_attached(entity, scene) or is_scenery(entity, scene) or is_partial)
+    is_everywhere = entity.noun.kind in ("background", "place") and entity.name not in scene.complete
+    return not (is_attached(entity, scene) or is_scenery(entity, scene) or is_partial or is_everywhere)
 
 
 def is_attached(entity: SceneEntity, scene: SceneGraph) -> bool:

@@ -157,12 +157,14 @@ class PositionByPaint(Position, frozen=True):
         names = [_name_by_paint(entity, view) for entity in view.paint]
         names += [(Referent(each.name), each) for each in scene.entities if can_be_placed(each, scene)]
         # Both views must name the two things in one order.
-        for (subject, a), (target, b) in combinations(sorted(names, key=lambda each: each[0].label), 2):
+        for pair in combinations(sorted(names, key=lambda each: each[0].label), 2):
+            (subject, a), (target, b) = pair
             first, second = view.box(a), view.box(b)
             if not (subject.color or target.color) or subject == target or not (first and second):
                 continue
             is_worn = is_attached(a, scene) or is_attached(b, scene)
-            if is_worn and not (subject.color and target.color):
+            # A garment is not set against someone who may be its wearer.
+            if is_worn and any(not name.color and thing.noun.kind == "person" for name, thing in pair):
                 continue
             # That a shirt is higher than pants needs no image.
             for predicate in (SIDEWAYS[0],) if is_worn else (SIDEWAYS[0], HEIGHTS[0]):

@@ -13,10 +13,12 @@ from sceneprobe.exams.edits import PAINTS
 from sceneprobe.generators.pairing.quartet import drawn
 from sceneprobe.generators.reliability.scene_view import NO_PAINT, Paint, SceneView
 from sceneprobe.generators.scene_graph import SceneEntity
+from sceneprobe.scenes.geometry import is_left_of
 
 MOST_THINGS = 6  # of a photograph's paintable things, the largest are used
 MOST_UNEQUAL_AREAS = 2  # of two things that swap colors
-MOST_NAMED = 2
+MOST_NAMED = 2  # things with shared paint, beside those that change
+MOST_TRIED = 3  # schemes of one sort
 
 
 class Scheme(NamedTuple):
@@ -44,6 +46,14 @@ def schemes(plain: SceneView, paintable: Sequence[SceneEntity], seed: int, may_s
             spare = [color for color in colors if color not in (*first.values(), *second.values())]
             shared = dict(zip([each for each in things if each not in first][:MOST_NAMED], spare, strict=False))
             yield Scheme(first, second, shared, mirror)
+        # Paint that only names things, for the mirror to move: two that stand side by side, or one.
+        apart = [
+            pair
+            for pair in permutations(things, 2)
+            if pair[0].box and pair[1].box and is_left_of(pair[0].box, pair[1].box)
+        ]
+        for named in (*apart[:MOST_TRIED], *((each,) for each in things[:MOST_TRIED])):
+            yield Scheme(NO_PAINT, NO_PAINT, dict(zip(named, colors, strict=False)), mirror=True)
     yield MIRROR_ONLY
 
 
@@ -67,9 +77,8 @@ def _changes(
         first = {each: one if place < most else other for place, each in enumerate(namesakes)}
         rest = {each: one if place > len(namesakes) - most else other for place, each in enumerate(namesakes)}
         yield first, rest, True
-    for thing in things[:3]:
+    for thing in things[:MOST_TRIED]:
         yield {thing: one}, {thing: other}, True
-    yield NO_PAINT, NO_PAINT, True
 
 
 def _colors(painted: SceneView, seed: int) -> list[str]:

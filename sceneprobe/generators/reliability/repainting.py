@@ -5,7 +5,7 @@ from collections.abc import Container
 from sceneprobe.generators.reliability import crowd
 from sceneprobe.generators.reliability.scene_view import is_cut_off
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph
-from sceneprobe.scenes.geometry import Box, coincide, shared_area
+from sceneprobe.scenes.geometry import Box, coincide, is_mostly_inside, shared_area
 
 GOOD_MASK = 0.8  # the least quality that a segmenter gives its own mask
 LEAST_PAINTED_AREA = 32 * 32  # pixels
@@ -14,6 +14,7 @@ LEAST_FILL = 0.35
 MOST_SKIN = 0.06  # of a garment's mask. With more, it has taken in an arm or a face.
 # A garment whose box is nearly a person's was boxed with its wearer.
 WHOLE_PERSON = 0.75
+HEAD = 0.04  # a top that starts within this share of a person's height from their crown was boxed with the head
 NEVER_PAINTED = ("person", "body part", "animal", "food")
 # The mask of one of these takes in what lies on it or in it, marked or not, unless it is nearly all of one color.
 HOLDERS = frozenset(
@@ -50,14 +51,25 @@ def _may_be_painted(entity: SceneEntity, scene: SceneGraph) -> bool:
         return False
     others = [(other, other.box) for other in (*scene.entities, *scene.unmarked) if other.box and other is not entity]
     if entity.noun.kind == "clothing":
-        people = (around for other, around in others if other.noun.kind == "person")
-        return surface.skin <= MOST_SKIN and not any(coincide(box, around, WHOLE_PERSON) for around in people)
+        return surface.skin <= MOST_SKIN and not any(_takes_in(entity, box, *other, scene) for other in others)
     if is_cut_off(box, scene.image):
         return False  # Without its own colors, a part of a couch is a shapeless patch.
     held = [other for other, inner in others if _holds(box, inner)]
     if not HOLDERS.isdisjoint((entity.noun.name, *scene.lexicon.hypernyms(entity.noun.name))):
         return max(surface.colors.values()) >= ONE_COLOR and not held
     return not any(other.noun.kind in NEVER_PAINTED for other in held)
+
+
+def _takes_in(garment: SceneEntity, box: Box, other: SceneEntity, other_box: Box, scene: SceneGraph) -> bool:
+    """Whether a garment's box holds its wearer, or a top's the wearer's head. Skin in the shade passes for cloth."""
+    if other.noun.kind != "person":
+        return other.name in ("face", "head") and _is_top(garment, scene) and _holds(box, other_box)
+    is_on_head = is_mostly_inside(box, other_box) and box.y < other_box.y + HEAD * other_box.h
+    return bool(coincide(box, other_box, WHOLE_PERSON) or (is_on_head and _is_top(garment, scene)))
+
+
+def _is_top(garment: SceneEntity, scene: SceneGraph) -> bool:
+    return not crowd.TOPS.isdisjoint((garment.noun.name, *scene.lexicon.hypernyms(garment.noun.name)))
 
 
 def _has_color_in_its_name(entity: SceneEntity, scene: SceneGraph) -> bool:
@@ -79,7 +91,7 @@ def _overlap_much(a: Box, b: Box) -> bool:
 
 def wearer_of(garment: SceneEntity, scene: SceneGraph) -> SceneEntity | None:
     """The one person who wears this top, whom "the person in red" then means. A red hat is not enough for that."""
-    if crowd.TOPS.isdisjoint((garment.noun.name, *scene.lexicon.hypernyms(garment.noun.name))):
+    if not _is_top(garment, scene):
         return None
     wearers = [
         relation.subject

@@ -33,8 +33,9 @@ WHOLE, HARDLY = 0.9, 0.15
 THINNEST, SMALLEST = 12, 28
 # Crowd workers also describe what is a blur when enlarged, so a thing that decides a statement needs more.
 SHARP = 48
-# A color is absent from a picture below this share of its pixels, and from a thing below that share of its mask.
-TRACE_IN_PICTURE, TRACE_ON_THING = 0.002, 0.05
+# A color is absent from a picture below this share of its pixels, which the speckles of JPEG reach by themselves. It is
+# absent from a thing below that share of its mask.
+TRACE_IN_PICTURE, TRACE_ON_THING = 0.003, 0.05
 # The values that paint leaves as they were. It may hide any other: a material, a pattern, dirt.
 UNDER_PAINT = ("activity", "movement", "sentiment", "shape")
 
