@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from sceneprobe.analysis.display.tables import NO_DATA, Table, with_interval
+from sceneprobe.analysis.findings.notes import close_ups_note
 from sceneprobe.analysis.findings.standings import Standings
 
 # Turns a cell's text into a link, given the cell's run and class.
@@ -32,7 +33,8 @@ class ClassTables:
     ) -> None:
         self._exam, self._runs, self._link = standings.results.exam.name, standings.runs, link
         self._duals = [run for run in self._runs if not standings.results.runs[run].manifest["decides"]]
-        self._views = "whole frames" if standings.is_of_classes else "views"
+        self._views = "frames" if standings.is_of_classes else "views"
+        self._close_ups_only = close_ups_note(standings.results)
         self._names = class_order(classes) if names is None else names
         listed = classes.filter(pl.col("class").is_in(self._names))
         self._rows = {(row["class"], row["run"]): row for row in listed.iter_rows(named=True)}
@@ -49,7 +51,12 @@ class ClassTables:
             f"How often a run scores the class's sentence higher on {self._views} with the class than on those without "
             "it. Guessing gives 50."
         )
-        return self._table("AUC by class, in % (95% interval)", lambda row: _auc(row, "auc"), [note], counts=True)
+        return self._table(
+            "AUC by class, in % (95% interval)",
+            lambda row: _auc(row, "auc"),
+            [note, *self._close_ups_only],
+            counts=True,
+        )
 
     def errors(self) -> Table:
         notes = ["A miss is a no where the class is there, and a false alarm a yes where it is not."]

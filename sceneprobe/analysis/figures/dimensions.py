@@ -10,8 +10,8 @@ from sceneprobe.language.categories import CATEGORIES
 
 NONE = "(none)"
 UNEDITED = "unedited"
-# Added to a class's name for its questions on close-ups, which are easier than those on whole frames.
-CLOSE_UP = ", close-up"
+# Added to a class's name for its questions on close-ups, to keep them apart from those on whole frames.
+CLOSE_UP = " (close-up)"
 # The share of the picture that the box of the statement's subject takes up.
 SMALL, LARGE = 0.03, 0.2
 
@@ -59,9 +59,9 @@ def _wording() -> pl.Expr:
 
 def _class() -> pl.Expr:
     """The class that a class question asks about. In an exam without any, the class that a statement states."""
-    asked = pl.col("class_name") + pl.when(pl.col("view_kind") == "close-up").then(pl.lit(CLOSE_UP)).otherwise(
-        pl.lit("")
-    )
+    name, is_close_up = pl.col("class_name"), pl.col("view_kind").eq_missing("close-up")
+    # A class that is not completely marked has no whole frames, so its close-ups are all that there is to judge it by.
+    asked = pl.when(is_close_up & ~is_close_up.all().over(name)).then(name + CLOSE_UP).otherwise(name)
     return pl.when(pl.col("class_name").is_not_null().any()).then(asked).otherwise(_stated_class())
 
 

@@ -161,7 +161,7 @@ class Results:
     def rows_split_by(self, by: str) -> np.ndarray:
         """Those of `rows()` that a split covers. Categories are of general skills, where the exam tests any."""
         rows = self.rows()
-        if by == "class":
+        if by == "class" or (by == OVERALL and self.has_class_questions):
             return rows[~self.items.labels("class").rows_of(NONE)[rows]]
         if by == "category" and self.has_class_questions and len(general := self.general().rows()):
             return general

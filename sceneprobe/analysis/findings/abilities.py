@@ -46,7 +46,8 @@ def abilities(standings: Standings, run: str) -> str:
 
 def leanings(standings: Standings, runs: Sequence[str]) -> Iterator[tuple[str, str]]:
     """A run can put every pair in order, and still give one answer to everything, or to all of one class."""
-    for run, yes in standings.results.of(runs).table(OVERALL, ["yes_rate"]).select("run", "value").rows():
+    rates = standings.results.of(runs).table(OVERALL, ["yes_rate"]).filter(pl.col("statements") >= ENOUGH_STATEMENTS)
+    for run, yes in rates.select("run", "value").rows():
         if abs(yes - 0.5) >= LEAN:
             answer = f"yes to {yes:.0%}" if yes > 0.5 else f"no to {1 - yes:.0%}"
             yield run, f"Asked outright, {run} says {answer} of all statements, true or false."

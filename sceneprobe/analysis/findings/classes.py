@@ -1,8 +1,9 @@
 """How each run does on each class: how well it sees it, what it misses, and what it takes it for.
 
-Where an exam asks about the user's own classes, these are the classes, and their figures are from whole frames. In any
-other exam, a class is what a statement says is there: a noun ("shark"), a noun with a value ("white bishop"), or a noun
-with what it wears or holds. Either way, every figure compares the class's own sentences across views.
+Where an exam asks about the user's own classes, these are the classes. Their figures are from whole frames, or from
+close-ups for a class that has no whole frames. In any other exam, a class is what a statement says is there: a noun
+("shark"), a noun with a value ("white bishop"), or a noun with what it wears or holds. Either way, every figure
+compares the class's own sentences across views.
 """
 
 import numpy as np
@@ -50,7 +51,12 @@ def classes_in(results: Results, common: bool = False) -> pl.DataFrame:
     rows = rows[sizes[codes[rows]] >= (COMMON if common and has_many_classes(results) else 1)]
     if not len(rows):
         return CLASSES.to_frame()
-    every, label = pl.Series(names, dtype=pl.String), items.label[rows]
+    in_view = {name for name, size in zip(names, sizes, strict=True) if size}
+    # Where a filter leaves only a class's close-ups, they give its main figures.
+    every = pl.Series(
+        [name if name.removesuffix(CLOSE_UP) in in_view else name.removesuffix(CLOSE_UP) for name in names]
+    )
+    label = items.label[rows]
     slicing, _ = results.slicing("class", rows)
     sides = [Slicing(items.ties.take(part), codes[part], len(names)) for part in (rows[label], rows[~label])]
     folds = [items.in_folds(rows[part]) for part in rows_by(codes[rows]) if len(part) >= COMMON]
@@ -101,14 +107,10 @@ def _with_close_ups_beside(frame: pl.DataFrame) -> pl.DataFrame:
     """Turns the lines of close-ups into columns of their classes' lines."""
     is_close_up = pl.col("class").str.ends_with(CLOSE_UP)
     close_ups = frame.filter(is_close_up).select(
-        "exam",
-        "run",
         pl.col("class").str.strip_suffix(CLOSE_UP),
         pl.col("auc", "auc_low", "auc_high").name.prefix("close_up_"),
     )
-    keys = ["exam", "run", "class"]
-    both = frame.filter(~is_close_up).join(close_ups, keys, how="full", coalesce=True, maintain_order="left_right")
-    return both.with_columns(pl.col("true_statements", "misses", "false_statements", "false_alarms").fill_null(0))
+    return frame.filter(~is_close_up).join(close_ups, "class", how="left", maintain_order="left")
 
 
 def _size_limits(answers: pl.DataFrame) -> pl.DataFrame:

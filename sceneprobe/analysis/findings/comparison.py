@@ -49,7 +49,8 @@ def compare_runs(
     For a `gate`, rows of other metrics follow where the candidate lost in a way that `metric` can't show. A baseline
     that is the best of `baselines_tried` owes some of its lead to luck, so a loss to it is corrected for that too.
     """
-    results = results.of([baseline, candidate])
+    # A class question is half a quartet, so it has no quartet accuracy.
+    results = (results.general() if metric == "quartet_accuracy" else results).of([baseline, candidate])
     metric, general_metric = checked_metric(metric or results.headline), metric or results.statement_metric
     two = _TwoRuns(results, baseline, candidate, tolerance)
     overall = two.compared(metric, OVERALL)
@@ -104,8 +105,6 @@ class _TwoRuns:
         for run in (self.before, self.after):
             covered &= ~np.isnan(run.values(measure)) & ~run.own
         shared = results.where(covered)
-        if by == OVERALL and shared.has_class_questions != results.has_class_questions:
-            return _TESTED.to_frame()  # General skills must not stand in for classes that one run left unanswered.
         rows = shared.rows()
         slicing, names = shared.slicing(by, rows)
         before, after = (shared.values(run, measure, rows, slicing) for run in self.names)

@@ -59,6 +59,21 @@ def answers_note(results: Results) -> list[str]:
     return [f"{note}. Margins usually score higher: to use them, choose only the runs that have them."]
 
 
+def close_ups_note(results: Results) -> list[str]:
+    """Names the user's classes of which no whole frame is in view."""
+    if not results.has_class_questions:
+        return []
+    rows, (codes, names) = results.rows_split_by("class"), results.items.labels("class")
+    is_whole = ~results.items.labels("view_kind").rows_of("close-up")[rows]
+    asked, whole = (
+        {names[code].removesuffix(CLOSE_UP) for code in np.unique(codes[part])} for part in (rows, rows[is_whole])
+    )
+    if not (only := sorted(asked - whole)):
+        return []
+    which = f"The figures for {in_words(only)}" if whole else "All these figures"
+    return [f"{which} are from close-ups, so they don't tell whether a run would find the class in a whole frame."]
+
+
 def thin_slices(results: Results) -> list[str]:
     """The categories or classes that are too small for the overall average. When all are, none is left out."""
     codes, names = results.items.labels(results.averaged_over)

@@ -18,7 +18,7 @@ from sceneprobe.analysis.findings.changes import (
     verdicts,
 )
 from sceneprobe.analysis.findings.leaderboard import SATURATED, saturated
-from sceneprobe.analysis.findings.notes import absent_categories, answers_note, in_words
+from sceneprobe.analysis.findings.notes import absent_categories, answers_note, close_ups_note, in_words
 from sceneprobe.analysis.findings.standings import Standings
 from sceneprobe.analysis.findings.trend import series_in
 
@@ -146,6 +146,7 @@ def _unsaid(standings: Standings) -> Iterator[str]:
     sizes = standings.split.group_by("slice", maintain_order=True).agg(pl.col("statements").max())
     thin = sizes.filter(pl.col("statements") < ENOUGH_STATEMENTS)["slice"].to_list()
     if standings.is_of_classes:
+        yield from close_ups_note(standings.results)
         if thin:
             yield f"There are few frames of {in_words(thin)}, so those figures are rough."
         return

@@ -62,6 +62,15 @@ def test_close_ups_have_figures_of_their_own_and_no_say_in_the_ranking(workspace
     assert leaderboard("exam", workspace=workspace)["value"].tolist() == [0]
 
 
+def test_a_class_with_only_close_ups_is_judged_by_those_and_the_opening_says_so(workspace):
+    rows = pl.concat([ROWS.filter(~asks("shark")), class_rows(view_kind="close-up")])
+    found = figures_of(workspace, answers(rows["label"].to_numpy() & ~asks("shark", rows)), rows)
+    assert found.loc["shark", ["miss_rate", "true_statements"]].tolist() == [1, 80]
+    assert found["close_up_auc"].isna().tolist() == [True, False, False, False]
+    _, finding, limit = summary("exam", workspace=workspace)["exam"]
+    assert finding.startswith("run misses shark (100%") and limit.startswith("The figures for shark are from close-ups")
+
+
 def test_the_size_at_which_misses_begin_is_found_and_none_is_made_up(workspace):
     unseen = np.where(
         asks("shark"), ROWS["class_size"].to_numpy() < 60, np.random.default_rng(0).random(len(ROWS)) < 0.3
