@@ -6,7 +6,7 @@ TEST_TOOLS := .venv/.test-tools
 UV_INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 PEERS := $(wildcard scripts/install-*.sh)
 
-.PHONY: install demo test lint peers $(PEERS) neo4j bench
+.PHONY: install demo check test lint peers $(PEERS) neo4j bench
 
 install: $(INSTALLED)
 
@@ -39,6 +39,10 @@ $(PEERS): $(TEST_TOOLS)
 test: $(TEST_TOOLS)
 	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest \
 		--numprocesses 2 --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
+
+# What to run before each commit. The linters share the two cores with the tests.
+check: $(TEST_TOOLS)
+	$(MAKE) --jobs --output-sync lint test PYTEST_FLAGS='--quiet -m "not (neo4j or model or browser or programs)"'
 
 neo4j:
 	$(PYTHON) scripts/neo4j_server.py

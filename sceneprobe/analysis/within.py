@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import xxhash
 
 from sceneprobe.analysis.figures.intervals import Slicing, rows_by
 from sceneprobe.analysis.figures.items import Items
@@ -20,6 +19,7 @@ from sceneprobe.models.notes import progress
 from sceneprobe.models.options import RunOptions
 from sceneprobe.models.run.margins import Margins
 from sceneprobe.models.run.pending import pending_runs
+from sceneprobe.scenes.tables import salt_of
 from sceneprobe.workspace import Workspace
 
 FEWEST_PAIRS, FEWEST_PAIRS_A_STEP = 100, 16
@@ -71,7 +71,7 @@ def sample_within(sample: PairSample, reach: float) -> None:
     """Whole quartets, in an order that is the same for every model, so that one run's sample holds another's."""
     items = sample.items
     pairs = sample.pairs_in(np.flatnonzero(items.kept()))
-    pairs = pairs[np.argsort(_lots(items)[items.quartet[pairs]], kind="stable")]
+    pairs = pairs[np.argsort(_random_keys(items)[items.quartet[pairs]], kind="stable")]
     # What reports set apart is sampled apart, or it would count towards a figure that it is not in.
     stratum = 2 * items.labels("category").codes[pairs].astype(np.int64) + (items.fallback | items.from_vqa)[pairs]
     strata = [_steps(sample, pairs[places], reach) for places in rows_by(stratum)]
@@ -97,7 +97,13 @@ def _steps(sample: PairSample, pairs: np.ndarray, reach: float) -> Iterator[np.n
         more = max(FEWEST_PAIRS_A_STEP, min(done, round(STRIDE * done * ((now / reach) ** 2 - 1))))
 
 
-def _lots(items: Items) -> np.ndarray:
-    """A number for each quartet, drawn from its key."""
-    keys = items.select(pl.coalesce("quartet", "group", "id")).to_series().unique(maintain_order=True)
-    return np.array([xxhash.xxh3_64_intdigest(key.encode()) for key in keys], np.uint64)
+def _random_keys(items: Items) -> np.ndarray:
+    """A random number for each quartet, drawn from its first view, so that the categories' samples share views.
+
+    For a whole photograph it is the image's salt. Twins were chosen as neighbours in the order of salts, so a sample
+    that begins at the lowest shares its second views too.
+    """
+    name = pl.col("image").str.strip_prefix(pl.col("dataset").fill_null("") + "/")
+    crop = pl.col("view").struct.field("crop").cast(pl.List(pl.String)).list.join(",").fill_null("")
+    views = items.select(quartet=pl.coalesce("quartet", "group", "id"), view=name + crop)
+    return np.array([salt_of(view) for view in views.unique("quartet", keep="first", maintain_order=True)["view"]])

@@ -27,8 +27,6 @@ HELD, NOTICED = 0.7, 0.03
 
 def paintable_things(scene: SceneGraph, rejected: Container[str]) -> list[SceneEntity]:
     """The largest first, and none that overlaps a larger one. `rejected` has the keys of masks that people rejected."""
-    if scene.image.path is None or not scene.colors:
-        return []
     found = {
         entity: entity.mask_area or 0
         for entity in scene.entities
