@@ -1,5 +1,6 @@
-"""Users' text made safe to print, so that a name can't steer the terminal."""
+"""Text for messages and tables: users' words made safe, so that a name can't steer the terminal, and sums of money."""
 
+import math
 import re
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -18,3 +19,9 @@ def printable(text: str) -> str:
 def first_line(error: object) -> str:
     """A library's error, short enough for a message of ours."""
     return printable(next((line for line in str(error).splitlines() if line.strip()), type(error).__name__))[:300]
+
+
+def dollars(amount: float) -> str:
+    """With cents, or with two significant digits if that is more exact."""
+    places = 2 if amount >= 0.1 or amount <= 0 else 1 - math.floor(math.log10(amount))
+    return f"${amount:,.{places}f}"

@@ -11,6 +11,7 @@ from sceneprobe.analysis.audit import tables as audit_tables
 from sceneprobe.analysis.audit.findings import audit_of
 from sceneprobe.analysis.display import tables
 from sceneprobe.analysis.display.class_tables import NO_CLASSES, ClassTables, class_order
+from sceneprobe.analysis.display.cost_table import cost_tables
 from sceneprobe.analysis.display.html import charts, page
 from sceneprobe.analysis.display.html.page import note, table
 from sceneprobe.analysis.figures.dimensions import DIMENSIONS, NONE
@@ -76,7 +77,7 @@ def _overview(chosen: Selection, by: str) -> None:
         _ranking(chosen, each)
         if each.is_of_classes:
             _class_overview(chosen, each)
-    panel.show(*map(note, _notes(chosen)))
+    panel.show(*map(table, cost_tables(standings[0])), *map(note, _notes(chosen)))
     _split(chosen, by, standings[-1])
     if by != "edit" and has_edits(results):
         _split(chosen, "edit", standings[-1])

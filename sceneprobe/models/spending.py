@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.terminal import dollars
 
 
 class Usage(NamedTuple):
@@ -50,12 +51,6 @@ def parse_price(price: str | Sequence[float]) -> Price:
             f"{price!r} is no price. Give the dollars for a million tokens of prompts and of replies, like 1.25,10."
         )
     return Price(*[*numbers, numbers[0]][:3])
-
-
-def dollars(amount: float) -> str:
-    """With cents, or with two significant digits if that is more exact."""
-    places = 2 if amount >= 0.1 or amount <= 0 else 1 - math.floor(math.log10(amount))
-    return f"${amount:,.{places}f}"
 
 
 class Meter:

@@ -65,6 +65,7 @@ def test_a_second_trainings_checkpoint_is_graded_in_its_own_training(score, work
         "monday": ["base", "checkpoint-500"],
         "tuesday": ["base", "checkpoint-500-2", "checkpoint-900"],
     }
+    assert "The training tuesday has the runs checkpoint-500-2 and" in run("report", "exam", "--markdown")
     assert "/runs/tuesday/checkpoint-500 tuesday 500" in " ".join(run("list").split())
 
 

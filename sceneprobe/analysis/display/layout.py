@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from sceneprobe.analysis.display import tables
 from sceneprobe.analysis.display.class_tables import NO_CLASSES, ClassTables
+from sceneprobe.analysis.display.cost_table import cost_tables
 from sceneprobe.analysis.display.tables import Table
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.findings.changes import training_changes
@@ -22,6 +23,7 @@ def report_tables(report: Report) -> Iterator[Table]:
         yield Table(f"{name}: in short", [], [], report.summary[name])
         for standings in report.standings[name]:
             yield tables.leaderboard_table(standings)
+            yield from [] if standings.follows_classes else cost_tables(standings)
             yield from (_breakdown(split, standings) for split in report.main_splits(standings))
             yield from main_class_tables(report, standings)
         first = report.standings[name][0]

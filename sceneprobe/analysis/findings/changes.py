@@ -77,7 +77,8 @@ def shot_changes(standings: Standings, ranked: list[str]) -> Iterator[str]:
 
 def is_without_shots(plain: dict, manifest: dict) -> bool:
     """Whether the run with the manifest `plain` is the one with `manifest`, asked without shots."""
-    return not plain["shots"] and all(plain.get(key) == manifest.get(key) for key in ("model", "blind", "step"))
+    alike = ("model", "weights", "request", "blind", "step")
+    return not plain["shots"] and all(plain.get(key) == manifest.get(key) for key in alike)
 
 
 def limit_changes(limits: pl.DataFrame, ranked: list[str], exam: str) -> Iterator[str]:

@@ -6,12 +6,15 @@ import polars as pl
 from sceneprobe.analysis.figures.metrics import METRICS
 from sceneprobe.analysis.figures.results import OVERALL, Results, joined
 
+# What a run took, from its manifest. Only an endpoint has tokens, and only one that was given a price has a cost.
+USAGE = {"prompt_tokens": pl.Int64(), "reply_tokens": pl.Int64(), "cost": pl.Float64(), "seconds": pl.Float64()}
 LEADERBOARD = pl.Schema(
     {
         "exam": pl.String(),
         "rank": pl.Int64(),
         **dict.fromkeys(("run", "metric"), pl.String()),
         **dict.fromkeys(("value", "low", "high", "chance", "answered", "ranked_by"), pl.Float64()),
+        **USAGE,
     }
 )
 # Above this, a category can't tell good models apart.
@@ -50,6 +53,7 @@ def leaderboard(results: Results, figures: pl.DataFrame, metric: str | None = No
         | {"exam": results.exam.name, "run": name, "metric": metric, "chance": chance, "answered": answered[name]}
         | {"rank": 1 + sum(other > merits[name] for other in merits.values()) if name in found else None}
         | {"ranked_by": ranked_by.get(name)}
+        | {column: (results.runs[name].manifest.get("usage") or {}).get(column) for column in USAGE}
         for name in sorted(merits, key=lambda name: -merits[name])
     ]
     return pl.DataFrame(board, LEADERBOARD)

@@ -10,6 +10,8 @@ from sceneprobe.analysis.figures.intervals import ENOUGH_STATEMENTS
 from sceneprobe.analysis.figures.margins import NEITHER, UNTRIED
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.served import served_remarks
+from sceneprobe.exams.trainings import runs_on
 from sceneprobe.language.categories import CATEGORIES
 
 _PUBLIC = re.compile(r"visual.?genome|gqa|coco|(?<![a-z])vg(?![a-z])|psg", re.IGNORECASE)
@@ -28,6 +30,7 @@ def notes_on(results: Results) -> list[str]:
         "that the others are averaged over."
         for run in results.partial_runs()
     ]
+    notes += _origin_notes(results)
     notes += [f"{run} is left out. {reason}" for run, reason in sorted(results.left_out.items())]
     if rejected := int((~items.kept()).sum()):
         notes.append(f"{rejected:,} statements are left out because a label in their quartet was rejected.")
@@ -45,6 +48,22 @@ def notes_on(results: Results) -> list[str]:
     if results.headline == "calibrated_accuracy":
         notes.append("This exam has no pairs, so runs are ranked by calibrated accuracy.")
     return notes + training_note(exam) + identity_note(exam)
+
+
+def _origin_notes(results: Results) -> list[str]:
+    """Which model really answered an endpoint's run, and which training each run is of if there are several."""
+    notes = [f"{run}: {remark}" for run, scored in results.runs.items() for remark in served_remarks(scored.manifest)]
+    stored = runs_on(results.exam)
+    trainings: dict[str, list[str]] = {}
+    for run in results.runs:
+        if run in stored and (training := stored[run].manifest.get("training")):
+            trainings.setdefault(training, []).append(run)
+    if len(trainings) > 1:
+        notes += [
+            f"The training {name} has the run{'s' * (len(runs) > 1)} {in_words(runs)}."
+            for name, runs in trainings.items()
+        ]
+    return notes
 
 
 def answers_note(results: Results) -> list[str]:

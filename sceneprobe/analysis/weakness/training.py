@@ -17,6 +17,7 @@ from sceneprobe.analysis.weakness.slices import slice_name
 from sceneprobe.analysis.weakness.spots import weak_spots_in
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, write_exam
+from sceneprobe.exams.references import resolve_runs
 from sceneprobe.exams.roles import held_out_exams
 from sceneprobe.exams.run import Run, run_names
 from sceneprobe.exams.statement import SCHEMA, short_hash
@@ -55,7 +56,7 @@ def build_training(
         raise SceneprobeError(f"The share of other statements is {others}, and must be from 0 to below 1.")
     if size < 4:
         raise SceneprobeError(f"The size is {size}, and a quartet alone has 4 statements.")
-    scored = _only_run(exam) if run is None else Run(run, exam)
+    scored = _only_run(exam) if run is None else Run(resolve_runs(exam, [run])[0], exam)
     # The trial builds come long before the exam is written, and would be another command's too.
     with sole_writer(exam.path.with_name(f"{name}.trials"), f'the exam "{name}"'):
         table, manifest = _drawn(name, scored, _weak_spots(scored, unconfirmed), size, others)

@@ -15,7 +15,7 @@ from PIL import Image
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.models.endpoint.client import EndpointClient, KeepsFailing, Refusal
 from sceneprobe.models.endpoint.completions import Completions, CutOff, Filtered
-from sceneprobe.models.endpoint.served import check_listed, only_model
+from sceneprobe.models.endpoint.listing import check_listed, only_model
 from sceneprobe.models.options import ModelOptions
 from sceneprobe.models.prompts import TESTED, Turn, choose_prompt, conversation, open_question
 from sceneprobe.models.replies import NEITHER, after_reasoning

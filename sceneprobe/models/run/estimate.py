@@ -15,7 +15,8 @@ from sceneprobe.models.options import RunOptions
 from sceneprobe.models.run.pending import PendingRuns, pending_runs
 from sceneprobe.models.run.plan import jobs_for
 from sceneprobe.models.scorer import Scorer
-from sceneprobe.models.spending import Price, Usage, dollars
+from sceneprobe.models.spending import Price, Usage
+from sceneprobe.terminal import dollars
 from sceneprobe.workspace import Workspace
 
 # The prompts of this many statements, drawn at random, are measured. Each costs the decoding of a picture.

@@ -11,7 +11,7 @@ import polars as pl
 
 from sceneprobe.errors import SceneprobeError, require_extra
 from sceneprobe.exams.scores import SCHEMA, TOKEN_COLUMNS, ScoreStore
-from sceneprobe.models.endpoint.served import same_model
+from sceneprobe.exams.served import same_model
 from sceneprobe.models.loading import Model, load_scorer
 from sceneprobe.models.notes import note
 from sceneprobe.models.replies import are_probabilities, margins_of_probabilities

@@ -9,8 +9,8 @@ import polars as pl
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.run import Run, write_run
+from sceneprobe.exams.served import served_remarks
 from sceneprobe.exams.trainings import training_step
-from sceneprobe.models.endpoint.served import served_remarks
 from sceneprobe.models.loading import Model
 from sceneprobe.models.notes import note
 from sceneprobe.models.options import RunOptions
@@ -19,7 +19,7 @@ from sceneprobe.models.run.names import Naming, RunName, default_name
 from sceneprobe.models.run.outcomes import outcomes, refuse_if_all_unreadable
 from sceneprobe.models.run.plan import PictureFiles, plan
 from sceneprobe.models.scorer import Reuse
-from sceneprobe.models.spending import dollars
+from sceneprobe.terminal import dollars
 
 
 class PendingRuns(NamedTuple):

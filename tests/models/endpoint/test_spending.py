@@ -1,6 +1,7 @@
 """What a run costs: estimated before, limited during, and recorded after."""
 
 import random
+import re
 
 import pytest
 from click.testing import CliRunner
@@ -73,6 +74,19 @@ def test_each_exam_gets_the_cost_of_its_own_statements_even_when_they_are_reused
     runs = score(["a", "b"], billing.url, revision="1", price="5,50,0", workspace=workspace)
     assert [each.manifest["usage"]["cost"] for each in runs] == pytest.approx([12 * 0.008, 24 * 0.008])
     assert len(billing.requests) == 24
+
+
+def test_reports_show_tokens_cost_and_time_beside_accuracy(billing, make_exam, workspace):
+    make_exam()
+    billing.behaviour = lambda body: (200, {}, judge(body)[2] | {"usage": USAGE, "model": "org/seer-2026-01-31"})
+    score("exam", billing.url, price=PRICE, workspace=workspace)
+    score("exam", looks_red, workspace=workspace)
+    printed = run("report", "exam", "--markdown")
+    assert re.search(r"\| seer +\| +100.0 .*\| +24,000 +\| +2,400 +\| +\S*\$0.24 +\| +[\d.]+ s +\|", printed)
+    assert "org/seer-2026-01-31" in printed
+    board = sceneprobe.leaderboard("exam", workspace=workspace).set_index("run")
+    assert board["cost"].fillna(-1).to_dict() == pytest.approx({"seer": 0.24, "looks_red": -1})
+    assert (board["seconds"] > 0).all()
 
 
 def test_a_cost_that_cannot_be_counted_is_not_promised(endpoint, make_exam, workspace):
