@@ -1,12 +1,12 @@
 """The audit of one exam."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 import polars as pl
 
-from sceneprobe.analysis.audit import blind, hops, views
+from sceneprobe.analysis.audit import blind, crowding, hops, views
 from sceneprobe.analysis.audit.balance import BALANCED, fingerprints, make_up
 from sceneprobe.analysis.figures.dimensions import in_order
 from sceneprobe.analysis.figures.intervals import CONFIDENCE, ENOUGH_STATEMENTS, Slicing, holm, numbered, ties_of
@@ -28,6 +28,7 @@ RULES = {
     "shape": "text, view's shape",
     "color": "text, central color",
     "histogram": "text, color histogram",
+    "crowding": "number of marks",
     "first_phrase": "first phrase only",
     "hop_ignored": "a hop ignored",
 }
@@ -50,6 +51,7 @@ class Audit:
     tested_phrases: int = 0  # those of them that decide a statement
     from_nouns: int = 0  # statements on a scene or a room whose label was derived from the nouns in the image
     focus_guessed: hops.Guess | None = None
+    unmatched: pd.DataFrame = field(default_factory=pd.DataFrame)  # classes that the number of marks answers
 
     @property
     def leaks(self) -> pd.DataFrame:
@@ -78,6 +80,7 @@ def audit_of(exam: Exam, seed: int = 0, thorough: bool = False) -> Audit:
         full=_is_full(exam),
         annotated_phrases=exam.manifest.get("annotated_phrases"),
         focus_guessed=hops.guess_of_focus(sample, exam),
+        unmatched=crowding.unmatched_classes(exam),
         **collected(exam, counts, "streaming").row(0, named=True),
     )
 
@@ -92,7 +95,7 @@ def _sample(exam: Exam, rows: pl.DataFrame, seed: int) -> pl.DataFrame:
     group = pl.coalesce("group", "id")
     columns = standing_rows(exam).select(
         *("row", "text", "label", "category", "hops", "pair", "nouns_present", group.alias("group")),
-        *("image", "view", "width", "height", "phrases", "focus_at", "chain", "edit"),
+        *("image", "view", "width", "height", "phrases", "focus_at", "chain", "edit", *crowding.COLUMNS),
         photo=pl.coalesce("photo", "image"),
         mirror=pl.col("view").struct.field("mirror").fill_null(False),
         fallback=pl.col("fallback").fill_null(False),
@@ -121,6 +124,7 @@ def _blind_figures(rows: pl.DataFrame, exam: Exam, thorough: bool) -> pl.DataFra
         _figures(rows, "length", blind.right_by_sign(_above(length, partner, length), label), mirrors),
         _figures(rows, "nouns", blind.noun_oracle(rows), absent),
         _figures(rows, "shape", blind.right_by_sign(blind.crossed_margins(rows, views.shapes(rows)), label), mirrors),
+        _figures(rows, "crowding", crowding.right_by_crowding(rows), none_apart, np.full(len(rows), 0.5)),
         _figures(rows, "first_phrase", hops.first_phrase(rows, exam), none_apart, hops.fair_first_phrase(rows)),
     ]
     if thorough:

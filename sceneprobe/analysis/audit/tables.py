@@ -11,28 +11,35 @@ MOST_NAMED = 4
 RULE_NOTES = {
     "color": "The color in the middle of a view is often the subject's own, so that rule is no leak.",
     "histogram": "A histogram can pass single colors. On swapped colors it leaks if it is clearly above 60.",
+    "crowding": "The rule on marks takes the more crowded view of a class for true. It leaks if clearly above 60.",
     "first_phrase": "Knowing only the first of n phrases should score 50 + 50/n.",
 }
 
 
 def verdict(audit: Audit) -> str:
     duplicates = int(audit.make_up[audit.make_up["by"] == "category"]["duplicates"].sum())
-    repeats = f" {duplicates:,} statements repeat an image, view and text." if duplicates else ""
+    besides = f" {duplicates:,} statements repeat an image, view and text." if duplicates else ""
+    if len(audit.unmatched):
+        names = list(dict.fromkeys(audit.unmatched["class"]))
+        more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
+        besides += f" Could not be matched on the number of marks: {', '.join(names[:MOST_NAMED])}{more}."
     if audit.blind.empty or audit.blind["low"].isna().all():
-        return f"Too few statements or photos to tell whether the exam can be passed blind.{repeats}"
+        return f"Too few statements or photos to tell whether the exam can be passed blind.{besides}"
     if audit.leaks.empty:
-        return f"No blind rule is clearly off chance.{repeats}"
+        return f"No blind rule is clearly off chance.{besides}"
     found = [
         f"{RULES[str(rule)]} {percent(first.accuracy)}% ({_place(first.by, first.slice)})"
         for rule, leaks in audit.leaks.groupby("rule", sort=False)
         for first in leaks.head(1).itertuples()
     ]
-    return f"Leaks: {'; '.join(found)}.{repeats}"
+    return f"Leaks: {'; '.join(found)}.{besides}"
 
 
 def audit_tables(audit: Audit) -> Iterator[Table]:
     yield blind_table(audit)
     yield make_up_table(audit)
+    if len(audit.unmatched):
+        yield unmatched_table(audit)
     if len(audit.thin):
         rows = [
             [row.category, why_thin(row.dropped, row.statements), f"{row.statements:,}"]
@@ -41,6 +48,19 @@ def audit_tables(audit: Audit) -> Iterator[Table]:
         title = f"Thin categories: under {ENOUGH_STATEMENTS} statements"
         notes = ["The exam stopped at its --size, so a larger one may have more of these."] * audit.full
         yield Table(title, ["category", "why", "statements"], rows, notes, text_columns=2)
+
+
+def unmatched_table(audit: Audit) -> Table:
+    rows = [
+        [row["class"], row["view_kind"], f"{row['statements']:,}", percent(row["auc"])]
+        for row in audit.unmatched.to_dict("records")
+    ]
+    notes = [
+        "Views with these classes have more marks, or fewer, than any without them, so a model can do well by noticing "
+        "a crowd. Add frames that are as crowded and lack the class."
+    ]
+    header = ["class", "views", "statements", "AUC of the number of marks"]
+    return Table("Classes that could not be matched", header, rows, notes, text_columns=2)
 
 
 def why_thin(dropped: dict[str, int], statements: int) -> str:

@@ -20,7 +20,8 @@ CROWDING, NO_SIBLING, OTHER_SETTING, OTHER_SIZE = 3.0, 1.0, 1.0, 1.0
 REPETITION = 0.3
 # The number of marks alone may tell the two sides apart with an AUC that is this far from 0.5.
 TOLERANCE = 0.05
-FEW_PAIRS = 10  # a class that would be left with no more keeps all of its pairs, however they lean
+FEW_PAIRS = 10  # a class that would be left with no more can't be matched
+UNMATCHED_PAIRS = 25  # such a class keeps its best pairs, up to this many, and the audit flags it
 ALIKE = 0.25  # the most by which two frames differ in crowding, and are still a good match
 
 
@@ -35,6 +36,11 @@ def frame_pairs(marks: Marks, asked: StoredClass, starting: np.ndarray) -> Itera
         common = common[~np.isin(common, other)]
         true, false = (own, other) if matcher.true_is_rare else (other, own)
         kept = _evenly_crowded(matcher.crowding(true), matcher.crowding(false))
+        if not len(kept):
+            # A dent adds a mark to a sound part's frame. To notice that mark is no shortcut, if the others are even.
+            kept = _evenly_crowded(matcher.other_marks(true), matcher.other_marks(false))
+        if not len(kept):
+            kept = np.arange(min(len(true), UNMATCHED_PAIRS))
         yield from zip(true[kept].tolist(), false[kept].tolist(), strict=True)
 
 
@@ -45,6 +51,7 @@ class _Matcher:
         self._marks = marks
         self._own_bit = marks.bit(asked)
         self._family = marks.frame_of[marks.of([asked.name, *asked.siblings])] if asked.siblings else marks.frame_of
+        self._own = marks.frame_of[marks.of([asked.name])]
         has_sibling = marks.counts(marks.of(marks.nearest_classes(asked))) > 0
         # Rainy weather is false of a sunny picture, and not of one that merely has no label.
         is_known = marks.completely_marked(asked) if asked.category == "presence" else has_sibling
@@ -60,8 +67,12 @@ class _Matcher:
 
     def crowding(self, frames: np.ndarray) -> np.ndarray:
         """Two columns: the logarithms of the number of all marks, and of those of the class and its siblings."""
-        family = np.searchsorted(self._family, frames, "right") - np.searchsorted(self._family, frames, "left")
-        return np.log1p(np.stack([self._marks.totals[frames], family], axis=1)).astype(np.float32)
+        counts = self._marks.totals[frames], _occurrences(frames, self._family)
+        return np.log1p(np.stack(counts, axis=1)).astype(np.float32)
+
+    def other_marks(self, frames: np.ndarray) -> np.ndarray:
+        """One column: the logarithm of the number of marks that are not of the class."""
+        return np.log1p(self._marks.totals[frames] - _occurrences(frames, self._own))[:, None]
 
     def matched(self, page: np.ndarray, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The page's frames that found a partner, and their partners, with the cheapest pairs first."""
@@ -99,10 +110,14 @@ class _Matcher:
         return page[[place for _, place, _ in pairs]], candidates[[best for _, _, best in pairs]]
 
 
-def _evenly_crowded(true: np.ndarray, false: np.ndarray) -> np.ndarray:
-    """Which pairs to keep, so that counting the marks does not answer them. The most uneven pairs go first.
+def _occurrences(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    return np.searchsorted(ordered, values, "right") - np.searchsorted(ordered, values, "left")
 
-    Where that would leave too few, the class can't be matched. It keeps all of its pairs, and the audit flags it.
+
+def _evenly_crowded(true: np.ndarray, false: np.ndarray) -> np.ndarray:
+    """The places of the pairs to keep, so that counting marks does not answer them, or none if too few would be left.
+
+    The arrays have a row for each pair, and a column for each way of counting. The most uneven pairs go first.
     """
     kept = np.ones(len(true), bool)
     while kept.sum() > FEW_PAIRS:
@@ -110,10 +125,10 @@ def _evenly_crowded(true: np.ndarray, false: np.ndarray) -> np.ndarray:
         worst = int(np.abs(leans).argmax())
         # A rare class needs its frames more than it needs to be exactly even, so one or two pairs may lean.
         if abs(leans[worst]) <= max(TOLERANCE, 2 / len(true)):
-            return kept
+            return np.flatnonzero(kept)
         gaps = np.where(kept, np.sign(leans[worst]) * (true[:, worst] - false[:, worst]), -np.inf)
         kept[gaps.argmax()] = False
-    return np.ones(len(true), bool)
+    return np.empty(0, int)
 
 
 def _auc(true: np.ndarray, false: np.ndarray) -> float:
