@@ -39,7 +39,7 @@ def build_command(name: str, options: dict[str, Any]) -> str:
 
 def unsplit(tests: Sequence[Exam]) -> list[Exam]:
     """The tests that were drawn from all of the graph's images, and can be built again from its test split."""
-    return [test for test in tests if test.manifest["kind"] != "external" and not built_as(test)]
+    return [test for test in tests if test.is_from_graph and not built_as(test)]
 
 
 def onto_the_test_split(tests: Sequence[Exam]) -> list[str]:

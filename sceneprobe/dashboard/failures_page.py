@@ -63,7 +63,7 @@ def show() -> None:
     def reject(row: str) -> str:
         return actions.link("reject-label", exam=whole.exam.name, row=row)
 
-    to_image = None if whole.exam.manifest["kind"] == "external" else lambda key: address.link("graph", image=key)
+    to_image = None if not whole.exam.is_from_graph else lambda key: address.link("graph", image=key)
     shown = groups_shown(chosen.results.of(runs), listed.groups[part], metric)
     cards = [quartet(rows, runs, reject, to_image, listed.marked) for rows in shown]
     back = {"Back to the results": selection.to_results()}

@@ -32,7 +32,8 @@ class Exam:
     Its `manifest` has `kind` (capabilities, complexity, clean or external), `options` (those of `build`), `graph` (a
     fingerprint), `datasets` (name to format and image folder), `dropped` (category to rule to count), and the counts
     `statements`, `images` and `categories`. `rules` is the version of the rules that built it, and `rows_hash` a hash
-    of its rows' ids and labels. Columns and keys that its release did not write yet are null or absent.
+    of its rows' ids and labels. An exam that came from an export has `received`, and keeps the sender's `rows_hash`
+    even if rejected rows were left out. Columns and keys that its release did not write yet are null or absent.
     """
 
     def __init__(self, name: str, workspace: Workspace | None = None) -> None:
@@ -47,6 +48,11 @@ class Exam:
 
     def __repr__(self) -> str:
         return f"<Exam {self.name!r}: {self.manifest['statements']:,} statements, {self.manifest['kind']}>"
+
+    @property
+    def is_from_graph(self) -> bool:
+        """False for an exam that `build --from` made, whose images and annotations the graph may know nothing of."""
+        return self.manifest["kind"] != "external" and "received" not in self.manifest
 
     def frame(self) -> "pd.DataFrame":
         return self.table().to_pandas()
@@ -139,7 +145,10 @@ def _counted(tables: Iterable[pa.Table], manifest: dict[str, Any]) -> Iterator[p
         images.update(table["image"].unique().to_pylist())
         yield table
     manifest |= {"statements": counts.total(), "images": len(images), "categories": dict(+counts)}
-    manifest |= {"rows_hash": digest.hexdigest(), "pictures_hash": pictures.hexdigest()}
+    manifest |= {
+        "rows_hash": manifest.get("received", {}).get("rows_hash") or digest.hexdigest(),
+        "pictures_hash": pictures.hexdigest(),
+    }
 
 
 def open_exams(names: Names, workspace: Workspace) -> list[Exam]:

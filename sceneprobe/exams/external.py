@@ -3,16 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from functools import cache
+from itertools import product
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, get_type_hints
 
 import msgspec
 
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.edits import parse_edits
 from sceneprobe.exams.exam import Exam, write_exam
 from sceneprobe.exams.pictures import digest_if_readable
 from sceneprobe.exams.statement import Statement, View, statement_id, to_table
+from sceneprobe.exams.travel import EXAM_FILE, exam_file_of, receive
 from sceneprobe.language.categories import CATEGORIES
+from sceneprobe.scenes.photographs.identity import has_digest
 from sceneprobe.workspace import Workspace
 
 LONGEST_LINE = 1 << 20
@@ -32,26 +37,27 @@ def build_from(
     replace: bool = False,
     workspace: Workspace | None = None,
 ) -> Exam:
-    """Make an exam of a JSON Lines file whose rows have `image_path`, `text` and `label`.
+    """Make an exam of an export that holds images, or of JSON Lines whose rows have `image_path`, `text` and `label`.
 
     Any other column of `export` may be there too. Paths are taken from `images`, or else from the file's folder.
     """
-    file = Path(file).expanduser()
-    folder = Path(images or file.parent).expanduser().resolve()
-    if images and not folder.is_dir():
+    file, workspace = Path(file).expanduser(), workspace or Workspace()
+    if exported := exam_file_of(file.absolute()):
+        if images:
+            raise SceneprobeError(f"{file} is an export that holds its own images. Drop --images.")
+        return receive(name, exported, workspace, replace)
+    file = _listing_in(file) if file.is_dir() else file
+    if images and not Path(images).expanduser().is_dir():
         raise SceneprobeError(f"{images}: no such folder. Name the one that holds the images.")
+    paths = _ImagePaths(file.parent.resolve(), Path(images).expanduser().resolve() if images else None)
     statements: list[Statement] = []
     columns: set[str] = set()
     for number, row in _lines(file):
-        statements.append(_statement(row, folder, f"{file}, line {number}"))
+        statements.append(_statement(row, paths, f"{file}, line {number}"))
         columns.update(row)
     if not statements:
         raise SceneprobeError(f"{file} holds no statement.")
-    paths = list({row.image_path for row in statements if row.image_path})
-    with ThreadPoolExecutor(8) as pool:
-        digests = dict(zip(paths, pool.map(digest_if_readable, paths), strict=True))
-    found = {path: digest for path, digest in digests.items() if isinstance(digest, str)}
-    statements = [row._replace(digest=found.get(row.image_path or "", row.digest)) for row in statements]
+    statements = _with_digests(statements, paths)
     table = to_table(_paired(_told_apart(statements)))
     manifest: dict[str, Any] = {
         "kind": "external",
@@ -63,7 +69,55 @@ def build_from(
     # The exam's export holds all that such a file does, so it may take the file's place.
     if columns <= set(Statement._fields) and isinstance(digest := digest_if_readable(str(file)), str):
         manifest["holds_file"] = digest
-    return write_exam(name, [table], manifest, workspace or Workspace(), replace)
+    return write_exam(name, [table], manifest, workspace, replace)
+
+
+def _listing_in(folder: Path) -> Path:
+    """The statements of an `imagefolder` export of an earlier release, which wrote nothing else about the exam."""
+    found = sorted(folder.glob("**/metadata.jsonl"))
+    if len(found) != 1:
+        raise SceneprobeError(f"{folder} has no {EXAM_FILE}. Name an export's whole folder, or a JSON Lines file.")
+    return found[0]
+
+
+class _ImagePaths:
+    """Finds the files that rows name. An absolute path may be one of another machine."""
+
+    def __init__(self, beside: Path, images: Path | None) -> None:
+        self.beside, self.images = beside, images
+        self.moved: set[str] = set()  # the files that were found at another place than their rows give
+        self.find = cache(self._find)
+
+    def _find(self, path: str) -> str:
+        """For an absolute path, the file in `images` or beside the listing whose own path has its longest ending."""
+        written = PureWindowsPath(path)  # It takes both kinds of slash.
+        if not written.root:
+            return str((self.images or self.beside) / path)
+        if self.images or not Path(path).is_file():
+            for folder, start in product(filter(None, (self.images, self.beside)), range(1, len(written.parts))):
+                if (found := folder.joinpath(*written.parts[start:])).is_file():
+                    self.moved |= {str(found)} - {path}
+                    return str(found)
+        return path
+
+
+def _with_digests(statements: list[Statement], paths: _ImagePaths) -> list[Statement]:
+    """Each row with the digest of its file. One that has had steps applied keeps that of the original photograph."""
+    files = list({row.image_path for row in statements if row.image_path})
+    with ThreadPoolExecutor(8) as pool:
+        digests = dict(zip(files, pool.map(digest_if_readable, files), strict=True))
+    found = {path: digest for path, digest in digests.items() if isinstance(digest, str)}
+    if paths.images and not any(Path(path).is_relative_to(paths.images) for path in found):
+        example = Path(min(files, default="")).name
+        raise SceneprobeError(f"{paths.images} holds none of the images, such as {example!r}.")
+    originals = {row.image_path: row.digest for row in statements if not (row.view and row.view.applied)}
+    for path in sorted(paths.moved):
+        if (digest := originals.get(path)) and not has_digest(Path(path), digest):
+            raise SceneprobeError(f"{path} has the name of an image of the exam, but other content. Check --images.")
+    return [
+        row if row.view and row.view.applied else row._replace(digest=found.get(row.image_path or "", row.digest))
+        for row in statements
+    ]
 
 
 def _lines(file: Path) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -80,7 +134,12 @@ def _lines(file: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             yield number, {key.strip().lower(): value for key, value in row.items() if value is not None}
 
 
-def _statement(row: dict[str, Any], folder: Path, place: str) -> Statement:
+def _statement(row: dict[str, Any], paths: _ImagePaths, place: str) -> Statement:
+    # An `imagefolder` export has other names, "" for null, and too few columns to make its ids again.
+    exported_id = row.get("id") if "image_key" in row else None
+    if exported_id:
+        row = {name: value for name, value in row.items() if value != ""}
+        row |= {"image": row["image_key"], "image_path": row.get("file_name")}
     # A row that has only `image` names its file there, as POPE's do. Ours have a `photo`, and a key in `image`.
     path = row.get("image_path", None if "photo" in row else row.get("image"))
     for column, value in (("image_path", path or row.get("image")), ("text", row.get("text"))):
@@ -94,11 +153,12 @@ def _statement(row: dict[str, Any], folder: Path, place: str) -> Statement:
     if (category := given.get("category", "").strip().lower()) in CATEGORIES:
         given["category"] = category
     image = str(given.get("image", path))
-    view = _view(row.get("view"), place)
-    identity = statement_id(image, view, row["text"])
+    view = _view(row, place)
+    shown = None if view == View(applied="all") else view
+    identity = str(exported_id or statement_id(image, shown, row["text"], row.get("context")))
     group = given.get("group", "")
     defaults = {"group": group, "pair": None, "quartet": group, "image": image, "photo": image, "category": "other"}
-    read = {"id": identity, "image_path": path and str(folder / path), "view": view, "label": label}
+    read = {"id": identity, "image_path": path and paths.find(path), "view": view, "label": label}
     fields: dict[str, Any] = defaults | {"claim": identity} | given | read
     for field in fields.keys() - read.keys() - {"pair"}:
         try:
@@ -108,15 +168,26 @@ def _statement(row: dict[str, Any], folder: Path, place: str) -> Statement:
     return Statement(**fields)
 
 
-def _view(view: Any, place: str) -> View | None:
+def _view(row: dict[str, Any], place: str) -> View | None:
+    """From the steps still to take (`view`) and those that the file has had (`applied`)."""
+    to_do, done = (_steps(row.get(column), f'{place}: "{column}"') for column in ("view", "applied"))
+    if "applied" not in row:
+        return None if to_do == View() else to_do
+    return done._replace(applied="all") if to_do == View() else to_do._replace(edits=done.edits, applied="edits")
+
+
+def _steps(view: Any, place: str) -> View:
     if view is None:
-        return None
+        return View()
     if isinstance(view, dict):
         crop, mirror = view.get("crop"), view.get("mirror", False)
         is_box = isinstance(crop, list) and len(crop) == 4 and all(type(n) is int and abs(n) < 1 << 30 for n in crop)
         if isinstance(mirror, bool) and (crop is None or (is_box and min(crop[2:]) > 0)):
-            return View(crop and tuple(crop), mirror) if crop or mirror else None
-    raise SceneprobeError(f'{place}: "view" must be null or like {{"crop": [x, y, width, height], "mirror": false}}.')
+            try:
+                return View(crop and tuple(crop), mirror, parse_edits(view.get("edits")))
+            except (msgspec.DecodeError, TypeError) as error:
+                raise SceneprobeError(f"{place} has edits that can't be read. {error}.") from None
+    raise SceneprobeError(f'{place} must be null or like {{"crop": [x, y, width, height], "mirror": false}}.')
 
 
 def _told_apart(statements: list[Statement]) -> list[Statement]:

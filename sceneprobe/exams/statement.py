@@ -14,6 +14,8 @@ class View(NamedTuple):
     crop: tuple[int, int, int, int] | None = None  # x, y, width, height
     mirror: bool = False
     edits: tuple[Edit, ...] = ()
+    # In an exam that came from an export, the steps that its image file has had already: "edits" or "all".
+    applied: str | None = None
 
     @property
     def key(self) -> str:
@@ -67,7 +69,7 @@ class Statement(NamedTuple):
 
 _BOX = pa.list_(pa.int32())
 _TYPES = {
-    "view": pa.struct([("crop", _BOX), ("mirror", pa.bool_()), ("edits", pa.string())]),
+    "view": pa.struct([("crop", _BOX), ("mirror", pa.bool_()), ("edits", pa.string()), ("applied", pa.string())]),
     "phrases": pa.list_(pa.list_(pa.string())),
     "boxes": pa.list_(_BOX),
     **dict.fromkeys(("label", "fallback", "nouns_present", "distractor"), pa.bool_()),
@@ -91,7 +93,9 @@ def to_table(statements: list[Statement]) -> pa.Table:
     if not statements:
         return SCHEMA.empty_table()
     columns = dict(zip(Statement._fields, zip(*statements, strict=True), strict=True))
-    columns["view"] = tuple(view and (view.crop, view.mirror, edits_text(view.edits)) for view in columns["view"])
+    columns["view"] = tuple(
+        view and (view.crop, view.mirror, edits_text(view.edits), view.applied) for view in columns["view"]
+    )
     return pa.table([pa.array(columns[field.name], field.type) for field in SCHEMA], SCHEMA)
 
 

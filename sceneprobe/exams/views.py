@@ -16,9 +16,9 @@ def load_view(path: str | Path, view: View | None = None, size: tuple[int, int] 
 
 def apply_view(image: Image.Image, view: View | None, size: tuple[int, int] | None = None) -> Image.Image:
     """`size` is the width and height that the crop's coordinates refer to, where the file may be a scaled copy."""
-    if view is None:
+    if view is None or view.applied == "all":
         return image
-    for edit in view.edits:
+    for edit in () if view.applied else view.edits:
         image = edit.applied_to(image)
     if view.crop is not None:
         image = image.crop(_corners(view.crop, size or image.size, image.size))
@@ -31,7 +31,7 @@ def view_of(stored: dict | None) -> View | None:
         return None
     crop = stored["crop"]
     window = None if crop is None else (int(crop[0]), int(crop[1]), int(crop[2]), int(crop[3]))
-    return View(window, stored["mirror"], parse_edits(stored.get("edits")))
+    return View(window, stored["mirror"], parse_edits(stored.get("edits")), stored.get("applied"))
 
 
 def _corners(

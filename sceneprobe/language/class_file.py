@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,7 @@ def class_meanings(guesses: Meanings, path: Path, lexicon: Lexicon) -> Meanings:
     entries = _entries(path)
     spelling = {normalise(name): name for name in [*entries, *guesses]}
     written = {normalise(name): entry for name, entry in entries.items()}
+    _check_spelling(list(guesses), list(entries), path)
     meanings = {}
     for name, guess in guesses.items():
         entry = entries.get(name, written.get(normalise(name)))
@@ -70,6 +72,15 @@ def _content(path: Path) -> dict[str, Any]:
         raise SceneprobeError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise SceneprobeError(f"{path}: {error}. Correct it, or delete the file for a new draft.") from None
+
+
+def _check_spelling(names: list[str], entries: list[str], path: Path) -> None:
+    """Refuses an entry that is nearly the name of a class without one. Any other may be of an earlier import."""
+    classes, written = set(map(normalise, names)), set(map(normalise, entries))
+    without_entry = [name for name in names if normalise(name) not in written]
+    for entry in (entry for entry in entries if normalise(entry) not in classes):
+        if meant := get_close_matches(entry, without_entry, 1, 0.8):
+            raise SceneprobeError(f"{path}: there is no class {entry!r}. Rename it to {meant[0]!r}, or remove it.")
 
 
 def _entries(path: Path) -> dict[str, dict[str, Any]]:

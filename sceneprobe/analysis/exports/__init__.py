@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from sceneprobe.analysis.exports.jsonl import write_jsonl
+from sceneprobe.analysis.exports.jsonl import EDITED_IMAGES, EditedImages, write_jsonl
+from sceneprobe.analysis.exports.views import Views
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.pictures import digest_if_readable
@@ -34,11 +35,17 @@ def _export(opened: Exam, out: Path, to: str) -> Exported:
         mark_own(out, opened.workspace.folder)
     _check_destination(out, to, opened.workspace)
     if to == "jsonl":
+        images = EditedImages(opened, out.with_name(EDITED_IMAGES))
+        images.write()
         with replacing_own(out, opened.workspace.folder) as draft:
-            return Exported(write_jsonl(opened, draft))
+            write_jsonl(images, draft)
+        return _summary(images)
     from sceneprobe.analysis.exports.with_images import write_with_images  # The data card's audit loads scikit-learn.
 
-    views = write_with_images(opened, out, to)
+    return _summary(write_with_images(opened, out, to))
+
+
+def _summary(views: Views) -> Exported:
     return Exported(views.written, views.left_out, tuple(views.unreadable))
 
 

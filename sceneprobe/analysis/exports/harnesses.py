@@ -35,7 +35,7 @@ def write_inspect(views: Views, folder: Path, _: Path) -> None:
             content = [{"type": "image", "image": f"images/{row.pop('file')}"}, {"type": "text", "text": question}]
             sample = {"id": row.pop("id"), "input": [{"role": "user", "content": content}], "target": answer}
             file.write(json.dumps(sample | {"metadata": row}) + "\n")
-    views.folder.rename(folder / "images")
+    views.move_to(folder / "images")
     _write(folder / "task.py", filled("inspect_task.py", task=task_name(views.exam)))
 
 
@@ -59,7 +59,7 @@ def write_vlmevalkit(views: Views, folder: Path, destination: Path) -> None:
             names = (inert(row[column]) for column in ("category", "id", "group"))
             writer.writerow([index, *image, inert(question), answer, *names])
     (folder / "images").mkdir()
-    views.folder.rename(folder / images)
+    views.move_to(folder / images)
     config = {"model": {}, "data": {task: {"class": "ImageYORNDataset", "dataset": task}}}
     _write(folder / "config.json", json.dumps(config, indent=2) + "\n")
 
@@ -67,7 +67,7 @@ def write_vlmevalkit(views: Views, folder: Path, destination: Path) -> None:
 def questions(views: Views) -> Iterator[tuple[Row, str, str]]:
     for rows in views.batches():
         for row in plain_columns(rows).iter_rows(named=True):
-            yield row, PROMPT.around(row["text"]), "Yes" if row["label"] else "No"
+            yield row, PROMPT.around(row["text"], row["context"]), "Yes" if row["label"] else "No"
 
 
 def _write(path: Path, text: str) -> None:

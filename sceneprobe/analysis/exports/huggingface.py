@@ -1,6 +1,7 @@
 """The two layouts that Hugging Face `datasets` loads with images as images."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
@@ -10,12 +11,13 @@ import pyarrow.parquet as pq
 from sceneprobe.analysis.exports.views import Views, split_of
 from sceneprobe.analysis.figures.margins import ScoreColumns
 from sceneprobe.exams.statement import SCHEMA
+from sceneprobe.exams.travel import EXAM_FILE, passport_of
 
 # `datasets` reads a row group at a time, and each row holds its image.
 ROWS_A_GROUP = 500
 _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 # `datasets` guesses a column's type from the first rows of JSON, so these are never null.
-_TEXTS = ["id", "group", "pair", "image_key", "text", "category", "witness", "concept", "dataset"]
+_TEXTS = ["id", "group", "pair", "image_key", "text", "category", "witness", "concept", "dataset", "edit", "context"]
 
 
 def plain_columns(rows: pl.DataFrame) -> pl.DataFrame:
@@ -29,26 +31,42 @@ def write_imagefolder(views: Views, folder: Path, _: Path) -> None:
     with (views.folder / "metadata.jsonl").open("wb") as file:
         for rows in views.batches():
             plain_columns(rows).rename({"file": "file_name"}).write_ndjson(file)
-    views.folder.rename(folder / split_of(views.exam))
+    views.move_to(folder / split_of(views.exam))
 
 
 def write_parquet(views: Views, path: Path) -> None:
-    scores = ScoreColumns(views.exam)
+    def with_bytes(name: str) -> dict:
+        return {"bytes": (views.folder / name).read_bytes(), "path": name}
+
+    _write_rows(views, path, with_bytes, passport_of(views.exam, views.batches()), ScoreColumns(views.exam))
+
+
+def write_exam_file(views: Views, folder: Path) -> None:
+    """Adds the file from which `build --from` makes the same exam to an export's finished `folder`."""
+
+    def by_path(name: str) -> dict:
+        return {"bytes": None, "path": (views.folder / name).relative_to(folder).as_posix()}
+
+    _write_rows(views, folder / EXAM_FILE, by_path, passport_of(views.exam, views.batches(), folder))
+
+
+def _write_rows(
+    views: Views, path: Path, image: Callable[[str], dict], passport: dict, scores: ScoreColumns | None = None
+) -> None:
+    """All columns, with `image` made from the name of the row's file, and the image's key as `image_key`."""
     fields = [field.with_name("image_key") if field.name == "image" else field for field in SCHEMA]
     fields = [field for field in fields if field.name != "image_path"]
-    # Parquet has no struct without fields.
-    fields += [pa.field("scores", pa.struct(dict.fromkeys(scores.runs, pa.float32())))] * bool(scores.runs)
+    if scores and scores.runs:  # Parquet has no struct without fields.
+        fields.append(pa.field("scores", pa.struct(dict.fromkeys(scores.runs, pa.float32()))))
     features = {"info": {"features": {"image": {"_type": "Image"}}}}
     schema = pa.schema([("image", _IMAGE), *fields], {"huggingface": json.dumps(features)})
     # With room for a row group's images, the dictionary stores each only once for all its statements.
     with pq.ParquetWriter(path, schema, compression="zstd", dictionary_pagesize_limit=1 << 30) as writer:
         for batch in views.batches():
-            for rows in scores.added_to(batch).rename({"image": "image_key"}).iter_slices(ROWS_A_GROUP):
-                images = {
-                    name: {"bytes": (views.folder / name).read_bytes(), "path": name}
-                    for name in set(rows["file"])
-                    if name
-                }
+            batch = scores.added_to(batch) if scores else batch
+            for rows in batch.rename({"image": "image_key"}).iter_slices(ROWS_A_GROUP):
+                images = {name: image(name) for name in set(rows["file"]) if name}
                 table = rows.select(schema.names[1:]).to_arrow()
                 table = table.add_column(0, "image", pa.array([images.get(name) for name in rows["file"]], _IMAGE))
                 writer.write_table(table.cast(schema))
+        writer.add_key_value_metadata(passport)

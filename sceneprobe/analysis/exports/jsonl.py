@@ -1,19 +1,58 @@
-"""An exam's rows with their scores, streamed."""
+"""An exam's rows with their scores, streamed.
+
+A reader gets a row's pixels by opening `image_path`, cropping and then mirroring. So a view with edits, such as a
+repainted shirt, names an image file that has those edits made.
+"""
 
 from pathlib import Path
 
 import polars as pl
 
+from sceneprobe.analysis.exports.views import Views, checked_picture
 from sceneprobe.analysis.figures.margins import ScoreColumns
-from sceneprobe.analysis.figures.rows import not_rejected
 from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.statement import short_hash
+from sceneprobe.storage import replacing
+
+# Exports that lie side by side share this folder, so the same exam gives the same bytes under any file name.
+EDITED_IMAGES = "edited-images"
+
+_VIEW = pl.col("view").struct
+_NEEDS_FILE = _VIEW["edits"].is_not_null() & _VIEW["applied"].is_null() & pl.col("image_path").is_not_null()
 
 
-def write_jsonl(exam: Exam, path: Path) -> int:
-    standing, scores, count = not_rejected(exam), ScoreColumns(exam), 0
+class EditedImages(Views):
+    """Writes each edited image once, whole and unmirrored, so that the rows' crops and boxes still refer to it."""
+
+    def __init__(self, exam: Exam, folder: Path) -> None:
+        super().__init__(exam, folder, needs_file=_NEEDS_FILE)
+
+    def _written(self, row: dict) -> str:
+        edits = row["view"]["edits"]
+        name = short_hash(f"{row['digest'] or row['image_path']}\n{edits}") + ".png"
+        if not (self.folder / name).exists():
+            picture = checked_picture(row | {"view": {"crop": None, "mirror": False, "edits": edits}})
+            with replacing(self.folder / name) as draft:
+                picture.save(draft, "PNG", compress_level=1)
+        return name
+
+
+def write_jsonl(images: EditedImages, path: Path) -> None:
+    scores = ScoreColumns(images.exam)
     with path.open("wb") as file:
-        for batch in exam.batches():
-            rows = scores.added_to(pl.DataFrame(batch).filter(standing))
-            rows.write_ndjson(file)
-            count += len(rows)
-    return count
+        for rows in images.batches():
+            scores.added_to(_for_readers(rows, images.folder)).write_ndjson(file)
+
+
+def _for_readers(rows: pl.DataFrame, folder: Path) -> pl.DataFrame:
+    """With `view` as the steps that a reader must take, and `applied` as those that the file has had."""
+    is_final = (_VIEW["applied"] == "all").fill_null(False)
+    done = pl.struct(
+        crop=pl.when(is_final).then(_VIEW["crop"]), mirror=is_final & _VIEW["mirror"], edits=_VIEW["edits"]
+    )
+    to_do = _VIEW["crop"].is_not_null() | _VIEW["mirror"]
+    return rows.with_columns(
+        image_path=pl.coalesce(pl.lit(f"{folder}/") + pl.col("file"), "image_path"),
+        view=pl.when(to_do & ~is_final).then(pl.struct(_VIEW["crop"], _VIEW["mirror"])),
+        applied=pl.when(is_final | _VIEW["edits"].is_not_null()).then(done),
+    ).drop("file")

@@ -1,6 +1,7 @@
 """The guard on training exports: they may show no photograph that a test shows, nor a copy of one."""
 
 import shlex
+from itertools import compress
 from pathlib import Path
 
 import polars as pl
@@ -28,8 +29,8 @@ def tests_apart_from(exam: Exam, out: Path, to: str) -> list[str]:
         overlapping.append(exam)
         causes.append(f'"{exam.name}" is a test, since {_why_a_test(exam)}, so it must not be trained on.')
     for test in tests:
-        copied = have_copies(list(own.values()), list(_photographs(test).values()), exam.workspace.folder / "cache")
-        if shared := [image for image, is_copy in zip(own, copied, strict=True) if is_copy]:
+        copied = have_copies(list(own), list(_photographs(test)), exam.workspace.folder / "cache")
+        if shared := sorted(set(compress(own.values(), copied))):
             overlapping.append(test)
             causes.append(
                 f'"{exam.name}" shows {len(shared):,} photographs that the test "{test.name}" shows too, such as '
@@ -61,7 +62,7 @@ def _why_a_test(exam: Exam) -> str:
 
 
 def _way_on(exam: Exam, overlapping: list[Exam], tests: list[Exam], out: Path, to: str) -> str:
-    if exam.manifest["kind"] == "external":
+    if not exam.is_from_graph:
         return "Its statements came from a file. Take those photographs out of that file, and build it again."
     is_test = exam in overlapping
     name = _free_name(exam) if is_test else exam.name
@@ -107,15 +108,16 @@ def _statements_with(name: str, options: dict, exam: Exam) -> int:
         return 0
 
 
-def _photographs(exam: Exam) -> dict[str, Photograph]:
-    """By their keys. In someone else's statements the key is a path, and the file's folder stands in for a data set."""
-    rows = pl.DataFrame(exam.table(["image", "image_path", "digest", "dataset"])).unique("image", maintain_order=True)
-    return {
-        image: Photograph(
-            image.removeprefix(f"{dataset}/") if dataset else Path(image).stem,
-            Path(path) if path and Path(path).is_file() else None,
-            digest,
-            dataset or str(Path(path or image).parent),
-        )
-        for image, path, digest, dataset in rows.iter_rows()
-    }
+def _photographs(exam: Exam) -> dict[Photograph, str]:
+    """Each with its key. In someone else's statements that is a path, and its folder stands in for a data set."""
+    rows = pl.DataFrame(exam.table(["image", "image_path", "digest", "dataset", "view"]))
+    rows = rows.with_columns(view=pl.col("view").struct["applied"]).unique(maintain_order=True)
+    found: dict[Photograph, str] = {}
+    for image, path, digest, dataset, applied in rows.iter_rows():
+        name = image.removeprefix(f"{dataset}/") if dataset else Path(image).stem
+        file = Path(path) if path and Path(path).is_file() else None
+        photograph = Photograph(name, file, digest, dataset or str(Path(path or image).parent))
+        # A file that came with an export is not the one that the digest stands for, and either may have a copy.
+        both = [photograph._replace(file=None), photograph._replace(digest=None)] if applied and file else [photograph]
+        found |= dict.fromkeys(both, image)
+    return found

@@ -21,7 +21,7 @@ def write_trl(views: Views, folder: Path, _: Path) -> None:
             completion = [{"role": "assistant", "content": [{"type": "text", "text": answer}]}]
             example = {"file_names": [row["file"]], "prompt": prompt, "completion": completion}
             file.write(json.dumps(example | {name: row[name] for name in _KEPT}) + "\n")
-    views.folder.rename(folder / "train")
+    views.move_to(folder / "train")
     (folder / "tune.py").write_text(filled("trl_tune.py"), encoding="utf-8")
 
 
@@ -32,7 +32,7 @@ def write_llama_factory(views: Views, folder: Path, _: Path) -> None:
             messages = [{"role": role, "content": text} for role, text in said.items()]
             example = {"messages": messages, "images": [f"images/{row['file']}"]}
             file.write(json.dumps(example | {name: row[name] for name in _KEPT}) + "\n")
-    views.folder.rename(folder / "images")
+    views.move_to(folder / "images")
     layout = {
         "file_name": "train.jsonl",
         "formatting": "sharegpt",

@@ -1,11 +1,13 @@
-"""An exam's rows with their images as files' bytes, cropped and mirrored."""
+"""An exam's rows with their images as files, already edited, cropped and mirrored."""
 
 import io
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
+import xxhash
 from PIL import ExifTags, Image
 
 from sceneprobe.analysis.display.pictures import Row, picture
@@ -14,45 +16,49 @@ from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.pictures import changed_file
 from sceneprobe.exams.roles import built_as
 from sceneprobe.exams.statement import short_hash
-from sceneprobe.exams.views import UnreadableImage
+from sceneprobe.exams.views import UnreadableImage, view_of
+from sceneprobe.scenes.photographs.frames import open_image
 from sceneprobe.scenes.photographs.identity import has_digest
 
 _SUFFIXES = {"JPEG": ".jpg", "PNG": ".png"}
 _VIEW = ["image", "image_path", "view", "width", "height", "digest"]
+EVERY_ROW = pl.lit(True)
 
 
 class Views:
-    """Writes each view of an image once, into a new folder, and then hands out the rows.
+    """Writes each view of an image once, into `folder`, and then hands out the rows.
 
     A group with an image that won't open is left out whole, so that what is exported stays balanced.
     """
 
-    def __init__(self, exam: Exam, folder: Path, pixels_needed: bool = True) -> None:
-        self.exam, self._pixels_needed = exam, pixels_needed
-        self.folder = folder
+    def __init__(self, exam: Exam, folder: Path, needs_file: pl.Expr = EVERY_ROW) -> None:
+        self.exam, self.folder, self._needs_file = exam, folder, needs_file
         self.unreadable: list[str] = []
         self.written = self.left_out = 0
         self._files: dict[int, str | None] = {}
         self._broken: set[str] = set()
 
     def write(self) -> None:
-        self.folder.mkdir()
+        sizes: Counter[str] = Counter()
         with ThreadPoolExecutor() as pool:
             for rows in self._standing():
+                sizes.update(rows["unit"])
+                rows = rows.filter(self._needs_file)
                 views = rows.unique("key", maintain_order=True).select("key", *_VIEW).to_dicts()
                 fresh = [view for view in views if view["key"] not in self._files]
-                self._files.update(zip((view["key"] for view in fresh), pool.map(self._write, fresh), strict=True))
-                wanted = pl.col("image_path").is_not_null() | self._pixels_needed
-                self._broken.update(self._with_files(rows).filter(pl.col("file").is_null() & wanted)["unit"])
+                self._files.update(zip((view["key"] for view in fresh), pool.map(self._tried, fresh), strict=True))
+                self._broken.update(self._with_files(rows).filter(pl.col("file").is_null())["unit"])
+        self.left_out = sum(sizes[unit] for unit in self._broken)
+        self.written = sizes.total() - self.left_out
+
+    def move_to(self, folder: Path) -> None:
+        self.folder = self.folder.rename(folder)
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The rows with `file`, a name inside `folder`."""
         broken = pl.Series(list(self._broken), dtype=pl.String).implode()
         for rows in self._standing():
-            kept = self._with_files(rows).filter(~pl.col("unit").is_in(broken)).drop("key", "unit")
-            self.written += len(kept)
-            self.left_out += len(rows) - len(kept)
-            yield kept
+            yield self._with_files(rows).filter(~pl.col("unit").is_in(broken)).drop("key", "unit")
 
     def _standing(self) -> Iterator[pl.DataFrame]:
         standing = not_rejected(self.exam)
@@ -61,37 +67,42 @@ class Views:
             yield rows.with_columns(key=pl.struct(_VIEW[:3]).hash(), unit=pl.coalesce("group", "id"))
 
     def _with_files(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.with_columns(file=pl.Series([self._files[key] for key in rows["key"]], dtype=pl.String))
+        return rows.with_columns(file=pl.Series(list(map(self._files.get, rows["key"])), dtype=pl.String))
 
-    def _write(self, view: Row) -> str | None:
+    def _tried(self, row: Row) -> str | None:
         try:
-            content, suffix = _encoded(view)
+            return self._written(row)
         except UnreadableImage as error:
-            if view["image_path"] is not None or self._pixels_needed:
-                self.unreadable.append(str(error))
+            self.unreadable.append(str(error))
             return None
-        name = short_hash(f"{view['image']}\n{view['view']}") + suffix
+
+    def _written(self, row: Row) -> str:
+        """Writes the file that the row needs, and returns its name."""
+        content, suffix = _encoded(row)
+        name = short_hash(f"{row['image']}\n{row['view']}\n{xxhash.xxh3_64_hexdigest(content)}") + suffix
         (self.folder / name).write_bytes(content)
         return name
 
 
-def _encoded(view: Row) -> tuple[bytes, str]:
-    """Without loss, so that another harness is shown the very pixels that `score` shows."""
-    image = picture(view)
-    if view["digest"] and not has_digest(Path(view["image_path"]), view["digest"]):
-        raise UnreadableImage(changed_file(view["image_path"]))
-    if view["view"] is None:
-        with Image.open(view["image_path"]) as original:
-            upright = original.getexif().get(ExifTags.Base.Orientation, 1) == 1
-            if (
-                original.format in _SUFFIXES
-                and original.mode == "RGB"
-                and upright
-                and not original.has_transparency_data
-            ):
-                return Path(view["image_path"]).read_bytes(), _SUFFIXES[original.format]
-    content = io.BytesIO()
+def checked_picture(row: Row) -> Image.Image:
+    """The pixels that `score` shows for the row. Like `score`, it refuses a file that has changed since its import."""
+    image, view = picture(row), view_of(row["view"])
+    if row["digest"] and not (view and view.applied) and not has_digest(Path(row["image_path"]), row["digest"]):
+        raise UnreadableImage(changed_file(row["image_path"]))
     image.info.clear()  # The source's color profile may not be one for RGB.
+    return image
+
+
+def _encoded(row: Row) -> tuple[bytes, str]:
+    """Without loss, so that another harness is shown the very pixels that `score` shows."""
+    image = checked_picture(row)
+    if row["view"] is None or row["view"]["applied"] == "all":
+        with open_image(row["image_path"]) as original:
+            is_upright = original.getexif().get(ExifTags.Base.Orientation, 1) == 1
+            is_plain = original.mode == "RGB" and is_upright and not original.has_transparency_data
+            if is_plain and original.format in _SUFFIXES:
+                return Path(row["image_path"]).read_bytes(), _SUFFIXES[original.format]
+    content = io.BytesIO()
     image.save(content, "PNG", compress_level=1)
     return content.getvalue(), ".png"
 

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import polars as pl
+
 from sceneprobe.analysis.exports import card_beside
 from sceneprobe.analysis.exports.card import data_card
 from sceneprobe.analysis.exports.harnesses import write_inspect, write_lmms_eval, write_vlmevalkit
-from sceneprobe.analysis.exports.huggingface import write_imagefolder, write_parquet
+from sceneprobe.analysis.exports.huggingface import write_exam_file, write_imagefolder, write_parquet
 from sceneprobe.analysis.exports.overlap import tests_apart_from
 from sceneprobe.analysis.exports.trainers import write_llama_factory, write_trl
 from sceneprobe.analysis.exports.views import Views
@@ -25,18 +27,24 @@ def write_with_images(exam: Exam, out: Path, to: str) -> Views:
     tests = tests_apart_from(exam, out, to) if is_for_training else None
     out.parent.mkdir(parents=True, exist_ok=True)
     with scratch_in(out.parent) as scratch:
-        views = Views(exam, scratch / "images", pixels_needed=to != "parquet")
+        # Parquet alone can hold the rows of an exam that has no pixels.
+        views = Views(exam, scratch / "images", pl.col("image_path").is_not_null() | (to != "parquet"))
+        views.folder.mkdir()
         views.write()
+        if not views.written:
+            cause = min(views.unreadable, default="It has no statements.")
+            raise SceneprobeError(f'Nothing of "{exam.name}" can be exported to {to}. {cause}')
         if to == "parquet":
             own = exam.workspace.folder
             with replacing_own(out, own) as draft, replacing_own(card_beside(out), own) as card:
                 write_parquet(views, draft)
-                _write_card(views, to, tests, card)
+                card.write_text(data_card(views, to, tests), encoding="utf-8")
         else:
             draft = scratch / "export"
             draft.mkdir()
             FOLDERS[to](views, draft, out)
-            _write_card(views, to, tests, draft / "README.md")
+            write_exam_file(views, draft)
+            (draft / "README.md").write_text(data_card(views, to, tests), encoding="utf-8")
             # An empty folder that is already there stays, since a shell may be standing in it.
             if out.exists():
                 for part in draft.iterdir():
@@ -46,10 +54,3 @@ def write_with_images(exam: Exam, out: Path, to: str) -> Views:
     if to in TRAINERS or to in HARNESSES:
         record_export(exam, "training" if to in TRAINERS else "test")
     return views
-
-
-def _write_card(views: Views, to: str, tests: list[str] | None, path: Path) -> None:
-    if not views.written:
-        cause = min(views.unreadable, default="It has no statements.")
-        raise SceneprobeError(f'Nothing of "{views.exam.name}" can be exported to {to}. {cause}')
-    path.write_text(data_card(views, to, tests), encoding="utf-8")

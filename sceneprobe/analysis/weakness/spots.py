@@ -64,7 +64,7 @@ def described(spot: dict[str, Any], items: Items, run: str, against: str | None,
     """The spot with all of WEAK_SPOT_COLUMNS: its run, its query, and the command that builds a fresh exam of it."""
     exam = items.exam
     spot = spot | {"exam": exam.name, "run": run, "against": against, "tried": tried}
-    if exam.manifest["kind"] != "external":
+    if exam.is_from_graph:
         conditions, categories = selectable(spot["conditions"], items)
         name = exam_name_for(spot["conditions"], exam)
         command = exam.workspace.advice(fresh_exam_command(conditions, exam, categories, name=name))

@@ -41,7 +41,7 @@ def _choice(*names: str) -> click.Choice[str]:
 @click.option("--categories", metavar="A,B", default=",".join(CATEGORIES), help="[default: all 16]")
 @click.option("--min-share", type=float, metavar="X", help="The least share of a view that a subject takes up.")
 @click.option("--no-edits", is_flag=True, help="Repaint nothing: show photographs only cropped and mirrored.")
-@click.option("--from", "file", metavar="FILE.jsonl", type=Path, help="Take these statements, and use no graph.")
+@click.option("--from", "file", metavar="PATH", type=Path, help="Take an export, or JSON Lines, and use no graph.")
 @click.option("--images", metavar="DIR", help="With --from: where the images are. [default: beside the file]")
 @click.option("--replace", is_flag=True, help="Replace the exam even if its runs would no longer fit it.")
 @with_workspace

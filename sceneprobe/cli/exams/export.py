@@ -20,7 +20,7 @@ def command(exam: str, out: Path, to: str, workspace: Workspace) -> None:
     """Write EXAM to OUT, without the labels that were rejected.
 
     OUT is a file for jsonl (every column, with each run's margins) and parquet, and a folder for the others.
-    All but jsonl hold the images, cropped and mirrored, and come with a data card.
+    All but jsonl hold the images as models see them, come with a data card, and load elsewhere with build --from.
     """
     from sceneprobe.analysis.exports import export
 

@@ -56,6 +56,8 @@ def command(exams: tuple[str, ...], html: Path | None, workspace: Workspace, **o
         if sum(options[name] for name in exclusive) > 1:
             flags = (f"--{name.removeprefix('as_').replace('_', '-')}" for name in exclusive)
             raise click.UsageError(f"Give only one of {', '.join(flags)}.")
+    if options["by"] and not html and any(options[part] for part in ("weak_spots", "suspects", "classes")):
+        raise click.UsageError("--by splits the figures or the trend, and none of these lists. Drop it.")
     from sceneprobe.analysis.findings.report import Report, open_results
 
     opened = open_results(exams, options["runs"], options["cypher"], workspace)

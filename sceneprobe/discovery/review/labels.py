@@ -28,7 +28,7 @@ def trace(exam: str, row_id: str, *, workspace: Workspace | None = None) -> pd.D
     rejected = " (rejected)" if row["claim"] in rejected_keys(workspace) else ""
     lines = [("statement", row["claim"], f"{row['text']} Labelled {verdict}.{rejected}")]
     lines.append(("image", row["image"], row["image_path"] or "no file"))
-    if _is_from_graph(exam, workspace):
+    if Exam(exam, workspace).is_from_graph:
         lines += _grounds(row, workspace)
     return pd.DataFrame(lines, columns=["what", "key", "detail"])
 
@@ -41,14 +41,14 @@ def reject_row(exam: str, row_ids: Names, *, workspace: Workspace | None = None)
     """
     workspace = workspace or Workspace()
     decisions = rejections_of_rows(exam, listed(row_ids), workspace)
-    return (decide if _is_from_graph(exam, workspace) else journal_act)(decisions, workspace)
+    return (decide if Exam(exam, workspace).is_from_graph else journal_act)(decisions, workspace)
 
 
 def rejections_of_rows(exam: str, row_ids: Sequence[str], workspace: Workspace) -> list[Decision]:
     """What `reject_row` would record."""
     rows = rows_by_id(exam, row_ids, workspace)
     decisions = [decision for row in rows for decision in rejections_of(row, exam)]
-    if not _is_from_graph(exam, workspace):
+    if not Exam(exam, workspace).is_from_graph:
         return decisions
     with open_graph(workspace) as graph:
         images = read_images(graph, (row["image"] for row in rows))
@@ -73,11 +73,6 @@ def _stated_phrase(row: dict[str, Any], image: ImageGraph) -> StoredPhrase | Non
         return None
     target = image.entities[phrase.object].name if phrase.table == "relations" else phrase.object
     return phrase if row["phrases"][0][1:] == [phrase.predicate, target] else None
-
-
-def _is_from_graph(exam: str, workspace: Workspace) -> bool:
-    """For someone else's statements there may be no graph at all."""
-    return Exam(exam, workspace).manifest["kind"] != "external"
 
 
 def rows_by_id(exam: str, ids: Sequence[str], workspace: Workspace) -> list[dict[str, Any]]:

@@ -26,6 +26,7 @@ from sceneprobe.models.run.answer_files import (
 )
 from sceneprobe.models.run.names import Naming, RunName, default_name
 from sceneprobe.models.run.outcomes import scores_table
+from sceneprobe.models.run.received import is_run_file, receive_run
 from sceneprobe.workspace import Workspace
 
 # Columns that can stand beside "answer" without raising the doubt that it is the key.
@@ -58,9 +59,13 @@ def import_answers(
 ) -> list[Run]:
     """Makes a run of a file whose rows have a statement's `id` and one of ANSWER_COLUMNS.
 
-    `shots` and `blind` only record how the answers were made.
+    `shots` and `blind` only record how the answers were made. The file may also be a run of another workspace.
     """
     file, opened = Path(file), open_exams(exams, workspace or Workspace())
+    if is_run_file(file):
+        if shots or blind:
+            raise SceneprobeError(f"{file} is a run, which says how it was made. Drop --shots and --blind.")
+        return receive_run(opened, file, Naming(name, replace, training), step)
     rows = read_answers(file)
     statements = [pl.DataFrame(exam.table(["id", "label", "digest"])) for exam in opened]
     labels = pl.concat(statements).unique("id", keep="first").select("id", margin=2.0 * pl.col("label") - 1)

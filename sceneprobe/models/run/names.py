@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.run import stored_runs
 from sceneprobe.exams.trainings import find_training, other_checkpoints, placed_runs
 from sceneprobe.models.notes import note
-from sceneprobe.storage import checked_name
+from sceneprobe.storage import checked_name, sole_writer
 
 
 class Naming(NamedTuple):
@@ -44,11 +44,6 @@ class RunName:
         self.exams, self.workspace = [exam.name for exam in exams], exams[0].workspace
         self.naming, self.settings, self.checkpoint, self.repeatable = naming, settings, checkpoint, repeatable
         self.wanted = checked_name(naming.name, "a run") if naming.name is not None else default
-        if naming.name is not None and not naming.replace and (rivals := self._rivals(naming.name)):
-            exam, difference = next(iter(rivals.items()))
-            raise SceneprobeError(
-                f'The run "{naming.name}" on the exam "{exam}" {difference}. Choose another --name, or add --replace.'
-            )
         self._settled()
 
     @contextmanager
@@ -70,6 +65,11 @@ class RunName:
 
     def _settled(self) -> tuple[str, dict[str, Any]]:
         naming, manifest = self.naming, self.settings | self.checkpoint
+        if naming.name is not None and not naming.replace and (rivals := self._rivals(naming.name)):
+            exam, difference = next(iter(rivals.items()))
+            raise SceneprobeError(
+                f'The run "{naming.name}" on the exam "{exam}" {difference}. Choose another --name, or add --replace.'
+            )
         others = placed_runs(self.workspace) if manifest["step"] is not None else []
         training = find_training(manifest, self.exams, others, naming.training, naming.name)._asdict()
         clashes = other_checkpoints(manifest | training, self.exams, others)
@@ -101,6 +101,16 @@ class RunName:
             elif not self.repeatable and run.manifest.get("step") != self.checkpoint["step"]:
                 rivals[run.exam] = "differs in its step"
         return rivals
+
+
+@contextmanager
+def sole_scorer(name: str | None, exams: Sequence[Exam]) -> Iterator[None]:
+    """Refuses a name that the user gave to a run that is being scored now. A default name gets a number instead."""
+    with ExitStack() as held:
+        for exam in exams if name is not None else ():
+            place = exam.workspace.folder / "runs" / f"{exam.name} {checked_name(name or '', 'a run')}"
+            held.enter_context(sole_writer(place, f'the run "{name}" on the exam "{exam.name}"'))
+        yield
 
 
 def default_name(label: str, settings: dict[str, Any], has_own_prompt: bool = False) -> str:

@@ -93,7 +93,9 @@ class PictureFiles:
             return None, f"{image}: imported without its file."
         if isinstance(digest := self._digests[path], OSError):
             return None, f"{path}: {digest.strerror}."
-        if imported not in ("", digest) and not has_digest(Path(path), imported):
+        # A file that came with an export has had its view applied, and `imported` is the digest of the original.
+        is_original = view is None or not view.applied
+        if is_original and imported not in ("", digest) and not has_digest(Path(path), imported):
             return None, changed_file(path)
         cropped = view is not None and view.crop is not None
         return Picture(digest, None if view == View() else view, size if cropped and all(size) else None, path), None

@@ -62,7 +62,7 @@ def test_json_lines_hold_the_rows_with_each_runs_margin(rows, cli, tmp_path):
     assert {name: lines[9][name] for name in ("group", "image_path", "view", "label", "witness", "phrases")} == {
         "group": "g2h1",
         "image_path": str(tmp_path / "4.png"),
-        "view": {"crop": [60, 0, 30, 20], "mirror": False, "edits": None},
+        "view": {"crop": [60, 0, 30, 20], "mirror": False},
         "label": False,
         "witness": "exclusive value",
         "phrases": [[rows["concept"][9], "is", "b2"]],
@@ -197,5 +197,9 @@ def test_a_training_exam_is_exported_as_the_training_split(rows, workspace, tmp_
         export("lessons", tmp_path / "out", "imagefolder", workspace=workspace)
     (workspace.folder / "runs/exam/run.parquet").unlink()
     export("lessons", tmp_path / "out", "imagefolder", workspace=workspace)
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["README.md", "train"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        "README.md",
+        "sceneprobe-exam.parquet",
+        "train",
+    ]
     assert 'split="train"' in (tmp_path / "out/README.md").read_text()

@@ -22,7 +22,7 @@ from sceneprobe.analysis.findings.splits import SplitFigures
 from sceneprobe.analysis.findings.standings import Standings
 from sceneprobe.analysis.findings.trend import trend_of
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.storage import replacing
+from sceneprobe.storage import replacing, sole_writer
 
 EXAMPLES_A_RUN = 4
 MOST_EXAMPLES = 16
@@ -47,7 +47,7 @@ def write_page(report: Report, path: Path, cypher: str | None = None) -> None:
     chapters.append(("Findings", findings))
     names = [results.exam.name for results in report.exams]
     page = fragment("page", style=Markup(STYLE), exams=names, chapters=chapters, cypher=cypher)
-    with replacing(path) as draft:
+    with sole_writer(path), replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")
 
 

@@ -127,8 +127,19 @@ def accept_photographs(
         if annotated := [image.key for image in chosen if any(each.imported for each in image.entities.values())]:
             raise SceneprobeError(f"{annotated[0]} came with annotations. For those, use: sceneprobe review complete")
         photographs = _photographs(chosen, added, graph, workspace)
-    reply = DeskReply(open_kinds=listed(open_kinds))
+    reply = DeskReply(open_kinds=[kind for name in listed(open_kinds) for kind in _kinds_meant(name, photographs)])
     return decide([decision for each in photographs for decision in each.outcome(reply).decisions], workspace)
+
+
+def _kinds_meant(name: str, photographs: list[DetectedPhotograph]) -> set[str]:
+    """The noun with its narrower kinds. A misspelt one is refused, since the kind that was meant would be complete."""
+    if not photographs:
+        return set()
+    lexicon, kinds = photographs[0].lexicon, {kind for each in photographs for kind in each.kinds}
+    noun = lexicon.parse_noun(name)[0]
+    if noun not in kinds and not lexicon.noun(noun).known:
+        raise SceneprobeError(f"{name!r} is no kind in these photographs. They have: {', '.join(sorted(kinds))}.")
+    return {noun, *(kind for kind in kinds if noun in lexicon.hypernyms(kind))}
 
 
 def _waiting(added: pl.DataFrame) -> list[str]:

@@ -15,7 +15,7 @@ from sceneprobe.discovery.review.desk.photographs import find_photographs
 from sceneprobe.discovery.review.desk.proposals import find_proposals
 from sceneprobe.discovery.review.desk.questions import find_questions, recall_question
 from sceneprobe.discovery.review.history import entry_of, undoing
-from sceneprobe.discovery.review.verdicts import apply_if_possible, journal_act, reviewer_name
+from sceneprobe.discovery.review.verdicts import apply_if_possible, journal_act, one_command, reviewer_name
 from sceneprobe.discovery.rounds import claim_round
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Act, conflicts, journal, not_undone, rejected_keys
@@ -220,6 +220,7 @@ class Sitting:
         self._hand, self._backlog, self._search, self._next_search = {}, {}, None, 0
 
 
+@one_command()
 def check(
     judge: Callable[[str, str], str | None],
     exam: str | None = None,

@@ -1,0 +1,173 @@
+"""What lets an exported exam be built again on another machine, with no graph.
+
+A Parquet export holds the exam's rows with their images, and its *passport* in the file's metadata. An export to a
+folder has the same in the file `EXAM_FILE`, with each image's path in the folder in place of its bytes.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import xxhash
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.exam import FORMAT_VERSION as EXAM_VERSION
+from sceneprobe.exams.exam import Exam, write_exam
+from sceneprobe.exams.pictures import digest_file
+from sceneprobe.exams.statement import SCHEMA, short_hash, with_all_columns
+from sceneprobe.storage import check_version, scratch_in
+from sceneprobe.terminal import first_line
+from sceneprobe.workspace import Workspace
+
+FORMAT_VERSION = 1
+EXAM_FILE = "sceneprobe-exam.parquet"
+PASSPORT_KEY = b"sceneprobe-passport"
+ROWS_AT_ONCE = 100  # each with its image
+LISTINGS = (".jsonl", ".tsv")  # the files in which a folder lists its statements for another tool
+
+
+class Passport(msgspec.Struct):
+    version: int
+    exam: str  # its name where it was exported
+    manifest: dict[str, Any]  # without the folders of that machine
+    statements_hash: str  # of the exported rows, to tell whether someone has changed them
+    files: dict[str, str]  # in a folder: the digest of each image and listing, by its path
+
+
+def passport_of(exam: Exam, rows: Iterable[pl.DataFrame], folder: Path | None = None) -> dict[bytes, bytes]:
+    """The metadata for an export that holds `rows`, and whose other files, if any, are in `folder`."""
+    datasets = {name: dataset | {"images": None} for name, dataset in exam.datasets().items()}
+    manifest = {key: value for key, value in exam.manifest.items() if key != "holds_file"} | {"datasets": datasets}
+    paths = sorted(path for path in folder.rglob("*") if path.is_file()) if folder else []
+    files = {path.relative_to(folder or "").as_posix(): digest_file(path) for path in paths}
+    passport = Passport(FORMAT_VERSION, exam.name, manifest, _statements_hash(rows), files)
+    return {PASSPORT_KEY: msgspec.json.encode(passport)}
+
+
+def exam_file_of(path: Path) -> Path | None:
+    """The Parquet file that holds the exam, if `path` is a Parquet export, an export's folder or a listing in one."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(4) == b"PAR1":
+                return path
+    for folder in (path, *path.parents[:3]):
+        if (found := folder / EXAM_FILE).is_file():
+            inside, passport = path.relative_to(folder).as_posix(), _passport(found)
+            files = passport.files if passport else {}
+            is_part = path.is_dir() and any(name.startswith(f"{inside}/") for name in files)
+            # A listing that someone has edited is read for what it says now.
+            is_listing = path.suffix in LISTINGS and inside in files and files[inside] == digest_file(path)
+            return found if folder == path or is_part or is_listing else None
+    return None
+
+
+def receive(name: str, file: Path, workspace: Workspace, replace: bool) -> Exam:
+    """Makes an exam of the export in `file`, whose images are copied into the workspace.
+
+    It is the same exam as the sender's, with its kind and its hash, unless the rows were changed on the way or the
+    export has no passport. Then it is an exam of someone else's statements.
+    """
+    passport, home = _passport(file), workspace.folder / "images"
+    home.mkdir(parents=True, exist_ok=True)
+    with scratch_in(home) as scratch:
+        (pictures := scratch / "pictures").mkdir()
+        rows = pl.concat(_unpacked(file, passport, pictures))
+        folder = home / short_hash(" ".join(sorted(path.name for path in pictures.iterdir())))
+        folder.mkdir(exist_ok=True)
+        for picture in pictures.iterdir():
+            picture.replace(folder / picture.name)
+    manifest: dict[str, Any] = {"kind": "external", "options": {"from": file.name}, "graph": None, "dropped": {}}
+    datasets = {}
+    if passport and passport.statements_hash == _statements_hash([rows]):
+        received = {"exam": passport.exam, "rows_hash": passport.manifest.get("rows_hash")}
+        manifest = passport.manifest | {"received": received}
+        datasets = {key: each | {"images": workspace.portable(folder)} for key, each in manifest["datasets"].items()}
+    has_folder = pl.col("dataset").is_in(list(datasets)).fill_null(False)
+    path = pl.when(has_folder).then("image_path").otherwise(pl.lit(f"{folder}/") + pl.col("image_path"))
+    table = rows.with_columns(image_path=path).to_arrow().cast(SCHEMA)
+    return write_exam(name, [table], manifest | {"datasets": datasets}, workspace, replace)
+
+
+def _unpacked(file: Path, passport: Passport | None, pictures: Path) -> Iterator[pl.DataFrame]:
+    """The rows, with `image_path` the name of a file in `pictures` that shows the row's view as it is."""
+    copied: dict[str, str] = {}
+    for batch in _batches(file):
+        names = []
+        for image in batch["image"].to_pylist():
+            if image and image["bytes"] is None and image["path"] not in copied:
+                copied[image["path"]] = _stored(_checked_content(file.parent, image["path"], passport), pictures)
+            names.append(
+                image and (copied[image["path"]] if image["bytes"] is None else _stored(image["bytes"], pictures))
+            )
+        table = batch.drop_columns("image").rename_columns({"image_key": "image"})
+        table = table.select([name for name in table.column_names if name in SCHEMA.names and name != "image_path"])
+        rows = pl.DataFrame(with_all_columns(table)).with_columns(image_path=pl.Series(names, dtype=pl.String))
+        view = pl.col("view").struct
+        applied = pl.struct(view["crop"], view["mirror"].fill_null(False), view["edits"], applied=pl.lit("all"))
+        is_original = pl.col("view").is_null() & (pl.col("image_path").str.split(".").list.first() == pl.col("digest"))
+        yield rows.with_columns(
+            view=pl.when(is_original | pl.col("image_path").is_null()).then("view").otherwise(applied)
+        )
+
+
+def _batches(file: Path) -> Iterator[pa.Table]:
+    try:
+        with pq.ParquetFile(file) as parquet:
+            if missing := {"image", "image_key", "id", "group", "text", "label"} - set(parquet.schema_arrow.names):
+                raise SceneprobeError(
+                    f'{file} has no column "{min(missing)}", so it is not an export of Sceneprobe. Give other '
+                    "statements as JSON Lines, with image_path, text and label."
+                )
+            if not parquet.metadata.num_rows:
+                raise SceneprobeError(f"{file} holds no statement.")
+            yield from (pa.Table.from_batches([batch]) for batch in parquet.iter_batches(ROWS_AT_ONCE))
+    except (pa.ArrowException, OSError) as error:
+        raise _damaged(file, error) from error
+
+
+def _checked_content(folder: Path, path: str, passport: Passport | None) -> bytes:
+    image = folder / path
+    if not (image.is_file() and image.resolve().is_relative_to(folder.resolve())):
+        raise SceneprobeError(f"{image} is missing from the export. Copy the whole folder again.")
+    content = image.read_bytes()
+    if passport and passport.files.get(path) != xxhash.xxh3_128_hexdigest(content):
+        raise SceneprobeError(f"{image} was changed since it was exported. Copy the whole folder again.")
+    return content
+
+
+def _stored(content: bytes, pictures: Path) -> str:
+    """Writes the image under its digest, and returns its file's name."""
+    name = xxhash.xxh3_128_hexdigest(content) + (".png" if content.startswith(b"\x89PNG") else ".jpg")
+    if not (pictures / name).exists():
+        (pictures / name).write_bytes(content)
+    return name
+
+
+def _passport(file: Path) -> Passport | None:
+    """None for an export of an earlier release, or one that another tool has written again."""
+    try:
+        if (stored := (pq.read_metadata(file).metadata or {}).get(PASSPORT_KEY)) is None:
+            return None
+        check_version(json.loads(stored)["version"], FORMAT_VERSION, file)
+        passport = msgspec.json.decode(stored, type=Passport)
+        check_version(passport.manifest["version"], EXAM_VERSION, file)
+    except (pa.ArrowException, OSError, ValueError, KeyError, msgspec.DecodeError) as error:
+        raise _damaged(file, error) from error
+    return passport
+
+
+def _damaged(file: Path, error: Exception) -> SceneprobeError:
+    return SceneprobeError(f"{file} is damaged or cut short: {first_line(error)} Copy it again.")
+
+
+def _statements_hash(parts: Iterable[pl.DataFrame]) -> str:
+    digest = xxhash.xxh3_64()
+    for rows in parts:
+        lines = rows.select(pl.concat_str("id", "group", "label", "text", pl.lit("\n"), ignore_nulls=True))
+        digest.update("".join(lines.to_series()).encode())
+    return digest.hexdigest()

@@ -1,0 +1,65 @@
+"""A run that was made in another workspace, on an exported copy of one of this workspace's exams."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.parquet import MANIFEST_KEY, read_manifest, reading
+from sceneprobe.exams.run import FORMAT_VERSION, SCHEMA, Run, write_run
+from sceneprobe.exams.statement import short_hash
+from sceneprobe.exams.trainings import ASKING
+from sceneprobe.models.notes import note
+from sceneprobe.models.run.names import Naming, RunName, default_name
+
+SETTINGS = ("model", "family", "weights", "probe", *ASKING)
+
+
+def is_run_file(file: Path) -> bool:
+    try:
+        stored = pq.read_metadata(file)
+    except pa.ArrowInvalid:
+        return False
+    return MANIFEST_KEY in (stored.metadata or {}) and set(SCHEMA.names) <= set(stored.schema.names)
+
+
+def receive_run(exams: Sequence[Exam], file: Path, naming: Naming, step: int | None) -> list[Run]:
+    """Stores the run in `file` for these exams, with what its manifest says of the model and how it was asked."""
+    manifest = read_manifest(file, FORMAT_VERSION)
+    with reading(file):
+        scores = pl.DataFrame(pq.read_table(file))
+    tables = [_on(exam, scores, file) for exam in exams]
+    if naming.training is None and manifest.get("training"):
+        naming = naming._replace(training=_own_name_for_training(manifest))
+    settings = {name: manifest.get(name) for name in SETTINGS}
+    checkpoint = {name: manifest.get(name) for name in ("step", "revision", "first_log")}
+    checkpoint |= {} if step is None else {"step": step}
+    default = default_name(file.stem, {"shots": 0, "blind": False})
+    with RunName(naming, default, exams, settings, checkpoint, repeatable=False).claimed() as (name, identity):
+        manifest |= identity | {"from": file.name}
+        return [write_run(name, exam, table, manifest) for exam, table in zip(exams, tables, strict=True)]
+
+
+def _on(exam: Exam, scores: pl.DataFrame, file: Path) -> pa.Table:
+    """The scores of the exam's statements. Those that were given for another image than the exam's are refused."""
+    rows = pl.DataFrame(exam.table(["id", "digest"]))
+    found = rows.join(scores, "id", suffix="_there", maintain_order="left")
+    if found.is_empty():
+        raise SceneprobeError(f'{file} answers no statement of "{exam.name}". It is a run on another exam.')
+    if "digest_there" in found.columns and (found["digest"] != found["digest_there"]).any():
+        raise SceneprobeError(f'{file} is a run on other pictures than "{exam.name}" has now. Export the exam again.')
+    if len(found) < max(len(rows), len(scores)):
+        note(f"{exam.name}: {len(found):,} of its {len(rows):,} statements are among the run's {len(scores):,}.")
+    schema = SCHEMA.append(pa.field("digest", pa.string()))
+    return found.select(schema.names).to_arrow().cast(schema)
+
+
+def _own_name_for_training(manifest: dict[str, Any]) -> str:
+    """A training's name is unique only in its own workspace, and this one may have another training called "runs"."""
+    origin = short_hash(f"{manifest.get('series')} {manifest.get('first_log')}")
+    return f"{manifest['training'][:90]}-{origin[:4]}"
