@@ -26,6 +26,8 @@ from tests.discovery import swatches
 from tests.graphdb.sample import write_scenes
 from tests.running import run
 
+pytestmark = pytest.mark.programs
+
 KILLS = int(os.environ.get("KILLS", 2))
 JUDGE = f"{swatches.__file__}:sees_colors"
 # A step is a change to a file or folder under the working one. The run prints how many it took.

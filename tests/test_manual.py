@@ -27,6 +27,8 @@ from tests.scenes.test_download import mirror  # noqa: F401
 from tests.test_docs import MANUAL, ROOT, blocks, commands_in
 
 # Servers and other people's programs, each with the test that runs it.
+pytestmark = pytest.mark.programs
+
 RUN_ELSEWHERE = {
     "make demo": "test_demo.py",
     "sceneprobe dashboard": "dashboard/test_server.py",

@@ -19,7 +19,7 @@ from sceneprobe.models.notes import progress
 from sceneprobe.models.options import RunOptions
 from sceneprobe.models.run.margins import Margins
 from sceneprobe.models.run.pending import pending_runs
-from sceneprobe.scenes.tables import salt_of
+from sceneprobe.scenes.tables import SALTS, salt_of
 from sceneprobe.workspace import Workspace
 
 FEWEST_PAIRS, FEWEST_PAIRS_A_STEP = 100, 16
@@ -98,12 +98,16 @@ def _steps(sample: PairSample, pairs: np.ndarray, reach: float) -> Iterator[np.n
 
 
 def _random_keys(items: Items) -> np.ndarray:
-    """A random number for each quartet, drawn from its first view, so that the categories' samples share views.
+    """A number from 0 to 1 for each quartet. It is drawn from the first view, so that categories' samples share views.
 
-    For a whole photograph it is the image's salt. Twins were chosen as neighbours in the order of salts, so a sample
-    that begins at the lowest shares its second views too.
+    For a whole photograph it comes from the image's salt. Twins were chosen as neighbours in the order of salts, so a
+    sample shares its second views too. One category's quartets on one view would tell little apart from each other, so
+    they are spaced evenly from there. Every quartet is still as likely to be drawn as any other.
     """
     name = pl.col("image").str.strip_prefix(pl.col("dataset").fill_null("") + "/")
     crop = pl.col("view").struct.field("crop").cast(pl.List(pl.String)).list.join(",").fill_null("")
-    views = items.select(quartet=pl.coalesce("quartet", "group", "id"), view=name + crop)
-    return np.array([salt_of(view) for view in views.unique("quartet", keep="first", maintain_order=True)["view"]])
+    rows = items.select(pl.coalesce("quartet", "group", "id"), "category", (name + crop).alias("view"))
+    quartets = rows.unique("quartet", keep="first", maintain_order=True)
+    quartets = quartets.with_columns(start=pl.Series([salt_of(view) / SALTS for view in quartets["view"]]))
+    offset = ((pl.col("quartet").rank("ordinal") - 1) / pl.len()).over("category", "view")
+    return quartets.select((pl.col("start") + offset) % 1).to_series().to_numpy()

@@ -138,6 +138,7 @@ for rows in (datasets.load_dataset("parquet", data_files="out.parquet", split="t
     assert [json.loads(line) for line in run_in("lmms-eval", tmp_path, "-c", program).splitlines()] == [expected] * 2
 
 
+@pytest.mark.programs
 def test_the_real_lmms_eval_runs_the_task(rows, workspace, tmp_path):
     export("exam", tmp_path / "out", "lmms-eval", workspace=workspace)
     task = ["--tasks", "sceneprobe_exam", "--include_path", "out", "--output_path", "logs", "--log_samples"]
@@ -147,6 +148,7 @@ def test_the_real_lmms_eval_runs_the_task(rows, workspace, tmp_path):
     assert [scores[f"{name},none"] for name in ("accuracy", "yes_rate", "quartet_accuracy")] == [0.5, 1, 0]
 
 
+@pytest.mark.programs
 def test_the_real_inspect_runs_the_task(rows, workspace, tmp_path):
     export("exam", tmp_path / "out", "inspect", workspace=workspace)
     program = """import base64, io, json, inspect_ai

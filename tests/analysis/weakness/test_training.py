@@ -80,6 +80,7 @@ def test_bad_options_are_refused(tested, name, options, cause):
         sceneprobe.build_training(name, "test", workspace=tested, **options)
 
 
+@pytest.mark.programs
 def test_the_real_trl_trains_on_the_export_and_its_checkpoint_is_scored(tested, tmp_path, tiny_model, monkeypatch):
     import torch
 
@@ -128,6 +129,7 @@ json.dump(read, open("read.json", "w"))
 """
 
 
+@pytest.mark.programs
 def test_llama_factorys_own_loader_reads_the_export(tested, tmp_path, tiny_model):
     installed = subprocess.run([INSTALL], capture_output=True, text=True)
     if installed.returncode:

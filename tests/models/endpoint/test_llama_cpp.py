@@ -15,6 +15,8 @@ from sceneprobe.models.scorer import Query
 from tests.models.conftest import margins, noise
 from tests.models.endpoint import tiny_gguf
 
+pytestmark = pytest.mark.programs
+
 INSTALL = Path(__file__).parents[3] / "scripts" / "install-llama-cpp.sh"
 
 

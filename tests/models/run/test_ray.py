@@ -19,6 +19,8 @@ from pathlib import Path
 import ray
 from PIL import ImageStat
 
+pytestmark = pytest.mark.programs
+
 HERE = Path(__file__).parent
 
 def judge(image, statements):
