@@ -68,7 +68,7 @@ def look_alike(files: Mapping[str, Path], others: Mapping[str, Path], cache: Pat
     @lru_cache(maxsize=1024)
     def colors(sketch: int) -> np.ndarray | None:
         picture = thumbnail(present(paths[sketches.digests[sketch]]), sketches.corners[sketch], THUMBNAIL_SIDE)
-        return picture and np.asarray(picture).transpose(2, 0, 1)
+        return None if picture is None else np.asarray(picture).transpose(2, 0, 1)
 
     found = set()
     for queries, targets in ((ours, theirs), (theirs, ours)):
