@@ -1,16 +1,22 @@
 """How much of real graphs the exams examine, and how far an edit reaches.
 
 python -m benchmarks.coverage phrases|categories|hops|edits
+python -m benchmarks.coverage repainting [CACHE]
+
+`repainting` runs `segment`, which takes about half an hour unless CACHE is the `cache/` of a workspace that has run it.
 """
 
 import random
+import shutil
 import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 import polars as pl
 
 from benchmarks.large_graph import DATA
+from sceneprobe import segment
 from sceneprobe.analysis.audit import audit
 from sceneprobe.discovery.review import reject_row
 from sceneprobe.generators import build
@@ -25,6 +31,7 @@ CROWD_AND_ANSWERS = (
     "visual-genome", "visual-genome-more", "visual-genome-dense", "gqa", "gqa-dense", "coco", "vqa", "formats/vrd",
     "formats/open-images",
 )  # fmt: skip
+VISUAL_GENOME = ("visual-genome", "visual-genome-more", "visual-genome-dense-photos")
 ALL = 10**7
 
 
@@ -89,6 +96,33 @@ def hops():
     print(f"guessing among the phrases that have any twins: {sum(1 / count for count in counts) / len(counts):.3f}")
 
 
+def repainting(cache=None):
+    def table(rows):
+        photos, is_swap = pl.col("photo"), pl.col("edit") == "swap"
+        counts = rows.group_by("category").agg(
+            statements=pl.len(),
+            photographs=photos.n_unique(),
+            swaps=is_swap.sum(),
+            on=photos.filter(is_swap).n_unique(),
+        )
+        views = rows.select("image", "view").n_unique()
+        return f"{len(rows):,} statements on {views:,} views\n{counts.sort('category').to_pandas().to_string()}"
+
+    with graph_of("coco", "coco-more") as workspace:
+        print("COCO, with no model:", table(rows_of(workspace)))
+    for names in (VISUAL_GENOME[:1], VISUAL_GENOME[1:2], VISUAL_GENOME):
+        with graph_of(*names) as workspace:
+            if cache:
+                shutil.copytree(Path(cache) / "segment", workspace.folder / "cache" / "segment")
+            segment(workspace=workspace)
+            print(f"{', '.join(names)}:", table(rows_of(workspace)))
+            if names == VISUAL_GENOME:
+                blind = audit("exam", workspace=workspace).blind
+                print(blind.query("by != 'category' or slice == 'color'").to_string())
+                deepest = rows_of(workspace, kind="complexity").group_by("photo").agg(pl.col("hops").max())["hops"]
+                print({f"photographs that reach {count} phrases": (deepest >= count).sum() for count in (3, 4, 5)})
+
+
 def edits():
     for size in (2000, None):
         with graph_of("visual-genome-dense") as workspace:
@@ -101,13 +135,14 @@ def edits():
             print(f"size {size}: quartets that left or came after each of 20 rejections: {changes}", flush=True)
 
 
-ROUTES = {each.__name__: each for each in (phrases, categories, hops, edits)}
+ROUTES = {each.__name__: each for each in (phrases, categories, hops, repainting, edits)}
 
 
 @click.command(help=__doc__)
 @click.argument("route", type=click.Choice(list(ROUTES)))
-def main(route):
-    ROUTES[route]()
+@click.argument("arguments", nargs=-1)
+def main(route, arguments):
+    ROUTES[route](*arguments)
 
 
 if __name__ == "__main__":

@@ -9,9 +9,10 @@ archive of PyPI's llama-cpp-python 0.3.38), after
 
 Whole runs would take hours, so each time is a count of statements times a measured cost.
 
-- Counts. The exam is the default one of all the photographs. Each of its quartets takes the outcomes of a quartet of
-  its category in SmolVLM's stored run, drawn at random. On these, `--within` decides where to stop, and the peers get
-  the smallest `--size` that is as narrow in each category where `--within` got there. Counts are means of many draws.
+- Counts. The exam is the default one of all the photographs. A category's quartets on one pair of views take the
+  outcomes of as many such quartets in SmolVLM's stored run, drawn at random. On these, `--within` decides where to
+  stop, and the peers get the smallest `--size` that is as narrow in each category where `--within` got there. Counts
+  are means of many draws.
 - Costs. Each tool's CPU time is taken on one thread, on views drawn from what it has to score, with all of their
   statements. No tool's loading is counted. Sceneprobe has its defaults, and the peers bfloat16. None tiles.
 """
@@ -41,7 +42,7 @@ from sceneprobe.models import load_scorer
 
 REACH, SIZE_STEP = 0.05, 100
 IMAGE_TOKENS = 64  # of one tile
-PAIR = ["category", "group", "pair"]
+COLUMNS = ["category", "group", "pair", "label", "image", "view"]
 
 
 class Draw(NamedTuple):
@@ -50,21 +51,29 @@ class Draw(NamedTuple):
     reached: list[str]
 
 
+def by_views(rows: pl.DataFrame, column: str) -> pl.DataFrame:
+    """The values of `column` for the pairs of each category on each pair of views, whose outcomes may go together."""
+    rows = rows.with_columns(views=pl.struct("image", "view").first().over("group").hash())
+    return rows.filter("label").group_by("category", "views", maintain_order=True).agg(column)
+
+
 def stored_outcomes(run: Run) -> pl.DataFrame:
-    """For each quartet, by how much the true statement of each pair won."""
-    rows = pl.DataFrame(run.exam.table(["id", "label", *PAIR])).join(pl.DataFrame(run.scores()), on="id")
-    lead = (pl.col("margin") * (2 * pl.col("label").cast(int) - 1)).sum()
-    pairs = rows.sort("id").group_by(PAIR, maintain_order=True).agg(lead)
-    return pairs.group_by(PAIR[:2], maintain_order=True).agg("margin")
+    """By how much the true statement of each pair won."""
+    rows = pl.DataFrame(run.exam.table(["id", *COLUMNS])).join(pl.DataFrame(run.scores()), "id", maintain_order="left")
+    return by_views(
+        rows.with_columns((pl.col("margin") * (2 * pl.col("label").cast(int) - 1)).sum().over("pair")), "margin"
+    )
 
 
 def drawn_margins(items: Items, outcomes: pl.DataFrame, seed: int) -> np.ndarray:
     random, margins = np.random.default_rng(seed), np.zeros(len(items))
     pools = dict(outcomes.group_by("category").agg("margin").rows())
-    true_rows = items.select(*PAIR, "label").with_row_index().filter("label")
-    for category, _, rows in true_rows.group_by(PAIR[:2], maintain_order=True).agg("index").iter_rows():
+    for category, _, rows in by_views(items.select(*COLUMNS).with_row_index(), "index").iter_rows():
         pool = pools.get(category, [[1, -1]])
-        margins[rows] = np.resize(pool[random.integers(len(pool))], len(rows))
+        pool = [each for each in pool if len(each) == len(rows)] or pool
+        margins[rows] = np.concatenate([pool[place] for place in random.integers(len(pool), size=len(rows))])[
+            : len(rows)
+        ]
     return margins
 
 

@@ -25,7 +25,7 @@ def exam(make_exam):
 
 
 def test_a_category_stops_once_it_has_100_pairs_and_a_narrow_interval(exam, workspace):
-    sure, unsure = (sceneprobe.score_within("exam", wrong_on(share), 5, workspace=workspace)[0] for share in (0, 0.2))
+    sure, unsure = (sceneprobe.score_within("exam", wrong_on(share), 5, workspace=workspace)[0] for share in (0, 0.15))
     assert sure.name == "judge-within5" and len(margins(sure)) == 200 < len(margins(unsure)) < 800
     assert margins(sure).keys() < margins(unsure).keys()
     rows = exam.frame()
