@@ -1,6 +1,7 @@
 """What a run would take, worked out without putting any statement to the model."""
 
 from contextlib import suppress
+from dataclasses import fields
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ class Estimate(NamedTuple):
 
     def sentences(self) -> list[str]:
         bound = "at most " * self.stops_early
-        if self.requests is None or not self.requests:
+        if not self.requests:
             return [f"The run would score {bound}{self.statements:,} statements. Nothing was asked."]
         lines = [
             f"The run needs {bound}{self.requests:,} requests, with about {self.prompt_tokens:,} tokens of prompts and "
@@ -68,30 +69,16 @@ class Estimate(NamedTuple):
 
 
 def dry_run(
-    exams: Names,
-    model: Model,
-    *,
-    name: str | None = None,
-    training: str | None = None,
-    step: int | None = None,
-    shots: int = 0,
-    blind: bool = False,
-    shots_from: str = RunOptions.shots_from,
-    seed: int = 0,
-    limit: int | None = None,
-    within: float | None = None,
-    replace: bool = False,
-    ray: str | None = None,
-    workspace: Workspace | None = None,
-    **options: Any,
+    exams: Names, model: Model, *, within: float | None = None, workspace: Workspace | None = None, **options: Any
 ) -> Estimate:
-    """What `score` would take with these arguments, or at most `score_within` with `within` points.
+    """What `score` would take with the same options, or at most `score_within` with `within` points.
 
     An endpoint is asked only for its list of models.
     """
-    opened, asking = open_exams(exams, workspace or Workspace()), RunOptions(shots, blind, shots_from, seed, limit)
-    naming: dict[str, Any] = {"name": name, "replace": replace, "training": training, "step": step}
-    with pending_runs(opened, model, asking, options, ray=ray, marks={"within": within}, dry=True, **naming) as pending:
+    opened = open_exams(exams, workspace or Workspace())
+    asking = RunOptions(**{each.name: options.pop(each.name) for each in fields(RunOptions) if each.name in options})
+    others = {name: options.pop(name, None) for name in ("name", "replace", "training", "step", "ray")}
+    with pending_runs(opened, model, asking, options, marks={"within": within}, dry=True, **others) as pending:
         scorer, rows = pending.margins.model, pl.concat(pending.plans)
         missing = pending.margins.missing(rows)
         if not isinstance(scorer, Scorer) or scorer.meter is None:

@@ -15,6 +15,8 @@ from sceneprobe.exams.trainings import find_training, other_checkpoints, placed_
 from sceneprobe.models.notes import note
 from sceneprobe.storage import checked_name, sole_writer
 
+SAME_SETTINGS = "exists, and may have come from other weights"
+
 
 class Naming(NamedTuple):
     """What the user said that a run is: the options --name, --replace and --training."""
@@ -45,6 +47,10 @@ class RunName:
         self.naming, self.settings, self.checkpoint, self.repeatable = naming, settings, checkpoint, repeatable
         self.wanted = checked_name(naming.name, "a run") if naming.name is not None else default
         self._settled()
+
+    def repeats_a_run(self) -> bool:
+        """Whether a finished run has the same name and settings, but nothing proves that it has the same weights."""
+        return SAME_SETTINGS in self._rivals(self.wanted).values()
 
     @contextmanager
     def claimed(self) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -97,7 +103,7 @@ class RunName:
             if changed := [setting for setting, value in self.settings.items() if run.manifest.get(setting) != value]:
                 rivals[run.exam] = f"differs in its {changed[0].replace('_', ' ')}"
             elif not self.repeatable and run.exam in self.exams:
-                rivals[run.exam] = "exists, and may have come from other weights"
+                rivals[run.exam] = SAME_SETTINGS
             elif not self.repeatable and run.manifest.get("step") != self.checkpoint["step"]:
                 rivals[run.exam] = "differs in its step"
         return rivals

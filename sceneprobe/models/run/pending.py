@@ -91,6 +91,8 @@ def pending_runs(
         run_name = RunName(naming, default, exams, settings, checkpoint, repeatable=info.reuse is Reuse.ALWAYS)
         command = asking.settings() | marks | {"name": name, "training": training, "step": step}
         margins = Margins(info, run, workspace, command | {"exams": sorted(exam.name for exam in exams)})
+        if info.meter and run_name.repeats_a_run():
+            note(f"{info.label} has been scored before, but its answers are reused only under the same --revision.")
         if not dry:
             margins.check(rows)
         if stored := len(margins.stored(rows)):

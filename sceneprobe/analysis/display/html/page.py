@@ -11,10 +11,12 @@ from sceneprobe.analysis.audit.findings import audit_of
 from sceneprobe.analysis.audit.tables import blind_table, verdict
 from sceneprobe.analysis.display import tables
 from sceneprobe.analysis.display.class_tables import ClassTables
+from sceneprobe.analysis.display.cost_table import cost_tables
 from sceneprobe.analysis.display.html import STYLE, charts, fragment
 from sceneprobe.analysis.display.html.quartets import quartet
 from sceneprobe.analysis.display.layout import OTHER_SPLITS, main_class_tables
 from sceneprobe.analysis.figures.results import OVERALL, Results
+from sceneprobe.analysis.findings.changes import is_without_shots
 from sceneprobe.analysis.findings.failures import failed_groups, groups_shown
 from sceneprobe.analysis.findings.limits import CATEGORY_AND_HOPS, hop_curves_by_category
 from sceneprobe.analysis.findings.report import Report
@@ -103,13 +105,14 @@ def trend_curves(trend: pl.DataFrame) -> Markup:
 def shots_curve(overall: pl.DataFrame, results: Results, colors: charts.Colors) -> Markup | None:
     """A line for each model that was run with shots, and for each source of them, from its run without any."""
     manifests = {run: scored.manifest for run, scored in results.runs.items() if not scored.manifest["blind"]}
-    plain = {manifest["model"]: run for run, manifest in manifests.items() if not manifest["shots"]}
     lines: dict[str, dict[int, str]] = {}
     for run, manifest in manifests.items():
         if manifest["shots"]:
-            model = manifest["model"]
-            name = model + {"same": ", same image", "text": ", text alone"}.get(manifest.get("shots_from", ""), "")
-            lines.setdefault(name, {0: plain[model]} if model in plain else {})[manifest["shots"]] = run
+            plain = next((other for other in manifests if is_without_shots(manifests[other], manifest)), None)
+            name = (plain or manifest["model"]) + {"same": ", same image", "text": ", text alone"}.get(
+                manifest.get("shots_from", ""), ""
+            )
+            lines.setdefault(name, {0: plain} if plain else {})[manifest["shots"]] = run
     points = [
         overall.filter(pl.col("run").is_in(list(runs.values()))).with_columns(line=pl.lit(name))
         for name, runs in lines.items()
@@ -130,6 +133,8 @@ def _main_sections(report: Report, results: Results) -> Iterator[Section]:
         yield from (_split_section(split, standings) for split in report.main_splits(standings))
         if standings.is_of_classes and (errors := main_class_tables(report, standings)):
             yield "Errors by class", list(map(table, errors))
+    if costs := cost_tables(report.standings[name][0]):
+        yield "Tokens, cost and time", list(map(table, costs))
     yield from (_split_section(split, report.standings[name][0]) for split in report.asked_splits(results))
     yield "Weak spots", [weak_spots([spot for spot in report.weak_spots if spot["exam"] == name])]
 
