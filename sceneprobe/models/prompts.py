@@ -51,10 +51,11 @@ def conversation(query: Query, prompt: Prompt, has_image: bool) -> list[Turn]:
     turns = []
     unshown = TESTED if has_image else None
     for shot in query.shots:
-        turns.append(Turn("user", prompt.around(shot.text), None if shot.unseen else shot.picture or unshown))
+        asked = prompt.around(shot.text, shot.context)
+        turns.append(Turn("user", asked, None if shot.unseen else shot.picture or unshown))
         turns.append(Turn("assistant", "Yes" if shot.label else "No"))
         unshown = unshown if shot.picture or shot.unseen else None
-    return [*turns, Turn("user", prompt.around(query.text), unshown)]
+    return [*turns, Turn("user", prompt.around(query.text, query.context), unshown)]
 
 
 def open_question(question: str) -> list[Turn]:

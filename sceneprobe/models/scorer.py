@@ -24,11 +24,13 @@ class Shot(NamedTuple):
     text: str
     label: bool
     unseen: bool = False  # it is about another image, which is not shown
+    context: str | None = None
 
 
 class Query(NamedTuple):
     text: str
     shots: tuple[Shot, ...] = ()
+    context: str | None = None  # what the model is told with the text, such as a class's description
 
 
 class Prepared(NamedTuple):

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from math import sqrt
 
 import pytest
+from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 from sceneprobe.analysis.audit import audit
@@ -12,6 +13,7 @@ from sceneprobe.analysis.audit.tables import verdict
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision, record
 from sceneprobe.generators import build
+from sceneprobe.graphdb.class_sheet import GAP, TEXT_WIDTH, TILE
 from sceneprobe.graphdb.importing import import_scenes, import_sources
 from sceneprobe.scenes.scene import Entity, Scene, Source
 from sceneprobe.workspace import Workspace
@@ -70,7 +72,7 @@ def marks_in(row, frames):
     ]
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, 7])
 def test_every_row_agrees_with_the_boxes_in_its_view(workspace, seed):
     frames = random_frames(["shark", "penguin", "white-rook", "black-rook", "helmet", "no_helmet", "class_3"], 80, seed)
     load(workspace, frames)
@@ -135,6 +137,12 @@ def test_the_number_of_heads_does_not_give_a_missing_helmet_away(workspace):
     assert len(rows) >= 1.8 * sum("no_helmet" in each for each in heads)
     assert abs(roc_auc_score([row["label"] for row in rows], [row["marks_shown"] for row in rows]) - 0.5) <= 0.05
     assert audit("e", workspace=workspace).unmatched.empty
+
+
+def test_a_frame_whose_heads_nobody_marked_does_not_deny_a_helmet(workspace):
+    load(workspace, frames_of(*[["helmet"]] * 9, *[["no_helmet"], ["vest"], ["no_vest"], ["cone"]] * 2))
+    shown = {tuple(row["classes_shown"]) for row in asked(exam(workspace), "helmet", label=False)}
+    assert shown == {("no_helmet",), ("cone",)}
 
 
 def test_the_audit_flags_a_class_that_is_only_seen_in_a_crowd(workspace):
@@ -285,6 +293,20 @@ def test_a_rejection_under_the_bare_class_name_holds_for_its_noun(workspace):
     assert claim in {row["claim"] for row in exam(workspace)}
     record(workspace, [Decision("reject", claim.replace("rook", "white-rook"))])
     assert claim not in {row["claim"] for row in exam(workspace)}
+
+
+def test_import_draws_each_class_beside_its_sentence(tmp_path, workspace):
+    colors = {"ball": (255, 0, 0), "cube": (0, 0, 255)}
+    folder = write(tmp_path / "d", {"classes.txt": "ball\ncube", "1.txt": "0 0.2 0.5 0.2 0.2\n1 0.7 0.5 0.2 0.2"})
+    photograph = Image.new("RGB", (400, 400), "gray")
+    for left, color in zip((40, 240), colors.values(), strict=True):
+        photograph.paste(color, (left, 160, left + 80, 240))
+    photograph.save(folder / "1.png")
+    path = workspace.folder / "classes" / "d.png"
+    assert str(path) in run("import", folder)
+    with Image.open(path) as sheet:
+        middles = [(TEXT_WIDTH + TILE // 2, GAP + row * (TILE + GAP) + TILE // 2) for row in range(2)]
+        assert list(map(sheet.getpixel, middles)) == list(colors.values())
 
 
 def labelled(workspace: Workspace, *labels):

@@ -35,6 +35,38 @@ def test_class_names_come_out_in_english_or_stay_out(lexicon):
     assert [name for name, each in meanings.items() if each.use and each.guessed][-2:] == ["Platelets", "03_sign_stop"]
 
 
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("giant-panda", "a giant panda"),
+        ("red-panda", "a red panda"),
+        ("rolled-in_scale", "a rolled-in scale"),
+        ("brown_spot", "a brown spot"),
+        ("zebra crossing", "a zebra crossing"),
+        ("big truck", "a big truck"),
+        ("short", "a short"),
+        ("lorry", "a lorry"),
+        ("nuclei", "a nucleus"),
+    ],
+)
+def test_a_name_keeps_the_users_words_and_is_one_noun(lexicon, name, words):
+    meaning = guess_meanings([name, "bolt"], lexicon)[name]
+    assert (meaning.words(lexicon), meaning.values) == (words, ())
+
+
+@pytest.mark.parametrize("name", ["rolled-in scale", "giant panda", "red panda", "open circuit", "white blood cell"])
+def test_a_typed_term_is_not_split_into_a_value_and_a_noun(lexicon, name):
+    assert lexicon.parse_noun(name.replace(" ", "_")) == (name, False, ())
+
+
+def test_a_garment_that_is_not_named_is_kept_out_until_the_user_names_it(tmp_path, lexicon):
+    guesses = guess_meanings(["wear", "no_wear"], lexicon)
+    assert {(each.use, each.guessed) for each in guesses.values()} == {(False, "it does not say what is worn")}
+    (tmp_path / "c.toml").write_text('[no_wear]\nnoun = "person"\nvalues = ["not wearing a reflective vest"]')
+    meaning = class_meanings(guesses, tmp_path / "c.toml", lexicon)["no_wear"]
+    assert (meaning.use, meaning.statement(lexicon)) == (True, "Someone is not wearing a reflective vest.")
+
+
 def test_the_draft_reads_back_as_it_was_guessed(tmp_path, lexicon):
     guessed = class_meanings(guess_meanings(list(NAMES), lexicon), tmp_path / "c.toml", lexicon)
     write_draft(guessed, tmp_path / "c.toml", lexicon)
@@ -84,6 +116,9 @@ def test_corrections_win_and_outlast_a_new_draft(tmp_path, lexicon):
         ("[dog]\nnoun = dog", "line 2"),
         ('[dog]\nnoun = "dog"\nplurals = "dogs"', "class 'dog'.*plurals"),
         ('[dog]\nnoun = "dog"\nrules_out = ["cta"]', "'cta', which is no class"),
+        ('[dog]\ncontext = "Pets."', "move context to the top"),
+        ('contxt = "Pets."', '"contxt" stands under no class'),
+        ('[dog]\ncomplete = "yes"', "class 'dog'.*complete"),
     ],
 )
 def test_a_faulty_class_file_is_refused(tmp_path, lexicon, text, message):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sceneprobe.generators.by_class.marks import Marks
+from sceneprobe.generators.by_class.marks import Marks, is_worn
 from sceneprobe.language.class_list import StoredClass
 
 PAGE = 500  # frames of the rarer side that are matched at a time
@@ -50,11 +50,15 @@ class _Matcher:
     def __init__(self, marks: Marks, asked: StoredClass, starting: np.ndarray) -> None:
         self._marks = marks
         self._own_bit = marks.bit(asked)
-        self._family = marks.frame_of[marks.of([asked.name, *asked.siblings])] if asked.siblings else marks.frame_of
+        # The frame of each mark of the same part of a person, such as each head. For other classes, of each mark.
+        self._family = marks.frame_of[marks.of([asked.name, *asked.siblings])] if is_worn(asked) else marks.frame_of
         self._own = marks.frame_of[marks.of([asked.name])]
         has_sibling = marks.counts(marks.of(marks.nearest_classes(asked))) > 0
         # Rainy weather is false of a sunny picture, and not of one that merely has no label.
         is_known = marks.completely_marked(asked) if asked.category == "presence" else has_sibling
+        if is_worn(asked) and asked.siblings:
+            # A person with neither `helmet` nor `no_helmet` was overlooked, or has no head to be seen.
+            is_known &= has_sibling | (marks.counts(marks.of_people) == 0)
         true = np.flatnonzero((marks.counts(marks.of([asked.name])) > 0) & starting)
         false = np.flatnonzero(is_known & (marks.counts(marks.possibly_of(asked)) == 0))
         false = false[np.argsort(~has_sibling[false], kind="stable")]
@@ -66,7 +70,7 @@ class _Matcher:
         self._without_sibling = false[~has_sibling[false]]
 
     def crowding(self, frames: np.ndarray) -> np.ndarray:
-        """Two columns: the logarithms of the number of all marks, and of those of the class and its siblings."""
+        """Two columns: the logarithms of the number of all marks, and of the heads (or hands, or torsos)."""
         counts = self._marks.totals[frames], _occurrences(frames, self._family)
         return np.log1p(np.stack(counts, axis=1)).astype(np.float32)
 

@@ -125,6 +125,12 @@ class Marks:
         return [*asked.siblings, *(each.name for each, near in zip(others, nearness, strict=True) if near == nearest)]
 
     @cached_property
+    def of_people(self) -> np.ndarray:
+        """The marks that show a person, or may: those of classes that are kept out of exams could be anything."""
+        kind = self.lexicon.noun
+        return self.of(each.name for each in self.classes if not each.sentence or kind(each.concept).kind == "person")
+
+    @cached_property
     def settings(self) -> np.ndarray:
         """For each frame, one bit for each class that it has. Beyond 64, classes share bits."""
         bits = np.zeros(len(self), np.uint64)

@@ -39,7 +39,7 @@ class DualScorer(PretrainedScorer):
 
     def prepare(self, image: Image.Image | None, queries: Sequence[Query]) -> Prepared:
         pixels = self.processor(images=[image or BLANK], return_tensors="pt")
-        return Prepared(IMAGE_TOKENS, pixels, [self.prompt.around(query.text) for query in queries])
+        return Prepared(IMAGE_TOKENS, pixels, [self.prompt.as_caption(query.text, query.context) for query in queries])
 
     def _score(self, batch: Sequence[Prepared]) -> list[list[float]]:
         if len(self._embeddings) > MAX_REMEMBERED_TEXTS:
@@ -79,7 +79,7 @@ class DualScorer(PretrainedScorer):
         text = text.lower() if siglip else text
         if not self._has_cut_text and len(self.tokenizer(text, verbose=False)["input_ids"]) > limit:
             self._has_cut_text = True
-            note(f'{self.label} reads only the first {limit} tokens of a statement, and some are longer: "{text}"')
+            note(f'{self.label} reads only the first {limit} tokens of a statement and its context. Too long: "{text}"')
         padding = "max_length" if siglip else False
         return self.tokenizer(
             text, padding=padding, truncation=True, max_length=limit, return_attention_mask=not siglip

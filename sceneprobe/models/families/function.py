@@ -53,7 +53,8 @@ class FunctionScorer(Scorer):
                 raise SceneprobeError(f'{file} has no function "{name}".')
 
     def prepare(self, image: Image.Image | None, queries: Sequence[Query]) -> Prepared:
-        return Prepared(1, (image or BLANK).copy(), [self.prompt.around(query.text) for query in queries])
+        texts = [self.prompt.as_caption(query.text, query.context) for query in queries]
+        return Prepared(1, (image or BLANK).copy(), texts)
 
     def score(self, batch: Sequence[Prepared]) -> list[list[float]]:
         return [self._margins(item) for item in batch]

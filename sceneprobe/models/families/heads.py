@@ -117,12 +117,21 @@ class HeadScorer(PretrainedScorer):
         return getattr(transformers, self.checkpoint.architecture)
 
     def prepare(self, image: Image.Image | None, queries: Sequence[Query]) -> Prepared:
-        inputs = self._inputs(image or BLANK, [self.prompt.around(query.text) for query in queries])
+        inputs = self._inputs(image or BLANK, [self._text(query) for query in queries])
         if inputs["input_ids"].shape[1] >= (limit := self.tokenizer.model_max_length) and not self._has_cut_text:
             self._has_cut_text = True
             note(f"{self.label} reads only the first {limit} tokens of a statement, and some are longer.")
         texts = {name: inputs.pop(name) for name in list(inputs) if not name.startswith("pixel")}
         return Prepared(self.batch_tokens, (inputs, texts), queries)
+
+    def _text(self, query: Query) -> str:
+        """The model reads only so many tokens, so the context loses its last words until the statement fits."""
+        words = (query.context or "").split()
+        while True:
+            text = self.prompt.around(query.text, " ".join(words))
+            if not words or len(self.tokenizer(text, verbose=False)["input_ids"]) <= self.tokenizer.model_max_length:
+                return text
+            words.pop()
 
     def _inputs(self, image: Image.Image, texts: list[str]) -> Any:
         return self.processor(images=image, text=texts, padding=True, truncation=True, return_tensors="pt")

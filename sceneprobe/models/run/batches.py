@@ -35,7 +35,7 @@ class Job(NamedTuple):
             return picture and replace(picture, content=read(picture.path))
 
         queries = [
-            Query(query.text, tuple(shot._replace(picture=carry(shot.picture)) for shot in query.shots))
+            query._replace(shots=tuple(shot._replace(picture=carry(shot.picture)) for shot in query.shots))
             for query in self.queries
         ]
         return Job(carry(self.picture), queries, self.keys)

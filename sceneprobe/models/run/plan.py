@@ -22,7 +22,7 @@ from sceneprobe.models.run.batches import Job
 from sceneprobe.models.scorer import Query, Shot
 from sceneprobe.scenes.photographs.identity import has_digest
 
-COLUMNS = ["id", "group", "image", "image_path", "view", "text", "width", "height", "digest"]
+COLUMNS = ["id", "group", "image", "image_path", "view", "text", "context", "width", "height", "digest"]
 # Without an image to share, smaller jobs only mean steadier progress.
 MAX_QUERIES, MAX_BLIND_QUERIES = 1024, 64
 
@@ -42,8 +42,11 @@ def plan(exam: Exam, asking: RunOptions, pictures: "PictureFiles") -> pl.DataFra
         pool = shots.ShotPool(rows, rejected_groups(exam), asking.shots, asking.shots_from, asking.seed)
         rows = _limited(rows, asking.limit) if asking.limit else rows
         chosen = pool.shots(rows)
-    keys = np.fromiter(map(_key, rows["picture"].to_list(), rows["text"].to_list(), chosen), np.uint64, len(rows))
-    return rows.select("id", "group", "text", "picture", "problem", "digest", shots=_objects(chosen), key=keys)
+    queries = map(Query, rows["text"].to_list(), chosen, rows["context"].to_list())
+    keys = np.fromiter(map(_key, rows["picture"].to_list(), queries), np.uint64, len(rows))
+    return rows.select(
+        "id", "group", "text", "context", "picture", "problem", "digest", shots=_objects(chosen), key=keys
+    )
 
 
 def _objects(values: Sequence[object]) -> pl.Series:
@@ -101,20 +104,23 @@ class PictureFiles:
         return Picture(digest, None if view == View() else view, size if cropped and all(size) else None, path), None
 
 
-def _key(picture: Picture | None, text: str, shown: tuple[Shot, ...]) -> int:
-    context = (
-        [(shot.unseen or (shot.picture and shot.picture.key), shot.text, shot.label) for shot in shown] if shown else ""
-    )
-    return xxhash.xxh3_64_intdigest(f"{picture.key if picture else ''}\n{context}\n{text}".encode())
+def _key(picture: Picture | None, query: Query) -> int:
+    """Of a stored margin: everything that the model is shown."""
+    shown = [(shot.unseen or (shot.picture and shot.picture.key), _told(shot), shot.label) for shot in query.shots]
+    return xxhash.xxh3_64_intdigest(f"{picture.key if picture else ''}\n{shown or ''}\n{_told(query)}".encode())
+
+
+def _told(asked: Query | Shot) -> str:
+    return f"{asked.text}\0{asked.context}" if asked.context else asked.text
 
 
 def jobs_for(wanted: pl.DataFrame) -> Iterator[Job]:
     """All exams' rows on one picture make one job, and a file's views follow each other."""
     by_picture: dict[Picture | None, list[tuple[Query, int]]] = defaultdict(list)
-    for picture, text, shown, key in zip(
-        *(wanted[name].to_list() for name in ("picture", "text", "shots", "key")), strict=True
+    for picture, text, shown, context, key in zip(
+        *(wanted[name].to_list() for name in ("picture", "text", "shots", "context", "key")), strict=True
     ):
-        by_picture[picture].append((Query(text, shown), key))
+        by_picture[picture].append((Query(text, shown, context), key))
     for picture in sorted(by_picture, key=lambda picture: picture.key if picture else ""):
         asked = sorted(
             by_picture.pop(picture), key=lambda entry: ([shot.text for shot in entry[0].shots], entry[0].text)

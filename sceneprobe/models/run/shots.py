@@ -57,7 +57,9 @@ class ShotPool:
         # A fixed order of answers would itself be something to learn.
         random.Random(" ".join(row.id for row in rows)).shuffle(rows)
         is_shown = not (self.same_image or self.unseen)
-        return tuple(Shot(row.picture if is_shown else None, row.text, row.label, self.unseen) for row in rows)
+        return tuple(
+            Shot(row.picture if is_shown else None, row.text, row.label, self.unseen, row.context) for row in rows
+        )
 
     def _harmless(self, candidates: Sequence[Any], tested: list[Any]) -> Iterable[Any]:
         texts = {row.text for row in tested}
