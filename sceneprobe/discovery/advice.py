@@ -44,7 +44,8 @@ def steps_before_building(workspace: Workspace) -> Iterator[str]:
 
 def steps_after_building(exam: Exam) -> Iterator[str]:
     yield from _masks_that_would_help(exam)
-    yield from _completeness_that_would_help(exam)
+    if exam.manifest["kind"] != "hard":
+        yield from _completeness_that_would_help(exam)
 
 
 def _masks_that_would_help(exam: Exam) -> Iterator[str]:

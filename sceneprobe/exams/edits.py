@@ -1,13 +1,17 @@
-"""Edits: changes to a photograph's pixels that are part of a view, such as repainting a shirt."""
+"""Edits: changes to a photograph's pixels that are part of a view, such as repainting a shirt.
+
+`Repaint` and `DrawBox` change the photograph in place. `Shrink` and `Paste` give a new picture, a square canvas, so a
+view that ends in one of them has no crop. Every edit holds all that it needs beside the photograph's own pixels.
+"""
 
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter, ImageOps, ImageStat
 
-from sceneprobe.scenes.masks import mask_pixels
+from sceneprobe.scenes.masks import Size, mask_pixels
 
 Paint = Literal["red", "orange", "yellow", "green", "blue", "purple", "pink"]
 
@@ -28,9 +32,18 @@ BLACK_LEVEL = 30
 DARKEST_SHADE, LIGHTEST_SHADE = 0.4, 1.7
 WHITE_IN_HIGHLIGHTS = 0.4  # how much white is mixed in for each unit of shade above 1
 FEATHER = 1 / 700  # the blur of a mask's edge, as a share of the picture's longer side
+BOX_INKS = {"red": (255, 0, 0), "blue": (0, 70, 255)}
+CANVAS_GRAY = 128
+BACKGROUNDS = (232, 24, CANVAS_GRAY)  # the grays that copies may be pasted on
+
+Rectangle = tuple[int, int, int, int]  # x, y, width, height
 
 
-class Repaint(msgspec.Struct, frozen=True, tag="repaint", tag_field="step", forbid_unknown_fields=True):
+class Step(msgspec.Struct, frozen=True, tag_field="step", forbid_unknown_fields=True):
+    """What all edits share: each is stored as a JSON object, whose `step` says which edit it is."""
+
+
+class Repaint(Step, frozen=True, tag="repaint"):
     """Gives the pixels of a mask (see `scenes.masks`) one color, and keeps their shading."""
 
     color: Paint
@@ -62,7 +75,113 @@ class Repaint(msgspec.Struct, frozen=True, tag="repaint", tag_field="step", forb
         return repainted
 
 
-Edit = Repaint
+class DrawBox(Step, frozen=True, tag="box"):
+    """Outlines a thing, so that a statement can call it "the person in the red box"."""
+
+    color: Literal["red", "blue"]
+    box: Rectangle
+    of: Size  # the size of the picture that `box` and `stroke` refer to. Its file may be a scaled copy.
+    stroke: int
+
+    def applied_to(self, image: Image.Image) -> Image.Image:
+        left, top, right, bottom = map(round, _corners(self.box, self.of, image.size))
+        stroke = max(2, round(self.stroke * image.width / self.of[0]))
+        rim = max(1, stroke // 4)
+        # The line lies outside the box, so that it hides nothing of a small thing, but inside the picture.
+        left, top = max(left - stroke, 0), max(top - stroke, 0)
+        right, bottom = min(right + stroke, image.width) - 1, min(bottom + stroke, image.height) - 1
+        outlined = image.copy()
+        pen = ImageDraw.Draw(outlined)
+        # A white rim shows a red line on a red coat.
+        pen.rectangle((left - rim, top - rim, right + rim, bottom + rim), outline="white", width=rim)
+        pen.rectangle((left, top, right, bottom), outline=BOX_INKS[self.color], width=stroke)
+        return outlined
+
+
+class Shrink(Step, frozen=True, tag="shrink"):
+    """Scales a part of the photograph, and puts it in the middle of a gray canvas.
+
+    The canvas keeps its size, since a model's processor would enlarge a small picture again.
+    """
+
+    part: Rectangle
+    of: Size  # the size of the picture that `part` refers to
+    to: Size  # the size of the part on the canvas
+    canvas: int  # its side
+
+    def applied_to(self, image: Image.Image) -> Image.Image:
+        # It is cropped first, or the filter would mix in pixels from beyond the part.
+        left, top, right, bottom = map(round, _corners(self.part, self.of, image.size))
+        part = image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+        canvas = Image.new("RGB", (self.canvas, self.canvas), (CANVAS_GRAY,) * 3)
+        canvas.paste(part.resize(self.to, Image.Resampling.LANCZOS), self._corner)
+        return canvas
+
+    def moved(self, box: Rectangle) -> Rectangle:
+        """Where a box of the photograph lies on the canvas."""
+        (x, y, width, height), (left, top) = box, self._corner
+        across, down = self.to[0] / self.part[2], self.to[1] / self.part[3]
+        place = left + (x - self.part[0]) * across, top + (y - self.part[1]) * down
+        return round(place[0]), round(place[1]), round(width * across), round(height * down)
+
+    @property
+    def _corner(self) -> tuple[int, int]:
+        return (self.canvas - self.to[0]) // 2, (self.canvas - self.to[1]) // 2
+
+
+class CutOut(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A thing that is cut from the photograph by its mask, and perhaps repainted."""
+
+    mask: str
+    color: Paint | None = None
+
+    def cut_from(self, image: Image.Image) -> Image.Image:
+        """In mode RGBA, cropped to the mask."""
+        mask = mask_pixels(self.mask, image.size)
+        thing = Repaint(self.color, self.mask).applied_to(image) if self.color else image
+        bounds = mask.getbbox()
+        cut = thing.crop(bounds).convert("RGBA")
+        cut.putalpha(mask.crop(bounds))
+        return cut
+
+
+class Copy(NamedTuple):
+    """One pasted copy. It is scaled to fit a square, in whose middle it stands."""
+
+    cut_out: int  # its place in `Paste.cut_outs`
+    x: int
+    y: int
+    side: int
+    mirrored: bool
+
+
+class Paste(Step, frozen=True, tag="paste"):
+    """Pastes copies of things from the photograph on a plain canvas, in the gray that they stand out from most."""
+
+    cut_outs: tuple[CutOut, ...]
+    copies: tuple[Copy, ...]
+    canvas: int  # its side
+
+    def applied_to(self, image: Image.Image) -> Image.Image:
+        things = [each.cut_from(image) for each in self.cut_outs]
+        grays = [ImageStat.Stat(thing.convert("L"), thing.getchannel("A")).mean[0] for thing in things]
+        background = max(BACKGROUNDS, key=lambda gray: min(abs(gray - each) for each in grays))
+        canvas = Image.new("RGB", (self.canvas, self.canvas), (background,) * 3)
+        for number, x, y, side, mirrored in self.copies:
+            copy = ImageOps.contain(things[number], (side, side), Image.Resampling.LANCZOS)
+            copy = ImageOps.mirror(copy) if mirrored else copy
+            canvas.paste(copy, (x + (side - copy.width) // 2, y + (side - copy.height) // 2), copy)
+        return canvas
+
+
+Edit = Repaint | DrawBox | Shrink | Paste
+
+
+def _corners(box: Rectangle, annotated: Size, actual: Size) -> tuple[float, float, float, float]:
+    """The left, top, right and bottom of a box, in a file that may be a scaled copy of the annotated picture."""
+    x, y, width, height = box
+    across, down = actual[0] / annotated[0], actual[1] / annotated[1]
+    return x * across, y * down, (x + width) * across, (y + height) * down
 
 
 def edits_text(edits: tuple[Edit, ...]) -> str | None:

@@ -65,6 +65,8 @@ class Statement(NamedTuple):
     edit: str | None = None  # of a repainted view: "swap" if two things trade colors between the twins, else "repaint"
     marks_shown: int | None = None  # on a class row: how many things of any class are marked in the view
     context: str | None = None  # what a model is told with the statement: the data set's line, and class descriptions
+    ladder: str | None = None  # in a hard exam: size, count or which
+    level: int | None = None  # on the ladder: see `exams.ladders`
 
 
 _BOX = pa.list_(pa.int32())
@@ -73,7 +75,7 @@ _TYPES = {
     "phrases": pa.list_(pa.list_(pa.string())),
     "boxes": pa.list_(_BOX),
     **dict.fromkeys(("label", "fallback", "nouns_present", "distractor"), pa.bool_()),
-    **dict.fromkeys(("hops", "width", "height", "chain", "focus_at", "marks_shown"), pa.int32()),
+    **dict.fromkeys(("hops", "width", "height", "chain", "focus_at", "marks_shown", "level"), pa.int32()),
     **dict.fromkeys(("entity_keys", "phrase_keys", "classes_shown"), pa.list_(pa.string())),
     "class_size": pa.float32(),
 }

@@ -104,6 +104,8 @@ def _facts(row: Row) -> str:
     view = row["view"] or {}
     hops = f"{row['hops']} hop{'s' * (row['hops'] != 1)}"
     steps = {"edits": "repainted", "crop": "cropped", "mirror": "mirrored"}
+    if row.get("ladder"):
+        return ", ".join(filter(None, (row["category"], f"{row['ladder']} {row['level']}", row["witness"])))
     facts = (row["category"], hops, row["witness"], *(word for step, word in steps.items() if view.get(step)))
     return ", ".join(fact for fact in facts if fact)
 

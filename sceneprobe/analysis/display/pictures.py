@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from PIL import Image, ImageDraw
 
+from sceneprobe.exams.edits import DrawBox, Paste, Shrink
 from sceneprobe.exams.views import UnreadableImage, apply_view, load_image, view_of
 
 Row = dict[str, Any]
@@ -31,7 +32,12 @@ def picture(row: Row, boxes: bool = False) -> Image.Image:
     image, view = load_image(row["image_path"]), view_of(row["view"])
     size = (row["width"], row["height"]) if row["width"] and row["height"] else image.size
     shown = apply_view(image, view, size)
-    if boxes:
+    last = view.edits[-1] if view and view.edits else None
+    if boxes and isinstance(last, Shrink):
+        on_canvas = [each._replace(boxes=[last.moved((*box,)) for box in each.boxes]) for each in outlined_in(row)]
+        draw_outlines(shown, on_canvas, (0, 0, *shown.size), mirrored=bool(view and view.mirror))
+    # A collage has nothing where the photograph had it, and drawn boxes point at their things already.
+    elif boxes and not isinstance(last, Paste | DrawBox):
         x, y, width, height = (view and view.crop) or (0, 0, *size)
         left, top = max(x, 0), max(y, 0)
         window = left, top, min(x + width, size[0]) - left, min(y + height, size[1]) - top

@@ -102,6 +102,7 @@ DIMENSIONS = {
     **{name: pl.col(name) for name in ("place", "role", "chain")},
     "wording": _wording(),
     "edit": pl.col("edit").fill_null(UNEDITED),
+    "ladder": pl.col("ladder"),
 }
 # JSON, CSV and the Python API hold these splits unasked, where an exam has more than one value of them.
 WHERE_PRESENT = ("view_kind", "distractor", "place", "role", "chain", "wording", "edit")

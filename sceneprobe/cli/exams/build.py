@@ -19,7 +19,10 @@ def _choice(*names: str) -> click.Choice[str]:
 
 @click.command("build", short_help="Draw an exam of true and false statements from the graph.")
 @click.argument("exam")
-@click.option("--kind", type=_choice("capabilities", "complexity", "clean", "chains"), help="[default: capabilities]")
+@click.option(
+    "--kind", type=_choice("capabilities", "complexity", "clean", "chains", "hard"), help="[default: capabilities]"
+)
+@click.option("--ladders", metavar="A,B", default="size,count,which", help="Of a hard exam. [default: all three]")
 @click.option("--size", type=int, metavar="N", help="At most this many statements. [default: 20000]")
 @click.option("--seed", type=int, default=0, metavar="S", help="The same graph and seed give the same exam.")
 @click.option("--hops", metavar="1-5", help="Phrases in a statement, up to 8; or hops of a chain. [default: 1-5; 1-3]")
@@ -61,7 +64,8 @@ def command(
     if images:
         raise SceneprobeError("--images goes with --from. The graph's images are set by import, or by graph relink.")
     options["replace"], options["edits"] = replace, not options.pop("no_edits")
-    options["categories"] = options["categories"].lower().replace(",", " ").split()
+    for name in ("categories", "ladders"):
+        options[name] = options[name].lower().replace(",", " ").split()
     _build_with_advice(exam, workspace, {name: value for name, value in options.items() if value is not None})
 
 
@@ -96,6 +100,20 @@ def show(exam: "Exam") -> None:
     counts = manifest["categories"]
     click.echo(f"{exam.name}: {manifest['statements']:,} statements on {manifest['images']:,} images")
     click.echo("  " + ", ".join(f"{category} {count:,}" for category, count in counts.items()))
-    if empty := [category for category in manifest["options"].get("categories", ()) if category not in counts]:
+    if "ladders" in manifest:
+        _show_ladders(manifest["ladders"])
+    elif empty := [category for category in manifest["options"].get("categories", ()) if category not in counts]:
         advise(f"  none in {', '.join(empty)} (for the reasons: sceneprobe audit {exam.name})", err=False)
     advise(quick_verdict(exam), err=False)
+
+
+def _show_ladders(ladders: dict[str, dict[str, int]]) -> None:
+    """`ladders` has the number of statements at each level of each."""
+    from sceneprobe.generators.building.hard import NEEDS
+
+    for ladder, levels in ladders.items():
+        if not levels:
+            advise(f"  {ladder}: no statements. {NEEDS[ladder]}", err=False)
+            continue
+        sizes = " to ".join(f"{count:,}" for count in sorted({min(levels.values()), max(levels.values())}))
+        click.echo(f"  {ladder}: {len(levels)} levels of {sizes} statements")

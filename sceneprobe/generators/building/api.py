@@ -16,9 +16,11 @@ from sceneprobe.arguments import Names, listed
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_keys, standing
 from sceneprobe.exams.exam import Exam, located, write_exam
+from sceneprobe.exams.ladders import OF_HARD_EXAMS
 from sceneprobe.exams.statement import Statement, to_table
 from sceneprobe.garbage import without_collection
 from sceneprobe.generators.building.classes_first import with_class_questions
+from sceneprobe.generators.building.hard import NEEDS, ladder_groups
 from sceneprobe.generators.building.options import DEFAULT_HOPS, DEFAULT_SIZE, BuildOptions, parse_hops
 from sceneprobe.generators.building.rows import NO_CROP, Groups, groups_of
 from sceneprobe.generators.building.schedule import scheduled
@@ -58,6 +60,7 @@ def build(
     categories: Names = CATEGORIES,
     min_share: float = VISIBLE_SHARE,
     edits: bool = True,
+    ladders: Names = OF_HARD_EXAMS,
     replace: bool = False,
     progress: Callable[[int], None] | None = None,
     workspace: Workspace | None = None,
@@ -65,8 +68,8 @@ def build(
     """Build the exam `name`. `progress` is told of each further number of statements.
 
     `kind` is "capabilities", unless `hops` asks for more than one. By default a complexity exam has 1 to 5 hops, and
-    chains have 1 to 3. Without `edits`, nothing is repainted. An exam whose runs would no longer fit is kept, unless
-    `replace`.
+    chains have 1 to 3. A hard exam has the `ladders` named. Without `edits`, nothing is repainted. An exam whose
+    runs would no longer fit is kept, unless `replace`.
     """
     workspace = workspace or Workspace()
     checked_name(name, "an exam")
@@ -74,7 +77,8 @@ def build(
     kind = kind or ("capabilities" if counts == (1,) else "complexity")
     size = DEFAULT_SIZE if size is None else size
     wanted = tuple(dict.fromkeys(listed(categories)))
-    options = BuildOptions(kind, size, seed, counts, context, negatives, split, wanted, min_share, edits)
+    climbed = tuple(dict.fromkeys(listed(ladders)))
+    options = BuildOptions(kind, size, seed, counts, context, negatives, split, wanted, min_share, edits, climbed)
     with _opened(workspace) as graph:
         chosen = None if slice is None else select(graph, slice)
         task = _task(graph, workspace, options, chosen, exclude_images)
@@ -162,7 +166,7 @@ def _quartets(task: Task) -> Iterator[Groups]:
 def _rows(task: Task) -> Iterator[Statement]:
     room = task.options.size
     said: set[int] = set()
-    for groups in with_class_questions(task, _quartets):
+    for groups in ladder_groups(task) if task.options.kind == "hard" else with_class_questions(task, _quartets):
         for rows in groups:
             if len(rows) > room:
                 return
@@ -181,11 +185,18 @@ def _tables(
 ) -> Iterator[pa.Table]:
     rows = _rows(task)
     made: Counter[str] = Counter()
+    levels: Counter[tuple[str, int | None]] = Counter()
     while batch := list(islice(rows, ROWS_AT_A_TIME)):
         made.update(row.category for row in batch)
+        levels.update((row.ladder, row.level) for row in batch if row.ladder)
         if progress:
             progress(len(batch))
         yield to_table(batch)
+    if task.options.kind == "hard":
+        manifest["ladders"] = {
+            ladder: {str(level): count for (each, level), count in levels.items() if each == ladder}
+            for ladder in task.options.ladders
+        }
     dropped = task.dropped = +task.dropped
     for category in task.options.categories:
         # Cypher found no twin for any of them, so none was read.
@@ -202,6 +213,8 @@ def _tables(
 
 def _main_causes(task: Task) -> str:
     options, rules = task.options, {rule for _, rule in task.dropped}
+    if options.kind == "hard":
+        return " ".join(NEEDS[ladder] for ladder in options.ladders)
     if options.kind == "chains":
         return "A chain needs completely marked things of one name with different values, as render --chains draws."
     if options.kind == "complexity" and (LITTLE_CONTEXT in rules or options.is_connected):

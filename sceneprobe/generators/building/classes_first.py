@@ -20,13 +20,14 @@ def with_class_questions(task: Task, quartets: Callable[[Task], Iterator[Groups]
     options, contexts = task.options, Contexts(lists)
     asks_classes = options.kind in ("capabilities", "clean") and options.negatives == "twins"
     if lists and asks_classes and not task.reader.with_candidates:
-        found = _merged(_of_classes(task), _of_skills(task, quartets, set(lists)))
+        found = _merged(of_classes(task), _of_skills(task, quartets, set(lists)))
     else:
         found = quartets(task)
     return ([contexts.added_to(rows) for rows in groups] for groups in found) if lists else found
 
 
-def _of_classes(task: Task) -> Iterator[Groups]:
+def of_classes(task: Task) -> Iterator[Groups]:
+    """The questions about classes that the exam's slice and options allow, without their context."""
     options, scope, chosen = task.options, task.scope, task.chosen
     for true, false in class_questions(
         task.reader,

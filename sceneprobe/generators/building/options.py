@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.ladders import OF_HARD_EXAMS
 from sceneprobe.generators.claims.chain import LONGEST
 from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.scenes.geometry import VISIBLE_SHARE
@@ -11,7 +12,7 @@ MAX_HOPS = 8
 DEFAULT_SIZE = 20_000
 DEFAULT_HOPS = {"complexity": "1-5", "chains": f"1-{LONGEST}"}
 CHOICES = {
-    "kind": ("capabilities", "complexity", "clean", "chains"),
+    "kind": ("capabilities", "complexity", "clean", "chains", "hard"),
     "context": ("own", "shared", "scattered"),
     "negatives": ("twins", "resampled"),
     "split": (None, "train", "test"),
@@ -30,6 +31,7 @@ class BuildOptions:
     categories: tuple[str, ...] = CATEGORIES
     min_share: float = VISIBLE_SHARE
     edits: bool = True  # whether things may be repainted
+    ladders: tuple[str, ...] = OF_HARD_EXAMS  # of a hard exam
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -48,6 +50,15 @@ class BuildOptions:
             raise SceneprobeError(f"A chain has 1 to {LONGEST} hops, and twins for its negatives.")
         if self.kind not in DEFAULT_HOPS and self.hops != (1,):
             raise SceneprobeError(f"A {self.kind} exam states one phrase at a time. For more: --kind complexity.")
+        if not self.ladders or not set(self.ladders) <= set(OF_HARD_EXAMS):
+            raise SceneprobeError(
+                f"The ladders are {', '.join(self.ladders) or 'none'}, and must be among: {', '.join(OF_HARD_EXAMS)}. "
+                "For sentence length: --kind complexity."
+            )
+        if self.kind != "hard" and self.ladders != OF_HARD_EXAMS:
+            raise SceneprobeError("Only a hard exam has ladders. Add --kind hard.")
+        if self.kind == "hard" and self.negatives != "twins":
+            raise SceneprobeError("A hard exam has twins for its negatives, since its labels must be certain.")
 
     @property
     def is_connected(self) -> bool:

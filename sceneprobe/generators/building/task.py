@@ -48,10 +48,10 @@ class Task:
         return SceneView(scene, min_share=self.options.min_share, dominant=dominant)
 
     def sighting(self, instance: Instance, whole: SceneView) -> Sighting:
-        rank, in_slice = self.scope.rank(whole.scene.image.salt), self._is_in_slice(instance, whole.scene)
+        rank, in_slice = self.scope.rank(whole.scene.image.salt), self.is_in_slice(instance, whole.scene)
         return Sighting(instance, whole, rank, self.options.seed, in_slice, self.reader.with_candidates)
 
-    def _is_in_slice(self, instance: Instance, scene: SceneGraph) -> bool:
+    def is_in_slice(self, instance: Instance, scene: SceneGraph) -> bool:
         chosen = self.chosen
         if chosen and chosen.phrases:
             return instance.phrase is not None and instance.phrase.key in chosen.phrases

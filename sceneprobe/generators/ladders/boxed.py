@@ -1,0 +1,171 @@
+"""Claims that point at things by drawn boxes: "the person in the red box is holding the racket in the blue box"."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from sceneprobe.exams.edits import DrawBox
+from sceneprobe.generators.claims.claim import (
+    ABSENCE,
+    EXCLUSIVE,
+    GEOMETRY,
+    UNSAID,
+    Claim,
+    Referent,
+    Triplet,
+    Verdict,
+)
+from sceneprobe.generators.claims.relation import why_not_related
+from sceneprobe.generators.claims.wording import relation_templates, some, subject_words, templates_of
+from sceneprobe.generators.ladders.rung import EditedView
+from sceneprobe.generators.reliability.scene_view import TOO_SMALL, SceneView
+from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph, SceneRelation
+from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.scenes.geometry import Box, are_apart, coincide, shared_area
+
+Ink = Literal["red", "blue"]
+
+STROKE = 1 / 140  # of the view's longer side
+LEAST_SIDE = 28  # pixels, of a square as large as the smallest box. A line around a smaller one hides too much.
+THINNEST = 14  # pixels
+# The share of a thing's box that lies in the box of the one who wears it, and of the one who holds or rides it.
+WORN_INSIDE, HELD_INSIDE = 0.85, 0.1
+# Two people seldom hold or ride one thing that is smaller than this share of one of them.
+TOO_SMALL_TO_SHARE = 0.3
+# Crowd workers box one thing twice, and then these two boxes overlap by this share of their union.
+MARKED_TWICE = 0.3
+
+
+class Outline(NamedTuple):
+    box: Box
+    entity: SceneEntity | None  # None for a box around a place where nothing is marked
+
+
+class BoxedView(EditedView):
+    """A view with boxes drawn in it."""
+
+    def __init__(self, plain: SceneView, outlines: Mapping[Ink, Outline]) -> None:
+        super().__init__(plain.scene, plain.window, min_share=plain.min_share)
+        assert self.bounds
+        image, self.outlines = plain.scene.image, outlines
+        size, stroke = (image.width or 0, image.height or 0), round(STROKE * max(self.bounds.w, self.bounds.h))
+        self.edits = tuple(DrawBox(ink, (*each.box,), size, stroke) for ink, each in outlines.items())
+
+    def why_unseen(self, entity: SceneEntity) -> str | None:
+        box = entity.box
+        is_small = box is None or box.w * box.h < LEAST_SIDE**2 or min(box.w, box.h) < THINNEST
+        return TOO_SMALL if is_small else super().why_unseen(entity)
+
+
+class InBox(Referent, frozen=True):
+    """Names a thing by the box around it, however many others of its noun there are."""
+
+    ink: Ink = "red"
+
+    @property
+    def label(self) -> str:
+        return f"{self.noun} in the {self.ink} box"
+
+    def find(self, picture: SceneView, dominant: float) -> Verdict:
+        assert isinstance(picture, BoxedView)
+        entity = picture.outlines[self.ink].entity
+        if entity is None or entity.name != self.noun or entity.plural:
+            return Verdict(None, UNSAID)
+        reason = picture.why_unseen(entity)
+        return Verdict(None, reason) if reason else Verdict(True, entities=(entity,))
+
+
+class BoxedRelation(Claim, frozen=True):
+    """It is false of a rival where someone else is marked as holding that very thing, and the two can't share it."""
+
+    subject: InBox
+    predicate: str
+    object: InBox
+
+    @property
+    def referents(self) -> tuple[Referent, ...]:
+        return self.subject, self.object
+
+    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
+        scene, (subject, thing) = picture.scene, entities
+        # Every phrase about the thing counts, under whichever of its boxes it was written.
+        marks = [each for each in scene.could_be_meant(thing.name) if _is_one_thing(each, thing)]
+        about = [each for each in scene.relations if each.object in marks and each.phrase.origin != "derived"]
+        stated = [each for each in about if each.predicate == self.predicate and not each.phrase.denied]
+        sound = [each for each in stated if each.object is thing and is_borne_out(each, scene)]
+        if own := next((each for each in sound if each.subject is subject), None):
+            return Verdict(True, phrases=(own.phrase,))
+        if not sound or any(_is_one_thing(each.subject, subject) for each in about):
+            return Verdict(None, UNSAID)
+        assert subject.box and thing.box
+        if are_apart(subject.box, thing.box):
+            return Verdict(False, GEOMETRY, phrases=(sound[0].phrase,))
+        is_shared = any(not _is_one_thing(each.subject, sound[0].subject) for each in stated)
+        if is_shared or not self._has_one_owner(sound[0]):
+            return Verdict(None, "both may share it")
+        return Verdict(False, EXCLUSIVE, phrases=(sound[0].phrase,))
+
+    def _has_one_owner(self, relation: SceneRelation) -> bool:
+        owner, thing = relation.subject.box, relation.object.box
+        assert owner and thing
+        return self.predicate == "wearing" or thing.w * thing.h < TOO_SMALL_TO_SHARE * owner.w * owner.h
+
+    def triplet(self, names: Sequence[str] = ()) -> Triplet:
+        subject, thing = self.names(names)
+        return subject, self.predicate, thing
+
+    def words(self, lexicon: Lexicon) -> tuple[list[str], dict[str, str]]:
+        words = {"predicate": self.predicate, "object": f"the {self.object.label}"}
+        return relation_templates(self.predicate), subject_words(self.subject, lexicon) | words
+
+
+class BoxedNoun(Claim, frozen=True):
+    """ "The thing in the red box is a shark"."""
+
+    noun: str
+
+    @property
+    def nouns(self) -> tuple[str, ...]:
+        return (self.noun,)
+
+    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
+        assert isinstance(picture, BoxedView)
+        scene, (box, entity) = picture.scene, picture.outlines["red"]
+        if entity is None:
+            is_empty = not any(shared_area(box, each.box) for each in scene.entities if each.box)
+            return Verdict(False, ABSENCE) if is_empty and self.noun in scene.complete else Verdict(None, UNSAID)
+        if reason := picture.why_unseen(entity) or (UNSAID if entity.plural else None):
+            return Verdict(None, reason)
+        phrase = scene.global_phrase("contains", entity.noun.name)
+        phrases = (phrase,) if phrase else ()
+        if entity.name == self.noun:
+            return Verdict(True, "", (entity,), phrases)
+        are_classes = not scene.trust.crowd and scene.lexicon.are_sibling_classes(entity.name, self.noun)
+        if not are_classes and scene.lexicon.could_be_same(entity.name, self.noun):
+            return Verdict(None, UNSAID)
+        if any(coincide(box, each.box, MARKED_TWICE) for each in scene.named.get(self.noun, ()) if each.box):
+            return Verdict(None, "the box fits a thing of that name too")
+        return Verdict(False, EXCLUSIVE, (entity,), phrases)
+
+    def triplet(self, names: Sequence[str] = ()) -> Triplet:
+        return "thing in the red box", "is", self.noun
+
+    def key(self, picture: SceneView, entities: Sequence[SceneEntity]) -> str:
+        assert isinstance(picture, BoxedView)
+        place = "@{},{},{},{}".format(*picture.outlines["red"].box)
+        return super().key(picture.through(None), ()).replace("thing in the red box", f"thing{place}")
+
+    def words(self, lexicon: Lexicon) -> tuple[list[str], dict[str, str]]:
+        return templates_of("class in a box"), {"box": "the red box", "a_subject": some(self.noun, lexicon)}
+
+
+def is_borne_out(relation: SceneRelation, scene: SceneGraph) -> bool:
+    """Whether the boxes agree with it. In a crowd, annotators often tie a thing to the wrong person."""
+    owner, thing = relation.subject.box, relation.object.box
+    if not (owner and thing) or relation.object.noun.kind == "body part" or why_not_related(scene, relation):
+        return False
+    least = WORN_INSIDE if relation.predicate == "wearing" else HELD_INSIDE
+    return bool(shared_area(owner, thing) >= least * min(thing.w * thing.h, owner.w * owner.h))
+
+
+def _is_one_thing(a: SceneEntity, b: SceneEntity) -> bool:
+    return a is b or bool(a.box and b.box and coincide(a.box, b.box, MARKED_TWICE))

@@ -1,0 +1,114 @@
+"""The ladder `count`: more and more copies of a thing among look-alikes, pasted on a plain canvas.
+
+A level is the number of copies in one view. The twin has about a tenth more or fewer. Both views fill the same places
+with things of the same areas, and differ only in which places hold the target.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import ceil, sqrt
+
+from sceneprobe.exams.edits import Copy, Paste
+from sceneprobe.exams.ladders import COUNT, LADDERS
+from sceneprobe.generators.claims import claim
+from sceneprobe.generators.claims.claim import Claim, Triplet, Verdict
+from sceneprobe.generators.claims.wording import templates_of, verbs
+from sceneprobe.generators.ladders.cut_outs import Thing
+from sceneprobe.generators.ladders.rung import EditedView, Rung, judged_rung
+from sceneprobe.generators.pairing.quartet import drawn
+from sceneprobe.generators.reliability.scene_view import SceneView
+from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph
+from sceneprobe.language.inflection import number_word
+from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.scenes.tables import phrase_key
+
+CANVAS = 768  # pixels. At the last level a copy is then still about 45 pixels long.
+TWIN_APART = 0.1  # as a share of the level
+# The view with more targets has from the first to the second of these many look-alikes for each target. With a fixed
+# number, it would be enough to see which of the two there are more of.
+LOOK_ALIKES = (0.4, 0.9)
+FILLED = 0.7  # at most this share of the grid's cells holds a copy, so that the copies stand in no rows
+FEWEST_CELLS = 4  # across the canvas
+SIDES = (0.65, 0.92)  # of a copy, as a share of its cell. The rest is room to shift it, and a gap to its neighbours.
+GAP = 2  # pixels, at least, between a copy and its cell's edge
+
+
+class Collage(EditedView):
+    """A canvas with copies of the `things`. Nothing else of the photograph is on it."""
+
+    def __init__(self, scene: SceneGraph, things: Sequence[Thing], copies: Sequence[Copy]) -> None:
+        super().__init__(scene)
+        self.things = things
+        self.counts = Counter(things[each.cut_out].name for each in copies)
+        self.edits = (Paste(tuple(each.cut_out for each in things), tuple(copies), CANVAS),)
+
+
+class PastedCount(Claim, frozen=True):
+    """ "There are exactly seven red cups", said of a collage."""
+
+    color: str  # of their paint, if they have any
+    noun: str
+    number: int
+
+    @property
+    def nouns(self) -> tuple[str, ...]:
+        return (self.noun,)
+
+    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
+        assert isinstance(picture, Collage)
+        holds = picture.counts[self.color, self.noun] == self.number
+        return Verdict(holds, "" if holds else claim.COUNT, (picture.things[0].entity,))
+
+    def triplet(self, names: Sequence[str] = ()) -> Triplet:
+        return f"{self.color} {self.noun}".lstrip(), "count exactly", str(self.number)
+
+    def key(self, picture: SceneView, entities: Sequence[SceneEntity]) -> str:
+        """One for all levels. The number is certain, so whoever rejects the label rejects the cut-out."""
+        return phrase_key(f"{picture.scene.image.key}: {self.triplet()[0]}", "is", "counted in pasted copies")
+
+    def words(self, lexicon: Lexicon) -> tuple[list[str], dict[str, str]]:
+        nouns = f"{self.color} {lexicon.noun(self.noun).plural}".lstrip()
+        words = {"predicate": "exactly", "number": number_word(self.number), "nouns": nouns}
+        return templates_of("counting"), verbs(True) | words
+
+
+def count_rungs(scene: SceneGraph, things: tuple[Thing, Thing], seed: int) -> Iterator[Rung]:
+    """A rung at every level. `things` are the target and its look-alike."""
+    levels, target = LADDERS[COUNT].levels, things[0]
+    for level in levels:
+        draw = drawn(seed, target.entity.key, level)
+        apart = max(1, round(TWIN_APART * level))
+        twins = [each for each in (level - apart, level + apart) if levels[0] <= each <= levels[-1]]
+        numbers = level, twins[draw % len(twins)]
+        total = max(numbers) + ceil(max(numbers) * _between(*LOOK_ALIKES, draw, "look-alikes"))
+        views = [Collage(scene, things, _copies(things, number, total, draw)) for number in numbers]
+        claims = [PastedCount("counting", *target.name, number) for number in numbers]
+        if rung := judged_rung(level, claims, views):
+            masks = tuple(dict.fromkeys(each.mask_key for each in things))
+            yield rung._replace(quartet=rung.quartet._replace(number=drawn(seed, *masks)), masks=masks)
+
+
+def _copies(things: Sequence[Thing], targets: int, total: int, draw: int) -> list[Copy]:
+    """Each copy has a cell of a grid to itself, so none overlaps another. The cells don't depend on `targets`."""
+    across = max(FEWEST_CELLS, ceil(sqrt(total / FILLED)))
+    width = CANVAS // across
+    cells = sorted(sorted(range(across**2), key=lambda cell: drawn(draw, cell))[:total])
+    of_targets = set(sorted(cells, key=lambda cell: drawn(draw, targets, cell))[:targets])
+    thinnest = min(each.solidity for each in things)
+    copies = []
+    for cell in cells:
+        room = min(round(width * _between(*SIDES, draw, cell, "side")), width - 2 * GAP)
+        x, y = (
+            start * width + round(_between(GAP, width - room - GAP, draw, cell, axis))
+            for axis, start in enumerate((cell % across, cell // across))
+        )
+        number = 0 if cell in of_targets else 1
+        side = round(room * thinnest / things[number].solidity)  # so that both things cover the same area here
+        inset = (room - side) // 2
+        copies.append(Copy(number, x + inset, y + inset, side, bool(drawn(draw, cell, "mirrored") % 2)))
+    return copies
+
+
+def _between(low: float, high: float, *parts: object) -> float:
+    """A random number that depends on the `parts` alone."""
+    return low + (high - low) * drawn(*parts) / 2**64
