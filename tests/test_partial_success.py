@@ -112,6 +112,14 @@ def scoring_with(meanwhile):
     return judge
 
 
+def test_a_runs_name_has_one_scorer_at_a_time(project):
+    refusals = []
+    model = scoring_with(lambda: refusals.append(refusal_of(f"score exam --model {JUDGE} --name mine --replace")))
+    sceneprobe.score("exam", model, name="mine")
+    assert 'Another command is writing the run "mine"' in refusals[0]
+    assert run_names(project) == ["mine"]
+
+
 def test_no_run_is_stored_for_an_exam_that_was_built_again_meanwhile(project):
     with pytest.raises(SceneprobeError, match="was built again meanwhile"):
         sceneprobe.score("exam", scoring_with(lambda: sceneprobe.build("exam", size=4)))

@@ -33,7 +33,7 @@ def build_command(name: str, options: dict[str, Any]) -> str:
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
         elif value is not None:
-            words += [f"--{flag}", ",".join(value) if isinstance(value, tuple) else " ".join(str(value).splitlines())]
+            words += [f"--{flag}", ",".join(value) if isinstance(value, tuple) else str(value)]
     return shlex.join(words)
 
 

@@ -15,7 +15,7 @@ from sceneprobe.models.loading import Model
 from sceneprobe.models.notes import note
 from sceneprobe.models.options import RunOptions
 from sceneprobe.models.run.margins import Margins, open_model
-from sceneprobe.models.run.names import Naming, RunName, default_name
+from sceneprobe.models.run.names import Naming, RunName, default_name, sole_scorer
 from sceneprobe.models.run.outcomes import outcomes, refuse_if_all_unreadable
 from sceneprobe.models.run.plan import PictureFiles, plan
 from sceneprobe.models.scorer import Reuse
@@ -78,7 +78,7 @@ def pending_runs(
     for exam, rows in zip(exams, plans, strict=True):
         refuse_if_all_unreadable(exam, rows)
     rows = pl.concat(plans)
-    with open_model(model, options, ray, workspace) as (info, run):
+    with sole_scorer(name, exams), open_model(model, options, ray, workspace) as (info, run):
         if asking.shots and not info.takes_shots:
             raise SceneprobeError(f"{info.label} holds no conversation, so it can't take shots. Chat models can.")
         revision = options.get("revision")
