@@ -14,7 +14,7 @@ from sceneprobe.analysis.display.pictures import picture
 from sceneprobe.analysis.exports import FORMATS, export, with_images
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision, record
-from sceneprobe.exams.edits import Repaint
+from sceneprobe.exams.edits import Repaint, Shrink
 from sceneprobe.exams.exam import write_exam
 from sceneprobe.exams.external import build_from
 from sceneprobe.exams.pictures import digest_file
@@ -23,7 +23,15 @@ from sceneprobe.scenes.masks import mask_from_polygons
 from tests.scenes.samples import blotches
 
 PAINT = (Repaint("red", mask_from_polygons([[0, 0, 0.5, 0, 0.5, 1, 0, 1]], (1, 1))),)
-VIEWS = [None, None, View(mirror=True), View((40, 10, 90, 60)), View(edits=PAINT), View((40, 10, 90, 60), True, PAINT)]
+SHRINK = Shrink((20, 10, 100, 80), (160, 120), (50, 40), 64)
+VIEWS = [
+    None,
+    None,
+    View(mirror=True),
+    View((40, 10, 90, 60)),
+    View(None, True, (*PAINT, SHRINK)),
+    View((40, 10, 90, 60), True, PAINT),
+]
 CONTEXT = "These are {photographs} of steel."
 
 
