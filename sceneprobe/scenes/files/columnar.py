@@ -14,10 +14,11 @@ import pyarrow.parquet as pq
 import xxhash
 
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.photographs.folders import SUFFIX, folded, split_of, steps_of
+from sceneprobe.scenes.photographs.folders import folded, is_image, split_of
 
 ROWS_AT_ONCE = 32
 BUFFER_BYTES = 1 << 20
+UNSAFE = re.compile(r"[^\w .,()+@-]|^\.|^$")  # in a file's name
 Picture = tuple[str, bytes]  # a relative path, and the content of the file
 
 
@@ -81,15 +82,15 @@ class PictureNames:
         if not content:
             return path
         by_content = picture_name(content)
-        name = re.sub(r"[^\w .,()+@-]|^\.", "_", (steps_of(path or "") or [by_content])[-1][-80:])
-        stem = SUFFIX.sub("", name)
-        suffix = name[len(stem) :] or by_content[-4:]
-        if self._contents.get(folded(stem + suffix), by_content) != by_content:
-            stem += f"~{by_content[:-4]}"
-        if folded(stem + suffix) not in self._contents:
-            self._contents[folded(stem + suffix)] = by_content
-            new.append((f"{self._folder}/{stem}{suffix}", content))
-        return f"{self._folder}/{stem}{suffix}"
+        name = UNSAFE.sub("_", path.replace("\\", "/").rpartition("/")[2][-80:]) if path else by_content
+        name += "" if is_image(name) else by_content[-4:]
+        if self._contents.get(key := folded(name), by_content) != by_content:
+            stem, _, suffix = name.rpartition(".")
+            key = folded(name := f"{stem}~{by_content[:-4]}.{suffix}")
+        if key not in self._contents:
+            self._contents[key] = by_content
+            new.append((f"{self._folder}/{name}", content))
+        return f"{self._folder}/{name}"
 
 
 @contextmanager

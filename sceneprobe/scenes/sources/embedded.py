@@ -28,9 +28,12 @@ def unpacked_pictures(files: list[InputFile], format: Format, workspace: Workspa
     """A folder that holds the files' pictures."""
 
     def fill(folder: Path) -> None:
+        made = {""}
         for file in files:
             for name, content in pictures_in(file) if is_columnar(file) else format.pictures(file):
-                (folder / name).parent.mkdir(exist_ok=True)
+                if (inner := name.rpartition("/")[0]) not in made:
+                    (folder / inner).mkdir(exist_ok=True)
+                    made.add(inner)
                 (folder / name).write_bytes(content)
 
     digest = xxhash.xxh3_64()
