@@ -120,6 +120,16 @@ ROWS = {
 }
 
 
+def test_frames_of_one_video_are_one_photograph_and_never_each_others_twins(tmp_path, workspace):
+    frames = {f"{video}/frame_{name}": kind for video in ("gate", "yard") for name, kind in SHOWN.items()}
+    rows = "".join(f"{frame},{kind}\n" for frame, kind in frames.items())
+    sceneprobe.import_scenes(
+        write(tmp_path, {"t.csv": "image,subject\n" + rows}) / "t.csv", exhaustive=True, workspace=workspace
+    )
+    exam = sceneprobe.build("exam", categories=["presence"], workspace=workspace).frame()
+    assert set(exam.groupby("group")["photo"].agg(frozenset)) == {frozenset({"gate/frame", "yard/frame"})}
+
+
 def test_every_row_of_the_table_has_a_sample():
     section = (ROOT / "docs" / "data.md").read_text().partition("| What you have |")[2].partition("\n\n")[0]
     rows = [line.lstrip("| [") for line in section.splitlines()[2:]]

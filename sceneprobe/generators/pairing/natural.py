@@ -142,12 +142,14 @@ def _is_outside_the_slice(answers: SightingsByAnswer) -> bool:
 
 
 def _neighbours(sighting: Sighting, others: list[Sighting], reach: int) -> Iterator[Sighting]:
-    """The unpaired ones among the `reach` nearest in rank on either side, but for copies of its own photograph."""
+    """The unpaired ones among the `reach` nearest in rank on either side, but for its own photograph or video."""
     place = bisect_left(others, sighting.rank, key=_RANK)
     image = sighting.whole.scene.image
     for twin in others[max(0, place - reach) : place + reach]:
-        if not twin.is_paired and (sighting.in_slice or twin.in_slice) and not is_copy(image, twin.whole.scene.image):
-            yield twin
+        if not twin.is_paired and (sighting.in_slice or twin.in_slice):
+            other = twin.whole.scene.image
+            if not is_copy(image, other) and (image.dataset, image.photo) != (other.dataset, other.photo):
+                yield twin
 
 
 def _as_twins(a: Sighting, b: Sighting, size_difference: float) -> tuple[Shown, Shown] | None:

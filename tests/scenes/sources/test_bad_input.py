@@ -81,6 +81,28 @@ def test_any_damage_to_a_file_gives_sound_scenes_or_one_line(format, data):
     assert_sound_or_refused(spliced(encoded(content), data), lists)
 
 
+TURNS = [{"role": "user", "content": [{"text": "Is there a dog?"}]}, {"from": "gpt", "value": "yes"}]
+ROWS = {
+    "label-table": {"image": "1.jpg", "labels": ["0", "1"], "split": "test"},
+    "objects": {
+        "image": "1.jpg",
+        "width": 9,
+        "objects": {"bbox": [[1, 2, 3, 4]], "label": [0], "segmentation": [[[1] * 6]]},
+    },
+    "conversations": {"images": ["1.jpg"], "messages": TURNS},
+}
+
+
+@pytest.mark.parametrize("format", ROWS)
+@settings(max_examples=30)
+@given(st.data())
+def test_any_value_in_a_row_or_a_list_of_classes_gives_sound_scenes_or_one_line(format, data):
+    sound = {"rows": [ROWS[format]] * 2, "names": {"0": "cat", "1": "dog"}}
+    part = data.draw(st.sampled_from(["rows", "rows", "names"]))
+    rows, names = (encoded([each])[1:-1] for each in (sound | {part: mutated(sound[part], data)}).values())
+    assert_sound_or_refused(rows, {"classes.json": names})
+
+
 ARCHIVES = {
     "zip": zipped({"a.json": GQA, "images/1.jpg": "no picture"}),
     "tar": tarred({"a.json": GQA, "images/1.jpg": "no picture"})[:2560],
