@@ -17,7 +17,8 @@ from sceneprobe.graphdb.class_sheet import GAP, TEXT_WIDTH, TILE
 from sceneprobe.graphdb.importing import import_scenes, import_sources
 from sceneprobe.scenes.scene import Entity, Scene, Source
 from sceneprobe.workspace import Workspace
-from tests.generators.made_up import rows_of
+from tests.generators import made_up
+from tests.generators.made_up import LEFT, rows_of, scene
 from tests.running import run
 from tests.scenes.formats.test_detection import coco
 from tests.scenes.samples import write
@@ -113,6 +114,19 @@ def test_the_classes_come_first_and_in_turns_and_options_narrow_them(workspace):
     assert train and test and train.isdisjoint(test)
     sharks = exam(workspace, slice="MATCH (e:Entity {name: 'shark'}) RETURN e", categories="presence")
     assert {row["class_name"] for row in sharks} == {"shark"}
+
+
+def test_another_data_set_keeps_its_own_presence_statements(workspace):
+    load(workspace, frames_of(["white-rook"], ["helmet"], ["no_helmet"]), 'context = "Parts."')
+    others = [scene(f"{noun}{number}x", (noun, LEFT)) for noun in ("horse", "cow") for number in range(2)]
+    made_up.load(workspace, others, exhaustive=True)
+    rows = exam(workspace, categories="presence")
+    assert {(row["dataset"], bool(row["class_name"]), row["context"]) for row in rows} == {
+        ("d", True, "Parts."),
+        ("made-up", False, None),
+    }
+    sliced = exam(workspace, categories="presence", slice="MATCH (i:Image {dataset: 'made-up'}) RETURN i")
+    assert {row["dataset"] for row in sliced} == {"made-up"}
 
 
 def test_a_rare_class_uses_every_frame_however_small_and_meets_its_sibling_first(workspace):

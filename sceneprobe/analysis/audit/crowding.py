@@ -27,8 +27,8 @@ def right_by_crowding(rows: pl.DataFrame) -> np.ndarray:
 
 def unmatched_classes(exam: Exam) -> pd.DataFrame:
     """The classes that the rule clearly answers: `class`, `view_kind`, `statements` and `auc`."""
-    rows = standing_rows(exam).filter(pl.col("class_name").is_not_null()).select("label", "group", *COLUMNS)
-    rows = _with_right(collected(exam, rows)).drop_nulls("right")
+    asked = standing_rows(exam).filter(pl.col("class_name").is_not_null()).select("label", "group", *COLUMNS)
+    rows = _with_right(collected(exam, asked)).drop_nulls("right")
     cells = rows.group_by(_CELL).agg(statements=pl.len(), auc=pl.col("right").mean())
     # Of the Mann-Whitney statistic, for two sides of equal size that don't differ.
     error = ((pl.col("statements") + 1) / 3).sqrt() / pl.col("statements")
