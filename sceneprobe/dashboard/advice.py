@@ -1,18 +1,30 @@
 """What to run next, worked out from what the workspace holds."""
 
 import re
+from functools import partial
 from itertools import count
 
 import polars as pl
 
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.dashboard.frame import cache, panel
+from sceneprobe.discovery.advice import steps_before_building
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
+from sceneprobe.generators import can_build
 from sceneprobe.generators.building.options import DEFAULT_SIZE
 from sceneprobe.workspace import Workspace
 
 USUAL_NAMES = {"capabilities": "exam", "complexity": "hops", "clean": "crops"}
+# For each kind of exam, the values of --hops to try, the default first.
+HOPS_TO_TRY = {"complexity": (None, "1-3", "1-2")}
+# Whether an exam can be built is tried on so many images, since finding that it can't takes a look at them all.
+TRIAL_IMAGES = 300
+_LACKS = {
+    "complexity": "longer statements, and these annotations have too few phrases about one thing to make any",
+    "clean": "tight crops, and these annotations have no box that a statement could be cropped to",
+    "capabilities": "statements of one phrase, and these annotations support none",
+}
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -20,13 +32,19 @@ def on_no_exam() -> None:
     nothing = f"There is no exam in {Workspace().folder} yet."
     commands = "sceneprobe build exam\nsceneprobe score exam --model NAME"
     try:
-        cache.graph_stamp()
+        stamp = cache.graph_stamp()
     except SceneprobeError:
         own = f"{nothing} Import your annotations, build an exam and score a model:"
         panel.message(own, f"sceneprobe import PATH\n{commands}")
         panel.message("Or, with no data of your own:", "sceneprobe demo")
-    else:
+        return
+    if cache.kept(("can build", stamp), can_build):
         panel.message(f"{nothing} Build one from its graph, and score a model:", commands)
+        return
+    steps = list(steps_before_building(Workspace())) or ["Import more annotations, or add some under Discovery."]
+    panel.message(f"{nothing} Its graph supports no statement so far.")
+    for step in steps:
+        panel.message(step)
 
 
 def on_no_run(results: Results) -> None:
@@ -38,7 +56,10 @@ def on_no_run(results: Results) -> None:
 
 
 def on_missing(what: str, kinds: list[str], results: Results) -> None:
-    """How to get one of these runs scored on an exam of each kind: with a build only where there is no such exam."""
+    """How to get one of these runs scored on an exam of each kind: with a build only where there is no such exam.
+
+    A build is advised only once a trial has shown that the graph supports it.
+    """
     held, exam = cache.listing(), results.exam
     if exam.manifest["kind"] == "external":
         panel.message(f'For {what}, exams must be built from the graph, and "{exam.name}" came from a file.')
@@ -48,14 +69,34 @@ def on_missing(what: str, kinds: list[str], results: Results) -> None:
     for kind in kinds:
         of_kind = held.filter(kind=kind)
         if of_kind.is_empty():
+            try:
+                options = cache.kept(
+                    ("can build", cache.graph_stamp(), cache.exam_stamp(exam.name), kind),
+                    partial(options_that_build, kind, exam),
+                )
+            except SceneprobeError as error:
+                panel.message(f"For {what}, another exam must be built from the graph. {error}")
+                return
+            if options is None:
+                panel.message(f"There is no way to measure {what} here: it takes {_LACKS[kind]}.")
+                return
             unscored.append(_free_name(USUAL_NAMES[kind], held))
-            builds.append(f"sceneprobe build {unscored[-1]} --kind {kind}{_like(exam)}")
+            builds.append(f"sceneprobe build {unscored[-1]} {options}")
         elif run["run"] not in of_kind["run"]:
             unscored.append(of_kind["exam"][0])
     if unscored:
         panel.message(f"For {what}, run:", "\n".join([*builds, _scoring(unscored, run)]))
     else:
         panel.message(f"For {what}, the exams must share quartets, and these share none that {run['run']} answered.")
+
+
+def options_that_build(kind: str, exam: Exam) -> str | None:
+    """The options of `build` for an exam of this kind beside `exam`, or None if its images support no such exam."""
+    images = set(exam.scan().select(pl.col("image").unique(maintain_order=True).head(TRIAL_IMAGES)).collect()["image"])
+    for hops in HOPS_TO_TRY.get(kind, [None]):
+        if can_build(kind, hops, images, workspace=exam.workspace):
+            return f"--kind {kind}{f' --hops {hops}' if hops else ''}{_like(exam)}"
+    return None
 
 
 def on_no_shots(results: Results) -> None:

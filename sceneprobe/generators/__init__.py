@@ -9,6 +9,6 @@ composing     context from the graph, and the sentence
 building      the options, the order of quartets, and the rows
 """
 
-from sceneprobe.generators.building.api import build, candidates, count_statements
+from sceneprobe.generators.building.api import build, can_build, candidates, count_statements
 
-__all__ = ["build", "candidates", "count_statements"]
+__all__ = ["build", "can_build", "candidates", "count_statements"]

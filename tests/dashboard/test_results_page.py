@@ -1,4 +1,4 @@
-"""What the Results page says of workspaces in awkward states. These take no graph."""
+"""What the Results page says of workspaces in awkward states."""
 
 import re
 import shutil
@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
+from sceneprobe import build, import_scenes, render
 from sceneprobe.workspace import Workspace
 from testbed.browser import Dashboard
 from testbed.simulated import class_rows, margins_of, quartet_rows, store_exam, store_run
@@ -51,13 +52,34 @@ def ranking(dashboard):
 
 
 def test_advice_fits_what_the_workspace_holds(dashboard, workspace, exam):
-    dashboard.open("?category=spatial", "build hops --kind complexity --seed 7")
+    dashboard.open("?category=spatial", "For the lower limit, another exam must be built from the graph.")
     expect(dashboard.page.get_by_text("No statements:")).to_have_count(0)
-    store_exam(ROWS, workspace, "crops")
     store_exam(quartet_rows(150, 100, hops=(1, 2)), workspace, "long", "complexity")
     dashboard.open("", "score long --model lab/chat-2b --name chat")
-    dashboard.sees("build crops-2 --kind clean")
     expect(dashboard.page.get_by_text("--kind complexity")).to_have_count(0)
+
+
+def test_only_builds_that_the_graph_supports_are_advised(dashboard, workspace, tmp_path):
+    scenes = render(tmp_path / "scenes", 12)
+    import_scenes(scenes.parent / "images", format="photographs", dataset="bare", workspace=workspace)
+    dashboard.open("", "bare has no annotations")
+    expect(dashboard.page.get_by_text("build exam")).to_have_count(0)
+    lines = (f"{number},bus,is,{('red', 'blue')[number % 2]}" for number in range(8))
+    (table := tmp_path / "colors.csv").write_text("\n".join(["image,subject,predicate,object", *lines]))
+    import_scenes(table, workspace=workspace)
+    dashboard.open("", "build exam")
+    score_at_random(build("exam", workspace=workspace))
+    dashboard.open("", "There is no way to measure the upper limit here")
+    expect(dashboard.page.get_by_text("--kind")).to_have_count(0)
+    import_scenes(scenes, workspace=workspace)
+    score_at_random(build("crops", size=100, seed=7, workspace=workspace))
+    dashboard.open("?exam=crops", "build crops-2 --kind clean --seed 7 --size 100")
+    dashboard.sees("build hops --kind complexity")
+
+
+def score_at_random(exam):
+    rows = exam.scan().collect()
+    store_run(exam, rows, np.random.default_rng(0).normal(size=len(rows)))
 
 
 def test_damaged_files_and_unrelated_runs_block_nothing_else(dashboard, workspace, exam):

@@ -115,6 +115,21 @@ def count_statements(images: set[str] | None = None, *, workspace: Workspace | N
         return dict(Counter(row.category for row in _rows(_task(graph, workspace, BuildOptions(), _slice_of(images)))))
 
 
+def can_build(
+    kind: str = "capabilities",
+    hops: str | None = None,
+    images: set[str] | None = None,
+    *,
+    workspace: Workspace | None = None,
+) -> bool:
+    """Whether `build` would find any statement for such an exam, on all images or on those with these keys."""
+    workspace = workspace or Workspace()
+    counts = parse_hops(hops or DEFAULT_HOPS.get(kind, 1))
+    options = BuildOptions(kind, size=4 * len(counts), hops=counts)  # one quartet at every hop count
+    with _opened(workspace) as graph:
+        return next(_rows(_task(graph, workspace, options, _slice_of(images))), None) is not None
+
+
 def _slice_of(images: set[str] | None) -> Slice | None:
     return None if images is None else Slice(images, set(), set())
 
