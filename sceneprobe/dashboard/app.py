@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from sceneprobe.dashboard import discovery_page, failures_page, graph_page, results_page
+from sceneprobe.dashboard import discovery_page, failures_page, graph_page, queries, results_page
 from sceneprobe.dashboard.frame import actions, address, cache, panel
 from sceneprobe.dashboard.selection import page_links
 from sceneprobe.errors import SceneprobeError
@@ -31,17 +31,20 @@ page = st.navigation(pages, position="hidden")
 
 @st.fragment(run_every=SECONDS_BETWEEN_LOOKS)
 def follow_the_workspace() -> None:
-    if cache.workspace_stamp() != st.session_state["stamp"]:
+    if queries.was_stopped() or cache.workspace_stamp() != st.session_state["stamp"]:
         st.rerun()
 
 
 panel.begin()
+queries.begin()
 if clicked := panel.take_click():
     actions.perform(clicked.removeprefix("#"))
 st.session_state["stamp"] = cache.workspace_stamp()
 name = page.title.lower()
 panel.show(panel.filled("pages", links=page_links(name), chosen=name), actions.outcome())
 remarks = st.container()
+with remarks:  # Before the page, so that it goes on if the page is stopped.
+    follow_the_workspace()
 try:
     page.run()
 except (SceneprobeError, OSError) as error:
@@ -49,4 +52,3 @@ except (SceneprobeError, OSError) as error:
 with remarks:
     panel.show_remarks()
 address.remember(name)
-follow_the_workspace()

@@ -1,7 +1,7 @@
-"""Users' Cypher on any page: it has one time limit, and a query that failed is not run again unasked."""
+"""Users' Cypher on any page: it has one time limit, and a query that was cut short is not run again unasked."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import streamlit as st
 
@@ -11,6 +11,7 @@ from sceneprobe.graphdb.interruption import interrupted_by
 from sceneprobe.graphdb.queries import SECONDS
 
 MOST_SECONDS = 600
+STOPPED = "The query was stopped. To run it again, press Run in the Query tab, or reload the page."
 
 
 def time_limit() -> int:
@@ -21,22 +22,41 @@ def time_limit() -> int:
 def limited(what: tuple, cypher: str, work: Callable[[float], cache.Kept]) -> cache.Kept:
     """The result of `work`, which runs `cypher` within the seconds that it is given."""
     stamp, seconds = cache.graph_stamp(), time_limit()
-    too_slow = st.session_state.setdefault("too slow", {})
-    if problem := too_slow.get((cypher, seconds, stamp)):
+    unfinished = st.session_state.setdefault("unfinished", {})  # why, by the query
+    if problem := unfinished.get((cypher, seconds, stamp)):
         raise SceneprobeError(problem)
     try:
-        with st.spinner("Running the query"), stoppable():
+        with running("Running the query", cypher):
             return cache.kept((what, cypher, stamp), lambda: work(seconds))
     except SceneprobeError as error:
         if isinstance(error.__context__, TimeoutError):
-            too_slow[cypher, seconds, stamp] = str(error)
+            unfinished[cypher, seconds, stamp] = str(error)
         raise
 
 
-def stoppable() -> AbstractContextManager[None]:
-    """Ends a user's query when they press Stop or go elsewhere, which Streamlit raises at any use of its state."""
-    return interrupted_by(lambda: st.session_state.get("too slow"))
+@contextmanager
+def running(label: str, cypher: str) -> Iterator[None]:
+    """Shows a spinner, and ends the query on the database if the user presses Stop or goes elsewhere."""
+    st.session_state["running"] = cypher, time_limit(), cache.graph_stamp()
+    try:
+        # Streamlit stops a script by raising an exception when that next uses its state.
+        with st.spinner(label), interrupted_by(lambda: st.session_state.get("running")):
+            yield
+    finally:
+        st.session_state.pop("running", None)  # In a stopped script this raises too, and so leaves the mark.
+
+
+def begin() -> None:
+    """At the start of the script. A query that a click on something else interrupted may run again."""
+    st.session_state.pop("running", None)
+
+
+def was_stopped() -> bool:
+    """Between runs of the script: whether Stop ended the last one in a query, which is then not run again unasked."""
+    if query := st.session_state.pop("running", None):
+        st.session_state.setdefault("unfinished", {})[query] = STOPPED
+    return bool(query)
 
 
 def allow_again() -> None:
-    st.session_state.pop("too slow", None)
+    st.session_state.pop("unfinished", None)

@@ -64,8 +64,7 @@ def show() -> None:
             kind = st.selectbox("Kind", CHOICES["kind"], key="new kind", width=160)
             wanted = st.form_submit_button("Build an exam of it", key="build", on_click=run)
     if wanted:
-        with st.spinner("Building"), queries.stoppable():
-            actions.attempt(lambda: _built(name, kind))
+        actions.attempt(lambda: _built(name, kind))
         st.rerun()
     if cypher := address.cypher("query"):
         _show_rows(cypher)
@@ -83,7 +82,8 @@ def _built(name: str, kind: str) -> actions.Outcome:
     if name in exam_names(Workspace()):
         raise SceneprobeError(f'There is an exam "{name}" already. Choose another name.')
     queries.limited(("images",), cypher, lambda seconds: images_in(cypher, Workspace(), seconds))
-    count = build(name, kind=kind, slice=cypher).manifest["statements"]
+    with queries.running("Building", cypher):
+        count = build(name, kind=kind, slice=cypher).manifest["statements"]
     return actions.Outcome(f"Built {count:,} statements. Next, run: sceneprobe score {name} --model NAME")
 
 

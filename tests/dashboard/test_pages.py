@@ -196,6 +196,7 @@ def test_stop_ends_a_query_and_one_that_ran_out_of_time_is_not_run_again_by_anot
     dashboard.open(f"graph?tab=query&seconds=600&query={quote(SLOW)}", "Running the query")
     wait_until(running)
     dashboard.page.get_by_role("button", name="Stop").click()
+    dashboard.sees("The query was stopped.")
     wait_until(lambda: not running())
     dashboard.page.get_by_role("spinbutton", name="Time limit").fill("1")
     dashboard.press("Run", "time limit of 1 s")
