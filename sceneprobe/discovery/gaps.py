@@ -1,12 +1,14 @@
 """What the graph lacks, the most worth asking first."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from sceneprobe.discovery.prospects import WITH_ANOTHER_QUESTION, Prospect, by_worth
 from sceneprobe.discovery.topics import Topic
-from sceneprobe.generators.claims.attribute import Attribute, owner_of
+from sceneprobe.generators.claims.attribute import Attribute, broadly, owner_of
 from sceneprobe.generators.claims.claim import UNSAID, Referent
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.reliability.windows import SHAPES
@@ -18,6 +20,8 @@ from sceneprobe.scenes.tables import salt_ranges
 
 PAGE_IMAGES = 3000  # A large graph is searched a random sample at a time, and only until there are enough.
 JUDGED_AT_A_TIME = 200
+CHOICE = 2  # a topic's gaps are chosen among this many times as many
+MOST_ANSWERS_JUDGED = 400  # of one topic in one page
 
 Pages = Sequence[tuple[int, int]]  # ranges of salts
 
@@ -33,7 +37,10 @@ class Gap(NamedTuple):
 
 
 def find_gaps(graph: Graph, topics: Sequence[Topic], limit: int, skip: Sequence[str] = ()) -> list[Gap]:
-    """The topics share the `limit` by their weights, and a thin category gets more. `skip` are keys of gaps."""
+    """The topics share the `limit` by their weights. `skip` are keys of gaps.
+
+    A topic gets more if its category is thin, and if its answers are likely to complete quartets.
+    """
     with graph.despite_edits():
         chosen = sorted(_ranked(graph, topics, limit, set(skip)), key=lambda row: row[0])[:limit]
     images = read_images(graph, (image for _, _, image, _ in chosen))
@@ -53,49 +60,97 @@ def _ranked(
     for topic in topics:
         answered = [row for row in said if row["category"] in topic.categories]
         cost = math.log2(16 + sum(row["amount"] for row in answered)) / topic.weight
-        # Where one image has the answer for a noun, one more may make a quartet.
-        twins = {row["noun"] for row in answered if row["predicate"] in (topic.predicate or "is", "made of")}
+        said_of = {row["noun"] for row in answered if row["predicate"] in (topic.predicate or "is", "made of")}
         if topic.kinds:
-            suited = [name for name in nouns if topic.suits(name, reader.lexicon) and (topic.always or name in twins)]
-            found = _entity_gaps(topic, suited, sorted(twins), pages if suited else [], reader, skip)
+            suited = [name for name in nouns if topic.suits(name, reader.lexicon) and (topic.always or name in said_of)]
+            prospects = _entity_gaps(topic, suited, pages if suited else [], reader, skip, limit)
+            found = [(each.worth, each.image, each.entity) for each in prospects[:limit]]
         else:
-            found = _image_gaps(topic, pages if topic.always or twins else [], graph, skip)
-        yield from ((rank * cost, topic, *row) for rank, row in enumerate(islice(found, limit), 1))
+            images = islice(_image_gaps(topic, pages if topic.always or said_of else [], graph, skip), limit)
+            found = [(topic.variety * WITH_ANOTHER_QUESTION, image, "") for image in images]
+        yield from ((rank * cost / worth, topic, image, key) for rank, (worth, image, key) in enumerate(found, 1))
 
 
-def _image_gaps(topic: Topic, pages: Pages, graph: Graph, skip: set[str]) -> Iterator[tuple[str, str]]:
+def _image_gaps(topic: Topic, pages: Pages, graph: Graph, skip: set[str]) -> Iterator[str]:
     for low, high in pages:
         rows = graph.read("discovery/image_gaps", low=low, high=high, categories=topic.categories, within=topic.within)
-        yield from ((key, "") for key in rows.sort("salt", "image")["image"] if f"{topic.name} {key}" not in skip)
+        yield from (key for key in rows.sort("salt", "image")["image"] if f"{topic.name} {key}" not in skip)
 
 
 def _entity_gaps(
-    topic: Topic, nouns: list[str], twins: list[str], pages: Pages, reader: SceneReader, skip: set[str]
-) -> Iterator[tuple[str, str]]:
-    """Cypher lists the entities with no answer, and the exams' judge says for which of them one would be of use."""
-    asked = {"nouns": nouns, "twins": twins, "categories": topic.categories, "predicate": topic.predicate}
+    topic: Topic, nouns: list[str], pages: Pages, reader: SceneReader, skip: set[str], limit: int
+) -> list[Prospect]:
+    """The best first. Cypher lists the entities with no answer, and the exams' judge says which could be named."""
+    found: list[Prospect] = []
+    known: defaultdict[Referent, list[str]] = defaultdict(list)
     for low, high in pages:
-        rows = reader.graph.read("discovery/entity_gaps", low=low, high=high, **asked)
-        for part in rows.sort("worth", "salt", "entity", descending=[True, False, False]).iter_slices(JUDGED_AT_A_TIME):
-            scenes = reader.read(part.select("id", "salt").rows())
-            for row, scene in zip(part.iter_rows(named=True), scenes, strict=True):
-                entity = next((each for each in scene.entities if each.key == row["entity"]), None)
-                # The judge does not see a detection until it is confirmed.
-                is_wanted = entity is None or lacks_only_an_answer(topic, entity, scene)
-                if is_wanted and f"{topic.name} {row['entity']}" not in skip:
-                    yield row["image"], row["entity"]
+        scope = {"low": low, "high": high, "nouns": nouns, "categories": topic.categories}
+        for referent, value in _stated_values(topic, scope, reader):
+            known[referent].append(value)
+        rows = reader.graph.read("discovery/entity_gaps", predicate=topic.predicate, **scope)
+        listed = (
+            Prospect(row["image"], row["entity"], Referent(row["name"]), (row["id"], row["salt"]), row["size"])
+            for row in rows.sort("size", "salt", "entity", descending=[True, False, False]).iter_rows(named=True)
+            if f"{topic.name} {row['entity']}" not in skip
+        )
+        # Judging is slow, so it starts with those that are likely to be chosen.
+        likely = by_worth(listed, known, topic, reader.lexicon)
+        found += islice(_of_use(likely, topic, reader), CHOICE * limit - len(found))
+        if len(found) == CHOICE * limit:
+            break
+    return by_worth(found, known, topic, reader.lexicon)
+
+
+def _of_use(prospects: list[Prospect], topic: Topic, reader: SceneReader) -> Iterator[Prospect]:
+    """Those that lack only an answer, each with the name that a statement would give it."""
+    for start in range(0, len(prospects), JUDGED_AT_A_TIME):
+        part = prospects[start : start + JUDGED_AT_A_TIME]
+        for prospect, scene in zip(part, reader.read([each.place for each in part]), strict=True):
+            entity = _entity(prospect.entity, scene)
+            if entity is None:  # The judge does not see a detection until it is confirmed.
+                yield prospect
+            elif lacks_only_an_answer(topic, entity, scene):
+                yield prospect._replace(referent=_referent(entity, scene))
+
+
+def _stated_values(topic: Topic, scope: dict[str, Any], reader: SceneReader) -> Iterator[tuple[Referent, str]]:
+    """The answers that could be a twin: those that the judge lets an exam state, and proposals."""
+    if topic.predicate:
+        return
+    rows = reader.graph.read("discovery/entity_answers", limit=MOST_ANSWERS_JUDGED, **scope)
+    for row, scene in zip(rows.iter_rows(named=True), reader.read(rows.select("id", "salt").rows()), strict=True):
+        if (entity := _entity(row["entity"], scene)) and (view := _naming_view(topic, entity, scene)):
+            claim = _claim(topic, entity, scene, broadly(row["value"], scene.lexicon))
+            if row["status"] == "pending" or claim.judge(view).holds:
+                yield claim.subject, claim.value
 
 
 def lacks_only_an_answer(topic: Topic, entity: SceneEntity, scene: SceneGraph) -> bool:
     """Whether some view lets a statement name the entity, and the judge finds the topic neither said nor denied."""
-    referent, whole = Referent(entity.name, owner_of(scene, entity)), SceneView(scene)
-    claims = [Attribute(topic.categories[0], referent, value, value) for value in topic.alternatives]
-    windows = claims[0].windows(whole, [entity])
-    for view in chain([whole], (next(windows.of_shape(shape), None) for shape in SHAPES)):
-        if (
-            view
-            and (named := referent.find(view, claims[0].dominant(entity.name, scene))).holds
-            and named.entities[0] is entity
-        ):
-            return bool(topic.predicate) or any(claim.judge(view).reason == UNSAID for claim in claims)
-    return False
+    if not (view := _naming_view(topic, entity, scene)):
+        return False
+    verdicts = (_claim(topic, entity, scene, value).judge(view) for value in topic.alternatives)
+    return bool(topic.predicate) or any(verdict.reason == UNSAID for verdict in verdicts)
+
+
+def _naming_view(topic: Topic, entity: SceneEntity, scene: SceneGraph) -> SceneView | None:
+    """The widest view in which a statement on the topic can name the entity."""
+    claim, whole = _claim(topic, entity, scene, topic.alternatives[0]), SceneView(scene)
+    windows = claim.windows(whole, [entity])
+    for view in filter(None, chain([whole], (next(windows.of_shape(shape), None) for shape in SHAPES))):
+        named = claim.subject.find(view, claim.dominant(entity.name, scene))
+        if named.holds and named.entities[0] is entity:
+            return view
+    return None
+
+
+def _claim(topic: Topic, entity: SceneEntity, scene: SceneGraph, value: str) -> Attribute:
+    return Attribute(topic.categories[0], _referent(entity, scene), value, value)
+
+
+def _referent(entity: SceneEntity, scene: SceneGraph) -> Referent:
+    return Referent(entity.name, owner_of(scene, entity))
+
+
+def _entity(key: str, scene: SceneGraph) -> SceneEntity | None:
+    return next((each for each in scene.entities if each.key == key), None)

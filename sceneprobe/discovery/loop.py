@@ -40,7 +40,7 @@ from sceneprobe.workspace import Workspace
 __all__ = ["Question", "Round", "answer", "detect", "discover", "gaps", "interview", "questions"]
 
 ANSWERER = "Salesforce/blip-vqa-base"
-LEAST_CONFIDENCE = 0.7
+LEAST_CONFIDENCE = 0.5  # likelier than all other answers together. A person still has to confirm it.
 PERSON = "person"
 SEE_CONFLICTS = "See: sceneprobe review list --conflicts"
 

@@ -44,7 +44,7 @@ def worded_gaps(
     with open_graph(workspace) as graph:
         with graph.despite_edits():
             lexicon, number = graph.lexicon(), next_round(graph, workspace)
-        gaps = sorted(find_gaps(graph, topics_named(topics), limit, skip), key=lambda gap: gap.image.salt)
+        gaps = find_gaps(graph, topics_named(topics), limit, skip)
     views = [view_of(gap.image, gap.entity, workspace) for gap in gaps]
     drawn: list[list[str]] = [[] for _ in gaps]
     if generator and gaps:

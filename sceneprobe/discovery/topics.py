@@ -28,12 +28,21 @@ class Topic:
     open: bool = False
     always: bool = False
     weight: float = 1
+    variety: float = 0.4
+    varied: Sequence[str] = ()
 
     def suits(self, name: str, lexicon: Lexicon) -> bool:
         noun = lexicon.noun(name)
         # Nobody asks what the grass is made of.
         shapeless = noun.number == "mass" and self.name != "color"
         return noun.kind in self.kinds and not noun.vague and not shapeless
+
+    def differs(self, name: str, lexicon: Lexicon) -> bool:
+        """Whether things of this name often have different answers."""
+        noun = lexicon.noun(name)
+        # Furniture is mostly brown, black or gray, and those are too easily confused to exclude each other.
+        is_any_color = self.name == "color" and noun.any_color and not noun.motley and noun.kind != "furniture"
+        return is_any_color or any(each in self.varied for each in (name, *lexicon.hypernyms(name)))
 
 
 _LISTED = [Topic(name, **fields) for name, fields in shipped_toml(__package__, "topics.toml").items()]

@@ -1,7 +1,7 @@
 // The entities called one of $nouns that have no attribute of the $categories, or with a $predicate, no such relation.
-// Their worth is higher for $twins, the nouns whose answer another image has, and for the larger, in three steps so
-// that many images have a turn. Only the images that have a file and $low <= salt < $high are searched.
-// Rows: image and entity (their keys), the image's id and salt, and worth.
+// Only the images that have a file and $low <= salt < $high are searched.
+// Rows: image and entity (their keys), name, the image's id and salt, and the entity's size, in three steps so that
+// many images have a turn.
 MATCH (i:Image)-[:DEPICTS]->(e:Entity)
 WHERE i.salt >= $low AND i.salt < $high AND e.salt >= $low AND e.salt < $high AND i.path IS NOT NULL
 // Without an aggregation here, Ladybug searches $nouns for every entity, also of images that have no file.
@@ -16,6 +16,5 @@ WHERE e.name IN $nouns AND e.status <> 'rejected'
     WHERE r.predicate = $predicate AND (r.status = 'accepted' OR r.status = 'pending')
   }
 WITH i, e, coalesce(1.0 * e.w * e.h / (i.width * i.height), 0.02) AS share
-RETURN i.key AS image, e.key AS entity, i.id AS id, i.salt AS salt,
-       CASE WHEN e.name IN $twins THEN 2 ELSE 0 END
-         + CASE WHEN share >= 0.1 THEN 2 WHEN share >= 0.02 THEN 1 ELSE 0 END AS worth
+RETURN i.key AS image, e.key AS entity, e.name AS name, i.id AS id, i.salt AS salt,
+       CASE WHEN share >= 0.1 THEN 2 WHEN share >= 0.02 THEN 1 ELSE 0 END AS size

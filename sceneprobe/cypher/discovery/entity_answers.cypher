@@ -1,0 +1,9 @@
+// Up to $limit attributes of the $categories, accepted or pending, of the entities called one of $nouns. Those that
+// discovery added come first. Only the images that have a file and $low <= salt < $high are searched.
+// Rows: entity (its key), the image's id and salt, value, status, round.
+MATCH (i:Image)-[:DEPICTS]->(e:Entity)-[p:ATTRIBUTE]->(c:Concept)
+WHERE i.salt >= $low AND i.salt < $high AND e.salt >= $low AND e.salt < $high AND i.path IS NOT NULL
+  AND p.category IN $categories AND (p.status = 'accepted' OR p.status = 'pending') AND e.name IN $nouns
+RETURN e.key AS entity, i.id AS id, i.salt AS salt, c.name AS value, p.status AS status, coalesce(p.round, 0) AS round
+ORDER BY round DESC, salt, entity, value
+LIMIT $limit
