@@ -1,8 +1,8 @@
 """How many statements people's decisions have added to a default exam."""
 
 from sceneprobe import generators
+from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb import open_graph
-from sceneprobe.graphdb.graph import GraphBusy
 from sceneprobe.workspace import Workspace
 
 # In a larger graph a default exam is full whatever is decided, and takes too long to count after every decision.
@@ -16,12 +16,12 @@ Counts = dict[str, int]  # statements, by category
 
 
 def statements_now(workspace: Workspace) -> Counts | None:
-    """Those of a default exam, or None if the graph is too large to count them quickly, or is being written."""
+    """Those of a default exam, or None if the graph is too large to count them quickly, or is busy."""
     try:
         with open_graph(workspace) as graph:
             is_small = graph.image_count() <= MOST_IMAGES_COUNTED
         return generators.count_statements(workspace=workspace) if is_small else None
-    except GraphBusy:
+    except SceneprobeError:  # A decision must not fail for want of a count.
         return None
 
 

@@ -1,14 +1,20 @@
 import json
 
+from click.testing import CliRunner
 from PIL import Image
 
+from sceneprobe.cli.main import sceneprobe
 from sceneprobe.discovery import loop, review
 from sceneprobe.discovery.gaps import find_gaps, lacks_only_an_answer
+from sceneprobe.discovery.prospects import Prospect, by_worth
 from sceneprobe.discovery.topics import TOPICS
+from sceneprobe.generators import count_statements
+from sceneprobe.generators.claims.claim import Referent
 from sceneprobe.generators.scene_reader import SceneReader
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.image_graph import read_images
 from sceneprobe.graphdb.importing import import_scenes
+from sceneprobe.language.lexicon import Lexicon
 from tests.discovery.swatches import BED, BUS, import_swatches, sees_colors, statuses
 
 
@@ -69,6 +75,34 @@ def test_only_what_a_statement_could_name_is_a_gap(workspace, tmp_path):
 def test_gaps_that_could_complete_a_quartet_come_first(workspace, tmp_path):
     import_swatches(tmp_path, workspace, annotated=lambda number, name: (number, name) == (0, "bed"))
     assert loop.gaps(topics=["color"])["name"].tolist() == ["bed"] * 3 + ["bus"] * 4
+
+
+def test_an_unpaired_twin_is_worth_most_then_things_that_differ_and_a_lone_thing_least():
+    nouns = ["giraffe"] * 2 + ["hat"] + ["shirt"] * 2 + ["car"] * 2 + ["cup"] * 2
+    prospects = [Prospect("image", f"{noun} {n}", Referent(noun), (0, 0), 2) for n, noun in enumerate(nouns)]
+    known = {Referent("cup"): ["red"], Referent("car"): ["white"] * 30 + ["red"] * 30}
+    ranked = by_worth(prospects, known, TOPICS["color"], Lexicon())
+    assert [each.referent.noun for each in ranked] == [
+        "cup",
+        "shirt",
+        "shirt",
+        "cup",
+        "car",
+        "car",
+        "giraffe",
+        "giraffe",
+        "hat",
+    ]
+
+
+def test_confirming_says_how_many_statements_it_added(workspace, tmp_path):
+    import_swatches(tmp_path, workspace, count=2)
+    loop.discover(sees_colors, topics=["color"])
+    first, said = (
+        CliRunner().invoke(sceneprobe, ["review", "confirm", ids]).stderr for ids in (f"{BED}|is|blue", "--all")
+    )
+    assert "added no statement yet" in first
+    assert f"color +{count_statements()['color']}" in said
 
 
 def test_a_model_neither_overrides_an_annotation_nor_repeats_itself(workspace, tmp_path):

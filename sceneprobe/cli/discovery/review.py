@@ -75,14 +75,17 @@ def confirm(
     names: Sequence[str], number: int | None, everything: bool, answer: str | None, workspace: Workspace
 ) -> None:
     """Accept proposals, so that exams may use them."""
-    from sceneprobe.discovery import review
+    from sceneprobe.discovery import gains, review
 
-    if answer is None:
-        _print(review.confirm(_chosen(names, number, everything, workspace), workspace=workspace))
-    elif len(names) == 1 and not (number or everything):
-        _print(review.correct(names[0], answer, workspace=workspace))
-    else:
+    if answer is not None and (len(names) != 1 or number or everything):
         raise SceneprobeError("--as corrects one ID at a time.")
+    chosen, before = _chosen(names, number, everything, workspace), gains.statements_now(workspace)
+    if answer is None:
+        _print(review.confirm(chosen, workspace=workspace))
+    else:
+        _print(review.correct(chosen[0], answer, workspace=workspace))
+    if before is not None and (after := gains.statements_now(workspace)) is not None:
+        click.echo(gains.gain_in_words("These decisions", before, after), err=True)
 
 
 @command.command()
@@ -97,11 +100,13 @@ def reject(
 ) -> None:
     """Keep proposals, annotations or an exam's rows out of later exams and of existing reports."""
     from sceneprobe.discovery import review
+    from sceneprobe.discovery.review.rejections import loss_in_words, quartets_lost
 
     if exam and (not names or number or everything or denied):
         raise SceneprobeError("With --exam, give the ids of its rows and nothing else.")
     if exam:
-        _print(review.reject_row(exam, names, workspace=workspace))
+        _print(decisions := review.reject_row(exam, names, workspace=workspace))
+        click.echo(f"Reports leave out {loss_in_words(quartets_lost(decisions, workspace))}.", err=True)
     else:
         _print(
             (review.deny if denied else review.reject)(

@@ -16,6 +16,7 @@ from sceneprobe.discovery.review.verdicts import decide
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision
 from sceneprobe.graphdb import patiently
+from sceneprobe.scenes.tables import is_mask_key
 from sceneprobe.workspace import Workspace
 
 
@@ -71,8 +72,8 @@ def _reject_label(exam: str, row: str, phrase: str = "") -> Outcome:
         raise SceneprobeError("That phrase has left the graph, so nothing was rejected.")
     lost = loss_in_words(quartets_lost(chosen.decisions, workspace))
     text = f'Rejected "{chosen.words}". Reports leave out {lost}, and later exams won\'t use it.'
-    if stated["edit"] and chosen is rejections[0]:
-        text += " The picture is repainted, so this rejects the mask, and that thing won't be repainted again."
+    if any(is_mask_key(each.key) for each in chosen.decisions):
+        text += " The picture is repainted, so its masks are rejected too, and those things won't be repainted."
     return Outcome(text, decide(chosen.decisions, workspace))
 
 

@@ -12,7 +12,7 @@ from sceneprobe.discovery.review.verdicts import decision_on
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision, groups_resting_on, rejected_keys
 from sceneprobe.exams.exam import Exam, exam_names
-from sceneprobe.generators.scene_graph import SIDEWAYS
+from sceneprobe.generators.scene_graph import REPAINTED, SIDEWAYS
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.image_graph import read_images
 from sceneprobe.workspace import Workspace
@@ -35,7 +35,7 @@ def possible_rejections(exam: str, row: Row, workspace: Workspace) -> list[Rejec
         image, lexicon = read_images(graph, [row["image"]]).get(row["image"]), graph.lexicon()
     found = [Rejection(" ".join(phrases[0]), deciding)]
     # The first key is that of the deciding phrase, unless paint decides.
-    for key in row["phrase_keys"][row["origin"] != "repainted" :]:
+    for key in row["phrase_keys"][row["origin"] != REPAINTED :]:
         if image and (phrase := image.phrases.get(key)):
             is_mirrored = row["view"] and row["view"]["mirror"] and phrase.predicate in _MIRRORED
             shown = phrase._replace(predicate=_MIRRORED[phrase.predicate]) if is_mirrored else phrase
