@@ -4,7 +4,7 @@ import filecmp
 import os
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache, lru_cache, partial
@@ -18,7 +18,7 @@ from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.listing import Listing
 from sceneprobe.scenes.formats import PHOTOGRAPHS
-from sceneprobe.scenes.formats.format import UNLABELLED, Part, Segments
+from sceneprobe.scenes.formats.format import UNLABELLED, Part
 from sceneprobe.scenes.photographs.albums import unpacked
 from sceneprobe.scenes.photographs.folders import (
     PLAIN_FOLDER,
@@ -34,6 +34,7 @@ from sceneprobe.scenes.photographs.videos import video_of
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.sources.embedded import files_to_unpack, unpacked_pictures
 from sceneprobe.scenes.sources.groups import Group
+from sceneprobe.scenes.sources.panoptic_pngs import find_panoptic_pngs, is_panoptic_png
 from sceneprobe.workspace import Workspace
 
 ID_AS_FLOAT = re.compile(r"^(\d+)\.0$")  # as pandas writes a column of ids that has a gap
@@ -82,7 +83,7 @@ class Photos:
         for folder in folders:
             paths = folder.matches(reference, part.subset) or (folder.numbered(reference) if part.by_number else [])
             if part.segments:
-                paths = [path for path in paths if not _is_panoptic_png(path, part.segments, reference)]
+                paths = [path for path in paths if not is_panoptic_png(path, part.segments, reference)]
             if part.folder and len(paths) > 1:
                 paths = [path for path in paths if part.folder in path.split("/")] or paths
             if in_folder:
@@ -185,7 +186,7 @@ def located(
             for part in own:
                 photos.add(part, searched, group.folder)
             if panoptic := [part.segments for part in own if part.segments]:
-                _find_panoptic_pngs(panoptic, [*searched, *_folders_beside(group, own, workspace.folder)])
+                find_panoptic_pngs(panoptic, [*searched, *_folders_beside(group, own, workspace.folder)])
             labelled = len(own) + source.notes[UNLABELLED]
             if source.every_image_is_listed and folders and (left := len(folders[0].paths) - labelled) > 0:
                 source.notes["left out photographs that have no label file, which nobody may have labelled"] += left
@@ -195,26 +196,6 @@ def located(
             raise SceneprobeError(f'{images} holds none of the images of "{source.name}", such as {example!r}.')
         source.images = chosen if is_within_chosen else _root(photos, roots)
         yield photos.by_name.values()
-
-
-def _is_panoptic_png(path: str, segments: Segments, photograph: str) -> bool:
-    """Such a PNG has the name of its photograph, and must not be taken for it."""
-    found, wanted = path.split("/"), steps_of(segments.reference)
-    return found[-2:] == wanted[-2:] or (found[-1:] == wanted[-1:] and not photograph.endswith(found[-1]))
-
-
-def _find_panoptic_pngs(panoptic: list[Segments], folders: list[ImageFolder]) -> None:
-    """By their folder and name, or by their name where only one PNG has it."""
-    by_name: dict[str, set[Path]] = defaultdict(set)
-    for folder in folders:
-        for path in (path for path in folder.paths if path.endswith(".png")):
-            by_name[path.rpartition("/")[2]].add(folder.folder / path)
-    for segments in panoptic:
-        steps = steps_of(segments.reference) or [""]
-        namesakes = sorted(by_name.get(steps[-1], ()))
-        in_folder = [path for path in namesakes if list(path.parts[-2:]) == steps[-2:]]
-        if in_folder or len(namesakes) == 1:
-            segments.file = str((in_folder or namesakes)[0])
 
 
 def _tell_videos_apart(parts: list[Part]) -> None:

@@ -105,7 +105,7 @@ def test_coco(shared_data, name, official):
     expected = [
         (images[a["image_id"]], names[a["category_id"]], tuple(a["bbox"]), a["iscrowd"]) for a in file["annotations"]
     ]
-    source, scenes = read(path, images=shared_data / "visual-genome/images")
+    source, scenes = read(path, images=None if official else shared_data / "visual-genome/images")
     found = [(scene.name, each.name, each.box, each.group) for scene in scenes.values() for each in scene.entities]
     assert (sorted(found), len(scenes), source.exhaustive) == (sorted(expected), len(images), official)
     assert all((scene.path is None) == official for scene in scenes.values())

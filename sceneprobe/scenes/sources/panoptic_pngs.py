@@ -1,0 +1,27 @@
+"""Finds the PNG that holds an image's panoptic segments. It has the name of its photograph, in another folder."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from sceneprobe.scenes.formats.format import Segments
+from sceneprobe.scenes.photographs.folders import ImageFolder, steps_of
+
+
+def is_panoptic_png(path: str, segments: Segments, photograph: str) -> bool:
+    """Such a PNG has the name of its photograph, and must not be taken for it."""
+    found, wanted = path.split("/"), steps_of(segments.reference)
+    return found[-2:] == wanted[-2:] or (found[-1:] == wanted[-1:] and not photograph.endswith(found[-1]))
+
+
+def find_panoptic_pngs(panoptic: list[Segments], folders: list[ImageFolder]) -> None:
+    """By their folder and name, or by their name where only one PNG has it."""
+    by_name: dict[str, set[Path]] = defaultdict(set)
+    for folder in folders:
+        for path in (path for path in folder.paths if path.endswith(".png")):
+            by_name[path.rpartition("/")[2]].add(folder.folder / path)
+    for segments in panoptic:
+        steps = steps_of(segments.reference) or [""]
+        namesakes = sorted(by_name.get(steps[-1], ()))
+        in_folder = [path for path in namesakes if list(path.parts[-2:]) == steps[-2:]]
+        if in_folder or len(namesakes) == 1:
+            segments.file = str((in_folder or namesakes)[0])
