@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from sceneprobe.analysis.exports import export
     from sceneprobe.analysis.weakness.probe import probe
     from sceneprobe.analysis.weakness.training import build_training
+    from sceneprobe.analysis.weakness.tuning import tune
     from sceneprobe.analysis.within import score_within
     from sceneprobe.exams.exam import Exam
     from sceneprobe.exams.external import build_from
@@ -45,6 +46,7 @@ _MODULES = {
     "export": "analysis.exports",
     "probe": "analysis.weakness.probe",
     "build_training": "analysis.weakness.training",
+    "tune": "analysis.weakness.tuning",
     "score_within": "analysis.within",
     "Exam": "exams.exam",
     "build_from": "exams.external",
@@ -60,7 +62,7 @@ __all__ = [
     "Exam", "SceneprobeError", "Workspace", "audit", "build", "build_from", "build_training", "classes", "compare",
     "dry_run", "export", "import_answers", "import_scenes", "label_error", "leaderboard", "limits", "list_runs",
     "probe", "query", "render", "report", "score", "score_within", "segment", "stats", "summary", "suspect_labels",
-    "trend", "weak_spots",
+    "trend", "tune", "weak_spots",
 ]  # fmt: skip
 
 

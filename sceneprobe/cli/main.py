@@ -26,6 +26,7 @@ COMMANDS = {
     "report": "results.report",
     "compare": "results.compare",
     "training-data": "exams.training_data",
+    "tune": "exams.tune",
     "export": "exams.export",
     "dashboard": "results.dashboard",
     "vqg": "discovery.vqg",

@@ -1,6 +1,7 @@
-"""The guard on training exports: they may show no photograph that a test shows, nor a copy of one."""
+"""The guard on tuning and on training exports: they may show no photograph that a test shows, nor a copy of one."""
 
 import shlex
+from collections.abc import Callable
 from itertools import compress
 from pathlib import Path
 
@@ -17,10 +18,11 @@ from sceneprobe.scenes.photographs.copies import Photograph, have_copies
 LEAST_KEPT = 0.25
 
 
-def tests_apart_from(exam: Exam, out: Path, to: str) -> list[str]:
-    """The names of the tests that the exam was checked against, before its export to `out` as training data.
+def tests_apart_from(exam: Exam, command_for: Callable[[str], str]) -> list[str]:
+    """The names of the tests that the exam was checked against, before it is used as training data.
 
-    Refuses an exam that is a test or overlaps one, with the commands that give training data in its place.
+    Refuses an exam that is a test or overlaps one, with the commands that give training data in its place. The last of
+    those is `command_for` the name of that data: the command that was refused.
     """
     tests = [test for test in _tests_for(exam) if test.name != exam.name]
     own = _photographs(exam)
@@ -37,7 +39,7 @@ def tests_apart_from(exam: Exam, out: Path, to: str) -> list[str]:
                 f'{shared[0]}. "{test.name}" is a test since {_why_a_test(test)}.'
             )
     if overlapping:
-        raise SceneprobeError("\n".join([*causes, _way_on(exam, overlapping, tests, out, to)]))
+        raise SceneprobeError("\n".join([*causes, _way_on(exam, overlapping, tests, command_for)]))
     return [test.name for test in tests]
 
 
@@ -61,7 +63,7 @@ def _why_a_test(exam: Exam) -> str:
     return "it was exported for a harness" if role_of(exam) else "it was named in --exclude-images"
 
 
-def _way_on(exam: Exam, overlapping: list[Exam], tests: list[Exam], out: Path, to: str) -> str:
+def _way_on(exam: Exam, overlapping: list[Exam], tests: list[Exam], command_for: Callable[[str], str]) -> str:
     if not exam.is_from_graph:
         return "Its statements came from a file. Take those photographs out of that file, and build it again."
     is_test = exam in overlapping
@@ -86,11 +88,19 @@ def _way_on(exam: Exam, overlapping: list[Exam], tests: list[Exam], out: Path, t
         )
     if training := exam.manifest.get("training"):
         size = str(exam.manifest["options"]["size"])
-        arguments = [name, "--for", training["test"], "--run", training["run"], "--size", size, "--unconfirmed"]
+        named = [word for spot in training.get("on", ()) for word in ("--on", spot)]
+        arguments = [
+            name,
+            "--for",
+            training["test"],
+            *(named or ["--run", training["run"], "--unconfirmed"]),
+            "--size",
+            size,
+        ]
         commands.append(shlex.join(["sceneprobe", "training-data", *arguments, "--replace"]))
     else:
         commands.append(build_command(name, options | ({} if is_test else {"replace": True})))
-    return advice + indented([*commands, shlex.join(["sceneprobe", "export", name, str(out), "--to", to])])
+    return advice + indented([*commands, command_for(name)])
 
 
 def _free_name(exam: Exam) -> str:

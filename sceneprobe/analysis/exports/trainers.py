@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from sceneprobe.analysis.exports.card import filled, task_name
+from sceneprobe.analysis.exports.card import task_name
 from sceneprobe.analysis.exports.harnesses import questions
 from sceneprobe.analysis.exports.views import Views
 
@@ -14,7 +14,7 @@ _KEPT = ("id", "group", "category")
 
 
 def write_trl(views: Views, folder: Path, _: Path) -> None:
-    """As prompts and completions, so that the prompt carries no loss, and a script that tunes on them."""
+    """As prompts and completions, so that the prompt carries no loss."""
     with (views.folder / "metadata.jsonl").open("w", encoding="utf-8") as file:
         for row, question, answer in questions(views):
             prompt = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": question}]}]
@@ -22,7 +22,6 @@ def write_trl(views: Views, folder: Path, _: Path) -> None:
             example = {"file_names": [row["file"]], "prompt": prompt, "completion": completion}
             file.write(json.dumps(example | {name: row[name] for name in _KEPT}) + "\n")
     views.move_to(folder / "train")
-    (folder / "tune.py").write_text(filled("trl_tune.py"), encoding="utf-8")
 
 
 def write_llama_factory(views: Views, folder: Path, _: Path) -> None:

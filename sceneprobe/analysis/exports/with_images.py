@@ -1,5 +1,6 @@
 """The exports that hold images."""
 
+import shlex
 from pathlib import Path
 
 import polars as pl
@@ -24,7 +25,11 @@ FOLDERS = {"imagefolder": write_imagefolder} | HARNESSES | TRAINERS
 
 def write_with_images(exam: Exam, out: Path, to: str) -> Views:
     is_for_training = to in TRAINERS or (to not in HARNESSES and built_as(exam) == "training")
-    tests = tests_apart_from(exam, out, to) if is_for_training else None
+
+    def command_for(name: str) -> str:
+        return shlex.join(["sceneprobe", "export", name, str(out), "--to", to])
+
+    tests = tests_apart_from(exam, command_for) if is_for_training else None
     out.parent.mkdir(parents=True, exist_ok=True)
     with scratch_in(out.parent) as scratch:
         # Parquet alone can hold the rows of an exam that has no pixels.

@@ -1,6 +1,7 @@
 """An exam to train on: a run's weak spots on photographs that no test shows, with other statements mixed in."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby, zip_longest
 from typing import Any
@@ -9,12 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sceneprobe.analysis.figures.dimensions import CLOSE_UP
 from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.way_on import draft_exam, indented, onto_the_test_split, unsplit
 from sceneprobe.analysis.weakness.queries import fresh_exam_command, fresh_options, selectable
-from sceneprobe.analysis.weakness.slices import slice_name
+from sceneprobe.analysis.weakness.slices import Conditions, slice_name
 from sceneprobe.analysis.weakness.spots import weak_spots_in
+from sceneprobe.arguments import Names, listed
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, write_exam
 from sceneprobe.exams.references import resolve_runs
@@ -29,6 +32,9 @@ from sceneprobe.workspace import Workspace
 DEFAULT_SIZE, DEFAULT_OTHERS = 4000, 0.3
 # A query selects more than its weak spot, such as every wording of it, so this many times more is drawn than kept.
 OVERDRAW = 4
+# Each seed paints things in other colors and picks other twins and close-ups. Seeds are tried until there are enough
+# quartets, or a seed adds less than this share of what the first one gave.
+MOST_SEEDS, LEAST_NEW = 20, 0.1
 Group = list[dict[str, Any]]
 
 
@@ -37,6 +43,7 @@ def build_training(
     test: str,
     run: str | None = None,
     *,
+    on: Names = (),
     size: int = DEFAULT_SIZE,
     others: float = DEFAULT_OTHERS,
     unconfirmed: bool = False,
@@ -47,7 +54,7 @@ def build_training(
 
     The weak spots get equal parts. The share `others` is of everything else, so that a model doesn't forget it: in
     equal parts for each data set, and within it for each category. With `unconfirmed`, a probe that confirmed
-    nothing gives its likeliest suspect.
+    nothing gives its likeliest suspect. `on` names weak spots in place of a run's, such as "class=no_helmet".
     """
     exam = Exam(test, workspace or Workspace())
     if checked_name(name, "an exam") == test:
@@ -56,26 +63,29 @@ def build_training(
         raise SceneprobeError(f"The share of other statements is {others}, and must be from 0 to below 1.")
     if size < 4:
         raise SceneprobeError(f"The size is {size}, and a quartet alone has 4 statements.")
-    scored = _only_run(exam) if run is None else Run(resolve_runs(exam, [run])[0], exam)
+    if on and (run is not None or unconfirmed):
+        raise SceneprobeError("--on names the weak spots itself, so it takes neither --run nor --unconfirmed.")
+    if on:
+        spots, source = _named_spots(listed(on), exam), {"run": None, "on": list(listed(on))}
+    else:
+        scored = _only_run(exam) if run is None else Run(resolve_runs(exam, [run])[0], exam)
+        spots, source = _weak_spots(scored, unconfirmed), {"run": scored.name}
     # The trial builds come long before the exam is written, and would be another command's too.
     with sole_writer(exam.path.with_name(f"{name}.trials"), f'the exam "{name}"'):
-        table, manifest = _drawn(name, scored, _weak_spots(scored, unconfirmed), size, others)
+        table, manifest = _drawn(name, exam, spots, size, others)
+        manifest["training"] |= source
         return write_exam(name, [table], manifest, exam.workspace, replace)
 
 
 def _drawn(
-    name: str, scored: Run, spots: list[dict[str, Any]], size: int, others: float
+    name: str, exam: Exam, spots: list[dict[str, Any]], size: int, others: float
 ) -> tuple[pa.Table, dict[str, Any]]:
     """The training exam's rows and manifest."""
-    exam, items = scored.exam, Items(scored.exam)
-    wanted = round(size * (1 - others))
+    items, wanted = Items(exam), round(size * (1 - others))
     supplies = {}
     for spot in spots:
-        conditions, categories = selectable(spot["conditions"], items)
         try:
-            with _draft(name, exam, fresh_options(conditions, exam, categories), OVERDRAW * wanted) as draft:
-                supplies[spot["slice"]] = _groups(draft, draft.rows_with(spot["conditions"]))
-                manifest = draft.exam.manifest
+            supplies[spot["slice"]], manifest = _supply(name, items, spot["conditions"], wanted)
         except SceneprobeError as error:
             note(f"Nothing for {spot['slice']}: {error}")
     taken: set[str] = set()
@@ -86,11 +96,60 @@ def _drawn(
     other = _in_turn(rest, min(size - count, round(count * others / (1 - others))), taken)
     counts = {spot["slice"]: sum(map(len, weak.get(spot["slice"], ()))) for spot in spots}
     manifest["options"] |= {"size": size, "slice": None, "categories": list(CATEGORIES)}
-    manifest["training"] = {"test": exam.name, "run": scored.name, "weak_spots": counts, "others": len(taken) - count}
+    manifest["training"] = {"test": exam.name, "weak_spots": counts, "others": len(taken) - count}
+    # `tune` teaches the labels of the weak spots alone, and holds its answers to these groups where they were.
+    manifest["training"]["held"] = [group[0]["group"] for groups in other.values() for group in groups]
     # Shuffled, since a trainer may take only the first rows.
     groups = [group for part in (weak, other) for groups in part.values() for group in groups]
     groups.sort(key=lambda group: short_hash(group[0]["id"]))
     return pa.Table.from_pylist([row for group in groups for row in group], SCHEMA), manifest
+
+
+def _supply(name: str, test: Items, conditions: Conditions, wanted: int) -> tuple[list[Group], dict[str, Any]]:
+    """Different quartets of one weak spot, from as many seeds as it takes, and the manifest of the first build."""
+    selected, categories = selectable(conditions, test)
+    options = fresh_options(selected, test.exam, categories)
+    groups: list[Group] = []
+    taken: set[str] = set()
+    manifests, yields = [], []
+    for seed in range(options["seed"], options["seed"] + MOST_SEEDS):
+        with _draft(name, test.exam, options | {"seed": seed}, OVERDRAW * wanted) as draft:
+            manifests.append(draft.exam.manifest)
+            found = _groups(draft, _rows_of_spot(draft, conditions))
+        new = _in_turn({"": found}, wanted - len(taken), taken)[""]
+        groups += new
+        yields.append(len(new))
+        if wanted - len(taken) < 4 or len(new) <= LEAST_NEW * yields[0]:
+            break
+    return groups, manifests[0]
+
+
+def _rows_of_spot(items: Items, conditions: Conditions) -> np.ndarray:
+    """A class's close-ups go with its whole frames, since they show most plainly what it looks like."""
+    rows = items.rows_with(conditions)
+    return (
+        rows | items.rows_with(conditions | {"class": conditions["class"] + CLOSE_UP})
+        if "class" in conditions
+        else rows
+    )
+
+
+def _named_spots(texts: Sequence[str], test: Exam) -> list[dict[str, Any]]:
+    """From texts such as "class=no_helmet" or "category=color,size=small"."""
+    items, spots = Items(test), []
+    for text in dict.fromkeys(texts):
+        parts = [part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", text)]
+        conditions = {dimension.strip(): label.strip() for dimension, _, label in parts}
+        if not all(conditions.values()):
+            raise SceneprobeError(
+                f"--on takes a split and its value, such as class=dog or category=color, not {text!r}."
+            )
+        for dimension, label in conditions.items():
+            if not items.rows_with({dimension: label}).any():
+                found = ", ".join(items.labels(dimension).names[:30])
+                raise SceneprobeError(f'The exam "{test.name}" has no {dimension} "{label}". Found: {found}.')
+        spots.append({"slice": slice_name(conditions), "conditions": conditions})
+    return spots
 
 
 def _only_run(exam: Exam) -> Run:
@@ -114,7 +173,8 @@ def _weak_spots(run: Run, unconfirmed: bool) -> list[dict[str, Any]]:
         advice += f"To train on its likeliest suspect, {slice_name(suspect)}, add --unconfirmed. "
     command = fresh_exam_command({}, exam, name="training")
     raise SceneprobeError(
-        f'"{run.name}" has no confirmed weak spot on "{exam.name}". {advice}To train on everything: {command}'
+        f'"{run.name}" has no confirmed weak spot on "{exam.name}". {advice}To name one yourself, add --on '
+        f"class=NAME or --on category=NAME. To train on everything: {command}"
     )
 
 
@@ -130,7 +190,9 @@ def _others(
         options = fresh_options({"dataset": dataset} if len(datasets) > 1 else {}, test)
         try:
             with _draft(name, test, options, OVERDRAW * size // len(shown)) as draft:
-                outside = ~draft.whole_groups(np.any([draft.rows_with(spot["conditions"]) for spot in spots], axis=0))
+                outside = ~draft.whole_groups(
+                    np.any([_rows_of_spot(draft, spot["conditions"]) for spot in spots], axis=0)
+                )
                 categories = draft.labels("category").names
                 supplies = [_groups(draft, outside & draft.rows_with({"category": each})) for each in categories]
         except SceneprobeError as error:

@@ -1,6 +1,5 @@
 """sceneprobe export"""
 
-import shlex
 from pathlib import Path
 
 import click
@@ -31,5 +30,3 @@ def command(exam: str, out: Path, to: str, workspace: Workspace) -> None:
             f"Left out {exported.left_out:,} statements for {images:,} unreadable images, such as {first}", err=True
         )
     click.echo(f"Wrote {exported.statements:,} statements to {out}.", err=True)
-    if to == "trl":
-        click.echo(f"Next, with TRL installed: python {shlex.quote(str(out / 'tune.py'))} MODEL runs", err=True)

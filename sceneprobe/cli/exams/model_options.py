@@ -1,7 +1,7 @@
-"""The options that `score` and `probe` share."""
+"""The options that `score` and `probe` share, some of them with `tune` too."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -51,7 +51,7 @@ def _headers(_context: click.Context, _option: click.Parameter, given: Sequence[
     return {name.strip(): value.strip() for name, _, value in (text.partition(":") for text in given)} or None
 
 
-_OPTIONS = (
+_RUN_OPTIONS = (
     click.option("--name", metavar="RUN", help="What reports call this run. [default: from the model and the options]"),
     click.option(
         "--replace", is_flag=True, help="Take the name even if another model's run has it, and remove that run."
@@ -64,6 +64,8 @@ _OPTIONS = (
         type=click.Choice(["other", "same", "text"]),
         help="The shots' images. [default: text, for none]",
     ),
+)
+_LOADING_OPTIONS = (
     click.option("--prompt", metavar="TEXT", help=PROMPT_HELP),
     click.option("--precision", metavar="TYPE", help="float32, mixed, bfloat16 or float16. [default: by the device]"),
     click.option(
@@ -75,11 +77,13 @@ _OPTIONS = (
     click.option("--revision", help=REVISION_HELP),
     click.option("--processor", metavar="NAME", help="The model to take the tokenizer from, if a checkpoint has none."),
     click.option("--trust-remote-code", is_flag=True, help="Run the code that comes with the model."),
+    click.option("--cache-gb", type=float, metavar="X", help="Disk for encoded images, on a CPU. [default: 4]"),
+)
+_ASKING_OPTIONS = (
     click.option(
         "--compile", is_flag=True, help="Compile a chat model's layers: a slower start, for long runs on a GPU."
     ),
     click.option("--batch-tokens", type=int, metavar="N", help="The size of a batch. It shrinks if memory runs out."),
-    click.option("--cache-gb", type=float, metavar="X", help="Disk for encoded images, on a CPU. [default: 4]"),
     click.option("--concurrency", type=int, metavar="N", help="Requests to an endpoint at a time. [default: 16]"),
     click.option("--request", metavar="FIELD=VALUE", multiple=True, callback=_request_fields, help=REQUEST_HELP),
     click.option(
@@ -101,7 +105,16 @@ _OPTIONS = (
 
 
 def model_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
+    return _with(command, (*_RUN_OPTIONS, *_LOADING_OPTIONS, *_ASKING_OPTIONS))
+
+
+def loading_options(command: Command) -> Command:
+    """Those that say how a model's weights are loaded and how it is prompted."""
+    return _with(command, _LOADING_OPTIONS)
+
+
+def _with(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    for option in reversed(options):
         command = option(command)
     return command
 

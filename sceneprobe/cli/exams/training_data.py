@@ -12,6 +12,9 @@ from sceneprobe.workspace import Workspace
 @click.argument("name")
 @click.option("--for", "test", metavar="EXAM", required=True, help="The test on which the weak spots were found.")
 @click.option("--run", metavar="RUN", help="A score or a probe on it. [default: its only one]")
+@click.option(
+    "--on", multiple=True, metavar="SPLIT=VALUE", help="A weak spot to take instead, such as class=dog. Repeatable."
+)
 @click.option("--size", type=int, metavar="N", help="At most this many statements. [default: 4000]")
 @click.option("--others", type=float, metavar="X", help="The share of statements on everything else. [default: 0.3]")
 @click.option("--unconfirmed", is_flag=True, help="If a probe confirmed no weak spot, take its likeliest suspect.")
@@ -28,4 +31,4 @@ def command(name: str, test: str, workspace: Workspace, **options: Any) -> None:
     )
     for part, count in [*manifest["training"]["weak_spots"].items(), ("others", manifest["training"]["others"])]:
         click.echo(f"{count:9,} {part}")
-    advise(f"Next: sceneprobe export {name} {name} --to trl")
+    advise(f"Next: sceneprobe tune {name} --model MODEL --out tuned")

@@ -13,7 +13,9 @@ from sceneprobe.exams.statement import short_hash
 from sceneprobe.terminal import first_line
 
 # What a trainer leaves beside the weights, and no margin depends on.
-BOOKKEEPING = re.compile(r"optimizer|scheduler|scaler|rng_state|trainer_state|training_args|events\.out|README|\.")
+BOOKKEEPING = re.compile(
+    r"optimizer|scheduler|scaler|rng_state|trainer_state|training_args|tuning\.json|events\.out|README|\."
+)
 ADAPTER_CONFIG = "adapter_config.json"
 MODEL_FILE = re.compile(r".*\.(safetensors|bin|json|model|jinja|py|tiktoken)|(vocab|merges)\.txt")
 

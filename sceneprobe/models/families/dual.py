@@ -48,7 +48,7 @@ class DualScorer(PretrainedScorer):
         with self.cached_tower():
             parts = [[item] for item in batch] if self.device == "cpu" else [batch]
             images = torch.cat([self._embed_images(part) for part in parts])
-        scale, bias = self._scale_and_bias()
+        scale, bias = self.scale_and_bias()
         return [
             (torch.stack([self._embeddings[text] for text in item.queries]) @ image * scale + bias).tolist()
             for item, image in zip(batch, images, strict=True)
@@ -62,7 +62,7 @@ class DualScorer(PretrainedScorer):
         """Texts of one length go together: padding would cost time, and some models attend to it."""
         by_length = defaultdict(list)
         for text in texts:
-            tokens = self._tokenize(text)
+            tokens = self.tokenize(text)
             by_length[len(tokens["input_ids"])].append((text, tokens))
         for length, alike in by_length.items():
             step = max(1, self.batch_tokens // length)
@@ -71,7 +71,7 @@ class DualScorer(PretrainedScorer):
                 inputs = self.on_device({name: [row[name] for row in rows] for name in rows[0]})
                 self._embeddings.update(zip(some, _unit(self.model.get_text_features(**inputs)), strict=True))
 
-    def _tokenize(self, text: str) -> dict[str, list[int]]:
+    def tokenize(self, text: str) -> dict[str, list[int]]:
         config = self.model.config
         limit = min(config.text_config.max_position_embeddings, self.tokenizer.model_max_length)
         # SigLIP was trained on lower-case text, padded to full length, and attends to the padding.
@@ -85,7 +85,7 @@ class DualScorer(PretrainedScorer):
             text, padding=padding, truncation=True, max_length=limit, return_attention_mask=not siglip
         )
 
-    def _scale_and_bias(self) -> tuple[float, float]:
+    def scale_and_bias(self) -> tuple[float, float]:
         model = self.model
         scale = model.logit_scale.float().exp() if hasattr(model, "logit_scale") else 1 / model.temperature.float()
         return float(scale), float(getattr(model, "logit_bias", 0.0))

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -39,13 +40,18 @@ def open_model(
     """What is known of the model, and the function that puts jobs to it, in this process or on a Ray cluster."""
     if ray is None:
         scorer = load_scorer(model, **options)
-        yield scorer, partial(run_jobs, scorer, cache=workspace.folder / "cache" / "views")
+        yield scorer, partial(run_jobs, scorer, cache=view_cache_of(workspace))
         return
     require_extra("ray", "ray")
     from sceneprobe.models.run.ray import open_cluster
 
     with open_cluster(ray, model, options) as cluster:
         yield cluster.scorer, cluster.run_jobs
+
+
+def view_cache_of(workspace: Workspace) -> Path:
+    """The folder of encoded views, which scoring and tuning share."""
+    return workspace.folder / "cache" / "views"
 
 
 class ModelChanged(SceneprobeError):

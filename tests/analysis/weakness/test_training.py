@@ -1,7 +1,6 @@
 import json
-import math
 import re
-import runpy
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -73,24 +72,51 @@ def test_training_data_that_overlaps_its_test_is_not_exported(tested, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "options", "cause"),
-    [("test", {}, "is the test"), ("t", {"others": 1}, "from 0 to below 1"), ("t", {"run": "none"}, "No run")],
+    [
+        ("test", {}, "is the test"),
+        ("t", {"others": 1}, "from 0 to below 1"),
+        ("t", {"run": "none"}, "No run"),
+        ("t", {"on": "color"}, "a split and its value"),
+        ("t", {"on": "category=colour"}, 'no category "colour". Found: .*color'),
+        ("t", {"on": "category=color", "run": "x"}, "neither --run"),
+    ],
 )
 def test_bad_options_are_refused(tested, name, options, cause):
     with pytest.raises(SceneprobeError, match=cause):
         sceneprobe.build_training(name, "test", workspace=tested, **options)
 
 
+def test_only_the_other_statements_are_marked_as_held(tested):
+    exam = sceneprobe.build_training("training", "test", size=80, workspace=tested)
+    rows = exam.frame()
+    assert set(exam.manifest["training"]["held"]) == set(rows[rows["category"] != "color"]["group"]) != set()
+
+
+def test_further_seeds_give_more_quartets_than_one_build_has(tested):
+    once = sceneprobe.build("once", split="train", categories="shape", workspace=tested).manifest["statements"]
+    exam = sceneprobe.build_training(
+        "training", "test", on="category=shape", size=once + 40, others=0, workspace=tested
+    )
+    rows = exam.frame()
+    assert len(rows) == rows["id"].nunique() == once + 40 and set(rows["category"]) == {"shape"}
+
+
 @pytest.mark.programs
-def test_the_real_trl_trains_on_the_export_and_its_checkpoint_is_scored(tested, tmp_path, tiny_model, monkeypatch):
-    import torch
+def test_the_real_trl_trains_on_the_export_as_its_card_says(tested, tmp_path, tiny_model, monkeypatch):
+    import datasets
+    import peft
+    import trl
 
     rows = sceneprobe.build_training("training", "test", size=12, others=0, workspace=tested).frame()
     sceneprobe.export("training", tmp_path / "data", "trl", workspace=tested)
     assert "Overlap with the test exam test: none." in (tmp_path / "data/README.md").read_text()
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
-    monkeypatch.setattr("sys.argv", ["tune.py", str(tiny_model("llava")), str(tmp_path / "tuned")])
-    script = runpy.run_path(str(tmp_path / "data/tune.py"))
-    trainer = script["trainer"]
+    data = datasets.load_dataset("imagefolder", data_dir=str(tmp_path / "data"), split="train")
+    order = {"train_sampling_strategy": "sequential", "per_device_train_batch_size": 4}
+    settings = trl.SFTConfig(tmp_path / "tuned", max_length=None, num_train_epochs=1, use_cpu=True, **order)
+    lora = peft.LoraConfig(target_modules=r".*language_model.*\.[qv]_proj")
+    trainer = trl.SFTTrainer(str(tiny_model("llava")), settings, train_dataset=data, peft_config=lora)
+    trainer.train()
 
     base, batches = load_scorer(tiny_model("llava")), list(trainer.get_train_dataloader())
     decode = base.tokenizer.decode
@@ -98,14 +124,6 @@ def test_the_real_trl_trains_on_the_export_and_its_checkpoint_is_scored(tested, 
         for tokens, labels, row in zip(batch["input_ids"], batch["labels"], quartet.itertuples(), strict=True):
             assert f"<image>\n{base.prompt.around(row.text)}</s>" in decode(tokens)
             assert re.findall("Yes|No|true", decode(labels[labels >= 0])) == ["Yes" if row.label else "No"]
-
-    def loss(lean, skill):
-        logits = torch.full((*batch["labels"].shape, len(base.tokenizer)), -30.0)
-        logits[..., script["NO"]] = 0
-        logits[..., script["YES"]] = lean + skill * torch.tensor(quartet["label"].tolist())[:, None, None].float()
-        return script["loss"](logits, batch["labels"]).item()
-
-    assert [loss(lean, skill=2) for lean in (0, 5)] == pytest.approx([math.log1p(math.exp(-2))] * 2, abs=1e-4)
     before, after = (
         sceneprobe.score("test", model, limit=8, workspace=tested)[0]
         for model in (base, tmp_path / "tuned/checkpoint-3")
@@ -158,3 +176,16 @@ def test_training_data_needs_an_earlier_exam_on_all_photographs_moved_to_the_tes
     run(*str(refusal.value).splitlines()[-1].split()[1:])
     rows = sceneprobe.build_training("training", "test", size=40, workspace=tested).frame()
     assert len(rows) == 40 and set(rows["image"]).isdisjoint(sceneprobe.Exam("first", tested).frame()["image"])
+
+
+def test_tune_refuses_a_tests_photographs_and_its_advice_leads_to_an_adapter(tested, tmp_path, tiny_model):
+    model, out = tiny_model("siglip"), tmp_path / "tuned"
+    with pytest.raises(SceneprobeError, match="must not be trained on"):
+        sceneprobe.tune("test", model, out, workspace=tested)
+    sceneprobe.build("everything", size=120, workspace=tested)
+    with pytest.raises(SceneprobeError, match='photographs that the test "test" shows too') as refusal:
+        sceneprobe.tune("everything", model, out, workspace=tested)
+    assert not out.exists()
+    build, tune = (shlex.split(line)[1:] for line in str(refusal.value).splitlines()[-2:])
+    run(*build)
+    assert "Trained on" in run(*tune, "--epochs", 1) and (out / "adapter_config.json").exists()

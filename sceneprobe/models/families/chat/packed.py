@@ -1,10 +1,11 @@
 """The fast path: each image encoded once, and each shared opening computed once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
+import torch
 from PIL import Image
 
 from sceneprobe.exams.pictures import Picture
@@ -15,7 +16,7 @@ from sceneprobe.models.families.chat.template import ChatTemplate
 from sceneprobe.models.families.chat.trie import Symbols, build_tries, common_length, size_of
 from sceneprobe.models.families.chat.trie_pass import Lookahead, last_states
 from sceneprobe.models.families.odds import float32_linear, yes_over_no
-from sceneprobe.models.families.overrides import replaced
+from sceneprobe.models.families.overrides import Attribute, replaced
 from sceneprobe.models.hardware import in_precision
 from sceneprobe.models.prompts import TESTED, Turn
 
@@ -42,7 +43,7 @@ class PackedPath:
         self._shot_block = lru_cache(REMEMBERED_SHOT_IMAGES)(self._load_block)
         self._faster = faster_functions(self.model.get_decoder(), compiled)
 
-    def prepare(self, image: Image.Image | None, conversations: Sequence[Sequence[Turn]]) -> Tokenized:
+    def prepare(self, image: Image.Image | ImageBlock | None, conversations: Sequence[Sequence[Turn]]) -> Tokenized:
         sources = [self._sources(turns) for turns in conversations]
         numbers = {source: number for number, source in enumerate(dict.fromkeys(chain.from_iterable(sources)))}
         blocks = [self._block(image, n) if which == TESTED else self._shot_block(which, n) for which, n in numbers]
@@ -55,6 +56,29 @@ class PackedPath:
         return Tokenized(rows, blocks, tokens // SHOT_DISCOUNT if len(blocks) > 1 else tokens, longest)
 
     def margins(self, batch: Sequence[Tokenized], yes: list[int], no: list[int], batch_tokens: int) -> list[Odds]:
+        head = self.model.get_output_embeddings()
+        margins: dict[int, Odds] = {}
+        for numbers, states in self._passes(batch, batch_tokens, self._faster):
+            found = yes_over_no(float32_linear(head, states, yes + no), slice(len(yes)), slice(len(yes), None))
+            answered = answers_here(head(states.to(head.weight.device)), yes + no)
+            margins.update(zip(numbers, map(Odds, found.tolist(), answered.tolist()), strict=True))
+        return [margins[number] for number in range(len(margins))]
+
+    def states(self, batch: Sequence[Tokenized], batch_tokens: int) -> Any:
+        """The hidden state at the end of each conversation, by the model's own functions, which have gradients."""
+        numbers, states = zip(*self._passes(batch, batch_tokens, []), strict=True)
+        order = torch.tensor(list(chain.from_iterable(numbers))).argsort()
+        return torch.cat(states)[order.to(states[0].device)]
+
+    def encoded(self, image: Image.Image) -> ImageBlock:
+        """What `prepare` takes in place of an image that is asked about again and again."""
+        self._encode([block := self._block(image, 1)])
+        return block
+
+    def _passes(
+        self, batch: Sequence[Tokenized], batch_tokens: int, functions: Sequence[Attribute]
+    ) -> Iterator[tuple[list[int], Any]]:
+        """For each pass of the language model, the numbers of its conversations in the batch, and their last states."""
         blocks = list(dict.fromkeys(block for item in batch for block in item.blocks))
         numbers = {block: number for number, block in enumerate(blocks)}
         conversations = [
@@ -62,20 +86,20 @@ class PackedPath:
             for item in batch
             for row in item.conversations
         ]
+        self._encode(blocks)
+        sizes, merge = [len(block) for block in blocks], self.lookahead is not Lookahead.PROMPT
+        for trie in build_tries(conversations, sizes, batch_tokens, merge):
+            with replaced(functions):
+                states = last_states(self.model.get_decoder(), trie, blocks, self.lookahead)
+            yield list(trie.leaves), states
+
+    def _encode(self, blocks: Sequence[ImageBlock]) -> None:
         with vision_attention(self.model, self._is_mixed):
             encode_blocks(blocks, self.model)
-        head = self.model.get_output_embeddings()
-        sizes, merge = [len(block) for block in blocks], self.lookahead is not Lookahead.PROMPT
-        margins: dict[int, Odds] = {}
-        for trie in build_tries(conversations, sizes, batch_tokens, merge):
-            with replaced(self._faster):
-                states = last_states(self.model.get_decoder(), trie, blocks, self.lookahead)
-            found = yes_over_no(float32_linear(head, states, yes + no), slice(len(yes)), slice(len(yes), None))
-            answered = answers_here(head(states.to(head.weight.device)), yes + no)
-            margins.update(zip(trie.leaves, map(Odds, found.tolist(), answered.tolist()), strict=True))
-        return [margins[number] for number in range(len(conversations))]
 
-    def _block(self, image: Image.Image | None, copies: int) -> ImageBlock:
+    def _block(self, image: Image.Image | ImageBlock | None, copies: int) -> ImageBlock:
+        if isinstance(image, ImageBlock):
+            return image
         token, options = self.model.config.image_token_id, self.image_options
         block = prepare_block([image] * copies, self.template, token, options)
         # Here, in a preparing thread, so that the GPU doesn't wait for it.

@@ -96,7 +96,7 @@ class ChatScorer(PretrainedScorer):
         if (path := self.packed) is not None:
             try:
                 packed = path.prepare(image, conversations)
-                self._refuse_if_too_long(packed.longest)
+                self.refuse_if_too_long(packed.longest)
             except MISFITS as error:
                 misfit = first_line(error)
         if packed is None and image is not None:
@@ -193,6 +193,11 @@ class ChatScorer(PretrainedScorer):
         return self.tokenizer.decode(reply.sequences[0, -len(reply.logits) :], skip_special_tokens=True).strip()
 
     def _generate(self, image: Image.Image | None, turns: Sequence[Turn], tokens_wanted: int) -> Any:
+        settings = {"do_sample": False, "num_beams": 1, "output_logits": True, "return_dict_in_generate": True}
+        return self.model.generate(**self.plain_inputs(image, turns), max_new_tokens=tokens_wanted, **settings)
+
+    def plain_inputs(self, image: Image.Image | None, turns: Sequence[Turn]) -> dict[str, Any]:
+        """One conversation as the model's own processor prepares it."""
         text = self.template.text(turns)
         images = [image if turn.image == TESTED else self._shot_image(turn.image) for turn in turns if turn.image]
         if images:
@@ -206,11 +211,10 @@ class ChatScorer(PretrainedScorer):
             inputs = {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)}
             if self.template.is_paligemma:
                 inputs["token_type_ids"] = torch.zeros_like(tokens)
-        self._refuse_if_too_long(inputs["input_ids"].shape[1])
-        settings = {"do_sample": False, "num_beams": 1, "output_logits": True, "return_dict_in_generate": True}
-        return self.model.generate(**self.on_device(inputs), max_new_tokens=tokens_wanted, **settings)
+        self.refuse_if_too_long(inputs["input_ids"].shape[1])
+        return self.on_device(inputs)
 
-    def _refuse_if_too_long(self, tokens: int) -> None:
+    def refuse_if_too_long(self, tokens: int) -> None:
         """Past its context a model raises no error: it only answers at random."""
         if tokens > (context := getattr(self.model.config.get_text_config(), "max_position_embeddings", tokens)):
             raise SceneprobeError(

@@ -1,0 +1,84 @@
+"""Tuning a chat model. The adapter is in the language model's attention, so the vision tower's outputs stay valid."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import torch
+from PIL import Image
+
+from sceneprobe.exams.pictures import Picture
+from sceneprobe.models.families.chat import ChatScorer
+from sceneprobe.models.families.odds import float32_linear, float32_output, yes_over_no
+from sceneprobe.models.prompts import Turn, conversation
+from sceneprobe.models.scorer import BLANK, Query
+from sceneprobe.models.tuning.learner import Judged, Learner, linear_layers
+from sceneprobe.models.tuning.lessons import Asked
+from sceneprobe.models.tuning.settings import TuningSettings
+
+TRIAL_STATEMENTS = ("The sky is blue.", "There is a dog.")
+
+
+class PlainChatLearner(Learner):
+    """One pass for each statement, as the model's authors run it. It serves where statements can't share an image."""
+
+    scorer: ChatScorer
+
+    def _adapted_layers(self) -> list[str]:
+        return linear_layers(self.model, [self.model.get_decoder()], "attn|attention")
+
+    def _encode(self, image: Image.Image) -> Any:
+        return image
+
+    def judge(self, asked: Sequence[Asked]) -> Judged:
+        scorer, rows = self.scorer, []
+        for picture, query in asked:
+            inputs = scorer.plain_inputs(self._kept(picture), self._turns(query))
+            with scorer.cached_tower(), float32_output(self.model.get_output_embeddings(), scorer.yes + scorer.no):
+                rows.append(self.model(**inputs, use_cache=False, logits_to_keep=1).logits[0, -1])
+        logits = torch.stack(rows)
+        return Judged(yes_over_no(logits, scorer.yes, scorer.no), self._answering(logits))
+
+    def _turns(self, query: Query) -> list[Turn]:
+        return conversation(query, self.scorer.prompt, has_image=True)
+
+    def _answering(self, logits: Any) -> Any:
+        return logits.float().log_softmax(-1)[:, self.scorer.yes + self.scorer.no].logsumexp(-1)
+
+
+class PackedChatLearner(PlainChatLearner):
+    """All statements of a batch in one pass, in which those about one view share its tokens."""
+
+    def __init__(self, scorer: ChatScorer, settings: TuningSettings, scratch: Path) -> None:
+        super().__init__(scorer, settings, scratch)
+        assert scorer.packed is not None
+        self._path = scorer.packed
+
+    def _encode(self, image: Image.Image) -> Any:
+        with self.scorer.cached_tower():
+            return self._path.encoded(image)
+
+    def judge(self, asked: Sequence[Asked]) -> Judged:
+        places: dict[Picture, list[int]] = defaultdict(list)
+        for place, each in enumerate(asked):
+            places[each.picture].append(place)
+        batch = [
+            self._path.prepare(self._kept(picture), [self._turns(asked[place].query) for place in own])
+            for picture, own in places.items()
+        ]
+        self.scorer.refuse_if_too_long(max(item.longest for item in batch))
+        head, yes, no = self.model.get_output_embeddings(), self.scorer.yes, self.scorer.no
+        with self._in_precision():
+            states = self._path.states(batch, self.scorer.batch_tokens)
+            states = states[torch.tensor(list(chain.from_iterable(places.values()))).argsort().to(states.device)]
+            logits = head(states.to(head.weight.device))
+        margins = yes_over_no(float32_linear(head, states, yes + no), slice(len(yes)), slice(len(yes), None))
+        return Judged(margins, self._answering(logits))
+
+
+def chat_learner(scorer: ChatScorer, settings: TuningSettings, scratch: Path) -> Learner:
+    # Scoring something makes the scorer compare its two paths, and give up packing if it is wrong for this model.
+    scorer.margins(BLANK, TRIAL_STATEMENTS)
+    return (PlainChatLearner if scorer.packed is None else PackedChatLearner)(scorer, settings, scratch)

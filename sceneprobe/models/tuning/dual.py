@@ -1,0 +1,117 @@
+"""Tuning a dual encoder. The adapter is in the last blocks of both towers, and the blocks below them run once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import torch
+from PIL import Image
+from torch.utils._pytree import tree_map
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.models.families.dual import DualScorer
+from sceneprobe.models.families.overrides import replaced
+from sceneprobe.models.tuning.learner import Judged, Learner, linear_layers
+from sceneprobe.models.tuning.lessons import Asked
+
+ADAPTED_BLOCKS = (
+    3  # of each tower. One pooled embedding says little of where things are, so the image's tower learns too.
+)
+
+
+class Encoded(NamedTuple):
+    """An image or a text, as far as the blocks without an adapter take it."""
+
+    inputs: dict[str, Any]  # the tower's
+    states: Any  # the output of the last of those blocks
+
+
+class _Reached(Exception):
+    pass
+
+
+class Tower:
+    """One of the two, split into its frozen blocks and its adapted ones."""
+
+    def __init__(self, module: Any, features: Callable[..., Any], label: str) -> None:
+        self._features = features
+        lists = [each for name, each in module.named_modules() if name.endswith(("encoder.layers", "encoder.layer"))]
+        if len(lists) != 1 or len(lists[0]) < 2:
+            raise SceneprobeError(f"{label} can't be tuned, since one of its towers is no stack of transformer blocks.")
+        first = max(1, len(lists[0]) - ADAPTED_BLOCKS)
+        self._frozen, self.adapted = list(lists[0][:first]), list(lists[0][first:])
+
+    def encode(self, inputs: dict[str, Any]) -> Encoded:
+        def stop(_module: Any, _args: tuple, output: Any) -> None:
+            raise _Reached(output)
+
+        with self._frozen[-1].register_forward_hook(stop):
+            try:
+                self._features(**inputs)
+            except _Reached as reached:
+                # Only the shape of the pixels matters from here on, and this way they take no room.
+                shapes = {
+                    name: each.new_zeros(()).expand(each.shape) if each.is_floating_point() else each
+                    for name, each in inputs.items()
+                }
+                return Encoded(shapes, reached.args[0])
+        raise AssertionError("The tower did not run its blocks.")
+
+    def embeddings(self, items: dict[Hashable, Encoded]) -> dict[Hashable, Any]:
+        """Of unit length. Items of one shape go together, so that nothing is padded."""
+        by_shape = defaultdict(list)
+        for key, item in items.items():
+            by_shape[tuple(each.shape for each in item.inputs.values())].append(key)
+        found = {}
+        for keys in by_shape.values():
+            inputs, states = tree_map(lambda *rows: torch.cat(rows), *(items[key] for key in keys))
+            with replaced([(block, "forward", partial(_constant, states)) for block in self._frozen]):
+                pooled = self._features(**inputs).pooler_output
+            found |= dict(zip(keys, torch.nn.functional.normalize(pooled.float(), dim=-1), strict=True))
+        return found
+
+
+def _constant(value: Any, *_args: Any, **_kwargs: Any) -> Any:
+    return value
+
+
+class DualLearner(Learner):
+    scorer: DualScorer
+
+    @cached_property
+    def _images(self) -> Tower:
+        return Tower(self.model.vision_model, self.model.get_image_features, self.scorer.label)
+
+    @cached_property
+    def _texts(self) -> Tower:
+        return Tower(self.model.text_model, self.model.get_text_features, self.scorer.label)
+
+    def _adapted_layers(self) -> list[str]:
+        return linear_layers(self.model, self._images.adapted + self._texts.adapted)
+
+    def _encode(self, image: Image.Image) -> Encoded:
+        return self._images.encode(self.scorer.on_device(self.scorer.prepare(image, []).image))
+
+    def _encode_text(self, text: str) -> Encoded:
+        tokens = {name: [row] for name, row in self.scorer.tokenize(text).items()}
+        with self._in_precision():
+            return self._texts.encode(self.scorer.on_device(tokens))
+
+    def judge(self, asked: Sequence[Asked]) -> Judged:
+        captions = [self.scorer.prompt.as_caption(query.text, query.context) for _, query in asked]
+        for caption in captions:
+            if caption not in self._files:
+                self._keep(caption, partial(self._encode_text, caption))
+        pictures = [picture for picture, _ in asked]
+        images = self._images.embeddings({each: self._kept(each) for each in dict.fromkeys(pictures)})
+        with self._in_precision():
+            texts = self._texts.embeddings({each: self._kept(each) for each in dict.fromkeys(captions)})
+        cosines = torch.stack(
+            [
+                images[picture] @ texts[caption].to(images[picture].device)
+                for picture, caption in zip(pictures, captions, strict=True)
+            ]
+        )
+        scale, bias = self.scorer.scale_and_bias()
+        return Judged(cosines * scale + bias, torch.zeros_like(cosines))

@@ -1,0 +1,125 @@
+"""A model with a new LoRA adapter, which gives margins that have gradients."""
+
+import re
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import peft
+import torch
+from PIL import Image
+
+from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.views import UnreadableImage
+from sceneprobe.models.families.pretrained import PretrainedScorer
+from sceneprobe.models.notes import note
+from sceneprobe.models.tuning.lessons import Asked
+from sceneprobe.models.tuning.settings import TuningSettings
+from sceneprobe.storage import writing
+from sceneprobe.terminal import first_line
+
+
+class Judged(NamedTuple):
+    """Tensors with a value for each statement."""
+
+    margins: Any
+    answering: Any  # the log-probability that the reply is yes or no at all; 0 for a model that gives no reply
+
+
+class Learner(ABC):
+    """The part of the model below the adapter never changes, so it sees each view once, and its output is kept.
+
+    It is kept in `scratch`, since a large model's output for thousands of views would not fit in memory.
+    """
+
+    def __init__(self, scorer: PretrainedScorer, settings: TuningSettings, scratch: Path) -> None:
+        self.scorer, self.model, self._scratch = scorer, scorer.model, scratch
+        self.encoding_seconds = 0.0
+        self._files: dict[Hashable, Path] = {}
+        self._unreadable: set[Picture] = set()
+        if not (names := self._adapted_layers()):
+            raise SceneprobeError(f"{scorer.label} has no attention layers that tune knows how to adapt.")
+        # A pattern and not a list, which PEFT would save in an order that varies.
+        pattern = "|".join(map(re.escape, names))
+        config = peft.LoraConfig(r=settings.rank, lora_alpha=2 * settings.rank, target_modules=pattern)
+        with torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(settings.seed)
+            self._adapted = peft.get_peft_model(self.model, config).eval()
+        config.base_model_name_or_path, config.revision = scorer.checkpoint.source, scorer.checkpoint.revision
+        self._adapted.peft_config[self._adapted.active_adapter] = config
+        self.parameters = {name: each for name, each in self.model.named_parameters() if each.requires_grad}
+
+    @abstractmethod
+    def _adapted_layers(self) -> list[str]:
+        """The names of the linear layers that get an adapter."""
+
+    @abstractmethod
+    def _encode(self, image: Image.Image) -> Any:
+        """What `judge` needs of a view."""
+
+    @abstractmethod
+    def judge(self, asked: Sequence[Asked]) -> Judged:
+        """In one pass. `can_show` must have accepted each picture."""
+
+    def can_show(self, picture: Picture) -> bool:
+        """Encodes the picture if it is new. False, with a note, if it can't be read or the model can't take it."""
+        if picture not in self._files and picture not in self._unreadable:
+            start = time.monotonic()
+            try:
+                self._keep(picture, lambda: self._encode(picture.load()))
+            except (UnreadableImage, ValueError, ZeroDivisionError) as error:
+                self._unreadable.add(picture)
+                cause = str(error) if isinstance(error, UnreadableImage) else f"{picture.path}: {first_line(error)}"
+                note(f"Left out the quartets of one view. {cause}")
+            self.encoding_seconds += time.monotonic() - start
+        return picture in self._files
+
+    def _keep(self, key: Hashable, compute: Callable[[], Any]) -> None:
+        path = self._scratch / f"{len(self._files)}.pt"
+        with torch.no_grad():
+            value = compute()
+        with writing(path), path.open("wb") as file:
+            torch.save(value, file)
+        self._files[key] = path
+
+    def _kept(self, key: Hashable) -> Any:
+        # The folder is private, and only this object has written to it.
+        return torch.load(self._files[key], weights_only=False)
+
+    def _in_precision(self) -> AbstractContextManager[None]:
+        """Under "mixed", training computes all of its products in bfloat16, and not only the vision tower's."""
+        return torch.autocast(self.model.device.type, torch.bfloat16, enabled=self.scorer.precision == "mixed")
+
+    def base_margins(self, asked: Sequence[Asked]) -> list[float]:
+        with torch.no_grad(), self._adapted.disable_adapter():
+            return self.judge(asked).margins.tolist()
+
+    def weights(self) -> dict[str, Any]:
+        """A copy of the adapter's."""
+        return {name: each.detach().to("cpu", copy=True) for name, each in self.parameters.items()}
+
+    def set_weights(self, weights: dict[str, Any]) -> None:
+        with torch.no_grad():
+            for name, each in self.parameters.items():
+                each.copy_(weights[name])
+
+    def save_adapter(self, folder: Path) -> None:
+        self._adapted.save_pretrained(folder, save_embedding_layers=False)
+        (folder / "README.md").unlink(missing_ok=True)  # PEFT's model card is an empty form.
+        if self.scorer.options.processor is not None:
+            self.scorer.processor.save_pretrained(folder)
+
+
+def linear_layers(model: Any, blocks: Sequence[Any], words: str = "") -> list[str]:
+    """The names in `model` of the linear layers in these blocks, whose paths inside their block match `words`."""
+    wanted = {
+        layer
+        for block in blocks
+        for path, layer in block.named_modules()
+        if type(layer) is torch.nn.Linear and re.search(words, path)
+    }
+    return [name for name, layer in model.named_modules() if layer in wanted]
