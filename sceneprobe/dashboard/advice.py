@@ -61,7 +61,7 @@ def on_missing(what: str, kinds: list[str], results: Results) -> None:
     A build is advised only once a trial has shown that the graph supports it.
     """
     held, exam = cache.listing(), results.exam
-    if exam.manifest["kind"] == "external":
+    if not exam.is_from_graph:
         panel.message(f'For {what}, exams must be built from the graph, and "{exam.name}" came from a file.')
         return
     run = _model_of(results)
