@@ -109,6 +109,20 @@ def limits(exams: Names, by: str = OVERALL, *, runs: Names = (), workspace: Work
     return limits_module.limits(open_results(listed(exams), listed(runs), None, workspace), by).to_pandas()
 
 
+def breaking_points(
+    exams: Names, *, runs: Names = (), slice: str | Path | None = None, workspace: Workspace | None = None
+) -> pd.DataFrame:
+    """For each run and ladder of hard or complexity exams, the level at which paired accuracy falls to 75%."""
+    return Report(open_results(listed(exams), listed(runs), slice, workspace)).breaking_points.to_pandas()
+
+
+def curves(
+    exams: Names, *, runs: Names = (), slice: str | Path | None = None, workspace: Workspace | None = None
+) -> pd.DataFrame:
+    """For each run and ladder of hard or complexity exams, paired accuracy at each level."""
+    return Report(open_results(listed(exams), listed(runs), slice, workspace)).curves.to_pandas()
+
+
 def weak_spots(
     exam: str,
     runs: Names = (),

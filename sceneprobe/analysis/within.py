@@ -10,6 +10,8 @@ import polars as pl
 from sceneprobe.analysis.figures.intervals import Slicing, rows_by
 from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.figures.sampling import PairSample, paired_items
+from sceneprobe.analysis.figures.tracks import is_hard, tracks_of
+from sceneprobe.analysis.staircase import staircase_steps
 from sceneprobe.arguments import Names
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import open_exams
@@ -43,7 +45,10 @@ def score_within(
     workspace: Workspace | None = None,
     **options: Any,
 ) -> list[Run]:
-    """As `score`, but stops each category once its 95% interval reaches at most `points` percent to either side."""
+    """As `score`, but stops each category once its 95% interval reaches at most `points` percent to either side.
+
+    On a hard exam it asks near each breaking point, until the accuracy on both sides of it is known that well.
+    """
     if not 0 < points < 50:
         raise SceneprobeError(f"--within takes points of accuracy, above 0 and below 50, not {points:g}.")
     opened, asking = open_exams(exams, workspace or Workspace()), RunOptions(shots, blind, shots_from, seed)
@@ -72,9 +77,13 @@ def sample_within(sample: PairSample, reach: float) -> None:
     items = sample.items
     pairs = sample.pairs_in(np.flatnonzero(items.kept()))
     pairs = pairs[np.argsort(_random_keys(items)[items.quartet[pairs]], kind="stable")]
-    # What reports set apart is sampled apart, or it would count towards a figure that it is not in.
-    stratum = 2 * items.labels("category").codes[pairs].astype(np.int64) + (items.fallback | items.from_vqa)[pairs]
-    strata = [_steps(sample, pairs[places], reach) for places in rows_by(stratum)]
+    if is_hard(items):
+        strata = [staircase_steps(sample, track, pairs, reach) for track in tracks_of(items)]
+    else:
+        # What reports set apart is sampled apart, or it would count towards a figure that it is not in.
+        apart = (items.fallback | items.from_vqa)[pairs]
+        stratum = 2 * items.labels("category").codes[pairs].astype(np.int64) + apart
+        strata = [_steps(sample, pairs[places], reach) for places in rows_by(stratum)]
     while wanted := [more for steps in strata if (more := next(steps, None)) is not None]:
         sample.score(np.concatenate(wanted))
 

@@ -17,6 +17,8 @@ from sceneprobe.analysis.display.html.page import note, table
 from sceneprobe.analysis.figures.dimensions import DIMENSIONS, NONE
 from sceneprobe.analysis.figures.metrics import METRICS
 from sceneprobe.analysis.figures.results import APART, OVERALL, Results
+from sceneprobe.analysis.figures.tracks import is_hard
+from sceneprobe.analysis.findings.breaking_points import Ladders
 from sceneprobe.analysis.findings.classes import answering_metric, classes_in
 from sceneprobe.analysis.findings.comparison import compare_runs
 from sceneprobe.analysis.findings.limits import (
@@ -73,6 +75,12 @@ def _overview(chosen: Selection, by: str) -> None:
     own, asked = found.clear() if selection.given_filters() else found, selection.chosen_metric()
     standings = _standings(chosen, asked)
     panel.show(page.opening(chosen.kept(("summary", asked, own.rows()), lambda: summary_of(standings, own))))
+    if (ladders := chosen.kept(("ladders",), lambda: Ladders(results))).tracks:
+        st.subheader("Breaking points", anchor=False)
+        panel.show(*page.ladders_section(ladders, chosen.colors))
+    if is_hard(results.items):
+        panel.show(*map(table, cost_tables(standings[0])), *map(note, _notes(chosen)))
+        return
     for each in standings:
         _ranking(chosen, each)
         if each.is_of_classes:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from sceneprobe.analysis.display import tables
 from sceneprobe.analysis.display.class_tables import NO_CLASSES, ClassTables
 from sceneprobe.analysis.display.cost_table import cost_tables
+from sceneprobe.analysis.display.ladder_tables import breaking_points_table, curve_tables
 from sceneprobe.analysis.display.tables import Table
 from sceneprobe.analysis.figures.results import Results
+from sceneprobe.analysis.figures.tracks import is_hard
 from sceneprobe.analysis.findings.changes import training_changes
 from sceneprobe.analysis.findings.classes import has_many_classes
 from sceneprobe.analysis.findings.notes import answers_note
@@ -21,6 +23,9 @@ def report_tables(report: Report) -> Iterator[Table]:
     for results in report.exams:
         name = results.exam.name
         yield Table(f"{name}: in short", [], [], report.summary[name])
+        if is_hard(results.items):
+            yield from _hard_exam_tables(report, results)
+            continue
         for standings in report.standings[name]:
             yield tables.leaderboard_table(standings)
             yield from [] if standings.follows_classes else cost_tables(standings)
@@ -30,12 +35,36 @@ def report_tables(report: Report) -> Iterator[Table]:
         yield from (_breakdown(split, first) for split in report.asked_splits(results))
         yield tables.weak_spots_table([spot for spot in report.weak_spots if spot["exam"] == name])
         yield from (_breakdown(split, first) for split in report.further_splits(results))
-        if (errors := tables.label_error_table(results.exam)).rows:
-            yield errors
-        yield Table(f"{name}: notes", [], [], [*report.notes[name], OTHER_SPLITS])
+        if len(report.ladders[name].breaking_points):
+            yield breaking_points_table(report.ladders[name])
+        yield from _closing_tables(report, results)
     if len(report.limits):
         yield tables.limits_table(report.limits)
         yield tables.category_limits_table(report.limits_by_category)
+
+
+def _hard_exam_tables(report: Report, results: Results) -> Iterator[Table]:
+    """A mean over its levels would say more about the ladder than about a run, so it has no leaderboard."""
+    ladders, standings = report.ladders[results.exam.name], report.standings[results.exam.name][0]
+    yield breaking_points_table(ladders)
+    yield from cost_tables(standings)
+    yield from curve_tables(ladders)
+    yield from (_breakdown(split, standings) for split in report.asked_splits(results))
+    yield from _closing_tables(report, results)
+
+
+def _closing_tables(report: Report, results: Results) -> Iterator[Table]:
+    if (errors := tables.label_error_table(results.exam)).rows:
+        yield errors
+    yield Table(f"{results.exam.name}: notes", [], [], [*report.notes[results.exam.name], OTHER_SPLITS])
+
+
+def breaking_point_tables(report: Report) -> Iterator[Table]:
+    for name, ladders in report.ladders.items():
+        if ladders.tracks:
+            yield from (breaking_points_table(ladders), *curve_tables(ladders), *_kind_of_answer(ladders.results))
+        else:
+            yield Table(f"{name}: breaking points", [], [], ["Only hard exams and complexity exams have ladders."])
 
 
 def main_tables(report: Report) -> list[Table]:

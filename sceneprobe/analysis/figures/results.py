@@ -15,6 +15,7 @@ from sceneprobe.analysis.figures.intervals import ENOUGH_STATEMENTS, Estimates, 
 from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.figures.margins import ExamRows
 from sceneprobe.analysis.figures.metrics import ACROSS_VIEWS, METRICS, RunValues, placements
+from sceneprobe.analysis.figures.tracks import is_hard
 from sceneprobe.arguments import Names, listed
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
@@ -185,6 +186,11 @@ class Results:
         whole = asked & [not name.endswith(CLOSE_UP) for name in names]
         return next((found for found in (whole & (sizes >= ENOUGH_STATEMENTS), whole) if found.any()), asked)
 
+    @property
+    def staircase_runs(self) -> list[str]:
+        """The runs of a hard exam that `--within` asked at levels of their own. They have no mean over levels."""
+        return [name for name, run in self.runs.items() if run.manifest.get("within") and is_hard(self.items)]
+
     def partial_runs(self) -> list[str]:
         """Those that answered too little of what the others did for an overall figure to be set beside theirs."""
         (rows, sizes), counted = self._terms, self.counted_in_overall()
@@ -276,7 +282,8 @@ class Results:
                 if run not in partial or metric == "neither"
             ]
 
-        return [frame for found in for_each_run(frames, self.runs) for frame in found]
+        runs = (run for run in self.runs if run not in self.staircase_runs)
+        return [frame for found in for_each_run(frames, runs) for frame in found]
 
     def kinds_apart(self, run: str) -> RowLabels:
         """Why each row is reported apart for this run, or -1. Rows from VQA keep their category."""

@@ -8,6 +8,7 @@ import polars as pl
 from sceneprobe.analysis.figures.intervals import Slicing, factorized
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.figures.rows import rows_at
+from sceneprobe.analysis.figures.tracks import is_hard
 from sceneprobe.analysis.findings.classes import answering_metric
 
 # A run has a say on a category's labels when it is surely above this accuracy there.
@@ -89,6 +90,8 @@ def doubted_rows(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """
     results = results.on_terms_of([])  # No run is ranked here, so each may use all that it knows.
     items, rows = results.items, np.flatnonzero(results.chosen)
+    if is_hard(items):
+        rows = rows[:0]  # Its statements are made to be failed, so a failure casts no doubt on a label.
     codes, names = items.labels("category")
     judged: dict[str, np.ndarray] = {}
     agreed = np.zeros(len(items), bool)

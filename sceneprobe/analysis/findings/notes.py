@@ -9,6 +9,7 @@ from sceneprobe.analysis.figures.dimensions import CLOSE_UP, NONE
 from sceneprobe.analysis.figures.intervals import ENOUGH_STATEMENTS
 from sceneprobe.analysis.figures.margins import NEITHER, UNTRIED
 from sceneprobe.analysis.figures.results import Results
+from sceneprobe.analysis.figures.tracks import is_hard
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.served import served_remarks
 from sceneprobe.exams.trainings import runs_on
@@ -38,7 +39,8 @@ def notes_on(results: Results) -> list[str]:
         notes.append(f"{from_vqa:,} statements are reported apart: they rest on {_TRAINED}.")
     elif items.all_from_vqa:
         notes.append(f"Every statement rests on {_TRAINED}.")
-    if thin := thin_slices(results) + (thin_slices(results.general()) if results.has_class_questions else []):
+    thin = thin_slices(results) + (thin_slices(results.general()) if results.has_class_questions else [])
+    if thin and not is_hard(items):
         notes.append(
             f"Under {ENOUGH_STATEMENTS} statements, so not in the overall average: {', '.join(thin)}. "
             + exam.workspace.advice(f"To see why they are thin, run: sceneprobe audit {exam.name}")
@@ -103,7 +105,7 @@ def thin_slices(results: Results) -> list[str]:
 
 def absent_categories(exam: Exam) -> list[str]:
     """Those that the exam was built for, and has no statement of."""
-    if exam.manifest["kind"] == "external":
+    if exam.manifest["kind"] in ("external", "hard"):
         return []
     wanted = exam.manifest["options"].get("categories") or CATEGORIES
     return [name for name in CATEGORIES if name in wanted and name not in exam.manifest["categories"]]
@@ -129,12 +131,17 @@ def identity_note(exam: Exam) -> list[str]:
 
 def _run_notes(results: Results, run: str) -> list[str]:
     scored = results.runs[run]
+    unsampled = (
+        "were left out, since it was asked near its own breaking points. So it has no figure over all levels"
+        if run in results.staircase_runs
+        else "were left out by lot, since each category was scored only until it was known to "
+        f"±{scored.manifest.get('within') or 0:g} points"
+    )
     findings = {
         "were not scored; to add them, run score again": (scored.outcome == UNTRIED)
         & ~scored.unreadable
         & ~scored.unsampled,
-        "were left out by lot, since each category was scored only until it was known to "
-        f"±{scored.manifest.get('within') or 0:g} points": scored.unsampled,
+        unsampled: scored.unsampled,
         "are left out because an image of their quartet would not open": scored.unreadable,
         "got a reply that was neither yes nor no, and are in no accuracy": scored.outcome == NEITHER,
     }

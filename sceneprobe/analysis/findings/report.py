@@ -10,6 +10,7 @@ import polars as pl
 from sceneprobe.analysis.figures.dimensions import NONE, WHERE_PRESENT
 from sceneprobe.analysis.figures.metrics import METRICS, checked_metric
 from sceneprobe.analysis.figures.results import APART, GENERAL, OVERALL, Results, joined
+from sceneprobe.analysis.findings.breaking_points import Ladders
 from sceneprobe.analysis.findings.classes import CLASSES, classes_in
 from sceneprobe.analysis.findings.comparison import compare_runs
 from sceneprobe.analysis.findings.failures import SUSPECTS, suspects_in
@@ -86,6 +87,19 @@ class Report:
     @cached_property
     def limits_by_category(self) -> pl.DataFrame:
         return limits_by_category(self.exams)
+
+    @cached_property
+    def ladders(self) -> dict[str, Ladders]:
+        return {results.exam.name: Ladders(results) for results in self.exams}
+
+    @cached_property
+    def breaking_points(self) -> pl.DataFrame:
+        return pl.concat(each.breaking_points for each in self.ladders.values())
+
+    @cached_property
+    def curves(self) -> pl.DataFrame:
+        """Paired accuracy at each level of each ladder."""
+        return pl.concat(each.curves for each in self.ladders.values())
 
     @cached_property
     def classes(self) -> pl.DataFrame:

@@ -9,7 +9,9 @@ import polars as pl
 
 from sceneprobe.analysis.figures.intervals import ENOUGH_STATEMENTS
 from sceneprobe.analysis.figures.metrics import METRICS
+from sceneprobe.analysis.figures.tracks import is_hard
 from sceneprobe.analysis.findings.abilities import abilities, class_findings, leanings
+from sceneprobe.analysis.findings.breaking_points import MEANING, Ladders
 from sceneprobe.analysis.findings.changes import (
     is_without_shots,
     limit_changes,
@@ -40,6 +42,9 @@ _CLASS_TASK = "Given a frame with a class and one without it, {} picks the right
 
 def summary_of(standings: Sequence[Standings], limits: pl.DataFrame) -> list[str]:
     """A few short paragraphs for each of an exam's standings. `limits` are those of the run or runs on any exams."""
+    ladders = Ladders(standings[0].results)
+    if is_hard(ladders.results.items):
+        return _of_hard_exam(ladders)
     paragraphs = []
     for each in standings:
         ranked = each.board.filter(pl.col("rank").is_not_null())["run"].to_list()
@@ -53,8 +58,30 @@ def summary_of(standings: Sequence[Standings], limits: pl.DataFrame) -> list[str
             if each is standings[-1]:
                 changes += limit_changes(limits, ranked, each.results.exam.name)
             paragraphs += [" ".join(changes), " ".join(_unsaid(each))]
+    paragraphs += [" ".join(ladders.sentences()), *_harder_exam(standings)]
     paragraphs[1:1] = answers_note(standings[0].results)
     return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def _of_hard_exam(ladders: Ladders) -> list[str]:
+    scope = "On the chosen statements only. " * ladders.results.is_filtered
+    found = list(ladders.sentences()) or ["No run has answers at two levels of a ladder, so none has a breaking point."]
+    return [*found, " ".join([scope + MEANING, *ladders.leads()]), *answers_note(ladders.results)]
+
+
+def _harder_exam(standings: Sequence[Standings]) -> list[str]:
+    """The command that builds a hard exam, if a run passes 95% on this one, or on a category of it."""
+    exam = standings[0].results.exam
+    passes = any(
+        (each.board["value"] > SATURATED).any() or len(saturated(each.results, each.split))
+        for each in standings
+        if each.metric not in NO_MERIT
+    )
+    if not (passes and exam.is_from_graph):
+        return []
+    split = exam.manifest["options"].get("split")
+    command = f"sceneprobe build {exam.name[:90]}-hard --kind hard" + (f" --split {split}" if split else "")
+    return [exam.workspace.advice(f"To find where a model that passes {SATURATED:.0%} breaks, run: {command}")]
 
 
 def _scope(standings: Standings) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.figures.metrics import ACROSS_VIEWS
 from sceneprobe.analysis.figures.results import Results, for_each_run
+from sceneprobe.analysis.figures.tracks import is_hard
 from sceneprobe.analysis.weakness.confirmation import (
     Confirmation,
     confirmable,
@@ -35,7 +36,8 @@ def weak_spots_in(results: Results, against: str | None = None) -> list[dict[str
         raise SceneprobeError(f'No run "{against}" on "{results.exam.name}". Found: {", ".join(results.runs)}.')
     items, rows = results.items, results.rows()
     measure, rows_a_draw = (ACROSS_VIEWS, 2) if (items.partner >= 0).any() else ("calibrated_accuracy", 1)
-    if not len(rows):
+    # On a hard exam, a slice would be weak for the levels that it happens to hold.
+    if not len(rows) or is_hard(items):
         return []
     table = SliceTable(items, rows)
     searched, confirming = search_and_confirming_rows(items, rows)

@@ -21,7 +21,9 @@ from sceneprobe.workspace import Workspace
 @click.option("--seed", type=int, help="Draws the shots. [default: 0]")
 @click.option("--blind", is_flag=True, help="Show the model no image.")
 @click.option("--limit", type=int, metavar="N", help="Score about N statements of each exam, for a quick look.")
-@click.option("--within", type=float, metavar="POINTS", help="Stop each category once it is known to ±POINTS.")
+@click.option(
+    "--within", type=float, metavar="POINTS", help="Stop each category, or ladder, once it is known to ±POINTS."
+)
 @click.option("--dry-run", is_flag=True, help="Say how many requests and tokens the run needs, and ask nothing.")
 @model_options
 @with_workspace

@@ -16,12 +16,12 @@ by_option = click.option(
     metavar="DIMENSION",
     multiple=True,
     help="Split by category, class, hops, witness, concept, hypernym, predicate, relation, size, position, view, "
-    "dataset, origin, view_kind, distractor, place, role, chain, wording or edit; "
+    "dataset, origin, view_kind, distractor, place, role, chain, wording, edit or ladder; "
     "in a report also by exam or shots. Repeatable.",
 )
 slice_option = click.option("--slice", "cypher", metavar="CYPHER|FILE", help="Only what this query returns.")
 METRICS = "paired_accuracy, calibrated_accuracy, accuracy, yes_rate, quartet_accuracy, auc or neither"
-PARTS = ("weak_spots", "suspects", "classes", "trend")
+PARTS = ("weak_spots", "suspects", "classes", "trend", "breaking_points")
 
 
 @click.command("report", short_help="Show how each run did, by capability.")
@@ -40,6 +40,7 @@ PARTS = ("weak_spots", "suspects", "classes", "trend")
 @click.option("--suspects", is_flag=True, help="Only the labels that are likely wrong.")
 @click.option("--classes", is_flag=True, help="Only each class's AUC, misses, false alarms and confusions.")
 @click.option("--trend", is_flag=True, help="Only the figures over training steps.")
+@click.option("--breaking-points", is_flag=True, help="Only the level at which each run breaks, on each ladder.")
 @json_flag
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown.")
@@ -56,7 +57,7 @@ def command(exams: tuple[str, ...], html: Path | None, workspace: Workspace, **o
         if sum(options[name] for name in exclusive) > 1:
             flags = (f"--{name.removeprefix('as_').replace('_', '-')}" for name in exclusive)
             raise click.UsageError(f"Give only one of {', '.join(flags)}.")
-    if options["by"] and not html and any(options[part] for part in ("weak_spots", "suspects", "classes")):
+    if options["by"] and not html and any(options[part] for part in PARTS if part != "trend"):
         raise click.UsageError("--by splits the figures or the trend, and none of these lists. Drop it.")
     from sceneprobe.analysis.findings.report import Report, open_results
 
@@ -96,7 +97,7 @@ def _whole(report: "Report") -> dict[str, Any]:
     parts = ["limits", "weak_spots", "suspects", "summary", "leaderboard", "general_leaderboard", "saturated"]
     return {
         "figures": Report(report.exams, report.by).figures,  # by every metric, whichever one ranks the runs
-        **{part: getattr(report, part) for part in (*parts, "limits_by_category")},
+        **{part: getattr(report, part) for part in (*parts, "limits_by_category", "breaking_points", "curves")},
         "notes": report.notes_on_figures,
         "classes": report.common_classes,
         "label_error": {each.exam.name: label_error_of(each.exam) for each in report.exams},
@@ -111,5 +112,7 @@ def _tables(report: "Report", only: str | None, workspace: Workspace) -> list:
         return [tables.weak_spots_table(report.weak_spots, queries=True)]
     if only == "suspects":
         return [tables.suspects_table(report.suspects, workspace)]
+    if only == "breaking_points":
+        return list(layout.breaking_point_tables(report))
     laid_out = {"trend": layout.trend_tables, "classes": layout.all_class_tables, None: layout.report_tables}
     return list(laid_out[only](report))

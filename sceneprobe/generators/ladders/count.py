@@ -44,15 +44,16 @@ class Collage(EditedView):
 
 
 class PastedCount(Claim, frozen=True):
-    """ "There are exactly seven red cups", said of a collage."""
+    """ "There are exactly seven red objects", said of a collage."""
 
     color: str  # of their paint, if they have any
     noun: str
     number: int
+    cut_from: str  # the noun of the thing in the photograph
 
     @property
     def nouns(self) -> tuple[str, ...]:
-        return (self.noun,)
+        return (self.cut_from,)
 
     def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
         assert isinstance(picture, Collage)
@@ -64,7 +65,7 @@ class PastedCount(Claim, frozen=True):
 
     def key(self, picture: SceneView, entities: Sequence[SceneEntity]) -> str:
         """One for all levels. The number is certain, so whoever rejects the label rejects the cut-out."""
-        return phrase_key(f"{picture.scene.image.key}: {self.triplet()[0]}", "is", "counted in pasted copies")
+        return phrase_key(f"{picture.scene.image.key}: {self.cut_from}", "is", "counted in pasted copies")
 
     def words(self, lexicon: Lexicon) -> tuple[list[str], dict[str, str]]:
         nouns = f"{self.color} {lexicon.noun(self.noun).plural}".lstrip()
@@ -82,7 +83,7 @@ def count_rungs(scene: SceneGraph, things: tuple[Thing, Thing], seed: int) -> It
         numbers = level, twins[draw % len(twins)]
         total = max(numbers) + ceil(max(numbers) * _between(*LOOK_ALIKES, draw, "look-alikes"))
         views = [Collage(scene, things, _copies(things, number, total, draw)) for number in numbers]
-        claims = [PastedCount("counting", *target.name, number) for number in numbers]
+        claims = [PastedCount("counting", *target.name, number, target.entity.name) for number in numbers]
         if rung := judged_rung(level, claims, views):
             masks = tuple(dict.fromkeys(each.mask_key for each in things))
             yield rung._replace(quartet=rung.quartet._replace(number=drawn(seed, *masks)), masks=masks)

@@ -1,7 +1,8 @@
 """Which things of a photograph may be cut out and counted, and what their look-alikes are.
 
-Both come from one photograph, so a pasted view needs no file but its row's own. A look-alike is another thing of the
-same kind, such as a cow for a horse. Where there is none, it is the same thing in another paint.
+Both come from one photograph, so a pasted view needs no file but its row's own. Out of its photograph, a cup or a
+toothbrush is often a shape that nobody could name. So a look-alike is the same thing in another paint, and statements
+count "red objects". Only animals are known by their outlines, and may be counted among other animals, unpainted.
 """
 
 from collections.abc import Container, Sequence
@@ -22,7 +23,7 @@ from sceneprobe.scenes.geometry import Box, shared_area
 from sceneprobe.scenes.masks import mask_pixels
 from sceneprobe.scenes.tables import mask_key
 
-# Out of its photograph a thing is known by its outline alone, so these are stricter than the rules for paint.
+# A cut-out must look like one whole thing, so these are stricter than the rules for paint.
 LEAST_QUALITY = 0.85  # that a segmenter gives its own mask
 LEAST_AREA = 40 * 40  # pixels
 LEAST_FILL = 0.4  # of its box
@@ -44,8 +45,8 @@ class Thing(NamedTuple):
 
     @property
     def name(self) -> tuple[str, str]:
-        """Its paint, or "", and its noun."""
-        return self.cut_out.color or "", self.entity.name
+        """The color, or "", and the noun by which statements call it."""
+        return (self.cut_out.color, "object") if self.cut_out.color else ("", self.entity.name)
 
     @property
     def mask_key(self) -> str:
@@ -117,7 +118,7 @@ def _may_hide(other: SceneEntity, box: Box) -> bool:
 
 
 def _are_look_alikes(target: Thing, other: Thing, scene: SceneGraph) -> bool:
-    """Of one kind and a like shape, under names that nobody takes for each other."""
+    """Animals of a like shape, under names that nobody takes for each other."""
     a, b = target.entity.noun, other.entity.noun
     is_like_in_shape = max(target.solidity, other.solidity) < 1.3 * min(target.solidity, other.solidity)
-    return a.kind == b.kind and is_like_in_shape and not scene.lexicon.could_be_same(a.name, b.name)
+    return a.kind == b.kind == "animal" and is_like_in_shape and not scene.lexicon.could_be_same(a.name, b.name)

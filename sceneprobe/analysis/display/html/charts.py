@@ -111,9 +111,14 @@ def radar(figures: pl.DataFrame, colors: Colors) -> Markup | None:
     return fragment("radar", names=names, point=point, lines=lines, colors=colors, chance=chance, radius=RADIUS)
 
 
-def curve(figures: pl.DataFrame, colors: Colors, line: str, across: str, title: str) -> Markup:
-    """The figure against the whole numbers in the column `across`, with a line for each value of the column `line`."""
-    drawn = _curve(figures, colors, line, across, title, _floor(figures), CURVE_SIZE, f"Curve over {title}")
+def curve(
+    figures: pl.DataFrame, colors: Colors, line: str, across: str, title: str, names: Sequence[str] = ()
+) -> Markup:
+    """The figure against the whole numbers in the column `across`, with a line for each value of the column `line`.
+
+    With `names`, those numbers are places in it, and the axis shows the names.
+    """
+    drawn = _curve(figures, colors, line, across, title, _floor(figures), CURVE_SIZE, f"Curve over {title}", names)
     return fragment("curves", charts={"": drawn}, lines=_lines(figures, line), colors=colors)
 
 
@@ -133,7 +138,15 @@ def curves_by_slice(figures: pl.DataFrame, colors: Colors, line: str, across: st
 
 
 def _curve(
-    figures: pl.DataFrame, colors: Colors, line: str, across: str, title: str, floor: float, size: tuple, label: str
+    figures: pl.DataFrame,
+    colors: Colors,
+    line: str,
+    across: str,
+    title: str,
+    floor: float,
+    size: tuple,
+    label: str,
+    names: Sequence[str] = (),
 ) -> Markup:
     figures = figures.with_columns(step=pl.col(across).cast(pl.Int64)).sort("step", maintain_order=True)
     steps, lines, (width, height) = figures["step"].unique().sort().to_list(), _lines(figures, line), size
@@ -152,7 +165,7 @@ def _curve(
             labelled.append(step)
     tenths = range(10, round(floor * 10) - 1, -1 if height / (1 - floor) >= 160 else -2)
     scales = {"steps": labelled, "ticks": [tenth / 10 for tenth in tenths], "x": x, "y": y}
-    words = {"title": title, "label": label, "chance": figures["chance"][0]}
+    words = {"title": title, "label": label, "chance": figures["chance"][0], "names": names}
     return fragment("curve", lines=lines, colors=colors, width=width, height=height, **scales, **words)
 
 

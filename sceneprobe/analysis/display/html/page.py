@@ -13,9 +13,13 @@ from sceneprobe.analysis.display import tables
 from sceneprobe.analysis.display.class_tables import ClassTables
 from sceneprobe.analysis.display.cost_table import cost_tables
 from sceneprobe.analysis.display.html import STYLE, charts, fragment
+from sceneprobe.analysis.display.html.ladders import ladder_curves
 from sceneprobe.analysis.display.html.quartets import quartet
+from sceneprobe.analysis.display.ladder_tables import breaking_points_table, curve_tables
 from sceneprobe.analysis.display.layout import OTHER_SPLITS, main_class_tables
 from sceneprobe.analysis.figures.results import OVERALL, Results
+from sceneprobe.analysis.figures.tracks import is_hard
+from sceneprobe.analysis.findings.breaking_points import Ladders
 from sceneprobe.analysis.findings.changes import is_without_shots
 from sceneprobe.analysis.findings.failures import failed_groups, groups_shown
 from sceneprobe.analysis.findings.limits import CATEGORY_AND_HOPS, hop_curves_by_category
@@ -97,6 +101,12 @@ def limits_section(limits: pl.DataFrame, by_category: pl.DataFrame, colors: char
     return [note("The change in paired accuracy, in points."), charts.changes(limits, colors), *map(table, shown)]
 
 
+def ladders_section(ladders: Ladders, colors: charts.Colors) -> list[Markup]:
+    """The curve over sentence length has a section of its own, so only a hard exam's curves are here."""
+    curves = [*ladder_curves(ladders, colors), *map(table, curve_tables(ladders))] * is_hard(ladders.results.items)
+    return [table(breaking_points_table(ladders)), *curves]
+
+
 def trend_curves(trend: pl.DataFrame) -> Markup:
     colors = charts.in_turn(trend["series"].unique(maintain_order=True).to_list())
     return charts.curves_by_slice(trend, colors, "series", "step", "training step")
@@ -128,7 +138,9 @@ def shots_curve(overall: pl.DataFrame, results: Results, colors: charts.Colors) 
 def _main_sections(report: Report, results: Results) -> Iterator[Section]:
     name, colors = results.exam.name, charts.run_colors(results)
     yield "In short", [opening(report.summary[name])]
-    for standings in report.standings[name]:
+    if len(report.ladders[name].curves):
+        yield "Breaking points", ladders_section(report.ladders[name], colors)
+    for standings in [] if is_hard(results.items) else report.standings[name]:
         yield ranking_title(standings), [charts.ranking(standings.board, colors), note(tables.ranking_note(standings))]
         yield from (_split_section(split, standings) for split in report.main_splits(standings))
         if standings.is_of_classes and (errors := main_class_tables(report, standings)):
@@ -136,7 +148,8 @@ def _main_sections(report: Report, results: Results) -> Iterator[Section]:
     if costs := cost_tables(report.standings[name][0]):
         yield "Tokens, cost and time", list(map(table, costs))
     yield from (_split_section(split, report.standings[name][0]) for split in report.asked_splits(results))
-    yield "Weak spots", [weak_spots([spot for spot in report.weak_spots if spot["exam"] == name])]
+    if not is_hard(results.items):
+        yield "Weak spots", [weak_spots([spot for spot in report.weak_spots if spot["exam"] == name])]
 
 
 def _split_section(split: SplitFigures, standings: Standings) -> Section:

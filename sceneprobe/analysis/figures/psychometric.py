@@ -1,0 +1,81 @@
+"""The curve of paired accuracy over a ladder's levels, and the breaking point at which it falls to 75%.
+
+The curve is S-shaped. It falls from a ceiling, which allows for slips at easy levels, to a floor at or near chance. All
+curves of a grid are weighed by how well they explain the answers, which gives a posterior for the breaking point. Such
+a posterior stays valid when the levels to ask at were chosen from earlier answers, as `--within` does.
+
+A level is given by its position, from 0 for the easiest to 1 for the hardest.
+"""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy.special import expit, logit, ndtri
+
+from sceneprobe.analysis.figures.intervals import CONFIDENCE, Slicing, Ties
+
+BREAKS_AT = 0.75  # paired accuracy: halfway from guessing to perfect
+POINTS = np.linspace(-0.5, 1.5, 161)  # A model may break before the easiest level, or after the hardest.
+WIDTHS = np.geomspace(0.015, 1.5, 10)  # of the fall, in positions
+# Each with its prior weight.
+CEILINGS = {0.995: 0.4, 0.97: 0.25, 0.93: 0.15, 0.88: 0.12, 0.82: 0.08}
+FLOORS = {0.5: 0.8, 0.59: 0.13, 0.68: 0.07}
+_TAILS = ((1 - CONFIDENCE) / 2, 0.5, (1 + CONFIDENCE) / 2)
+
+
+class FittedCurve:
+    """From each pair: its `level` (a place in `positions`), how `right` it was (1, 0, or 0.5 if tied), its photos."""
+
+    def __init__(self, positions: tuple[float, ...], level: np.ndarray, right: np.ndarray, ties: Ties) -> None:
+        self.positions = positions
+        self._curves, log_right, log_wrong, log_prior = _grid(positions)
+        rights, pairs = (np.bincount(level, weights, len(positions)) for weights in (right, None))
+        likelihood = log_right @ rights + log_wrong @ (pairs - rights)
+        best = self._curves[np.argmax(likelihood + log_prior)]
+        posterior = likelihood / _design_effect(best, level, right, ties) + log_prior
+        self._weights = np.exp(posterior - posterior.max())
+        self._weights /= self._weights.sum()
+
+    @cached_property
+    def breaking_point(self) -> tuple[float, float, float]:
+        """The easier end of its 95% interval, the point itself, and the harder end. Each may lie beyond 0 and 1."""
+        shares = np.append(0, self._weights.reshape(len(POINTS), -1).sum(1).cumsum())
+        half_step = (POINTS[1] - POINTS[0]) / 2
+        easier, point, harder = np.interp(_TAILS, shares, np.append(POINTS - half_step, POINTS[-1] + half_step))
+        return float(easier), float(point), float(harder)
+
+    def accuracy_at(self, level: int) -> tuple[float, float, float]:
+        """The low end of the 95% interval of the curve's accuracy at one level, that accuracy, and the high end."""
+        shares = np.bincount((self._curves[:, level] * 1000).astype(np.int64), self._weights).cumsum()
+        low, accuracy, high = shares.searchsorted(_TAILS) / 1000
+        return low, accuracy, high
+
+
+@lru_cache(maxsize=16)
+def _grid(positions: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """For each curve: its accuracy at the positions, the logarithms of that and of its error rate, and its prior's."""
+    axes = np.meshgrid(POINTS, WIDTHS, list(CEILINGS), list(FLOORS), indexing="ij")
+    point, width, ceiling, floor = (axis.reshape(-1, 1) for axis in axes)
+    height, ease = (BREAKS_AT - floor) / (ceiling - floor), (point - np.array(positions)) / width
+    # A logistic curve is symmetric. Weibull's leaves its ceiling abruptly, and nears its floor slowly.
+    logistic, weibull = expit(logit(height) + ease), 1 - (1 - height) ** np.exp(ease.clip(max=10))
+    curves = np.stack([floor + (ceiling - floor) * each for each in (logistic, weibull)], 1).reshape(-1, len(positions))
+    weights = np.outer(list(CEILINGS.values()), list(FLOORS.values())).ravel().repeat(2)
+    prior = np.tile(weights, len(POINTS) * len(WIDTHS))
+    return curves, np.log(curves), np.log1p(-curves), np.log(prior)
+
+
+def _design_effect(curve: np.ndarray, level: np.ndarray, right: np.ndarray, ties: Ties) -> float:
+    """How many pairs are worth one independent one, given that a photograph which is hard at one level is so at all.
+
+    It is the cluster-robust variance of the answers' pull on the breaking point, over the variance that independent
+    answers would have. With few photographs it grows, as Student's t exceeds the normal quantile.
+    """
+    spread = curve * (1 - curve)
+    # A curve moves most, when its breaking point does, where it is farthest from both of its ends.
+    pull = (curve - min(FLOORS)) * (1 - curve) / spread + 1e-6
+    mean = Slicing(ties, np.zeros(len(level)), 1).estimate(pull[level] * (right - curve[level]))
+    if np.isnan(mean.error[0]):
+        return float(len(level))  # All are of one photograph.
+    ratio = (mean.error[0] * len(level)) ** 2 / (pull**2 * spread)[level].sum()
+    return float(min(len(level), max(1, ratio) * (mean.reach()[0] / ndtri(_TAILS[2])) ** 2))

@@ -1,0 +1,69 @@
+"""Scoring only as much of a hard exam as it takes to find each breaking point.
+
+Far from a model's breaking point every answer is a foregone conclusion. So after a first look at all levels, each step
+asks at the two levels on either side of where the point now seems to be.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sceneprobe.analysis.figures.psychometric import FittedCurve
+from sceneprobe.analysis.figures.sampling import PairSample
+from sceneprobe.analysis.figures.tracks import Track
+
+FIRST_PAIRS = 4  # at each level
+CONTROL_PAIRS = 40
+FEWEST_PAIRS = 60  # of a track. An early run of luck must not end it.
+FEWEST_PAIRS_A_STEP, GROWTH = 4, 0.08  # at each level of a step: so many pairs, or this share of all so far
+# Once the levels beside the point have run out, others are asked if the curve is within this range there.
+INFORMATIVE = (0.56, 0.94)
+
+
+def staircase_steps(sample: PairSample, track: Track, pairs: np.ndarray, reach: float) -> Iterator[np.ndarray]:
+    """The pairs to score next, each time the last ones have been. `pairs` are the exam's, in the order to take them.
+
+    It ends when the curve's accuracy is known to ± `reach` on both sides of the breaking point, when that point is
+    surely beyond an end of the ladder, or when no statement is left that would say much about it.
+    """
+    items, levels = sample.items, track.levels
+    level_of = np.full(len(items), -1)
+    level_of[track.rows] = track.level
+    waiting = {level: pairs[level_of[pairs] == level] for level in np.unique(track.level).tolist()}
+    # A quartet that is hard at one level is hard at the next, so neighbouring levels start with different quartets.
+    for level in levels[::2]:
+        waiting[level] = waiting[level][::-1]
+
+    def take(level: int, count: int) -> np.ndarray:
+        taken, waiting[level] = waiting[level][:count], waiting[level][count:]
+        return taken
+
+    yield np.concatenate([take(level, FIRST_PAIRS if level in levels else CONTROL_PAIRS) for level in waiting])
+    while True:
+        right = np.full(len(items), np.nan, np.float32)
+        rows, values = sample.accuracies(track.rows)
+        right[rows] = values
+        done = len(rows) // 2
+        left = [place for place, level in enumerate(levels) if len(waiting[level])]
+        if curve := track.fitted(items, right):
+            left = _next_levels(curve, left, reach if done >= FEWEST_PAIRS else 0)
+        elif done >= FEWEST_PAIRS:
+            return  # It has one level, or the model gives no answers.
+        if not left:
+            return
+        count = max(FEWEST_PAIRS_A_STEP, 2 * round(GROWTH * done / 2))  # an even number, for whole quartets
+        yield np.concatenate([take(levels[place], count) for place in left])
+
+
+def _next_levels(curve: FittedCurve, left: list[int], reach: float) -> list[int]:
+    """The places of the levels to ask at next, of those that have statements `left`. With no `reach`, it goes on."""
+    easier, point, harder = curve.breaking_point
+    after = int(np.searchsorted(curve.positions, point))
+    beside = [place for place in (after - 1, after) if 0 <= place < len(curve.positions)]
+    is_known = all(high - low <= 2 * reach for low, _, high in map(curve.accuracy_at, beside))
+    if reach and (is_known or harder < 0 or easier > 1):
+        return []
+    if nearest := [place for place in beside if place in left]:
+        return nearest
+    others = [place for place in left if INFORMATIVE[0] < curve.accuracy_at(place)[1] < INFORMATIVE[1]]
+    return sorted(others, key=lambda place: abs(curve.positions[place] - point))[:2]
