@@ -8,12 +8,11 @@ compares the class's own sentences across views.
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtr
 
 from sceneprobe.analysis.figures.dimensions import CLOSE_UP, NONE
 from sceneprobe.analysis.figures.intervals import Slicing, rows_by
 from sceneprobe.analysis.figures.results import Results, for_each_run, joined
-from sceneprobe.analysis.findings.confusions import CONFUSION, FEWEST_FRAMES, classes_shown, confusions, z_of_shares
+from sceneprobe.analysis.findings.confusions import CONFUSION, FEWEST_FRAMES, classes_shown, clearest_excess, confusions
 
 CLASSES = pl.Schema(
     {
@@ -123,16 +122,16 @@ def _size_limits(answers: pl.DataFrame) -> pl.DataFrame:
     cuts = sizes.select(
         pl.col("asked").alias("class"),
         misses_below=(pl.col("size") + pl.col("size").shift(-1).over("asked")) / 2,
-        below=frames.cum_sum().over("asked"),
-        missed_below=missed.cum_sum().over("asked"),
-        above=(frames.sum() - frames.cum_sum()).over("asked"),
-        missed_above=(missed.sum() - missed.cum_sum()).over("asked"),
-    ).filter(pl.min_horizontal("below", "above") >= FEWEST_FRAMES)
-    cuts = cuts.with_columns(z=z_of_shares(*map(pl.col, ("missed_below", "below", "missed_above", "above"))))
-    best = cuts.sort("z", descending=True, maintain_order=True).unique("class", keep="first")
-    return best.filter(ndtr(-best["z"].to_numpy()) < SIZE_CUT_LEVEL).select(
+        # The frames below each cut, with their misses, and then those above it.
+        total=frames.cum_sum().over("asked"),
+        count=missed.cum_sum().over("asked"),
+        other_total=(frames.sum() - frames.cum_sum()).over("asked"),
+        other_count=(missed.sum() - missed.cum_sum()).over("asked"),
+        level=pl.lit(SIZE_CUT_LEVEL),
+    ).filter(pl.min_horizontal("total", "other_total") >= FEWEST_FRAMES)
+    return clearest_excess(cuts, "class").select(
         "class",
         "misses_below",
-        miss_rate_below=pl.col("missed_below") / pl.col("below"),
-        miss_rate_above=pl.col("missed_above") / pl.col("above"),
+        miss_rate_below=pl.col("count") / pl.col("total"),
+        miss_rate_above=pl.col("other_count") / pl.col("other_total"),
     )

@@ -7,7 +7,7 @@ word "stingray" everywhere has false alarms, and no confusion.
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtr
+from scipy.special import gammaln
 
 from sceneprobe.analysis.figures.dimensions import NONE
 from sceneprobe.analysis.figures.items import Items
@@ -65,15 +65,35 @@ def _likeliest_causes(answers: pl.DataFrame, shown: pl.DataFrame) -> pl.DataFram
     has_other_negatives = rest["pairs"] >= FEWEST_FRAMES
     others = pl.when(has_other_negatives).then(rest["pairs"]).otherwise(rest["trues"])
     other_yeses = pl.when(has_other_negatives).then(rest["wrong"]).otherwise(rest["hits"])
-    z = z_of_shares(pl.col("wrong"), pl.col("pairs"), other_yeses, others)
-    table = table.filter(others >= FEWEST_FRAMES).with_columns(z=z, tried=pl.len().over("asked"))
-    table = table.filter(ndtr(-table["z"].to_numpy()) * table["tried"].to_numpy() < FALSE_FINDS)
-    best = table.sort("z", "shown", descending=[True, False]).unique("asked", keep="first")
-    return best.select("asked", "shown", "wrong", "pairs", "z")
+    compared = {"count": pl.col("wrong"), "total": pl.col("pairs"), "other_count": other_yeses, "other_total": others}
+    table = table.filter(others >= FEWEST_FRAMES).with_columns(**compared, level=FALSE_FINDS / pl.len().over("asked"))
+    return clearest_excess(table.sort("shown"), "asked").select("asked", "shown", "wrong", "pairs", "z")
 
 
-def z_of_shares(count: pl.Expr, total: pl.Expr, other_count: pl.Expr, other_total: pl.Expr) -> pl.Expr:
-    """By how many standard errors one share exceeds another, with Yates's correction for small counts."""
+def clearest_excess(table: pl.DataFrame, within: str) -> pl.DataFrame:
+    """For each value of the column `within`, the line on which one share most clearly exceeds another, if any does.
+
+    A line's shares are `count` of `total`, and `other_count` of `other_total`. Lines are ranked by a z statistic, which
+    is added as `z`. That is too bold where errors are rare, so the best must pass Fisher's exact test at its `level`.
+    """
+    count, total, other_count, other_total = columns = [
+        pl.col(name) for name in ("count", "total", "other_count", "other_total")
+    ]
     pooled, inverse = (count + other_count) / (total + other_total), 1 / total + 1 / other_total
-    gap = count / total - other_count / other_total - inverse / 2
-    return gap / (pooled * (1 - pooled) * inverse).sqrt().clip(1e-9)
+    z = (count / total - other_count / other_total) / (pooled * (1 - pooled) * inverse).sqrt().clip(1e-9)
+    best = table.with_columns(z=z).filter(pl.col("z") > 0).sort("z", descending=True, maintain_order=True)
+    best = best.unique(within, keep="first", maintain_order=True)
+    p_values = pl.Series([_fishers_p(*counts) for counts in best.select(columns).iter_rows()], dtype=pl.Float64)
+    return best.filter(p_values < best["level"])
+
+
+def _fishers_p(count: int, total: int, other_count: int, other_total: int) -> float:
+    """The chance of `count` or more on the first side, if all the counted cases fell on the two sides at random."""
+
+    def log_choices(of: int, chosen: np.ndarray | int) -> np.ndarray:
+        return gammaln(of + 1) - gammaln(chosen + 1) - gammaln(of - chosen + 1)
+
+    cases = count + other_count
+    counts = np.arange(count, min(total, cases) + 1)
+    ways = log_choices(total, counts) + log_choices(other_total, cases - counts)
+    return float(np.exp(ways - log_choices(total + other_total, cases)).sum())

@@ -79,6 +79,16 @@ def test_the_size_at_which_misses_begin_is_found_and_none_is_made_up(workspace):
     assert limits.to_dict() == {"shark": pytest.approx(60, abs=5)}
 
 
+def test_rare_random_errors_seldom_give_a_size_limit_or_a_confusion(workspace):
+    exam = store_exam(ROWS, workspace)
+    for seed in range(25):
+        slips = np.random.default_rng(seed).random(len(ROWS)) < 0.05
+        store_run(exam, ROWS, answers(ROWS["label"].to_numpy() ^ slips), f"run{seed}")
+    found = classes("exam", workspace=workspace)
+    assert len(found) == 100
+    assert found["misses_below"].count() <= 2 and found["confused_with"].map(len).sum() <= 2
+
+
 def test_swapped_classes_are_taken_for_each_other_and_for_no_class_that_merely_shares_their_frames(workspace):
     with_fish = pl.when(pl.col("classes_shown").list.contains("shark") & (pl.col("shot") % 3 > 0))
     crowded = with_fish.then(pl.col("classes_shown").list.concat(pl.lit("coral"))).otherwise("classes_shown")
