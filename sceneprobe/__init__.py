@@ -11,8 +11,10 @@ from sceneprobe.workspace import Workspace
 
 if TYPE_CHECKING:
     from sceneprobe.analysis.api import (
+        breaking_points,
         classes,
         compare,
+        curves,
         label_error,
         leaderboard,
         limits,
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
 _MODULES = {
     **dict.fromkeys(("classes", "compare", "leaderboard", "limits", "list_runs", "report"), "analysis.api"),
     **dict.fromkeys(("label_error", "summary", "suspect_labels", "trend", "weak_spots"), "analysis.api"),
+    **dict.fromkeys(("breaking_points", "curves"), "analysis.api"),
     "audit": "analysis.audit",
     "export": "analysis.exports",
     "probe": "analysis.weakness.probe",
@@ -59,10 +62,10 @@ _MODULES = {
     "segment": "segmentation",
 }
 __all__ = [
-    "Exam", "SceneprobeError", "Workspace", "audit", "build", "build_from", "build_training", "classes", "compare",
-    "dry_run", "export", "import_answers", "import_scenes", "label_error", "leaderboard", "limits", "list_runs",
-    "probe", "query", "render", "report", "score", "score_within", "segment", "stats", "summary", "suspect_labels",
-    "trend", "tune", "weak_spots",
+    "Exam", "SceneprobeError", "Workspace", "audit", "breaking_points", "build", "build_from", "build_training",
+    "classes", "compare", "curves", "dry_run", "export", "import_answers", "import_scenes", "label_error",
+    "leaderboard", "limits", "list_runs", "probe", "query", "render", "report", "score", "score_within", "segment",
+    "stats", "summary", "suspect_labels", "trend", "tune", "weak_spots",
 ]  # fmt: skip
 
 

@@ -1,7 +1,7 @@
 """Scoring only as much of a hard exam as it takes to find each breaking point.
 
 Far from a model's breaking point every answer is a foregone conclusion. So after a first look at all levels, each step
-asks at the two levels on either side of where the point now seems to be.
+asks at the two levels whose answers should narrow the point's interval most.
 """
 
 from collections.abc import Iterator
@@ -16,8 +16,8 @@ FIRST_PAIRS = 4  # at each level
 CONTROL_PAIRS = 40
 FEWEST_PAIRS = 60  # of a track. An early run of luck must not end it.
 FEWEST_PAIRS_A_STEP, GROWTH = 4, 0.08  # at each level of a step: so many pairs, or this share of all so far
-# Once the levels beside the point have run out, others are asked if the curve is within this range there.
-INFORMATIVE = (0.56, 0.94)
+# Once the best levels have run out of statements, another is asked only if it tells this share as much.
+LEAST_GAIN = 0.3
 
 
 def staircase_steps(sample: PairSample, track: Track, pairs: np.ndarray, reach: float) -> Iterator[np.ndarray]:
@@ -44,26 +44,25 @@ def staircase_steps(sample: PairSample, track: Track, pairs: np.ndarray, reach: 
         rows, values = sample.accuracies(track.rows)
         right[rows] = values
         done = len(rows) // 2
+        count = max(FEWEST_PAIRS_A_STEP, 2 * round(GROWTH * done / 2))  # an even number, for whole quartets
         left = [place for place, level in enumerate(levels) if len(waiting[level])]
         if curve := track.fitted(items, right):
-            left = _next_levels(curve, left, reach if done >= FEWEST_PAIRS else 0)
+            left = [] if done >= FEWEST_PAIRS and _is_known(curve, reach) else _most_telling(curve, left, count)
         elif done >= FEWEST_PAIRS:
             return  # It has one level, or the model gives no answers.
         if not left:
             return
-        count = max(FEWEST_PAIRS_A_STEP, 2 * round(GROWTH * done / 2))  # an even number, for whole quartets
         yield np.concatenate([take(levels[place], count) for place in left])
 
 
-def _next_levels(curve: FittedCurve, left: list[int], reach: float) -> list[int]:
-    """The places of the levels to ask at next, of those that have statements `left`. With no `reach`, it goes on."""
+def _is_known(curve: FittedCurve, reach: float) -> bool:
     easier, point, harder = curve.breaking_point
     after = int(np.searchsorted(curve.positions, point))
     beside = [place for place in (after - 1, after) if 0 <= place < len(curve.positions)]
-    is_known = all(high - low <= 2 * reach for low, _, high in map(curve.accuracy_at, beside))
-    if reach and (is_known or harder < 0 or easier > 1):
-        return []
-    if nearest := [place for place in beside if place in left]:
-        return nearest
-    others = [place for place in left if INFORMATIVE[0] < curve.accuracy_at(place)[1] < INFORMATIVE[1]]
-    return sorted(others, key=lambda place: abs(curve.positions[place] - point))[:2]
+    return harder < 0 or easier > 1 or all(high - low <= 2 * reach for low, _, high in map(curve.accuracy_at, beside))
+
+
+def _most_telling(curve: FittedCurve, left: list[int], pairs: int) -> list[int]:
+    """The places of the two levels at which so many pairs would say most, of those that have statements `left`."""
+    gains = curve.gains(pairs)
+    return sorted((place for place in left if gains[place] >= LEAST_GAIN * gains.max()), key=gains.__getitem__)[-2:]

@@ -50,6 +50,14 @@ class FittedCurve:
         low, accuracy, high = shares.searchsorted(_TAILS) / 1000
         return low, accuracy, high
 
+    def gains(self, pairs: int) -> np.ndarray:
+        """For each level, how much so many more pairs there can be expected to lower the breaking point's variance."""
+        # How far beyond the ladder a model breaks is of no interest.
+        point = POINTS.clip(-0.1, 1.1).repeat(len(self._curves) // len(POINTS))
+        mean, square = self._weights @ self._curves, self._weights @ self._curves**2
+        covariance = (self._weights * (point - self._weights @ point)) @ self._curves
+        return covariance**2 / (square - mean**2 + (mean - square) / pairs)
+
 
 @lru_cache(maxsize=16)
 def _grid(positions: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
