@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
-from PIL.Image import Image
+from PIL.Image import Image, Resampling
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
 from sceneprobe.models.families.checkpoint import find_checkpoint
@@ -13,13 +13,23 @@ from sceneprobe.models.families.pretrained import quietly_loading
 from sceneprobe.models.families.tower import run_in_bfloat16
 from sceneprobe.models.hardware import choose_device, has_bfloat16
 
-QUICK_SIZE = {"shortest_edge": 600, "longest_edge": 1000}  # DETR's own is 800 and 1333
+QUICK_SHORTER, QUICK_LONGER = 600, 1000  # pixels, of a picture's sides at most. DETR's own are 800 and 1333.
+# The CPU's kernels are compiled and kept for each shape of input, at tens of megabytes each. So a picture is stretched
+# a little, to sides that are multiples of this.
+QUICK_STEP = 100
 
 
 class Detection(NamedTuple):
     name: str
     box: tuple[int, int, int, int]  # x, y, width, height
     confidence: float
+
+
+def quick_size(size: tuple[int, int]) -> tuple[int, int]:
+    """The width and height at which a quick detector sees a picture of `size`."""
+    scale = min(QUICK_SHORTER / min(size), QUICK_LONGER / max(size))
+    width, height = (QUICK_STEP * max(3, round(side * scale / QUICK_STEP)) for side in size)
+    return width, height
 
 
 class Detector:
@@ -35,8 +45,8 @@ class Detector:
             self.model = AutoModelForObjectDetection.from_pretrained(self.name, revision=checkpoint.revision)
             self.processor = AutoImageProcessor.from_pretrained(self.name, revision=checkpoint.revision)
         self.model.eval().to(device)
-        shortest_edge = self.processor.size.get("shortest_edge") or 0
-        self._resizing = {"size": QUICK_SIZE} if quick and shortest_edge > QUICK_SIZE["shortest_edge"] else {}
+        # A model that always sees one size, or a small one, keeps it.
+        self._reduces = quick and (self.processor.size.get("shortest_edge") or 0) > QUICK_SHORTER
         if quick:
             run_linears_in_onednn(self.model.to(memory_format=torch.channels_last))
         if quick and has_bfloat16(device):
@@ -51,7 +61,10 @@ class Detector:
         self, images: Sequence[Image], least: float, sizes: Sequence[tuple[int, int]]
     ) -> list[list[Detection]]:
         """As `detect`, for a batch."""
-        inputs = self.processor(images=list(images), return_tensors="pt", **self._resizing)
+        if self._reduces:
+            images = [image.resize(quick_size(image.size), Resampling.BILINEAR) for image in images]
+        resizing = {"do_resize": False} if self._reduces else {}
+        inputs = self.processor(images=list(images), return_tensors="pt", **resizing)
         outputs = self.model(**inputs.to(self.model.device))
         shapes = [size[::-1] for size in sizes]
         results = self.processor.post_process_object_detection(outputs, threshold=least, target_sizes=shapes)

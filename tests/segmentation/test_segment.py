@@ -12,6 +12,7 @@ from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.backups import backup, restore
 from sceneprobe.graphdb.graph import GraphBusy
 from sceneprobe.graphdb.segments import boxes_to_segment
+from sceneprobe.models.detection import quick_size
 from sceneprobe.scenes.masks import mask_pixels
 from sceneprobe.segmentation import Segmented, run
 from tests.graphdb.sample import content
@@ -186,3 +187,8 @@ def test_sam_outlines_rendered_things_as_they_were_drawn(workspace, tmp_path, mo
     made, drawn = masks(workspace), masks(exact)
     overlaps = (made & drawn).sum(axis=(1, 2)) / (made | drawn).sum(axis=(1, 2))
     assert len(overlaps) > 8 and np.median(overlaps) > 0.9 and overlaps.min() > 0.5
+
+
+def test_the_detector_sees_few_shapes_so_that_its_memory_does_not_grow():
+    assert [quick_size(size) for size in ((640, 480), (333, 500), (4000, 100))] == [(800, 600), (600, 900), (1000, 300)]
+    assert len({quick_size((width, height)) for width in range(50, 900, 7) for height in range(50, 900, 7)}) <= 15
