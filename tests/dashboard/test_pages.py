@@ -20,6 +20,8 @@ from testbed.simulated import HOSTILE
 from tests.dashboard.furnishing import add_run
 
 pytestmark = pytest.mark.browser
+# For tests that read only exams and runs, which are the same with either engine.
+on_one_engine = pytest.mark.parametrize("furnished", ["embedded"], indirect=True)
 NAMES = [name.lower() for name in HOSTILE]
 
 
@@ -28,6 +30,7 @@ def figure(workspace, run, by, name, metric="paired_accuracy", **options):
     return f"{100 * table[table['slice'] == name]['value'].item():.1f}"
 
 
+@on_one_engine
 def test_results_show_the_reports_figures_and_every_chart(dashboard, furnished):
     dashboard.open("", "No statements: scene, room")
     expect(dashboard.page.get_by_label("weak, color")).to_contain_text(figure(furnished, "weak", "category", "color"))
@@ -48,6 +51,7 @@ def test_results_show_the_reports_figures_and_every_chart(dashboard, furnished):
     expect(dashboard.page.get_by_role("row", name="overall")).to_contain_text("better")
 
 
+@on_one_engine
 def test_choices_go_into_an_address_that_shows_the_same_view_afresh(dashboard, furnished):
     dashboard.open("", "Leaderboard")
     dashboard.choose("Metric", "auc", "AUC by category")
@@ -265,6 +269,7 @@ def counted(dashboard):
     ("exam", "by", "name", "metric"),
     [("exam", "category", "shape", "accuracy"), ("hops", "hops", "1", "paired_accuracy")],
 )
+@on_one_engine
 def test_a_cell_leads_to_the_mistakes_behind_its_figure_and_back_to_the_same_view(
     dashboard, furnished, exam, by, name, metric
 ):
@@ -286,6 +291,7 @@ def test_a_cell_leads_to_the_mistakes_behind_its_figure_and_back_to_the_same_vie
         expect(dashboard.page).to_have_url(start)
 
 
+@on_one_engine
 def test_a_run_that_finishes_appears_without_a_reload(dashboard, furnished):
     dashboard.open("?exam=crops", "Limits")
     add_run(Exam("crops", furnished), "latecomer", 1)
