@@ -1,86 +1,154 @@
-"""The whole loop on a real model: probe it, build training data, tune it with LoRA through TRL, and test the result.
+"""What `tune` gains on photographs that it never saw, and what it costs elsewhere.
 
-    python -m benchmarks.fixing FOLDER [--budget 1000 --examples 320 --test-size 240]
+    python -m benchmarks.fixing FOLDER classes|colors|others [--model NAME] [--size N] [--epochs N] [--limit N]
 
-The model is probed on rendered scenes, and tuned on those and on some photographs. It is tested on scenes of another
-seed, and on other photographs. The photographs are from ../shared/data. The defaults suit a CPU. It resumes.
-If the probe confirms no weak spot, the model is tuned on its likeliest suspect.
+classes  The class of ../shared/data/safety with the lowest AUC. It is too rare for one split, so each half of the
+         photographs is the test of a training on the other half, and the two tests are pooled.
+colors   Color binding. The tests are all swapped colors of Visual Genome's photographs, and GQA's natural colors.
+others   The trainings so far, on about --limit statements of the public photographs' exam, without color.
+
+FOLDER keeps the workspaces and the adapters, and a second call goes on from there. If FOLDER/workspace has no
+visual-genome yet, it is imported and segmented, which takes a CPU over 20 minutes.
 """
 
 import argparse
-import subprocess
-import sys
+import shutil
 import time
 from pathlib import Path
 
+import numpy as np
+import polars as pl
+
 import sceneprobe
-from sceneprobe.analysis.figures.items import Items
-from sceneprobe.analysis.weakness.queries import fresh_options, selectable
-from sceneprobe.exams.exam import exam_names
-from sceneprobe.exams.run import run_names
+from sceneprobe.exams.exam import exam_names, write_exam
+from sceneprobe.exams.statement import SCHEMA, short_hash
+from sceneprobe.language.categories import CATEGORIES
+from testbed.simulated import store_run
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
-MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
-METRICS = ("paired_accuracy", "accuracy", "yes_rate")
+SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
+UNSEGMENTED = ("visual-genome-more", "gqa", "coco", "coco-more")
+OTHERS = 1200  # statements
+
+
+def images_of(dataset: str) -> str:
+    return f"MATCH (i:Image) WHERE i.dataset = '{dataset}' RETURN i"
+
+
+def public_workspace(folder: Path) -> sceneprobe.Workspace:
+    """With its tests, which are fixed before any training."""
+    workspace = sceneprobe.Workspace(folder / "workspace", "embedded")
+    if "others" not in exam_names(workspace):
+        if not (workspace.folder / "graph.lbug").exists():
+            sceneprobe.import_scenes(DATA / "visual-genome", workspace=workspace)
+            sceneprobe.segment("visual-genome", workspace=workspace)
+        sceneprobe.import_scenes([DATA / name for name in UNSEGMENTED], workspace=workspace)
+        sceneprobe.build("natural", categories="color", slice=images_of("gqa"), size=120, workspace=workspace)
+        painted = sceneprobe.build("swaps", categories="color", slice=images_of("visual-genome"), workspace=workspace)
+        swaps = painted.scan().filter(pl.col("edit") == "swap").collect()
+        write_exam("swaps", [swaps.to_arrow().cast(SCHEMA)], painted.manifest, workspace)
+        categories = [each for each in CATEGORIES if each != "color"]
+        sceneprobe.build("others", split="test", categories=categories, size=OTHERS, workspace=workspace)
+    return workspace
+
+
+def scored(exams: list[str], model: str | Path, name: str, workspace: sceneprobe.Workspace, **more) -> list:
+    return sceneprobe.score(exams, model, name=name, tiling=False, workspace=workspace, **more)
+
+
+def tuned(exam: str, out: Path, arguments: argparse.Namespace, workspace: sceneprobe.Workspace) -> Path:
+    start = time.process_time()
+    result = sceneprobe.tune(exam, arguments.model, out, epochs=arguments.epochs, tiling=False, workspace=workspace)
+    print(*result.sentences(), sep="\n")
+    encoding = result.encoding_seconds / result.seconds
+    print(f"{time.process_time() - start:.0f} CPU seconds, {encoding:.0%} of the time for encoding views", flush=True)
+    return result.adapter
+
+
+def show(exam: str, base: str, run: str, workspace: sceneprobe.Workspace, by: str, *metrics: str) -> None:
+    for metric in metrics:
+        changes = sceneprobe.compare(exam, base, run, by, metric=metric, workspace=workspace)
+        shown = changes.drop(columns=["exam", "by", "metric"], errors="ignore").round(3).to_string(index=False)
+        print(f"\n{exam}, {run}, {metric}\n{shown}", flush=True)
+
+
+def fold_workspace(folder: Path, public: sceneprobe.Workspace, fold: int) -> sceneprobe.Workspace:
+    """A workspace of its own, since the other fold's test would keep this one's training from its photographs."""
+    workspace = sceneprobe.Workspace(folder / f"fold-{fold}", "embedded")
+    if "test" not in exam_names(workspace):
+        (workspace.folder / "exams").mkdir(parents=True, exist_ok=True)
+        for part in "graph.lbug", "exams/others.parquet":
+            shutil.copy(public.folder / part, workspace.folder / part)
+        (public.folder / "cache").mkdir(exist_ok=True)
+        (workspace.folder / "cache").symlink_to(public.folder / "cache")
+        sceneprobe.import_scenes(DATA / "safety", exhaustive=True, workspace=workspace)
+        keys = sceneprobe.query(f"{images_of('safety')}.key AS key", workspace=workspace)["key"]
+        elsewhere = [key for key in keys if int(short_hash(key), 16) % 2 != fold]
+        (listed := workspace.folder / "other-fold.txt").write_text("\n".join(elsewhere))
+        sceneprobe.build(
+            "test", categories="presence", slice=images_of("safety"), exclude_images=listed, workspace=workspace
+        )
+    return workspace
+
+
+def pool(runs: list, name: str, workspace: sceneprobe.Workspace) -> None:
+    """Stores the folds' runs as one, of an exam of both folds' tests."""
+    rows = pl.concat(run.exam.scan().collect() for run in runs)
+    exam = write_exam("safety", [rows.to_arrow().cast(SCHEMA)], runs[0].exam.manifest, workspace)
+    margins = {row["id"]: row["margin"] for run in runs for row in run.scores().to_pylist()}
+    store_run(exam, rows, np.array([margins[each] for each in rows["id"]]), name)
+
+
+def fix_a_class(arguments: argparse.Namespace, public: sceneprobe.Workspace, label: str) -> None:
+    folds = [fold_workspace(arguments.folder, public, fold) for fold in (0, 1)]
+    pooled = sceneprobe.Workspace(arguments.folder / "pooled", "embedded")
+    pool([scored(["test"], arguments.model, label, fold)[0] for fold in folds], label, pooled)
+    classes = sceneprobe.classes("safety", runs=label, workspace=pooled).sort_values("auc")
+    print(
+        classes[["class", "auc", "auc_low", "auc_high", "true_statements", "misses", "false_alarms"]].round(2),
+        flush=True,
+    )
+    runs = []
+    for number, fold in enumerate(folds):
+        if "training" not in exam_names(fold):
+            weakest = f"class={classes['class'].iloc[0]}"
+            sceneprobe.build_training("training", "test", on=weakest, size=arguments.size, workspace=fold)
+        adapter = tuned("training", arguments.folder / f"{label}-class-{number}", arguments, fold)
+        runs += scored(["test"], adapter, f"{label}-class", fold)
+    pool(runs, f"{label}-class", pooled)
+    show("safety", label, f"{label}-class", pooled, "class", "paired_accuracy", "auc", "accuracy")
+    print(sceneprobe.classes("safety", workspace=pooled)[["run", "class", "auc", "misses", "false_alarms"]].round(2))
+
+
+def fix_colors(arguments: argparse.Namespace, public: sceneprobe.Workspace, label: str) -> None:
+    tests, training, run = ["swaps", "natural"], f"colors-{arguments.size}", f"{label}-colors-{arguments.size}"
+    scored(tests, arguments.model, label, public)
+    if training not in exam_names(public):
+        sceneprobe.build_training(training, "swaps", on="category=color", size=arguments.size, workspace=public)
+    scored(tests, tuned(training, arguments.folder / run, arguments, public), run, public)
+    for test in tests:
+        show(test, label, run, public, "category", "paired_accuracy")
+
+
+def check_others(arguments: argparse.Namespace, public: sceneprobe.Workspace, label: str) -> None:
+    scored(["others"], arguments.model, label, public, limit=arguments.limit)
+    # Of the two folds' adapters, the first stands for both.
+    for adapter in sorted([*arguments.folder.glob(f"{label}-class-0"), *arguments.folder.glob(f"{label}-colors-*")]):
+        scored(["others"], adapter, adapter.name, public, limit=arguments.limit)
+        show("others", label, adapter.name, public, "category", "paired_accuracy")
 
 
 def main() -> None:
+    parts = {"classes": fix_a_class, "colors": fix_colors, "others": check_others}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--scenes", type=int, default=600)
-    parser.add_argument("--budget", type=int, default=1000)
-    parser.add_argument("--examples", type=int, default=320)
-    parser.add_argument("--test-size", type=int, default=240)
+    parser.add_argument("folder", type=lambda text: Path(text).resolve())
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--model", default=SMOLVLM)
+    parser.add_argument("--size", type=int, default=4000, help="of a training exam")
+    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--limit", type=int, default=OTHERS)
     arguments = parser.parse_args()
-    folder = arguments.folder.resolve()
-    seen, unseen, photographs = (
-        sceneprobe.Workspace(folder / name, "embedded") for name in ("seen", "unseen", "photographs")
-    )
-
-    if "test" not in exam_names(seen):
-        sceneprobe.import_scenes(sceneprobe.render(folder / "scenes", arguments.scenes, seed=0), workspace=seen)
-        sceneprobe.build("test", split="test", workspace=seen)
-    probed = sceneprobe.probe("test", MODEL, arguments.budget, tiling=False, workspace=seen)
-    print(
-        probed.weak_spots[["slice", "value", "low", "high", "expected", "statements"]].round(3).to_string(), flush=True
-    )
-    weakest = probed.run.manifest["suspect"] or probed.weak_spots["conditions"][0]
-    if not (folder / "data").exists():
-        sceneprobe.import_scenes(DATA / "visual-genome", workspace=seen)
-        training = sceneprobe.build_training(
-            "training", "test", probed.run.name, size=arguments.examples, unconfirmed=True, workspace=seen
-        )
-        print(training.manifest["training"], training.frame()["dataset"].value_counts().to_dict(), flush=True)
-        sceneprobe.export("training", folder / "data", "trl", workspace=seen)
-    if not (tuned := folder / "tuned").exists():
-        subprocess.run([sys.executable, folder / "data" / "tune.py", MODEL, folder / "tuning"], check=True)
-        (folder / "tuning").rename(tuned)
-    adapter = max(tuned.glob("checkpoint-*"), key=lambda checkpoint: int(checkpoint.name.rpartition("-")[2]))
-
-    if "test" not in exam_names(unseen):
-        sceneprobe.import_scenes(
-            sceneprobe.render(folder / "other-scenes", arguments.scenes // 5, seed=1), workspace=unseen
-        )
-        conditions, categories = selectable(weakest, Items(probed.run.exam))
-        options = fresh_options(conditions, probed.run.exam, categories)
-        chosen = {option: options[option] for option in ("categories", "slice") if option in options}
-        sceneprobe.build("weakest", size=arguments.test_size // 2, workspace=unseen, **chosen)
-        sceneprobe.build("test", size=arguments.test_size, workspace=unseen)
-    if "test" not in exam_names(photographs):
-        sceneprobe.import_scenes(DATA / "visual-genome-more", workspace=photographs)
-        sceneprobe.build("test", size=arguments.test_size, workspace=photographs)
-    for workspace in unseen, photographs:
-        exams = exam_names(workspace)
-        for name, model in ("base", MODEL), ("tuned", adapter):
-            if name not in run_names(sceneprobe.Exam("test", workspace)):
-                start = time.process_time()
-                sceneprobe.score(exams, model, name=name, tiling=False, workspace=workspace)
-                print(f"Scored {name} on {workspace.folder.name} in {time.process_time() - start:.0f} s of CPU.")
-        for exam in exams:
-            for metric in METRICS:
-                changes = sceneprobe.compare(exam, "base", "tuned", metric=metric, workspace=workspace)
-                shown = changes.drop(columns=["exam", "by", "metric"], errors="ignore").round(3).to_string(index=False)
-                print(f"\n{workspace.folder.name}, {exam}, {metric}\n{shown}", flush=True)
+    parts[arguments.part](arguments, public_workspace(arguments.folder), Path(arguments.model).name.lower())
 
 
 if __name__ == "__main__":

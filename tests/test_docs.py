@@ -14,7 +14,7 @@ from sceneprobe.exams.statement import SCHEMA
 ROOT = Path(__file__).resolve().parents[1]
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 each_page = pytest.mark.parametrize("page", [*MANUAL, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
-OTHER_PROGRAMS_OPTIONS = {"--admin", "--loss"}
+OTHER_PROGRAMS_OPTIONS = {"--admin"}
 
 
 def blocks(page):

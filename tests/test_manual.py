@@ -5,7 +5,6 @@ A job's page starts with no workspace, as a newcomer does. A reference page star
 
 import json
 import re
-import runpy
 import shlex
 import shutil
 import sys
@@ -19,7 +18,7 @@ import sceneprobe
 from sceneprobe.discovery import loop, review
 from sceneprobe.models.imvqg.settings import VARIANTS
 from tests.discovery import swatches
-from tests.models.conftest import tiny_model  # noqa: F401
+from tests.models.conftest import noise, tiny_model  # noqa: F401
 from tests.models.endpoint.fake_server import endpoint, judge  # noqa: F401
 from tests.models.imvqg.toy import small
 from tests.running import run
@@ -44,7 +43,8 @@ PRINTS = {
     "build hops": "sceneprobe audit hops",
     "audit exam": "No blind rule is clearly off chance",
     "score .* --dry-run": "That costs about $",
-    "probe test": "color",
+    "report test --classes": "no_helmet",
+    "tune training": "Trained on",
     "report exam --classes": "false alarms",
     "report (exam|plain) hops crops": "upper limit",
     "report test --trend": "500",
@@ -84,22 +84,15 @@ def hosted_model(request):
     return f"{server.url}#gpt-5"
 
 
-WEAK_AT_COLOR = """
-import functools, sceneprobe
-from sceneprobe.exams.views import load_view, view_of
-
-pixels = functools.cache(lambda path, view: hash(load_view(path, view).tobytes()))
-rows = sceneprobe.Exam("test").table().to_pylist()
-rows = {(pixels(row["image_path"], view_of(row["view"])), row["text"]): row for row in rows}
-
-def judge(image, texts):
-    return [row["label"] != (row["category"] == "color") for row in (rows[hash(image.tobytes()), t] for t in texts)]
-"""
-
-
-def weak_at_color(_):
-    Path("weak.py").write_text(WEAK_AT_COLOR)
-    return "weak.py:judge"
+def building_sites(_):
+    """A YOLO export in which every third picture has a bare head."""
+    for part in "images", "labels":
+        Path("sites", part).mkdir(parents=True)
+    for number in range(90):
+        noise(number, (96, 96)).save(f"sites/images/{number}.png")
+        Path(f"sites/labels/{number}.txt").write_text(f"{int(number % 3 == 0)} 0.5 0.4 0.3 0.3")
+    Path("sites/classes.txt").write_text("helmet\nno_helmet")
+    return "sites/"
 
 
 # What stands in for the manual's examples, and for sizes that would take minutes. Each is looked up when its line runs.
@@ -110,12 +103,8 @@ STAND_INS = {
     "moved-images/": lambda _: shutil.move("my-data/images", "moved-images"),
     "--vqa DIR": vqa_folder,
     "(?<=vqg train)": " --epochs 1",
-    f"(?<=probe test --model ){SMOLVLM}": weak_at_color,
-    "--budget 1000": "--budget 400",
-    "(?<=--for test --size )320": "8",
-    "checkpoint-80": lambda _: next(Path("runs").glob("checkpoint-*")).name,
+    "(?<=import )sites/": building_sites,
     "runs/checkpoint-500": checkpoint,
-    "--count 600": "--count 80",
     "--count 60": "--count 8",
     "--size 2000": "--size 80",
     "(?<=build exam)$": " --size 120",
@@ -213,10 +202,6 @@ def run_command(line, request):
     monkeypatch = request.getfixturevalue("monkeypatch")
     if program == "export":
         monkeypatch.setenv(*arguments[0].split("="))
-    elif program == "python":
-        monkeypatch.setattr("sys.argv", arguments)
-        monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", Path("cache").resolve())
-        runpy.run_path(str(Path(arguments[0]).resolve()))
     else:
         assert program == "sceneprobe", f"No test runs: {line}"
         printed = run(*arguments, input="t\n" * 2)

@@ -16,7 +16,7 @@ from sceneprobe.cypher import query_text
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.statement import short_hash
 
-NOT_IN_THE_GRAPH = {"wording", "class"}
+NOT_IN_THE_GRAPH = {"wording", "class", "edit"}
 
 
 def slice_query(conditions: Conditions) -> str:
@@ -28,15 +28,17 @@ def slice_query(conditions: Conditions) -> str:
 def selectable(conditions: Conditions, items: Items) -> tuple[Conditions, list[str]]:
     """Conditions that the graph can select by, and the categories that they are confined to, if any.
 
-    The graph knows no wording and no class, so the category and the noun that all their rows share stand in.
+    The graph knows no wording, class or edit, so the category and the noun that all their rows share stand in. For a
+    user's own class its data set stands in for the noun, since a bare head is no entity that is named "person".
     """
     kept = {dimension: label for dimension, label in conditions.items() if dimension not in NOT_IN_THE_GRAPH}
     if kept == conditions:
         return kept, []
     rows = items.rows_with(conditions) & items.label
-    categories, nouns = (_labels_among(items, dimension, rows) for dimension in ("category", "concept"))
-    if "class" in conditions and len(nouns) == 1:
-        kept["concept"] = nouns[0]
+    stand_in = "dataset" if items.select("class_name").to_series().filter(rows).is_not_null().any() else "concept"
+    categories, shared = (_labels_among(items, dimension, rows) for dimension in ("category", stand_in))
+    if "class" in conditions and len(shared) == 1:
+        kept[stand_in] = shared[0]
     return ({"category": categories[0]} if len(categories) == 1 else {}) | kept, categories
 
 

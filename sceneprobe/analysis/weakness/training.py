@@ -109,11 +109,13 @@ def _supply(name: str, test: Items, conditions: Conditions, wanted: int) -> tupl
     """Different quartets of one weak spot, from as many seeds as it takes, and the manifest of the first build."""
     selected, categories = selectable(conditions, test)
     options = fresh_options(selected, test.exam, categories)
+    # A data set's classes take turns in a build, so each of them gets only its part.
+    classes = test.select("class_name").to_series().drop_nulls().n_unique() if "class" in conditions else 0
     groups: list[Group] = []
     taken: set[str] = set()
     manifests, yields = [], []
     for seed in range(options["seed"], options["seed"] + MOST_SEEDS):
-        with _draft(name, test.exam, options | {"seed": seed}, OVERDRAW * wanted) as draft:
+        with _draft(name, test.exam, options | {"seed": seed}, max(OVERDRAW, 2 * classes) * wanted) as draft:
             manifests.append(draft.exam.manifest)
             found = _groups(draft, _rows_of_spot(draft, conditions))
         new = _in_turn({"": found}, wanted - len(taken), taken)[""]

@@ -41,6 +41,10 @@ def paired_accuracy(exam, model):
 
 @pytest.mark.parametrize("name", ["smolvlm", "siglip"])
 def test_a_model_learns_colors_and_score_reads_its_adapter(name, exam, tiny_model, tmp_path, workspace):
+    if name == "siglip":  # Its random weights happen to be right, so it is to learn the colors the other way round.
+        files = [tmp_path / f"{number}.png" for number in range(80)]
+        for file, pixels in zip(files, [file.read_bytes() for file in reversed(files)], strict=True):
+            file.write_bytes(pixels)
     tuned = sceneprobe.tune("exam", tiny_model(name), tmp_path / "tuned", workspace=workspace, **QUICK | {"epochs": 6})
     assert paired_accuracy(exam, tiny_model(name)) < 0.7 and paired_accuracy(exam, tuned.adapter) > 0.9
     assert tuned.kept.paired.after > 0.9 and tuned.verdict != "none"
