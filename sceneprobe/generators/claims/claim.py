@@ -11,6 +11,7 @@ from sceneprobe.generators.reliability.scene_view import (
     DOMINANT,
     DOMINANT_AMONG_OTHERS,
     DOMINANT_IN_PAINT,
+    HARDLY,
     SceneView,
     share_needed,
 )
@@ -261,10 +262,16 @@ class Referent(msgspec.Struct, frozen=True, cache_hash=True):
         return Verdict(None, UNSAID)
 
     def _by_paint(self, picture: SceneView) -> Verdict:
-        """One thing in view must have the color, and the pixels must show that no other could be meant."""
+        """One such thing in view must have the color, and the pixels must show that no other could be meant."""
         scene = picture.scene
         painted = [entity for entity, color in picture.visible_paint.items() if color == self.color]
-        if len(painted) != 1 or not picture.is_only_paint(self.color, "" if self.is_wearer else self.noun):
+        if self.is_wearer:
+            painted = [each for each in painted if each.noun.kind == "clothing"]
+        else:
+            painted = [each for each in painted if scene.lexicon.could_be_same(each.name, self.noun)]
+        # As with any rival, one that is a small fraction of the thing's size would not be taken for it.
+        speck = HARDLY * sum(entity.mask_area or 0 for entity in painted)
+        if len(painted) != 1 or not picture.is_only_paint(self.color, "" if self.is_wearer else self.noun, speck):
             return Verdict(None, COLOR_ELSEWHERE)
         entity = wearer_of(painted[0], scene) if self.is_wearer else painted[0]
         if entity is None or entity.name != self.noun:

@@ -154,7 +154,7 @@ class PositionByPaint(Position, frozen=True):
         if not view.paint:
             return
         scene = view.scene
-        names = [_name_by_paint(entity, view) for entity in view.paint]
+        names = [name for entity in view.paint for name in _names_by_paint(entity, view)]
         names += [(Referent(each.name), each) for each in scene.entities if can_be_placed(each, scene)]
         # Both views must name the two things in one order.
         for pair in combinations(sorted(names, key=lambda each: each[0].label), 2):
@@ -186,8 +186,8 @@ class PositionByPaint(Position, frozen=True):
         return None
 
 
-def _name_by_paint(painted: SceneEntity, view: SceneView) -> tuple[Referent, SceneEntity]:
-    """The name that its color gives it or its wearer, and the thing so named."""
-    wearer = wearer_of(painted, view.scene)
-    named = wearer or painted
-    return Referent(named.name, color=view.paint[painted], is_wearer=bool(wearer)), named
+def _names_by_paint(painted: SceneEntity, view: SceneView) -> Iterator[tuple[Referent, SceneEntity]]:
+    """The names that its color gives it and its wearer, each with the thing so named."""
+    yield Referent(painted.name, color=view.paint[painted]), painted
+    if wearer := wearer_of(painted, view.scene):
+        yield Referent(wearer.name, color=view.paint[painted], is_wearer=True), wearer

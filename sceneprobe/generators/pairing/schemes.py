@@ -46,14 +46,7 @@ def schemes(plain: SceneView, paintable: Sequence[SceneEntity], seed: int, may_s
             spare = [color for color in colors if color not in (*first.values(), *second.values())]
             shared = dict(zip([each for each in things if each not in first][:MOST_NAMED], spare, strict=False))
             yield Scheme(first, second, shared, mirror)
-        # Paint that only names things, for the mirror to move: two that stand side by side, or one.
-        apart = [
-            pair
-            for pair in permutations(things, 2)
-            if pair[0].box and pair[1].box and is_left_of(pair[0].box, pair[1].box)
-        ]
-        for named in (*apart[:MOST_TRIED], *((each,) for each in things[:MOST_TRIED])):
-            yield Scheme(NO_PAINT, NO_PAINT, dict(zip(named, colors, strict=False)), mirror=True)
+        yield from (Scheme(NO_PAINT, NO_PAINT, names, mirror=True) for names in _names(things, colors))
     yield MIRROR_ONLY
 
 
@@ -79,6 +72,16 @@ def _changes(
         yield first, rest, True
     for thing in things[:MOST_TRIED]:
         yield {thing: one}, {thing: other}, True
+
+
+def _names(things: Sequence[SceneEntity], colors: Sequence[str]) -> Iterator[Paint]:
+    """Paint that only names things, for the mirror to move: two that stand side by side, or one."""
+    apart = [(a, b) for a, b in permutations(things, 2) if a.box and b.box and is_left_of(a.box, b.box)]
+    for a, b in apart[:MOST_TRIED]:
+        yield {a: colors[0], b: colors[1]}
+        # Many photographs lack only one color. It serves twice where the nouns tell the things apart.
+        yield {a: colors[0], b: colors[0]}
+    yield from ({thing: colors[0]} for thing in things)
 
 
 def _colors(painted: SceneView, seed: int) -> list[str]:

@@ -113,13 +113,17 @@ class SceneView:
         """The attributes of the thing, under any of the names that it is marked by."""
         return [phrase for mark in self.scene.marks_of(entity) for phrase in self.own_values(mark)]
 
-    def is_only_paint(self, color: str, noun: str = "") -> bool:
-        """Whether the pixels prove that nothing unpainted has the color. With a `noun`, nothing of that name."""
+    def is_only_paint(self, color: str, noun: str = "", ignored: float = 0) -> bool:
+        """Whether the pixels prove that nothing unpainted has the color. With a `noun`, nothing of that name.
+
+        `ignored` is a number of pixels of that color which are too few to matter.
+        """
         scene = self.scene
         if not (scene.colors and scene.image.width and scene.image.height):
             return False
         covered = sum((each.mask_area or 0) * each.surface.colors.get(color, 0) for each in self.paint if each.surface)
-        if scene.colors.get(color, 0) - covered / (scene.image.width * scene.image.height) < TRACE_IN_PICTURE:
+        area = scene.image.width * scene.image.height
+        if scene.colors.get(color, 0) * area - covered < max(TRACE_IN_PICTURE * area, ignored):
             return True
         others = (each for each in scene.could_be_meant(noun) if each not in self.paint and self.shown(each))
         return noun in scene.complete and all(
