@@ -65,6 +65,7 @@ def build_training(
         raise SceneprobeError(f"The size is {size}, and a quartet alone has 4 statements.")
     if on and (run is not None or unconfirmed):
         raise SceneprobeError("--on names the weak spots itself, so it takes neither --run nor --unconfirmed.")
+    source: dict[str, Any]
     if on:
         spots, source = _named_spots(listed(on), exam), {"run": None, "on": list(listed(on))}
     else:

@@ -63,7 +63,7 @@ class Tower:
         by_shape = defaultdict(list)
         for key, item in items.items():
             by_shape[tuple(each.shape for each in item.inputs.values())].append(key)
-        found = {}
+        found: dict[Hashable, Any] = {}
         for keys in by_shape.values():
             inputs, states = tree_map(lambda *rows: torch.cat(rows), *(items[key] for key in keys))
             with replaced([(block, "forward", partial(_constant, states)) for block in self._frozen]):
