@@ -51,5 +51,6 @@ neo4j:
 bench: $(TEST_TOOLS)
 	for benchmark in "commands neo4j" "commands embedded" reporting lexicon reading "importing embedded" \
 		"importing neo4j" "importing bulk" "building embedded" "building neo4j" "building ten-million" \
-		"building public" "coverage phrases" "coverage categories" "coverage hops" "coverage edits" blind rendered_labels intervals; \
+		"building public" "coverage phrases" "coverage categories" "coverage hops" "coverage edits" blind rendered_labels intervals \
+		breaking_points; \
 		do echo "== $$benchmark"; $(BIN)/python -m benchmarks.$$benchmark || exit; done

@@ -103,6 +103,7 @@ STAND_INS = {
     "moved-images/": lambda _: shutil.move("my-data/images", "moved-images"),
     "--vqa DIR": vqa_folder,
     "(?<=vqg train)": " --epochs 1",
+    "--kind hard": "--kind hard --size 80",
     "(?<=import )sites/": building_sites,
     "runs/checkpoint-500": checkpoint,
     "--count 60": "--count 8",

@@ -23,8 +23,8 @@ LEAST_GAIN = 0.3
 def staircase_steps(sample: PairSample, track: Track, pairs: np.ndarray, reach: float) -> Iterator[np.ndarray]:
     """The pairs to score next, each time the last ones have been. `pairs` are the exam's, in the order to take them.
 
-    It ends when the curve's accuracy is known to ± `reach` on both sides of the breaking point, when that point is
-    surely beyond an end of the ladder, or when no statement is left that would say much about it.
+    It ends when the curve's accuracy is known to ± `reach` at the levels beside the breaking point and within its
+    interval, when that point is surely beyond an end of the ladder, or when no statement is left that would say much.
     """
     items, levels = sample.items, track.levels
     level_of = np.full(len(items), -1)
@@ -58,8 +58,9 @@ def staircase_steps(sample: PairSample, track: Track, pairs: np.ndarray, reach: 
 def _is_known(curve: FittedCurve, reach: float) -> bool:
     easier, point, harder = curve.breaking_point
     after = int(np.searchsorted(curve.positions, point))
-    beside = [place for place in (after - 1, after) if 0 <= place < len(curve.positions)]
-    return harder < 0 or easier > 1 or all(high - low <= 2 * reach for low, _, high in map(curve.accuracy_at, beside))
+    # Two levels near 75% alone would fit a flat curve too, which breaks nowhere in particular.
+    near = [place for place, at in enumerate(curve.positions) if place in (after - 1, after) or easier <= at <= harder]
+    return harder < 0 or easier > 1 or all(high - low <= 2 * reach for low, _, high in map(curve.accuracy_at, near))
 
 
 def _most_telling(curve: FittedCurve, left: list[int], pairs: int) -> list[int]:

@@ -6,6 +6,7 @@ scene_reader  reads those graphs from the database
 claims        the kinds of statement, each able to judge itself
 pairing       twins, found in the graph and made into quartets
 composing     context from the graph, and the sentence
+ladders       the quartets of a hard exam, which get harder step by step
 building      the options, the order of quartets, and the rows
 """
 

@@ -35,6 +35,7 @@ RULES = {
 # Some rules can't be expected to score exactly 50%. They leak only if they score this much above what is fair.
 SLACK = 0.1
 SWAPS = "swapped colors"
+LEVEL = "level"  # the split of a hard exam by its ladders' levels
 STATED = ("annotated", "parsed", "answered", "proposed")
 
 
@@ -97,6 +98,7 @@ def _sample(exam: Exam, rows: pl.DataFrame, seed: int) -> pl.DataFrame:
         *("row", "text", "label", "category", "hops", "pair", "nouns_present", group.alias("group")),
         *("image", "view", "width", "height", "phrases", "focus_at", "chain", "edit", *crowding.COLUMNS),
         photo=pl.coalesce("photo", "image"),
+        level=pl.format("{} {}", "ladder", "level"),
         mirror=pl.col("view").struct.field("mirror").fill_null(False),
         fallback=pl.col("fallback").fill_null(False),
     )
@@ -144,7 +146,8 @@ def _blind_figures(rows: pl.DataFrame, exam: Exam, thorough: bool) -> pl.DataFra
     figures = pl.concat(frame for frames in found for frame in frames)
     rule, is_apart = pl.col("rule"), pl.col("by") == APART
     # A view's colors often are the answer. Only on swaps, which hold both colors in both views, is that a leak.
-    is_expected = (rule == "color") | ((rule == "histogram") & ~is_apart) | ((rule == "nouns") & is_apart)
+    is_presence = is_apart | (pl.col("by") == LEVEL)  # A level may hold statements on presence.
+    is_expected = (rule == "color") | ((rule == "histogram") & ~is_apart) | ((rule == "nouns") & is_presence)
     is_judged = figures.select(~is_expected).to_series().to_numpy()
     leak = np.zeros(len(figures), bool)
     leak[is_judged] = holm(figures["p_value"].to_numpy()[is_judged]) < 1 - CONFIDENCE
@@ -166,8 +169,9 @@ def _figures(
     )
     rows_a_draw = 1 if rule not in ("text_paired", "length") else 2
     frames = []
-    for by in (OVERALL, "category", "hops", APART):
-        part = rows.filter(pl.col(APART).is_null() != (by == APART))
+    for by in (OVERALL, "category", "hops", LEVEL, APART):
+        # Every level is judged whole, since its mirror twins are as much a part of its curve as the others.
+        part = rows.drop_nulls(by) if by == LEVEL else rows.filter(pl.col(APART).is_null() != (by == APART))
         names = in_order(part[by].unique().to_list(), by)
         if not names or (by == "hops" and len(names) == 1):
             continue
@@ -198,7 +202,11 @@ def _make_up(rows: pl.DataFrame, by: str) -> pl.DataFrame:
 
 def _thin(exam: Exam, parts: pl.DataFrame) -> pd.DataFrame:
     sizes = dict(parts.filter(by="category").select("slice", "statements").rows())
-    expected = sizes if exam.manifest["kind"] == "external" else exam.manifest["options"].get("categories", CATEGORIES)
+    expected = (
+        sizes
+        if exam.manifest["kind"] in ("external", "hard")
+        else exam.manifest["options"].get("categories", CATEGORIES)
+    )
     dropped = exam.manifest.get("dropped") or {}
     thin = [(name, sizes.get(name, 0), dropped.get(name, {})) for name in expected]
     return pd.DataFrame(

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from sceneprobe.analysis.audit.findings import RULES, Audit
+from sceneprobe.analysis.audit.findings import LEVEL, RULES, Audit
 from sceneprobe.analysis.display.tables import NO_DATA, Table, percent, with_interval
 from sceneprobe.analysis.figures.intervals import ENOUGH_STATEMENTS
 from sceneprobe.analysis.figures.results import APART, OVERALL
+from sceneprobe.exams.ladders import CONTROL, LADDERS
 
 MOST_NAMED = 4
 RULE_NOTES = {
@@ -77,7 +78,9 @@ def blind_table(audit: Audit) -> Table:
         for row in audit.blind.itertuples()
     }
     apart = audit.blind[audit.blind["by"] == APART]["slice"].unique()
-    places = [(OVERALL, OVERALL), *audit.make_up[["by", "slice"]].itertuples(index=False), *((APART, a) for a in apart)]
+    places = [(OVERALL, OVERALL), *audit.make_up[["by", "slice"]].itertuples(index=False)]
+    places += [(LEVEL, f"{name} {level}") for name, ladder in LADDERS.items() for level in (CONTROL, *ladder.levels)]
+    places += [(APART, name) for name in apart]
     rows = [[_place(*place), *(cells.get((*place, rule), NO_DATA) for rule in rules)] for place in places]
     notes = ["* clearly off chance, on either side, corrected for the number of figures."] * (not audit.leaks.empty)
     notes += [note for rule, note in RULE_NOTES.items() if rule in rules]

@@ -22,7 +22,12 @@ HISTOGRAM_SIZE = (128, 128)  # the pixels that are counted
 def shapes(rows: pl.DataFrame) -> pl.Series:
     """For each row, words for its view's shape and size, each at a coarse and a fine step."""
     crop = pl.col("view").struct.field("crop").list
-    width, height = (pl.coalesce(crop.get(place), name).log(2) for place, name in ((2, "width"), (3, "height")))
+    # A shrunk view's canvas is always the same, but the part of it that the photograph fills is not.
+    shrunk = pl.col("view").struct.field("edits").str.extract_groups(r'"to":\[(\d+),(\d+)\]').struct
+    width, height = (
+        pl.coalesce(shrunk[axis].cast(pl.Int32), crop.get(2 + axis), name).log(2)
+        for axis, name in enumerate(("width", "height"))
+    )
     steps = [
         pl.format(f"{name}{fineness}:{{}}", (measure * fineness).round().cast(pl.Int32))
         for name, measure in (("shape", width - height), ("size", (width + height) / 2))

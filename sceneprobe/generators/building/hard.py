@@ -25,7 +25,7 @@ NEEDS = {
     COUNT: "The ladder count needs masks of whole things that nothing hides. Make them: sceneprobe segment",
     WHICH: "The ladder which needs photographs in which several things of one kind have boxes.",
 }
-# Paint and mirrors give certain labels in these. The questions about a user's classes are shrunk too.
+# Paint, mirrors and careful boxes give certain labels in these. The questions about a user's classes are shrunk too.
 SHRUNK_CATEGORIES = ("color", "spatial")
 MOST_WAITING = 200  # rungs of one level of `which`
 

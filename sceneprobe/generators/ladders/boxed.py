@@ -17,7 +17,8 @@ from sceneprobe.generators.claims.claim import (
 from sceneprobe.generators.claims.relation import why_not_related
 from sceneprobe.generators.claims.wording import relation_templates, some, subject_words, templates_of
 from sceneprobe.generators.ladders.rung import EditedView
-from sceneprobe.generators.reliability.scene_view import TOO_SMALL, SceneView
+from sceneprobe.generators.reliability import crowd
+from sceneprobe.generators.reliability.scene_view import CUT_OFF, TOO_SMALL, SceneView, is_cut_off
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph, SceneRelation
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import Box, are_apart, coincide, shared_area
@@ -29,6 +30,8 @@ LEAST_SIDE = 28  # pixels, of a square as large as the smallest box. A line arou
 THINNEST = 14  # pixels
 # The share of a thing's box that lies in the box of the one who wears it, and of the one who holds or rides it.
 WORN_INSIDE, HELD_INSIDE = 0.85, 0.1
+LEAST_TOP = 0.1  # the share of its wearer's box that a shirt or a coat fills at least
+LEAST_NAMED_SIDE = 40  # pixels, of a thing whose noun is asked for. A smaller cup is hardly told from a bowl.
 # Two people seldom hold or ride one thing that is smaller than this share of one of them.
 TOO_SMALL_TO_SHARE = 0.3
 # Crowd workers box one thing twice, and then these two boxes overlap by this share of their union.
@@ -135,6 +138,8 @@ class BoxedNoun(Claim, frozen=True):
             return Verdict(False, ABSENCE) if is_empty and self.noun in scene.complete else Verdict(None, UNSAID)
         if reason := picture.why_unseen(entity) or (UNSAID if entity.plural else None):
             return Verdict(None, reason)
+        if box.w * box.h < LEAST_NAMED_SIDE**2 or is_cut_off(box, scene.image):
+            return Verdict(None, CUT_OFF if is_cut_off(box, scene.image) else TOO_SMALL)
         phrase = scene.global_phrase("contains", entity.noun.name)
         phrases = (phrase,) if phrase else ()
         if entity.name == self.noun:
@@ -162,6 +167,9 @@ def is_borne_out(relation: SceneRelation, scene: SceneGraph) -> bool:
     """Whether the boxes agree with it. In a crowd, annotators often tie a thing to the wrong person."""
     owner, thing = relation.subject.box, relation.object.box
     if not (owner and thing) or relation.object.noun.kind == "body part" or why_not_related(scene, relation):
+        return False
+    # A small shirt in a large person's box is on someone behind them.
+    if relation.object.name in crowd.TOPS and thing.w * thing.h < LEAST_TOP * owner.w * owner.h:
         return False
     least = WORN_INSIDE if relation.predicate == "wearing" else HELD_INSIDE
     return bool(shared_area(owner, thing) >= least * min(thing.w * thing.h, owner.w * owner.h))

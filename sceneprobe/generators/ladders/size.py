@@ -17,10 +17,15 @@ MOST_ENLARGED = 2  # times, at the easiest level
 
 
 def is_certain(quartet: Quartet) -> bool:
-    """Whether its labels rest on paint, a mirror or careful annotation, and hold whatever lies around the view."""
-    if isinstance(quartet.claims[0], Framing):
+    """Whether its labels rest on paint or on careful annotation, and hold whatever lies around the view."""
+    claim = quartet.claims[0]
+    if isinstance(claim, Framing):
         return False  # "In the left half of the picture" would be said of the canvas.
-    return len(quartet.scenes) == 1 or not any(scene.trust.crowd for scene in quartet.scenes)
+    if any(referent.side for referent in claim.referents):
+        return False  # In a small view, anything round may be taken for "the bowl on the left".
+    # Crowd workers leave rivals unmarked and use nouns loosely, and only paint makes up for that.
+    is_painted = len(quartet.scenes) == 1 and quartet.edit is not None
+    return is_painted or not any(scene.trust.crowd for scene in quartet.scenes)
 
 
 def shrunk_views(rows: list[Statement]) -> dict[int, list[View]]:

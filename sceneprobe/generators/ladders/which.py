@@ -7,7 +7,7 @@ Each rung is a half quartet: one sentence on two views.
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from itertools import islice, product
 from math import hypot, log, sqrt
 
 from sceneprobe.exams.ladders import CONTROL, DISTANT, NEAR, OVERLAPPING, TOUCHING
@@ -48,8 +48,9 @@ def which_rungs(plain: SceneView, seed: int, is_wanted: IsWanted) -> list[Rung]:
     rungs = _on_relations(plain, things, is_wanted)
     if not (rungs or scene.trust.crowd):
         rungs = _on_classes(plain, things, is_wanted)
-    control = next(_controls(plain, things[:MOST_THINGS]), None) if rungs else None
-    return [*rungs, *filter(None, [control])]
+    taken = {rung.quartet.number for rung in rungs}
+    controls = (each for each in _controls(plain, things[:MOST_THINGS]) if each.quartet.number not in taken)
+    return [*rungs, *islice(controls, 1)] if rungs else []
 
 
 def _on_relations(plain: SceneView, things: list[SceneEntity], is_wanted: IsWanted) -> list[Rung]:
