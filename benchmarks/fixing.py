@@ -2,8 +2,8 @@
 
     python -m benchmarks.fixing FOLDER classes|colors|others [--model NAME] [--size N] [--epochs N] [--limit N]
 
-classes  The class of ../shared/data/safety with the lowest AUC. It is too rare for one split, so each half of the
-         photographs is the test of a training on the other half, and the two tests are pooled.
+classes  The weakest class of ../shared/data/safety, by its AUC on the first half of the photographs. It is too rare
+         for one split, so each half is the test of a training on the other half, and the two tests are pooled.
 colors   Color binding. The tests are all swapped colors of Visual Genome's photographs, and GQA's natural colors.
 others   The trainings so far, on about --limit statements of the public photographs' exam, without color.
 
@@ -100,24 +100,22 @@ def pool(runs: list, name: str, workspace: sceneprobe.Workspace) -> None:
 
 
 def fix_a_class(arguments: argparse.Namespace, public: sceneprobe.Workspace, label: str) -> None:
-    folds = [fold_workspace(arguments.folder, public, fold) for fold in (0, 1)]
-    pooled = sceneprobe.Workspace(arguments.folder / "pooled", "embedded")
-    pool([scored(["test"], arguments.model, label, fold)[0] for fold in folds], label, pooled)
-    classes = sceneprobe.classes("safety", runs=label, workspace=pooled).sort_values("auc")
-    print(
-        classes[["class", "auc", "auc_low", "auc_high", "true_statements", "misses", "false_alarms"]].round(2),
-        flush=True,
-    )
-    runs = []
-    for number, fold in enumerate(folds):
+    """Prints the figures of the first fold, and then those of both."""
+    pooled, run = sceneprobe.Workspace(arguments.folder / "pooled", "embedded"), f"{label}-class"
+    before, after, weakest = [], [], None
+    for number in 0, 1:
+        fold = fold_workspace(arguments.folder, public, number)
+        before += scored(["test"], arguments.model, label, fold)
+        weakest = weakest or sceneprobe.classes("test", runs=label, workspace=fold).sort_values("auc")["class"].iloc[0]
+        print(f"Fold {number}, for {weakest}", flush=True)
         if "training" not in exam_names(fold):
-            weakest = f"class={classes['class'].iloc[0]}"
-            sceneprobe.build_training("training", "test", on=weakest, size=arguments.size, workspace=fold)
-        adapter = tuned("training", arguments.folder / f"{label}-class-{number}", arguments, fold)
-        runs += scored(["test"], adapter, f"{label}-class", fold)
-    pool(runs, f"{label}-class", pooled)
-    show("safety", label, f"{label}-class", pooled, "class", "paired_accuracy", "auc", "accuracy")
-    print(sceneprobe.classes("safety", workspace=pooled)[["run", "class", "auc", "misses", "false_alarms"]].round(2))
+            sceneprobe.build_training("training", "test", on=f"class={weakest}", size=arguments.size, workspace=fold)
+        after += scored(["test"], tuned("training", arguments.folder / f"{run}-{number}", arguments, fold), run, fold)
+        pool(before, label, pooled)
+        pool(after, run, pooled)
+        show("safety", label, run, pooled, "class", "paired_accuracy", "auc", "accuracy")
+        columns = ["run", "class", "auc", "true_statements", "misses", "false_alarms", "close_up_auc"]
+        print(sceneprobe.classes("safety", workspace=pooled)[columns].round(2).to_string(index=False), flush=True)
 
 
 def fix_colors(arguments: argparse.Namespace, public: sceneprobe.Workspace, label: str) -> None:
