@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sceneprobe.analysis.api import report, weak_spots
+from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.weakness.queries import cypher_string, slice_query
 from sceneprobe.discovery import review
 from sceneprobe.exams.decisions import rejected_groups, rejected_keys
@@ -36,7 +37,7 @@ def test_results_show_the_reports_figures_and_every_chart(dashboard, furnished):
     expect(dashboard.page.get_by_label("weak, color")).to_contain_text(figure(furnished, "weak", "category", "color"))
     for chart in ("Radar chart of the categories", "Curve over hops", "Curve over shots"):
         expect(dashboard.page.get_by_role("img", name=chart)).to_be_visible()
-    for words in ("3 phrases (lower limit)", "tight crop (upper limit)", "the best run, strong"):
+    for words in ("3 phrases (lower limit)", "tight crop (upper limit)", "No run is clearly the best"):
         dashboard.sees(words)
     expect(dashboard.page.get_by_test_id("stSidebar")).to_contain_text("a model that ignores the image scores 50%")
     dashboard.page.get_by_role("link", name="See the audit").click()
@@ -59,7 +60,7 @@ def test_choices_go_into_an_address_that_shows_the_same_view_afresh(dashboard, f
     dashboard.choose("Runs", "weak", "AUC by concept")
     expect(dashboard.page).to_have_url(re.compile("runs=weak"))
     dashboard.open(dashboard.page.url.removeprefix(f"{dashboard.address}/"), "AUC by concept")
-    expect(dashboard.page.locator(".heat .run")).to_have_text(["weak"])
+    expect(dashboard.page.locator(".heat").first.locator(".run")).to_have_text(["weak"])
     for name in NAMES:
         cell = dashboard.page.get_by_role("link", name=f"weak, {name}", exact=True)
         expect(cell).to_contain_text(figure(furnished, "weak", "concept", name, "auc"))
@@ -102,9 +103,10 @@ def test_a_weak_spot_leads_to_its_quartets_and_its_query_to_its_statements(dashb
     dashboard.follow("Weak spots", "its own level")
     dashboard.follow("category color", "with a mistake by strong")
     (cypher,) = weak_spots("exam", "strong", workspace=furnished).query("slice == 'category color'")["cypher"]
-    assert figure(furnished, "strong", "overall", "overall", slice=cypher) == figure(
-        furnished, "strong", "category", "color"
-    )
+    # A repainted color is no phrase of the graph.
+    annotated = Results(Exam("exam", furnished), ["strong"]).having(category="color", edit="unedited")
+    expected = annotated.table(metrics=["paired_accuracy"])["value"].item()
+    assert figure(furnished, "strong", "overall", "overall", slice=cypher) == f"{100 * expected:.1f}"
 
 
 def test_the_query_of_any_slice_selects_its_statements_whatever_the_names(furnished):
