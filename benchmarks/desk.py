@@ -67,7 +67,7 @@ def true_boxes():
 
 def correct(reviewer, truth):
     """Removes what COCO lacks, and draws what was missed. A kind with many missed, or tiny ones, is left open."""
-    card, missed, selected = reviewer.page.locator(".desk").evaluate("root => root.desk.card"), list(truth), -1
+    card, missed, selected = reviewer.page.evaluate("desk.card"), list(truth), -1
     for place, mark in enumerate(card["marks"]):
         same = (each for each in missed if each[0] == mark["name"] and coincide(Box(*each[1]), Box(*mark["box"]), 0.5))
         if found := next(same, None):

@@ -226,7 +226,7 @@ class Reviewer:
 
     def settle(self):
         """Until the server has responded to every request."""
-        self.page.wait_for_function("deskMemory.requests.length === 0")
+        self.page.wait_for_function("desk.memory.requests.length === 0")
 
     def drag(self, box):
         x, y, width, height = box

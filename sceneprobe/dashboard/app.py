@@ -31,7 +31,8 @@ page = st.navigation(pages, position="hidden")
 
 @st.fragment(run_every=SECONDS_BETWEEN_LOOKS)
 def follow_the_workspace() -> None:
-    if queries.was_stopped() or cache.workspace_stamp() != st.session_state["stamp"]:
+    """Does nothing when the script itself calls it: a rerun before the page is drawn would clear the page."""
+    if "stamp" in st.session_state and (queries.was_stopped() or cache.workspace_stamp() != st.session_state["stamp"]):
         st.rerun()
 
 
@@ -39,12 +40,13 @@ panel.begin()
 queries.begin()
 if clicked := panel.take_click():
     actions.perform(clicked.removeprefix("#"))
-st.session_state["stamp"] = cache.workspace_stamp()
+st.session_state.pop("stamp", None)
 name = page.title.lower()
 panel.show(panel.filled("pages", links=page_links(name), chosen=name), actions.outcome())
 remarks = st.container()
 with remarks:  # Before the page, so that it goes on if the page is stopped.
     follow_the_workspace()
+st.session_state["stamp"] = cache.workspace_stamp()
 try:
     page.run()
 except (SceneprobeError, OSError) as error:

@@ -300,7 +300,7 @@ def test_a_check_of_a_sample_stays_blind_and_stays_with_its_exam(person, shared)
     max = person.become("max", "tab=check&exam=colors")
     for slip in ("", "", "wrong", "", "unclear"):
         label = labels[max.key.rpartition("|")[2]]
-        sent = max.page.locator(".desk").evaluate("root => root.desk.data")
+        sent = max.page.evaluate("desk.data")
         assert not {"count", "gain"} & sent.keys()
         # Only the statement and its picture differ between cards.
         assert len({str(card | dict.fromkeys(["key", "title", "picture", "size"])) for card in sent["cards"]}) == 1

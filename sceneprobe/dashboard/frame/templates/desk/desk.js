@@ -9,7 +9,7 @@ class Desk {
   constructor(root) {
     this.root = root;
     this.part = (name) => root.querySelector(name);
-    this.memory = window.deskMemory ??= new TabMemory();
+    this.memory = new TabMemory();
     this.status = new Status(this.part, (loser) => this.takeStep({ do: "keep", key: loser.id }));
     this.field = this.part(".typing input");
     this.field.oninput = () => (this.setQuery(), this.saveDraft());
@@ -25,12 +25,10 @@ class Desk {
     root.addEventListener("pointerdown", ({ target }) => target === reviewer || (reviewer.blur(), (this.isRefusalUnread = false)));
     // A button that kept the focus would take the next Enter.
     root.onmousedown = (event) => event.target.closest("button") && event.preventDefault();
-    const listening = new AbortController(), { signal } = listening;
-    addEventListener("keydown", (event) => root.isConnected && this.onKey(event), { capture: true, signal });
-    addEventListener("beforeunload", (event) => this.status.isOffline && event.preventDefault(), { signal });
-    const timer = setInterval(() => {
-      if (!root.isConnected) return clearInterval(timer), listening.abort();
-      if (this.memory.requests.length || !this.isKnownToServer) this.send(), this.draw();
+    addEventListener("keydown", (event) => root.isConnected && this.onKey(event), true);
+    addEventListener("beforeunload", (event) => this.status.isOffline && event.preventDefault());
+    setInterval(() => {
+      if (root.isConnected && (this.memory.requests.length || !this.isKnownToServer)) this.send(), this.draw();
     }, RESEND_MILLISECONDS);
   }
 
@@ -227,7 +225,7 @@ class Desk {
     const target = event.composedPath()[0], isTyping = target === this.field;
     if (!isTyping && target.matches?.("input, textarea, select")) return;
     if (["Enter", " "].includes(event.key) && target.matches?.("a:focus-visible, button:focus-visible")) return;
-    const act = this.actFor(event, isTyping), isText = !act && isCharacter(event);
+    const act = this.actFor(event, isTyping), isText = !act && (isCharacter(event) || (event.key === " " && Boolean(this.field.value)));
     if (!(act || isText || isTyping)) return;
     event.stopPropagation(); // Streamlit has keys of its own.
     this.isRefusalUnread = false;
@@ -315,7 +313,8 @@ function isCharacter({ key, ctrlKey, metaKey, altKey }) {
 }
 
 export default function ({ data, parentElement, setStateValue }) {
-  const root = parentElement.querySelector(".desk");
-  root.desk ??= new Desk(root);
-  root.desk.receive(data, (message) => setStateValue("message", message));
+  const root = parentElement.querySelector(".desk"), desk = (window.desk ??= new Desk(root));
+  // Streamlit sometimes makes the component's elements anew. The old ones hold the notice, the zoom and any query.
+  if (root !== desk.root) root.replaceWith(desk.root);
+  desk.receive(data, (message) => setStateValue("message", message));
 }
