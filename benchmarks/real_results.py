@@ -1,8 +1,9 @@
-"""The runs behind docs/results.md: three models on three exams of photographs, and on two of rendered scenes.
+"""The runs behind docs/results.md: three models on four exams of photographs, and on chains in rendered scenes.
 
-    python -m benchmarks.real_results WORKSPACE
+    python -m benchmarks.real_results WORKSPACE [MODEL ...]
 
 It builds the exams from ../shared/data if WORKSPACE lacks them, resumes if it was stopped, and prints the report.
+Segmenting takes about 20 minutes, unless WORKSPACE has the `cache/segment/` of an earlier run.
 """
 
 import argparse
@@ -14,17 +15,15 @@ from sceneprobe.exams.exam import exam_names
 from sceneprobe.workspace import Workspace
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
-PUBLIC = ("visual-genome", "visual-genome-more", "gqa", "gqa-dense", "coco", "vqa/annotations.json")
-RENDERED = ["chains", "rendered"]
-IMAGES_OUTSIDE = "MATCH (i:Image) WHERE i.path IS NOT NULL AND NOT i.dataset IN {} RETURN i"
-PHOTOGRAPHS = IMAGES_OUTSIDE.format(RENDERED)
-# Each exam's kind, size and images.
+PUBLIC = ("visual-genome", "gqa", "gqa-dense", "coco", "coco-more", "vqa/annotations.json")
+PHOTOGRAPHS = "MATCH (i:Image) WHERE i.path IS NOT NULL AND i.dataset <> 'chains' RETURN i"
+# Each exam's images, and its other options.
 EXAMS = {
-    "capabilities": ("capabilities", 1400, PHOTOGRAPHS),
-    "complexity": ("complexity", 1200, PHOTOGRAPHS),
-    "clean": ("clean", 400, PHOTOGRAPHS),
-    "chains": ("chains", 192, "MATCH (i:Image {dataset: 'chains'}) RETURN i"),
-    "rendered-hops": ("complexity", 4000, "MATCH (i:Image {dataset: 'rendered'}) RETURN i"),
+    "capabilities": (PHOTOGRAPHS, "--size", 1200),
+    "natural-colors": (PHOTOGRAPHS, "--size", 200, "--categories", "color,possession", "--no-edits"),
+    "complexity": (PHOTOGRAPHS, "--size", 600, "--hops", "1,4,5"),
+    "clean": (PHOTOGRAPHS, "--size", 160, "--kind", "clean"),
+    "chains": ("MATCH (i:Image {dataset: 'chains'}) RETURN i", "--size", 144, "--kind", "chains", "--no-edits"),
 }
 MODELS = {
     "SigLIP": "google/siglip-base-patch16-224",
@@ -36,22 +35,22 @@ MODELS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("workspace", type=Workspace)
-    workspace = parser.parse_args().workspace
+    parser.add_argument("models", nargs="*", default=list(MODELS), metavar="MODEL", help=", ".join(MODELS))
+    arguments = parser.parse_args()
+    workspace = arguments.workspace
 
-    def sceneprobe(*arguments: object) -> None:
-        command = [sys.executable, "-m", "sceneprobe", "--workspace", workspace.folder, *arguments]
+    def sceneprobe(*words: object) -> None:
+        command = [sys.executable, "-m", "sceneprobe", "--workspace", workspace.folder, *words]
         subprocess.run(list(map(str, command)), check=True)
 
     if missing := sorted(EXAMS.keys() - set(exam_names(workspace))):
-        sceneprobe("render", workspace.folder / "chains", "--chains", "--count", 120)
-        sceneprobe("render", workspace.folder / "rendered", "--count", 400)
-        sceneprobe("import", *(DATA / name for name in PUBLIC), *(workspace.folder / name for name in RENDERED))
-        sceneprobe("import", DATA / "chess", DATA / "aquarium", "--exhaustive")
+        sceneprobe("render", workspace.folder / "chains", "--chains", "--count", 60)
+        sceneprobe("import", *(DATA / name for name in PUBLIC), workspace.folder / "chains")
+        sceneprobe("segment", "visual-genome")
     for name in missing:
-        kind, size, images = EXAMS[name]
-        sceneprobe("build", name, "--kind", kind, "--size", size, "--slice", images)
-    for name, model in MODELS.items():
-        sceneprobe("score", *EXAMS, "--model", model, "--name", name, "--no-tiling")
+        sceneprobe("build", name, "--slice", *EXAMS[name])
+    for name in arguments.models:
+        sceneprobe("score", *EXAMS, "--model", MODELS[name], "--name", name, "--no-tiling")
     sceneprobe("report", *EXAMS, "--markdown")
 
 
