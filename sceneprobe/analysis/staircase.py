@@ -18,6 +18,7 @@ FEWEST_PAIRS = 60  # of a track. An early run of luck must not end it.
 FEWEST_PAIRS_A_STEP, GROWTH = 4, 0.08  # at each level of a step: so many pairs, or this share of all so far
 # Once the best levels have run out of statements, another is asked only if it tells this share as much.
 LEAST_GAIN = 0.3
+GOLDEN_SHARE = 0.618  # Its multiples spread evenly around a circle, however many are taken.
 
 
 def staircase_steps(sample: PairSample, track: Track, pairs: np.ndarray, reach: float) -> Iterator[np.ndarray]:
@@ -30,9 +31,10 @@ def staircase_steps(sample: PairSample, track: Track, pairs: np.ndarray, reach: 
     level_of = np.full(len(items), -1)
     level_of[track.rows] = track.level
     waiting = {level: pairs[level_of[pairs] == level] for level in np.unique(track.level).tolist()}
-    # A quartet that is hard at one level is hard at the next, so neighbouring levels start with different quartets.
-    for level in levels[::2]:
-        waiting[level] = waiting[level][::-1]
+    # A quartet that is hard at one level is hard at the next, so each level starts at a quartet of its own. Neighbours
+    # start far apart, since they are asked most. The shift is even, which keeps a quartet's two pairs together.
+    for place, level in enumerate(levels):
+        waiting[level] = np.roll(waiting[level], -2 * round(place * GOLDEN_SHARE % 1 * len(waiting[level]) / 2))
 
     def take(level: int, count: int) -> np.ndarray:
         taken, waiting[level] = waiting[level][:count], waiting[level][count:]

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from sceneprobe.exams.decisions import Decision, standing
 from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.ladders import CAN_BE_CHECKED
 from sceneprobe.exams.statement import short_hash
 from sceneprobe.scenes.tables import phrase_key
 
@@ -25,7 +26,8 @@ def check_key(image: str, edition: str, row_id: str) -> str:
 
 def random_order(exam: Exam, count: int) -> list[dict[str, Any]]:
     """The first rows that have a picture, in an order in which any beginning is a random sample of each category."""
-    rows = pl.DataFrame(exam.table(["id", "category", "image_path"])).drop_nulls("image_path")
+    rows = pl.DataFrame(exam.table(["id", "category", "image_path", "ladder", "level"]))
+    rows = rows.drop_nulls("image_path").filter(CAN_BE_CHECKED)
     edition = edition_of(exam)
     rows = rows.with_columns(draw=pl.Series([short_hash(edition + id) for id in rows["id"]], dtype=pl.String))
     ids = rows.sort(pl.col("draw").rank("ordinal").over("category"), "draw")["id"].head(count).to_list()

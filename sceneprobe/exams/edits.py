@@ -4,6 +4,7 @@
 view that ends in one of them has no crop. Every edit holds all that it needs beside the photograph's own pixels.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -117,7 +118,7 @@ class Shrink(Step, frozen=True, tag="shrink"):
         canvas.paste(part.resize(self.to, Image.Resampling.LANCZOS), self._corner)
         return canvas
 
-    def moved(self, box: Rectangle) -> Rectangle:
+    def moved(self, box: Sequence[int]) -> Rectangle:
         """Where a box of the photograph lies on the canvas."""
         (x, y, width, height), (left, top) = box, self._corner
         across, down = self.to[0] / self.part[2], self.to[1] / self.part[3]

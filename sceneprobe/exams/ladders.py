@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import polars as pl
+
 SIZE, COUNT, WHICH, LENGTH = "size", "count", "which", "length"
 
 # The levels of `which`. At the control level a box only has to be read. At the others it tells a thing from a rival.
@@ -23,3 +25,8 @@ LADDERS = {
 }
 # The ladder of sentence length is the complexity exam, whose rows have `hops` for their level.
 OF_HARD_EXAMS = (SIZE, COUNT, WHICH)
+
+# The rows whose labels people are asked to check. Beyond a ladder's easiest level, a reader is meant to be in doubt.
+CAN_BE_CHECKED = pl.col("ladder").is_null() | pl.any_horizontal(
+    (pl.col("ladder") == name) & (pl.col("level") == ladder.levels[0]) for name, ladder in LADDERS.items()
+)

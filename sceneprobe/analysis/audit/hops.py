@@ -7,6 +7,7 @@ import polars as pl
 
 from sceneprobe.analysis.audit import blind
 from sceneprobe.errors import SceneprobeError
+from sceneprobe.exams.edits import Repaint
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.statement import View
 from sceneprobe.exams.views import view_of
@@ -65,7 +66,7 @@ def without_a_hop(rows: pl.DataFrame, exam: Exam) -> np.ndarray:
 
 def _as_shown(scene: SceneGraph, stored: dict | None) -> SceneView:
     view = view_of(stored) or View()
-    colors = {edit.mask: edit.color for edit in view.edits}
+    colors = {edit.mask: edit.color for edit in view.edits if isinstance(edit, Repaint)}
     paint = {each: colors[each.surface.mask] for each in scene.entities if each.surface and each.surface.mask in colors}
     return SceneView(scene, mirror=view.mirror, paint=paint)
 

@@ -9,6 +9,7 @@ from sceneprobe.analysis.display.pictures import Row, picture
 from sceneprobe.analysis.figures.rows import collected, rows_at, standing_rows
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
+from sceneprobe.exams.ladders import CAN_BE_CHECKED
 from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.storage import check_own, replacing_own, sole_writer
 from sceneprobe.workspace import Workspace
@@ -58,7 +59,7 @@ def contact_sheets(
 
 def drawn_rows(exam: Exam, count: int, seed: int) -> pl.DataFrame:
     """Each category at each hop count takes its turn, and within each of those the two labels do."""
-    rows = standing_rows(exam).filter(pl.col("image_path").is_not_null())
+    rows = standing_rows(exam).filter(pl.col("image_path").is_not_null(), CAN_BE_CHECKED)
     lots = rows.select("row", "category", "hops", "label", "photo", lot=pl.col("id").hash(seed))
     drawn = collected(exam, lots).sort("lot")
     # Statements of one category on one photograph tend to be wrong together, so they are drawn only if need be.

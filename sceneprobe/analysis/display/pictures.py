@@ -34,7 +34,7 @@ def picture(row: Row, boxes: bool = False) -> Image.Image:
     shown = apply_view(image, view, size)
     last = view.edits[-1] if view and view.edits else None
     if boxes and isinstance(last, Shrink):
-        on_canvas = [each._replace(boxes=[last.moved((*box,)) for box in each.boxes]) for each in outlined_in(row)]
+        on_canvas = [each._replace(boxes=[last.moved(box) for box in each.boxes]) for each in outlined_in(row)]
         draw_outlines(shown, on_canvas, (0, 0, *shown.size), mirrored=bool(view and view.mirror))
     # A collage has nothing where the photograph had it, and drawn boxes point at their things already.
     elif boxes and not isinstance(last, Paste | DrawBox):

@@ -71,5 +71,8 @@ def tracks_of(items: Items) -> list[Track]:
         return []
     rows = items.select("ladder", "level", pl.when(pl.col("ladder") == SIZE).then("category").alias("category"))
     parts = rows.with_row_index("row").partition_by("ladder", "category", as_dict=True)
-    tracks = [Track(*key, part["row"].to_numpy(), part["level"].to_numpy()) for key, part in parts.items()]
+    tracks = [
+        Track(ladder, category, part["row"].to_numpy(), part["level"].to_numpy())
+        for (ladder, category), part in parts.items()
+    ]
     return sorted(tracks, key=lambda track: (list(LADDERS).index(track.ladder), track.category or ""))

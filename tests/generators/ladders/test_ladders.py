@@ -6,7 +6,9 @@ import pytest
 from PIL import Image
 
 from sceneprobe import SceneprobeError, Workspace, audit, build, build_from, export, import_scenes
+from sceneprobe.analysis.audit.sheets import drawn_rows
 from sceneprobe.analysis.display.pictures import picture
+from sceneprobe.exams.checks import random_order
 from sceneprobe.exams.edits import BOX_INKS, CANVAS_GRAY, PAINTS
 from sceneprobe.exams.ladders import LADDERS
 from sceneprobe.graphdb import open_graph
@@ -98,6 +100,11 @@ def test_no_blind_rule_is_off_chance_at_any_level(exam):
     )
     assert figures["slice"].nunique() == 25
     assert (figures["accuracy"] == 0.5).all()
+
+
+def test_people_check_labels_at_the_easiest_levels(exam):
+    for rows in (drawn_rows(exam, 12, 0).to_dicts(), random_order(exam, 12)):
+        assert {(row["ladder"], row["level"]) for row in rows} == {("size", 64), ("count", 2), ("which", 1)}
 
 
 def test_an_export_holds_the_very_pixels_and_levels(exam, tmp_path):
