@@ -6,7 +6,6 @@ import pytest
 from playwright.sync_api import expect
 
 from sceneprobe.analysis.api import report, weak_spots
-from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.weakness.queries import cypher_string, slice_query
 from sceneprobe.discovery import review
 from sceneprobe.exams.decisions import rejected_groups, rejected_keys
@@ -103,10 +102,9 @@ def test_a_weak_spot_leads_to_its_quartets_and_its_query_to_its_statements(dashb
     dashboard.follow("Weak spots", "its own level")
     dashboard.follow("category color", "with a mistake by strong")
     (cypher,) = weak_spots("exam", "strong", workspace=furnished).query("slice == 'category color'")["cypher"]
-    # A repainted color is no phrase of the graph.
-    annotated = Results(Exam("exam", furnished), ["strong"]).having(category="color", edit="unedited")
-    expected = annotated.table(metrics=["paired_accuracy"])["value"].item()
-    assert figure(furnished, "strong", "overall", "overall", slice=cypher) == f"{100 * expected:.1f}"
+    assert figure(furnished, "strong", "category", "color", slice=cypher) == figure(
+        furnished, "strong", "category", "color"
+    )
 
 
 def test_the_query_of_any_slice_selects_its_statements_whatever_the_names(furnished):

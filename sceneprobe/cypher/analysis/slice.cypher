@@ -1,8 +1,8 @@
 {# A template for the query that comes with a weak spot. `given` maps dimensions to labels; `literal` has them quoted.
-   Statements of some categories rest on phrases of others ("the dog is in the left half" on its presence), so for
-   those it returns entities, and the command that goes with it adds --categories. #}
+   Statements of some categories rest on phrases of others ("the dog is in the left half" on its presence) or on paint,
+   so for those it returns entities, and the command that goes with it adds --categories. #}
 {% set whole_image = given.category in ("scene", "room", "season", "weather") %}
-{% set by_phrase = given.category and given.category not in ("presence", "counting", "compare", "spatial", "possession") %}
+{% set by_phrase = given.category and given.category not in ("presence", "counting", "compare", "spatial", "possession", "color") %}
 {% set noun = "c" if whole_image else "e" %}
 {% set its_concept = "(c)" if whole_image else "(e)-[:INSTANCE_OF]->(:Concept)" %}
 {% set boxed = given.size or given.position %}
