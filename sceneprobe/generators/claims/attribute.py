@@ -17,8 +17,8 @@ from sceneprobe.generators.claims.claim import (
 )
 from sceneprobe.generators.claims.wording import WORDINGS, subject_words, templates_of, value_words
 from sceneprobe.generators.reliability import crowd
-from sceneprobe.generators.reliability.repainting import GOOD_MASK, LEAST_PAINTED_AREA
-from sceneprobe.generators.reliability.scene_view import SceneView
+from sceneprobe.generators.reliability.repainting import GOOD_MASK, LEAST_PAINTED_AREA, is_a_patch
+from sceneprobe.generators.reliability.scene_view import TOO_SMALL, SceneView
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph, ScenePhrase
 from sceneprobe.generators.scene_reader import SceneReader
 from sceneprobe.language.labels import label_attribute
@@ -81,6 +81,8 @@ class Attribute(Claim, frozen=True):
         return super().judge(picture)
 
     def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
+        if entities[0] in picture.paint and is_a_patch(entities[0], picture.scene):
+            return Verdict(None, TOO_SMALL)
         return value_verdict(picture, entities[0], self.value)
 
     def is_elsewhere(self, picture: SceneView, entities: Sequence[SceneEntity]) -> bool | None:

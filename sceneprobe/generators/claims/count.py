@@ -6,7 +6,7 @@ from typing import Self
 from sceneprobe.generators.claims.claim import COUNT, Claim, Instance, Triplet, TwinQuery, Verdict
 from sceneprobe.generators.claims.wording import templates_of, verbs
 from sceneprobe.generators.reliability import crowd
-from sceneprobe.generators.reliability.scene_view import SHARP, WHOLE, SceneView
+from sceneprobe.generators.reliability.scene_view import SHARP, WHOLE, SceneView, is_cut_off
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph, ScenePhrase
 from sceneprobe.generators.scene_reader import SceneReader
 from sceneprobe.language.inflection import number_word
@@ -16,6 +16,7 @@ from sceneprobe.scenes.geometry import Box, is_mostly_inside
 BOUNDS = (4, 6)
 FARTHEST_TWIN = 3
 MOST_COUNTED = 12  # of marks. Beyond it, annotators and readers alike miss one.
+FRAGMENT = 0.08  # of the largest namesake's mask
 
 
 class Count(Claim, frozen=True):
@@ -88,7 +89,7 @@ class Count(Claim, frozen=True):
         seen = [entity for entity in named if not picture.why_unseen(entity) and picture.shown(entity) >= WHOLE]
         is_open = any(entity.plural for entity in meant) or len(meant) > MOST_COUNTED
         if self.noun in scene.complete:
-            return len(_without_specks(seen)), None if is_open else len(meant)
+            return len(_without_fragments(_without_specks(seen), scene)), None if is_open else len(meant)
         distinct: list[Box] = []
         for box in sorted((entity.box for entity in seen if entity.box), key=lambda box: box.w * box.h):
             if not any(is_mostly_inside(other, box) for other in distinct):
@@ -113,6 +114,19 @@ def _without_specks(entities: list[SceneEntity]) -> list[SceneEntity]:
     areas = {entity: entity.box.w * entity.box.h for entity in entities if entity.box}
     least = min(SHARP**2, max(areas.values(), default=0) / 4)
     return [entity for entity in entities if areas.get(entity, least) >= least]
+
+
+def _without_fragments(entities: list[SceneEntity], scene: SceneGraph) -> list[SceneEntity]:
+    """Whoever draws masks also outlines an arm at the edge or a head behind another, which a reader would not count."""
+    largest = max((entity.mask_area or 0 for entity in entities), default=0)
+
+    def is_fragment(entity: SceneEntity) -> bool:
+        if not (entity.mask_area and (box := entity.box)):
+            return False
+        is_behind = any(is_mostly_inside(box, other.box) for other in entities if other.box and other is not entity)
+        return is_behind or is_cut_off(box, scene.image) or entity.mask_area < FRAGMENT * largest
+
+    return [entity for entity in entities if not is_fragment(entity)]
 
 
 def _stated(scene: SceneGraph, noun: str) -> ScenePhrase | None:

@@ -24,8 +24,8 @@ from sceneprobe.generators.claims.claim import (
 from sceneprobe.generators.claims.position import PROVES, Position, can_be_placed, is_attached
 from sceneprobe.generators.claims.relation import CONVERSES
 from sceneprobe.generators.claims.wording import some, templates_of, verbs
-from sceneprobe.generators.reliability.repainting import wearer_of
-from sceneprobe.generators.reliability.scene_view import DOMINANT_IN_PAINT, SceneView
+from sceneprobe.generators.reliability.repainting import is_a_patch, wearer_of
+from sceneprobe.generators.reliability.scene_view import DOMINANT_IN_PAINT, TOO_SMALL, SceneView
 from sceneprobe.generators.reliability.windows import Windows
 from sceneprobe.generators.scene_graph import HEIGHTS, SIDEWAYS, SceneEntity
 from sceneprobe.generators.scene_reader import SceneReader
@@ -82,6 +82,8 @@ class ColoredThing(OfPaint, frozen=True):
         if reason:
             return Verdict(None, reason)
         thing = max(things, key=lambda each: picture.paint[each] == self.color)
+        if is_a_patch(thing, picture.scene):
+            return Verdict(None, TOO_SMALL)
         holds = picture.paint[thing] == self.color
         phrase = picture.scene.paint_phrase(thing, picture.paint[thing])
         return Verdict(holds, "" if holds else EXCLUSIVE, (thing,), (phrase,))

@@ -9,6 +9,7 @@ from sceneprobe.scenes.geometry import Box, coincide, is_mostly_inside, shared_a
 
 GOOD_MASK = 0.8  # the least quality that a segmenter gives its own mask
 LEAST_PAINTED_AREA = 32 * 32  # pixels
+RECOGNISABLE_AREA = 70 * 70  # pixels, for a crowd-sourced thing whose color is asked
 # A mask that fills less of its box is of a thing that is mostly hidden or mostly gaps, or it has missed the thing.
 LEAST_FILL = 0.35
 MOST_SKIN = 0.06  # of a garment's mask. With more, it has taken in an arm or a face.
@@ -85,6 +86,13 @@ def _holds(outer: Box, inner: Box) -> bool:
 def _overlap_much(a: Box, b: Box) -> bool:
     """Then they may be one thing under two names, or a thing and its part, and their masks may share pixels."""
     return bool(shared_area(a, b) > 0.4 * min(a.w * a.h, b.w * b.h))
+
+
+def is_a_patch(painted: SceneEntity, scene: SceneGraph) -> bool:
+    """Whether paint leaves too little of a thing to recognise it alone. A garment is known by its wearer."""
+    if not scene.trust.crowd or (painted.mask_area or 0) >= RECOGNISABLE_AREA:
+        return False
+    return not any(relation.predicate == "wearing" for relation in scene.relations_of(painted))
 
 
 def wearer_of(garment: SceneEntity, scene: SceneGraph) -> SceneEntity | None:
