@@ -55,10 +55,11 @@ def summary_of(standings: Sequence[Standings], limits: pl.DataFrame) -> list[str
         else:
             paragraphs += [" ".join(_ranking(each)), *_descriptions(each, ranked)]
             changes = [*training_changes(each), *shot_changes(each, ranked)]
+            unsaid = list(_unsaid(each))
             if each is standings[-1]:
-                changes += limit_changes(limits, ranked, each.results.exam.name)
-            paragraphs += [" ".join(changes), " ".join(_unsaid(each))]
-    paragraphs += [" ".join(ladders.sentences()), *_harder_exam(standings)]
+                changes += [*limit_changes(limits, ranked, each.results.exam.name), *ladders.sentences()]
+                unsaid += _harder_exam(standings)
+            paragraphs += [" ".join(changes), " ".join(unsaid)]
     paragraphs[1:1] = answers_note(standings[0].results)
     return [paragraph for paragraph in paragraphs if paragraph]
 

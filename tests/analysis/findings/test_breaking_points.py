@@ -104,7 +104,7 @@ def test_which_has_a_control_and_the_score_of_the_overlap_rule(workspace):
 def test_sentence_length_is_reported_as_a_ladder(workspace):
     rows = quartet_rows(200, 200, hops=(1, 2, 3, 4, 5))
     store_run(store_exam(rows, workspace, kind="complexity"), rows, margins_of(rows, 0.477 * 2.0 ** (3 - rows["hops"])))
-    assert "run follows statements of up to 3 phrases." in summary("exam", workspace=workspace)["exam"]
+    assert "run follows statements of up to 3 phrases." in " ".join(summary("exam", workspace=workspace)["exam"])
     assert breaking_points("exam", workspace=workspace)["level"].tolist() == [pytest.approx(3, abs=0.3)]
 
 
