@@ -24,7 +24,7 @@ from sceneprobe.generators.claims.claim import (
 from sceneprobe.generators.claims.position import PROVES, Position, can_be_placed, is_attached
 from sceneprobe.generators.claims.relation import CONVERSES
 from sceneprobe.generators.claims.wording import some, templates_of, verbs
-from sceneprobe.generators.reliability.repainting import is_a_patch, wearer_of
+from sceneprobe.generators.reliability.repainting import RECOGNISABLE_AREA, is_a_patch, wearer_of
 from sceneprobe.generators.reliability.scene_view import DOMINANT_IN_PAINT, TOO_SMALL, SceneView
 from sceneprobe.generators.reliability.windows import Windows
 from sceneprobe.generators.scene_graph import HEIGHTS, SIDEWAYS, SceneEntity
@@ -128,6 +128,8 @@ class ColorCount(OfPaint, frozen=True):
         things, reason = self.painted(picture)
         if reason:
             return Verdict(None, reason)
+        if any((each.mask_area or 0) < RECOGNISABLE_AREA for each in things):
+            return Verdict(None, TOO_SMALL)
         holds = sum(picture.paint[each] == self.color for each in things) == self.number
         phrases = tuple(picture.scene.paint_phrase(each, picture.paint[each]) for each in things)
         return Verdict(holds, "" if holds else COUNT, tuple(things), phrases)

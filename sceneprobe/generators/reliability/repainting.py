@@ -9,7 +9,7 @@ from sceneprobe.scenes.geometry import Box, coincide, is_mostly_inside, shared_a
 
 GOOD_MASK = 0.8  # the least quality that a segmenter gives its own mask
 LEAST_PAINTED_AREA = 32 * 32  # pixels
-RECOGNISABLE_AREA = 70 * 70  # pixels, for a crowd-sourced thing whose color is asked
+RECOGNISABLE_AREA = 70 * 70  # pixels, for a thing that is counted, or a crowd-sourced one whose color is asked
 # A mask that fills less of its box is of a thing that is mostly hidden or mostly gaps, or it has missed the thing.
 LEAST_FILL = 0.35
 MOST_SKIN = 0.06  # of a garment's mask. With more, it has taken in an arm or a face.
