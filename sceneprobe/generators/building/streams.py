@@ -8,7 +8,7 @@ from itertools import zip_longest
 from sceneprobe.generators.building.task import Task
 from sceneprobe.generators.claims.claim import Claim, TwinQuery
 from sceneprobe.generators.pairing.candidates import CandidateImages
-from sceneprobe.generators.pairing.made import Difference, KindInCategory, MadeTwins, differences
+from sceneprobe.generators.pairing.made import KindInCategory, MadeTwins, differences
 from sceneprobe.generators.pairing.natural import NaturalTwins
 from sceneprobe.generators.pairing.quartet import Quartet, doubt_of
 from sceneprobe.generators.pairing.resampled import resampled
@@ -20,6 +20,7 @@ from sceneprobe.generators.scene_graph import SIDEWAYS, SceneGraph
 
 # Spotting nouns answers these, and most photographs have twins in them.
 EASY_CATEGORIES = ("presence", "scene")
+EASY_EFFORT = 6  # Their pages are this many times smaller: twins abound, and each photograph's made views are needed.
 # Within a page, a claim or a photograph is in this many quartets before any is in more. Intervals allow for shared
 # photographs, so a small exam needs many of them.
 CLAIM_TURN, PHOTOGRAPH_TURN = 4, 2
@@ -74,7 +75,7 @@ class Search:
         uses: Counter[SceneGraph] = Counter()
 
         def source(low: int, high: int) -> Iterator[SharingViews]:
-            for page in candidates.pages(low, high, effort=_effort(depth)):
+            for page in candidates.pages(low, high, EASY_EFFORT if category in EASY_CATEGORIES else _effort(depth)):
                 scenes = reader.read(page, self._box_predicates([(kind, category)]))
                 sightings = [
                     task.sighting(instance, whole)
@@ -123,23 +124,22 @@ class Search:
         has_twins = task.options.negatives == "twins"
         return [(kind, category) for kind, category in kinds if has_twins and kind.edit_queries(task.reader, category)]
 
-    def _differences(self, scene: SceneGraph, kinds: list[KindInCategory]) -> Iterator[tuple[Scheme, list[Difference]]]:
-        task, options, plain = self.task, self.task.options, self.task.plain_view(scene)
-        paintable = paintable_things(scene, task.rejected) if options.edits else []
+    def _schemes(self, plain: SceneView) -> Iterator[Scheme]:
+        options = self.task.options
+        paintable = paintable_things(plain.scene, self.task.rejected) if options.edits else []
         # In a long statement the other thing's color would be said too, and so give a swap away.
-        for scheme in schemes(plain, paintable, options.seed, may_swap=options.kind != "complexity"):
-            yield scheme, differences(plain, scheme, kinds, task.sighting)
+        return schemes(plain, paintable, options.seed, may_swap=options.kind != "complexity")
 
     def _made_views(self, scene: SceneGraph) -> list[SharingViews]:
         """They depend on this photograph alone, and not on which category came to it first."""
         if scene not in self._made:
-            twins = MadeTwins(self.task.plain_view(scene))
+            plain = self.task.plain_view(scene)
+            twins = MadeTwins(plain)
             doubted: dict[object, Sighting] = {}
-            for scheme, found in self._differences(scene, self._made_kinds):
+            for scheme in self._schemes(plain):
+                found = differences(plain, scheme, twins.still_open(self._made_kinds), self.task.sighting)
                 twins.add(scheme, found)
-                doubted |= {
-                    (each.sighting.claim.category, each.sighting.instance.entities): each.sighting for each in found
-                }
+                doubted |= {(each.topic, each.sighting.instance.entities): each.sighting for each in found}
             self._count_doubts(doubted.values())
             self._made[scene] = twins.quartets
         return self._made[scene]
@@ -148,11 +148,14 @@ class Search:
         self, scenes: list[SceneGraph], kinds: list[KindInCategory], depth: int
     ) -> Iterator[list[SharingViews]]:
         """For each photograph, the made twins whose views hold a connected subgraph of `depth` phrases."""
-        found = {scene: list(self._differences(scene, kinds)) for scene in scenes}
+        found = {
+            plain: [(scheme, differences(plain, scheme, kinds, self.task.sighting)) for scheme in self._schemes(plain)]
+            for plain in map(self.task.plain_view, scenes)
+        }
         sightings = [each.sighting for tried in found.values() for _, listed in tried for each in listed]
         usable = set(self._in_subgraphs(sightings, depth))
-        for scene, tried in found.items():
-            twins = MadeTwins(self.task.plain_view(scene), keep_shared_paint=True)
+        for plain, tried in found.items():
+            twins = MadeTwins(plain, keep_shared_paint=True)
             for scheme, listed in tried:
                 twins.add(scheme, [each for each in listed if each.sighting in usable])
             yield twins.quartets

@@ -65,6 +65,10 @@ class MadeTwins:
         self._keep_shared_paint = keep_shared_paint  # though no claim needs it, since long statements may describe it
         self._covered: set[Hashable] = set()  # the topics that have a pair of views
 
+    def still_open(self, kinds: Sequence[KindInCategory]) -> list[KindInCategory]:
+        """Leaves out the kinds whose statements of one phrase have a pair of views already."""
+        return [(kind, name) for kind, name in kinds if (name, kind.most_of_category, 1) not in self._covered]
+
     def add(self, scheme: Scheme, found: list[Difference]) -> None:
         """Takes the scheme's views in the crop that covers most new topics, for as long as any crop covers one."""
         while open_ones := [each for each in found if each.topic not in self._covered]:
