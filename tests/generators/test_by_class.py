@@ -210,7 +210,8 @@ def test_a_person_who_is_only_inferred_is_not_counted_placed_or_compared(workspa
     assert {row["concept"] for row in general} == {"worker"}
     assert any(row["category"] == "counting" for row in general)
     assert not [row for row in general if "NO-Vest" in dict(marks_in(row, frames))]
-    assert len(asked(rows, "NO-Hardhat", label=True)) == 6
+    # Only the frames with a hard hat are known to lack a bare head: workers with no mark on theirs may be overlooked.
+    assert [len(asked(rows, "NO-Hardhat", label=label)) for label in (True, False)] == [3, 3]
 
 
 def smears(folder):

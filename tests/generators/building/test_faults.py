@@ -101,7 +101,7 @@ def test_a_stray_quote_hides_no_image_to_exclude(built, tmp_path):
 
 
 def test_options_that_name_nothing_are_refused(built, tmp_path):
-    with pytest.raises(IsADirectoryError):
+    with pytest.raises(SceneprobeError, match="neither a file nor an exam"):
         build("exam", exclude_images="", workspace=built)
     with pytest.raises(SceneprobeError, match="No category is named"):
         build("exam", categories=[], workspace=built)
