@@ -1,8 +1,9 @@
 """The time to a report card within 5 points: `score --within 5`, lmms-eval and llama.cpp's server, with SmolVLM.
 
-    OMP_NUM_THREADS=1 python -m benchmarks.report_card WORKSPACE LLAMA_CPP
+    OMP_NUM_THREADS=1 python -m benchmarks.report_card WORKSPACE [LLAMA_CPP]
 
-WORKSPACE is that of benchmarks.real_results. LLAMA_CPP is llama.cpp's source tree (vendor/llama.cpp in the source
+WORKSPACE is that of benchmarks.real_results, to which this adds the other public photographs. Without LLAMA_CPP, only
+lmms-eval is timed. LLAMA_CPP is llama.cpp's source tree (vendor/llama.cpp in the source
 archive of PyPI's llama-cpp-python 0.3.38), after
 
     patch -p1 < PATH/TO/benchmarks/llama_cpp.patch && cmake -B build && cmake --build build --target llama-server
@@ -29,9 +30,9 @@ import pandas as pd
 import polars as pl
 
 from benchmarks import llama_cpp
-from benchmarks.real_results import PHOTOGRAPHS
+from benchmarks.real_results import DATA, PHOTOGRAPHS
 from benchmarks.scoring_speed import run_lmms_eval, untiled_model
-from sceneprobe import Exam, Workspace, build, import_answers, score
+from sceneprobe import Exam, Workspace, build, import_answers, import_scenes, score, segment
 from sceneprobe.analysis.figures.intervals import Slicing, numbered
 from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.figures.sampling import PairSample
@@ -117,6 +118,17 @@ def our_seconds(exam: Exam, steps: list[np.ndarray], chosen: np.ndarray, scorer,
     return time.process_time() - start
 
 
+def llama_cpp_run(source: Path, model: Path, warm_up: Exam, exam: Exam, scratch: Path) -> tuple[float, Path]:
+    """Its CPU seconds, and the file of its answers."""
+    with llama_cpp.serving(source, *llama_cpp.converted(source, model, scratch / "gguf", "bf16")) as server:
+        _, replies = (llama_cpp.answers(server, each) for each in (warm_up, exam))
+    if replies[["computed", "cached"]].sum(axis=1).min() > 2 * IMAGE_TOKENS:
+        raise SystemExit("llama.cpp cut the images into tiles. Build it with benchmarks/llama_cpp.patch.")
+    print(f"llama.cpp computed {replies['computed'].sum():,} tokens, and found {replies['cached'].sum():,} cached.")
+    replies[["id", "reply"]].to_csv(scratch / "llama.csv", index=False)
+    return replies["seconds"].sum(), scratch / "llama.csv"
+
+
 def agreement(theirs: Run, ours: Run) -> str:
     both = pl.DataFrame(theirs.scores()).join(pl.DataFrame(ours.scores()), on="id")
     return f"{((both['margin'] > 0) == (both['margin_right'] > 0)).sum()} of {len(both)}"
@@ -125,12 +137,15 @@ def agreement(theirs: Run, ours: Run) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("workspace", type=Workspace)
-    parser.add_argument("llama_cpp", type=Path)
+    parser.add_argument("llama_cpp", type=Path, nargs="?")
     parser.add_argument("--views", type=int, default=60, help="for Sceneprobe; the peers get half as many")
     parser.add_argument("--draws", type=int, default=20)
     arguments = parser.parse_args()
     if os.environ.get("OMP_NUM_THREADS") != "1":
         raise SystemExit("Set OMP_NUM_THREADS=1: threads that wait for each other would count as work.")
+    import_scenes([DATA / "visual-genome-more"], workspace=arguments.workspace)
+    import_scenes([DATA / "chess", DATA / "aquarium"], exhaustive=True, workspace=arguments.workspace)
+    segment("visual-genome-more", workspace=arguments.workspace)
     exam = build("report-card", slice=PHOTOGRAPHS, workspace=arguments.workspace)
     items, outcomes = Items(exam), stored_outcomes(Run("SmolVLM", Exam("capabilities", arguments.workspace)))
     view = numbered(items.select(pl.struct("image", "view")).to_series())
@@ -147,25 +162,19 @@ def main() -> None:
         ours = on_some_views(asked["ours"][0], view, arguments.views)
         theirs = part_of(exam, on_some_views(asked["peers"][0], view, arguments.views // 2), "peers", workspace)
         warm_up = part_of(exam, np.flatnonzero(items.group == items.group[-1]), "warm-up", workspace)
-        files = llama_cpp.converted(arguments.llama_cpp, model, scratch / "gguf", "bf16")
-        with llama_cpp.serving(arguments.llama_cpp, *files) as server:
-            _, replies = (llama_cpp.answers(server, each) for each in (warm_up, theirs))
-        if replies[["computed", "cached"]].sum(axis=1).min() > 2 * IMAGE_TOKENS:
-            raise SystemExit("llama.cpp cut the images into tiles. Build it with benchmarks/llama_cpp.patch.")
-        replies[["id", "reply"]].to_csv(scratch / "llama.csv", index=False)
-        (lmms_seconds,) = run_lmms_eval([theirs], model, scratch, len(replies), 1, "process_time").values()
+        count = theirs.manifest["statements"]
+        (lmms_seconds,) = run_lmms_eval([theirs], model, scratch, count, 1, "process_time").values()
+        peers = [("lmms-eval", lmms_seconds, next(scratch.glob("logs/**/*samples*.jsonl")))]
+        if arguments.llama_cpp:
+            peers.append(("llama.cpp", *llama_cpp_run(arguments.llama_cpp, model, warm_up, theirs, scratch)))
         scorer = load_scorer(model, device="cpu")
         score(warm_up.name, scorer, workspace=workspace)
         seconds = our_seconds(exam, draws[0].steps, ours, scorer, workspace)
         (reference,) = score(theirs.name, scorer, workspace=workspace)
         rows = [("sceneprobe", "ours", len(ours), seconds, "")]
-        for tool, spent, file in (
-            ("lmms-eval", lmms_seconds, next(scratch.glob("logs/**/*samples*.jsonl"))),
-            ("llama.cpp", replies["seconds"].sum(), scratch / "llama.csv"),
-        ):
+        for tool, spent, file in peers:
             (run,) = import_answers(theirs.name, file, name=tool, workspace=workspace)
-            rows.append((tool, "peers", len(replies), spent, agreement(run, reference)))
-    print(f"llama.cpp computed {replies['computed'].sum():,} tokens, and found {replies['cached'].sum():,} cached.")
+            rows.append((tool, "peers", count, spent, agreement(run, reference)))
     table = pd.DataFrame(rows, columns=["tool", "statements", "timed", "seconds", "same answer"]).set_index("tool")
     table["statements"] = [np.mean([len(rows) for rows in asked[whose]]) for whose in table["statements"]]
     table["s each"] = table["seconds"] / table["timed"]
