@@ -42,7 +42,7 @@ test: $(TEST_TOOLS)
 
 # What to run before each commit. The linters share the two cores with the tests.
 check: $(TEST_TOOLS)
-	$(MAKE) --jobs --output-sync lint test PYTEST_FLAGS='--quiet -m "not (neo4j or model or browser or programs)"'
+	$(MAKE) --jobs --output-sync lint test PYTEST_FLAGS='--quiet -m "not (neo4j or model or browser or programs or slow)"'
 
 neo4j:
 	$(PYTHON) scripts/neo4j_server.py

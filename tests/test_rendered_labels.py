@@ -25,6 +25,7 @@ def rendered(tmp_path_factory):
 
 
 @pytest.mark.parametrize("exam", EXAMS)
+@pytest.mark.slow
 def test_no_label_is_wrong_and_every_flipped_one_is_caught(rendered, exam):
     graphs, rows = rendered[0], rendered[1][exam]
     assert len(rows) > 700
@@ -32,6 +33,7 @@ def test_no_label_is_wrong_and_every_flipped_one_is_caught(rendered, exam):
     assert len(wrong_rows([row | {"label": not row["label"]} for row in rows], graphs)) == len(rows)
 
 
+@pytest.mark.slow
 def test_the_checked_rows_include_crops_mirrors_and_long_statements(rendered):
     rows = [row for rows in rendered[1].values() for row in rows]
     assert all(any((row["view"] or {}).get(key) for row in rows) for key in ("crop", "mirror"))

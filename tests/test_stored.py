@@ -175,6 +175,7 @@ def test_the_second_releases_receipt_lets_its_export_be_replaced(second):
     assert sceneprobe.export("hops", second.folder / "crops.jsonl", workspace=second).statements == 120
 
 
+@pytest.mark.slow
 def test_the_second_releases_graph_backup_and_rounds_open(second, tmp_path):
     restored = sceneprobe.Workspace(tmp_path / "restored", "embedded")
     restore(second.folder / "graph.zip", workspace=restored)

@@ -52,6 +52,7 @@ def test_a_row_of_someone_elses_exam_is_rejected_with_no_graph(workspace, tmp_pa
     assert "(rejected)" in run("review", "list", "--exam", "theirs", row["id"])
 
 
+@pytest.mark.slow
 def test_a_models_proposals_are_listed_and_confirmed_by_id(workspace, tmp_path):
     import_swatches(tmp_path, workspace, count=1)
     said = run("discover", "--model", f"{swatches.__file__}:sees_colors", "--templates", "--topic", "color")
@@ -90,6 +91,7 @@ def test_rounds_that_run_side_by_side_keep_their_own_numbers_and_logs(workspace,
     assert [set(log["topic"]) for log in logs] == [{"scene"}, {"color"}]
 
 
+@pytest.mark.slow
 def test_a_refusal_is_one_line(cli):
     assert cli("review", "confirm", fails=True).stderr.count("\n") == 1
     assert "sceneprobe import" in cli("review", "list", fails=True).stderr

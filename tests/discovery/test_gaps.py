@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from click.testing import CliRunner
 from PIL import Image
 
@@ -42,6 +43,7 @@ def plainly_found(topic, images, scenes, lexicon):
     }
 
 
+@pytest.mark.slow
 def test_cypher_finds_the_gaps_that_a_plain_search_finds(graph_workspace, shared_data, tmp_path):
     for name in ("gqa", "visual-genome"):
         scenes = json.loads((shared_data / name / "sceneGraphs.json").read_bytes())
@@ -95,6 +97,7 @@ def test_an_unpaired_twin_is_worth_most_then_things_that_differ_and_a_lone_thing
     ]
 
 
+@pytest.mark.slow
 def test_confirming_says_how_many_statements_it_added(workspace, tmp_path):
     import_swatches(tmp_path, workspace, count=2)
     loop.discover(sees_colors, topics=["color"])
@@ -105,6 +108,7 @@ def test_confirming_says_how_many_statements_it_added(workspace, tmp_path):
     assert f"color +{count_statements()['color']}" in said
 
 
+@pytest.mark.slow
 def test_a_model_neither_overrides_an_annotation_nor_repeats_itself(workspace, tmp_path):
     import_swatches(tmp_path, workspace, count=1, annotated=lambda _, name: name == "bed")
 

@@ -102,6 +102,7 @@ def test_both_engines_ask_the_same(workspace, neo4j_workspace):
     assert found[0] == found[1]
 
 
+@pytest.mark.slow
 def test_the_classes_come_first_and_in_turns_and_options_narrow_them(workspace):
     load(workspace, random_frames(["shark", "penguin", "puffin"], 120, 0))
     rows = exam(workspace)

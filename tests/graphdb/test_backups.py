@@ -85,6 +85,7 @@ def test_the_bulk_importer_gives_the_same_graph_and_it_can_change(edited, neo4j_
         server.kill()
 
 
+@pytest.mark.slow
 def test_decisions_outlast_replacing_removing_and_restoring(graph_workspace, farm, tmp_path):
     import_scenes(farm)
     reject_a_phrase(graph_workspace)

@@ -58,6 +58,7 @@ def interrupted_import(folder, before, number):
     return process
 
 
+@pytest.mark.slow
 def test_a_killed_import_leaves_the_old_graph_or_the_new(graph_workspace, farm, town):
     import_scenes([farm, town])
     old = content(graph_workspace)
@@ -75,6 +76,7 @@ def test_a_killed_import_leaves_the_old_graph_or_the_new(graph_workspace, farm, 
     assert not list(graph_workspace.folder.glob(".graph*"))
 
 
+@pytest.mark.slow
 def test_during_an_import_a_reader_is_right_or_waits_and_a_writer_waits(graph_workspace, farm, town):
     import_scenes(town)
     embedded = graph_workspace.graph == "embedded"
@@ -100,6 +102,7 @@ def test_during_an_import_a_reader_is_right_or_waits_and_a_writer_waits(graph_wo
 
 
 @pytest.mark.parametrize(("room", "cause"), [(2_000, "File too large"), (1_000_000, "is the disk full?")])
+@pytest.mark.slow
 def test_running_out_of_room_gives_one_line_and_loses_nothing(workspace, farm, town, room, cause):
     resource = pytest.importorskip("resource")
     import_scenes(town)

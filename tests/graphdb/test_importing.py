@@ -39,6 +39,7 @@ def test_importing_again_changes_nothing_even_in_another_order(graph_workspace, 
     assert files_in(graph_workspace.folder) == before
 
 
+@pytest.mark.slow
 def test_a_changed_file_replaces_its_data_set_and_leaves_no_trace_of_the_old(graph_workspace, farm, town, fresh):
     import_scenes([farm, town])
     write_scenes(farm, images=4, seed=3, nouns=["zebra", "man"])
@@ -46,6 +47,7 @@ def test_a_changed_file_replaces_its_data_set_and_leaves_no_trace_of_the_old(gra
     assert content(graph_workspace) == fresh(farm, town)
 
 
+@pytest.mark.slow
 def test_removing_leaves_what_the_others_alone_would_give(graph_workspace, farm, town, fresh):
     import_scenes([farm, town])
     assert remove_dataset("farm").image_count == 12

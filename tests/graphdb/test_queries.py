@@ -56,6 +56,7 @@ def test_an_interrupted_query_ends_at_once(graph_workspace, farm):
         query(f"MATCH {things} WHERE a.x + b.x + c.x + d.x + e.x + f.x < 0 RETURN count(*)", seconds=10**4)
 
 
+@pytest.mark.slow
 def test_a_query_that_would_crash_the_embedded_engine_gives_a_message(workspace, town):
     import_scenes(town)
     for text in ("RETURN size(range(1, 100000000000))", "RETURN " + "(" * 50_000 + "1" + ")" * 50_000):

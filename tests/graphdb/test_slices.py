@@ -42,6 +42,7 @@ def only(kind, rows):
     return Slice(**{"images": set(), "entities": set(), "phrases": set()} | {kind: {row.key for row in rows}})
 
 
+@pytest.mark.slow
 def test_each_recipe_selects_what_its_title_says(graph_workspace, tmp_path, town, monkeypatch):
     monkeypatch.setattr(slices, "IMAGES_AT_ONCE", 7)
     folders = [

@@ -17,6 +17,7 @@ def project(folder, color="grey"):
     return photograph(write(folder, {"a.json": COCO}) / "1.jpg", color=color).parent
 
 
+@pytest.mark.slow
 def test_a_data_set_keeps_its_name_when_its_folder_is_renamed(tmp_path, workspace):
     assert imported(project(tmp_path / "old/data"), workspace) == [("old-data", "added")]
     (tmp_path / "old").rename(tmp_path / "new")
@@ -36,6 +37,7 @@ def held(workspace):
         return {each.name: each.image_count for each in graph.datasets()}
 
 
+@pytest.mark.slow
 def test_a_subset_takes_the_place_of_the_whole_and_the_whole_that_of_its_subsets(tmp_path, workspace):
     pets = write_pets(tmp_path / "pets", train=4, test=2)
     imported(pets, workspace)

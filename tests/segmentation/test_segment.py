@@ -63,6 +63,7 @@ def test_the_detector_is_spared_where_all_is_marked(tmp_path, models):
     assert (models.segment()[0].masks, models.searched) == (3, 0)
 
 
+@pytest.mark.slow
 def test_findings_outlast_a_backup_and_a_new_import_without_the_cache(graph_workspace, patches, models, tmp_path):
     import_scenes(patches)
     models.segment()
@@ -99,6 +100,7 @@ def test_a_stopped_run_resumes_and_a_cache_fills_another_workspace(workspace, pa
     assert (models.outlined, fingerprint(other)) == (3, fingerprint(workspace))
 
 
+@pytest.mark.slow
 def test_only_replace_changes_a_models_masks_and_never_annotated_ones(workspace, patches, models):
     import_scenes(patches)
     models.segment()

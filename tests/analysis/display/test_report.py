@@ -58,6 +58,7 @@ def test_the_table_ranks_runs_and_shows_intervals_and_chance(scored, cli):
     assert dual[4:6] == ["-", "-"]
 
 
+@pytest.mark.slow
 def test_odd_names_stay_text_in_the_terminal_in_json_and_in_a_spreadsheet(scored, cli):
     terminal = cli("report", "exam", "--by", "concept").stdout
     assert all(name in terminal for name in (*HOSTILE, "[red]dog\\x1b[2J"))
@@ -77,6 +78,7 @@ def test_odd_names_stay_text_in_markdown(name, written):
     assert markdown_text(name) == written
 
 
+@pytest.mark.slow
 def test_the_page_stands_alone_with_charts_and_failures_and_keeps_odd_names_text(scored, cli, tmp_path):
     cli("report", "exam", "--by", "concept", "--by", "category", "--by", "hops", "--html", "report.html")
     page = Page((tmp_path / "report.html").read_text())
@@ -130,6 +132,7 @@ def test_an_exam_without_scores_says_what_to_run(workspace, cli):
     assert cli("report", "exam", fails=True).stderr.endswith("Run: sceneprobe score exam --model NAME\n")
 
 
+@pytest.mark.slow
 def test_a_run_that_matches_no_row_of_a_rebuilt_exam_gets_dashes_and_a_note(workspace, cli):
     rows = quartet_rows(20)
     store_run(store_exam(rows, workspace), rows, margins_of(rows))

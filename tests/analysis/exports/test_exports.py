@@ -127,6 +127,7 @@ def test_the_vlmevalkit_table_follows_its_format(rows, workspace, tmp_path):
     assert [[list(image.size), list(image.getpixel((0, 0)))] for image in images] == SEEN
 
 
+@pytest.mark.slow
 def test_the_real_datasets_library_loads_both_layouts_with_views_applied(rows, workspace, tmp_path):
     export("exam", tmp_path / "out.parquet", "parquet", workspace=workspace)
     export("exam", tmp_path / "out", "imagefolder", workspace=workspace)

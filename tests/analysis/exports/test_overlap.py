@@ -48,6 +48,7 @@ def test_a_scored_exam_on_some_photographs_is_left_out_of_training(pets):
 
 
 @pytest.mark.parametrize("exported", ["exam", "lessons"])
+@pytest.mark.slow
 def test_a_first_exam_on_all_photographs_is_moved_to_the_test_split(pets, tmp_path, exported):
     sceneprobe.import_scenes(pets, exhaustive=True)
     sceneprobe.build("exam")
@@ -60,6 +61,7 @@ def test_a_first_exam_on_all_photographs_is_moved_to_the_test_split(pets, tmp_pa
     assert ids == sceneprobe.Exam(training).frame()["id"].tolist()
 
 
+@pytest.mark.slow
 def test_an_exam_on_a_data_sets_own_test_is_protected_before_it_is_scored(pets):
     sceneprobe.import_scenes(pets, exhaustive=True, subset="test")
     sceneprobe.build("test")

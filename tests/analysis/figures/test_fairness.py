@@ -78,6 +78,7 @@ def rendered_exam(tmp_path_factory):
     return sceneprobe.build("exam", size=800, workspace=workspace)
 
 
+@pytest.mark.slow
 def test_a_model_that_reads_only_the_text_is_at_chance_on_every_slice_of_every_split(rendered_exam):
     rows = rendered_exam.scan().collect()
     store_run(rendered_exam, rows, rows["text"].hash() % 1000 / 100 - 5)

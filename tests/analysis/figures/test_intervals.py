@@ -44,6 +44,7 @@ def test_holm_multiplies_by_the_number_still_standing():
     assert holm(np.array([0.04, 0.01, 0.03, 0.9])) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 
+@pytest.mark.slow
 def test_intervals_cover_93_to_97_percent_when_photos_are_shared(workspace):
     results = trials.tried(workspace, quartet_rows(600, 80), 400)
     for metric, share in trials.coverage(results, "category", ["paired_accuracy", "accuracy", "auc"]).items():

@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -57,6 +58,7 @@ def rounds_to(value, printed):
 @example([simulated((1.2, 4, 4, 0, 0)), simulated((4, 0, 0, 0, 0))], None, False, False)
 @example([simulated(0.5, is_checkpoint=True), simulated(4, "partly scored", True)], None, False, False)
 @example([simulated(0, is_checkpoint=True), simulated(1.2, is_checkpoint=True)], "auc", True, True)
+@pytest.mark.slow
 def test_no_sentence_contradicts_the_figures(described, metric, has_classes, is_filtered):
     with TemporaryDirectory() as folder:
         results = Results(stored(Workspace(folder), WITH_CLASSES if has_classes else GENERAL, described))

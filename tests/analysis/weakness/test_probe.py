@@ -61,6 +61,7 @@ def test_a_probes_sample_never_passes_for_a_score(exam, workspace):
         sceneprobe.probe("exam", looks_red, 300, name="looks_red", workspace=workspace)
 
 
+@pytest.mark.slow
 def test_the_command_prints_json_with_the_tokens_that_an_endpoint_counted(exam, endpoint):
     def behaviour(body):
         reply = completion("No") if "kite" in body["messages"][0]["content"][1]["text"] else judge(body)

@@ -18,6 +18,7 @@ def trials(tmp_path_factory):
 
 
 @pytest.mark.parametrize("weak", PLANTED, ids=str)
+@pytest.mark.slow
 def test_2000_statements_find_a_planted_weakness_and_seldom_anything_else(trials, weak):
     rates = trials.rates(trials.probed, [weak], 2000, 20)
     assert rates.found >= 0.9 and rates.false <= 0.05

@@ -76,6 +76,7 @@ def test_each_weak_spots_exam_has_a_usable_name_of_its_own(workspace):
     assert (names[0], names[-1]) == ("exam-concept-dog", "exam-color-size-small")
 
 
+@pytest.mark.slow
 def test_a_weak_spots_command_keeps_to_the_training_side_and_repeats_nothing_of_the_test(tested):
     spots = weak_spots("test", workspace=tested)
     run(*shlex.split(spots.set_index("slice")["command"]["category color"])[1:])
@@ -113,7 +114,7 @@ def test_a_hypernyms_query_selects_its_kinds_at_any_depth_on_both_engines(graph_
         text = slice_query({"hypernym": "animal"} | conditions).rpartition("RETURN")[0]
         return set(query(f"{text} RETURN e.name AS name", workspace=graph_workspace)["name"])
 
-    assert (selected(), selected(category="color")) == ({"poodle", "cat", "animal"}, {"poodle", "animal"})
+    assert (selected(), selected(category="attribute")) == ({"poodle", "cat", "animal"}, {"cat"})
 
 
 def test_a_wording_is_a_weak_spot_whose_command_names_its_categories(workspace):

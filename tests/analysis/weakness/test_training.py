@@ -16,6 +16,8 @@ from sceneprobe.models import load_scorer
 from tests.models.conftest import tiny_model as tiny_model
 from tests.running import run
 
+pytestmark = pytest.mark.slow
+
 INSTALL = Path(__file__).parents[3] / "scripts" / "install-llama-factory.sh"
 
 

@@ -37,6 +37,7 @@ def test_accepting_in_bulk_gives_an_exam_whose_absences_are_true_and_is_undone_a
     assert snapshot(graph_workspace) == untouched
 
 
+@pytest.mark.slow
 def test_in_a_large_graph_the_running_count_is_of_the_reviewed_photographs(graph_workspace, tmp_path, monkeypatch):
     monkeypatch.setattr(gains, "MOST_IMAGES_COUNTED", 10)
     import_detected(tmp_path, graph_workspace)
@@ -140,6 +141,7 @@ def test_a_search_for_gaps_outlasts_a_teammates_decision(neo4j_workspace, tmp_pa
             graph.datasets()
 
 
+@pytest.mark.slow
 def test_a_checked_sample_is_reported_and_says_nothing_of_the_exam_built_again(workspace, tmp_path):
     import_scenes(render(tmp_path / "scenes", 8))
     exam = build("exam", categories=["color", "spatial"])
@@ -184,6 +186,7 @@ def judge_candidates(workspace, slip=None):
     return steps
 
 
+@pytest.mark.slow
 def test_a_candidate_enters_exams_while_agreement_with_all_of_its_rows_stands(graph_workspace, tmp_path):
     import_candidates(tmp_path, graph_workspace)
     assert "activity" not in count_statements()
@@ -193,6 +196,7 @@ def test_a_candidate_enters_exams_while_agreement_with_all_of_its_rows_stands(gr
     assert "activity" not in count_statements()
 
 
+@pytest.mark.slow
 def test_a_candidate_that_is_unclear_is_set_aside(workspace, tmp_path):
     import_scenes(render(tmp_path / "unseen", 2, pixels=False))
     assert Sitting(workspace).items("check") == []

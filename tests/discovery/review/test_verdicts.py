@@ -30,6 +30,7 @@ def rows(exam):
     return exam.table().drop_columns("image_path").to_pylist()
 
 
+@pytest.mark.slow
 def test_proposals_enter_exams_only_once_confirmed_and_a_round_can_be_undone(graph_workspace, tmp_path):
     import_swatches(tmp_path, graph_workspace)
     untouched, before = snapshot(graph_workspace), rows(build("before"))
@@ -55,6 +56,7 @@ def test_proposals_enter_exams_only_once_confirmed_and_a_round_can_be_undone(gra
     assert propose(graph_workspace).number == 2
 
 
+@pytest.mark.slow
 def test_a_reimport_keeps_every_kind_of_decision(graph_workspace, tmp_path):
     import_swatches(tmp_path, graph_workspace)
     propose(graph_workspace)
@@ -78,6 +80,7 @@ def test_a_reimport_keeps_every_kind_of_decision(graph_workspace, tmp_path):
     assert sync_decisions() == 0
 
 
+@pytest.mark.slow
 def test_an_answer_outlives_a_kill_before_it_reached_the_graph(graph_workspace, tmp_path):
     import_swatches(tmp_path, graph_workspace)
     script = (
@@ -156,6 +159,7 @@ def test_rejecting_an_entity_retires_what_was_derived_from_it(workspace, tmp_pat
     assert not any("bed" in key for key in accepted)
 
 
+@pytest.mark.slow
 def test_undoing_a_change_of_mind_brings_back_the_first_decision(workspace, tmp_path):
     import_swatches(tmp_path, workspace)
     review.mark_absent("toy/0", "dog")

@@ -63,6 +63,7 @@ def test_a_graph_that_supports_them_gives_all_sixteen_categories(graph_workspace
 
 
 @pytest.mark.parametrize("options", KINDS[:3], ids=str)
+@pytest.mark.slow
 def test_every_text_is_true_as_often_as_false(rendered, options):
     rows = rows_of(build("exam", size=2000, workspace=rendered, **options))
     assert_balanced(rows)
@@ -99,6 +100,7 @@ def test_both_engines_agree_on_real_dense_graphs(neo4j_workspace, shared_data, t
     assert hashes[0] == hashes[1]
 
 
+@pytest.mark.slow
 def test_an_exam_depends_on_the_seed_and_not_on_pythons_hashing(cli, rendered, tmp_path):
     def exported(seed, hashing):
         cli(
@@ -120,6 +122,7 @@ def test_an_exam_depends_on_the_seed_and_not_on_pythons_hashing(cli, rendered, t
     assert exported(1, "1") == exported(1, "2") != exported(2, "1")
 
 
+@pytest.mark.slow
 def test_a_small_exam_is_balanced_over_categories_and_dense(rendered):
     rows = rows_of(build("small", size=562, workspace=rendered))
     counts = Counter(row["category"] for row in rows)
@@ -127,6 +130,7 @@ def test_a_small_exam_is_balanced_over_categories_and_dense(rendered):
     assert len(rows) / len({row["image"] for row in rows}) > 6
 
 
+@pytest.mark.slow
 def test_the_clean_exam_shows_the_same_quartets_in_tighter_views(rendered):
     plain, clean = (rows_of(build("e", size=10**6, workspace=rendered, **options)) for options in KINDS[:2])
     widest = {(row["pair"], row["text"]): row for row in plain}
@@ -139,6 +143,7 @@ def test_the_clean_exam_shows_the_same_quartets_in_tighter_views(rendered):
     assert {row["category"] for row in clean} == {row["category"] for row in plain}
 
 
+@pytest.mark.slow
 def test_a_long_statement_is_a_connected_subgraph_in_one_view(rendered):
     rows = rows_of(build("own", hops="1-8", size=3000, workspace=rendered))
     assert {row["hops"] for row in rows} == set(range(1, 9))
@@ -162,6 +167,7 @@ def test_a_long_statement_is_a_connected_subgraph_in_one_view(rendered):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_the_focus_falls_in_each_third_of_the_sentence_whatever_the_seed(rendered, seed):
     rows = rows_of(build("own", hops="4-5", size=1600, seed=seed, workspace=rendered))
     places = Counter(row["place"] for row in rows)
@@ -174,6 +180,7 @@ def test_a_color_is_never_the_only_one_in_a_long_statement(rendered):
     assert all(sum(target in colors for _, _, target in row["phrases"]) >= 2 for row in rows)
 
 
+@pytest.mark.slow
 def test_a_crop_holds_its_subjects_and_serves_both_statements(rendered):
     views = defaultdict(set)
     for row in rows_of(build("clean", kind="clean", size=2000, workspace=rendered)):
@@ -186,6 +193,7 @@ def test_a_crop_holds_its_subjects_and_serves_both_statements(rendered):
     assert {len(each) for each in views.values()} == {1}
 
 
+@pytest.mark.slow
 def test_twins_are_found_across_the_whole_graph(workspace, monkeypatch):
     monkeypatch.setattr(candidate_images, "FIRST_IMAGES", 5)
     monkeypatch.setattr(candidate_images, "PAGE_IMAGES", 4)
@@ -200,6 +208,7 @@ def test_twins_are_found_across_the_whole_graph(workspace, monkeypatch):
         assert build("e", seed=seed, workspace=workspace).manifest["categories"] == {"color": 4, "sentiment": 4}
 
 
+@pytest.mark.slow
 def test_a_smaller_exam_is_the_start_of_a_larger_one(rendered, monkeypatch):
     monkeypatch.setattr(candidate_images, "FIRST_IMAGES", 40)
     monkeypatch.setattr(candidate_images, "PAGE_IMAGES", 20)
@@ -208,6 +217,7 @@ def test_a_smaller_exam_is_the_start_of_a_larger_one(rendered, monkeypatch):
     assert_balanced(large)
 
 
+@pytest.mark.slow
 def test_twins_match_in_kind_of_view_and_in_shape(rendered):
     quartets = defaultdict(list)
     for row in rows_of(build("e", size=3000, workspace=rendered)):
@@ -238,6 +248,7 @@ def test_the_frame_fills_at_most_a_quarter_of_a_category(rendered):
 
 
 @pytest.mark.parametrize("size", [400, None])
+@pytest.mark.slow
 def test_a_rejected_row_changes_few_quartets(rendered_files, workspace, size):
     import_scenes([rendered_files], workspace=workspace)
     options = {"size": size, "categories": ["color", "counting", "spatial"], "workspace": workspace}
@@ -251,6 +262,7 @@ def test_a_rejected_row_changes_few_quartets(rendered_files, workspace, size):
         assert len(before ^ after) <= 5
 
 
+@pytest.mark.slow
 def test_an_unchecked_contrast_waits_until_a_person_confirms_both_phrases(workspace):
     sledding = [scene(verb, ("man", LEFT), ("cart", MIDDLE), links=[(0, verb, 1)]) for verb in ("pushing", "pulling")]
     load(workspace, sledding)
@@ -261,6 +273,7 @@ def test_an_unchecked_contrast_waits_until_a_person_confirms_both_phrases(worksp
     assert len(candidates(workspace=workspace)) == 0
 
 
+@pytest.mark.slow
 def test_an_exam_with_runs_is_replaced_only_by_the_same_or_on_demand(rendered):
     exam = build("scored", size=40, workspace=rendered)
     scores = pa.table({"id": exam.table(["id"])["id"], "margin": [1.0] * 40, "outcome": ["scored"] * 40}, SCORES)
@@ -350,6 +363,7 @@ def test_bad_options_are_named(workspace, options, message):
     assert not workspace.folder.exists()
 
 
+@pytest.mark.slow
 def test_the_public_data_fills_all_sixteen_categories(shared_data, workspace):
     names = ("visual-genome", "gqa", "vqa/text-only", "coco")
     import_scenes([shared_data / name for name in names], workspace=workspace)
@@ -360,6 +374,7 @@ def test_the_public_data_fills_all_sixteen_categories(shared_data, workspace):
     assert all(row["nouns_present"] for row in rows if row["category"] != "presence" and not row["fallback"])
 
 
+@pytest.mark.slow
 def test_dense_graphs_are_examined_on_their_annotated_phrases(shared_data, workspace):
     import_scenes([shared_data / "visual-genome-dense"], workspace=workspace)
     rows = rows_of(build("dense", workspace=workspace))

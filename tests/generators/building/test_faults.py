@@ -48,6 +48,7 @@ def start_build(workspace, program, prepare=lambda: signal.signal(signal.SIGINT,
 
 
 @pytest.mark.parametrize(("stop", "message"), [(signal.SIGKILL, None), (signal.SIGINT, "Aborted!")])
+@pytest.mark.slow
 def test_a_stopped_build_leaves_the_old_exam(built, stop, message):
     before = Exam("exam", built).path.read_bytes()
     process = start_build(built, ["-c", WAITING])
@@ -61,6 +62,7 @@ def test_a_stopped_build_leaves_the_old_exam(built, stop, message):
     assert [path.name for path in (built.folder / "exams").iterdir()] == ["exam.parquet"]
 
 
+@pytest.mark.slow
 def test_a_build_without_room_says_so_in_one_line(built):
     path = Exam("exam", built).path
     before = path.read_bytes()

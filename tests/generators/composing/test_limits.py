@@ -1,6 +1,7 @@
 """Whether a complexity exam can show that a model stops reading."""
 
 import pyarrow as pa
+import pytest
 
 from sceneprobe import limits
 from sceneprobe.exams.run import SCHEMA, write_run
@@ -9,6 +10,7 @@ from sceneprobe.graphdb.importing import import_scenes
 from sceneprobe.scenes.rendering import render
 
 
+@pytest.mark.slow
 def test_a_model_that_reads_two_phrases_falls_with_the_hops_and_one_that_reads_all_does_not(workspace, tmp_path):
     import_scenes([render(tmp_path / "scenes", 120, pixels=False)], workspace=workspace)
     exam = build("hops", kind="complexity", size=1600, workspace=workspace)

@@ -59,6 +59,7 @@ def as_repainted(graph, path, edits):
 
 
 @pytest.mark.parametrize("exam", EXAMS)
+@pytest.mark.slow
 def test_every_label_holds_of_the_repainted_pixels(rendered, exam):
     _, graphs, rows = rendered
     edited = [row for row in rows(exam) if row["edit"]][:240]

@@ -12,6 +12,7 @@ from tests.models.imvqg.toy import toy_examples
 LEXICON = Lexicon()
 
 
+@pytest.mark.slow
 def test_overlap_is_whole_for_the_same_questions_and_bleu_counts_shared_words():
     overlap = Overlap()
     written = ["What color is the dog?", "How many buses are there?"]

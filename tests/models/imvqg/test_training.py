@@ -13,6 +13,7 @@ from sceneprobe.models.imvqg.training import fit
 from tests.models.imvqg.toy import small, toy_examples
 
 
+@pytest.mark.slow
 def test_it_learns_to_ask_about_the_image_in_the_category_given(tmp_path):
     examples, features = toy_examples()
     save_model(fit(examples, features, small(epochs=4)), tmp_path / "model.safetensors")

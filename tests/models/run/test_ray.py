@@ -11,6 +11,7 @@ from sceneprobe.models import score
 from tests.models.conftest import margins
 
 ray = pytest.importorskip("ray")
+pytestmark = pytest.mark.programs
 
 MODEL = """
 import time
@@ -18,8 +19,6 @@ from pathlib import Path
 
 import ray
 from PIL import ImageStat
-
-pytestmark = pytest.mark.programs
 
 HERE = Path(__file__).parent
 

@@ -212,6 +212,7 @@ def judge(image, statements):
 """
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_with_the_same_scores(make_exam, tmp_path, cli):
     exam = make_exam(pairs=10)
     (tmp_path / "model.py").write_text(SLOW_MODEL)

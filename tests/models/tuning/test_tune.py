@@ -40,6 +40,7 @@ def paired_accuracy(exam, model):
 
 
 @pytest.mark.parametrize("name", ["smolvlm", "siglip"])
+@pytest.mark.slow
 def test_a_model_learns_colors_and_score_reads_its_adapter(name, exam, tiny_model, tmp_path, workspace):
     if name == "siglip":  # Its random weights happen to be right, so it is to learn the colors the other way round.
         files = [tmp_path / f"{number}.png" for number in range(80)]
@@ -94,6 +95,7 @@ def test_with_nothing_to_learn_it_stops_early_says_so_and_changes_nothing(exam, 
     assert after == pytest.approx(before, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_a_training_that_is_killed_or_out_of_time_ends_as_if_it_had_never_stopped(
     exam, tiny_model, tmp_path, monkeypatch
 ):
