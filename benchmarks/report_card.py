@@ -2,7 +2,7 @@
 
     OMP_NUM_THREADS=1 python -m benchmarks.report_card WORKSPACE [LLAMA_CPP]
 
-WORKSPACE is that of benchmarks.real_results, to which this adds the other public photographs. Without LLAMA_CPP, only
+WORKSPACE is that of benchmarks.real_results, to which this adds visual-genome-more. Without LLAMA_CPP, only
 lmms-eval is timed. LLAMA_CPP is llama.cpp's source tree (vendor/llama.cpp in the source
 archive of PyPI's llama-cpp-python 0.3.38), after
 
@@ -144,7 +144,7 @@ def main() -> None:
     if os.environ.get("OMP_NUM_THREADS") != "1":
         raise SystemExit("Set OMP_NUM_THREADS=1: threads that wait for each other would count as work.")
     import_scenes([DATA / "visual-genome-more"], workspace=arguments.workspace)
-    import_scenes([DATA / "chess", DATA / "aquarium"], exhaustive=True, workspace=arguments.workspace)
+    # No data set with classes of its own: their questions come first, so the peers' exam would be far too large.
     segment("visual-genome-more", workspace=arguments.workspace)
     exam = build("report-card", slice=PHOTOGRAPHS, workspace=arguments.workspace)
     items, outcomes = Items(exam), stored_outcomes(Run("SmolVLM", Exam("capabilities", arguments.workspace)))

@@ -264,7 +264,7 @@ def test_marks_in_a_persons_box_describe_them_and_marks_in_none_are_not_counted_
         ("person (inferred)", 105, "not wearing a safety vest"),
         ("person (inferred)", 110, "wearing a hard hat"),
     ]
-    assert [phrase[-1] for phrase in phrases if phrase[1:3] == ("counts", "person")] in ([], [1])
+    assert [phrase[-1] for phrase in phrases if phrase[1:3] == ("counts", "person")] == [1]
     assert sum("/no-hardhat@10,0,20,20" in key for key in tables["entities"]["key"]) == 1
 
 
