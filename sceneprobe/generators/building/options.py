@@ -59,6 +59,8 @@ class BuildOptions:
             raise SceneprobeError("Only a hard exam has ladders. Add --kind hard.")
         if self.kind == "hard" and self.negatives != "twins":
             raise SceneprobeError("A hard exam has twins for its negatives, since its labels must be certain.")
+        if self.kind != "complexity" and self.context != "own":
+            raise SceneprobeError(f"A {self.kind} exam has no context. For {self.context} context: --kind complexity.")
 
     @property
     def is_connected(self) -> bool:

@@ -353,6 +353,7 @@ def test_a_rejected_label_leaves_old_exams_and_never_comes_back(workspace):
         ({"kind": "clean", "hops": 3}, "--kind complexity"),
         ({"size": 0}, "4 statements"),
         ({"categories": ["colour"]}, "No category 'colour'"),
+        ({"context": "shared"}, "no context"),
         ({"context": "mine"}, "own, shared, scattered"),
         ({"kind": "chains", "hops": 4}, "1 to 3 hops"),
     ],
