@@ -49,8 +49,9 @@ neo4j:
 
 # Needs the public data in ../shared/data.
 bench: $(TEST_TOOLS)
-	for benchmark in "commands neo4j" "commands embedded" reporting lexicon reading "importing embedded" \
-		"importing neo4j" "importing bulk" "building embedded" "building neo4j" "building ten-million" \
-		"building public" "coverage phrases" "coverage categories" "coverage hops" "coverage edits" blind rendered_labels intervals \
-		breaking_points; \
+	for benchmark in "scale.commands neo4j" "scale.commands embedded" scale.reporting data.lexicon data.reading \
+		"data.importing embedded" "data.importing neo4j" "data.importing bulk" "scale.building embedded" \
+		"scale.building neo4j" "scale.building ten-million" "scale.building public" "exams.coverage phrases" \
+		"exams.coverage categories" "exams.coverage hops" "exams.coverage edits" exams.blind exams.rendered_labels \
+		statistics.intervals statistics.breaking_points; \
 		do echo "== $$benchmark"; $(BIN)/python -m benchmarks.$$benchmark || exit; done

@@ -1,14 +1,17 @@
-"""What every stored file shares: a safe name, an atomic write and a format version."""
+"""Files: safe names, atomic writes and format versions for those that we store, and reading those that we ship."""
 
 import errno
 import hashlib
 import os
 import re
 import shutil
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib.resources import files
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from sceneprobe.errors import SceneprobeError
 
@@ -161,3 +164,8 @@ def check_version(found: int, supported: int, where: object) -> None:
         raise SceneprobeError(
             f"{where} has format version {found}, and this Sceneprobe reads up to {supported}. Upgrade Sceneprobe."
         )
+
+
+def shipped_toml(package: str, name: str) -> dict[str, Any]:
+    """Reads a data file that comes with Sceneprobe, such as a word list, from the folder of `package`."""
+    return tomllib.loads((files(package) / name).read_text(encoding="utf-8"))

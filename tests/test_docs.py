@@ -83,8 +83,8 @@ def test_every_function_and_exported_column_is_documented():
 
 
 def test_every_benchmark_that_a_figure_cites_exists():
-    cited = re.findall(r"\(`(\w+)", prose(ROOT / "docs" / "measurements.md"))
+    cited = re.findall(r"\(`([\w.]+)", prose(ROOT / "docs" / "measurements.md"))
     assert len(cited) > 10
-    assert {name for name in cited if not (ROOT / "benchmarks" / f"{name}.py").exists()} <= set(
+    assert {name for name in cited if not (ROOT / "benchmarks" / f"{name.replace('.', '/')}.py").exists()} <= set(
         main.list_commands(None)
     )

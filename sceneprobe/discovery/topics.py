@@ -10,7 +10,7 @@ from sceneprobe.language.answers import noun_spans, words_of
 from sceneprobe.language.inflection import indefinite
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.language.questions import understood
-from sceneprobe.shipped import shipped_toml
+from sceneprobe.storage import shipped_toml
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from sceneprobe.models.imvqg.answers import category_of_noun
 from sceneprobe.models.imvqg.api import DEFAULT, ask, evaluate, saved_generator, train_on, vqa_examples
 from sceneprobe.models.imvqg.examples import Example
 from sceneprobe.models.imvqg.settings import settings_of
-from sceneprobe.shipped import shipped_toml
+from sceneprobe.storage import shipped_toml
 from sceneprobe.workspace import Workspace
 
 __all__ = ["DEFAULT", "ask", "evaluate", "train"]

@@ -5,7 +5,7 @@ import msgspec
 from sceneprobe.language.inflection import indefinite
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.language.words import normalise
-from sceneprobe.shipped import shipped_toml
+from sceneprobe.storage import shipped_toml
 
 WEARING, NOT_WEARING = "wearing ", "not wearing "
 CLASS_WORDS = shipped_toml(__package__, "class_words.toml")

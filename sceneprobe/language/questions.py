@@ -10,7 +10,7 @@ from sceneprobe.language.answers import plain_answer, values_in, words_of
 from sceneprobe.language.categories import GLOBAL_CATEGORIES
 from sceneprobe.language.inflection import parse_number, singular_candidates
 from sceneprobe.language.lexicon import Lexicon
-from sceneprobe.shipped import shipped_toml
+from sceneprobe.storage import shipped_toml
 
 LONGEST_QUESTION = 20  # words
 LONGEST_NOUN = 3  # words

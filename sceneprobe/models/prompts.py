@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.pictures import Picture
 from sceneprobe.models.scorer import Query
-from sceneprobe.shipped import shipped_toml
+from sceneprobe.storage import shipped_toml
 
 DEFAULTS = shipped_toml("sceneprobe.models.families", "prompts.toml")
 SLOT = re.compile(r"\{(statement|clause)\}")

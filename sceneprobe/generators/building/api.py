@@ -18,7 +18,6 @@ from sceneprobe.exams.decisions import rejected_keys, standing
 from sceneprobe.exams.exam import Exam, located, write_exam
 from sceneprobe.exams.ladders import OF_HARD_EXAMS
 from sceneprobe.exams.statement import Statement, to_table
-from sceneprobe.garbage import without_collection
 from sceneprobe.generators.building.classes_first import with_class_questions
 from sceneprobe.generators.building.hard import NEEDS, ladder_groups
 from sceneprobe.generators.building.options import DEFAULT_HOPS, DEFAULT_SIZE, BuildOptions, parse_hops
@@ -36,6 +35,7 @@ from sceneprobe.graphdb.queries import query_source
 from sceneprobe.graphdb.slices import Slice, select
 from sceneprobe.graphdb.statistics import stats
 from sceneprobe.language.categories import CATEGORIES
+from sceneprobe.scenes.garbage_collection import without_collection
 from sceneprobe.scenes.geometry import VISIBLE_SHARE
 from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace

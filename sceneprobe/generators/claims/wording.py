@@ -3,7 +3,7 @@
 from sceneprobe.generators.claims.claim import Claim, Referent
 from sceneprobe.language.inflection import indefinite
 from sceneprobe.language.lexicon import Lexicon
-from sceneprobe.shipped import shipped_toml
+from sceneprobe.storage import shipped_toml
 
 WORDINGS = shipped_toml(__package__, "wordings.toml")
 

@@ -8,7 +8,7 @@ import msgspec
 from sceneprobe.generators.scene_graph import SceneEntity
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import Box, is_higher_than, shared_area
-from sceneprobe.shipped import shipped_toml
+from sceneprobe.storage import shipped_toml
 
 # A contrast enters default exams of crowd-sourced data once so many phrases were judged, with at most so many wrong.
 LEAST_JUDGED, MOST_WRONG = 40, 2

@@ -1,7 +1,7 @@
 """The 15 answer categories."""
 
 from sceneprobe.language.lexicon import Lexicon
-from sceneprobe.shipped import shipped_toml
+from sceneprobe.storage import shipped_toml
 
 _ANSWERS: dict[str, list[str]] = shipped_toml(__package__, "answers.toml")
 ANSWER_CATEGORIES = tuple(_ANSWERS)

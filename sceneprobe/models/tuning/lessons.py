@@ -15,7 +15,7 @@ from sceneprobe.models.notes import note
 from sceneprobe.models.options import RunOptions
 from sceneprobe.models.run.plan import PictureFiles, plan
 from sceneprobe.models.scorer import Query
-from sceneprobe.shipped import shipped_toml
+from sceneprobe.storage import shipped_toml
 
 ANCHORS = shipped_toml("sceneprobe.models.tuning", "anchors.toml")
 ANCHORS_A_VIEW = 2

@@ -19,8 +19,7 @@ from sceneprobe.scenes.files.archives import Archive
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.photographs.frames import frame_of
 from sceneprobe.scenes.tables import salt_of
-from sceneprobe.shipped import shipped_toml
-from sceneprobe.storage import check_version, replacing
+from sceneprobe.storage import check_version, replacing, shipped_toml
 
 FORMAT_VERSION = 1
 CONNECTIONS = 8

@@ -15,7 +15,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.columnar import headings_in, is_columnar, records_in
 from sceneprobe.scenes.files.input_file import InputFile, keys_of
-from sceneprobe.shipped import shipped_toml
+from sceneprobe.storage import shipped_toml
 
 DELIMITERS = ",;\t|"
 TITLE_LINES = 30

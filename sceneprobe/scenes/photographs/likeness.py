@@ -7,7 +7,7 @@ The search has three steps, each slower than the last and taken by fewer pairs:
 3. So must the files' thumbnails, which have color and six times the resolution.
 
 Each side searches the other, so the answer for two files does not depend on which side they are on.
-`python -m benchmarks.copies` measures what the thresholds let through.
+`python -m benchmarks.data.copies` measures what the thresholds let through.
 """
 
 from collections.abc import Iterator, Mapping

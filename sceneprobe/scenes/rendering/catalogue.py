@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from sceneprobe.shipped import shipped_toml
+from sceneprobe.storage import shipped_toml
 
 PATTERNS = ("plain", "striped", "dotted")
 Place = Literal["floor", "top", "under", "inside", "wall"]

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from sceneprobe.arguments import listed
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.garbage import without_collection
 from sceneprobe.scenes.files.archives import is_archive
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats import FORMATS
 from sceneprobe.scenes.formats.detection.boxes import is_inside
 from sceneprobe.scenes.formats.format import Part
+from sceneprobe.scenes.garbage_collection import without_collection
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.sources.assembly import assemble
 from sceneprobe.scenes.sources.captioned import Captioned, with_captions

@@ -1,4 +1,4 @@
-"""Simulated yes/no models with planted weaknesses. `benchmarks/probing.py` has the whole curve."""
+"""Simulated yes/no models with planted weaknesses. `benchmarks/statistics/probing.py` has the whole curve."""
 
 import pytest
 

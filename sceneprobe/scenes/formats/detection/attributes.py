@@ -13,7 +13,7 @@ from sceneprobe.language.inflection import indefinite
 from sceneprobe.language.lexicon import shipped_lexicon
 from sceneprobe.language.words import normalise
 from sceneprobe.scenes.scene import Box, Entity, Source
-from sceneprobe.shipped import shipped_toml
+from sceneprobe.storage import shipped_toml
 
 Attributes = dict[str, Any] | list[str] | None
 

@@ -10,7 +10,7 @@ from sceneprobe.scenes.files.listing import Listing
 from sceneprobe.scenes.formats.format import Format, Part, class_name
 from sceneprobe.scenes.photographs.folders import PLAIN_FOLDER, is_split_folder, split_of
 from sceneprobe.scenes.scene import Scene, Source
-from sceneprobe.shipped import shipped_toml
+from sceneprobe.storage import shipped_toml
 
 MOST_STRAY = 0.05  # of the pictures may lie outside the folders of the classes
 DATE = re.compile(r"(?<!\d)(19|20)\d\d(\d{4})?(?!\d)")

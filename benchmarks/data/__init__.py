@@ -1,0 +1,1 @@
+"""Reading and importing data: words, copies, masks, and their speed."""

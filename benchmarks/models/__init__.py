@@ -1,0 +1,1 @@
+"""What real models score, and what tuning gains them."""

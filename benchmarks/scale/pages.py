@@ -1,0 +1,48 @@
+"""Times the dashboard's pages that read the graph, each for the first time and to its end.
+
+    python -m benchmarks.scale.pages WORKSPACE [GRAPH]
+
+The graph is one of benchmarks.scale.large_graph, in the workspace or at a bolt:// address.
+"""
+
+import sys
+import time
+from functools import partial
+from urllib.parse import quote
+
+from sceneprobe.workspace import Workspace
+from testbed.browser import Dashboard, chromium
+
+MEN = "MATCH (i:Image)-[:DEPICTS]->(:Entity {name: 'man'}) RETURN i.key AS key"
+# Each page's address, and words that show when it is done.
+PAGES = {
+    "images": ("graph", "Local level"),
+    "images with a word": ("graph?find=zebra", "Local level"),
+    "distributions": ("graph?tab=distributions", "H is a human"),
+    "a query": (f"graph?tab=query&query={quote(MEN)}", " rows"),
+    "its images": (f"graph?query={quote(MEN)}", "Local level"),
+    "desk: photographs": ("discovery", "No photograph is waiting"),
+    "desk: questions": ("discovery?tab=questions", "No question is open"),
+    "desk: candidates": ("discovery?tab=check", "No candidate is waiting"),
+}
+
+
+def measure(dashboard, name, act, then):
+    start = time.perf_counter()
+    act()
+    # Playwright's own waits look less and less often, up to a second apart.
+    while not dashboard.text(then).is_visible() or dashboard.is_running():
+        if "Traceback" in dashboard.log():
+            raise SystemExit(dashboard.log())
+        time.sleep(0.03)
+    print(f"{name}: {time.perf_counter() - start:.2f} s", flush=True)
+
+
+def main(folder, graph="embedded"):
+    with chromium() as browser, Dashboard(Workspace(folder, graph), browser) as dashboard:
+        for name, (path, then) in PAGES.items():
+            measure(dashboard, name, partial(dashboard.page.goto, f"{dashboard.address}/{path}"), then)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""The speed and precision of scoring, beside lmms-eval and llama.cpp."""

@@ -1,0 +1,1 @@
+"""Simulations that check intervals, breaking points and the search for weak spots."""
