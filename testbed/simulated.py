@@ -5,8 +5,8 @@ import polars as pl
 import pyarrow as pa
 
 from sceneprobe.exams.exam import write_exam
-from sceneprobe.exams.run import SCHEMA as RUN_SCHEMA
-from sceneprobe.exams.run import write_run
+from sceneprobe.exams.runs.run import SCHEMA as RUN_SCHEMA
+from sceneprobe.exams.runs.run import write_run
 from sceneprobe.exams.statement import SCHEMA
 
 NOUNS = [f"thing{number}" for number in range(25)]

@@ -21,7 +21,7 @@ def ladder_rows(quartets=50, ladder="count"):
     return rows.with_columns(ladder=pl.lit(ladder), level="hops", hops=1, shot="number", image=photo, photo=photo)
 
 
-class Climber(NamedTuple):
+class LadderModel(NamedTuple):
     """Its skill falls by a constant factor with each doubling of difficulty, which gives none of the fitted curves."""
 
     point: float  # the level at which its paired accuracy is 75%
@@ -39,9 +39,9 @@ class Climber(NamedTuple):
         return np.sign(margins) if self.says_only_yes_or_no else margins
 
 
-def random_climber(seed):
+def random_ladder_model(seed):
     random = np.random.default_rng([seed, 9])
-    return Climber(
+    return LadderModel(
         point=float(np.exp(random.uniform(np.log(3), np.log(45)))),
         steepness=random.uniform(0.8, 3),
         ceiling=random.choice([0.999, 0.97, 0.92]),

@@ -59,7 +59,7 @@ def coverage_within(workspace, trials, skill, points=5, quartets=3000):
         sample = PairSample(items, margins.__getitem__, trial)
         sample_within(sample, points / 100)
         scored, values = sample.accuracies(everything)
-        slicing = Slicing(items.ties.take(scored), category.codes[scored], len(category.names))
+        slicing = Slicing(items.group_photos.take(scored), category.codes[scored], len(category.names))
         intervals.append(slicing.estimate(values).share_interval(2))
         truths.append(np.mean((margins > margins[items.partner])[items.label]))
         shares.append(sample.statements / len(items))

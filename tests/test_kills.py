@@ -17,7 +17,7 @@ import sceneprobe
 from sceneprobe.discovery import loop, review
 from sceneprobe.exams.decisions import standing
 from sceneprobe.exams.exam import exam_names
-from sceneprobe.exams.run import Run, run_names
+from sceneprobe.exams.runs.run import Run, run_names
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.backups import backup
 from sceneprobe.graphdb.edits import sync_decisions

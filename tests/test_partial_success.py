@@ -12,7 +12,7 @@ from sceneprobe.cli.main import sceneprobe as command
 from sceneprobe.discovery import loop, review
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import standing
-from sceneprobe.exams.run import run_names
+from sceneprobe.exams.runs.run import run_names
 from sceneprobe.graphdb import backups
 from tests.discovery import swatches
 from tests.running import run

@@ -15,7 +15,7 @@ import sceneprobe
 from sceneprobe.discovery import loop, review
 from sceneprobe.exams.decisions import rejected_keys
 from sceneprobe.exams.parquet import write_with_manifest
-from sceneprobe.exams.run import Run
+from sceneprobe.exams.runs.run import Run
 from sceneprobe.exams.statement import SCHEMA
 from sceneprobe.exams.views import load_view, view_of
 from sceneprobe.graphdb import open_graph

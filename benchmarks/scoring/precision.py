@@ -13,7 +13,7 @@ import numpy as np
 import sceneprobe
 from benchmarks import DATA
 from sceneprobe.exams.exam import exam_names
-from sceneprobe.exams.run import Run
+from sceneprobe.exams.runs.run import Run
 
 LIMIT = 0.2
 

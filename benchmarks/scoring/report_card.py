@@ -40,7 +40,7 @@ from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.figures.sampling import PairSample
 from sceneprobe.analysis.within import sample_within
 from sceneprobe.exams.exam import write_exam
-from sceneprobe.exams.run import Run
+from sceneprobe.exams.runs.run import Run
 from sceneprobe.models import load_scorer
 
 REACH, SIZE_STEP = 0.05, 100
@@ -89,7 +89,7 @@ def replayed(items: Items, margins: np.ndarray) -> Draw:
 
     def is_narrow(rows: np.ndarray) -> np.ndarray:
         rows, values = whole.accuracies(rows[~(items.fallback | items.from_vqa)[rows]])
-        slicing = Slicing(items.ties.take(rows), category.codes[rows], len(category.names))
+        slicing = Slicing(items.group_photos.take(rows), category.codes[rows], len(category.names))
         low, high = slicing.estimate(values).share_interval(2)
         return high - low <= 2 * REACH
 

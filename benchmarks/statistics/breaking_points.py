@@ -8,7 +8,7 @@ import numpy as np
 from sceneprobe.analysis.figures.items import Items
 from sceneprobe.workspace import Workspace
 from testbed.simulated import store_exam
-from testbed.simulated_ladders import interval_found, ladder_rows, random_climber
+from testbed.simulated_ladders import interval_found, ladder_rows, random_ladder_model
 
 QUARTETS = 125  # at each level
 
@@ -17,7 +17,7 @@ def main(count: int) -> None:
     rows = ladder_rows(QUARTETS)
     with TemporaryDirectory() as folder:
         items = Items(store_exam(rows, Workspace(folder), kind="hard"))
-        climbers = [random_climber(seed) for seed in range(count)]
+        climbers = [random_ladder_model(seed) for seed in range(count)]
         margins = [climber.margins(rows, seed) for seed, climber in enumerate(climbers)]
         points = np.array([climber.point for climber in climbers])
         designs = [{"quartets": each} for each in (12, 25, 50, QUARTETS)] + [{"within": each} for each in (10, 7, 5)]

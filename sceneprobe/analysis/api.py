@@ -99,9 +99,9 @@ def compare(
     With None as `baseline`, it is the best run before the candidate's step. The frame's `attrs` name it.
     """
     comparison = open_comparison(exam, baseline, candidate, metric, listed(by), tolerance, slice, workspace)
-    frame = comparison.changes.to_pandas()
-    frame.attrs["baseline"] = comparison.baseline
-    return frame
+    table = comparison.changes.to_pandas()
+    table.attrs["baseline"] = comparison.baseline
+    return table
 
 
 def limits(exams: Names, by: str = OVERALL, *, runs: Names = (), workspace: Workspace | None = None) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from sceneprobe.analysis.staircase import staircase_steps
 from sceneprobe.arguments import Names
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import open_exams
-from sceneprobe.exams.run import Run
+from sceneprobe.exams.runs.run import Run
 from sceneprobe.models.loading import Model
 from sceneprobe.models.notes import progress
 from sceneprobe.models.options import RunOptions
@@ -98,7 +98,7 @@ def _steps(sample: PairSample, pairs: np.ndarray, reach: float) -> Iterator[np.n
         yield pairs[done:end]
         done = end
         rows, values = sample.accuracies(np.sort(np.concatenate([pairs[:done], items.partner[pairs[:done]]])))
-        estimate = Slicing(items.ties.take(rows), np.zeros(len(rows)), 1).estimate(values)
+        estimate = Slicing(items.group_photos.take(rows), np.zeros(len(rows)), 1).estimate(values)
         (low,), (high,) = estimate.share_interval(2)
         now = float(np.nan_to_num((high - low) / 2, nan=0.5))
         if now <= reach and estimate.statements[0] >= 2 * FEWEST_PAIRS:

@@ -8,7 +8,7 @@ from sceneprobe.analysis.display.html import charts
 from sceneprobe.analysis.display.html.page import note
 from sceneprobe.analysis.display.html.quartets import shown_image
 from sceneprobe.analysis.figures.graph_slices import images_in
-from sceneprobe.analysis.weakness.queries import cypher_string
+from sceneprobe.analysis.weakness.slice_queries import cypher_string
 from sceneprobe.dashboard import queries, query_tab
 from sceneprobe.dashboard.frame import address, cache, panel
 from sceneprobe.dashboard.scene_graph import KEY, annotated_image, global_level, left_out, local_level

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from sceneprobe.analysis.display.html.page import note, table
 from sceneprobe.analysis.display.tables import Table
 from sceneprobe.analysis.figures.graph_slices import images_in
-from sceneprobe.analysis.weakness.queries import cypher_string
+from sceneprobe.analysis.weakness.slice_queries import cypher_string
 from sceneprobe.dashboard import queries
 from sceneprobe.dashboard.frame import actions, address, cache, panel
 from sceneprobe.errors import SceneprobeError

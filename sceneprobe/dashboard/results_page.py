@@ -32,10 +32,10 @@ from sceneprobe.analysis.findings.notes import absent_categories, answers_note, 
 from sceneprobe.analysis.findings.report import Comparison
 from sceneprobe.analysis.findings.splits import SplitFigures, has_edits, split_figures
 from sceneprobe.analysis.findings.standings import Standings, standings_of
-from sceneprobe.analysis.findings.summary import summary_of
+from sceneprobe.analysis.findings.summary.paragraphs import summary_of
 from sceneprobe.analysis.findings.trend import trend_of
 from sceneprobe.analysis.weakness import weak_spots_in
-from sceneprobe.analysis.weakness.denials import ALWAYS_DENIED
+from sceneprobe.analysis.weakness.always_denied import ALWAYS_DENIED
 from sceneprobe.dashboard import advice, selection
 from sceneprobe.dashboard.frame import address, cache, panel
 from sceneprobe.dashboard.selection import Selection, spoken, to_failures
@@ -202,7 +202,7 @@ def _others(whole: Results, *kinds: str) -> list[Results]:
     held = cache.listing().filter(pl.col("kind").is_in(kinds), pl.col("run").is_in(list(whole.runs)))
     opened = filter(None, map(cache.readable_results, held["exam"].unique(maintain_order=True)))
     shared = ((other, [run for run in other.runs if run in whole.runs]) for other in opened)
-    return [other.of(runs).on_terms_of(runs) for other, runs in shared if runs]
+    return [other.of(runs).comparable_for(runs) for other, runs in shared if runs]
 
 
 def _limits(whole: Results) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -256,7 +256,7 @@ def _compare(chosen: Selection) -> None:
         baseline = address.choice("Baseline", "baseline", runs, default=runs[1], resets=["candidate"])
     with right:
         candidate = address.choice("Candidate", "candidate", [run for run in runs if run != baseline])
-    two = chosen.results.of([baseline, candidate]).on_terms_of([baseline, candidate])
+    two = chosen.results.of([baseline, candidate]).comparable_for([baseline, candidate])
     key = (baseline, candidate)
     changes = chosen.kept(("compare", key, metric), lambda: compare_runs(two, baseline, candidate, metric))
     shown = tables.comparison_table(Comparison(two, baseline, candidate, changes))

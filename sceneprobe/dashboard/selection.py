@@ -79,7 +79,7 @@ def choose_exam() -> Results | None:
         advice.on_no_run(results)
     # On both pages, so that the failures behind a figure are judged by the same kind of answer as the figure.
     chosen_runs = [run for run in results.runs if run in st.query_params.get_all("runs")]
-    return results.on_terms_of(chosen_runs) if chosen_runs else results
+    return results.comparable_for(chosen_runs) if chosen_runs else results
 
 
 def choose_metric(results: Results, metrics: list[str]) -> str:

@@ -13,9 +13,9 @@ import msgspec
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.edits import parse_edits
 from sceneprobe.exams.exam import Exam, write_exam
+from sceneprobe.exams.exported import EXAM_FILE, build_from_export, exam_file_of
 from sceneprobe.exams.pictures import digest_if_readable
 from sceneprobe.exams.statement import Statement, View, statement_id, to_table
-from sceneprobe.exams.travel import EXAM_FILE, exam_file_of, receive
 from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.scenes.photographs.identity import has_digest
 from sceneprobe.workspace import Workspace
@@ -45,7 +45,7 @@ def build_from(
     if exported := exam_file_of(file.absolute()):
         if images:
             raise SceneprobeError(f"{file} is an export that holds its own images. Drop --images.")
-        return receive(name, exported, workspace, replace)
+        return build_from_export(name, exported, workspace, replace)
     file = _listing_in(file) if file.is_dir() else file
     if images and not Path(images).expanduser().is_dir():
         raise SceneprobeError(f"{images}: no such folder. Name the one that holds the images.")
@@ -58,7 +58,7 @@ def build_from(
     if not statements:
         raise SceneprobeError(f"{file} holds no statement.")
     statements = _with_digests(statements, paths)
-    table = to_table(_paired(_told_apart(statements)))
+    table = to_table(_paired(_with_unique_ids(statements)))
     manifest: dict[str, Any] = {
         "kind": "external",
         "options": {"from": file.name},
@@ -190,7 +190,7 @@ def _steps(view: Any, place: str) -> View:
     raise SceneprobeError(f'{place} must be null or like {{"crop": [x, y, width, height], "mirror": false}}.')
 
 
-def _told_apart(statements: list[Statement]) -> list[Statement]:
+def _with_unique_ids(statements: list[Statement]) -> list[Statement]:
     """Repeated statements stay, for the audit to report, but each row needs an id of its own."""
     seen: Counter[str] = Counter()
     rows = []

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from sceneprobe.exams.exam import Exam, exam_names
-from sceneprobe.exams.run import run_names
+from sceneprobe.exams.runs.run import run_names
 from sceneprobe.workspace import Workspace
 
 Role = Literal["test", "training"]

@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from sceneprobe.terminal import printable
 
-SECONDS_A_LOG_LINE = 30
+SECONDS_PER_LOG_LINE = 30
 
 # Paths and statements may hold square brackets, which must not be read as markup.
 console = Console(stderr=True, markup=False, highlight=False, emoji=False)
@@ -30,7 +30,7 @@ def progress(label: str, total: int | None, unit: str = "statements") -> Iterato
     def advance(count: int) -> None:
         nonlocal logged_at
         bar.advance(task, count)
-        if bar.disable and time.monotonic() - logged_at >= SECONDS_A_LOG_LINE:
+        if bar.disable and time.monotonic() - logged_at >= SECONDS_PER_LOG_LINE:
             logged_at = time.monotonic()
             note(f"{label}: {bar.tasks[0].completed:,} {'' if total is None else f'of {total:,} '}{unit}")
 

@@ -4,7 +4,7 @@ import pytest
 
 import sceneprobe
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.run import Run
+from sceneprobe.exams.runs.run import Run
 from testbed import trials
 from tests.models.conftest import NOUNS, looks_red, margins
 from tests.models.conftest import make_exam as make_exam

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sceneprobe.analysis.api import report, weak_spots
-from sceneprobe.analysis.weakness.queries import cypher_string, slice_query
+from sceneprobe.analysis.weakness.slice_queries import cypher_string, slice_query
 from sceneprobe.discovery import review
 from sceneprobe.exams.decisions import rejected_groups, rejected_keys
 from sceneprobe.exams.exam import Exam, exam_names

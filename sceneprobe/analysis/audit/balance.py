@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from sceneprobe.analysis.figures.rows import standing_rows
+from sceneprobe.analysis.figures.rows import unrejected_rows
 from sceneprobe.exams.exam import Exam
 
 # Text is true exactly as often as false.
@@ -14,7 +14,7 @@ def fingerprints(exam: Exam) -> pl.LazyFrame:
     view = pl.col("view").struct
     mirror = view.field("mirror").fill_null(False)
     crop = view.field("crop").hash() * view.field("crop").is_not_null()
-    return standing_rows(exam).select(
+    return unrejected_rows(exam).select(
         "row",
         "label",
         "hops",

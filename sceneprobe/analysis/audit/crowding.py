@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from sceneprobe.analysis.figures.rows import collected, standing_rows
+from sceneprobe.analysis.figures.rows import collected, unrejected_rows
 from sceneprobe.exams.exam import Exam
 
 COLUMNS = ("class_name", "view_kind", "marks_shown", "classes_shown")
@@ -27,7 +27,7 @@ def right_by_crowding(rows: pl.DataFrame) -> np.ndarray:
 
 def unmatched_classes(exam: Exam) -> pd.DataFrame:
     """The classes that the rule clearly answers: `class`, `view_kind`, `statements` and `auc`."""
-    asked = standing_rows(exam).filter(pl.col("class_name").is_not_null()).select("label", "group", *COLUMNS)
+    asked = unrejected_rows(exam).filter(pl.col("class_name").is_not_null()).select("label", "group", *COLUMNS)
     rows = _with_right(collected(exam, asked)).drop_nulls("right")
     cells = rows.group_by(_CELL).agg(statements=pl.len(), auc=pl.col("right").mean())
     # Of the Mann-Whitney statistic, for two sides of equal size that don't differ.

@@ -9,10 +9,17 @@ import polars as pl
 from sceneprobe.analysis.audit import blind, crowding, hops, views
 from sceneprobe.analysis.audit.balance import BALANCED, fingerprints, make_up
 from sceneprobe.analysis.figures.dimensions import in_order
-from sceneprobe.analysis.figures.intervals import CONFIDENCE, ENOUGH_STATEMENTS, Slicing, holm, numbered, ties_of
+from sceneprobe.analysis.figures.intervals import (
+    CONFIDENCE,
+    ENOUGH_STATEMENTS,
+    Slicing,
+    group_photos_of,
+    holm,
+    numbered,
+)
 from sceneprobe.analysis.figures.items import partners
 from sceneprobe.analysis.figures.results import APART, OVERALL
-from sceneprobe.analysis.figures.rows import collected, rows_at, standing_rows
+from sceneprobe.analysis.figures.rows import collected, rows_at, unrejected_rows
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.language.categories import CATEGORIES
@@ -67,7 +74,7 @@ def audit_of(exam: Exam, seed: int = 0, thorough: bool = False) -> Audit:
     sample = _sample(exam, rows, seed)
     parts = pl.concat(_make_up(rows, by) for by in ("category", "hops"))
     is_stated = pl.col("origin").is_in(STATED) & (pl.col("label") | (pl.col("witness") == "denial"))
-    counts = standing_rows(exam).select(
+    counts = unrejected_rows(exam).select(
         tested_phrases=pl.col("phrase_keys").list.first().filter(is_stated).hash().n_unique(),
         from_nouns=(pl.col("category").is_in(("scene", "room")) & (pl.col("origin") == "derived")).sum(),
     )
@@ -88,13 +95,15 @@ def audit_of(exam: Exam, seed: int = 0, thorough: bool = False) -> Audit:
 
 def _sample(exam: Exam, rows: pl.DataFrame, seed: int) -> pl.DataFrame:
     """Whole units, from each category as many as its share of the sample allows, so that thin ones stay whole."""
-    rows = rows.select("row", "category", lot=blind.fold_unit().hash(seed))
+    rows = rows.select("row", "category", random_key=blind.fold_unit().hash(seed))
     if len(rows) > SAMPLE:
         share = (SAMPLE / pl.col("category").n_unique() / pl.len().over("category")).clip(SAMPLE / len(rows) / 2)
-        rows = rows.filter((pl.col("lot") / 2.0**64 < share) | (pl.col("lot") == pl.col("lot").min()))
-    rows = rows.select("row", "lot", fold=(pl.col("lot").rank("dense") % blind.FOLDS))
+        rows = rows.filter(
+            (pl.col("random_key") / 2.0**64 < share) | (pl.col("random_key") == pl.col("random_key").min())
+        )
+    rows = rows.select("row", "random_key", fold=(pl.col("random_key").rank("dense") % blind.FOLDS))
     group = pl.coalesce("group", "id")
-    columns = standing_rows(exam).select(
+    columns = unrejected_rows(exam).select(
         *("row", "text", "label", "category", "hops", "pair", "nouns_present", group.alias("group")),
         *("image", "view", "width", "height", "phrases", "focus_at", "chain", "edit", *crowding.COLUMNS),
         photo=pl.coalesce("photo", "image"),
@@ -130,7 +139,7 @@ def _blind_figures(rows: pl.DataFrame, exam: Exam, thorough: bool) -> pl.DataFra
         _figures(rows, "first_phrase", hops.first_phrase(rows, exam), none_apart, hops.fair_first_phrase(rows)),
     ]
     if thorough:
-        few = rows.filter(pl.col("lot") <= pl.col("lot").sort().head(MOST_PICTURES).max())
+        few = rows.filter(pl.col("random_key") <= pl.col("random_key").sort().head(MOST_PICTURES).max())
         marks, labels = views.color_marks(rows_at(exam, few["row"].to_numpy())), few["label"].to_numpy()
         by_middle = blind.right_by_sign(blind.crossed_margins(few, marks["middle"]), labels)
         # Swaps are learnt from swaps alone. What works on other rows, "the named color is there", fails on them.
@@ -143,7 +152,7 @@ def _blind_figures(rows: pl.DataFrame, exam: Exam, thorough: bool) -> pl.DataFra
             _figures(few, "histogram", blind.right_by_sign(by_histogram, labels), swaps, np.full(len(few), 0.5)),
             _figures(rows, "hop_ignored", hops.without_a_hop(rows, exam), none_apart),
         ]
-    figures = pl.concat(frame for frames in found for frame in frames)
+    figures = pl.concat(table for pieces in found for table in pieces)
     rule, is_apart = pl.col("rule"), pl.col("by") == APART
     # A view's colors often are the answer. Only on swaps, which hold both colors in both views, is that a leak.
     is_presence = is_apart | (pl.col("by") == LEVEL)  # A level may hold statements on presence.
@@ -167,8 +176,8 @@ def _figures(
     rows = rows.with_columns(
         apart.alias(APART), pl.lit(OVERALL).alias(OVERALL), right=right, fair=0.5 if fair is None else fair
     )
-    rows_a_draw = 1 if rule not in ("text_paired", "length") else 2
-    frames = []
+    rows_per_outcome = 1 if rule not in ("text_paired", "length") else 2
+    pieces = []
     for by in (OVERALL, "category", "hops", LEVEL, APART):
         # Every level is judged whole, since its mirror twins are as much a part of its curve as the others.
         part = rows.drop_nulls(by) if by == LEVEL else rows.filter(pl.col(APART).is_null() != (by == APART))
@@ -176,21 +185,21 @@ def _figures(
         if not names or (by == "hops" and len(names) == 1):
             continue
         codes = part[by].cast(pl.String).cast(pl.Enum(names)).to_physical().to_numpy()
-        slicing = Slicing(ties_of(numbered(part["group"]), numbered(part["photo"])), codes, len(names))
+        slicing = Slicing(group_photos_of(numbered(part["group"]), numbered(part["photo"])), codes, len(names))
         gain = slicing.estimate(part["right"].to_numpy() - 0.5)
-        low, high = gain._replace(value=gain.value + 0.5).share_interval(rows_a_draw)
+        low, high = gain._replace(value=gain.value + 0.5).share_interval(rows_per_outcome)
         exact = (np.abs(gain.value) < 1e-9) & (gain.error < 1e-9)
         if fair is None:
-            p_value = 2 * gain._replace(value=-np.abs(gain.value)).as_difference(rows_a_draw).p_below()
+            p_value = 2 * gain._replace(value=-np.abs(gain.value)).as_difference(rows_per_outcome).p_below()
         else:
             shortfall = slicing.estimate((part["fair"] + SLACK - part["right"]).to_numpy())
-            p_value = shortfall.as_difference(rows_a_draw).p_below()
+            p_value = shortfall.as_difference(rows_per_outcome).p_below()
         figures = {"accuracy": gain.value + 0.5, "low": np.where(exact, 0.5, low), "high": np.where(exact, 0.5, high)}
-        frame = pl.DataFrame(
+        table = pl.DataFrame(
             {"rule": rule, "by": by, "slice": names, **figures, "statements": gain.statements, "p_value": p_value}
         )
-        frames.append(frame.filter(pl.col("statements") > 0))
-    return frames
+        pieces.append(table.filter(pl.col("statements") > 0))
+    return pieces
 
 
 def _make_up(rows: pl.DataFrame, by: str) -> pl.DataFrame:

@@ -6,7 +6,7 @@ import polars as pl
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from sceneprobe.analysis.display.pictures import Row, picture
-from sceneprobe.analysis.figures.rows import collected, rows_at, standing_rows
+from sceneprobe.analysis.figures.rows import collected, rows_at, unrejected_rows
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.ladders import CAN_BE_CHECKED
@@ -59,21 +59,21 @@ def contact_sheets(
 
 def drawn_rows(exam: Exam, count: int, seed: int) -> pl.DataFrame:
     """Each category at each hop count takes its turn, and within each of those the two labels do."""
-    rows = standing_rows(exam).filter(pl.col("image_path").is_not_null(), CAN_BE_CHECKED)
-    lots = rows.select("row", "category", "hops", "label", "photo", lot=pl.col("id").hash(seed))
-    drawn = collected(exam, lots).sort("lot")
+    rows = unrejected_rows(exam).filter(pl.col("image_path").is_not_null(), CAN_BE_CHECKED)
+    keyed = rows.select("row", "category", "hops", "label", "photo", random_key=pl.col("id").hash(seed))
+    drawn = collected(exam, keyed).sort("random_key")
     # Statements of one category on one photograph tend to be wrong together, so they are drawn only if need be.
     # Which one stays is a race in which the rarer hop counts have a start.
-    race = (pl.col("lot") / 2.0**64 * pl.len().over("category", "hops") ** 2).alias("race")
+    race = (pl.col("random_key") / 2.0**64 * pl.len().over("category", "hops") ** 2).alias("race")
     drawn = drawn.with_columns(race).sort("race")
     repeat = pl.int_range(pl.len()).over("category", "photo")
-    drawn = drawn.filter(repeat <= repeat.sort().head(count).max()).sort("lot")
+    drawn = drawn.filter(repeat <= repeat.sort().head(count).max()).sort("random_key")
     if drawn.is_empty():
         raise SceneprobeError(f'The exam "{exam.name}" has no images to draw. Import its data with --images DIR.')
     for cell in (["category", "hops", "label"], ["category", "hops"]):
         turn = pl.int_range(pl.len()).over(cell)
         drawn = drawn.filter(turn < count).sort(turn, pl.struct(cell).hash(seed))
-    return rows_at(exam, drawn.head(count).sort("category", "hops", "lot")["row"].to_numpy())
+    return rows_at(exam, drawn.head(count).sort("category", "hops", "random_key")["row"].to_numpy())
 
 
 def _sheet(rows: list[Row], boxes: bool, hide_labels: bool) -> Image.Image:

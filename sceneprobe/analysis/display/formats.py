@@ -98,7 +98,7 @@ def to_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
 def to_json(content: Any) -> str:
     """Frames become lists of rows, with null for no data. A command may hand on a pandas frame of the Python API."""
 
-    def rows(frame: Any) -> list[dict[str, Any]]:
-        return frame.to_dicts() if isinstance(frame, pl.DataFrame) else json.loads(frame.to_json(orient="records"))
+    def rows(table: Any) -> list[dict[str, Any]]:
+        return table.to_dicts() if isinstance(table, pl.DataFrame) else json.loads(table.to_json(orient="records"))
 
     return json.dumps(content, indent=1, default=rows)

@@ -9,12 +9,12 @@ from sceneprobe.analysis.display.ladder_tables import breaking_points_table, cur
 from sceneprobe.analysis.display.tables import Table
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.figures.tracks import is_hard
-from sceneprobe.analysis.findings.changes import training_changes
 from sceneprobe.analysis.findings.classes import has_many_classes
 from sceneprobe.analysis.findings.notes import answers_note
 from sceneprobe.analysis.findings.report import Report
 from sceneprobe.analysis.findings.splits import SplitFigures
 from sceneprobe.analysis.findings.standings import Standings
+from sceneprobe.analysis.findings.summary.changes import training_changes
 
 OTHER_SPLITS = "For other splits, add --by NAME (see report --help); for all figures of each class, --classes."
 

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sceneprobe.analysis.exports.views import Views, split_of
-from sceneprobe.analysis.figures.margins import ScoreColumns
+from sceneprobe.analysis.figures.aligned_scores import ScoreColumns
+from sceneprobe.exams.exported import EXAM_FILE, export_metadata
 from sceneprobe.exams.statement import SCHEMA
-from sceneprobe.exams.travel import EXAM_FILE, passport_of
 
 # `datasets` reads a row group at a time, and each row holds its image.
-ROWS_A_GROUP = 500
+ROWS_PER_GROUP = 500
 _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 # `datasets` guesses a column's type from the first rows of JSON, so these are never null.
 _TEXTS = ["id", "group", "pair", "image_key", "text", "category", "witness", "concept", "dataset", "edit", "context"]
@@ -38,7 +38,7 @@ def write_parquet(views: Views, path: Path) -> None:
     def with_bytes(name: str) -> dict:
         return {"bytes": (views.folder / name).read_bytes(), "path": name}
 
-    _write_rows(views, path, with_bytes, passport_of(views.exam, views.batches()), ScoreColumns(views.exam))
+    _write_rows(views, path, with_bytes, export_metadata(views.exam, views.batches()), ScoreColumns(views.exam))
 
 
 def write_exam_file(views: Views, folder: Path) -> None:
@@ -47,11 +47,11 @@ def write_exam_file(views: Views, folder: Path) -> None:
     def by_path(name: str) -> dict:
         return {"bytes": None, "path": (views.folder / name).relative_to(folder).as_posix()}
 
-    _write_rows(views, folder / EXAM_FILE, by_path, passport_of(views.exam, views.batches(), folder))
+    _write_rows(views, folder / EXAM_FILE, by_path, export_metadata(views.exam, views.batches(), folder))
 
 
 def _write_rows(
-    views: Views, path: Path, image: Callable[[str], dict], passport: dict, scores: ScoreColumns | None = None
+    views: Views, path: Path, image: Callable[[str], dict], metadata: dict, scores: ScoreColumns | None = None
 ) -> None:
     """All columns, with `image` made from the name of the row's file, and the image's key as `image_key`."""
     fields = [field.with_name("image_key") if field.name == "image" else field for field in SCHEMA]
@@ -64,9 +64,9 @@ def _write_rows(
     with pq.ParquetWriter(path, schema, compression="zstd", dictionary_pagesize_limit=1 << 30) as writer:
         for batch in views.batches():
             batch = scores.added_to(batch) if scores else batch
-            for rows in batch.rename({"image": "image_key"}).iter_slices(ROWS_A_GROUP):
+            for rows in batch.rename({"image": "image_key"}).iter_slices(ROWS_PER_GROUP):
                 images = {name: image(name) for name in set(rows["file"]) if name}
                 table = rows.select(schema.names[1:]).to_arrow()
                 table = table.add_column(0, "image", pa.array([images.get(name) for name in rows["file"]], _IMAGE))
                 writer.write_table(table.cast(schema))
-        writer.add_key_value_metadata(passport)
+        writer.add_key_value_metadata(metadata)

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from sceneprobe.analysis.exports.views import Views, checked_picture
-from sceneprobe.analysis.figures.margins import ScoreColumns
+from sceneprobe.analysis.figures.aligned_scores import ScoreColumns
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.statement import short_hash
 from sceneprobe.storage import replacing

@@ -7,11 +7,18 @@ from pathlib import Path
 
 import polars as pl
 
-from sceneprobe.analysis.way_on import build_command, draft_exam, indented, onto_the_test_split, options_of, unsplit
+from sceneprobe.analysis.build_commands import (
+    build_command,
+    commands_for_test_split,
+    draft_exam,
+    indented,
+    options_of,
+    unsplit,
+)
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, exam_names
 from sceneprobe.exams.roles import built_as, held_out_exams, role_of
-from sceneprobe.exams.run import run_names
+from sceneprobe.exams.runs.run import run_names
 from sceneprobe.scenes.photographs.copies import Photograph, have_copies
 
 # If leaving out the tests' photographs keeps less than this share of an exam's statements, the advice is a real split.
@@ -39,7 +46,7 @@ def tests_apart_from(exam: Exam, command_for: Callable[[str], str]) -> list[str]
                 f'{shared[0]}. "{test.name}" is a test since {_why_a_test(test)}.'
             )
     if overlapping:
-        raise SceneprobeError("\n".join([*causes, _way_on(exam, overlapping, tests, command_for)]))
+        raise SceneprobeError("\n".join([*causes, _advice(exam, overlapping, tests, command_for)]))
     return [test.name for test in tests]
 
 
@@ -63,7 +70,7 @@ def _why_a_test(exam: Exam) -> str:
     return "it was exported for a harness" if role_of(exam) else "it was named in --exclude-images"
 
 
-def _way_on(exam: Exam, overlapping: list[Exam], tests: list[Exam], command_for: Callable[[str], str]) -> str:
+def _advice(exam: Exam, overlapping: list[Exam], tests: list[Exam], command_for: Callable[[str], str]) -> str:
     if not exam.is_from_graph:
         return "Its statements came from a file. Take those photographs out of that file, and build it again."
     is_test = exam in overlapping
@@ -76,7 +83,7 @@ def _way_on(exam: Exam, overlapping: list[Exam], tests: list[Exam], command_for:
     if statements >= LEAST_KEPT * exam.manifest["statements"] or (statements and not whole):
         advice, commands = "To train on other photographs:", []
     elif whole:
-        options["split"], commands = "train", onto_the_test_split(whole)
+        options["split"], commands = "train", commands_for_test_split(whole)
         advice = (
             "That leaves too few photographs to train on. These commands move the test to a fifth of the photographs, "
             "and train on the rest. Score your models on the new test afterwards: what is unchanged is not paid twice."

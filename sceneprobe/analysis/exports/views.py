@@ -41,7 +41,7 @@ class Views:
     def write(self) -> None:
         sizes: Counter[str] = Counter()
         with ThreadPoolExecutor() as pool:
-            for rows in self._standing():
+            for rows in self._unrejected():
                 sizes.update(rows["unit"])
                 rows = rows.filter(self._needs_file)
                 views = rows.unique("key", maintain_order=True).select("key", *_VIEW).to_dicts()
@@ -57,13 +57,13 @@ class Views:
     def batches(self) -> Iterator[pl.DataFrame]:
         """The rows with `file`, a name inside `folder`."""
         broken = pl.Series(list(self._broken), dtype=pl.String).implode()
-        for rows in self._standing():
+        for rows in self._unrejected():
             yield self._with_files(rows).filter(~pl.col("unit").is_in(broken)).drop("key", "unit")
 
-    def _standing(self) -> Iterator[pl.DataFrame]:
-        standing = not_rejected(self.exam)
+    def _unrejected(self) -> Iterator[pl.DataFrame]:
+        is_kept = not_rejected(self.exam)
         for batch in self.exam.batches():
-            rows = pl.DataFrame(batch).filter(standing)
+            rows = pl.DataFrame(batch).filter(is_kept)
             yield rows.with_columns(key=pl.struct(_VIEW[:3]).hash(), unit=pl.coalesce("group", "id"))
 
     def _with_files(self, rows: pl.DataFrame) -> pl.DataFrame:

@@ -27,14 +27,14 @@ class Estimates(NamedTuple):
     photos: np.ndarray
     binomial: np.ndarray  # the variance of the mean if every row were an independent draw of variance 1
 
-    def reach(self) -> np.ndarray:
+    def t_quantile(self) -> np.ndarray:
         return stdtrit(self.freedom, (1 + CONFIDENCE) / 2)
 
-    def share_interval(self, rows_a_draw: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    def share_interval(self, rows_per_outcome: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """Wilson's interval at the effective sample size, so that 20 right of 20 is not reported as certain."""
-        share, t = self.value.clip(0, 1), self.reach()
+        share, t = self.value.clip(0, 1), self.t_quantile()
         with np.errstate(divide="ignore", invalid="ignore"):
-            draws = 1 / (self.binomial * rows_a_draw)
+            draws = 1 / (self.binomial * rows_per_outcome)
             # Twins can cancel each other's errors, but an estimate far below the binomial one is luck.
             size = np.minimum(share * (1 - share) / self.error**2, 2 * draws)
             size = np.where(share * (1 - share) < 1e-9, np.minimum(draws, self.photos), size)
@@ -42,13 +42,13 @@ class Estimates(NamedTuple):
             half = t * np.sqrt(share * (1 - share) / size + t**2 / (4 * size**2)) / (1 + t**2 / size)
         return (centre - half).clip(0, share), (centre + half).clip(share, 1)
 
-    def as_difference(self, rows_a_draw: int = 1) -> "Estimates":
+    def as_difference(self, rows_per_outcome: int = 1) -> "Estimates":
         """With the error taken about zero, as McNemar does, so that three losses of three prove nothing."""
-        return self._replace(error=np.sqrt(self.error**2 + self.value**2 * self.binomial * rows_a_draw))
+        return self._replace(error=np.sqrt(self.error**2 + self.value**2 * self.binomial * rows_per_outcome))
 
-    def difference_interval(self, rows_a_draw: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    def difference_interval(self, rows_per_outcome: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """Where no outcome changed in n draws, up to 3 in n still might: the rule of three."""
-        half = np.where(self.error < 1e-9, 3 * self.binomial * rows_a_draw, self.reach() * self.error)
+        half = np.where(self.error < 1e-9, 3 * self.binomial * rows_per_outcome, self.t_quantile() * self.error)
         return (self.value - half).clip(-1, 1), (self.value + half).clip(-1, 1)
 
     def p_below(self, level: float = 0) -> np.ndarray:
@@ -65,14 +65,14 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     return corrected.clip(max=1)
 
 
-class Ties(NamedTuple):
+class GroupPhotos(NamedTuple):
     """For each row, the two photos of its group as numbers (the same one twice for a mirror twin)."""
 
     first: np.ndarray
     second: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Ties":
-        return Ties(self.first[rows], self.second[rows])
+    def take(self, rows: np.ndarray) -> "GroupPhotos":
+        return GroupPhotos(self.first[rows], self.second[rows])
 
 
 class _Sample(NamedTuple):
@@ -94,7 +94,7 @@ class Slicing:
 
     def __init__(
         self,
-        ties: Ties,
+        group_photos: GroupPhotos,
         slices: np.ndarray,
         count: int,
         strata: np.ndarray | None = None,
@@ -105,21 +105,21 @@ class Slicing:
         self.width = len(self._counted)
         slices = slices.astype(np.int64)
         self.stratum = slices if strata is None else slices * self.width + strata
-        photos = int(max(ties.first.max(initial=0), ties.second.max(initial=0))) + 1
+        photos = int(max(group_photos.first.max(initial=0), group_photos.second.max(initial=0))) + 1
 
         # Neighbouring rows mostly belong to one quartet, so merging them first shrinks all that follows.
         changes = np.ones(len(self.stratum), bool)
-        changes[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in (self.stratum, *ties)])
+        changes[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in (self.stratum, *group_photos)])
         self._starts = np.flatnonzero(changes)
         self._stratum = self.stratum[self._starts]
-        first, second = ties.take(self._starts)
+        first, second = group_photos.take(self._starts)
         owner = self._stratum // self.width
         ends, keys = factorized(np.concatenate([owner * photos + first, owner * photos + second]))
         self._first, self._second = np.split(ends, 2)
         self._two = first != second
         self._photo_slice = keys // photos
-        self._tie, keys = factorized(self._first * len(keys) + self._second)
-        self._tie_slice = self._photo_slice[keys // max(len(self._photo_slice), 1)]
+        self._photo_pair, keys = factorized(self._first * len(keys) + self._second)
+        self._photo_pair_slice = self._photo_slice[keys // max(len(self._photo_slice), 1)]
 
     def estimate(self, values: np.ndarray) -> Estimates:
         """The mean of each slice, over the rows that are not NaN."""
@@ -131,7 +131,7 @@ class Slicing:
         sums = self._merge(values)
         totals = np.bincount(self._stratum, sums, len(sample.size))
         mean = totals / sample.size.clip(1)
-        variance = self._spread(sums * sample.row_weight - sample.load * mean[self._stratum])
+        variance = self._clustered_variance(sums * sample.row_weight - sample.load * mean[self._stratum])
         value = np.where(sample.figures.statements > 0, self._by_slice(totals * sample.weight), np.nan)
         return sample.figures._replace(value=value, error=np.sqrt(variance) * sample.figures.error)
 
@@ -149,7 +149,7 @@ class Slicing:
         size = np.bincount(self._stratum, counts, self.count * self.width)
         weight = self._row_weights(size)
         load = counts * weight[self._stratum]
-        shares, overlap = self._by_photo(load), self._spread(load)
+        shares, overlap = self._by_photo(load), self._clustered_variance(load)
         statements = self._by_slice(size * (weight > 0)).astype(np.int64)
         several = np.where((overlap < 1 - 1e-9) & (statements > 0), 1, np.nan)
         weights, squares = (np.bincount(self._photo_slice, shares**power, self.count) for power in (1, 2))
@@ -184,11 +184,11 @@ class Slicing:
         photos = len(self._photo_slice)
         return np.bincount(self._first, amounts, photos) + np.bincount(self._second, amounts * self._two, photos)
 
-    def _spread(self, amounts: np.ndarray) -> np.ndarray:
+    def _clustered_variance(self, amounts: np.ndarray) -> np.ndarray:
         """The sum of products of all amounts that share a photo. Those that share both would count twice."""
         by_photo = np.bincount(self._photo_slice, self._by_photo(amounts) ** 2, self.count)
-        by_tie = np.bincount(self._tie, amounts * self._two, len(self._tie_slice))
-        twice = np.bincount(self._tie_slice, by_tie**2, self.count)
+        by_photo_pair = np.bincount(self._photo_pair, amounts * self._two, len(self._photo_pair_slice))
+        twice = np.bincount(self._photo_pair_slice, by_photo_pair**2, self.count)
         # On few photos the difference can come out near zero or below; the ties alone are a sound floor.
         return np.maximum(by_photo - twice, twice / 2)
 
@@ -210,10 +210,10 @@ def numbered(column: pl.Series) -> np.ndarray:
     return factorized(column.hash().to_numpy())[0]
 
 
-def ties_of(groups: np.ndarray, photos: np.ndarray) -> Ties:
+def group_photos_of(groups: np.ndarray, photos: np.ndarray) -> GroupPhotos:
     photos = photos.astype(np.int32)
     lowest = np.full(groups.max(initial=0) + 1, np.iinfo(np.int32).max, np.int32)
     highest = np.zeros_like(lowest)
     np.minimum.at(lowest, groups, photos)
     np.maximum.at(highest, groups, photos)
-    return Ties(lowest[groups], np.where(photos == lowest[groups], highest[groups], photos))
+    return GroupPhotos(lowest[groups], np.where(photos == lowest[groups], highest[groups], photos))

@@ -8,7 +8,7 @@ import polars as pl
 import xxhash
 
 from sceneprobe.analysis.figures.dimensions import DIMENSIONS, NONE, OF_THE_FALSE, OF_THE_SENTENCE, RowLabels, labels_of
-from sceneprobe.analysis.figures.intervals import numbered, rows_by, ties_of
+from sceneprobe.analysis.figures.intervals import group_photos_of, numbered, rows_by
 from sceneprobe.analysis.figures.rows import collected
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_groups
@@ -37,7 +37,7 @@ class Items:
         self._photos = rows["photo"]
         self.group = numbered(self._groups)
         self.photo = numbered(self._photos)
-        self.ties = ties_of(self.group, self.photo)
+        self.group_photos = group_photos_of(self.group, self.photo)
         # The other row of each row's pair, or -1. In a full quartet, that is the other sentence on the same view.
         self.partner = partners(rows["pair"], self.label)
         self.is_class_question = rows["class_name"].to_numpy()

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sceneprobe.analysis.figures.aligned_scores import NEITHER, UNREADABLE, UNTRIED, ExamRows
 from sceneprobe.analysis.figures.items import Items
-from sceneprobe.analysis.figures.margins import NEITHER, UNREADABLE, UNTRIED, ExamRows
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.run import Run
+from sceneprobe.exams.runs.run import Run
 
 
 class Metric(NamedTuple):
     title: str
     meaning: str
     chance: float | None
-    rows_a_draw: int = 1  # how many rows repeat one outcome
+    rows_per_outcome: int = 1  # how many rows repeat one outcome
 
 
 METRICS = {

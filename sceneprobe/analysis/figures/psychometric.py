@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.special import expit, logit, ndtri
 
-from sceneprobe.analysis.figures.intervals import CONFIDENCE, Slicing, Ties
+from sceneprobe.analysis.figures.intervals import CONFIDENCE, GroupPhotos, Slicing
 
 BREAKS_AT = 0.75  # paired accuracy: halfway from guessing to perfect
 POINTS = np.linspace(-0.5, 1.5, 161)  # A model may break before the easiest level, or after the hardest.
@@ -26,13 +26,15 @@ _TAILS = ((1 - CONFIDENCE) / 2, 0.5, (1 + CONFIDENCE) / 2)
 class FittedCurve:
     """From each pair: its `level` (a place in `positions`), how `right` it was (1, 0, or 0.5 if tied), its photos."""
 
-    def __init__(self, positions: tuple[float, ...], level: np.ndarray, right: np.ndarray, ties: Ties) -> None:
+    def __init__(
+        self, positions: tuple[float, ...], level: np.ndarray, right: np.ndarray, group_photos: GroupPhotos
+    ) -> None:
         self.positions = positions
         self._curves, log_right, log_wrong, log_prior = _grid(positions)
         rights, pairs = (np.bincount(level, weights, len(positions)) for weights in (right, None))
         likelihood = log_right @ rights + log_wrong @ (pairs - rights)
         best = self._curves[np.argmax(likelihood + log_prior)]
-        posterior = likelihood / _design_effect(best, level, right, ties) + log_prior
+        posterior = likelihood / _design_effect(best, level, right, group_photos) + log_prior
         self._weights = np.exp(posterior - posterior.max())
         self._weights /= self._weights.sum()
 
@@ -73,7 +75,7 @@ def _grid(positions: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray, np.ndar
     return curves, np.log(curves), np.log1p(-curves), np.log(prior)
 
 
-def _design_effect(curve: np.ndarray, level: np.ndarray, right: np.ndarray, ties: Ties) -> float:
+def _design_effect(curve: np.ndarray, level: np.ndarray, right: np.ndarray, group_photos: GroupPhotos) -> float:
     """How many pairs are worth one independent one, given that a photograph which is hard at one level is so at all.
 
     It is the cluster-robust variance of the answers' pull on the breaking point, over the variance that independent
@@ -82,8 +84,8 @@ def _design_effect(curve: np.ndarray, level: np.ndarray, right: np.ndarray, ties
     spread = curve * (1 - curve)
     # A curve moves most, when its breaking point does, where it is farthest from both of its ends.
     pull = (curve - min(FLOORS)) * (1 - curve) / spread + 1e-6
-    mean = Slicing(ties, np.zeros(len(level)), 1).estimate(pull[level] * (right - curve[level]))
+    mean = Slicing(group_photos, np.zeros(len(level)), 1).estimate(pull[level] * (right - curve[level]))
     if np.isnan(mean.error[0]):
         return float(len(level))  # All are of one photograph.
     ratio = (mean.error[0] * len(level)) ** 2 / (pull**2 * spread)[level].sum()
-    return float(min(len(level), max(1, ratio) * (mean.reach()[0] / ndtri(_TAILS[2])) ** 2))
+    return float(min(len(level), max(1, ratio) * (mean.t_quantile()[0] / ndtri(_TAILS[2])) ** 2))

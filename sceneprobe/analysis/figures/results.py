@@ -10,16 +10,16 @@ import numpy as np
 import polars as pl
 from pyarrow import cpu_count
 
+from sceneprobe.analysis.figures.aligned_scores import ExamRows
 from sceneprobe.analysis.figures.dimensions import CLOSE_UP, NONE, RowLabels
 from sceneprobe.analysis.figures.intervals import ENOUGH_STATEMENTS, Estimates, Slicing
 from sceneprobe.analysis.figures.items import Items
-from sceneprobe.analysis.figures.margins import ExamRows
 from sceneprobe.analysis.figures.metrics import ACROSS_VIEWS, METRICS, RunValues, placements
 from sceneprobe.analysis.figures.tracks import is_hard
 from sceneprobe.arguments import Names, listed
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.run import Run, run_names
+from sceneprobe.exams.runs.run import Run, run_names
 
 OVERALL = "overall"
 GENERAL = "general skills"
@@ -125,11 +125,11 @@ class Results:
         narrowed.runs = {name: self.runs[name] for name in runs}
         return narrowed
 
-    def on_terms_of(self, runs: Sequence[str]) -> "Results":
+    def comparable_for(self, runs: Sequence[str]) -> "Results":
         """With the kind of answer that `runs` all have. With one run or none, every run has its own answers."""
-        return self.reduced_for(self._needing_yes_and_no(runs))
+        return self.reduced_to_yes_and_no(self._needing_yes_and_no(runs))
 
-    def reduced_for(self, yes_no_runs: list[str]) -> "Results":
+    def reduced_to_yes_and_no(self, yes_no_runs: list[str]) -> "Results":
         """With every run reduced to its yes and no for the sake of these runs; if there are none, with its margins."""
         changed = self._copy()
         changed._choose_answers(yes_no_runs)
@@ -151,7 +151,7 @@ class Results:
 
     def _copy(self) -> "Results":
         fresh = copy(self)
-        for cached in ("_terms", "has_class_questions"):
+        for cached in ("_answered", "has_class_questions"):
             vars(fresh).pop(cached, None)
         return fresh
 
@@ -170,7 +170,7 @@ class Results:
 
     def answered_rows(self) -> np.ndarray:
         """Those of `rows()` that any run answered: the terms on which all runs are ranked."""
-        return self._terms[0]
+        return self._answered[0]
 
     def counted_in_overall(self) -> np.ndarray:
         """For each label of `averaged_over`, whether it counts towards every run's overall figure.
@@ -178,7 +178,7 @@ class Results:
         It takes enough answered statements. Of classes, only whole frames count, unless there are only close-ups. If
         no category is large enough, they are pooled; if no class is, all count, since each has a threshold of its own.
         """
-        sizes = self._terms[1]
+        sizes = self._answered[1]
         if not self.has_class_questions:
             return sizes >= ENOUGH_STATEMENTS
         names = self.items.labels("class").names
@@ -193,7 +193,7 @@ class Results:
 
     def partial_runs(self) -> list[str]:
         """Those that answered too little of what the others did for an overall figure to be set beside theirs."""
-        (rows, sizes), counted = self._terms, self.counted_in_overall()
+        (rows, sizes), counted = self._answered, self.counted_in_overall()
         found = []
         for name, run in self.runs.items():
             if run.has_gaps or run.own.any():
@@ -205,7 +205,7 @@ class Results:
         return found
 
     @cached_property
-    def _terms(self) -> tuple[np.ndarray, np.ndarray]:
+    def _answered(self) -> tuple[np.ndarray, np.ndarray]:
         """The answered rows, and their number for each label of `averaged_over`."""
         rows, (codes, names) = self.rows(), self.items.labels(self.averaged_over)
         # A blind run can answer where there is no image to open, which must not count against the others.
@@ -216,17 +216,19 @@ class Results:
 
     def slicing(self, by: str, rows: np.ndarray, pooled: bool = False) -> tuple[Slicing, list[str]]:
         """The rows sorted into the slices of a split, and the slices' names."""
-        ties = self.items.ties.take(rows)
+        group_photos = self.items.group_photos.take(rows)
         if by == OVERALL:
             strata = self.items.labels(self.averaged_over).codes[rows]
             averaged = () if pooled else (strata, self.counted_in_overall())
-            return Slicing(ties, np.zeros(len(rows)), 1, *averaged), [OVERALL]
+            return Slicing(group_photos, np.zeros(len(rows)), 1, *averaged), [OVERALL]
         codes, names = self.items.labels(by)
         if by == "class" or not self.has_class_questions:
-            return Slicing(ties, codes[rows], len(names)), names
+            return Slicing(group_photos, codes[rows], len(names)), names
         # Classes are strata, so that an AUC never sets one class's margins against another's.
         classes = self.items.asked_classes
-        return Slicing(ties, codes[rows], len(names), classes.codes[rows], np.zeros(len(classes.names), bool)), names
+        return Slicing(
+            group_photos, codes[rows], len(names), classes.codes[rows], np.zeros(len(classes.names), bool)
+        ), names
 
     def compares_across_views(self, by: str = OVERALL) -> bool:
         """Whether this split, or a filter, separates the two sentences of some quartet."""
@@ -245,7 +247,7 @@ class Results:
         """
         return ACROSS_VIEWS if metric == "paired_accuracy" and self.compares_across_views(by) else metric
 
-    def own_left_out(self, run: str, metric: str, rows: np.ndarray) -> np.ndarray:
+    def row_values(self, run: str, metric: str, rows: np.ndarray) -> np.ndarray:
         """The metric for each of `rows`, which rise, and NaN for those that the run's own model proposed."""
         scored = self.runs[run]
         values = scored.values(metric)
@@ -255,7 +257,7 @@ class Results:
 
     def values(self, run: str, measure: str, rows: np.ndarray, slicing: Slicing) -> np.ndarray:
         """What `slicing` takes the means of."""
-        values = self.own_left_out(run, measure, rows)
+        values = self.row_values(run, measure, rows)
         if measure == ACROSS_VIEWS:
             # A pair on a single view has no fair figure in a slice that holds one of its sentences.
             slice_of = np.full(len(self.items), -1)
@@ -267,7 +269,7 @@ class Results:
         """A row for each run, slice and metric that has data. `overall` is the average over `averaged_over`."""
         if by == APART:
             return self._apart(metrics)
-        return joined([frame for name in dict.fromkeys(listed(by)) for frame in self._split(name, metrics)])
+        return joined([table for name in dict.fromkeys(listed(by)) for table in self._split(name, metrics)])
 
     def _split(self, by: str, metrics: Sequence[str]) -> list[pl.DataFrame]:
         rows = self.rows_split_by(by)
@@ -275,15 +277,15 @@ class Results:
         measures = {metric: self.measure(metric, by) for metric in metrics}
         partial = self.partial_runs() if by == OVERALL else []
 
-        def frames(run: str) -> list[pl.DataFrame]:
+        def pieces(run: str) -> list[pl.DataFrame]:
             return [
-                self._frame(run, metric, by, names, slicing.estimate(self.values(run, measure, rows, slicing)))
+                self._figures(run, metric, by, names, slicing.estimate(self.values(run, measure, rows, slicing)))
                 for metric, measure in measures.items()
                 if run not in partial or metric == "neither"
             ]
 
         runs = (run for run in self.runs if run not in self.staircase_runs)
-        return [frame for found in for_each_run(frames, runs) for frame in found]
+        return [table for found in for_each_run(pieces, runs) for table in found]
 
     def kinds_apart(self, run: str) -> RowLabels:
         """Why each row is reported apart for this run, or -1. Rows from VQA keep their category."""
@@ -294,23 +296,23 @@ class Results:
         return RowLabels(codes, [ABSENT_NOUN, OWN_PROPOSALS, *(f"{name}, {FROM_VQA}" for name in categories.names)])
 
     def _apart(self, metrics: Sequence[str]) -> pl.DataFrame:
-        frames = []
+        pieces = []
         measures = {metric: self.with_apart().measure(metric) for metric in metrics}
         for run, scored in self.runs.items():
             rows = np.flatnonzero(self.chosen & (self.aside | scored.own))
             if not rows.size:
                 continue
             codes, names = self.kinds_apart(run)
-            slicing = Slicing(self.items.ties.take(rows), codes[rows], len(names))
+            slicing = Slicing(self.items.group_photos.take(rows), codes[rows], len(names))
             for metric in metrics:
                 values = scored.values(measures[metric])[rows]
                 values = placements(values, self.items.label[rows], slicing.strata) if metric == "auc" else values
-                frames.append(self._frame(run, metric, APART, names, slicing.estimate(values)))
-        return joined(frames)
+                pieces.append(self._figures(run, metric, APART, names, slicing.estimate(values)))
+        return joined(pieces)
 
-    def _frame(self, run: str, metric: str, by: str, names: list[str], estimates: Estimates) -> pl.DataFrame:
+    def _figures(self, run: str, metric: str, by: str, names: list[str], estimates: Estimates) -> pl.DataFrame:
         manifest, chance = self.runs[run].manifest, METRICS[metric].chance
-        low, high = estimates.share_interval(METRICS[metric].rows_a_draw)
+        low, high = estimates.share_interval(METRICS[metric].rows_per_outcome)
         what = (self.exam.name, run, manifest["model"], manifest["shots"], by, names, metric)
         cells = (*what, estimates.value, low, high, chance, estimates.statements, estimates.photos)
         columns = dict(zip(FIGURES, cells, strict=True))
@@ -323,6 +325,6 @@ def for_each_run(work: Callable[[str], Done], runs: Iterable[str]) -> list[Done]
         return list(pool.map(work, runs))
 
 
-def joined(frames: Iterable[pl.DataFrame], schema: pl.Schema = FIGURES) -> pl.DataFrame:
+def joined(pieces: Iterable[pl.DataFrame], schema: pl.Schema = FIGURES) -> pl.DataFrame:
     """The frames' rows, in the columns of `schema`. There may be no frames."""
-    return pl.concat([schema.to_frame(), *(frame.select(schema.names()).cast(schema) for frame in frames)])
+    return pl.concat([schema.to_frame(), *(table.select(schema.names()).cast(schema) for table in pieces)])

@@ -19,7 +19,7 @@ def not_rejected(exam: Exam) -> pl.Expr:
     return ~pl.col("group").is_in(groups.implode()).fill_null(False) if len(groups) else pl.lit(True)
 
 
-def standing_rows(exam: Exam) -> pl.LazyFrame:
+def unrejected_rows(exam: Exam) -> pl.LazyFrame:
     """The rows that nobody has rejected, with their place in the file as `row`."""
     return exam.scan().with_row_index("row").filter(not_rejected(exam))
 

@@ -45,7 +45,7 @@ class Track(NamedTuple):
             return None
         scale = self._scale()
         positions = tuple(((scale - scale[0]) / (scale[-1] - scale[0])).tolist())
-        return FittedCurve(positions, level, right[rows].astype(np.float64), items.ties.take(rows))
+        return FittedCurve(positions, level, right[rows].astype(np.float64), items.group_photos.take(rows))
 
     def level_at(self, position: float) -> float:
         """The level, perhaps between two, at a position of its curve. Beyond either end it is the level at that end."""

@@ -45,17 +45,17 @@ class Ladders:
     @cached_property
     def curves(self) -> pl.DataFrame:
         """Paired accuracy at each level. The ladder `which` also has that of the overlap rule, as if it were a run."""
-        frames = [CURVES.to_frame()]
+        pieces = [CURVES.to_frame()]
         for track in self.tracks:
             levels, places = np.unique(track.level, return_inverse=True)
-            slicing = Slicing(self.results.items.ties.take(track.rows), places, len(levels))
+            slicing = Slicing(self.results.items.group_photos.take(track.rows), places, len(levels))
             baseline = {OVERLAP_RULE: self._overlap_rule()} if track.ladder == WHICH else {}
             for run, right in (self._right | baseline).items():
                 found = slicing.estimate(right[track.rows])
                 figures = levels, found.value, *found.share_interval(2), found.statements, found.photos
                 columns = dict(zip(CURVES, (*self._names(run, track), *figures), strict=True))
-                frames.append(pl.DataFrame(columns, CURVES, nan_to_null=True).filter(found.statements > 0))
-        return pl.concat(frames)
+                pieces.append(pl.DataFrame(columns, CURVES, nan_to_null=True).filter(found.statements > 0))
+        return pl.concat(pieces)
 
     @cached_property
     def breaking_points(self) -> pl.DataFrame:
@@ -99,7 +99,7 @@ class Ladders:
     def _right(self) -> dict[str, np.ndarray]:
         """For each run, the paired accuracy of every row of the exam."""
         results, rows = self.results, np.arange(len(self.results.items))
-        return {run: results.own_left_out(run, results.measure("paired_accuracy"), rows) for run in results.runs}
+        return {run: results.row_values(run, results.measure("paired_accuracy"), rows) for run in results.runs}
 
     def _overlap_rule(self) -> np.ndarray:
         """Its paired accuracy on the statements with two boxes, and NaN on all others."""
@@ -120,8 +120,8 @@ class Ladders:
         return self.results.exam.name, run, track.ladder, track.category
 
 
-def of_track(frame: pl.DataFrame, track: Track) -> pl.DataFrame:
-    return frame.filter(pl.col("category").eq_missing(track.category), ladder=track.ladder)
+def of_track(table: pl.DataFrame, track: Track) -> pl.DataFrame:
+    return table.filter(pl.col("category").eq_missing(track.category), ladder=track.ladder)
 
 
 def level_name(ladder: str, level: float) -> str:

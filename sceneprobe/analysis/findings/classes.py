@@ -57,7 +57,7 @@ def classes_in(results: Results, common: bool = False) -> pl.DataFrame:
     )
     label = items.label[rows]
     slicing, _ = results.slicing("class", rows)
-    sides = [Slicing(items.ties.take(part), codes[part], len(names)) for part in (rows[label], rows[~label])]
+    sides = [Slicing(items.group_photos.take(part), codes[part], len(names)) for part in (rows[label], rows[~label])]
     folds = [items.in_folds(rows[part]) for part in rows_by(codes[rows]) if len(part) >= COMMON]
     class_size = items.select("class_size").to_series().gather(rows)
     statements = pl.DataFrame({"row": rows, "asked": every.gather(codes[rows]), "label": label, "size": class_size})
@@ -66,7 +66,7 @@ def classes_in(results: Results, common: bool = False) -> pl.DataFrame:
     def of_run(run: str) -> pl.DataFrame:
         scored = results.runs[run]
         fitted = np.where(scored.own, np.nan, scored.right_by_fitted_thresholds(folds))[rows]
-        right = results.own_left_out(run, answering_metric(results, run), rows)
+        right = results.row_values(run, answering_metric(results, run), rows)
         if not scored.manifest["decides"]:  # A class too small for a threshold of its own takes its category's.
             right = np.where(np.isnan(fitted), right, fitted)
         auc = slicing.estimate(results.values(run, "auc", rows, slicing))
@@ -78,17 +78,17 @@ def classes_in(results: Results, common: bool = False) -> pl.DataFrame:
         columns += [
             side.estimate(1 - fitted[marked]).value for side, marked in zip(sides, (label, ~label), strict=True)
         ]
-        frame = pl.DataFrame(dict(zip(CLASSES, columns, strict=False)), nan_to_null=True)
-        frame = frame.filter(pl.col("true_statements") + pl.col("false_statements") > 0)
+        table = pl.DataFrame(dict(zip(CLASSES, columns, strict=False)), nan_to_null=True)
+        table = table.filter(pl.col("true_statements") + pl.col("false_statements") > 0)
         answers = statements.with_columns(yes=right == label).filter(~np.isnan(right))
         answers = answers.filter(~pl.col("asked").str.ends_with(CLOSE_UP))
-        frame = _with_close_ups_beside(frame)
+        table = _with_close_ups_beside(table)
         for more in (_size_limits(answers), confusions(answers, shown)):
-            frame = frame.join(more, "class", how="left", maintain_order="left")
-        frame = frame.with_columns(pl.col("confused_with").fill_null([]))
+            table = table.join(more, "class", how="left", maintain_order="left")
+        table = table.with_columns(pl.col("confused_with").fill_null([]))
         # By the intervals' ends, so that one miss of one does not lead the list.
         surest_error = pl.max_horizontal("miss_low", "false_alarm_low", 1 - pl.col("auc_high"))
-        return frame.sort(surest_error, descending=True, nulls_last=True, maintain_order=True)
+        return table.sort(surest_error, descending=True, nulls_last=True, maintain_order=True)
 
     return joined(for_each_run(of_run, results.runs), CLASSES)
 
@@ -102,14 +102,14 @@ def answering_metric(results: Results, run: str) -> str:
     return "accuracy" if results.runs[run].manifest["decides"] else "calibrated_accuracy"
 
 
-def _with_close_ups_beside(frame: pl.DataFrame) -> pl.DataFrame:
+def _with_close_ups_beside(table: pl.DataFrame) -> pl.DataFrame:
     """Turns the lines of close-ups into columns of their classes' lines."""
     is_close_up = pl.col("class").str.ends_with(CLOSE_UP)
-    close_ups = frame.filter(is_close_up).select(
+    close_ups = table.filter(is_close_up).select(
         pl.col("class").str.strip_suffix(CLOSE_UP),
         pl.col("auc", "auc_low", "auc_high").name.prefix("close_up_"),
     )
-    return frame.filter(~is_close_up).join(close_ups, "class", how="left", maintain_order="left")
+    return table.filter(~is_close_up).join(close_ups, "class", how="left", maintain_order="left")
 
 
 def _size_limits(answers: pl.DataFrame) -> pl.DataFrame:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from sceneprobe.analysis.figures.aligned_scores import UNTRIED
 from sceneprobe.analysis.figures.intervals import CONFIDENCE, ENOUGH_STATEMENTS, Estimates, Slicing, holm
-from sceneprobe.analysis.figures.margins import UNTRIED
 from sceneprobe.analysis.figures.metrics import METRICS, checked_metric
 from sceneprobe.analysis.figures.results import APART, FROM_VQA, GENERAL, LEAST_ANSWERED, OVERALL, Results, joined
 from sceneprobe.errors import SceneprobeError
@@ -80,11 +80,11 @@ def compare_runs(
     return table.drop("p_worse", "p_better")
 
 
-def change_of(before: np.ndarray, after: np.ndarray, slicing: Slicing, rows_a_draw: int) -> tuple[dict, Estimates]:
+def change_of(before: np.ndarray, after: np.ndarray, slicing: Slicing, rows_per_outcome: int) -> tuple[dict, Estimates]:
     """The columns of `CHANGE` that hold numbers, and the estimate behind them."""
-    change = slicing.estimate(after - before).as_difference(rows_a_draw)
+    change = slicing.estimate(after - before).as_difference(rows_per_outcome)
     start = slicing.estimate(np.where(np.isnan(after), np.nan, before)).value
-    low, high = change.difference_interval(rows_a_draw)
+    low, high = change.difference_interval(rows_per_outcome)
     columns = (start, start + change.value, change.value, low, high, change.statements)
     return dict(zip(CHANGE.names()[2:], columns, strict=True)), change
 
@@ -108,19 +108,19 @@ class _TwoRuns:
         rows = shared.rows()
         slicing, names = shared.slicing(by, rows)
         before, after = (shared.values(run, measure, rows, slicing) for run in self.names)
-        columns, change = change_of(before, after, slicing, METRICS[metric].rows_a_draw)
+        columns, change = change_of(before, after, slicing, METRICS[metric].rows_per_outcome)
         gain = change._replace(value=-change.value) if metric == "neither" else change
         loss = gain._replace(value=-gain.value)
         p_values = {"p_worse": gain.p_below(-self.tolerance), "p_better": loss.p_below(-self.tolerance)}
-        frame = pl.DataFrame({"metric": metric, "by": by, "slice": names} | columns | p_values, nan_to_null=True)
-        return frame.filter(change.statements > 0)
+        table = pl.DataFrame({"metric": metric, "by": by, "slice": names} | columns | p_values, nan_to_null=True)
+        return table.filter(change.statements > 0)
 
     def from_vqa(self, metric: str) -> pl.DataFrame:
         """These are in no other figure, but a loss on them is a loss."""
         if not self.results.items.from_vqa.any():
             return _TESTED.to_frame()
-        frame = self.compared(metric, "category", self.results.where(self.results.items.from_vqa).with_apart())
-        return frame.with_columns(by=pl.lit(APART), slice=pl.col("slice") + f", {FROM_VQA}")
+        table = self.compared(metric, "category", self.results.where(self.results.items.from_vqa).with_apart())
+        return table.with_columns(by=pl.lit(APART), slice=pl.col("slice") + f", {FROM_VQA}")
 
     def leanings(self, by: Sequence[str]) -> pl.DataFrame:
         """Where the candidate has come to lean to yes or to no, which leaves the order of its margins as it was.

@@ -74,10 +74,10 @@ def judging_runs(results: Results) -> dict[str, list[str]]:
     """For each run, the categories in which it is good enough to have a say on labels."""
     items, rows = results.items, np.flatnonzero(results.chosen)
     codes, names = items.labels("category")
-    slicing = Slicing(items.ties.take(rows), codes[rows], len(names))
+    slicing = Slicing(items.group_photos.take(rows), codes[rows], len(names))
     categories = {}
     for run, scored in results.runs.items():
-        least = slicing.estimate(results.own_left_out(run, "calibrated_accuracy", rows)).share_interval()[0]
+        least = slicing.estimate(results.row_values(run, "calibrated_accuracy", rows)).share_interval()[0]
         categories[run] = [names[code] for code in np.flatnonzero(least > GOOD) if not scored.manifest["blind"]]
     return categories
 
@@ -88,7 +88,7 @@ def doubted_rows(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     A model counts once, however many runs it has. `doubt` is the least confident judge's percentile, among the
     category's margins, on the side of the other label.
     """
-    results = results.on_terms_of([])  # No run is ranked here, so each may use all that it knows.
+    results = results.comparable_for([])  # No run is ranked here, so each may use all that it knows.
     items, rows = results.items, np.flatnonzero(results.chosen)
     if is_hard(items):
         rows = rows[:0]  # Its statements are made to be failed, so a failure casts no doubt on a label.
@@ -96,7 +96,7 @@ def doubted_rows(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     judged: dict[str, np.ndarray] = {}
     agreed = np.zeros(len(items), bool)
     for run, categories in judging_runs(results).items():
-        scored, right = results.runs[run], results.own_left_out(run, "calibrated_accuracy", rows)
+        scored, right = results.runs[run], results.row_values(run, "calibrated_accuracy", rows)
         says = np.array([name in categories for name in names])[codes[rows]] & ~np.isnan(right)
         agreed[rows] |= says & ((right == 1) | (scored.values("paired_accuracy")[rows] == 1))
         judged[scored.manifest["model"]] = judged.get(scored.manifest["model"], False) | says
@@ -104,21 +104,21 @@ def doubted_rows(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     suspect = (judges >= FEWEST_JUDGES) & ~agreed[rows]
     doubt = np.ones(suspect.sum())
     for scored in results.runs.values():
-        standing = _percentiles(scored.margin, codes, rows[suspect])
-        against = np.where(items.label[rows[suspect]], 1 - standing, standing)
+        percentile = _percentiles(scored.margin, codes, rows[suspect])
+        against = np.where(items.label[rows[suspect]], 1 - percentile, percentile)
         doubt = np.where(judged[scored.manifest["model"]][suspect], np.fmin(doubt, against), doubt)
     order = np.argsort(-doubt, kind="stable")
     return rows[suspect][order], judges[suspect][order], doubt[order]
 
 
 def _percentiles(margins: np.ndarray, categories: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    standing = np.full(len(rows), np.nan)
+    percentile = np.full(len(rows), np.nan)
     for category in np.unique(categories[rows]):
         among = np.sort(margins[(categories == category) & ~np.isnan(margins)])
         inside = (categories[rows] == category) & ~np.isnan(margins[rows])
         below, upto = (np.searchsorted(among, margins[rows[inside]], side) for side in ("left", "right"))
-        standing[inside] = (below + upto) / 2 / max(len(among), 1)
-    return standing
+        percentile[inside] = (below + upto) / 2 / max(len(among), 1)
+    return percentile
 
 
 def suspects_in(results: Results, most: int | None = None) -> pl.DataFrame:

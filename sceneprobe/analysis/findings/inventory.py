@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, exam_names
-from sceneprobe.exams.run import Run, run_names
-from sceneprobe.exams.trainings import runs_on
+from sceneprobe.exams.runs.run import Run, run_names
+from sceneprobe.exams.runs.trainings import runs_on
 from sceneprobe.workspace import Workspace
 
 INVENTORY = pl.Schema(

@@ -68,17 +68,17 @@ def limits(exams: Sequence[Results], by: str = OVERALL) -> pl.DataFrame:
         kind: [results for results in exams if results.exam.manifest["kind"] == kind and results.rows().size]
         for kind in ("capabilities", "complexity", "clean")
     }
-    frames = []
+    pieces = []
     for results in of_kind["complexity"]:
         steps = {int(name): results.having(hops=name) for name in results.items.labels("hops").names}
         steps = {hops: step for hops, step in steps.items() if step.rows().size}
         for base in [steps.pop(1)] if 1 in steps else _closest(of_kind["capabilities"], results):
             for hops, step in steps.items():
-                frames += _moved(base, step, by, "lower" if hops == max(steps) else "context", hops)
+                pieces += _changes(base, step, by, "lower" if hops == max(steps) else "context", hops)
     for results in of_kind["clean"]:
         for base in _closest(of_kind["capabilities"], results):
-            frames += _moved(base, results, by, "upper", 1)
-    return joined(frames, LIMITS)
+            pieces += _changes(base, results, by, "upper", 1)
+    return joined(pieces, LIMITS)
 
 
 def limits_by_category(exams: Sequence[Results]) -> pl.DataFrame:
@@ -91,9 +91,9 @@ def _closest(bases: list[Results], other: Results) -> list[Results]:
     return sorted(bases, key=lambda base: -np.isin(base.items.quartet_keys, other.items.quartet_keys).sum())[:1]
 
 
-def _moved(base: Results, other: Results, by: str, limit: str, hops: int) -> list[pl.DataFrame]:
+def _changes(base: Results, other: Results, by: str, limit: str, hops: int) -> list[pl.DataFrame]:
     if yes_no_runs := base.yes_no_runs + other.yes_no_runs:
-        base, other = base.reduced_for(yes_no_runs), other.reduced_for(yes_no_runs)
+        base, other = base.reduced_to_yes_and_no(yes_no_runs), other.reduced_to_yes_and_no(yes_no_runs)
     rows, other_rows = base.rows(), other.rows()
     _, here, there = np.intersect1d(base.items.quartet_keys, other.items.quartet_keys, True, True)
     in_other = np.full(len(base.items.quartet_keys), -1)
@@ -102,7 +102,7 @@ def _moved(base: Results, other: Results, by: str, limit: str, hops: int) -> lis
     rows, there = rows[there >= 0], there[there >= 0]
     # Pooled: few quartets may be shared, and an average over categories would leave out most of them.
     slicing, names = base.slicing(by, rows, pooled=True)
-    frames = []
+    pieces = []
     for base_run, run in _counterparts(base, other):
         before, after = _quartet_means(base, base_run, rows), _quartet_means(other, run, other_rows)
         before, after = before[base.items.quartet[rows]], after[there]
@@ -110,9 +110,9 @@ def _moved(base: Results, other: Results, by: str, limit: str, hops: int) -> lis
         weight = ~np.isnan(before + after) / np.bincount(there)[there]
         quartets = np.bincount(slicing.stratum, weight, len(names)).round().astype(int)
         what = {"limit": limit, "base": base.exam.name, "exam": other.exam.name, "hops": hops, "run": run, "by": by}
-        frame = pl.DataFrame(what | {"slice": names, "quartets": quartets} | columns, nan_to_null=True)
-        frames.append(frame.filter(change.statements > 0))
-    return frames
+        table = pl.DataFrame(what | {"slice": names, "quartets": quartets} | columns, nan_to_null=True)
+        pieces.append(table.filter(change.statements > 0))
+    return pieces
 
 
 def _counterparts(base: Results, other: Results) -> Iterator[tuple[str, str]]:
@@ -132,5 +132,5 @@ def _quartet_means(results: Results, run: str, rows: np.ndarray) -> np.ndarray:
     """NaN for a quartet that is not among `rows`, or lacks a score."""
     quartet, count = results.items.quartet[rows], len(results.items.quartet_keys)
     with np.errstate(invalid="ignore"):
-        sums = np.bincount(quartet, results.own_left_out(run, results.measure("paired_accuracy"), rows), count)
+        sums = np.bincount(quartet, results.row_values(run, results.measure("paired_accuracy"), rows), count)
         return sums / np.bincount(quartet, minlength=count)

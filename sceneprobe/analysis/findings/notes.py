@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sceneprobe.analysis.figures.aligned_scores import NEITHER, UNTRIED
 from sceneprobe.analysis.figures.dimensions import CLOSE_UP, NONE
 from sceneprobe.analysis.figures.intervals import ENOUGH_STATEMENTS
-from sceneprobe.analysis.figures.margins import NEITHER, UNTRIED
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.figures.tracks import is_hard
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.served import served_remarks
-from sceneprobe.exams.trainings import runs_on
+from sceneprobe.exams.runs.endpoint_record import served_remarks
+from sceneprobe.exams.runs.trainings import runs_on
 from sceneprobe.language.categories import CATEGORIES
 
 _PUBLIC = re.compile(r"visual.?genome|gqa|coco|(?<![a-z])vg(?![a-z])|psg", re.IGNORECASE)

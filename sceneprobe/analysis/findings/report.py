@@ -20,13 +20,13 @@ from sceneprobe.analysis.findings.limits import CATEGORY_AND_HOPS, has_hop_count
 from sceneprobe.analysis.findings.notes import ACROSS_VIEWS_NOTE, notes_on
 from sceneprobe.analysis.findings.splits import OF_A_RUN, SplitFigures, figures_by, has_edits, split_figures
 from sceneprobe.analysis.findings.standings import Standings, standings_of
-from sceneprobe.analysis.findings.summary import summary_of
+from sceneprobe.analysis.findings.summary.paragraphs import summary_of
 from sceneprobe.analysis.findings.trend import best_earlier, checked_trend
 from sceneprobe.analysis.weakness import weak_spots_in
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, open_exams
-from sceneprobe.exams.references import resolve_compared, resolve_runs
-from sceneprobe.exams.run import Run, run_names
+from sceneprobe.exams.runs.references import resolve_compared, resolve_runs
+from sceneprobe.exams.runs.run import Run, run_names
 from sceneprobe.workspace import Workspace
 
 MOST_SUSPECTS = 200
@@ -72,12 +72,12 @@ class Report:
 
     @cached_property
     def trend(self) -> pl.DataFrame:
-        return checked_trend([on_checkpoints_terms(results) for results in self.exams], self.by, self.metrics)
+        return checked_trend([comparable_checkpoints(results) for results in self.exams], self.by, self.metrics)
 
     @cached_property
     def standings_of_checkpoints(self) -> list[Standings]:
         """Those that agree with `trend`."""
-        exams = map(on_checkpoints_terms, self.exams)
+        exams = map(comparable_checkpoints, self.exams)
         return [standings for results in exams for standings in standings_of(results, self._ranking_metric)]
 
     @cached_property
@@ -175,12 +175,12 @@ class Report:
 
     def _figures(self, results: Results) -> pl.DataFrame:
         metrics = self.metrics or list(METRICS)
-        frames = [results.table(OVERALL, metrics)]
+        pieces = [results.table(OVERALL, metrics)]
         if results.has_class_questions:
             general = results.general().table(OVERALL, metrics)
-            frames.append(general.with_columns(by=pl.lit(GENERAL), slice=pl.lit(GENERAL)))
+            pieces.append(general.with_columns(by=pl.lit(GENERAL), slice=pl.lit(GENERAL)))
         table = joined(
-            [*frames, *(figures_by(results, by, metrics) for by in (*self._splits_of_figures(results), APART))]
+            [*pieces, *(figures_by(results, by, metrics) for by in (*self._splits_of_figures(results), APART))]
         )
         if not self.by:
             table = table.filter(~(pl.col("by").is_in(WHERE_PRESENT) & (pl.col("slice") == NONE)))
@@ -196,9 +196,9 @@ def _with_crossed(results: Results, splits: list[str]) -> list[str]:
     return [*splits, *[CATEGORY_AND_HOPS] * is_crossed]
 
 
-def on_checkpoints_terms(results: Results) -> Results:
+def comparable_checkpoints(results: Results) -> Results:
     """With the kind of answer that all runs with a step have, whatever other runs the exam has."""
-    return results.on_terms_of([name for name, run in results.runs.items() if run.manifest.get("step") is not None])
+    return results.comparable_for([name for name, run in results.runs.items() if run.manifest.get("step") is not None])
 
 
 class Comparison(NamedTuple):
@@ -226,9 +226,9 @@ def open_comparison(
         if candidate not in results.runs:
             open_results([exam], [candidate], None, workspace)  # raises, with the reason
         baseline, tried = best_earlier(
-            on_checkpoints_terms(results), candidate, checked_metric(metric or results.headline)
+            comparable_checkpoints(results), candidate, checked_metric(metric or results.headline)
         )
-    results = results.of([baseline, candidate]).on_terms_of([baseline, candidate])
+    results = results.of([baseline, candidate]).comparable_for([baseline, candidate])
     changes = compare_runs(results, baseline, candidate, metric, by, tolerance, tried)
     return Comparison(results, baseline, candidate, changes)
 

@@ -8,9 +8,9 @@ import polars as pl
 from sceneprobe.analysis.figures.results import FIGURES, OVERALL, Results, joined
 from sceneprobe.analysis.findings.leaderboard import leaderboard
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.references import fullest_run
-from sceneprobe.exams.run import StoredRun
-from sceneprobe.exams.trainings import runs_on
+from sceneprobe.exams.runs.references import fullest_run
+from sceneprobe.exams.runs.run import StoredRun
+from sceneprobe.exams.runs.trainings import runs_on
 
 TREND = pl.Schema({"series": pl.String(), "step": pl.Int64(), **FIGURES})
 
@@ -66,12 +66,12 @@ def _one_run_a_step(runs: list[StoredRun]) -> list[str]:
 
 def trend_of(results: Results, by: Sequence[str] = ("category",), metrics: Sequence[str] = ()) -> pl.DataFrame:
     """The figures of each training, overall and split, with `series` and `step`."""
-    frames = []
+    pieces = []
     for series, runs in series_in(results).items():
         step = pl.col("run").replace_strict({run: results.runs[run].manifest["step"] for run in runs}, default=None)
         table = results.of(runs).table([OVERALL, *by], metrics or [results.headline])
-        frames.append(table.with_columns(series=pl.lit(series), step=step))
-    return joined(frames, TREND)
+        pieces.append(table.with_columns(series=pl.lit(series), step=step))
+    return joined(pieces, TREND)
 
 
 def checked_trend(exams: Sequence[Results], by: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:

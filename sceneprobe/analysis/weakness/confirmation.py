@@ -28,7 +28,7 @@ def search_and_confirming_rows(items: Items, rows: np.ndarray) -> tuple[np.ndarr
     A quartet with a photo on each side is in neither set. To lose few, each quartet draws a side at random, and each
     photo takes the side of one of its quartets.
     """
-    first, second = items.ties.take(rows)
+    first, second = items.group_photos.take(rows)
     quartet_key = (items.random_key[first] + items.random_key[second]) % 1
     photo_key = np.ones(len(items.random_key))
     for photos in (first, second):
@@ -65,7 +65,7 @@ class Confirmation(NamedTuple):
     items: Items
     rows: np.ndarray  # the confirming rows
     values: np.ndarray  # the run's accuracy on each of them
-    rows_a_draw: int  # how many rows repeat one outcome: 2 for a pair
+    rows_per_outcome: int  # how many rows repeat one outcome: 2 for a pair
     baseline: np.ndarray | None = None  # the other run's accuracy on each
 
     def confirmed(self, tested: Sequence[Suspect]) -> list[dict[str, Any]]:
@@ -107,10 +107,10 @@ class Confirmation(NamedTuple):
         # least what the variance of the other statements would give.
         usual = outcomes[weights < 0] if self.baseline is None else (self.values - self.baseline)[known]
         spread = (usual.var() * len(usual) + 0.5) / (len(usual) + 2)
-        error = np.maximum(error, np.sqrt(spread * self.rows_a_draw * (weights @ weights)))
+        error = np.maximum(error, np.sqrt(spread * self.rows_per_outcome * (weights @ weights)))
         level = self._slicing(inside).estimate(self.values[inside])
         p_value = np.nan_to_num(stdtr(level.freedom[0], gap / error), nan=1) if gap <= -SMALLEST_GAP else 1
-        (low,), (high,) = level.share_interval(self.rows_a_draw)
+        (low,), (high,) = level.share_interval(self.rows_per_outcome)
         conditions, value = self.table.conditions[suspect.number], float(level.value[0])
         return {
             "slice": slice_name(conditions),
@@ -147,4 +147,4 @@ class Confirmation(NamedTuple):
         return inside, weights, np.where(inside, count, category)
 
     def _slicing(self, marked: np.ndarray) -> Slicing:
-        return Slicing(self.items.ties.take(self.rows[marked]), np.zeros(marked.sum()), 1)
+        return Slicing(self.items.group_photos.take(self.rows[marked]), np.zeros(marked.sum()), 1)

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from sceneprobe.analysis.figures.sampling import PairSample, paired_items
-from sceneprobe.analysis.weakness.denials import denied_classes
+from sceneprobe.analysis.weakness.always_denied import denied_classes
 from sceneprobe.analysis.weakness.search import BudgetedSearch
 from sceneprobe.analysis.weakness.slices import SliceTable
 from sceneprobe.analysis.weakness.spots import WEAK_SPOT_COLUMNS, described
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.run import Run
+from sceneprobe.exams.runs.run import Run
 from sceneprobe.models.loading import Model
 from sceneprobe.models.notes import progress
 from sceneprobe.models.options import RunOptions

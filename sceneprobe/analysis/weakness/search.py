@@ -23,13 +23,13 @@ from sceneprobe.analysis.weakness.slices import Conditions, SliceTable
 from sceneprobe.analysis.weakness.suspects import LEAST_ODDS, SliceOdds, cell_totals, explain
 
 ROUNDS = 40
-FEWEST_PAIRS_A_ROUND = 2
+FEWEST_PAIRS_PER_ROUND = 2
 # The least and the most of the budget that is kept for confirming. Within these, as much is kept as the suspects need.
 LEAST_KEPT, MOST_KEPT = 0.2, 0.45
-FEWEST_PAIRS_KEPT, FEWEST_PAIRS_A_SUSPECT = 28, 8
+FEWEST_PAIRS_KEPT, FEWEST_PAIRS_PER_SUSPECT = 28, 8
 # A suspect is given enough pairs for its expected loss to be this many standard errors. That is more than the test
 # needs, since the search tends to overestimate a loss.
-ERRORS_A_LOSS = 3.3
+LOSS_IN_STANDARD_ERRORS = 3.3
 # A suspect with lower odds is tested only if there are pairs to spare, since it takes power from the others.
 FIRM_ODDS = 2
 # For each pair inside a suspect, this many are scored outside it. Fewer do, since high accuracies vary less.
@@ -52,7 +52,7 @@ class BudgetedSearch:
         self._explore(budget // 2)
         room = (budget - self.sample.statements) // 2
         ranked = sorted(self._explanation(LEAST_ODDS)[:-1], key=lambda odds: -odds.log_odds.max())
-        ranked = ranked[: max(1, room // FEWEST_PAIRS_A_SUSPECT - 1)]
+        ranked = ranked[: max(1, room // FEWEST_PAIRS_PER_SUSPECT - 1)]
         self.likeliest = self.table.conditions[ranked[0].best] if ranked else None
         fit = np.cumsum([_pairs_to_confirm(odds) for odds in ranked]) <= room
         firm = [odds.log_odds.max() >= np.log(FIRM_ODDS) for odds in ranked]
@@ -72,12 +72,12 @@ class BudgetedSearch:
     def _explore(self, budget: int) -> None:
         """Scores rounds of pairs, until the rest of `budget` (in pairs) is needed to confirm the suspects."""
         sample, photo = self.sample, self.sample.items.photo
-        pairs, a_round = sample.pairs_in(self._searched), max(budget // ROUNDS, FEWEST_PAIRS_A_ROUND)
+        pairs, per_round = sample.pairs_in(self._searched), max(budget // ROUNDS, FEWEST_PAIRS_PER_ROUND)
         while len(pairs := pairs[~sample.is_scored[pairs]]):
             explanation = self._explanation(least_odds=1)
             needed = max(sum(map(_pairs_to_confirm, explanation[:-1])), FEWEST_PAIRS_KEPT)
             kept = int(np.clip(needed, LEAST_KEPT * budget, MOST_KEPT * budget))
-            if (count := min(a_round, budget - sample.statements // 2 - kept)) <= 0:
+            if (count := min(per_round, budget - sample.statements // 2 - kept)) <= 0:
                 return
             used = np.bincount(photo[sample.is_scored], minlength=len(sample.items.random_key)) / 2
             sample.score(
@@ -110,4 +110,4 @@ class BudgetedSearch:
 
 def _pairs_to_confirm(odds: SliceOdds) -> float:
     """How many pairs it takes to confirm the likeliest slice: those inside it and those outside it together."""
-    return float(4 * odds.variance[odds.best] * (ERRORS_A_LOSS / odds.loss[odds.best]) ** 2)
+    return float(4 * odds.variance[odds.best] * (LOSS_IN_STANDARD_ERRORS / odds.loss[odds.best]) ** 2)

@@ -8,14 +8,14 @@ from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.figures.metrics import ACROSS_VIEWS
 from sceneprobe.analysis.figures.results import Results, for_each_run
 from sceneprobe.analysis.figures.tracks import is_hard
+from sceneprobe.analysis.weakness.always_denied import denied_classes
 from sceneprobe.analysis.weakness.confirmation import (
     Confirmation,
     confirmable,
     search_and_confirming_rows,
     without_overlaps,
 )
-from sceneprobe.analysis.weakness.denials import denied_classes
-from sceneprobe.analysis.weakness.queries import exam_name_for, fresh_exam_command, selectable, slice_query
+from sceneprobe.analysis.weakness.slice_queries import exam_name_for, fresh_exam_command, selectable, slice_query
 from sceneprobe.analysis.weakness.slices import SliceTable
 from sceneprobe.analysis.weakness.suspects import cell_totals, suspects
 from sceneprobe.errors import SceneprobeError
@@ -35,7 +35,7 @@ def weak_spots_in(results: Results, against: str | None = None) -> list[dict[str
     if against is not None and against not in results.runs:
         raise SceneprobeError(f'No run "{against}" on "{results.exam.name}". Found: {", ".join(results.runs)}.')
     items, rows = results.items, results.rows()
-    measure, rows_a_draw = (ACROSS_VIEWS, 2) if (items.partner >= 0).any() else ("calibrated_accuracy", 1)
+    measure, rows_per_outcome = (ACROSS_VIEWS, 2) if (items.partner >= 0).any() else ("calibrated_accuracy", 1)
     # On a hard exam, a slice would be weak for the levels that it happens to hold.
     if not len(rows) or is_hard(items):
         return []
@@ -45,15 +45,15 @@ def weak_spots_in(results: Results, against: str | None = None) -> list[dict[str
 
     def spots_of(run: str) -> list[dict]:
         # A run on its own is judged by all that it gave, and two runs by the kind of answer that they share.
-        judged = results.on_terms_of([] if against is None else [against, run])
+        judged = results.comparable_for([] if against is None else [against, run])
 
         def values(measure: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-            baseline = None if against is None else judged.own_left_out(against, measure, rows)
-            return judged.own_left_out(run, measure, rows), baseline
+            baseline = None if against is None else judged.row_values(against, measure, rows)
+            return judged.row_values(run, measure, rows), baseline
 
         suspected = suspects(table, cell_totals(table, items, searched, *values(measure, searched)), eligible)
         own, baseline = values(measure, confirming)
-        test = Confirmation(table, items, confirming, own, rows_a_draw, baseline)
+        test = Confirmation(table, items, confirming, own, rows_per_outcome, baseline)
         spots = test.confirmed(without_overlaps(table, suspected, against is not None))
         spots += denied_classes(items, spots, rows, *values("yes_rate", rows))
         return [described(spot, items, run, against, int(eligible.sum())) for spot in spots]

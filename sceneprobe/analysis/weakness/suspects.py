@@ -24,7 +24,7 @@ LOSSES = {0.04: 0.02, 0.1: 0.08, 0.2: 0.2, 0.3: 0.25, 0.45: 0.35, 0.8: 0.1}
 # A small category's accuracy is noisy, so it is estimated as if it had this many more trials at the exam's mean.
 TRIALS_AT_THE_MEAN = 12
 TRIALS_AT_THE_MEAN_IN_AN_AVERAGE = 3  # Fewer are needed where several categories are averaged.
-MOST_TOSSES_A_TRIAL = 4
+MOST_TOSSES_PER_TRIAL = 4
 AFTER_A_WEAK_CATEGORY = 4  # A model that lacks one capability is this many times likelier to lack another.
 LEAST_ODDS = 0.2  # for a slice to be a suspect. They are low, since every suspect must still be confirmed.
 MOST_SUSPECTS = 12
@@ -37,7 +37,7 @@ class CellTotals(NamedTuple):
     right: np.ndarray  # how many of the trials the run got right
     baseline: np.ndarray | None  # the same for the other run, where two are compared
     # A trial's outcome may vary less than one toss of a coin: that of two independent yeses or noes is worth two.
-    tosses_a_trial: float
+    tosses_per_trial: float
 
 
 class SliceOdds(NamedTuple):
@@ -72,9 +72,9 @@ def cell_totals(
 
     level = (values.sum() + 1) / (len(values) + 2)
     spread = (differences[known].var() * len(values) + 0.5) / (len(values) + 2) if len(values) else 1
-    tosses_a_trial = min(level * (1 - level) / spread, MOST_TOSSES_A_TRIAL)
+    tosses_per_trial = min(level * (1 - level) / spread, MOST_TOSSES_PER_TRIAL)
     return CellTotals(
-        by_cell(1), by_cell(values), None if baseline is None else by_cell(baseline[known]), tosses_a_trial
+        by_cell(1), by_cell(values), None if baseline is None else by_cell(baseline[known]), tosses_per_trial
     )
 
 
@@ -138,15 +138,15 @@ def _slice_odds(table: SliceTable, totals: CellTotals, aside: list[int]) -> Slic
     level = np.where(trials > 0, right / trials.clip(1e-9) - gap, usual).clip(0.02, 0.98)[:, None]
     mean, lowered = (level + gap[:, None]).clip(0, 1), level * (1 - np.array(list(LOSSES)))
     # The log-likelihood ratio of one coin toss, for each size of loss. The ratios are then averaged over those sizes.
-    a_toss = mean * np.log(lowered / level) + (1 - mean) * np.log((1 - lowered) / (1 - level))
-    by_loss = totals.tosses_a_trial * worth[:, None] * a_toss + np.log(list(LOSSES.values()))
+    per_toss = mean * np.log(lowered / level) + (1 - mean) * np.log((1 - lowered) / (1 - level))
+    by_loss = totals.tosses_per_trial * worth[:, None] * per_toss + np.log(list(LOSSES.values()))
     log_ratios = np.logaddexp.reduce(by_loss, axis=1)
     loss = (np.exp(by_loss - log_ratios[:, None]) * (level - lowered)).sum(1)
     if weak_categories:
         log_ratios += np.log(AFTER_A_WEAK_CATEGORY) * table.is_category
     midway = level[:, 0] - loss / 2
     return SliceOdds(
-        np.log(table.prior_odds) + log_ratios, unexplained, loss, midway * (1 - midway) / totals.tosses_a_trial, pull
+        np.log(table.prior_odds) + log_ratios, unexplained, loss, midway * (1 - midway) / totals.tosses_per_trial, pull
     )
 
 

@@ -10,19 +10,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sceneprobe.analysis.build_commands import commands_for_test_split, draft_exam, indented, unsplit
 from sceneprobe.analysis.figures.dimensions import CLOSE_UP
 from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.figures.results import Results
-from sceneprobe.analysis.way_on import draft_exam, indented, onto_the_test_split, unsplit
-from sceneprobe.analysis.weakness.queries import fresh_exam_command, fresh_options, selectable
+from sceneprobe.analysis.weakness.slice_queries import fresh_exam_command, fresh_options, selectable
 from sceneprobe.analysis.weakness.slices import Conditions, slice_name
 from sceneprobe.analysis.weakness.spots import weak_spots_in
 from sceneprobe.arguments import Names, listed
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, write_exam
-from sceneprobe.exams.references import resolve_runs
 from sceneprobe.exams.roles import held_out_exams
-from sceneprobe.exams.run import Run, run_names
+from sceneprobe.exams.runs.references import resolve_runs
+from sceneprobe.exams.runs.run import Run, run_names
 from sceneprobe.exams.statement import SCHEMA, short_hash
 from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.models.notes import note
@@ -226,7 +226,7 @@ def _nothing_left(name: str, test: Exam) -> SceneprobeError:
     again = f'score or probe "{test.name}" again, and repeat' if test in whole else "repeat"
     return SceneprobeError(
         f"{cause} Move the tests to a fifth of the photographs, which leaves the rest for training. Then {again} "
-        f"this command.{indented(onto_the_test_split(whole))}"
+        f"this command.{indented(commands_for_test_split(whole))}"
     )
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from sceneprobe.cli.frames import print_frames
+from sceneprobe.cli.dataframes import print_dataframes
 from sceneprobe.cli.options import advise, json_flag, with_workspace
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.terminal import printable, spelled_out
@@ -45,7 +45,7 @@ def command(
     options = {name: value for name, value in given.items() if value is not None}
     options |= {"detector": None} if given["detector"] == "none" else {}
     if dry_run:
-        print_frames({"Gaps": loop.gaps(given["limit"], given["topics"], workspace=workspace)}, as_json)
+        print_dataframes({"Gaps": loop.gaps(given["limit"], given["topics"], workspace=workspace)}, as_json)
     elif detect_only:
         _report(loop.detect(given["limit"], detector=given["detector"] or loop.DETECTOR, workspace=workspace), as_json)
     elif person:
@@ -74,6 +74,6 @@ def _report(round: Any, as_json: bool) -> None:
     elif log.empty:
         click.echo("Nothing was asked: no image with a file has a gap that this answerer has not tried.")
     else:
-        print_frames({f"Round {round.number}": round.summary()})
+        print_dataframes({f"Round {round.number}": round.summary()})
         click.echo(spelled_out(f"New concepts: {', '.join(round.new_concepts) or 'none'}"))
         advise(f"See what was added with: sceneprobe review list --round {round.number} --status all")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from sceneprobe.cli.frames import print_frames
+from sceneprobe.cli.dataframes import print_dataframes
 from sceneprobe.cli.options import advise, json_flag, with_workspace, workspace_flags
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.terminal import spelled_out
@@ -62,7 +62,7 @@ def list_(row: str | None, exam: str | None, show: str | None, as_json: bool, wo
         frame = (
             frame if as_json else frame[["id", "text", "confidence", "round", "status", "box", "image", "image_path"]]
         )
-    print_frames({f"Row {row}" if row else f"{len(frame):,} {show or 'proposals'}": frame}, as_json, digits=2)
+    print_dataframes({f"Row {row}" if row else f"{len(frame):,} {show or 'proposals'}": frame}, as_json, digits=2)
 
 
 @command.command()

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from sceneprobe.cli.frames import print_frames
+from sceneprobe.cli.dataframes import print_dataframes
 from sceneprobe.cli.options import json_flag, with_workspace, workspace_flags
 
 _VARIANTS = "imvqg, its ablations without-a, without-c, without-ac, or the baselines ia2q, v-ia2q, ic2q, v-ic2q."
@@ -32,7 +32,7 @@ def train(as_json: bool, **arguments: Any) -> None:
     from sceneprobe.discovery import vqg
 
     counts = vqg.train(**arguments)
-    print_frames({f'Trained "{arguments["name"] or arguments["variant"]}" on these questions': counts}, as_json)
+    print_dataframes({f'Trained "{arguments["name"] or arguments["variant"]}" on these questions': counts}, as_json)
 
 
 @command.command()
@@ -49,7 +49,7 @@ def evaluate(as_json: bool, **arguments: Any) -> None:
 
     result = vqg.evaluate(**arguments)
     frames = {"measures": result.measures, "diversity": result.diversity, "deployment": result.deployment}
-    print_frames({name: frame for name, frame in frames.items() if frame is not None}, as_json)
+    print_dataframes({name: frame for name, frame in frames.items() if frame is not None}, as_json)
     if result.measures["METEOR"].isna().any():
         click.echo("METEOR needs Java, which was not found.", err=True)
     click.echo(f"The latent spaces are drawn in {result.plot}", err=True)
@@ -70,7 +70,7 @@ def ask(as_json: bool, **arguments: Any) -> None:
 
     questions = vqg.ask(**arguments)
     if as_json:
-        print_frames({"questions": questions}, as_json)
+        print_dataframes({"questions": questions}, as_json)
         return
     if arguments["category"] is None and arguments["answer"] is None:
         click.echo(f"Picked the category {questions['category'][0]}.", err=True)

@@ -20,7 +20,7 @@ FIRST_WAIT, LONGEST_WAIT = 0.5, 900.0
 LONGEST_BACKOFF = 60.0  # rate limits are by the minute
 LONGEST_REPLY = 1200.0  # seconds, enough for tens of thousands of tokens of reasoning
 RATE_LIMITED = 429
-PASSING = {408, 409, 425, 500, 502, 503, 504, 520, 522, 524, 529}
+TRANSIENT = {408, 409, 425, 500, 502, 503, 504, 520, 522, 524, 529}
 REFUSING = {400, 403, 413, 415, 422, 451}
 NO_CREDIT = re.compile(r"insufficient_quota|credit balance", re.IGNORECASE)
 
@@ -116,7 +116,7 @@ class EndpointClient:
                     self._pace.speed_up()
                     return content
                 problem, asked = f"{status}: {self.redacted(response.text)}", _retry_after(response)
-            if status not in (RATE_LIMITED, *PASSING) or NO_CREDIT.search(problem):
+            if status not in (RATE_LIMITED, *TRANSIENT) or NO_CREDIT.search(problem):
                 raise self._error(status, problem)
             if status != RATE_LIMITED and (failures := failures + 1) == attempts:
                 raise KeepsFailing(f"{self.address} failed {attempts} times: {problem}. Run again to resume.")

@@ -16,7 +16,7 @@ THINKING_TOKENS, LONG_THINKING_TOKENS = 4096, 32768
 SETTINGS = {"temperature": 0, "max_tokens": THINKING_TOKENS, "logprobs": True, "top_logprobs": 20}
 LIMITS = ("max_tokens", "max_completion_tokens")
 # Servers differ in what they take. When a refusal matches a pattern, the change is tried; None drops a setting.
-CONCESSIONS: dict[str, dict[str, Any]] = {
+FALLBACK_SETTINGS: dict[str, dict[str, Any]] = {
     "top_?logprobs|logprobs.* (?:greater|between|at most)": {"top_logprobs": 5},
     "log.?prob": {"logprobs": None, "top_logprobs": None},
     "unsupported.*max_tokens|max_tokens.*not supported": {"max_tokens": None, "max_completion_tokens": THINKING_TOKENS},
@@ -119,7 +119,7 @@ class Completions:
                 return reply
             if isinstance(error, KeepsFailing):
                 raise
-            if self._concede(error.complaint, settings):
+            if self._fall_back(error.complaint, settings):
                 return self.reply(messages)
             raise self._explained(error) from None
         try:
@@ -147,12 +147,12 @@ class Completions:
             )
         return refusal
 
-    def _concede(self, complaint: str, tried: dict[str, Any]) -> bool:
+    def _fall_back(self, complaint: str, tried: dict[str, Any]) -> bool:
         """Gives up or changes the setting that the server complains of. Returns whether to try again."""
         with self._lock:
             if self._settings is not tried:  # Another thread has got further already.
                 return True
-            for pattern, change in CONCESSIONS.items():
+            for pattern, change in FALLBACK_SETTINGS.items():
                 if change.keys() & self._fields.keys():
                     continue
                 is_sent = any(tried.get(name) not in (None, value) for name, value in change.items())

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 import httpx
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.served import same_model
+from sceneprobe.exams.runs.endpoint_record import same_model
 from sceneprobe.models.endpoint.client import EndpointClient
 
 MOST_NAMED = 8

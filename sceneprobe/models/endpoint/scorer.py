@@ -30,7 +30,7 @@ MOST_CUT_OFF = 8
 # A shot's question costs a server more tokens than this, and its answer alone fewer.
 TOKENS_OF_A_QUESTION = 10
 # Rules of thumb for a prompt's tokens. Models differ by several times in what an image costs.
-PIXELS_A_TOKEN, LETTERS_A_TOKEN, TOKENS_A_TURN = 750, 4, 8
+PIXELS_PER_TOKEN, LETTERS_PER_TOKEN, TOKENS_PER_TURN = 750, 4, 8
 
 
 class EncodedImage(NamedTuple):
@@ -45,7 +45,9 @@ class Request(NamedTuple):
 
     @property
     def guessed_tokens(self) -> int:
-        return round(self.pixels / PIXELS_A_TOKEN + self.letters / LETTERS_A_TOKEN + TOKENS_A_TURN * len(self.messages))
+        return round(
+            self.pixels / PIXELS_PER_TOKEN + self.letters / LETTERS_PER_TOKEN + TOKENS_PER_TURN * len(self.messages)
+        )
 
 
 class EndpointScorer(Scorer):

@@ -18,7 +18,7 @@ from sceneprobe.models.scorer import Prepared, Query, Scorer, Served
 from sceneprobe.models.spending import Usage
 from sceneprobe.terminal import first_line
 
-JOBS_AHEAD_A_THREAD = 16
+JOBS_AHEAD_PER_THREAD = 16
 
 
 class Job(NamedTuple):
@@ -28,17 +28,17 @@ class Job(NamedTuple):
     queries: Sequence[Query]
     keys: Sequence[int]
 
-    def carried(self, read: Callable[[str], bytes]) -> "Job":
+    def with_file_contents(self, read: Callable[[str], bytes]) -> "Job":
         """With the bytes of all its images, for a machine that can't see their files."""
 
-        def carry(picture: Picture | None) -> Picture | None:
+        def with_content(picture: Picture | None) -> Picture | None:
             return picture and replace(picture, content=read(picture.path))
 
         queries = [
-            query._replace(shots=tuple(shot._replace(picture=carry(shot.picture)) for shot in query.shots))
+            query._replace(shots=tuple(shot._replace(picture=with_content(shot.picture)) for shot in query.shots))
             for query in self.queries
         ]
-        return Job(carry(self.picture), queries, self.keys)
+        return Job(with_content(self.picture), queries, self.keys)
 
 
 Ready = tuple[Job, Prepared | UnreadableImage]
@@ -105,7 +105,7 @@ def _prepared(scorer: Scorer, jobs: Iterable[Job]) -> Generator[Ready, None, Non
                 if job.picture is not None and whole is None:
                     whole = pool.submit(job.picture.whole)
                 ahead.append(pool.submit(_prepare, scorer, job, whole))
-                if len(ahead) > JOBS_AHEAD_A_THREAD * threads:
+                if len(ahead) > JOBS_AHEAD_PER_THREAD * threads:
                     yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()

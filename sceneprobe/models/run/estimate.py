@@ -9,7 +9,7 @@ import polars as pl
 
 from sceneprobe.arguments import Names
 from sceneprobe.exams.exam import open_exams
-from sceneprobe.exams.run import stored_runs
+from sceneprobe.exams.runs.run import stored_runs
 from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.models.loading import Model
 from sceneprobe.models.options import RunOptions
@@ -22,7 +22,7 @@ from sceneprobe.workspace import Workspace
 
 # The prompts of this many statements, drawn at random, are measured. Each costs the decoding of a picture.
 MEASURED_PROMPTS = 200
-TOKENS_A_PLAIN_REPLY = 2
+TOKENS_PER_PLAIN_REPLY = 2
 # To show what reasoning would add, before any reply has been seen.
 TOKENS_OF_A_THOUGHT = 1000
 
@@ -96,7 +96,7 @@ def _expected_usage(scorer: Scorer, asked: pl.DataFrame, pending: PendingRuns) -
     guessed = _guessed_tokens(scorer, asked)
     earlier, statements = _earlier_usage(pending)
     if not earlier.guessed_tokens:
-        return Usage(len(asked), round(guessed), 0, TOKENS_A_PLAIN_REPLY * len(asked)), 0
+        return Usage(len(asked), round(guessed), 0, TOKENS_PER_PLAIN_REPLY * len(asked)), 0
     prompt, cached = (round(guessed * count / earlier.guessed_tokens) for count in earlier[1:3])
     return Usage(len(asked), prompt, cached, round(len(asked) * earlier.reply_tokens / statements)), statements
 

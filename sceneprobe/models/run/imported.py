@@ -11,9 +11,9 @@ import polars as pl
 from sceneprobe.arguments import Names
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import open_exams
-from sceneprobe.exams.run import Run, write_run
+from sceneprobe.exams.runs.run import Run, write_run
+from sceneprobe.exams.runs.trainings import training_step
 from sceneprobe.exams.statement import SCHEMA
-from sceneprobe.exams.trainings import training_step
 from sceneprobe.models.notes import note
 from sceneprobe.models.replies import are_probabilities, margin_of_value, margins_of_probabilities
 from sceneprobe.models.run.answer_files import (
@@ -26,7 +26,7 @@ from sceneprobe.models.run.answer_files import (
 )
 from sceneprobe.models.run.names import Naming, RunName, default_name
 from sceneprobe.models.run.outcomes import scores_table
-from sceneprobe.models.run.received import is_run_file, receive_run
+from sceneprobe.models.run.run_files import import_run, is_run_file
 from sceneprobe.workspace import Workspace
 
 # Columns that can stand beside "answer" without raising the doubt that it is the key.
@@ -65,7 +65,7 @@ def import_answers(
     if is_run_file(file):
         if shots or blind:
             raise SceneprobeError(f"{file} is a run, which says how it was made. Drop --shots and --blind.")
-        return receive_run(opened, file, Naming(name, replace, training), step)
+        return import_run(opened, file, Naming(name, replace, training), step)
     rows = read_answers(file)
     statements = [pl.DataFrame(exam.table(["id", "label", "digest"])) for exam in opened]
     labels = pl.concat(statements).unique("id", keep="first").select("id", margin=2.0 * pl.col("label") - 1)

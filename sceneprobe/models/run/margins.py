@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from sceneprobe.errors import SceneprobeError, require_extra
-from sceneprobe.exams.scores import SCHEMA, TOKEN_COLUMNS, ScoreStore
-from sceneprobe.exams.served import same_model
+from sceneprobe.exams.runs.endpoint_record import same_model
+from sceneprobe.exams.runs.score_store import SCHEMA, TOKEN_COLUMNS, ScoreStore
 from sceneprobe.models.loading import Model, load_scorer
 from sceneprobe.models.notes import note
 from sceneprobe.models.replies import are_probabilities, margins_of_probabilities
@@ -26,7 +26,7 @@ Runner = Callable[[Iterable[Job]], Generator[JobResult, None, None]]
 
 # How many margins a run asks again before it resumes. New weights move every graded margin, but few plain answers.
 GRADED_CHECKS, PLAIN_CHECKS = 16, 64
-CHECKS_A_PICTURE = 4
+CHECKS_PER_PICTURE = 4
 ROUNDING = 0.01  # the share of their size by which margins may differ on average, and count as the same
 LARGEST_COMPARED = 30
 # A model whose replies average more tokens than this reasons, and then varies even at a temperature of 0.
@@ -96,7 +96,7 @@ class Margins:
         pictures, by_picture = stored["picture"].to_list(), dict[object, list[int]]()
         for place in np.random.default_rng(0).permutation(len(stored)).tolist():
             by_picture.setdefault(pictures[place] or place, []).append(place)
-        places = [place for on_one in by_picture.values() for place in on_one[:CHECKS_A_PICTURE]]
+        places = [place for on_one in by_picture.values() for place in on_one[:CHECKS_PER_PICTURE]]
         return stored[places[:most]]
 
     def check(self, rows: pl.DataFrame) -> None:

@@ -10,8 +10,8 @@ from filelock import FileLock
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.run import stored_runs
-from sceneprobe.exams.trainings import find_training, other_checkpoints, placed_runs
+from sceneprobe.exams.runs.run import stored_runs
+from sceneprobe.exams.runs.trainings import find_training, other_checkpoints, runs_with_trainings
 from sceneprobe.models.notes import note
 from sceneprobe.storage import checked_name, sole_writer
 
@@ -46,11 +46,11 @@ class RunName:
         self.exams, self.workspace = [exam.name for exam in exams], exams[0].workspace
         self.naming, self.settings, self.checkpoint, self.repeatable = naming, settings, checkpoint, repeatable
         self.wanted = checked_name(naming.name, "a run") if naming.name is not None else default
-        self._settled()
+        self._name_and_identity()
 
     def repeats_a_run(self) -> bool:
         """Whether a finished run has the same name and settings, but nothing proves that it has the same weights."""
-        return SAME_SETTINGS in self._rivals(self.wanted).values()
+        return SAME_SETTINGS in self._conflicts(self.wanted).values()
 
     @contextmanager
     def claimed(self) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -59,24 +59,24 @@ class RunName:
         Both are settled only now, since another process may have taken the name or begun a training meanwhile.
         """
         with FileLock(self.workspace.folder / "runs" / ".lock"):
-            name, identity = self._settled()
-            if name != self.wanted and (rivals := self._rivals(self.wanted)):
-                note(f'The run "{self.wanted}" {next(iter(rivals.values()))}, so this one is "{name}".')
-            stale = self._rivals(name).keys() - set(self.exams)
+            name, identity = self._name_and_identity()
+            if name != self.wanted and (conflicts := self._conflicts(self.wanted)):
+                note(f'The run "{self.wanted}" {next(iter(conflicts.values()))}, so this one is "{name}".')
+            stale = self._conflicts(name).keys() - set(self.exams)
             yield name, identity
             for run in stored_runs(self.workspace, name=name):
                 if run.exam in stale:
                     run.path.unlink()
                     note(f'Removed the earlier run "{name}" from the exam "{run.exam}" too.')
 
-    def _settled(self) -> tuple[str, dict[str, Any]]:
+    def _name_and_identity(self) -> tuple[str, dict[str, Any]]:
         naming, manifest = self.naming, self.settings | self.checkpoint
-        if naming.name is not None and not naming.replace and (rivals := self._rivals(naming.name)):
-            exam, difference = next(iter(rivals.items()))
+        if naming.name is not None and not naming.replace and (conflicts := self._conflicts(naming.name)):
+            exam, difference = next(iter(conflicts.items()))
             raise SceneprobeError(
                 f'The run "{naming.name}" on the exam "{exam}" {difference}. Choose another --name, or add --replace.'
             )
-        others = placed_runs(self.workspace) if manifest["step"] is not None else []
+        others = runs_with_trainings(self.workspace) if manifest["step"] is not None else []
         training = find_training(manifest, self.exams, others, naming.training, naming.name)._asdict()
         clashes = other_checkpoints(manifest | training, self.exams, others)
         if clashes and not naming.replace:
@@ -93,20 +93,20 @@ class RunName:
             name = numbered[0] if numbered and naming.name is None else self.wanted
         else:
             names = (self.wanted if number == 1 else f"{self.wanted[:94]}-{number}" for number in count(1))
-            name = next(name for name in names if not self._rivals(name))
+            name = next(name for name in names if not self._conflicts(name))
         return name, self.checkpoint | training | {"wanted_name": self.wanted}
 
-    def _rivals(self, name: str) -> dict[str, str]:
+    def _conflicts(self, name: str) -> dict[str, str]:
         """For each exam on which another run has this name, how that run differs from ours."""
-        rivals = {}
+        conflicts = {}
         for run in stored_runs(self.workspace, name=name):
             if changed := [setting for setting, value in self.settings.items() if run.manifest.get(setting) != value]:
-                rivals[run.exam] = f"differs in its {changed[0].replace('_', ' ')}"
+                conflicts[run.exam] = f"differs in its {changed[0].replace('_', ' ')}"
             elif not self.repeatable and run.exam in self.exams:
-                rivals[run.exam] = SAME_SETTINGS
+                conflicts[run.exam] = SAME_SETTINGS
             elif not self.repeatable and run.manifest.get("step") != self.checkpoint["step"]:
-                rivals[run.exam] = "differs in its step"
-        return rivals
+                conflicts[run.exam] = "differs in its step"
+        return conflicts
 
 
 @contextmanager

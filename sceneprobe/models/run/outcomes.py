@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.run import SCHEMA
+from sceneprobe.exams.runs.run import SCHEMA
 from sceneprobe.models.notes import note
 from sceneprobe.models.run.margins import Margins
 from sceneprobe.terminal import printable

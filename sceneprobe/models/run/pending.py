@@ -8,9 +8,9 @@ import polars as pl
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.run import Run, write_run
-from sceneprobe.exams.served import served_remarks
-from sceneprobe.exams.trainings import training_step
+from sceneprobe.exams.runs.endpoint_record import served_remarks
+from sceneprobe.exams.runs.run import Run, write_run
+from sceneprobe.exams.runs.trainings import training_step
 from sceneprobe.models.loading import Model
 from sceneprobe.models.notes import note
 from sceneprobe.models.options import RunOptions

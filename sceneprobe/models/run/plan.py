@@ -106,11 +106,16 @@ class PictureFiles:
 
 def _key(picture: Picture | None, query: Query) -> int:
     """Of a stored margin: everything that the model is shown."""
-    shown = [(shot.unseen or (shot.picture and shot.picture.key), _told(shot), shot.label) for shot in query.shots]
-    return xxhash.xxh3_64_intdigest(f"{picture.key if picture else ''}\n{shown or ''}\n{_told(query)}".encode())
+    shown = [
+        (shot.unseen or (shot.picture and shot.picture.key), _text_with_context(shot), shot.label)
+        for shot in query.shots
+    ]
+    return xxhash.xxh3_64_intdigest(
+        f"{picture.key if picture else ''}\n{shown or ''}\n{_text_with_context(query)}".encode()
+    )
 
 
-def _told(asked: Query | Shot) -> str:
+def _text_with_context(asked: Query | Shot) -> str:
     return f"{asked.text}\0{asked.context}" if asked.context else asked.text
 
 

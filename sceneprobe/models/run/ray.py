@@ -24,7 +24,7 @@ from sceneprobe.models.run.batches import Job, JobResult, run_jobs
 from sceneprobe.models.scorer import ModelInfo, Scorer
 from sceneprobe.terminal import first_line
 
-SECONDS_A_CHUNK = 4.0  # of work in one call, which is what a lost worker costs
+SECONDS_PER_CHUNK = 4.0  # of work in one call, which is what a lost worker costs
 MAX_CHUNK = 512
 SECONDS_TO_GET_A_WORKER = 60.0  # Loading the model comes after this, and may take as long as it needs.
 MOST_STARTS = 3  # of each worker
@@ -152,7 +152,7 @@ class Cluster:
         read = cache(lambda path: Path(path).read_bytes())  # so a file is sent once for all its crops
         for job in jobs:
             try:
-                worker.jobs.append(job.carried(read))
+                worker.jobs.append(job.with_file_contents(read))
             except OSError as error:
                 yield JobResult(job.keys, problem=f"{error.filename}: {error.strerror}.")
         if worker.jobs:
@@ -186,7 +186,7 @@ class Cluster:
         if jobs is None:
             self._check_same_model(answer)
             return []
-        fitting = int(len(jobs) * SECONDS_A_CHUNK / (time.monotonic() - worker.since))
+        fitting = int(len(jobs) * SECONDS_PER_CHUNK / (time.monotonic() - worker.since))
         worker.chunk = max(1, min(fitting, 4 * worker.chunk, MAX_CHUNK))
         return answer
 

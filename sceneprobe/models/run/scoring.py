@@ -6,7 +6,7 @@ import polars as pl
 
 from sceneprobe.arguments import Names
 from sceneprobe.exams.exam import open_exams
-from sceneprobe.exams.run import Run
+from sceneprobe.exams.runs.run import Run
 from sceneprobe.models.loading import Model
 from sceneprobe.models.notes import progress
 from sceneprobe.models.options import RunOptions

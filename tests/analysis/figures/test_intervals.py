@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sceneprobe.analysis.figures.intervals import Slicing, Ties, holm
+from sceneprobe.analysis.figures.intervals import GroupPhotos, Slicing, holm
 from testbed import trials
 from testbed.simulated import quartet_rows
 
 
 def estimate(values, first, second):
-    ties = Ties(np.minimum(first, second), np.maximum(first, second))
+    ties = GroupPhotos(np.minimum(first, second), np.maximum(first, second))
     return Slicing(ties, np.zeros(len(values)), 1).estimate(np.asarray(values, float))
 
 

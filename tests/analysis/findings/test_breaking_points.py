@@ -7,7 +7,7 @@ import pytest
 from sceneprobe import breaking_points, curves, leaderboard, summary, suspect_labels, weak_spots
 from sceneprobe.analysis.figures.items import Items
 from testbed.simulated import margins_of, quartet_rows, store_exam, store_run
-from testbed.simulated_ladders import Climber, interval_found, ladder_rows, random_climber
+from testbed.simulated_ladders import LadderModel, interval_found, ladder_rows, random_ladder_model
 from tests.running import run
 
 
@@ -19,7 +19,7 @@ def hard_exam(workspace, rows, **climbers):
 
 
 def test_each_run_has_its_point_or_the_end_of_the_ladder_that_it_lies_beyond(workspace):
-    hard_exam(workspace, ladder_rows(100), few=Climber(6, 3), none=Climber(0.5), every=Climber(500))
+    hard_exam(workspace, ladder_rows(100), few=LadderModel(6, 3), none=LadderModel(0.5), every=LadderModel(500))
     found = breaking_points("exam", workspace=workspace).set_index("run")
     assert found["verdict"].to_dict() == {"few": "breaks", "none": "fails the easiest", "every": "passes the hardest"}
     assert 5 < found.loc["few", "low"] < 6 < found.loc["few", "high"] < 7
@@ -35,7 +35,7 @@ def test_each_run_has_its_point_or_the_end_of_the_ladder_that_it_lies_beyond(wor
 
 
 def test_on_the_ladder_of_size_fewer_pixels_are_better(workspace, tmp_path):
-    hard_exam(workspace, ladder_rows(150, "size"), sharp=Climber(6, 3), blurry=Climber(14, 3))
+    hard_exam(workspace, ladder_rows(150, "size"), sharp=LadderModel(6, 3), blurry=LadderModel(14, 3))
     printed = run("report", "exam", "--html", tmp_path / "page.html", "--workspace", workspace.folder)
     assert "sharp tells colors down to 6 pixels." in printed
     assert "sharp is clearly ahead on size: color." in printed
@@ -47,7 +47,7 @@ def test_on_the_ladder_of_size_fewer_pixels_are_better(workspace, tmp_path):
 def test_intervals_hold_the_true_point_and_within_gets_narrower_ones_from_fewer_statements(workspace):
     rows = ladder_rows(60)
     items = Items(store_exam(rows, workspace, kind="hard"))
-    climbers = [random_climber(seed) for seed in range(30)]
+    climbers = [random_ladder_model(seed) for seed in range(30)]
     points = np.array([each.point for each in climbers])
     margins = [each.margins(rows, seed) for seed, each in enumerate(climbers)]
     aimed, even = (
@@ -63,7 +63,7 @@ def test_intervals_hold_the_true_point_and_within_gets_narrower_ones_from_fewer_
 
 
 def test_intervals_allow_for_quartets_that_share_photographs(workspace):
-    rows, climber = ladder_rows(60).with_columns(shot=pl.col("number") % 8), Climber(12, by_photo=1)
+    rows, climber = ladder_rows(60).with_columns(shot=pl.col("number") % 8), LadderModel(12, by_photo=1)
 
     def held(photo):
         items = Items(store_exam(rows.with_columns(photo=pl.format("made/{}", photo)), workspace, kind="hard"))
@@ -76,9 +76,11 @@ def test_intervals_allow_for_quartets_that_share_photographs(workspace):
 
 def test_a_run_that_was_asked_near_its_own_point_has_no_mean_over_levels(workspace):
     rows = ladder_rows(40)
-    exam = hard_exam(workspace, rows, whole=Climber(6))
+    exam = hard_exam(workspace, rows, whole=LadderModel(6))
     near = rows.filter(pl.col("level").is_in([24, 32, 48]))
-    store_run(exam, near, Climber(32).margins(near), "aimed", within=10, pictures_hash=exam.manifest["pictures_hash"])
+    store_run(
+        exam, near, LadderModel(32).margins(near), "aimed", within=10, pictures_hash=exam.manifest["pictures_hash"]
+    )
     assert leaderboard("exam", workspace=workspace).dropna(subset="value")["run"].tolist() == ["whole"]
     aimed = breaking_points("exam", runs="aimed", workspace=workspace).iloc[0]
     assert aimed["low"] < 32 < aimed["high"]

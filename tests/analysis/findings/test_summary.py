@@ -5,7 +5,7 @@ from sceneprobe.analysis.api import summary
 from sceneprobe.analysis.findings.limits import limits
 from sceneprobe.analysis.findings.report import open_results
 from sceneprobe.analysis.findings.standings import standings_of
-from sceneprobe.analysis.findings.summary import summary_of
+from sceneprobe.analysis.findings.summary.paragraphs import summary_of
 from testbed.simulated import margins_of, quartet_rows, store_exam, store_run
 from tests.running import run
 

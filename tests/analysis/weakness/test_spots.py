@@ -8,7 +8,7 @@ from sceneprobe import Exam, import_scenes, query, report
 from sceneprobe.analysis.api import suspect_labels, weak_spots
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.weakness import weak_spots_in
-from sceneprobe.analysis.weakness.queries import exam_name_for, fresh_exam_command, slice_query
+from sceneprobe.analysis.weakness.slice_queries import exam_name_for, fresh_exam_command, slice_query
 from sceneprobe.storage import checked_name
 from testbed import trials
 from testbed.simulated import HOSTILE, NOUNS, margins_of, quartet_rows, store_exam, store_run

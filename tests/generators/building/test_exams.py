@@ -8,8 +8,8 @@ from sceneprobe.analysis.exports import export
 from sceneprobe.discovery.review import reject_row
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision, record, rejected_groups
-from sceneprobe.exams.run import SCHEMA as SCORES
-from sceneprobe.exams.run import write_run
+from sceneprobe.exams.runs.run import SCHEMA as SCORES
+from sceneprobe.exams.runs.run import write_run
 from sceneprobe.generators import build, candidates, count_statements
 from sceneprobe.generators.pairing import candidates as candidate_images
 from sceneprobe.graphdb.importing import import_scenes

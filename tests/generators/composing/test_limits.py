@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from sceneprobe import limits
-from sceneprobe.exams.run import SCHEMA, write_run
+from sceneprobe.exams.runs.run import SCHEMA, write_run
 from sceneprobe.generators import build
 from sceneprobe.graphdb.importing import import_scenes
 from sceneprobe.scenes.rendering import render

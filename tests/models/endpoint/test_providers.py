@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
-from sceneprobe.exams.run import Run, run_names
+from sceneprobe.exams.runs.run import Run, run_names
 from tests.models.conftest import verdicts
 from tests.models.endpoint.fake_server import judge
 from tests.running import run

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import sceneprobe
 from sceneprobe.cli.main import sceneprobe as main
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.run import run_names
+from sceneprobe.exams.runs.run import run_names
 from sceneprobe.models import dry_run, load_scorer, score
 from tests.models.conftest import NOUNS, looks_red, noise, verdicts
 from tests.models.endpoint.fake_server import completion, judge

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.run import Run
+from sceneprobe.exams.runs.run import Run
 from sceneprobe.models import import_answers
 from tests.models.conftest import margins, verdicts
 

@@ -32,7 +32,7 @@ def test_a_new_context_is_asked_again_and_a_row_without_one_keeps_its_key(make_e
 
 def test_a_chat_model_is_told_it_before_each_statement_and_a_function_after(make_exam, workspace):
     exam = with_context(make_exam(), LINE)
-    query = next(jobs_for(plan(exam, RunOptions(shots=2), PictureFiles()))).carried(lambda _: b"").queries[0]
+    query = next(jobs_for(plan(exam, RunOptions(shots=2), PictureFiles()))).with_file_contents(lambda _: b"").queries[0]
     turns = conversation(query, Prompt("True? {statement}", ""), has_image=True)
     assert [turn.text for turn in turns[::2]] == [f"{LINE}\nTrue? {each.text}" for each in (*query.shots, query)]
     model = Counting()

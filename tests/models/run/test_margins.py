@@ -8,7 +8,7 @@ from PIL import Image
 
 import sceneprobe
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.run import Run
+from sceneprobe.exams.runs.run import Run
 from sceneprobe.models import score
 from tests.models.conftest import looks_red, margins, verdicts
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sceneprobe.exams.trainings import training_step
+from sceneprobe.exams.runs.trainings import training_step
 from sceneprobe.models import score
 from tests.models.conftest import looks_red
 

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.run import Run, run_names
+from sceneprobe.exams.runs.run import Run, run_names
 from sceneprobe.exams.statement import View
 from sceneprobe.models import load_scorer, score
 from tests.models.conftest import NOUNS, Counting, looks_red, margins, verdicts

@@ -20,17 +20,17 @@ from sceneprobe.analysis.display.layout import OTHER_SPLITS, main_class_tables
 from sceneprobe.analysis.figures.results import OVERALL, Results
 from sceneprobe.analysis.figures.tracks import is_hard
 from sceneprobe.analysis.findings.breaking_points import Ladders
-from sceneprobe.analysis.findings.changes import is_without_shots
 from sceneprobe.analysis.findings.failures import failed_groups, groups_shown
 from sceneprobe.analysis.findings.limits import CATEGORY_AND_HOPS, hop_curves_by_category
 from sceneprobe.analysis.findings.report import Report
 from sceneprobe.analysis.findings.splits import SplitFigures
 from sceneprobe.analysis.findings.standings import Standings
+from sceneprobe.analysis.findings.summary.changes import is_without_shots
 from sceneprobe.analysis.findings.trend import trend_of
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.storage import replacing, sole_writer
 
-EXAMPLES_A_RUN = 4
+EXAMPLES_PER_RUN = 4
 MOST_EXAMPLES = 16
 MOST_SUSPECTS = 20
 HOPS = "hops (phrases in a statement)"
@@ -197,7 +197,7 @@ def _details(report: Report, results: Results) -> Iterator[Section]:
 
 def _failures(standings: Standings) -> Iterator[Section]:
     results, key = standings.results, [fragment("quartet_key")]
-    for run in standings.runs[: MOST_EXAMPLES // EXAMPLES_A_RUN]:
+    for run in standings.runs[: MOST_EXAMPLES // EXAMPLES_PER_RUN]:
         groups = _varied(results, failed_groups(results, run, results.headline))
         if examples := groups_shown(results, groups, results.headline):
             yield f"Failures of {run}", [*key, *(quartet(rows, [run]) for rows in examples)]
@@ -208,4 +208,4 @@ def _varied(results: Results, groups: np.ndarray) -> np.ndarray:
     """The surest mistake of each of a few classes or categories."""
     category = np.zeros(len(results.items), np.int64)
     category[results.items.group] = results.items.labels(results.averaged_over).codes
-    return groups[np.sort(np.unique(category[groups], return_index=True)[1])][:EXAMPLES_A_RUN]
+    return groups[np.sort(np.unique(category[groups], return_index=True)[1])][:EXAMPLES_PER_RUN]

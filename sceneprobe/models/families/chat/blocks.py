@@ -40,8 +40,8 @@ def prepare_block(
     tokens = inputs["input_ids"][0].numpy()
     patches = np.flatnonzero(tokens == image_token).reshape(len(copies), -1).tolist()
     before, after = (
-        "" if template.is_paligemma else template.tokenizer.decode(frame, clean_up_tokenization_spaces=False)
-        for frame in (tokens[: patches[0][0]], tokens[patches[-1][-1] + 1 :])
+        "" if template.is_paligemma else template.tokenizer.decode(part, clean_up_tokenization_spaces=False)
+        for part in (tokens[: patches[0][0]], tokens[patches[-1][-1] + 1 :])
     )
     return ImageBlock(dict(inputs), slice(patches[0][0], patches[0][-1] + 1), before, after)
 

@@ -11,7 +11,7 @@ from PIL import Image
 from sceneprobe.exams.pictures import Picture
 from sceneprobe.models.families.chat.blocks import ImageBlock, encode_blocks, prepare_block
 from sceneprobe.models.families.chat.kernels import faster_functions, vision_attention
-from sceneprobe.models.families.chat.opening import Odds, answers_here
+from sceneprobe.models.families.chat.reply_prefix import Odds, answers_here
 from sceneprobe.models.families.chat.template import ChatTemplate
 from sceneprobe.models.families.chat.trie import Symbols, build_tries, common_length, size_of
 from sceneprobe.models.families.chat.trie_pass import Lookahead, last_states

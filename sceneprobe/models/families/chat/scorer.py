@@ -16,8 +16,8 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.pictures import Picture
 from sceneprobe.models import hardware
-from sceneprobe.models.families.chat.opening import Odds, answers_here, find_opening
 from sceneprobe.models.families.chat.packed import PackedPath
+from sceneprobe.models.families.chat.reply_prefix import Odds, answers_here, find_reply_prefix
 from sceneprobe.models.families.chat.template import ChatTemplate
 from sceneprobe.models.families.checkpoint import Checkpoint
 from sceneprobe.models.families.odds import answer_tokens, float32_output, yes_over_no
@@ -33,7 +33,7 @@ TILING_SWITCHES = ("do_image_splitting", "crop_to_patches")
 # How far rounding alone may move a margin between the two paths.
 TOLERANCES = {"float32": 1e-3, "float16": 0.15, "mixed": 0.25, "bfloat16": 0.5}
 # What a model raises when it is driven in a way that its authors did not foresee.
-MISFITS = (NotImplementedError, TypeError, ValueError, KeyError, IndexError, AttributeError, RuntimeError)
+PACKING_ERRORS = (NotImplementedError, TypeError, ValueError, KeyError, IndexError, AttributeError, RuntimeError)
 MOST_UNANSWERED = 64
 TRIAL_STATEMENT = "The sky is blue."
 
@@ -85,24 +85,24 @@ class ChatScorer(PretrainedScorer):
             super().load()
             if self.image_options and self.options.tiling is None:
                 note(f"Without a GPU, {self.label} sees each image whole. For its usual tiles, add --tiling.")
-            self._find_opening()
+            self._find_reply_prefix()
             self.packed = PackedPath(
                 self.model, self.template, self.image_options, self.options.compile, self.precision == "mixed"
             )
 
     def prepare(self, image: Image.Image | None, queries: Sequence[Query]) -> Prepared:
         conversations = [conversation(query, self.prompt, image is not None) for query in queries]
-        packed, misfit = None, None
+        packed, packing_error = None, None
         if (path := self.packed) is not None:
             try:
                 packed = path.prepare(image, conversations)
                 self.refuse_if_too_long(packed.longest)
-            except MISFITS as error:
-                misfit = first_line(error)
+            except PACKING_ERRORS as error:
+                packing_error = first_line(error)
         if packed is None and image is not None:
             self.processor.image_processor([image])  # If the fault lies with this image, only it is given up.
-        if misfit is not None:
-            self._give_up_packing(misfit)
+        if packing_error is not None:
+            self._give_up_packing(packing_error)
         return Prepared(packed.tokens if packed else self.batch_tokens, ChatImage(image, packed), conversations)
 
     def _score(self, batch: Sequence[Prepared]) -> list[list[float | None]]:
@@ -127,7 +127,7 @@ class ChatScorer(PretrainedScorer):
                 rows = [list(islice(odds, len(item.queries))) for item in batch]
                 self._check(batch, rows)
                 return rows
-            except MISFITS as error:
+            except PACKING_ERRORS as error:
                 if isinstance(error, RuntimeError) and hardware.is_out_of_memory(error):
                     raise
                 self._give_up_packing(first_line(error))
@@ -171,17 +171,19 @@ class ChatScorer(PretrainedScorer):
         with float32_output(self.model.get_output_embeddings(), self.yes + self.no):
             return self._generate(image, turns, 1).logits[0][0]
 
-    def _find_opening(self) -> None:
+    def _find_reply_prefix(self) -> None:
         """Without an image, which costs a tenth as much and changes no model's habits of format."""
         turns = conversation(Query(TRIAL_STATEMENT), self.prompt, self.template.is_paligemma)
 
-        def next_logits(opening: str) -> Any:
-            self.template.opening = opening
+        def next_logits(reply_prefix: str) -> Any:
+            self.template.reply_prefix = reply_prefix
             return self._logits(BLANK, turns)
 
-        self.template.opening = find_opening(next_logits, self.tokenizer, self.yes + self.no)
-        if self.template.opening:
-            note(f"{self.label} doesn't open its reply with yes or no. It is read after {self.template.opening!r}.")
+        self.template.reply_prefix = find_reply_prefix(next_logits, self.tokenizer, self.yes + self.no)
+        if self.template.reply_prefix:
+            note(
+                f"{self.label} doesn't open its reply with yes or no. It is read after {self.template.reply_prefix!r}."
+            )
 
     @inference()
     def answer(self, image: Image.Image, question: str) -> str:

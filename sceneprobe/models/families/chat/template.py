@@ -19,20 +19,20 @@ class ChatTemplate:
         self.processor, self.tokenizer, self.is_paligemma = processor, processor.tokenizer, is_paligemma
         if not is_paligemma and not processor.chat_template:
             raise SceneprobeError(f"{self.tokenizer.name_or_path} has no chat template. Is it an instruction model?")
-        self.opening = ""  # of the reply, if the model needs one before it says yes or no
+        self.reply_prefix = ""  # of the reply, if the model needs one before it says yes or no
         self.placeholder = str(getattr(processor, "image_token", "<image>"))
         marked = [token.content for token in self.tokenizer.added_tokens_decoder.values()]
         self._reserved = re.compile(
             "|".join(re.escape(token) for token in [self.placeholder, *marked] if token[0] in "<[")
         )
         # Running the template is slower than running a large model's share of a statement.
-        self._frame = lru_cache(maxsize=None)(self._render_frame)
+        self._surroundings = lru_cache(maxsize=None)(self._render_surroundings)
 
     def text(self, turns: Sequence[Turn]) -> str:
         """With one `placeholder` for each image."""
-        first, *rest = self._frame(tuple((turn.role, turn.image is not None) for turn in turns))
-        said = (self._defused(turn.text) + after for turn, after in zip(turns, rest, strict=True))
-        return first + "".join(said) + self.opening
+        first, *rest = self._surroundings(tuple((turn.role, turn.image is not None) for turn in turns))
+        said = (self._escaped(turn.text) + after for turn, after in zip(turns, rest, strict=True))
+        return first + "".join(said) + self.reply_prefix
 
     def tokens(self, texts: list[str]) -> list[list[int]]:
         """What the processor would make of texts whose images have been written out."""
@@ -43,11 +43,11 @@ class ChatTemplate:
     def lacks_bos(self, text: str) -> bool:
         return not self.is_paligemma and not text.startswith(self.tokenizer.bos_token or _SLOT)
 
-    def _defused(self, text: str) -> str:
+    def _escaped(self, text: str) -> str:
         """A statement that says "<image>" must not conjure one."""
         return self._reserved.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
 
-    def _render_frame(self, shape: tuple[tuple[str, bool], ...]) -> list[str]:
+    def _render_surroundings(self, shape: tuple[tuple[str, bool], ...]) -> list[str]:
         """The text around the turns' own."""
         if self.is_paligemma:  # It has no turns: all images, then one text.
             images = self.placeholder * sum(has_image for _, has_image in shape)

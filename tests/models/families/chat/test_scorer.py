@@ -129,7 +129,7 @@ def with_habit(folder, monkeypatch, habit):
 def test_a_model_that_opens_a_thought_is_read_after_it(tiny_model, monkeypatch):
     scorer = with_habit(tiny_model("llava"), monkeypatch, {":": "<think>", "</think>": "<answer>", "<answer>": "No"})
     assert max(scorer.margins(IMAGES[0], TEXTS)) < -20
-    assert (scorer.template.opening, scorer.packed is not None) == ("<think></think><answer>", True)
+    assert (scorer.template.reply_prefix, scorer.packed is not None) == ("<think></think><answer>", True)
 
 
 def test_a_model_that_means_to_write_a_sentence_gets_no_margin_and_is_soon_refused(tiny_model, monkeypatch):

@@ -43,7 +43,7 @@ def denied_classes(
     if not suspect.any():
         return []
     rows = rows[suspect]
-    slicing = Slicing(items.ties.take(rows), codes[rows], len(names))
+    slicing = Slicing(items.group_photos.take(rows), codes[rows], len(names))
     accepted = slicing.estimate(said_yes[suspect])
     shown = np.unique(codes[rows].astype(np.int64) * len(items.random_key) + items.photo[rows]) // len(items.random_key)
     photos = np.bincount(shown, minlength=len(names))

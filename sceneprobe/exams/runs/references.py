@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.run import StoredRun
-from sceneprobe.exams.trainings import runs_on
+from sceneprobe.exams.runs.run import StoredRun
+from sceneprobe.exams.runs.trainings import runs_on
 
 
 def resolve_runs(exam: Exam, references: Sequence[str]) -> list[str]:

@@ -26,12 +26,12 @@ from sceneprobe.workspace import Workspace
 
 FORMAT_VERSION = 1
 EXAM_FILE = "sceneprobe-exam.parquet"
-PASSPORT_KEY = b"sceneprobe-passport"
+EXPORT_MANIFEST_KEY = b"sceneprobe-passport"
 ROWS_AT_ONCE = 100  # each with its image
 LISTINGS = (".jsonl", ".tsv")  # the files in which a folder lists its statements for another tool
 
 
-class Passport(msgspec.Struct):
+class ExportManifest(msgspec.Struct):
     version: int
     exam: str  # its name where it was exported
     manifest: dict[str, Any]  # without the folders of that machine
@@ -39,14 +39,14 @@ class Passport(msgspec.Struct):
     files: dict[str, str]  # in a folder: the digest of each image and listing, by its path
 
 
-def passport_of(exam: Exam, rows: Iterable[pl.DataFrame], folder: Path | None = None) -> dict[bytes, bytes]:
+def export_metadata(exam: Exam, rows: Iterable[pl.DataFrame], folder: Path | None = None) -> dict[bytes, bytes]:
     """The metadata for an export that holds `rows`, and whose other files, if any, are in `folder`."""
     datasets = {name: dataset | {"images": None} for name, dataset in exam.datasets().items()}
     manifest = {key: value for key, value in exam.manifest.items() if key != "holds_file"} | {"datasets": datasets}
     paths = sorted(path for path in folder.rglob("*") if path.is_file()) if folder else []
     files = {path.relative_to(folder or "").as_posix(): digest_file(path) for path in paths}
-    passport = Passport(FORMAT_VERSION, exam.name, manifest, _statements_hash(rows), files)
-    return {PASSPORT_KEY: msgspec.json.encode(passport)}
+    export_manifest = ExportManifest(FORMAT_VERSION, exam.name, manifest, _statements_hash(rows), files)
+    return {EXPORT_MANIFEST_KEY: msgspec.json.encode(export_manifest)}
 
 
 def exam_file_of(path: Path) -> Path | None:
@@ -57,8 +57,8 @@ def exam_file_of(path: Path) -> Path | None:
                 return path
     for folder in (path, *path.parents[:3]):
         if (found := folder / EXAM_FILE).is_file():
-            inside, passport = path.relative_to(folder).as_posix(), _passport(found)
-            files = passport.files if passport else {}
+            inside, export_manifest = path.relative_to(folder).as_posix(), _export_manifest(found)
+            files = export_manifest.files if export_manifest else {}
             is_part = path.is_dir() and any(name.startswith(f"{inside}/") for name in files)
             # A listing that someone has edited is read for what it says now.
             is_listing = path.suffix in LISTINGS and inside in files and files[inside] == digest_file(path)
@@ -66,26 +66,26 @@ def exam_file_of(path: Path) -> Path | None:
     return None
 
 
-def receive(name: str, file: Path, workspace: Workspace, replace: bool) -> Exam:
+def build_from_export(name: str, file: Path, workspace: Workspace, replace: bool) -> Exam:
     """Makes an exam of the export in `file`, whose images are copied into the workspace.
 
     It is the same exam as the sender's, with its kind and its hash, unless the rows were changed on the way or the
     export has no passport. Then it is an exam of someone else's statements.
     """
-    passport, home = _passport(file), workspace.folder / "images"
+    export_manifest, home = _export_manifest(file), workspace.folder / "images"
     home.mkdir(parents=True, exist_ok=True)
     with scratch_in(home) as scratch:
         (pictures := scratch / "pictures").mkdir()
-        rows = pl.concat(_unpacked(file, passport, pictures))
+        rows = pl.concat(_unpacked(file, export_manifest, pictures))
         folder = home / short_hash(" ".join(sorted(path.name for path in pictures.iterdir())))
         folder.mkdir(exist_ok=True)
         for picture in pictures.iterdir():
             picture.replace(folder / picture.name)
     manifest: dict[str, Any] = {"kind": "external", "options": {"from": file.name}, "graph": None, "dropped": {}}
     datasets = {}
-    if passport and passport.statements_hash == _statements_hash([rows]):
-        received = {"exam": passport.exam, "rows_hash": passport.manifest.get("rows_hash")}
-        manifest = passport.manifest | {"received": received}
+    if export_manifest and export_manifest.statements_hash == _statements_hash([rows]):
+        received = {"exam": export_manifest.exam, "rows_hash": export_manifest.manifest.get("rows_hash")}
+        manifest = export_manifest.manifest | {"received": received}
         datasets = {key: each | {"images": workspace.portable(folder)} for key, each in manifest["datasets"].items()}
     has_folder = pl.col("dataset").is_in(list(datasets)).fill_null(False)
     path = pl.when(has_folder).then("image_path").otherwise(pl.lit(f"{folder}/") + pl.col("image_path"))
@@ -93,14 +93,14 @@ def receive(name: str, file: Path, workspace: Workspace, replace: bool) -> Exam:
     return write_exam(name, [table], manifest | {"datasets": datasets}, workspace, replace)
 
 
-def _unpacked(file: Path, passport: Passport | None, pictures: Path) -> Iterator[pl.DataFrame]:
+def _unpacked(file: Path, export_manifest: ExportManifest | None, pictures: Path) -> Iterator[pl.DataFrame]:
     """The rows, with `image_path` the name of a file in `pictures` that shows the row's view as it is."""
     copied: dict[str, str] = {}
     for batch in _batches(file):
         names = []
         for image in batch["image"].to_pylist():
             if image and image["bytes"] is None and image["path"] not in copied:
-                copied[image["path"]] = _stored(_checked_content(file.parent, image["path"], passport), pictures)
+                copied[image["path"]] = _stored(_checked_content(file.parent, image["path"], export_manifest), pictures)
             names.append(
                 image and (copied[image["path"]] if image["bytes"] is None else _stored(image["bytes"], pictures))
             )
@@ -130,12 +130,12 @@ def _batches(file: Path) -> Iterator[pa.Table]:
         raise _damaged(file, error) from error
 
 
-def _checked_content(folder: Path, path: str, passport: Passport | None) -> bytes:
+def _checked_content(folder: Path, path: str, export_manifest: ExportManifest | None) -> bytes:
     image = folder / path
     if not (image.is_file() and image.resolve().is_relative_to(folder.resolve())):
         raise SceneprobeError(f"{image} is missing from the export. Copy the whole folder again.")
     content = image.read_bytes()
-    if passport and passport.files.get(path) != xxhash.xxh3_128_hexdigest(content):
+    if export_manifest and export_manifest.files.get(path) != xxhash.xxh3_128_hexdigest(content):
         raise SceneprobeError(f"{image} was changed since it was exported. Copy the whole folder again.")
     return content
 
@@ -148,17 +148,17 @@ def _stored(content: bytes, pictures: Path) -> str:
     return name
 
 
-def _passport(file: Path) -> Passport | None:
+def _export_manifest(file: Path) -> ExportManifest | None:
     """None for an export of an earlier release, or one that another tool has written again."""
     try:
-        if (stored := (pq.read_metadata(file).metadata or {}).get(PASSPORT_KEY)) is None:
+        if (stored := (pq.read_metadata(file).metadata or {}).get(EXPORT_MANIFEST_KEY)) is None:
             return None
         check_version(json.loads(stored)["version"], FORMAT_VERSION, file)
-        passport = msgspec.json.decode(stored, type=Passport)
-        check_version(passport.manifest["version"], EXAM_VERSION, file)
+        export_manifest = msgspec.json.decode(stored, type=ExportManifest)
+        check_version(export_manifest.manifest["version"], EXAM_VERSION, file)
     except (pa.ArrowException, OSError, ValueError, KeyError, msgspec.DecodeError) as error:
         raise _damaged(file, error) from error
-    return passport
+    return export_manifest
 
 
 def _damaged(file: Path, error: Exception) -> SceneprobeError:

@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.parquet import MANIFEST_KEY, read_manifest, reading
-from sceneprobe.exams.run import FORMAT_VERSION, SCHEMA, Run, write_run
+from sceneprobe.exams.runs.run import FORMAT_VERSION, SCHEMA, Run, write_run
+from sceneprobe.exams.runs.trainings import ASKING
 from sceneprobe.exams.statement import short_hash
-from sceneprobe.exams.trainings import ASKING
 from sceneprobe.models.notes import note
 from sceneprobe.models.run.names import Naming, RunName, default_name
 
@@ -28,12 +28,12 @@ def is_run_file(file: Path) -> bool:
     return MANIFEST_KEY in (stored.metadata or {}) and set(SCHEMA.names) <= set(stored.schema.names)
 
 
-def receive_run(exams: Sequence[Exam], file: Path, naming: Naming, step: int | None) -> list[Run]:
+def import_run(exams: Sequence[Exam], file: Path, naming: Naming, step: int | None) -> list[Run]:
     """Stores the run in `file` for these exams, with what its manifest says of the model and how it was asked."""
     manifest = read_manifest(file, FORMAT_VERSION)
     with reading(file):
         scores = pl.DataFrame(pq.read_table(file))
-    tables = [_on(exam, scores, file) for exam in exams]
+    tables = [_scores_for(exam, scores, file) for exam in exams]
     if naming.training is None and manifest.get("training"):
         naming = naming._replace(training=_own_name_for_training(manifest))
     settings = {name: manifest.get(name) for name in SETTINGS}
@@ -45,7 +45,7 @@ def receive_run(exams: Sequence[Exam], file: Path, naming: Naming, step: int | N
         return [write_run(name, exam, table, manifest) for exam, table in zip(exams, tables, strict=True)]
 
 
-def _on(exam: Exam, scores: pl.DataFrame, file: Path) -> pa.Table:
+def _scores_for(exam: Exam, scores: pl.DataFrame, file: Path) -> pa.Table:
     """The scores of the exam's statements. Those that were given for another image than the exam's are refused."""
     rows = pl.DataFrame(exam.table(["id", "digest"]))
     found = rows.join(scores, "id", suffix="_there", maintain_order="left")

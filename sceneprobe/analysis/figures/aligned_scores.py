@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.run import Run, digest_of_ids, run_names
+from sceneprobe.exams.runs.run import Run, digest_of_ids, run_names
 
 UNTRIED, SCORED, NEITHER, UNREADABLE = range(4)
 _OUTCOMES = pl.Enum(["untried", "scored", "neither", "unreadable"])

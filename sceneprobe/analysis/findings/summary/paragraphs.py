@@ -10,24 +10,24 @@ import polars as pl
 from sceneprobe.analysis.figures.intervals import ENOUGH_STATEMENTS
 from sceneprobe.analysis.figures.metrics import METRICS
 from sceneprobe.analysis.figures.tracks import is_hard
-from sceneprobe.analysis.findings.abilities import abilities, class_findings, leanings
 from sceneprobe.analysis.findings.breaking_points import MEANING, Ladders
-from sceneprobe.analysis.findings.changes import (
+from sceneprobe.analysis.findings.leaderboard import SATURATED, saturated
+from sceneprobe.analysis.findings.notes import absent_categories, answers_note, close_ups_note, in_words
+from sceneprobe.analysis.findings.standings import Standings
+from sceneprobe.analysis.findings.summary.abilities import abilities, class_findings, leanings
+from sceneprobe.analysis.findings.summary.changes import (
     is_without_shots,
     limit_changes,
     shot_changes,
     training_changes,
     verdicts,
 )
-from sceneprobe.analysis.findings.leaderboard import SATURATED, saturated
-from sceneprobe.analysis.findings.notes import absent_categories, answers_note, close_ups_note, in_words
-from sceneprobe.analysis.findings.standings import Standings
 from sceneprobe.analysis.findings.trend import series_in
 
 # How many models are described. What a model misses among the user's classes is short, and matters most.
 MOST_MODELS, MOST_MODELS_ON_CLASSES = 4, 12
 # For these, a higher figure is not a better one, so the opening gives them without a verdict.
-NO_MERIT = ("yes_rate", "neither")
+METRICS_WITHOUT_A_VERDICT = ("yes_rate", "neither")
 # What each metric counts, as the start of a sentence that goes on with "80% of the time".
 _TASKS = {
     "paired_accuracy": "Shown a true and a false statement about an image, {} prefers the true one",
@@ -49,17 +49,19 @@ def summary_of(standings: Sequence[Standings], limits: pl.DataFrame) -> list[str
     for each in standings:
         ranked = each.board.filter(pl.col("rank").is_not_null())["run"].to_list()
         if not ranked:
-            paragraphs.append(" ".join([f"{_scope(each)}No run has a figure for {_spoken(each)}.", *_unranked(each)]))
-        elif each.metric in NO_MERIT:
+            paragraphs.append(
+                " ".join([f"{_scope(each)}No run has a figure for {_metric_name(each)}.", *_unranked(each)])
+            )
+        elif each.metric in METRICS_WITHOUT_A_VERDICT:
             paragraphs.append(_scope(each) + _rates(each))
         else:
             paragraphs += [" ".join(_ranking(each)), *_descriptions(each, ranked)]
             changes = [*training_changes(each), *shot_changes(each, ranked)]
-            unsaid = list(_unsaid(each))
+            caveats = list(_caveats(each))
             if each is standings[-1]:
                 changes += [*limit_changes(limits, ranked, each.results.exam.name), *ladders.sentences()]
-                unsaid += _harder_exam(standings)
-            paragraphs += [" ".join(changes), " ".join(unsaid)]
+                caveats += _harder_exam(standings)
+            paragraphs += [" ".join(changes), " ".join(caveats)]
     paragraphs[1:1] = answers_note(standings[0].results)
     return [paragraph for paragraph in paragraphs if paragraph]
 
@@ -76,7 +78,7 @@ def _harder_exam(standings: Sequence[Standings]) -> list[str]:
     passes = any(
         (each.board["value"] > SATURATED).any() or len(saturated(each.results, each.split))
         for each in standings
-        if each.metric not in NO_MERIT
+        if each.metric not in METRICS_WITHOUT_A_VERDICT
     )
     if not (passes and exam.is_from_graph):
         return []
@@ -93,7 +95,7 @@ def _scope(standings: Standings) -> str:
     return part and f"{part}: "
 
 
-def _spoken(standings: Standings) -> str:
+def _metric_name(standings: Standings) -> str:
     return standings.metric.replace("_", " ")
 
 
@@ -141,7 +143,7 @@ def _unranked(standings: Standings) -> Iterator[str]:
         elif run["answered"] < 1:
             yield f"{name} is not ranked: it answered {run['answered']:.0%} of the statements."
         else:
-            yield f"{name} is not ranked: it has no {_spoken(standings)} on these statements."
+            yield f"{name} is not ranked: it has no {_metric_name(standings)} on these statements."
 
 
 def _descriptions(standings: Standings, ranked: list[str]) -> Iterator[str]:
@@ -169,7 +171,7 @@ def _best_of_each_model(standings: Standings, ranked: list[str]) -> list[str]:
     return list(best.values())
 
 
-def _unsaid(standings: Standings) -> Iterator[str]:
+def _caveats(standings: Standings) -> Iterator[str]:
     """What the exam is too small, too narrow or too easy to tell."""
     sizes = standings.split.group_by("slice", maintain_order=True).agg(pl.col("statements").max())
     thin = sizes.filter(pl.col("statements") < ENOUGH_STATEMENTS)["slice"].to_list()

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.run import StoredRun, stored_runs
+from sceneprobe.exams.runs.run import StoredRun, stored_runs
 from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
 
@@ -48,7 +48,7 @@ def training_step(given: int | None, *names: str | None) -> int | None:
     return next((int(match[1]) for match in found if match), None)
 
 
-def placed_runs(workspace: Workspace) -> list[StoredRun]:
+def runs_with_trainings(workspace: Workspace) -> list[StoredRun]:
     """All runs of the workspace, with `training` and `series` in their manifests.
 
     Earlier releases recorded neither. Their runs are placed by the rules for new ones, and never by newer runs, so
@@ -64,10 +64,10 @@ def placed_runs(workspace: Workspace) -> list[StoredRun]:
 
 
 def runs_on(exam: Exam) -> dict[str, StoredRun]:
-    """The exam's runs by name, as `placed_runs` gives them. Other exams are read only for an older run's sake."""
+    """The exam's runs by name, as `runs_with_trainings` gives them."""
     runs = stored_runs(exam.workspace, exam.name)
     if any("training" not in run.manifest and run.manifest.get("step") is not None for run in runs):
-        runs = placed_runs(exam.workspace)
+        runs = runs_with_trainings(exam.workspace)
     return {run.name: run for run in runs if run.exam == exam.name}
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams import scores
-from sceneprobe.exams.scores import ScoreStore
+from sceneprobe.exams.runs import score_store
+from sceneprobe.exams.runs.score_store import ScoreStore
 from sceneprobe.models.spending import Usage
 
 LARGE_KEY = 2**64 - 1
@@ -26,7 +26,7 @@ def test_two_writers_parts_merge_into_one_and_other_models_stay_apart(workspace)
 
 def test_parts_of_a_newer_version_are_refused(workspace, monkeypatch):
     with monkeypatch.context() as newer:
-        newer.setattr(scores, "FORMAT_VERSION", scores.FORMAT_VERSION + 1)
+        newer.setattr(score_store, "FORMAT_VERSION", score_store.FORMAT_VERSION + 1)
         store = stored(workspace, "a", {1: 0.5})
     with pytest.raises(SceneprobeError, match="Upgrade"):
         store.margins()

@@ -42,7 +42,7 @@ def unsplit(tests: Sequence[Exam]) -> list[Exam]:
     return [test for test in tests if test.is_from_graph and not built_as(test)]
 
 
-def onto_the_test_split(tests: Sequence[Exam]) -> list[str]:
+def commands_for_test_split(tests: Sequence[Exam]) -> list[str]:
     return [build_command(test.name, options_of(test) | {"split": "test", "replace": True}) for test in tests]
 
 

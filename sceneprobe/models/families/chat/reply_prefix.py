@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sceneprobe.models.replies import THOUGHT_START, letters_of
 
-LONGEST_OPENING = 8  # tokens
+LONGEST_PREFIX = 8  # tokens
 # The model means to write another token if it gives that this probability, and yes and no this little of it.
 INTENT, LEAST_SHARE = 0.2, 0.02
 
@@ -26,19 +26,19 @@ def answers_here(logits: Any, answers: Sequence[int]) -> Any:
     return (likeliest < INTENT) | (chances[..., list(answers)].sum(-1) >= LEAST_SHARE * likeliest)
 
 
-def find_opening(next_logits: Callable[[str], Any], tokenizer: Any, answers: Sequence[int]) -> str:
+def find_reply_prefix(next_logits: Callable[[str], Any], tokenizer: Any, answers: Sequence[int]) -> str:
     """The text after which the model says yes or no, with any thought left empty. "" if it needs or has none.
 
     `next_logits` gives the model's logits once its reply has begun with some text.
     """
-    opening = ""
-    for _ in range(LONGEST_OPENING):
-        if answers_here(logits := next_logits(opening), answers):
-            return opening
-        opening += tokenizer.decode([int(logits.argmax())])
-        if mark := next((found for found in THOUGHT_START.finditer(opening) if found.end() == len(opening)), None):
-            opening += _closing(mark[0])
-        elif letters_of(re.sub(r"<[^>]*$|\\[a-z]*|[<\[◁]/?\w+[>\]▷]", "", opening)) not in ("", "answer"):
+    prefix = ""
+    for _ in range(LONGEST_PREFIX):
+        if answers_here(logits := next_logits(prefix), answers):
+            return prefix
+        prefix += tokenizer.decode([int(logits.argmax())])
+        if mark := next((found for found in THOUGHT_START.finditer(prefix) if found.end() == len(prefix)), None):
+            prefix += _closing(mark[0])
+        elif letters_of(re.sub(r"<[^>]*$|\\[a-z]*|[<\[◁]/?\w+[>\]▷]", "", prefix)) not in ("", "answer"):
             break  # It has begun a sentence.
     return ""
 

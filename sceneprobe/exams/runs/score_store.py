@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from filelock import FileLock
 
 from sceneprobe.exams.parquet import read_manifest, write_with_manifest
-from sceneprobe.exams.run import is_whole
+from sceneprobe.exams.runs.run import is_whole
 from sceneprobe.exams.statement import short_hash
 from sceneprobe.storage import replacing
 from sceneprobe.workspace import Workspace
@@ -24,7 +24,7 @@ TOKEN_COLUMNS = ("requests", "prompt_tokens", "cached_tokens", "reply_tokens", "
 SCHEMA = pl.Schema(
     {"key": pl.UInt64(), "margin": pl.Float32(), "seconds": pl.Float32(), **dict.fromkeys(TOKEN_COLUMNS, pl.Int32())}
 )
-SECONDS_A_PART = 1.0
+SECONDS_PER_PART = 1.0
 MAX_PARTS = 500
 
 
@@ -51,7 +51,7 @@ class ScoreStore:
     def add(self, rows: Iterable[tuple]) -> None:
         """Takes rows of `SCHEMA`, and writes them within a second if more follow. Call `flush` after the last."""
         self._unwritten += rows
-        if time.monotonic() - self._written_at >= SECONDS_A_PART:
+        if time.monotonic() - self._written_at >= SECONDS_PER_PART:
             self.flush()
 
     def flush(self) -> None:

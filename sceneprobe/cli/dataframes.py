@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 
-def print_frames(frames: dict[str, Any], as_json: bool = False, digits: int = 1) -> None:
+def print_dataframes(frames: dict[str, Any], as_json: bool = False, digits: int = 1) -> None:
     """By title. As JSON, a single frame is a list of rows."""
     import pandas as pd
 
