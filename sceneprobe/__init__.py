@@ -1,6 +1,9 @@
-"""Sceneprobe: what a vision-language model can and cannot see.
+"""Sceneprobe builds true/false exams for vision-language models from annotated images, scores models on them, and
+reports what each model can and cannot see.
 
-The names here are the Python API. Each loads its module when first used, so importing the package costs nothing.
+The names here are the Python API, which docs/python.md describes. Each name imports its module when it is first used,
+so `import sceneprobe` is quick. To add one, list it in all three places below: the imports (for type checkers),
+`_MODULES` and `__all__`.
 """
 
 from importlib import import_module

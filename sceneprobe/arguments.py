@@ -1,4 +1,4 @@
-"""Wherever the API takes several names or paths, it takes a single one too."""
+"""Helps API functions accept either one name or path, or a list of them."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,4 +9,5 @@ One = TypeVar("One", bound=str | Path)
 
 
 def listed(given: One | Iterable[One]) -> list[One]:
+    """A list of the given names or paths. A single one becomes a list of one."""
     return [given] if isinstance(given, str | Path) else list(given)

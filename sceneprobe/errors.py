@@ -1,14 +1,14 @@
-"""The one exception that users are meant to see."""
+"""The exception for problems that the user can fix. The command line prints its message without a traceback."""
 
 from importlib.util import find_spec
 
 
 class SceneprobeError(Exception):
-    """A fault that the user can mend. Its message is one line: what, where, and what to do."""
+    """A problem that the user can fix. The message says what is wrong, where, and what to do about it."""
 
 
 def require_extra(extra: str, *modules: str) -> None:
-    """Refuse, naming the install command, unless the optional modules are installed."""
+    """Raises an error with the `pip install` command for `extra` if any of these optional modules is missing."""
     for module in modules:
         if find_spec(module) is None:
             raise SceneprobeError(

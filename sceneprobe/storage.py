@@ -1,4 +1,10 @@
-"""Files: safe names, atomic writes and format versions for those that we store, and reading those that we ship."""
+"""Helpers for writing files safely, and for reading the data files that come with the package.
+
+A file is first written as a hidden *draft* beside its destination and then renamed, so a killed command never leaves
+half a file. For files at places that the user names, such as exports, the workspace keeps a *receipt*: an empty file in
+`written/` that is named after the hash of the content. Only a file with a receipt may be overwritten, so Sceneprobe
+never destroys a file that it did not write.
+"""
 
 import errno
 import hashlib
@@ -21,7 +27,7 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def checked_name(name: str, what: str) -> str:
-    """The name of an exam, run or data set, once it is known to be usable as a file name."""
+    """Returns the name of an exam, run or data set, or raises an error if it can't be used as a file name."""
     if not NAME.fullmatch(name):
         raise SceneprobeError(f"{name!r} can't name {what}: use up to 100 letters, digits, and . _ + @ - inside.")
     return name
@@ -29,9 +35,10 @@ def checked_name(name: str, what: str) -> str:
 
 @contextmanager
 def sole_writer(path: Path, what: str | None = None) -> Iterator[None]:
-    """Refuses to start if another command is writing `path`, since both would report success and one result be lost.
+    """Locks `path` for the block, and raises an error at once if another command holds that lock.
 
-    Hold it from the first look at `path` to the last write. `what` is how the refusal names the place.
+    Without it, two commands that write the same place would both report success, and one result would be lost. Hold it
+    from the first read of `path` to the last write. `what` names the place in the error message.
     """
     from filelock import FileLock, Timeout
 
@@ -53,9 +60,10 @@ def sole_writer(path: Path, what: str | None = None) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only if the block ends without an error.
+    """Yields a draft path to write to. The draft replaces `path` atomically if the block ends without an error.
 
-    Of two writers the later one wins, which suits a cache. For a result that a user asked for, hold `sole_writer` too.
+    If two processes write the same path, the later one wins, which suits a cache. For a result that a user asked for,
+    hold `sole_writer` too.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     with writing(path), _free_draft(path) as draft:
@@ -67,7 +75,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def replacing_own(path: Path, workspace_folder: Path) -> Iterator[Path]:
-    """As `replacing`, for a path that a user names: it refuses to replace what `check_own` refuses."""
+    """Like `replacing`, but only overwrites a file that this workspace wrote, and keeps a receipt for the new file."""
     check_own(path, workspace_folder)
     with replacing(path) as draft:
         yield draft
@@ -75,16 +83,16 @@ def replacing_own(path: Path, workspace_folder: Path) -> Iterator[Path]:
 
 
 def mark_own(path: Path, workspace_folder: Path) -> None:
-    """Lets `check_own` pass a file with these bytes."""
+    """Stores a receipt for the file's present content, so that `check_own` will allow overwriting it."""
     receipt = _receipt(path, workspace_folder)
-    # Where the workspace is read-only a file is still written, and only its replacement is refused.
+    # In a read-only workspace no receipt can be stored. The export still succeeds, but can't be overwritten later.
     with suppress(OSError):
         receipt.parent.mkdir(exist_ok=True)
         receipt.touch()
 
 
 def check_own(path: Path, workspace_folder: Path) -> None:
-    """Refuse a file that holds anything but the very bytes that `replacing_own` once wrote for this workspace."""
+    """Raises an error if `path` holds content for which this workspace has no receipt. An empty file is allowed."""
     if path.exists() and not path.is_file():
         raise SceneprobeError(f"{path} is not a plain file. Name a file.")
     if path.exists() and path.stat().st_size and not _receipt(path, workspace_folder).exists():
@@ -95,7 +103,7 @@ def check_own(path: Path, workspace_folder: Path) -> None:
 
 
 def _receipt(path: Path, workspace_folder: Path) -> Path:
-    """An empty file that is named for the content of `path`."""
+    """The path of the receipt for the content that `path` has now."""
     import xxhash
 
     with path.open("rb") as file:
@@ -104,11 +112,14 @@ def _receipt(path: Path, workspace_folder: Path) -> Path:
 
 @contextmanager
 def scratch_in(parent: Path) -> Iterator[Path]:
-    """A private folder that goes when the block ends. If a kill leaves it, the next one in `parent` clears it."""
+    """Yields a temporary folder inside `parent`, and removes it when the block ends.
+
+    It first removes any such folders that killed commands left in `parent`.
+    """
     from filelock import FileLock
 
     for left in parent.glob(f"{SCRATCH}*.scratch"):
-        # Timeout, for one whose maker lives, is an OSError too.
+        # A folder that a running command still uses is locked. That raises Timeout, an OSError, so it is skipped.
         with suppress(OSError), FileLock(f"{left}.lock", timeout=0):
             _remove_scratch(left)
     folder = parent / f"{SCRATCH}{os.urandom(8).hex()}.scratch"
@@ -128,7 +139,10 @@ def _remove_scratch(folder: Path) -> None:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Names the file when there is no room for it, as the system doesn't. Polars gives the cause only in words."""
+    """Adds `path` to a "disk full" error raised in the block, since the operating system's error names no file.
+
+    Polars raises such errors without an errno, so their text is checked too.
+    """
     try:
         yield
     except OSError as error:
@@ -140,7 +154,10 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _free_draft(path: Path) -> Iterator[Path]:
-    """The first of a file's drafts that no living writer holds, so the next writer clears what a killed one left."""
+    """Yields the lowest-numbered draft path for `path` that no running process has locked.
+
+    Reusing the numbers means that the next writer removes any draft that a killed one left behind.
+    """
     from filelock import FileLock, Timeout
 
     for number in count():
@@ -160,6 +177,7 @@ def _free_draft(path: Path) -> Iterator[Path]:
 
 
 def check_version(found: int, supported: int, where: object) -> None:
+    """Raises an error if a stored file's format version is newer than this release can read."""
     if found > supported:
         raise SceneprobeError(
             f"{where} has format version {found}, and this Sceneprobe reads up to {supported}. Upgrade Sceneprobe."

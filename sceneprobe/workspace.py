@@ -1,11 +1,12 @@
-"""Where Sceneprobe keeps things."""
+"""The workspace: the folder in which Sceneprobe keeps its graph, exams, runs and decisions."""
 
 import os
 import re
 import shlex
 from pathlib import Path
 
-# The start of a command inside a message. The product's name has a capital, and a path has a slash before it.
+# Matches the word "sceneprobe" where it starts a command inside a message. It skips the product's name, which has a
+# capital, and paths, which have a slash before the word.
 COMMAND = re.compile(r"(?<![\w/.-])sceneprobe(?= [a-z])")
 
 
@@ -22,12 +23,17 @@ class Workspace:
         self.graph = graph or os.environ.get("SCENEPROBE_GRAPH") or "embedded"
 
     def portable(self, path: Path) -> str:
-        """A path as it is stored: relative when inside the workspace, so that the workspace can be moved."""
+        """The form in which `path` is stored: relative if it is inside the workspace, so that the workspace can
+        move.
+        """
         path = path.resolve()
         return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
 
     def program(self, anywhere: bool = False) -> str:
-        """`sceneprobe` with the flags that lead to this workspace: from this shell, or from `anywhere`."""
+        """The word `sceneprobe`, followed by the flags that select this workspace and its graph.
+
+        Flags that match the present environment's defaults are left out, unless the command must work from `anywhere`.
+        """
         default, words = Workspace(), ["sceneprobe"]
         if anywhere or self.folder != default.folder:
             words += ["--workspace", str(self.folder)]
@@ -36,5 +42,5 @@ class Workspace:
         return shlex.join(words)
 
     def advice(self, text: str) -> str:
-        """`text` with each `sceneprobe` command in it made to work on this workspace, as printed."""
+        """Adds this workspace's flags to each `sceneprobe` command in `text`, so that it works when it is pasted."""
         return COMMAND.sub(lambda _: self.program(), text)

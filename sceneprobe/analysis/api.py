@@ -1,4 +1,4 @@
-"""Results for a notebook: each function takes names, and gives its table as a pandas frame."""
+"""The Python API for results. Each function takes the names of exams and runs, and most return a pandas DataFrame."""
 
 from pathlib import Path
 
@@ -25,9 +25,10 @@ def report(
     slice: str | Path | None = None,
     workspace: Workspace | None = None,
 ) -> pd.DataFrame:
-    """A row for each exam, run, slice and metric, with its 95% interval.
+    """The figures of a report: one row for each exam, run, slice and metric, with its 95% interval.
 
-    By default it has every metric. `slice` is Cypher, or a file of it.
+    `by` names the dimensions to split by, such as "category" or "size". Without `metrics`, every metric is included.
+    `slice` is a Cypher query, or a file that holds one, and keeps only the statements about what it returns.
     """
     opened = open_results(listed(exams), listed(runs), slice, workspace)
     return Report(opened, listed(by), listed(metrics)).figures.to_pandas()
@@ -41,7 +42,7 @@ def summary(
     slice: str | Path | None = None,
     workspace: Workspace | None = None,
 ) -> dict[str, list[str]]:
-    """For each exam, the paragraphs in plain words that its report opens with."""
+    """For each exam's name, the paragraphs in plain English that its report opens with."""
     return Report(open_results(listed(exams), listed(runs), slice, workspace), (), listed(metric or ())).summary
 
 
@@ -54,9 +55,10 @@ def leaderboard(
     slice: str | Path | None = None,
     workspace: Workspace | None = None,
 ) -> pd.DataFrame:
-    """Each exam's runs, best first, with the share that each answered and the figure that it is ranked by.
+    """Each exam's runs, best first, with the figure that ranks each run and the share of statements that it answered.
 
-    An exam that asks about the user's classes ranks the runs on those, or with `general` on all its other statements.
+    If an exam asks about the user's own classes, the runs are ranked on those questions. With `general`, they are
+    ranked on all the other statements instead.
     """
     found = Report(open_results(listed(exams), listed(runs), slice, workspace), (), listed(metric or ()))
     return (found.general_leaderboard if general else found.leaderboard).to_pandas()
@@ -65,7 +67,7 @@ def leaderboard(
 def classes(
     exams: Names, *, runs: Names = (), slice: str | Path | None = None, workspace: Workspace | None = None
 ) -> pd.DataFrame:
-    """For each run and class: its AUC, misses and false alarms, the size below which it is missed, and confusions."""
+    """One row for each run and class: AUC, misses, false alarms, the size below which it is missed, and confusions."""
     return Report(open_results(listed(exams), listed(runs), slice, workspace)).classes.to_pandas()
 
 
@@ -78,7 +80,7 @@ def trend(
     slice: str | Path | None = None,
     workspace: Workspace | None = None,
 ) -> pd.DataFrame:
-    """The figures of the runs that have a step, with their `series` and `step`."""
+    """The figures of each training's checkpoints, with the columns `series` (the training) and `step` added."""
     opened = open_results(listed(exams), listed(runs), slice, workspace)
     return Report(opened, listed(by), listed(metrics)).trend.to_pandas()
 
@@ -94,9 +96,11 @@ def compare(
     slice: str | Path | None = None,
     workspace: Workspace | None = None,
 ) -> pd.DataFrame:
-    """Candidate minus baseline on the same statements. `verdict` is better, worse or unclear.
+    """The candidate's figures minus the baseline's, on the statements that both scored. One row for each slice.
 
-    With None as `baseline`, it is the best run before the candidate's step. The frame's `attrs` name it.
+    The column `verdict` is "better", "worse" or "unclear". If `baseline` is None, the best earlier run of the
+    candidate's training is used, and the DataFrame's `attrs["baseline"]` names it. `tolerance` is a share from 0 to 1:
+    only a change that is clearly larger gets a verdict.
     """
     comparison = open_comparison(exam, baseline, candidate, metric, listed(by), tolerance, slice, workspace)
     table = comparison.changes.to_pandas()
@@ -105,7 +109,11 @@ def compare(
 
 
 def limits(exams: Names, by: str = OVERALL, *, runs: Names = (), workspace: Workspace | None = None) -> pd.DataFrame:
-    """What context (a complexity exam) and crops (a clean one) do to each run, on the quartets that exams share."""
+    """How each run's paired accuracy changes with longer statements and with tight crops.
+
+    Name a capabilities exam together with a complexity exam (longer statements), a clean exam (tight crops), or both.
+    Each change is measured on the quartets that the two sides share.
+    """
     return limits_module.limits(open_results(listed(exams), listed(runs), None, workspace), by).to_pandas()
 
 
@@ -131,22 +139,22 @@ def weak_spots(
     slice: str | Path | None = None,
     workspace: Workspace | None = None,
 ) -> pd.DataFrame:
-    """The confirmed slices on which each run is below its own level, or below the run `against`."""
+    """The confirmed slices on which each run does worse than on the rest of the exam, or than the run `against`."""
     wanted = [*listed(runs), against] if runs and against else listed(runs)
     (results,) = open_results([exam], wanted, slice, workspace)
     return pd.DataFrame(weak_spots_in(results, against), columns=WEAK_SPOT_COLUMNS)
 
 
 def suspect_labels(exams: Names, *, workspace: Workspace | None = None) -> pd.DataFrame:
-    """The statements on which every good model disagrees with the label, the most doubted first."""
+    """The statements whose labels may be wrong, since every good model disagrees. The most doubtful come first."""
     return joined(map(suspects_in, open_results(listed(exams), (), None, workspace)), SUSPECTS).to_pandas()
 
 
 def label_error(exam: str, *, workspace: Workspace | None = None) -> pd.DataFrame:
-    """By category, the shares of a random sample that people found wrong and unclear, with 95% intervals."""
+    """For each category, the shares of checked labels that people found wrong and unclear, with 95% intervals."""
     return label_error_of(Exam(exam, workspace)).to_pandas()
 
 
 def list_runs(*, workspace: Workspace | None = None) -> pd.DataFrame:
-    """A row for each run of each exam, and for each exam that has none."""
+    """One row for each run of each exam in the workspace. An exam without runs gets one row too."""
     return inventory(workspace or Workspace()).to_pandas()

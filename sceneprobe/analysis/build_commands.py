@@ -1,4 +1,8 @@
-"""The commands that lead on when a test shows the photographs that training data would need."""
+"""Works out the `sceneprobe build` commands that an error message suggests.
+
+Training data must not show any photograph that a test shows. When that leaves too few photographs, the error tells the
+user how to build the test and the training exam again on separate photographs. These functions write those commands.
+"""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -26,7 +30,7 @@ def options_of(exam: Exam) -> dict[str, Any]:
 
 
 def build_command(name: str, options: dict[str, Any]) -> str:
-    """The command for a call of `build`."""
+    """The `sceneprobe build` command line that equals the call `build(name, **options)`."""
     words = ["sceneprobe", "build", name]
     for option, value in options.items():
         flag = option.replace("_", "-")
@@ -38,21 +42,28 @@ def build_command(name: str, options: dict[str, Any]) -> str:
 
 
 def unsplit(tests: Sequence[Exam]) -> list[Exam]:
-    """The tests that were drawn from all of the graph's images, and can be built again from its test split."""
+    """The tests that were built without a `--split`, from all of the graph's images, and so can be built again with
+    one.
+    """
     return [test for test in tests if test.is_from_graph and not built_as(test)]
 
 
 def commands_for_test_split(tests: Sequence[Exam]) -> list[str]:
+    """For each test, the command that builds it again with the same options, on the test split alone."""
     return [build_command(test.name, options_of(test) | {"split": "test", "replace": True}) for test in tests]
 
 
 def indented(commands: Sequence[str]) -> str:
+    """The commands as indented lines, to append to a message."""
     return "".join(f"\n  {command}" for command in commands)
 
 
 @contextmanager
 def draft_exam(name: str, workspace: Workspace, **options: Any) -> Iterator[Exam]:
-    """A trial of the exam `name`, which lasts for the block. If a kill leaves it, the same command replaces it."""
+    """Builds a temporary exam called NAME.draft, to see what these options would give, and removes it after the block.
+
+    If the process is killed and leaves the file, the next call with the same name replaces it.
+    """
     draft = build(f"{name[:90]}.draft", workspace=workspace, **options)
     try:
         yield draft

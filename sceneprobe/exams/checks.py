@@ -1,4 +1,9 @@
-"""People's blind checks of an exam's labels: the order of the random sample, and the verdicts that stand."""
+"""Blind checks of an exam's labels.
+
+In a blind check, a person judges a statement as true, false or unclear without seeing its label. Checks of a random
+sample measure how often the exam's labels are wrong. This module draws that sample, and reads the checks back from the
+journal of decisions.
+"""
 
 from typing import Any
 
@@ -16,16 +21,25 @@ VERDICTS = ("true", "false", "unclear")
 
 
 def edition_of(exam: Exam) -> str:
-    """Names the exam's rows. A sample of an exam says nothing of one that was built again without its wrong labels."""
+    """A hash that identifies this build of the exam.
+
+    Checks count only for the edition that they were made on. Once an exam is rebuilt without the labels that were found
+    wrong, the old sample says nothing about it.
+    """
     return exam.manifest.get("rows_hash") or short_hash("".join(exam.table(["id"])["id"].to_pylist()))
 
 
 def check_key(image: str, edition: str, row_id: str) -> str:
+    """The key under which the check of one row is recorded as a decision."""
     return phrase_key(image, f"checked in {edition}", row_id)
 
 
 def random_order(exam: Exam, count: int) -> list[dict[str, Any]]:
-    """The first rows that have a picture, in an order in which any beginning is a random sample of each category."""
+    """The first `count` rows to check, in a fixed random order in which the categories take turns.
+
+    So wherever a person stops, the rows that they have checked are a random sample of each category. Rows without an
+    image file are skipped.
+    """
     rows = pl.DataFrame(exam.table(["id", "category", "image_path", "ladder", "level"]))
     rows = rows.drop_nulls("image_path").filter(CAN_BE_CHECKED)
     edition = edition_of(exam)
@@ -37,11 +51,12 @@ def random_order(exam: Exam, count: int) -> list[dict[str, Any]]:
 
 
 def agrees(check: Decision) -> bool:
+    """Whether the person's verdict equals the row's label."""
     return check.details["verdict"] == str(check.details["label"]).lower()
 
 
 def checks_of(exam: Exam) -> list[Decision]:
-    """One for each row that was judged, with its `verdict`, `label` and `category` among the details."""
+    """The latest check of each row of this edition. Its `details` hold the `verdict`, `label` and `category`."""
     checks = [each for each in standing(exam.workspace) if each.kind == "check"]
     edition = edition_of(exam) if checks else ""
     return list({each.key: each for each in checks if each.details["edition"] == edition}.values())

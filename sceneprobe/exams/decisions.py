@@ -1,4 +1,12 @@
-"""The journal of people's decisions. They can't be recomputed, so they are written here before anywhere else."""
+"""The journal of people's decisions: `decisions.jsonl` in the workspace.
+
+A decision is a person's answer to a question, or their confirmation or rejection of a label. Decisions can't be
+recomputed, so they are appended here before the graph is changed, and the graph can be rebuilt from them.
+
+The journal is never rewritten. To take a decision back, an "undo" is appended. A decision is *standing* if it is in
+force: it has not been undone or overruled, is not the later side of a conflict, and the decisions that it needs stand
+too.
+"""
 
 import json
 import logging
@@ -25,7 +33,9 @@ from sceneprobe.storage import check_version, writing
 from sceneprobe.workspace import Workspace
 
 FORMAT_VERSION = 1
+# A last line that a killed process left unfinished is moved to a file with this suffix.
 CUT_SUFFIX = ".cut"
+# For each kind of decision, the status that it gives to its phrase or entity in the graph.
 STATUS_AFTER = {"confirm": "accepted", "answer": "accepted", "deny": "denied", "reject": "rejected"}
 
 _LOG = logging.getLogger("sceneprobe")
@@ -33,13 +43,20 @@ _LOG = logging.getLogger("sceneprobe")
 
 @dataclass(frozen=True)
 class Decision:
-    """`key` names a claim, a phrase or an entity. For the kind "undo" it is the id of an earlier decision.
+    """One decision. `key` names the claim, phrase or entity that was decided on.
 
-    An undo can be undone once, which restores its decision.
+    For the kind "undo", `key` is the id of an earlier decision. An undo can itself be undone once, which restores that
+    decision.
 
-    Among the `details`: `by` is the person; `sitting` is set where they decided on something that was put to them;
-    `step` names the key press or click at the desk; `gap` is the question answered; `overrules` lists earlier
-    decisions that this one replaces; and `needs` lists those without which it does not stand.
+    `details` may hold, among others:
+
+    - `by`: the person's name.
+    - `sitting`: set if the person answered an item that was put to them, as at the review desk. Only such decisions can
+      conflict with earlier ones, since the person may not have seen those.
+    - `step`: identifies the key press or click at the review desk.
+    - `gap`: the key of the question that was answered.
+    - `overrules`: the ids of earlier decisions that this one replaces.
+    - `needs`: the ids of decisions that must stand for this one to stand.
     """
 
     kind: str
@@ -50,40 +67,43 @@ class Decision:
 
     @property
     def round(self) -> int | None:
-        """Of the proposal or the answer that was decided on."""
+        """The round of discovery that produced the proposal or the question that was decided on, if any did."""
         return self.details.get("element", self.details).get("round") or None
 
     @property
     def marks(self) -> dict[str, list[str]]:
-        """For the kind "complete": each noun of which all are marked, with the keys of those entities."""
+        """For the kind "complete": each noun whose instances are all marked, with the keys of those entities."""
         if "noun" in self.details:
             return {self.details["noun"]: self.details["entities"]}
         return self.details.get("marks", {})
 
     @property
     def subject(self) -> str:
-        """What was decided. All answers to one question have the same subject."""
+        """The key of what was decided on. All answers to one question have the same subject."""
         return self.details.get("gap", self.key)
 
     @property
     def effect(self) -> tuple:
-        """Equal for two decisions that say the same."""
+        """A value that is equal for two decisions that have the same effect on the graph."""
         marks = frozenset(key for keys in self.marks.values() for key in keys), frozenset(self.marks)
         return STATUS_AFTER.get(self.kind, self.kind), self.key, self.details.get("verdict"), marks
 
 
-Act = list[Decision]  # those of one key press or one command, which share their time
+Act = list[Decision]  # the decisions of one key press or one command, which all have the same time
 
 
 class Conflict(NamedTuple):
-    """The `second` act contradicts the `first`, which its person had not seen. It waits until the first is undone."""
+    """Two acts that contradict each other, where the second person had not seen the first act.
+
+    The `first` act stays in force. The `second` has no effect unless the first is undone.
+    """
 
     first: Act
     second: Act
 
 
 def record(workspace: Workspace, decisions: Iterable[Decision]) -> None:
-    """Append the decisions, as one line so that a kill keeps all of them or none."""
+    """Appends the decisions to the journal as one line, so that a killed process keeps all of them or none."""
     line = json.dumps({"version": FORMAT_VERSION, "decisions": [asdict(decision) for decision in decisions]})
     path = _path(workspace)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -108,11 +128,12 @@ def journal(workspace: Workspace) -> list[Decision]:
 
 
 def not_undone(workspace: Workspace) -> list[Decision]:
+    """The decisions that have not been undone, including overruled and conflicting ones."""
     return list(_read(workspace).not_undone)
 
 
 def standing(workspace: Workspace) -> list[Decision]:
-    """The decisions in force. One that is overruled stands again if the change of mind is undone."""
+    """The decisions in force. An overruled decision stands again if the one that overruled it is undone."""
     return list(_read(workspace).standing)
 
 
@@ -121,6 +142,7 @@ def conflicts(workspace: Workspace) -> list[Conflict]:
 
 
 def acts(decisions: Iterable[Decision]) -> list[Act]:
+    """Groups consecutive decisions that have the same time, and so came from one key press or command."""
     return [list(act) for _, act in groupby(decisions, lambda decision: decision.time)]
 
 
@@ -135,13 +157,14 @@ def _read(workspace: Workspace) -> _Journal:
     path = _path(workspace)
     content = path.read_bytes() if path.exists() else b""
     if _is_cut(content.rpartition(b"\n")[2]):
-        with suppress(OSError), _lock(path):  # The line may only be on its way.
+        with suppress(OSError), _lock(path):  # Another process may be writing that line now, so wait for it.
             content = path.read_bytes()
     return _journal_in(path, content)
 
 
 @lru_cache(maxsize=1)
 def _journal_in(path: Path, content: bytes) -> _Journal:
+    """Parses the journal and resolves it. The result is cached for as long as the content stays the same."""
     decisions = _parsed(path, content)
     undos = [decision for decision in decisions if decision.kind == "undo"]
     cancelled = {undo.key for undo in undos}
@@ -168,7 +191,10 @@ def _parsed(path: Path, content: bytes) -> list[Decision]:
 
 
 def _is_cut(last_line: bytes) -> bool:
-    """Whether what follows the last line break is only a part of an entry. Editors may save a whole one so."""
+    """Whether the text after the last line break is an unfinished entry.
+
+    A whole entry can be there too, if an editor saved the file without a final line break.
+    """
     try:
         json.loads(last_line.removeprefix(BOM_UTF8).strip() or b"{}")
     except ValueError:
@@ -177,7 +203,7 @@ def _is_cut(last_line: bytes) -> bool:
 
 
 def _resolved(decisions: list[Decision]) -> tuple[list[Decision], list[Conflict]]:
-    """Those that stand, and the conflicts."""
+    """Replays the decisions in order. Returns those that stand, and the conflicts."""
     earlier: defaultdict[str, list[tuple[Decision, Act]]] = defaultdict(list)  # by subject
     lapsed: set[str] = set()
     found = []
@@ -195,7 +221,7 @@ def _resolved(decisions: list[Decision]) -> tuple[list[Decision], list[Conflict]
 
 
 def _contradicted(act: Act, earlier: dict[str, list[tuple[Decision, Act]]], *lapsed: set[str]) -> Act | None:
-    """The earlier act that says otherwise of one of this act's subjects."""
+    """An earlier act that decided one of this act's subjects differently, or None. Ids in `lapsed` don't count."""
     for subject in (decision.subject for decision in act if "sitting" in decision.details):
         said = [(each, theirs) for each, theirs in earlier[subject] if not any(each.id in ids for ids in lapsed)]
         if said and {each.effect for each, _ in said} != {each.effect for each in act if each.subject == subject}:
@@ -208,7 +234,10 @@ def rejected_keys(workspace: Workspace) -> set[str]:
 
 
 def rejected_groups(exam: Exam) -> set[str]:
-    """The groups with a label that rests on something rejected. The whole group goes, to keep the exam balanced."""
+    """The exam's groups in which some label rests on a rejected claim, phrase or entity.
+
+    A group is a quartet at one sentence length. It is left out whole, which keeps the exam balanced.
+    """
     return groups_resting_on(rejected_keys(exam.workspace), exam)
 
 

@@ -1,4 +1,7 @@
-"""An exam's file."""
+"""Reads and writes an exam, which is one Parquet file in the workspace: `exams/NAME.parquet`.
+
+Its rows are `Statement`s. Its *manifest*, a dict that describes the exam, is stored in the file's metadata.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,13 +30,22 @@ FORMAT_VERSION = 2
 
 
 class Exam:
-    """A stored exam. The rows of a group stand together.
+    """A stored exam, opened by its name. The rows of each group (a quartet) are next to each other in the file.
 
-    Its `manifest` has `kind` (capabilities, complexity, clean or external), `options` (those of `build`), `graph` (a
-    fingerprint), `datasets` (name to format and image folder), `dropped` (category to rule to count), and the counts
-    `statements`, `images` and `categories`. `rules` is the version of the rules that built it, and `rows_hash` a hash
-    of its rows' ids and labels. An exam that came from an export has `received`, and keeps the sender's `rows_hash`
-    even if rejected rows were left out. Columns and keys that its release did not write yet are null or absent.
+    Its `manifest` has these entries:
+
+    - `kind`: capabilities, complexity, clean, chains, hard, or external for statements that came from a file.
+    - `options`: the arguments of `build`.
+    - `graph`: a fingerprint of the graph that it was built from.
+    - `datasets`: for each data set's name, its format and its image folder.
+    - `dropped`: for each category, how many candidates each rule dropped.
+    - `statements`, `images` and `categories`: counts of what it holds.
+    - `rules`: the version of the rules that built it.
+    - `rows_hash`: a hash of its rows' ids and labels.
+    - `received`: present only if it was built from another workspace's export. It then keeps the sender's `rows_hash`,
+      even if rejected rows were left out.
+
+    In an exam of an earlier release, newer columns are null and newer entries are absent.
     """
 
     def __init__(self, name: str, workspace: Workspace | None = None) -> None:
@@ -55,6 +67,7 @@ class Exam:
         return self.manifest["kind"] != "external" and "received" not in self.manifest
 
     def frame(self) -> "pd.DataFrame":
+        """All rows as a pandas DataFrame, rejected ones included. docs/exports.md describes the columns."""
         return self.table().to_pandas()
 
     def table(self, columns: Sequence[str] = SCHEMA.names) -> pa.Table:
@@ -66,7 +79,7 @@ class Exam:
             return self.located(table).select(columns)
 
     def scan(self) -> "pl.LazyFrame":
-        """The rows as stored, for queries that should not hold them all."""
+        """A lazy polars query over the rows as they are stored, for work that should not load them all."""
         import polars as pl
 
         schema = pl.DataFrame(SCHEMA.empty_table()).schema
@@ -80,7 +93,7 @@ class Exam:
                 yield self.located(with_all_columns(pa.Table.from_batches([batch])))
 
     def datasets(self) -> dict[str, Any]:
-        """Those that its rows show. The manifest has all that the graph had."""
+        """The manifest's entries for the data sets that the rows really use. The manifest lists all in the graph."""
         shown = set(self.scan().select("dataset").unique().collect()["dataset"])
         return {name: dataset for name, dataset in self.manifest["datasets"].items() if name in shown}
 
@@ -89,7 +102,7 @@ class Exam:
 
 
 def located(table: pa.Table, datasets: dict[str, Any], workspace: Workspace) -> pa.Table:
-    """Rows with `image_path` made absolute. `datasets` are as a manifest has them."""
+    """The rows with `image_path` made absolute. `datasets` is a manifest's entry of that name."""
     paths = table["image_path"]
     for name, dataset in datasets.items():
         if dataset["images"] is not None:
@@ -101,9 +114,10 @@ def located(table: pa.Table, datasets: dict[str, Any], workspace: Workspace) -> 
 def write_exam(
     name: str, tables: Iterable[pa.Table], manifest: dict[str, Any], workspace: Workspace, replace: bool = True
 ) -> Exam:
-    """Rows hold `image_path` relative to their data set's image folder, if the manifest gives it one.
+    """Writes the rows in `tables` as the exam `name`, adds their counts and hashes to `manifest`, and opens the exam.
 
-    Unless `replace`, an exam that has runs is replaced only by the same statements on the same pictures.
+    Each row's `image_path` must be relative to its data set's image folder, if the manifest gives it one. If `replace`
+    is false, an existing exam that has runs is replaced only by the same statements on the same images.
     """
     manifest["version"] = FORMAT_VERSION
     tables = _counted(tables, manifest)
@@ -115,12 +129,13 @@ def write_exam(
 
 
 def _fitting_its_runs(tables: Iterable[pa.Table], name: str, workspace: Workspace) -> Iterator[pa.Table]:
+    """Passes the tables through, and raises at the end if they differ from the stored exam that has runs."""
     runs = sorted(path.stem for path in (workspace.folder / "runs" / name).glob("*.parquet"))
     columns = ["id", "label", "digest"]
     try:
         old = Exam(name, workspace).table(columns) if runs else None
     except SceneprobeError:
-        old = None  # An exam that is damaged or gone can only gain.
+        old = None  # The old exam is damaged or missing, so replacing it loses nothing.
     new = []
     for table in tables:
         new += [table.select(columns)] * (old is not None)
@@ -133,6 +148,7 @@ def _fitting_its_runs(tables: Iterable[pa.Table], name: str, workspace: Workspac
 
 
 def _counted(tables: Iterable[pa.Table], manifest: dict[str, Any]) -> Iterator[pa.Table]:
+    """Passes the tables through, and after the last one adds their counts and hashes to `manifest`."""
     counts = Counter(dict.fromkeys(CATEGORIES, 0))
     images = set()
     digest, pictures = xxhash.xxh3_64(), xxhash.xxh3_64()

@@ -1,7 +1,8 @@
-"""What lets an exported exam be built again on another machine, with no graph.
+"""Lets an exam be built again from its export, on a machine that has no graph and no annotations.
 
-A Parquet export holds the exam's rows with their images, and its *passport* in the file's metadata. An export to a
-folder has the same in the file `EXAM_FILE`, with each image's path in the folder in place of its bytes.
+A Parquet export holds the exam's rows with their images, and an `ExportManifest` in the file's metadata. An export to a
+folder has the same in the file `EXAM_FILE`, with each image's path in the folder in place of its bytes. The exporters
+call `export_metadata`, and `build --from` calls `build_from_export`.
 """
 
 import json
@@ -27,20 +28,22 @@ from sceneprobe.workspace import Workspace
 FORMAT_VERSION = 1
 EXAM_FILE = "sceneprobe-exam.parquet"
 EXPORT_MANIFEST_KEY = b"sceneprobe-passport"
-ROWS_AT_ONCE = 100  # each with its image
+ROWS_AT_ONCE = 100  # rows are read in small batches, since each holds its image
 LISTINGS = (".jsonl", ".tsv")  # the files in which a folder lists its statements for another tool
 
 
 class ExportManifest(msgspec.Struct):
+    """What an export records about its exam, so that the receiver can check it and build the same exam."""
+
     version: int
-    exam: str  # its name where it was exported
-    manifest: dict[str, Any]  # without the folders of that machine
-    statements_hash: str  # of the exported rows, to tell whether someone has changed them
-    files: dict[str, str]  # in a folder: the digest of each image and listing, by its path
+    exam: str  # the exam's name in the sender's workspace
+    manifest: dict[str, Any]  # the exam's own manifest, without the paths of the sender's image folders
+    statements_hash: str  # a hash of the exported rows, to tell whether someone has changed them since
+    files: dict[str, str]  # for an export to a folder: the hash of each of its files, by relative path
 
 
 def export_metadata(exam: Exam, rows: Iterable[pl.DataFrame], folder: Path | None = None) -> dict[bytes, bytes]:
-    """The metadata for an export that holds `rows`, and whose other files, if any, are in `folder`."""
+    """The Parquet metadata for an export of `rows`. `folder` holds the export's other files, if it has any."""
     datasets = {name: dataset | {"images": None} for name, dataset in exam.datasets().items()}
     manifest = {key: value for key, value in exam.manifest.items() if key != "holds_file"} | {"datasets": datasets}
     paths = sorted(path for path in folder.rglob("*") if path.is_file()) if folder else []
@@ -50,7 +53,11 @@ def export_metadata(exam: Exam, rows: Iterable[pl.DataFrame], folder: Path | Non
 
 
 def exam_file_of(path: Path) -> Path | None:
-    """The Parquet file that holds the exam, if `path` is a Parquet export, an export's folder or a listing in one."""
+    """The Parquet file that holds the exported exam, or None if `path` is not part of an export.
+
+    `path` may be a Parquet export, an export's folder, one of its subfolders, or an unchanged JSON Lines or TSV file in
+    it.
+    """
     if path.is_file():
         with path.open("rb") as file:
             if file.read(4) == b"PAR1":
@@ -60,17 +67,17 @@ def exam_file_of(path: Path) -> Path | None:
             inside, export_manifest = path.relative_to(folder).as_posix(), _export_manifest(found)
             files = export_manifest.files if export_manifest else {}
             is_part = path.is_dir() and any(name.startswith(f"{inside}/") for name in files)
-            # A listing that someone has edited is read for what it says now.
+            # A file of statements that someone has edited no longer counts as the export, so that their edits are read.
             is_listing = path.suffix in LISTINGS and inside in files and files[inside] == digest_file(path)
             return found if folder == path or is_part or is_listing else None
     return None
 
 
 def build_from_export(name: str, file: Path, workspace: Workspace, replace: bool) -> Exam:
-    """Makes an exam of the export in `file`, whose images are copied into the workspace.
+    """Makes an exam from the export in `file`, and copies its images into the workspace.
 
-    It is the same exam as the sender's, with its kind and its hash, unless the rows were changed on the way or the
-    export has no passport. Then it is an exam of someone else's statements.
+    The result is the same exam as the sender's, with the same kind and hash. If the rows were changed on the way, or
+    the export has no `ExportManifest`, the result is an exam of the kind "external" instead.
     """
     export_manifest, home = _export_manifest(file), workspace.folder / "images"
     home.mkdir(parents=True, exist_ok=True)
@@ -94,7 +101,11 @@ def build_from_export(name: str, file: Path, workspace: Workspace, replace: bool
 
 
 def _unpacked(file: Path, export_manifest: ExportManifest | None, pictures: Path) -> Iterator[pl.DataFrame]:
-    """The rows, with `image_path` the name of a file in `pictures` that shows the row's view as it is."""
+    """Yields the rows in batches, and writes their images to the folder `pictures`.
+
+    Each row's `image_path` becomes the name of its file there. That file is already edited, cropped and mirrored, so
+    the row's view is marked as `applied`.
+    """
     copied: dict[str, str] = {}
     for batch in _batches(file):
         names = []
@@ -131,6 +142,7 @@ def _batches(file: Path) -> Iterator[pa.Table]:
 
 
 def _checked_content(folder: Path, path: str, export_manifest: ExportManifest | None) -> bytes:
+    """The bytes of an image in an export's folder. Raises an error if the file is missing or was changed."""
     image = folder / path
     if not (image.is_file() and image.resolve().is_relative_to(folder.resolve())):
         raise SceneprobeError(f"{image} is missing from the export. Copy the whole folder again.")
@@ -149,7 +161,7 @@ def _stored(content: bytes, pictures: Path) -> str:
 
 
 def _export_manifest(file: Path) -> ExportManifest | None:
-    """None for an export of an earlier release, or one that another tool has written again."""
+    """The file's `ExportManifest`. None if an earlier release wrote the file, or another tool has rewritten it."""
     try:
         if (stored := (pq.read_metadata(file).metadata or {}).get(EXPORT_MANIFEST_KEY)) is None:
             return None

@@ -1,4 +1,8 @@
-"""Exams made of anyone's statements, so that other benchmarks can be audited and scored too."""
+"""`build --from`: makes an exam from a file instead of from the graph.
+
+The file is either JSON Lines with anyone's statements, so that other benchmarks can be audited and scored too, or an
+export of Sceneprobe's that holds images, which `exported.py` reads.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -22,7 +26,7 @@ from sceneprobe.workspace import Workspace
 
 LONGEST_LINE = 1 << 20
 LABELS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-# Names that a row may give as numbers.
+# Columns that hold text, but that a file may give as numbers.
 NAMES = ("id", "group", "pair", "quartet", "image", "photo", "dataset", "category")
 Number = Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)]
 TYPES = get_type_hints(Statement) | dict.fromkeys(("hops", "width", "height"), Number)
@@ -37,9 +41,10 @@ def build_from(
     replace: bool = False,
     workspace: Workspace | None = None,
 ) -> Exam:
-    """Make an exam of an export that holds images, or of JSON Lines whose rows have `image_path`, `text` and `label`.
+    """Makes an exam from an export that holds images, or from JSON Lines with `image_path`, `text` and `label`.
 
-    Any other column of `export` may be there too. Paths are taken from `images`, or else from the file's folder.
+    The rows may have any other column that `export` writes too. Relative paths start at the folder `images`, or else at
+    the file's own folder.
     """
     file, workspace = Path(file).expanduser(), workspace or Workspace()
     if exported := exam_file_of(file.absolute()):
@@ -66,14 +71,14 @@ def build_from(
         "datasets": {},
         "dropped": {},
     }
-    # The exam's export holds all that such a file does, so it may take the file's place.
+    # If the exam keeps every column of the file, an export loses nothing by overwriting the file, so allow that.
     if columns <= set(Statement._fields) and isinstance(digest := digest_if_readable(str(file)), str):
         manifest["holds_file"] = digest
     return write_exam(name, [table], manifest, workspace, replace)
 
 
 def _listing_in(folder: Path) -> Path:
-    """The statements of an `imagefolder` export of an earlier release, which wrote nothing else about the exam."""
+    """The file of statements in an `imagefolder` export of an earlier release, which has no EXAM_FILE."""
     found = sorted(folder.glob("**/metadata.jsonl"))
     if len(found) != 1:
         raise SceneprobeError(f"{folder} has no {EXAM_FILE}. Name an export's whole folder, or a JSON Lines file.")
@@ -81,7 +86,7 @@ def _listing_in(folder: Path) -> Path:
 
 
 class _ImagePaths:
-    """Finds the files that rows name. An absolute path may be one of another machine."""
+    """Finds the image files that rows name. An absolute path in a row may come from another machine."""
 
     def __init__(self, beside: Path, images: Path | None) -> None:
         self.beside, self.images = beside, images
@@ -89,7 +94,11 @@ class _ImagePaths:
         self.find = cache(self._find)
 
     def _find(self, path: str) -> str:
-        """For an absolute path, the file in `images` or beside the listing whose own path has its longest ending."""
+        """The local path for a row's path.
+
+        A relative path is joined to the image folder. An absolute one is looked for under `images` and beside the file
+        of statements, dropping its leading folders one by one until a file is found.
+        """
         written = PureWindowsPath(path)  # It takes both kinds of slash.
         if not written.root:
             return str((self.images or self.beside) / path)
@@ -102,7 +111,10 @@ class _ImagePaths:
 
 
 def _with_digests(statements: list[Statement], paths: _ImagePaths) -> list[Statement]:
-    """Each row with the digest of its file. One that has had steps applied keeps that of the original photograph."""
+    """The rows, each with the hash of its image file in `digest`.
+
+    A row whose file has been edited or cropped already keeps the digest of the original photograph.
+    """
     files = list({row.image_path for row in statements if row.image_path})
     with ThreadPoolExecutor(8) as pool:
         digests = dict(zip(files, pool.map(digest_if_readable, files), strict=True))
@@ -135,12 +147,15 @@ def _lines(file: Path) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def _statement(row: dict[str, Any], paths: _ImagePaths, place: str) -> Statement:
-    # An `imagefolder` export has other names, "" for null, and too few columns to make its ids again.
+    """Converts one JSON row to a `Statement`. `place` names its file and line in error messages."""
+    # An `imagefolder` export names its columns differently and writes "" for null. It also lacks columns that ids are
+    # made from, so its own ids are kept.
     exported_id = row.get("id") if "image_key" in row else None
     if exported_id:
         row = {name: value for name, value in row.items() if value != ""}
         row |= {"image": row["image_key"], "image_path": row.get("file_name")}
-    # A row that has only `image` names its file there, as POPE's do. Ours have a `photo`, and a key in `image`.
+    # Benchmarks such as POPE give the file's path as `image`. Our own exports have the image's key there, and are
+    # recognised by their column `photo`.
     path = row.get("image_path", None if "photo" in row else row.get("image"))
     for column, value in (("image_path", path or row.get("image")), ("text", row.get("text"))):
         if not isinstance(value, str) or not value.strip():
@@ -169,7 +184,9 @@ def _statement(row: dict[str, Any], paths: _ImagePaths, place: str) -> Statement
 
 
 def _view(row: dict[str, Any], place: str) -> View | None:
-    """From the steps still to take (`view`) and those that the file has had (`applied`)."""
+    """The row's view, from the steps that are still to be taken (`view`) and those that its file has had
+    (`applied`).
+    """
     to_do, done = (_steps(row.get(column), f'{place}: "{column}"') for column in ("view", "applied"))
     if "applied" not in row:
         return None if to_do == View() else to_do
@@ -191,7 +208,7 @@ def _steps(view: Any, place: str) -> View:
 
 
 def _with_unique_ids(statements: list[Statement]) -> list[Statement]:
-    """Repeated statements stay, for the audit to report, but each row needs an id of its own."""
+    """Adds "-2", "-3" and so on to the ids of repeated statements. They are kept so that the audit can report them."""
     seen: Counter[str] = Counter()
     rows = []
     for row in statements:
@@ -201,7 +218,10 @@ def _with_unique_ids(statements: list[Statement]) -> list[Statement]:
 
 
 def _paired(statements: list[Statement]) -> list[Statement]:
-    """Where no pairs are given, the nth true and the nth false statement of one category on one view make a pair."""
+    """Fills in the pairs and groups that the file did not give, and puts each group's rows next to each other.
+
+    The nth true and the nth false statement of one category on one view make a pair.
+    """
     sides: defaultdict[tuple[object, ...], tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for number, row in enumerate(statements):
         if row.pair is None:

@@ -1,4 +1,12 @@
-"""The ladders on which a quartet is made harder step by step, and their levels. `build` and the reports share them."""
+"""The ladders of a hard exam, and their levels. `build` and the reports both use these definitions.
+
+A *ladder* is a way to make a quartet harder step by step without changing its labels, and a *level* is one step:
+
+- `size` shrinks the image.
+- `count` pastes more and more copies of a thing to be counted.
+- `which` draws a box on the thing that is meant, and brings a *rival* (another thing of the same noun) closer.
+- `length` adds phrases to the sentence.
+"""
 
 from typing import NamedTuple
 
@@ -6,15 +14,16 @@ import polars as pl
 
 SIZE, COUNT, WHICH, LENGTH = "size", "count", "which", "length"
 
-# The levels of `which`. At the control level a box only has to be read. At the others it tells a thing from a rival.
+# The levels of `which`. At the control level the model only has to say what is in a drawn box. At the others it must
+# tell the boxed thing from a rival that is closer and closer.
 CONTROL, DISTANT, NEAR, TOUCHING, OVERLAPPING = range(5)
 WHICH_LEVELS = ("control", "distant", "near", "touching", "overlapping")
 
 
 class Ladder(NamedTuple):
     levels: tuple[int, ...]  # from the easiest to the hardest, without a control level
-    meaning: str  # what its `level` is
-    is_ratio: bool  # whether equal ratios between levels are equal steps in difficulty, and not equal differences
+    meaning: str  # what the number in a row's `level` measures, as reports say it
+    is_ratio: bool  # true if difficulty grows with the ratio between levels, so that curves use a log scale
 
 
 LADDERS = {
@@ -23,10 +32,11 @@ LADDERS = {
     WHICH: Ladder((DISTANT, NEAR, TOUCHING, OVERLAPPING), "how close the rival is", False),
     LENGTH: Ladder(tuple(range(1, 9)), "the number of phrases in a statement", False),
 }
-# The ladder of sentence length is the complexity exam, whose rows have `hops` for their level.
+# The ladders that `build --kind hard` makes. The ladder `length` is the complexity exam, where `hops` is the level.
 OF_HARD_EXAMS = (SIZE, COUNT, WHICH)
 
-# The rows whose labels people are asked to check. Beyond a ladder's easiest level, a reader is meant to be in doubt.
+# Selects the rows whose labels people are asked to check. Of a ladder, that is only the easiest level, since the harder
+# ones are meant to be hard for people too.
 CAN_BE_CHECKED = pl.col("ladder").is_null() | pl.any_horizontal(
     (pl.col("ladder") == name) & (pl.col("level") == ladder.levels[0]) for name, ladder in LADDERS.items()
 )

@@ -1,4 +1,7 @@
-"""Parquet files that carry their own manifest, so that one rename replaces both."""
+"""Reads and writes Parquet files that carry a *manifest*: a JSON dict in the file's metadata that describes the rows.
+
+Keeping both in one file means that a single rename replaces them together.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -16,7 +19,10 @@ MANIFEST_KEY = b"sceneprobe"
 
 
 def write_with_manifest(path: Path, schema: pa.Schema, tables: Iterable[pa.Table], manifest: dict[str, Any]) -> None:
-    """`manifest` is stored after the last table has been drawn, so whatever makes the tables may still fill it."""
+    """Writes the tables and the manifest to `path` atomically.
+
+    The manifest is serialised after the last table, so a generator that yields the tables may still add entries to it.
+    """
     with replacing(path) as draft, pq.ParquetWriter(draft, schema, compression="zstd") as writer:
         for table in tables:
             writer.write_table(table)
@@ -32,7 +38,10 @@ def read_manifest(path: Path, supported_version: int) -> dict[str, Any]:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Arrow reports most damage as an OSError that names no file, and that has no number as the system's do."""
+    """Turns Arrow's errors for a damaged file into a SceneprobeError that names `path`.
+
+    Arrow reports most damage as a plain OSError without an errno. Real errors of the operating system pass through.
+    """
     try:
         yield
     except (pa.ArrowInvalid, KeyError, OSError, UnicodeError, json.JSONDecodeError) as error:

@@ -1,4 +1,8 @@
-"""Which exams are tests, whose photographs no training data may show, and which are training exams."""
+"""Decides whether an exam is a test or a training exam.
+
+The role matters because training data must not show any photograph that a test shows. `analysis/exports/overlap.py`
+enforces that.
+"""
 
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +16,10 @@ Role = Literal["test", "training"]
 
 
 def built_as(exam: Exam) -> Role | None:
-    """The role that its `--split`, its data sets' `--subset` or `training-data` gave it, if any did."""
+    """The role that the exam got when it was built, or None.
+
+    That comes from `training-data`, from `--split`, or from data sets that were all imported with the same `--subset`.
+    """
     split = exam.manifest["options"].get("split")
     if "training" in exam.manifest or split == "train":
         return "training"
@@ -23,7 +30,11 @@ def built_as(exam: Exam) -> Role | None:
 
 
 def role_of(exam: Exam) -> Role | None:
-    """What it was built as, or else what it has been used as. A training exam stays one when it is scored."""
+    """The role that the exam was built with, or else the one that follows from how it has been used.
+
+    An exam that was tuned on or exported to a trainer is a training exam, even once it is scored. Any other exam is a
+    test once it has a run, or was exported to an evaluation harness.
+    """
     if built := built_as(exam):
         return built
     if _mark(exam, "training").exists():
@@ -32,13 +43,13 @@ def role_of(exam: Exam) -> Role | None:
 
 
 def held_out_exams(workspace: Workspace) -> list[Exam]:
-    """The workspace's tests."""
+    """All of the workspace's exams that are tests."""
     exams = (Exam(name, workspace) for name in exam_names(workspace))
     return [exam for exam in exams if role_of(exam) == "test"]
 
 
 def record_export(exam: Exam, role: Role) -> None:
-    """Remembers that the exam's present rows were handed to a harness, as a test, or to a trainer."""
+    """Records that the exam, as it is now, was used as a test or for training, such as by exporting it."""
     mark = _mark(exam, role)
     with suppress(OSError):  # A workspace that is read-only can still be exported from.
         mark.parent.mkdir(exist_ok=True)
@@ -46,5 +57,5 @@ def record_export(exam: Exam, role: Role) -> None:
 
 
 def _mark(exam: Exam, role: Role) -> Path:
-    """An empty file, which a rebuilt exam with other rows does not inherit."""
+    """The empty file that records a role. Its name has the rows' hash, so a rebuilt exam does not inherit the role."""
     return exam.workspace.folder / "roles" / f"{exam.name}.{exam.manifest.get('rows_hash')}.{role}"

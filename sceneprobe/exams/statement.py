@@ -1,4 +1,8 @@
-"""A row of an exam."""
+"""Defines one row of an exam: a `Statement`, with the `View` of the image that it is about, and their Arrow schema.
+
+docs/terms.md explains the words that the fields use. The *focus* of a statement is the one phrase that decides whether
+it is true. A *half quartet* is one sentence on two views, true of one and false of the other.
+"""
 
 from typing import NamedTuple
 
@@ -14,50 +18,53 @@ class View(NamedTuple):
     crop: tuple[int, int, int, int] | None = None  # x, y, width, height
     mirror: bool = False
     edits: tuple[Edit, ...] = ()
-    # In an exam that came from an export, the steps that its image file has had already: "edits" or "all".
+    # Only in an exam that was built from an export: the steps that the image file has had already, "edits" or "all".
+    # They must not be applied again.
     applied: str | None = None
 
     @property
     def key(self) -> str:
-        """The view's part in the keys of statements and of stored margins."""
+        """The view as text, for hashing into statement ids and the keys of stored margins. It must never change."""
         return f"{self.crop, self.mirror}{edits_text(self.edits) or ''}"
 
 
 class Statement(NamedTuple):
+    """One row of an exam: a sentence about a view of an image, labelled true or false."""
+
     id: str
-    group: str  # the quartet at one hop count: 4 rows, or 2 for a half quartet
-    pair: str  # one true and one false row that paired accuracy compares; on one image, except in a half quartet
-    quartet: str  # the same in every exam and at every hop count that grew from this quartet
+    group: str  # the id of its quartet at this sentence length: 4 rows, or 2 for a half quartet
+    pair: str  # the id of the true and the false row that paired accuracy compares
+    quartet: str  # an id that its quartet keeps in every exam and at every sentence length
     image: str  # the image's key
     image_path: str | None
     view: View | None
     text: str
     label: bool
     category: str
-    hops: int = 1
+    hops: int = 1  # the number of phrases in the sentence
     witness: str | None = None  # why a false statement is false: exclusive value, geometry, count, denial, absence
-    fallback: bool = False  # outside `presence`, yet decided by an absent noun: reported apart
+    fallback: bool = False  # true if an absent noun decides it outside `presence`; such rows are reported apart
     phrases: tuple[tuple[str, str, str], ...] = ()  # the triplets stated, the focus first
     nouns_present: bool | None = None  # every noun of the statement is marked in the image
     concept: str | None = None  # the noun that the focus is about
     dataset: str | None = None
     photo: str | None = None  # the same for all views and copies of one photograph: the unit of resampling
-    width: int | None = None  # of the whole image
+    width: int | None = None  # of the whole image, in pixels
     height: int | None = None
     boxes: tuple[tuple[int, int, int, int], ...] = ()  # of the focus's entities, in the whole, unmirrored image
-    origin: str | None = None  # of the focus phrase
+    origin: str | None = None  # where the focus phrase came from, such as "annotated" or "derived"
     proposer: str | None = None  # the model that proposed the focus phrase, before a person confirmed it
-    claim: str | None = None  # key of the focus as said of this image: what rejecting this row's label rejects
+    claim: str | None = None  # the key that is rejected when a person rejects this row's label
     entity_keys: tuple[str, ...] = ()  # of the focus's entities
     phrase_keys: tuple[str, ...] = ()  # of the stored phrases that the label rests on, the focus's first
     source: str | None = None  # who gave an answered focus phrase: a person, or a data set such as VQA v2
     wording: str | None = None  # the template of the main clause
     view_kind: str | None = None  # whole or close-up
     distractor: bool | None = None  # the pair's false value is on another thing in the view
-    place: str | None = None  # of the deciding word in a statement of several hops: start, middle or end
-    role: str | None = None  # of the focus in a statement of several hops: main edge, adjective or modifier
-    chain: int | None = None  # the hops of a referring chain, each needed to tell its subject from a rival
-    digest: str | None = None  # of the image's file when its labels were imported
+    place: str | None = None  # where the focus stands in a sentence of several phrases: start, middle or end
+    role: str | None = None  # the focus's part in such a sentence: main edge, adjective or modifier
+    chain: int | None = None  # in a chains exam: how many relations it takes to single out the subject
+    digest: str | None = None  # the hash that the image's file had when its labels were imported
     focus_at: int | None = None  # how many phrases of a statement of several hops are said before the focus
     class_name: str | None = None  # the user's class that the statement asks about, as their annotations spell it
     class_size: float | None = None  # on a true class row: square root of the largest instance's box area, in pixels
@@ -66,7 +73,7 @@ class Statement(NamedTuple):
     marks_shown: int | None = None  # on a class row: how many things of any class are marked in the view
     context: str | None = None  # what a model is told with the statement: the data set's line, and class descriptions
     ladder: str | None = None  # in a hard exam: size, count or which
-    level: int | None = None  # on the ladder: see `exams.ladders`
+    level: int | None = None  # in a hard exam: the step on its ladder (see `exams.ladders`)
 
 
 _BOX = pa.list_(pa.int32())
@@ -87,7 +94,7 @@ def short_hash(text: str) -> str:
 
 
 def statement_id(image: str, view: View | None, text: str, context: str | None = None) -> str:
-    """Made from content, so that a rebuilt exam's rows keep their ids."""
+    """A hash of what the model is shown, so that a statement keeps its id when the exam is rebuilt."""
     return short_hash(f"{image}\n{view.key if view else ''}\n{text}" + (f"\n{context}" if context else ""))
 
 
@@ -102,5 +109,5 @@ def to_table(statements: list[Statement]) -> pa.Table:
 
 
 def with_all_columns(table: pa.Table) -> pa.Table:
-    """Stored rows, with nulls in the columns that their release did not write yet."""
+    """The stored rows, with null columns added for those that the release which wrote them did not have."""
     return pa.concat_tables([SCHEMA.empty_table(), table], promote_options="default")

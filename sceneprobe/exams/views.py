@@ -1,4 +1,6 @@
-"""An image as a statement shows it."""
+"""Applies a `View` to an image, giving the pixels that a model is shown: first edits, then the crop, then the
+mirror.
+"""
 
 from pathlib import Path
 
@@ -15,7 +17,11 @@ def load_view(path: str | Path, view: View | None = None, size: tuple[int, int] 
 
 
 def apply_view(image: Image.Image, view: View | None, size: tuple[int, int] | None = None) -> Image.Image:
-    """`size` is the width and height that the crop's coordinates refer to, where the file may be a scaled copy."""
+    """The image as the view shows it. Steps that the view marks as `applied` are skipped.
+
+    `size` is the width and height that the crop's coordinates refer to. Give it if the file may be a scaled copy of the
+    image that was annotated.
+    """
     if view is None or view.applied == "all":
         return image
     for edit in () if view.applied else view.edits:
@@ -26,7 +32,7 @@ def apply_view(image: Image.Image, view: View | None, size: tuple[int, int] | No
 
 
 def view_of(stored: dict | None) -> View | None:
-    """The view in an exam's row, as pyarrow gives it."""
+    """Converts the `view` of an exam's row, a dict as pyarrow returns it, to a `View`."""
     if stored is None:
         return None
     crop = stored["crop"]
@@ -37,6 +43,7 @@ def view_of(stored: dict | None) -> View | None:
 def _corners(
     crop: tuple[int, int, int, int], annotated: tuple[int, int], actual: tuple[int, int]
 ) -> tuple[int, int, int, int]:
+    """The crop as (left, top, right, bottom) in the file's pixels, scaled from the `annotated` size and clipped."""
     x, y, width, height = crop
     across, down = actual[0] / annotated[0], actual[1] / annotated[1]
     left, top = max(0, int(x * across)), max(0, int(y * down))

@@ -1,6 +1,7 @@
-"""Classes to which a model says no nearly every time that they are there.
+"""Finds the classes to which a model says no nearly every time that they are there.
 
-Its margins may still be higher on the views that have the class, so the search by pairs would not find this.
+Such a model may still give higher margins to the views that have the class. Its pairs are then right, so the main
+search would miss the problem, although the model is useless for that class as it answers.
 """
 
 from typing import Any
@@ -12,8 +13,9 @@ from sceneprobe.analysis.figures.dimensions import NONE
 from sceneprobe.analysis.figures.intervals import Slicing
 from sceneprobe.analysis.figures.items import Items
 
-MOST_ACCEPTED = 0.1  # of a class's true statements
+MOST_ACCEPTED = 0.1  # A class is "always denied" if the model says yes to at most this share of its true statements.
 FALSE_ALARMS = 0.01  # the chance that any class is named by luck
+# At most this many classes are reported.
 MOST_NAMED = 12
 ALWAYS_DENIED = ", always denied"
 
@@ -25,19 +27,19 @@ def denied_classes(
     said_yes: np.ndarray,
     baseline: np.ndarray | None = None,
 ) -> list[dict[str, Any]]:
-    """The weak spots of this kind. `said_yes` is 1, 0 or NaN for each of `rows`.
+    """A weak spot for each class that the run nearly always denies. `said_yes` is 1, 0 or NaN for each of `rows`.
 
-    With the same for a `baseline` run, a class counts only if the baseline mostly accepts it. A class is left out if
-    one of the weak spots that are `named` already covers it.
+    `named` are the weak spots that were found already. A class that one of them covers is not reported again.
+    `baseline` is `said_yes` for another run, and then a class counts only if that run mostly says yes to it.
 
-    Every class is tested and none is picked for looking bad, so all photos can be used. The test asks whether a fair
-    coin, tossed once for each photo, could have given so few yeses.
+    The test asks whether a fair coin, tossed once for each photograph, could have given so few yeses. It is corrected
+    for the number of all classes, so unlike the main search it needs no held-out photographs.
     """
     codes, names = classes = items.labels("class")
     true = items.label[rows] & ~classes.rows_of(NONE)[rows] & ~np.isnan(said_yes)
     rows, said_yes = rows[true], said_yes[true]
     counts, yeses = (np.bincount(codes[rows], weights, len(names)) for weights in (None, said_yes))
-    # A class with so few statements that a coin might deny them all is not tested.
+    # A class is tested only if it has so many statements that a coin would hardly say no to them all.
     tried, share = 0.5**counts < FALSE_ALARMS, yeses / counts.clip(1)
     suspect = (tried & (share <= MOST_ACCEPTED))[codes[rows]]
     if not suspect.any():

@@ -1,4 +1,7 @@
-"""Finding a model's weak spots without scoring the whole exam."""
+"""`probe`: finds a model's weak spots on a budget of statements, without scoring the whole exam.
+
+This module connects the search in `search.py` to a real model, and stores the answers as a run.
+"""
 
 from typing import Any, NamedTuple
 
@@ -23,10 +26,12 @@ LEAST_BUDGET = 100
 
 
 class Probed(NamedTuple):
-    run: Run  # marked as a probe, so that no report takes its sample for a score
-    statements: int  # that the search rests on
-    asked: int  # of the model; the others were stored
-    tokens: dict[str, int] | None  # as an endpoint counted them
+    """The result of `probe`."""
+
+    run: Run  # marked as a probe, since its sample leans towards mistakes and must not be reported as a score
+    statements: int  # how many statements the search used
+    asked: int  # how many statements the model was asked; the margins of the others were stored already
+    tokens: dict[str, int] | None  # "prompt" and "reply" tokens, if the model is an endpoint that counts them
     weak_spots: pd.DataFrame
 
 
@@ -44,9 +49,10 @@ def probe(
     workspace: Workspace | None = None,
     **options: Any,
 ) -> Probed:
-    """Has the model judge at most `budget` statements, chosen to find and confirm its weak spots.
+    """Has the model judge at most `budget` statements, which are chosen to find and confirm its weak spots.
 
-    The options are those of `score`. The same call takes the same path, so it resumes from the stored margins.
+    The other options are those of `score`. The same call chooses the same statements, so a probe that was stopped
+    resumes from the margins that it had stored.
     """
     if budget < LEAST_BUDGET:
         raise SceneprobeError(f"A budget of {budget} statements can confirm nothing. Give at least {LEAST_BUDGET}.")
@@ -66,7 +72,7 @@ def probe(
 
             def judge(chosen: np.ndarray) -> np.ndarray:
                 wanted = planned[chosen]
-                # Checking stored margins is paid for too.
+                # Statements that were asked again, to check stored margins, count against the budget too.
                 margins.fetch(margins.missing(wanted).head(max(0, budget - margins.asked)), lambda _: None)
                 advance(len(chosen))
                 return margins.of(wanted)

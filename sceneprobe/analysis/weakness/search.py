@@ -1,7 +1,7 @@
-"""A probe's search: how a budget of statements is divided between finding suspects and confirming them.
+"""The search that a probe runs, and how it divides its budget between finding suspects and confirming them.
 
-It explores in small rounds, and chooses each round's pairs from the answers so far. It stops exploring when what is
-left of the budget is what the present suspects need for their test.
+It first explores in small rounds, choosing each round's pairs from the answers so far. It stops exploring when the rest
+of the budget is just what the present suspects need for their test, and then spends that rest on the test.
 """
 
 from bisect import bisect_right
@@ -22,31 +22,34 @@ from sceneprobe.analysis.weakness.next_pairs import most_informative
 from sceneprobe.analysis.weakness.slices import Conditions, SliceTable
 from sceneprobe.analysis.weakness.suspects import LEAST_ODDS, SliceOdds, cell_totals, explain
 
+# Each round of exploring takes this fraction (one in ROUNDS) of the budget.
 ROUNDS = 40
 FEWEST_PAIRS_PER_ROUND = 2
-# The least and the most of the budget that is kept for confirming. Within these, as much is kept as the suspects need.
+# The smallest and the largest share of the budget that is kept for confirming. Between these, as much is kept as the
+# suspects need.
 LEAST_KEPT, MOST_KEPT = 0.2, 0.45
 FEWEST_PAIRS_KEPT, FEWEST_PAIRS_PER_SUSPECT = 28, 8
-# A suspect is given enough pairs for its expected loss to be this many standard errors. That is more than the test
-# needs, since the search tends to overestimate a loss.
+# A suspect gets enough pairs for its expected loss of accuracy to be this many standard errors. That is more than the
+# test needs, since the search tends to overestimate a loss.
 LOSS_IN_STANDARD_ERRORS = 3.3
-# A suspect with lower odds is tested only if there are pairs to spare, since it takes power from the others.
+# A suspect with odds below this is tested only if there are pairs to spare, since each further test weakens the others.
 FIRM_ODDS = 2
-# For each pair inside a suspect, this many are scored outside it. Fewer do, since high accuracies vary less.
+# For each pair inside a suspect, this many are scored outside it for comparison. Fewer are enough there, since accuracy
+# is higher outside and so varies less.
 REFERENCE_SHARE = 0.7
 
 
 class BudgetedSearch:
-    """`sample` scores the pairs, which must be pairs across views."""
+    """Finds and confirms weak spots by scoring pairs through `sample`, which must be made with `across_views=True`."""
 
     def __init__(self, sample: PairSample, table: SliceTable) -> None:
         self.sample, self.table = sample, table
         self._searched, self._confirming = search_and_confirming_rows(sample.items, np.flatnonzero(table.cell >= 0))
         self.eligible = confirmable(self.table, self._confirming)
-        self.likeliest: Conditions | None = None  # after `run`: the likeliest suspect, confirmed or not
+        self.likeliest: Conditions | None = None  # set by `run`: the likeliest suspect, whether or not it was confirmed
 
     def run(self, budget: int) -> list[dict[str, Any]]:
-        """Scores at most `budget` statements, and gives the confirmed weak spots."""
+        """Scores at most `budget` statements, two for each pair, and returns the confirmed weak spots."""
         if not self.eligible.any():
             return []
         self._explore(budget // 2)
@@ -59,18 +62,19 @@ class BudgetedSearch:
         return self.confirm([odds.best for odds in ranked[: max(1, fit.sum(), sum(firm))]], room)
 
     def confirm(self, suspected: Sequence[int], room: int) -> list[dict[str, Any]]:
-        """Tests some slices, the likeliest first, on `room` pairs from photos that the search can't have used."""
+        """Tests the `suspected` slices, given likeliest first, on at most `room` pairs of the held-out photographs."""
         if tested := without_overlaps(self.table, suspected):
             self.sample.score(self._confirming_pairs(tested, room))
         rows, values = self.sample.accuracies(self._confirming)
         return Confirmation(self.table, self.sample.items, rows, values, 2).confirmed(tested)
 
     def _explanation(self, least_odds: float) -> list[SliceOdds]:
+        """The present suspects, judged from the answers on the search's photographs. See `suspects.explain`."""
         totals = cell_totals(self.table, self.sample.items, *self.sample.accuracies(self._searched))
         return explain(self.table, totals, self.eligible, least_odds)
 
     def _explore(self, budget: int) -> None:
-        """Scores rounds of pairs, until the rest of `budget` (in pairs) is needed to confirm the suspects."""
+        """Scores rounds of pairs until the rest of `budget`, counted in pairs, is needed to confirm the suspects."""
         sample, photo = self.sample, self.sample.items.photo
         pairs, per_round = sample.pairs_in(self._searched), max(budget // ROUNDS, FEWEST_PAIRS_PER_ROUND)
         while len(pairs := pairs[~sample.is_scored[pairs]]):
@@ -85,13 +89,16 @@ class BudgetedSearch:
             )
 
     def _confirming_pairs(self, tested: list[Suspect], room: int) -> np.ndarray:
-        """At most `room` pairs: equally many inside each suspect, and some outside all, from the same categories."""
+        """Chooses at most `room` pairs for the test.
+
+        Each suspect gets equally many. Pairs that are in no suspect are added for comparison, from the same categories.
+        """
         table, pairs = self.table, self.sample.pairs_in(self._confirming)
         cells = table.cell[pairs]
         category = table.category[cells]
 
         def drawn(each: int) -> np.ndarray:
-            """The pairs that it takes to have `each` inside every suspect."""
+            """The pairs to score if every suspect gets `each` pairs, with their comparison pairs."""
             chosen = np.zeros(len(pairs), bool)
             for suspect in tested:
                 inside = np.flatnonzero(suspect.inside[cells])[:each]
@@ -109,5 +116,5 @@ class BudgetedSearch:
 
 
 def _pairs_to_confirm(odds: SliceOdds) -> float:
-    """How many pairs it takes to confirm the likeliest slice: those inside it and those outside it together."""
+    """About how many pairs it takes to confirm the likeliest slice, counting those inside and outside it."""
     return float(4 * odds.variance[odds.best] * (LOSS_IN_STANDARD_ERRORS / odds.loss[odds.best]) ** 2)

@@ -1,4 +1,7 @@
-"""From a slice of results to the Cypher that selects it in the graph, and to the command that builds an exam of it."""
+"""Turns a slice of an exam into a Cypher query that selects it in the graph, and into a `build` command.
+
+A report prints these with each weak spot, so that the user can build a fresh exam of just that slice.
+"""
 
 import re
 import shlex
@@ -16,20 +19,23 @@ from sceneprobe.cypher import query_text
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.statement import short_hash
 
+# These dimensions describe an exam's statements, and can't be selected by a query on the graph.
 NOT_IN_THE_GRAPH = {"wording", "class", "edit"}
 
 
 def slice_query(conditions: Conditions) -> str:
-    """A query for users to copy, so its values stand in it as literals and not as parameters."""
+    """The Cypher that selects the slice. Users copy it, so it has literal values in place of parameters."""
     literals = {name: cypher_string(label) for name, label in conditions.items()}
     return _template().render(given=conditions, literal=literals, small=SMALL, large=LARGE).strip()
 
 
 def selectable(conditions: Conditions, items: Items) -> tuple[Conditions, list[str]]:
-    """Conditions that the graph can select by, and the categories that they are confined to, if any.
+    """The nearest conditions that a query on the graph can select by, and the categories to confine the exam to.
 
-    The graph knows no wording, class or edit, so the category and the noun that all their rows share stand in. For a
-    user's own class its data set stands in for the noun, since a bare head is no entity that is named "person".
+    A condition on wording, class or edit is replaced by the category that the slice's rows share. A class is also
+    replaced by its rows' noun, if they have just one. One of the user's own classes is replaced by its data set
+    instead, since the entities that mark it may have another noun: "a person without a helmet" is marked by boxes on
+    heads.
     """
     kept = {dimension: label for dimension, label in conditions.items() if dimension not in NOT_IN_THE_GRAPH}
     if kept == conditions:
@@ -43,14 +49,15 @@ def selectable(conditions: Conditions, items: Items) -> tuple[Conditions, list[s
 
 
 def _labels_among(items: Items, dimension: str, rows: np.ndarray) -> list[str]:
+    """The different labels that the marked rows have in a dimension."""
     codes, names = items.labels(dimension)
     return [names[code] for code in np.unique(codes[rows]) if names[code] != NONE]
 
 
 def fresh_options(conditions: Conditions, exam: Exam, categories: Sequence[str] = ()) -> dict[str, Any]:
-    """The options of `build` for an exam of the slice on photographs that `exam` doesn't show.
+    """The options of `build` for a new exam of the slice, on photographs that `exam` doesn't show.
 
-    If `exam` has a split, this one is drawn from the training side, so that the test side stays unseen.
+    If `exam` was built on a split, the new exam is drawn from the training split, so that the test split stays unseen.
     """
     built = exam.manifest["options"]
     query = re.sub(r"\n *", " ", slice_query(conditions)) if conditions.keys() - {"category"} else None
@@ -65,16 +72,16 @@ def fresh_options(conditions: Conditions, exam: Exam, categories: Sequence[str] 
 
 
 def exam_name_for(conditions: Conditions, exam: Exam) -> str:
-    """A name of its own for the fresh exam of each slice, such as "test-color-size-small"."""
+    """A name for the slice's fresh exam, such as "test-color-size-small". Different slices get different names."""
     parts = [label if dimension == "category" else f"{dimension} {label}" for dimension, label in conditions.items()]
     words = " ".join([exam.name, *parts])
     name = "-".join(re.findall(r"\w+", words))[:80]
-    # A name that lost characters might be another slice's too.
+    # If characters were dropped or are ambiguous, another slice could get the same name, so a hash is added.
     return name if name == words.replace(" ", "-") and "-" not in "".join(parts) else f"{name}-{short_hash(words)[:4]}"
 
 
 def fresh_exam_command(conditions: Conditions, exam: Exam, categories: Sequence[str] = (), *, name: str) -> str:
-    """The `build` command with the options of `fresh_options`."""
+    """The `sceneprobe build` command for the exam `name`, with the options that `fresh_options` gives."""
     options = fresh_options(conditions, exam, categories)
     texts = {option: ",".join(value) if isinstance(value, list) else str(value) for option, value in options.items()}
     flags = " ".join(f"--{option.replace('_', '-')} {_quoted(text)}" for option, text in texts.items())
@@ -82,7 +89,7 @@ def fresh_exam_command(conditions: Conditions, exam: Exam, categories: Sequence[
 
 
 def _quoted(text: str) -> str:
-    # Double quotes spare the reader the escapes of Cypher's own single ones, wherever a shell allows them.
+    # Cypher's strings have single quotes, which shlex would escape unreadably. So use double quotes where that is safe.
     return f'"{text}"' if " " in text and not re.search(r'["$`\\!]', text) else shlex.quote(text)
 
 

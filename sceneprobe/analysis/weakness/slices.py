@@ -1,4 +1,8 @@
-"""The slices of an exam that could be weak spots."""
+"""Lists the slices of an exam that the search for weak spots considers.
+
+A *dimension* is a way to split an exam, such as "size", and a *label* is one of its values, such as "small". A slice is
+the set of rows with one label, or with one label inside one category.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -10,20 +14,26 @@ from sceneprobe.analysis.figures.dimensions import NONE, RowLabels, readable
 from sceneprobe.analysis.figures.intervals import factorized
 from sceneprobe.analysis.figures.items import Items
 
+# The dimensions that are searched besides "category". `figures/dimensions.py` defines them.
 SEARCHED = ("class", "concept", "hypernym", "relation", "size", "position", "dataset", "wording")
+# Smaller slices are not searched.
 FEWEST_STATEMENTS = 20
-# The odds, before any answer is seen, that a dimension has a weak slice; and that it has one within a single category.
+# The prior odds, before any answer is seen, that a dimension has a weak slice: over the whole exam, and inside a single
+# category.
 PRIOR_ODDS, PRIOR_ODDS_IN_A_CATEGORY = 1 / 8, 1 / 32
 
-Conditions = dict[str, str]  # a slice: the label that it requires in each of one or two dimensions
+Conditions = dict[str, str]  # defines a slice by dimension and label, such as {"category": "color", "size": "small"}
 
 
 class SliceTable:
     """All slices that are searched: each category, and each label of a dimension, alone and within each category.
 
-    Slices overlap, and are known by their place in `conditions`. To keep sums over them cheap, rows that have the same
-    label in every dimension are merged into a *cell*. `members` is a matrix of slices by cells, with 1 where the slice
-    holds the cell. Of slices with the same rows only the first is kept, so a hypernym always stands for several nouns.
+    A slice is identified by its index in `conditions`. Slices overlap. To make sums over them cheap, the rows that have
+    the same label in every dimension are merged into one *cell*, which lies wholly inside or outside each slice.
+    `members` is a sparse matrix of slices by cells, with 1 where the slice holds the cell.
+
+    If several slices have exactly the same rows, only the first is kept. So "animal" is listed only if the exam has
+    several kinds of animal.
     """
 
     def __init__(self, items: Items, rows: np.ndarray) -> None:
@@ -73,7 +83,10 @@ class SliceTable:
     def _families(
         self, items: Items, examples: np.ndarray
     ) -> Iterator[tuple[list[Conditions], sparse.csr_array, float]]:
-        """For each dimension, alone and then within categories: its slices, their cells, and its prior odds."""
+        """For each dimension, first alone and then within categories, yields its slices.
+
+        Each item has the slices' conditions, their rows of `members`, and the prior odds that they share.
+        """
         categories = self._category_names
         keys, members = self._grouped(np.arange(len(examples)), self.category)
         yield [{"category": categories[key]} for key in keys], members, PRIOR_ODDS
@@ -87,7 +100,7 @@ class SliceTable:
             yield both, members, PRIOR_ODDS_IN_A_CATEGORY
 
     def _grouped(self, cells: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
-        """Groups cells by their keys. Gives the keys that have enough statements, and a matrix of those by cells."""
+        """Groups cells by their keys. Returns the keys that have enough statements, and a matrix of those by cells."""
         distinct, number = np.unique(keys, return_inverse=True)
         members = sparse.csr_array((np.ones(len(cells), np.int64), (number, cells)), (len(distinct), len(self.sizes)))
         large = np.flatnonzero(members @ self.sizes >= FEWEST_STATEMENTS)
@@ -95,9 +108,10 @@ class SliceTable:
 
 
 def _searched_labels(items: Items, dimension: str) -> RowLabels:
-    """As `Items.labels`, but NONE for a pair whose rows would fall into different slices.
+    """Each row's label as `Items.labels` gives it, but NONE where the two rows of a pair have different labels.
 
-    That happens only without a second view, and there a slice's figure would be the model's liking for a word.
+    That happens only for a pair of two sentences on a single view. A slice that held just one of them would measure the
+    model's preference for a word, and not what it sees.
     """
     codes, names = items.asked_classes if dimension == "class" else items.labels(dimension)
     names, other = list(dict.fromkeys([*names, NONE])), items.across_views
@@ -105,16 +119,17 @@ def _searched_labels(items: Items, dimension: str) -> RowLabels:
 
 
 def _labelled_cells(items: Items, dimension: str, examples: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """The cells that have a label, the code of that label, and the labels' names.
+    """The cells that have a label in this dimension, the code of each one's label, and the labels' names by code.
 
-    A cell is listed once for each of its hypernyms, since a shark is both a fish and an animal.
+    `examples` holds one row of each cell. For the dimension "hypernym" a cell is listed once for each hypernym of its
+    noun, since a shark is both a fish and an animal.
     """
     if dimension != "hypernym":
         codes, names = _searched_labels(items, dimension)
         cells = np.flatnonzero(np.array(names, object)[codes[examples]] != NONE)
         return cells, codes[examples][cells], names
     concepts = _searched_labels(items, "concept")
-    # The narrower first, so that the name is "fish" if all of an exam's animals are fish.
+    # Narrower hypernyms come first. If all of an exam's animals are fish, the slice that is kept is then called "fish".
     names = list(dict.fromkeys(name for line in sorted(items.hypernyms, key=len, reverse=True) for name in line))
     numbers = {name: number for number, name in enumerate(names)}
     pairs = [(noun, numbers[name]) for noun, line in enumerate(items.hypernyms) for name in line]
@@ -125,4 +140,5 @@ def _labelled_cells(items: Items, dimension: str, examples: np.ndarray) -> tuple
 
 
 def slice_name(conditions: Conditions) -> str:
+    """The slice as reports name it, such as "category color, size small"."""
     return ", ".join(f"{dimension} {readable(dimension, label)}" for dimension, label in conditions.items())

@@ -1,4 +1,4 @@
-"""The weak spots of runs that are already scored: where each is below its own level, or below another run."""
+"""Finds the weak spots of runs that are already scored. `report` and `compare` use this."""
 
 from typing import Any
 
@@ -27,16 +27,17 @@ WEAK_SPOT_COLUMNS = [
 
 
 def weak_spots_in(results: Results, against: str | None = None) -> list[dict[str, Any]]:
-    """For each run, the confirmed slices on which it is below its own level, or below the run `against`.
+    """For each run, the confirmed slices on which it does worse than expected, as dicts with WEAK_SPOT_COLUMNS.
 
-    Its level is its mean on the rest of the same categories; for a whole category, on the rest of the exam. The figures
-    are those of the confirming photos alone, since the ones that led to a find exaggerate it.
+    The expected accuracy is the run's own on the rest of the same categories, or for a whole category on the rest of
+    the exam. With `against`, it is that other run's accuracy on the slice. The reported figures come from the
+    confirming photographs alone, since the photographs on which a weak spot was found exaggerate it.
     """
     if against is not None and against not in results.runs:
         raise SceneprobeError(f'No run "{against}" on "{results.exam.name}". Found: {", ".join(results.runs)}.')
     items, rows = results.items, results.rows()
     measure, rows_per_outcome = (ACROSS_VIEWS, 2) if (items.partner >= 0).any() else ("calibrated_accuracy", 1)
-    # On a hard exam, a slice would be weak for the levels that it happens to hold.
+    # A hard exam is not searched, since a slice would look weak just for holding more of the hard levels.
     if not len(rows) or is_hard(items):
         return []
     table = SliceTable(items, rows)
@@ -44,7 +45,8 @@ def weak_spots_in(results: Results, against: str | None = None) -> list[dict[str
     eligible = confirmable(table, confirming)
 
     def spots_of(run: str) -> list[dict]:
-        # A run on its own is judged by all that it gave, and two runs by the kind of answer that they share.
+        # A single run is judged by its margins. If two are compared and one gives only yes and no, both are judged by
+        # their yes and no.
         judged = results.comparable_for([] if against is None else [against, run])
 
         def values(measure: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
@@ -63,7 +65,10 @@ def weak_spots_in(results: Results, against: str | None = None) -> list[dict[str
 
 
 def described(spot: dict[str, Any], items: Items, run: str, against: str | None, tried: int) -> dict[str, Any]:
-    """The spot with all of WEAK_SPOT_COLUMNS: its run, its query, and the command that builds a fresh exam of it."""
+    """Completes a weak spot to all of WEAK_SPOT_COLUMNS, adding its run, its Cypher and its `build` command.
+
+    `tried` is the number of slices that were searched.
+    """
     exam = items.exam
     spot = spot | {"exam": exam.name, "run": run, "against": against, "tried": tried}
     if exam.is_from_graph:
@@ -75,6 +80,6 @@ def described(spot: dict[str, Any], items: Items, run: str, against: str | None,
 
 
 def _plain(value: Any) -> Any:
-    """As JSON has it: Python's own numbers, and None for NaN."""
+    """Converts a NumPy number to a Python one, and NaN to None, so that the value can be written as JSON."""
     value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and np.isnan(value) else value

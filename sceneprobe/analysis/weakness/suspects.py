@@ -1,13 +1,14 @@
-"""Choosing the suspects: the slices that best explain a run's mistakes. `confirmation.py` then tests them.
+"""Chooses the suspects: the slices that best explain a run's mistakes. `confirmation.py` then tests them.
 
-For each slice, two explanations are weighed: that the run is worse inside it than on the rest of the same categories,
-and that it is not. The odds of the first are its prior odds times the likelihood ratio of the answers. The slice with
-the highest odds becomes a suspect, its statements are set aside, and the rest is searched again. So a slice that is
-weak only because it overlaps a weaker one drops out, and "animal" beats "dog" and "cat" unless the other animals are
-fine.
+For each slice, two hypotheses are weighed: that the run is worse inside the slice than on the rest of the same
+categories, and that it is not. The odds of the first are its prior odds times the likelihood ratio of the answers. The
+slice with the highest odds becomes a suspect, its statements are set aside, and the rest is searched again. So a slice
+that looks weak only because it overlaps a weaker one drops out, and "animal" beats "dog" and "cat" unless the other
+animals are fine.
 
-Evidence is counted in *trials*. A trial is all pairs of one quartet whose sentence is true of the same photograph, at
-whatever hop count, since a model tends to get those right or wrong together.
+Evidence is counted in *trials*. Usually a trial is one pair. A complexity exam repeats each pair with longer and longer
+sentences, and a model tends to get those repeats right or wrong together, so they count as one trial. A *cell* is a
+group of rows that lie in the same slices: see `SliceTable`.
 """
 
 from functools import cache
@@ -19,14 +20,17 @@ from sceneprobe.analysis.figures.intervals import factorized
 from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.weakness.slices import SliceTable
 
-# If a slice is weak: the shares of its accuracy that the run might lose there, each with its prior probability.
+# The prior for how weak a weak slice is. Each key is a share of its accuracy that the run might lose there, and each
+# value is the probability of that.
 LOSSES = {0.04: 0.02, 0.1: 0.08, 0.2: 0.2, 0.3: 0.25, 0.45: 0.35, 0.8: 0.1}
 # A small category's accuracy is noisy, so it is estimated as if it had this many more trials at the exam's mean.
 TRIALS_AT_THE_MEAN = 12
 TRIALS_AT_THE_MEAN_IN_AN_AVERAGE = 3  # Fewer are needed where several categories are averaged.
+# The upper limit on `CellTotals.tosses_per_trial`.
 MOST_TOSSES_PER_TRIAL = 4
 AFTER_A_WEAK_CATEGORY = 4  # A model that lacks one capability is this many times likelier to lack another.
-LEAST_ODDS = 0.2  # for a slice to be a suspect. They are low, since every suspect must still be confirmed.
+# A slice needs these odds to become a suspect. They are low, since every suspect must still be confirmed.
+LEAST_ODDS = 0.2
 MOST_SUSPECTS = 12
 
 
@@ -36,30 +40,35 @@ class CellTotals(NamedTuple):
     trials: np.ndarray
     right: np.ndarray  # how many of the trials the run got right
     baseline: np.ndarray | None  # the same for the other run, where two are compared
-    # A trial's outcome may vary less than one toss of a coin: that of two independent yeses or noes is worth two.
+    # How many independent coin tosses one trial is worth as evidence. It is above 1 if outcomes vary less than a
+    # coin's, as they do when ties count half.
     tosses_per_trial: float
 
 
 class SliceOdds(NamedTuple):
-    """How likely each slice is to be weak, once some suspects have been set aside."""
+    """How likely each slice is to be weak, given that the statements of some suspects have been set aside."""
 
-    log_odds: np.ndarray  # for each slice, against there being no further weak spot
+    log_odds: np.ndarray  # for each slice, the log-odds that it is weak, against there being no further weak spot
     unexplained: np.ndarray  # for each cell, whether it lies outside the suspects that were set aside
     loss: np.ndarray  # for each slice, the accuracy that the run is expected to lose there if the slice is weak
     variance: np.ndarray  # for each slice, the variance of one trial's outcome
-    # For each slice and category: the share of the slice's loss by which the category's measured accuracy falls.
+    # A matrix of slices by categories. If the slice is weak, the category's measured accuracy is too low by this share
+    # of the slice's loss, since the slice is a part of it.
     pull: np.ndarray
 
     @property
     def best(self) -> int:
-        """The likeliest slice."""
+        """The index of the slice that is likeliest to be weak."""
         return int(self.log_odds.argmax())
 
 
 def cell_totals(
     table: SliceTable, items: Items, rows: np.ndarray, values: np.ndarray, baseline: np.ndarray | None = None
 ) -> CellTotals:
-    """`values` are the run's accuracies on `rows`, with NaN for none, and `baseline` those of another run."""
+    """Sums a run's answers by cell. `values` are its accuracies on `rows`, with NaN where it has none.
+
+    `baseline` holds the same for another run, if two are compared.
+    """
     differences = values if baseline is None else values - baseline
     known = ~np.isnan(differences)
     rows, values = rows[known], values[known]
@@ -79,10 +88,11 @@ def cell_totals(
 
 
 def explain(table: SliceTable, totals: CellTotals, eligible: np.ndarray, least_odds: float) -> list[SliceOdds]:
-    """Picks suspects among the `eligible` slices, for as long as their odds reach `least_odds`.
+    """Picks suspects among the `eligible` slices, one after another, for as long as their odds reach `least_odds`.
 
-    Gives one `SliceOdds` for each suspect, with the other suspects set aside, so that its `best` is that suspect. A
-    last one has all suspects set aside, and tells where a further weak spot might be.
+    Returns one `SliceOdds` for each suspect. It is computed with the other suspects set aside, so its `best` is that
+    suspect. One more `SliceOdds` comes last. It has all suspects set aside, and tells where a further weak spot might
+    be.
     """
 
     @cache
@@ -95,7 +105,7 @@ def explain(table: SliceTable, totals: CellTotals, eligible: np.ndarray, least_o
         return bool(odds.log_odds[odds.best] >= np.log(least_odds))
 
     def greedy(categories_last: bool) -> tuple[float, list[int]]:
-        """Takes the likeliest slice again and again. Gives the total evidence for them, and the slices."""
+        """Repeatedly takes the likeliest slice and sets it aside. Returns the total evidence, and the slices."""
         total, found = 0.0, list[int]()
         while is_likely(odds := odds_without(*found)) and len(found) < MOST_SUSPECTS:
             others = odds._replace(log_odds=np.where(table.is_category, -np.inf, odds.log_odds))
@@ -117,13 +127,13 @@ def explain(table: SliceTable, totals: CellTotals, eligible: np.ndarray, least_o
 
 
 def suspects(table: SliceTable, totals: CellTotals, eligible: np.ndarray) -> list[int]:
-    """The suspects' places in the table, the likeliest first."""
+    """The suspects' indices in `table.conditions`, the likeliest first."""
     explanation = explain(table, totals, eligible, LEAST_ODDS)[:-1] if eligible.any() else []
     return [odds.best for odds in sorted(explanation, key=lambda odds: -odds.log_odds.max())]
 
 
 def _slice_odds(table: SliceTable, totals: CellTotals, aside: list[int]) -> SliceOdds:
-    """The odds of every slice, on the statements that the suspects in `aside` don't explain."""
+    """The odds that each slice is weak, judged on the statements outside the suspects listed in `aside`."""
     # A weak category's statements stay in the search, since a slice may be weak even for that category.
     weak_categories = [number for number in aside if table.is_category[number] and totals.baseline is None]
     unexplained = table.cells_outside([number for number in aside if number not in weak_categories])
@@ -151,11 +161,15 @@ def _slice_odds(table: SliceTable, totals: CellTotals, aside: list[int]) -> Slic
 
 
 def _expected(table: SliceTable, totals: CellTotals, cells: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, ...]:
-    """What each slice would score if it were no weaker than its categories, using only the marked `cells`.
+    """What each slice would score if it were no weaker than the categories that it lies in.
 
-    Gives three things for each slice: its expected number of right trials; the number of trials that this comparison
-    is worth, which is less when the slice fills most of a category and leaves little to compare it with; and
-    `SliceOdds.pull`. `usual` marks the cells outside weak categories, from which the exam's mean is taken.
+    Only the cells that `cells` marks are used. `usual` marks the cells outside weak categories, from which the exam's
+    mean accuracy is taken. Returns three arrays over the slices:
+
+    - The expected number of right trials.
+    - The number of trials that the comparison is worth. That is fewer than the slice has if it fills most of a
+      category, and so leaves little to compare it with.
+    - `SliceOdds.pull`.
     """
     trials, right = totals.trials * cells, totals.right * cells
     total = trials[usual].sum() + 1
@@ -174,9 +188,10 @@ def _expected(table: SliceTable, totals: CellTotals, cells: np.ndarray, usual: n
 def _expected_of_categories(
     table: SliceTable, trials: np.ndarray, right: np.ndarray, sizes: np.ndarray, mean: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For the slices that are whole categories: the expected right trials and the pull, from the other categories.
+    """The expected right trials and the `pull` of the slices that are whole categories.
 
-    The others are weighted by their size in the exam, not by their trials, since a probe samples weak ones most.
+    A category is expected to score as the other categories do. Those are weighted by their size in the exam and not by
+    their trials, since a probe samples the weak ones most.
     """
     own = table.category[table.members.indices[table.members.indptr[np.flatnonzero(table.is_category)]]]
     trials, right, sizes = (np.bincount(table.category, each) for each in (trials, right, sizes))

@@ -1,4 +1,8 @@
-"""Which run a user means by a name, or by TRAINING@STEP."""
+"""Works out which stored run a user means on the command line: by its name, or as TRAINING@STEP.
+
+If a run's default name is taken, `score` adds a number, as in `checkpoint-500-2`. The bare name may then be ambiguous,
+which this module detects.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,19 +16,21 @@ from sceneprobe.exams.runs.trainings import runs_on
 
 
 def resolve_runs(exam: Exam, references: Sequence[str]) -> list[str]:
-    """The name of the run that each reference means. One that fits no run on this exam is returned as it is.
+    """The name of the run that each reference means. A reference that fits no run on this exam is returned unchanged.
 
-    A reference is a run's name, TRAINING@STEP, or NAME-1 for the first of the runs that `score` wanted to call NAME.
+    A reference is a run's name, or TRAINING@STEP, or NAME-1 for the first of several runs that had the default name
+    NAME.
     """
     runs = runs_on(exam) if references else {}
     return [_resolved(reference, runs) for reference in references]
 
 
 def resolve_compared(exam: Exam, baseline: str | None, candidate: str) -> tuple[str | None, str]:
-    """As `resolve_runs`, for a gate, which must never pass an older run that only has the newer one's name.
+    """Like `resolve_runs` for the two runs of `compare`, but raises an error if a name is ambiguous.
 
-    So the candidate's name is refused if a later run wanted it too, and the baseline's if that run is of another
-    training. A later run that is itself one of the two leaves no doubt.
+    A pipeline that scores a second `checkpoint-500` and then compares "checkpoint-500" would silently test the older
+    run. So the candidate's name is refused if a later run had the same default name, and the baseline's name is refused
+    if that later run is of another training. Nothing is ambiguous if the later run is itself one of the two.
     """
     runs = runs_on(exam)
     resolved = (_resolved(baseline, runs) if baseline else None), _resolved(candidate, runs)
@@ -41,9 +47,9 @@ def resolve_compared(exam: Exam, baseline: str | None, candidate: str) -> tuple[
 
 
 def fullest_run(runs: Iterable[StoredRun]) -> StoredRun:
-    """The run that stands for a checkpoint that was scored several times, such as whole and with --within.
+    """Of several runs of one checkpoint, such as a whole one and one with --within, the one that represents it.
 
-    That is the one with the most statements, among those of the weights that were scored last.
+    That is the run with the most statements, among the runs of the weights that were scored last.
     """
     runs = list(runs)
     if len(runs) == 1:
@@ -70,7 +76,7 @@ def checkpoint_of(run: StoredRun) -> str | None:
 
 
 def _namesakes(first: StoredRun, runs: dict[str, StoredRun]) -> list[StoredRun]:
-    """The runs that got a number after their name because `first` had it."""
+    """The later runs that got a number after their name because `first` had that name already."""
 
     def wanted_its_name(run: StoredRun) -> bool:
         if "wanted_name" in run.manifest:

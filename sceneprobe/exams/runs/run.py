@@ -1,4 +1,4 @@
-"""A run's scores on one exam, as reports read them."""
+"""Reads and writes a run: one model's margins on one exam, stored as `runs/EXAM/RUN.parquet`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,13 +17,14 @@ from sceneprobe.workspace import Workspace
 
 FORMAT_VERSION = 1
 
-# `outcome` is "scored"; "neither", for a reply that was not yes or no; or "unreadable", for an image that would not
-# open, had changed or was refused. Only the first has a margin. Rows that were never tried are not listed.
+# A row's `outcome` is one of three. "scored": it has a margin. "neither": the reply was not yes or no. "unreadable": an
+# image of its group would not open, had changed, or was refused by the server. Statements that were never put to the
+# model have no row.
 SCHEMA = pa.schema([("id", pa.string()), ("margin", pa.float32()), ("outcome", pa.string())])
 
 
 class StoredRun(NamedTuple):
-    """A run's file and manifest, without its exam being opened."""
+    """A run's file and manifest. Unlike `Run`, it can be read without opening the exam."""
 
     exam: str
     name: str
@@ -32,11 +33,15 @@ class StoredRun(NamedTuple):
 
 
 class Run:
-    """One model, with one set of options, on one exam. Match its scores to the exam's rows by `id`.
+    """The scores of one model, with one set of options, on one exam. Match them to the exam's rows by `id`.
 
-    Its `manifest` has at least `model`, `family`, `shots`, `blind`, `decides` (whether a margin above 0 is a "yes")
-    and `ids`: the `digest_of_ids` of its rows. `step`, if it is there and not None, is the model's training step,
-    and `exams.trainings` describes the entries that say of which training.
+    Its `manifest` has at least these entries:
+
+    - `model`, `family`, `shots` and `blind`: which model was asked, and how.
+    - `decides`: whether a margin above 0 means "yes". It is false for a dual encoder, whose margins only rank.
+    - `ids`: the `digest_of_ids` of its rows.
+
+    A checkpoint's run also has a `step`. `trainings.py` describes the entries that say which training it belongs to.
     """
 
     def __init__(self, name: str, exam: Exam) -> None:
@@ -52,7 +57,11 @@ class Run:
         return f"<Run {self.name!r} on {self.exam.name!r}: {self.manifest['model']}>"
 
     def scores(self, columns: Sequence[str] = SCHEMA.names) -> pa.Table:
-        """A row whose image file has changed since, in a rebuilt exam, has no margin and the outcome "untried"."""
+        """The run's rows, with the columns `id`, `margin` and `outcome`.
+
+        If the exam was rebuilt and a row's image file has changed since it was scored, that row gets no margin and the
+        outcome "untried".
+        """
         pictures = self.manifest.get("pictures_hash")
         with reading(self.path), pq.ParquetFile(self.path) as file:
             if pictures in (None, self.exam.manifest.get("pictures_hash")):
@@ -69,7 +78,11 @@ class Run:
 
 
 def write_run(name: str, exam: Exam, scores: pa.Table, manifest: dict[str, Any]) -> Run:
-    """`scores` may have a column `digest` too: the exam's, as it was when the rows were scored."""
+    """Stores `scores` as a run on the exam. Raises an error if the exam was rebuilt since it was opened.
+
+    `scores` has the columns of SCHEMA. It may also have `digest`, the hash that each row's image had when it was
+    scored.
+    """
     if Exam(exam.name, exam.workspace).manifest.get("rows_hash") != exam.manifest.get("rows_hash"):
         raise SceneprobeError(
             f'The exam "{exam.name}" was built again meanwhile, with other statements. Score it again.'
@@ -82,7 +95,7 @@ def write_run(name: str, exam: Exam, scores: pa.Table, manifest: dict[str, Any])
 
 
 def digest_of_ids(ids: pa.Array) -> str:
-    """A run with its exam's digest has the same rows in the same order, so its ids need not be read."""
+    """A hash of the ids in order. If a run's equals its exam's, their rows line up and need no join."""
     joined = pc.binary_join(pa.LargeListArray.from_arrays([0, len(ids)], ids), pa.scalar("\n", ids.type))
     return xxhash.xxh3_128_hexdigest(joined[0].as_buffer())
 
@@ -92,19 +105,21 @@ def run_names(exam: Exam) -> list[str]:
 
 
 def stored_runs(workspace: Workspace, exam: str = "*", name: str = "*") -> list[StoredRun]:
-    """The runs of one exam, of one name, or of the whole workspace. A file that can't be read holds no run."""
+    """The runs of one exam, of one name, or by default of the whole workspace. Unreadable files are skipped."""
     found = []
     for path in sorted((workspace.folder / "runs").glob(f"{exam}/{name}.parquet")):
         try:
             found.append(StoredRun(path.parent.name, path.stem, path, read_manifest(path, FORMAT_VERSION)))
         except SceneprobeError:
-            # A whole file of a newer release still holds its name, and must not be overwritten.
+            # An undamaged file that can't be read is a newer release's run. Its name is taken, so it must not be
+            # skipped.
             if name != "*" and is_whole(path):
                 raise
     return found
 
 
 def is_whole(path: Path) -> bool:
+    """Whether the file is a complete Parquet file, and not a truncated or damaged one."""
     try:
         pq.read_metadata(path)
     except pa.ArrowInvalid:

@@ -1,4 +1,8 @@
-"""Every margin that a model has given, by content, so that nothing is computed twice."""
+"""A cache of every margin that a model has given, so that no statement is scored twice.
+
+Margins are keyed by what the model was shown, and not by exam. So a killed run resumes, and a rebuilt exam costs only
+its new statements. A finished run is copied from here into a file of its own: see `run.py`.
+"""
 
 import json
 import shutil
@@ -19,7 +23,7 @@ from sceneprobe.storage import replacing
 from sceneprobe.workspace import Workspace
 
 FORMAT_VERSION = 2
-# What each margin took: its share of the run's time, and an endpoint's requests and tokens. Version 1 lacks these.
+# What each margin cost, besides `seconds`: an endpoint's requests and tokens. Files of version 1 lack all these.
 TOKEN_COLUMNS = ("requests", "prompt_tokens", "cached_tokens", "reply_tokens", "guessed_tokens")
 SCHEMA = pl.Schema(
     {"key": pl.UInt64(), "margin": pl.Float32(), "seconds": pl.Float32(), **dict.fromkeys(TOKEN_COLUMNS, pl.Int32())}
@@ -29,9 +33,11 @@ MAX_PARTS = 500
 
 
 class ScoreStore:
-    """The margins of one model with one set of settings. A key stands for a picture, a text and its shots.
+    """The cached margins of one model with one set of settings, which `identity` describes.
 
-    Margins are written in parts as they arrive, so a killed run loses seconds. NaN is a reply that was not yes or no.
+    A margin's key is a hash of the image, the view, the text and the shots. A margin of NaN is a reply that was not yes
+    or no. Margins are written in small Parquet files (*parts*) as they arrive, so a killed run loses only seconds of
+    work. The parts are merged when they are read.
     """
 
     def __init__(self, identity: dict[str, Any], workspace: Workspace) -> None:
@@ -49,7 +55,7 @@ class ScoreStore:
             return self._merge()
 
     def add(self, rows: Iterable[tuple]) -> None:
-        """Takes rows of `SCHEMA`, and writes them within a second if more follow. Call `flush` after the last."""
+        """Buffers rows of `SCHEMA`, and writes the buffer at most once a second. Call `flush` after the last rows."""
         self._unwritten += rows
         if time.monotonic() - self._written_at >= SECONDS_PER_PART:
             self.flush()
@@ -66,7 +72,7 @@ class ScoreStore:
 
     @property
     def notes(self) -> dict[str, Any]:
-        """What runs recorded about these margins."""
+        """The entries that `record` has stored with these margins, such as the model that a server answered as."""
         path = self.folder / "notes.json"
         return json.loads(path.read_bytes()) if path.exists() else {}
 
@@ -79,7 +85,10 @@ class ScoreStore:
             shutil.rmtree(self.folder)
 
     def _merge(self) -> pl.DataFrame:
-        """Parts are removed only once their union is on disk. A kill in between leaves harmless duplicates."""
+        """Reads all parts, and replaces them by one.
+
+        The parts are removed only once the merged one is on disk, so a kill in between leaves only harmless duplicates.
+        """
         parts = sorted(filter(is_whole, self.folder.glob("*.parquet")))  # A damaged part's margins are computed again.
         merged = pl.concat([SCHEMA.to_frame(), *map(_read, parts)], how="diagonal").unique("key", keep="first")
         if len(parts) > 1:

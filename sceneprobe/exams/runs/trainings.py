@@ -1,12 +1,17 @@
-"""Which training a run belongs to. A checkpoint's identity is its training and its step, whatever its run is called.
+"""Works out which training a run belongs to.
 
-A run's manifest records three things for that:
+A *training* is one training job, with all the checkpoints that it saved. A checkpoint is identified by its training and
+its step, whatever its run is called. Users rarely name the training, so it is mostly inferred from the model's path:
+`monday/checkpoint-500` and `monday/checkpoint-1000` both belong to "monday". docs/jobs/training-runs.md lists the
+rules.
 
-- `training`: the training's name, which is unique in the workspace. It is None for a run without a step, and for a
-  model at step 0 that every training starts from.
-- `series`: what the training's checkpoints have in common, such as their folder. It lets the next checkpoint find its
-  training without being told.
-- `first_log`: a hash of the first line that the trainer logged, if it left one. It tells apart two trainings that
+A run's manifest has three entries for this:
+
+- `training`: the training's name, which is unique in the workspace. It is None for a run without a step, and for a base
+  model at step 0, which every training starts from.
+- `series`: what the paths of the training's checkpoints have in common, such as their folder. It lets the next
+  checkpoint find its training without being told.
+- `first_log`: a hash of the first line that the trainer logged, if it left a log. It tells apart two trainings that
   wrote to the same folder.
 """
 
@@ -21,13 +26,14 @@ from sceneprobe.exams.runs.run import StoredRun, stored_runs
 from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
 
-# As trainers name their checkpoints: checkpoint-500, global_step500, epoch=3-step=500, iter_0000500, epoch-3.
+# The words before the step in the names that trainers give their checkpoints: checkpoint-500, global_step500,
+# epoch=3-step=500, iter_0000500, epoch-3. If a name has several, the first in this list wins.
 STEP_WORDS = ("step|iter|iteration", "checkpoint|ckpt", "epoch")
 _STEP_PATTERNS = [rf"(?<![a-z])(?:global_?)?(?:{words})s?[-_=]?(\d+)(?![a-z\d]|\.\d)" for words in STEP_WORDS]
 _METRIC = r"(?<![a-z])(?:(?:val|eval|train)_?)?(?:loss|acc|accuracy)[-_=]?\d+\.\d+"
 _DATE = r"\d{4}[-_.]\d\d[-_.]\d\d"
 _SEPARATORS = "-_.@:/"
-# Two runs that differ in one of these put different questions to the model, so both may be of the same checkpoint.
+# The manifest's entries on how the model was asked. Two runs that differ in one of them may be of the same checkpoint.
 ASKING = ("shots", "shots_from", "seed", "blind", "within", "limit", "prompt", "request")
 
 
@@ -39,7 +45,7 @@ class Training(NamedTuple):
 
 
 def training_step(given: int | None, *names: str | None) -> int | None:
-    """The step that orders a run among a model's checkpoints: the one given, or the first that the names state."""
+    """The checkpoint's step: the `given` one, or else the first that one of the names holds, or else None."""
     if given is not None:
         if given < 0:
             raise SceneprobeError(f"The step must be 0 or more, not {given}.")
@@ -49,10 +55,10 @@ def training_step(given: int | None, *names: str | None) -> int | None:
 
 
 def runs_with_trainings(workspace: Workspace) -> list[StoredRun]:
-    """All runs of the workspace, with `training` and `series` in their manifests.
+    """All runs of the workspace, each with `training` and `series` in its manifest.
 
-    Earlier releases recorded neither. Their runs are placed by the rules for new ones, and never by newer runs, so
-    that their trainings keep their names.
+    Earlier releases recorded neither, so for their runs both are inferred here by the same rules as for a new run. Runs
+    that have the entries play no part in that, so that scoring a new run never renames an old training.
     """
     runs = stored_runs(workspace)
     older = [run for run in runs if "training" not in run.manifest]
@@ -64,7 +70,7 @@ def runs_with_trainings(workspace: Workspace) -> list[StoredRun]:
 
 
 def runs_on(exam: Exam) -> dict[str, StoredRun]:
-    """The exam's runs by name, as `runs_with_trainings` gives them."""
+    """The exam's runs by name, with the training of any checkpoint that an earlier release scored filled in."""
     runs = stored_runs(exam.workspace, exam.name)
     if any("training" not in run.manifest and run.manifest.get("step") is not None for run in runs):
         runs = runs_with_trainings(exam.workspace)
@@ -79,10 +85,10 @@ def find_training(
     name: str | None = None,
     strict: bool = True,
 ) -> Training:
-    """The training of a new run on `exams`, among those of the `others`.
+    """The training that a new run on `exams` belongs to: that of some run in `others`, or a new one.
 
-    `given` and `name` are the training's and the run's name, if the user gave them. A series that several trainings
-    share is refused if `strict`, and otherwise stands for the first of them.
+    `manifest` is the new run's. `given` is the user's --training, and `name` their --name. If several trainings share
+    the run's series, that is an error if `strict`, and otherwise the first of them is taken.
     """
     step = manifest.get("step")
     if step is None:
@@ -100,7 +106,8 @@ def find_training(
         series = _series_of_folder(manifest, others)
     if label is None:
         return _training_of(series, manifest, others, strict)
-    # Where the series has this step already, a run's or a model's own name makes it a training apart.
+    # If the series has other weights at this step already, under another name, then this run starts a separate training
+    # that is named after it.
     apart = f"{series}-{_without_step(label, step) or label}"
     if not any(run.manifest["series"] == apart for run in others):
         found = _training_of(series, manifest, others, strict)
@@ -111,7 +118,7 @@ def find_training(
 
 
 def other_checkpoints(manifest: dict[str, Any], exams: Sequence[str], others: Sequence[StoredRun]) -> list[StoredRun]:
-    """The runs that have this run's training and step, although they are or may be of other weights."""
+    """The runs that clash with this one: they have its training and step, but have or may have other weights."""
 
     def may_differ(run: StoredRun) -> bool:
         if manifest.get("weights") and run.manifest.get("weights"):
@@ -124,7 +131,10 @@ def other_checkpoints(manifest: dict[str, Any], exams: Sequence[str], others: Se
 
 
 def _series_of_folder(manifest: dict[str, Any], others: Sequence[StoredRun]) -> str:
-    """A model without a step in its name, such as runs/final, continues its folder's training if there is only one."""
+    """The series of a model whose name has no step, such as runs/final.
+
+    It continues the series of the checkpoints in its folder if they have just one. Otherwise the folder is its series.
+    """
     folder, asking = _folder(manifest), (manifest["shots"], manifest["blind"])
     alike = [run.manifest for run in others if (run.manifest["shots"], run.manifest["blind"]) == asking]
     beside = {other["series"] for other in alike if other["step"] and _folder(other) == folder}
@@ -153,12 +163,15 @@ def _training_of(series: str, manifest: dict[str, Any], others: Sequence[StoredR
 
 
 def _series(manifest: dict[str, Any], name: str | None) -> str | None:
-    """The model's place, or else its revision or the run's name, with the step taken out. None if none has the step."""
+    """The run's series: the model's path with the step taken out.
+
+    If the path has no step, the revision and then the run's name are tried. Returns None if none of them has it.
+    """
     if (step := manifest.get("step")) is None:
         return None
     parts = _location(manifest).split("/")
     for index in reversed(range(len(parts))):
-        # A folder above the checkpoint may have another number in its name, such as the length of the training.
+        # A parent folder may have an unrelated number in its name, so it counts only if that number is the step.
         holds_step = index == len(parts) - 1 or step == training_step(None, parts[index]) or parts[index] == str(step)
         if holds_step and (rest := _without_step(parts[index], step)) is not None:
             return "/".join([*parts[:index], *filter(None, [rest]), *parts[index + 1 :]])
@@ -177,7 +190,7 @@ def _without_step(name: str, step: int) -> str | None:
 
 
 def _location(manifest: dict[str, Any]) -> str:
-    """An endpoint's address is left out, since each checkpoint of a training may be served on another port."""
+    """The model's path or name. For an endpoint it omits the address, since each checkpoint may get another port."""
     model = str(manifest["model"])
     return model.partition("#")[2] if manifest.get("family") == "endpoint" else model
 
