@@ -19,6 +19,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import xxhash
+
 from sceneprobe.errors import SceneprobeError
 
 NAME = re.compile(r"\w[\w.+@-]{0,99}")
@@ -174,6 +176,12 @@ def _free_draft(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
             Path(lock.lock_file).unlink()
         lock.release()
+
+
+def digest_file(path: str | Path) -> str:
+    """A hash of the file's content, by which Sceneprobe tells whether two files are the same or one has changed."""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def check_version(found: int, supported: int, where: object) -> None:

@@ -33,7 +33,7 @@ class Thing(NamedTuple):
     area = property(lambda self: (self.right - self.left) * (self.bottom - self.top))
 
 
-class Picture:
+class ShownScene:
     """What a view of a scene shows."""
 
     def __init__(self, graph: dict, view: dict | None, strict: bool) -> None:
@@ -126,7 +126,7 @@ def _arguably(relation: str, a: Thing, b: Thing) -> bool:
 def verdict(text: str, graph: dict, view: dict | None = None) -> bool | None:
     """None where people could disagree. Raises `Unparsed` for a text that it does not understand in full."""
     meaning = parse(text)
-    strict, lenient = (Picture(graph, view, strict).outcomes(meaning) for strict in (True, False))
+    strict, lenient = (ShownScene(graph, view, strict).outcomes(meaning) for strict in (True, False))
     if strict == {True}:
         return True
     return None if True in strict | lenient else False

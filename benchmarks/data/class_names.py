@@ -5,7 +5,7 @@ The names and their readings are model-labelled, and were written before the rul
 
 from collections import Counter
 
-from sceneprobe.language.class_names import guess_meanings
+from sceneprobe.language.classes.names import guess_meanings
 from sceneprobe.language.lexicon import Lexicon
 
 PROJECTS = [

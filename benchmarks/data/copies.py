@@ -13,7 +13,7 @@ from pathlib import Path
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
 from benchmarks import DATA
-from sceneprobe.scenes.photographs.copies import Photograph, have_copies
+from sceneprobe.scenes.image_files.copies import ComparedImage, have_copies
 
 COPIED = 30
 
@@ -45,7 +45,7 @@ EDITS = {
 
 def photographs(files):
     """Numbered, so that only their pixels can tell."""
-    return [Photograph(str(file.stat().st_ino), file) for file in files]
+    return [ComparedImage(str(file.stat().st_ino), file) for file in files]
 
 
 def edited_copies(files, folder):

@@ -23,8 +23,8 @@ from sceneprobe import Workspace, import_scenes, query
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.colors import COLOR_WORDS
 from sceneprobe.scenes.geometry import Box, coincide
+from sceneprobe.scenes.image_files.pixels import load_image
 from sceneprobe.scenes.masks import mask_pixels
-from sceneprobe.scenes.photographs.pixels import load_image
 
 COPIES, PHOTOGRAPHS = 40, 25
 THINGS = """MATCH (d:Dataset)-[:CONTAINS]->(i:Image)-[:DEPICTS]->(e:Entity) WHERE NOT e.plural

@@ -19,8 +19,8 @@ from sceneprobe.graphdb.dump import dump_all
 from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.graphdb.segments import SMALLEST
 from sceneprobe.scenes.colors import COLOR_WORDS
-from sceneprobe.scenes.findings import can_use_colors
 from sceneprobe.scenes.formats.shapes import ellipse_shape
+from sceneprobe.scenes.mask_colors import can_use_colors
 from sceneprobe.scenes.tables import IMAGE_FINDINGS, MASK_COLUMNS, SLOTS
 from sceneprobe.workspace import Workspace
 

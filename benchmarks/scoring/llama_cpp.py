@@ -19,7 +19,7 @@ import psutil
 from sceneprobe.exams.exam import Exam
 from sceneprobe.models.options import RunOptions
 from sceneprobe.models.prompts import choose_prompt
-from sceneprobe.models.run.plan import PictureFiles, plan
+from sceneprobe.models.run.plan import FileViewFinder, plan
 from testbed.servers import free_port
 
 
@@ -69,7 +69,7 @@ def _is_ready(client: httpx.Client) -> bool:
 def answers(server: Server, exam: Exam) -> pd.DataFrame:
     """One token for each statement, view by view, with the server's CPU time and the tokens that it found cached."""
     prompt, rows = choose_prompt("chat", None), []
-    planned = pd.DataFrame(plan(exam, RunOptions(), PictureFiles()).to_dicts())
+    planned = pd.DataFrame(plan(exam, RunOptions(), FileViewFinder()).to_dicts())
     for picture, asked in planned.groupby("picture", sort=False):
         picture.load().save(file := io.BytesIO(), "JPEG", quality=95)
         image = {"url": f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"}

@@ -9,7 +9,7 @@ from sceneprobe.graphdb.image_graph import StoredEntity
 from sceneprobe.language.answers import noun_spans, words_of
 from sceneprobe.language.inflection import indefinite
 from sceneprobe.language.lexicon import Lexicon
-from sceneprobe.language.questions import understood
+from sceneprobe.language.questions import parse_question
 from sceneprobe.storage import shipped_toml
 
 
@@ -73,7 +73,7 @@ def _as_template(words: list[str], lexicon: Lexicon) -> tuple[Topic, str | None]
 
 
 def _as_understood(question: str, lexicon: Lexicon) -> tuple[Topic, str | None] | None:
-    asked = understood(question, lexicon)
+    asked = parse_question(question, lexicon)
     if asked is None or asked.value or asked.noun or asked.kind.whole or (asked.thing and asked.thing.owner):
         return None
     noun, verb = asked.thing and asked.thing.noun, asked.verb

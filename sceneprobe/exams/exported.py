@@ -19,9 +19,8 @@ import xxhash
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import FORMAT_VERSION as EXAM_VERSION
 from sceneprobe.exams.exam import Exam, write_exam
-from sceneprobe.exams.pictures import digest_file
 from sceneprobe.exams.statement import SCHEMA, short_hash, with_all_columns
-from sceneprobe.storage import check_version, scratch_in
+from sceneprobe.storage import check_version, digest_file, scratch_in
 from sceneprobe.terminal import first_line
 from sceneprobe.workspace import Workspace
 

@@ -18,10 +18,10 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.edits import parse_edits
 from sceneprobe.exams.exam import Exam, write_exam
 from sceneprobe.exams.exported import EXAM_FILE, build_from_export, exam_file_of
-from sceneprobe.exams.pictures import digest_if_readable
+from sceneprobe.exams.file_view import digest_if_readable
 from sceneprobe.exams.statement import Statement, View, statement_id, to_table
 from sceneprobe.language.categories import CATEGORIES
-from sceneprobe.scenes.photographs.identity import has_digest
+from sceneprobe.scenes.image_files.identity import has_digest
 from sceneprobe.workspace import Workspace
 
 LONGEST_LINE = 1 << 20

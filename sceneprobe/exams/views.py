@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 from sceneprobe.exams.edits import parse_edits
 from sceneprobe.exams.statement import View
-from sceneprobe.scenes.photographs.pixels import UnreadableImage, load_image
+from sceneprobe.scenes.image_files.pixels import UnreadableImage, load_image
 
 
 def load_view(path: str | Path, view: View | None = None, size: tuple[int, int] | None = None) -> Image.Image:

@@ -9,7 +9,7 @@ import msgspec
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.language.words import Noun
 from sceneprobe.scenes.geometry import Box, coincide
-from sceneprobe.scenes.photographs.copies import photo_name
+from sceneprobe.scenes.image_files.copies import photo_name
 from sceneprobe.scenes.tables import mask_key, phrase_key
 
 # Two boxes whose overlap is this share of their union, under names that could mean one thing, mark one thing twice.

@@ -7,8 +7,8 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from sceneprobe.exams.views import UnreadableImage, load_image
-from sceneprobe.scenes.class_reading import ImportedClass
-from sceneprobe.scenes.classes import EXAMPLES, Example
+from sceneprobe.scenes.class_mapper import EXAMPLES, Example
+from sceneprobe.scenes.imported_classes import ImportedClass
 from sceneprobe.storage import replacing
 
 MOST_CLASSES = 60  # on the sheet. Of more, those that are kept out or guessed are drawn.

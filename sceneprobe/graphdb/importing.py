@@ -17,7 +17,7 @@ from sceneprobe.graphdb.segments import with_segments_of
 from sceneprobe.graphdb.statistics import tally_of
 from sceneprobe.graphdb.succession import check_no_decisions, superseded, under_stored_names
 from sceneprobe.language.lexicon import Lexicon, read_extension, value_groups_extension
-from sceneprobe.scenes.class_reading import ClassReading, ImportedClass, check_class_names
+from sceneprobe.scenes.imported_classes import ImportedClass, ImportedClasses, check_class_names
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.sources import open_sources
 from sceneprobe.scenes.staging import Staged, stage
@@ -154,7 +154,9 @@ class Staging:
         # The subsets of a data set share its classes.
         whole = source.name.removesuffix(f"-{source.subset}")
         file = workspace.folder / "classes" / f"{whole}.toml"
-        self._reading = reading = ClassReading(source, file, complete, Lexicon([own])) if source.class_names else None
+        self._reading = reading = (
+            ImportedClasses(source, file, complete, Lexicon([own])) if source.class_names else None
+        )
         lexicon = Lexicon([value_groups_extension(source.value_groups), *(reading.extensions if reading else ()), own])
         self._staged = stage(source, lexicon, folder, reading.classes if reading else None)
         self.load = Load(_dataset(source, self._staged, lexicon, workspace, folder), folder)

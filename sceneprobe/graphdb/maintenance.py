@@ -10,7 +10,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, exam_names, write_exam
 from sceneprobe.graphdb.datasets import Dataset
 from sceneprobe.graphdb.graph import Graph, open_graph
-from sceneprobe.scenes.photographs.identity import has_digest
+from sceneprobe.scenes.image_files.identity import has_digest
 from sceneprobe.workspace import Workspace
 
 COMPARED_FILES = 100

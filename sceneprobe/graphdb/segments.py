@@ -13,7 +13,7 @@ import xxhash
 from sceneprobe.graphdb.datasets import ID_RANGE, Dataset, Load
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.language.lexicon import Lexicon
-from sceneprobe.scenes.findings import can_use_colors
+from sceneprobe.scenes.mask_colors import can_use_colors
 from sceneprobe.scenes.tables import ANNOTATED, IMAGE_FINDINGS, MASK_COLUMNS, SALTS, SLOTS, salt_ranges
 
 # A box is large enough to be seen if its shorter side, and the side of a square of its area, have these shares of the

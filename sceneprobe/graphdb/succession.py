@@ -12,7 +12,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import standing
 from sceneprobe.graphdb.datasets import Dataset, Load
 from sceneprobe.graphdb.graph import Graph
-from sceneprobe.scenes.photographs.identity import has_digest
+from sceneprobe.scenes.image_files.identity import has_digest
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.workspace import Workspace
 

@@ -23,20 +23,20 @@ _BEINGS = ("person", "animal")
 _VERDICTS = {"yes": True, "no": False}
 
 
-class Named(NamedTuple):
+class Mention(NamedTuple):
     """A thing that a question or an answer speaks of."""
 
     noun: str
     plural: bool = False
-    owner: "Named | None" = None
+    owner: "Mention | None" = None
 
 
-class Reading(NamedTuple):
+class AnswerPhrase(NamedTuple):
     """One phrase. Without a subject it is about the whole image: "is" kitchen, "contains" dog or "counts" dog."""
 
-    subject: Named | None
+    subject: Mention | None
     predicate: str
-    object: str | Named
+    object: str | Mention
     holds: bool = True
     amount: int | None = None
 
@@ -51,18 +51,18 @@ class QuestionKind:
 
 
 @dataclass(frozen=True)
-class Understood:
+class ParsedQuestion:
     """A question that fits a form, with the form's slots filled."""
 
     kind: QuestionKind
-    thing: Named | None = None
-    noun: Named | None = None
+    thing: Mention | None = None
+    noun: Mention | None = None
     verb: str = ""
     value: str = ""  # what a yes-or-no question asks about
     choices: Sequence[str] = ()
     deniable: bool = True
 
-    def reading(self, reply: str, lexicon: Lexicon) -> Reading | None:
+    def reading(self, reply: str, lexicon: Lexicon) -> AnswerPhrase | None:
         """What one person's reply states. None if it says nothing, or more than one phrase can hold."""
         answer = plain_answer(reply)
         if self.kind.asks == "count":
@@ -77,31 +77,33 @@ class Understood:
         value = _only_value(answer, self.kind.categories, self.thing, lexicon)
         return self._phrase(value, lexicon) if value in self.choices or not self.choices else None
 
-    def _count(self, answer: str, lexicon: Lexicon) -> Reading | None:
+    def _count(self, answer: str, lexicon: Lexicon) -> AnswerPhrase | None:
         assert self.noun
         words = [word for word in answer.split() if word not in ("there", "are", "is", "only")]
         if len(words) > 1 and lexicon.parse_noun(" ".join(words[1:]))[::2] == (self.noun.noun, ()):
             words = words[:1]  # "two dogs"
         amount = 0 if words == ["none"] else parse_number(" ".join(words))
         if amount == 0:
-            return Reading(None, "contains", self.noun.noun, holds=False)
-        return Reading(None, "counts", self.noun.noun, amount=amount) if amount and amount <= MOST_COUNTED else None
+            return AnswerPhrase(None, "contains", self.noun.noun, holds=False)
+        return (
+            AnswerPhrase(None, "counts", self.noun.noun, amount=amount) if amount and amount <= MOST_COUNTED else None
+        )
 
-    def _phrase(self, said: str | Named | None, lexicon: Lexicon, holds: bool = True) -> Reading | None:
-        if isinstance(said, Named):
+    def _phrase(self, said: str | Mention | None, lexicon: Lexicon, holds: bool = True) -> AnswerPhrase | None:
+        if isinstance(said, Mention):
             if self.thing is None:
-                return Reading(None, "contains", said.noun, holds)
+                return AnswerPhrase(None, "contains", said.noun, holds)
             same = lexicon.could_be_same(said.noun, self.thing.noun)
-            return None if same else Reading(self.thing, self.verb, said, holds)
+            return None if same else AnswerPhrase(self.thing, self.verb, said, holds)
         if not said:
             return None
         subject = self.thing or self.noun
         if subject and not _suits(said, subject, lexicon):
             return None
-        return Reading(None if self.kind.whole else subject, "is", said, holds)
+        return AnswerPhrase(None if self.kind.whole else subject, "is", said, holds)
 
 
-def understood(question: str, lexicon: Lexicon) -> Understood | None:
+def parse_question(question: str, lexicon: Lexicon) -> ParsedQuestion | None:
     words = words_of(question)
     if len(words) > LONGEST_QUESTION:
         return None
@@ -110,7 +112,7 @@ def understood(question: str, lexicon: Lexicon) -> Understood | None:
     return next(filter(None, (_filled(kind, match, lexicon) for kind, match in matches if match)), None)
 
 
-def _filled(kind: QuestionKind, match: re.Match[str], lexicon: Lexicon) -> Understood | None:
+def _filled(kind: QuestionKind, match: re.Match[str], lexicon: Lexicon) -> ParsedQuestion | None:
     """None unless every slot holds words of the right kind."""
     slots = {name: text.strip() for name, text in match.groupdict().items() if text}
     words = match.string.split()
@@ -121,7 +123,7 @@ def _filled(kind: QuestionKind, match: re.Match[str], lexicon: Lexicon) -> Under
     values = [_value(text, kind.categories, lexicon) for text in written]
     if not all(values) or _is_compound(slots, lexicon):
         return None
-    return Understood(
+    return ParsedQuestion(
         kind,
         thing,
         noun,
@@ -132,7 +134,7 @@ def _filled(kind: QuestionKind, match: re.Match[str], lexicon: Lexicon) -> Under
     )
 
 
-def _named(text: str, lexicon: Lexicon) -> Named | None:
+def _named(text: str, lexicon: Lexicon) -> Mention | None:
     """A bare noun that the lexicon knows, and that means one kind of thing."""
     name, plural, values = lexicon.parse_noun(text)
     noun = lexicon.noun(name)
@@ -144,10 +146,10 @@ def _named(text: str, lexicon: Lexicon) -> Named | None:
     is_collective = any(lexicon.parse_noun(form)[1] for form in singular_candidates(text))
     front, _, rest = text.partition(" ")
     is_counted = bool(rest) and (lexicon.parse_noun(f"{front} dogs") == ("dog", True, ()))
-    return None if is_collective or is_counted else Named(name, plural)
+    return None if is_collective or is_counted else Mention(name, plural)
 
 
-def _thing(slots: dict[str, str], words: list[str], lexicon: Lexicon) -> Named | None:
+def _thing(slots: dict[str, str], words: list[str], lexicon: Lexicon) -> Mention | None:
     thing = _named(slots.get("thing", ""), lexicon)
     if thing is None or (thing.plural and {"are", "do", "have", "of"}.isdisjoint(words)):  # "is the crowd happy"
         return None
@@ -158,7 +160,7 @@ def _thing(slots: dict[str, str], words: list[str], lexicon: Lexicon) -> Named |
     return thing._replace(owner=owner) if owner and not owner.plural and is_owned else None
 
 
-def _agrees(noun: Named, kind: QuestionKind, words: list[str], lexicon: Lexicon) -> bool:
+def _agrees(noun: Mention, kind: QuestionKind, words: list[str], lexicon: Lexicon) -> bool:
     """Where the number is not the expected one, the word has another sense: "a crowd", "a glasses", "any chicken"."""
     number = lexicon.noun(noun.noun).number
     if kind.asks == "count":
@@ -184,7 +186,7 @@ def _value(text: str, categories: Sequence[str], lexicon: Lexicon) -> str:
     return next((each.name for each in values if each.known and each.category in categories), "")
 
 
-def _only_value(answer: str, categories: Sequence[str], thing: Named | None, lexicon: Lexicon) -> str:
+def _only_value(answer: str, categories: Sequence[str], thing: Mention | None, lexicon: Lexicon) -> str:
     """The answer's value, if it says nothing else."""
     own = {*thing.noun.split(), *lexicon.noun(thing.noun).plural.split()} if thing and " " in answer else set()
     rest = " ".join(word for word in answer.split() if word not in own and word not in _DATA["padding"])
@@ -194,7 +196,7 @@ def _only_value(answer: str, categories: Sequence[str], thing: Named | None, lex
     return value if found in ([], [value]) else ""
 
 
-def _suits(name: str, thing: Named, lexicon: Lexicon) -> bool:
+def _suits(name: str, thing: Mention, lexicon: Lexicon) -> bool:
     value, kind = lexicon.value(name), lexicon.noun(thing.noun).kind
     if value.category in GLOBAL_CATEGORIES or value.category == "sentiment":
         return kind in _BEINGS and not value.subjective

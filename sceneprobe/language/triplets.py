@@ -40,7 +40,7 @@ _NEGATED_WORD = re.compile(
 )
 
 
-class Sense(NamedTuple):
+class TripletMeaning(NamedTuple):
     kind: Literal["thing", "relation", "value", "label", "presence", "count", "unusable", "unsure"]
     word: str = ""  # a relation's predicate, a value or a label
     holds: bool = True
@@ -74,18 +74,18 @@ def is_plain_name(text: str) -> bool:
 
 
 def is_plain_predicate(predicate: str, lexicon: Lexicon) -> bool:
-    return sense_of("dog", predicate, "ball", False, False, lexicon).kind == "relation" and predicate.lower() != "in"
+    return meaning_of("dog", predicate, "ball", False, False, lexicon).kind == "relation" and predicate.lower() != "in"
 
 
-def sense_of(
+def meaning_of(
     subject: str, predicate: str, object: str, subject_boxed: bool, object_boxed: bool, lexicon: Lexicon
-) -> Sense:
+) -> TripletMeaning:
     if any(_UNSURE.search(normalise(text)) for text in (subject, predicate, object)):
-        return Sense("unsure")
+        return TripletMeaning("unsure")
     (subject, subject_is), (object, object_is) = affirmed(subject), affirmed(object)
     predicate, predicate_holds = _affirmed_predicate(predicate, bool(object))
     if [subject_is, predicate_holds, object_is].count(False) > 1:
-        return Sense("unusable")
+        return TripletMeaning("unusable")
     holds = subject_is and predicate_holds and object_is
     is_flag = normalise(object) in VERDICTS or (object in ("0", "1") and normalise(predicate) not in COUNTING)
     if is_flag:  # (door, open, no)
@@ -96,20 +96,28 @@ def sense_of(
     state = normalise(object if is_copula else f"{re.sub(r'^(is|are) ', '', predicate)} {object}")
     if _PRESENT.fullmatch(state) or _ABSENT.fullmatch(state) or not (state or object):
         is_there = holds == (_ABSENT.fullmatch(state) is None)
-        return Sense("thing") if is_there and (subject_boxed or not state) else Sense("presence", holds=is_there)
+        return (
+            TripletMeaning("thing")
+            if is_there and (subject_boxed or not state)
+            else TripletMeaning("presence", holds=is_there)
+        )
     if normalise(subject) == "there" and is_copula:
-        return Sense("presence", holds=holds, of_object=True)
+        return TripletMeaning("presence", holds=holds, of_object=True)
     if (
         object
         and not subject_boxed
         and (whole := global_reading(lexicon, subject or "image", predicate or "is", object))
     ):
         if whole.predicate == "counts":
-            return Sense("count", amount=whole.amount) if holds else Sense("unusable")
+            return TripletMeaning("count", amount=whole.amount) if holds else TripletMeaning("unusable")
         is_label = whole.predicate == "is"
-        return Sense("label", whole.object, holds) if is_label else Sense("presence", holds=holds, of_object=True)
+        return (
+            TripletMeaning("label", whole.object, holds)
+            if is_label
+            else TripletMeaning("presence", holds=holds, of_object=True)
+        )
     if not subject_is:  # "no dog is brown" is about no dog in particular
-        return Sense("unusable")
+        return TripletMeaning("unusable")
     kind = lexicon.predicate(lexicon.parse_predicate(predicate)[0]).kind
     if (
         not object
@@ -117,8 +125,8 @@ def sense_of(
         or normalise(predicate).removeprefix("has ") in KINDS_OF_VALUE
         or (kind == "material" and not object_boxed)
     ):
-        return Sense("value", object or re.sub("^(is|are) ", "", predicate), holds)
-    return Sense("relation", predicate, holds)
+        return TripletMeaning("value", object or re.sub("^(is|are) ", "", predicate), holds)
+    return TripletMeaning("relation", predicate, holds)
 
 
 def _affirmed_predicate(predicate: str, has_object: bool) -> tuple[str, bool]:

@@ -26,6 +26,16 @@ def visible(text: str) -> str:
     return _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).translate(_TYPOGRAPHY)
 
 
+def one_line(text: str) -> str:
+    """The visible text, with single spaces between its words. Letter case is kept."""
+    return " ".join(visible(text).split())
+
+
+def unspaced(text: str) -> str:
+    """The text in lower case and without spaces or hyphens, so that "sail boat" and "sailboat" compare equal."""
+    return text.replace("-", "").replace(" ", "").lower()
+
+
 def normalise(text: str) -> str:
     return " ".join(visible(text).replace("_", " ").lower().split())
 

@@ -4,7 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.file_view import FileView
 from sceneprobe.models.scorer import Query
 from sceneprobe.storage import shipped_toml
 
@@ -43,7 +43,7 @@ class Turn(NamedTuple):
 
     role: str
     text: str
-    image: Picture | Literal["tested"] | None = None
+    image: FileView | Literal["tested"] | None = None
 
 
 def conversation(query: Query, prompt: Prompt, has_image: bool) -> list[Turn]:
@@ -52,9 +52,9 @@ def conversation(query: Query, prompt: Prompt, has_image: bool) -> list[Turn]:
     unshown = TESTED if has_image else None
     for shot in query.shots:
         asked = prompt.around(shot.text, shot.context)
-        turns.append(Turn("user", asked, None if shot.unseen else shot.picture or unshown))
+        turns.append(Turn("user", asked, None if shot.unseen else shot.file_view or unshown))
         turns.append(Turn("assistant", "Yes" if shot.label else "No"))
-        unshown = unshown if shot.picture or shot.unseen else None
+        unshown = unshown if shot.file_view or shot.unseen else None
     return [*turns, Turn("user", prompt.around(query.text, query.context), unshown)]
 
 

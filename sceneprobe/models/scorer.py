@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from PIL import Image
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.file_view import FileView
 from sceneprobe.models.spending import Meter, Usage
 
 # What a blind run shows a model that can't run without an image.
@@ -20,7 +20,7 @@ BLANK = Image.new("RGB", (224, 224), (128, 128, 128))
 class Shot(NamedTuple):
     """A statement shown with its answer. It has no picture if it is about the tested one, or if the run is blind."""
 
-    picture: Picture | None
+    file_view: FileView | None
     text: str
     label: bool
     unseen: bool = False  # it is about another image, which is not shown

@@ -13,8 +13,8 @@ from sceneprobe.models.families.linear import run_linears_in_onednn
 from sceneprobe.models.families.pretrained import quietly_loading
 from sceneprobe.models.families.tower import run_in_bfloat16
 from sceneprobe.models.hardware import choose_device, has_bfloat16
+from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.masks import mask_from_array
-from sceneprobe.scenes.scene import Box
 
 # SAM 2 was trained at 1024 pixels. At this size it takes half the time, and agrees as well with people's outlines.
 SAM2_SIDE = 768

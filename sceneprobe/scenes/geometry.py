@@ -1,5 +1,7 @@
 """What two boxes prove. Each test works on numbers and on whole columns alike, so it uses `&` and `|` and no `min`."""
 
+import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -9,6 +11,7 @@ SLIVER = 0.1
 LARGER = 2.5
 # A thing that takes up less of the picture than this is too small to ask about.
 VISIBLE_SHARE = 0.005
+OVERSHOOT = 0.05  # Labelling tools let a box reach beyond its image by this share of the image's side.
 
 
 class Box(NamedTuple):
@@ -20,6 +23,37 @@ class Box(NamedTuple):
 
 def box_columns(suffix: str = "") -> Box:
     return Box(*(pl.col(name + suffix) for name in Box._fields))
+
+
+def box_between(left: float, top: float, right: float, bottom: float) -> Box:
+    """The box with these two opposite corners, in whichever direction it was dragged."""
+    return Box(min(left, right), min(top, bottom), abs(right - left), abs(bottom - top))
+
+
+def box_from_center(x: float, y: float, w: float, h: float) -> Box:
+    return Box(x - w / 2, y - h / 2, w, h)
+
+
+def box_around(xs: Sequence[float], ys: Sequence[float]) -> Box:
+    """The smallest box that holds the points with these coordinates."""
+    return box_between(min(xs), min(ys), max(xs), max(ys))
+
+
+def rotated(box: Box, degrees: float) -> Box:
+    """The upright box around a box that is rotated about its center."""
+    x, y, w, h = box
+    if not degrees:
+        return box
+    cos, sin = abs(math.cos(math.radians(degrees))), abs(math.sin(math.radians(degrees)))
+    across, down = w * cos + h * sin, w * sin + h * cos
+    return Box(x + (w - across) / 2, y + (h - down) / 2, across, down)
+
+
+def fits_in_image(box: Box, size: Sequence[float | None]) -> bool:
+    """True if the box lies within an image of this width and height, or overshoots it only a little."""
+    (x, y, w, h), width, height = box, size[0] or 0, size[1] or 0
+    within = x >= -OVERSHOOT * width and y >= -OVERSHOOT * height
+    return within and w >= 0 <= h and x + w <= (1 + OVERSHOOT) * width and y + h <= (1 + OVERSHOOT) * height
 
 
 def is_left_of(a: Box, b: Box) -> Any:

@@ -17,7 +17,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from sceneprobe.scenes.photographs.pixels import MAX_PIXELS
+from sceneprobe.scenes.geometry import Box
+from sceneprobe.scenes.image_files.pixels import MAX_PIXELS
 
 Size = tuple[int, int]  # width, height
 
@@ -99,12 +100,12 @@ def mask_pixels(mask: str, size: Size) -> Image.Image:
     return picture.resize(size, Image.Resampling.BILINEAR).point([0] * 128 + [255] * 128)
 
 
-def mask_bounds(mask: str, size: tuple[float, float]) -> tuple[float, float, float, float]:
+def mask_bounds(mask: str, size: tuple[float, float]) -> Box:
     """The x, y, width and height of the box around the mask, in a picture of `size`."""
     left, top, right, bottom, _ = measure_masks([mask])[0].tolist()
     width, height = size
     x, y, w, h = left * width, top * height, (right - left) * width, (bottom - top) * height
-    return round(x, 6), round(y, 6), round(w, 6), round(h, 6)
+    return Box(round(x, 6), round(y, 6), round(w, 6), round(h, 6))
 
 
 def mask_area(mask: str, size: Size) -> int:

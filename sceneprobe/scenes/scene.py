@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-Box = tuple[float, float, float, float]  # x, y, width, height, in pixels of the image as a person sees it
+from sceneprobe.scenes.geometry import Box
 
 
 class Entity(msgspec.Struct, gc=False):
@@ -82,6 +82,10 @@ class Source:
     every_image_is_listed: bool = False  # so that a photograph without annotations was never labelled
     subset: str | None = None  # the one that is read, of the data set's own train, valid and test
     subsets: dict[str, int] = field(default_factory=dict)  # how many images each of those has
+
+    def why_images_were_left_out(self) -> str:
+        """The notes on images that were left out, as sentences to end an error message with."""
+        return "".join(f" It {note}: {count:,}." for note, count in self.notes.items() if note.startswith("left"))
 
     def declare_classes(self, names: Iterable[str]) -> None:
         self.classes = self.class_names = list(dict.fromkeys([*self.classes, *filter(str.strip, names)]))

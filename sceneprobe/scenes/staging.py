@@ -12,13 +12,13 @@ import xxhash
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.batch import Batch, batch_of
-from sceneprobe.scenes.classes import Classes
+from sceneprobe.scenes.class_mapper import ClassMapper
 from sceneprobe.scenes.cleaning import clean
 from sceneprobe.scenes.deriving import phrases_of
-from sceneprobe.scenes.findings import with_colors
-from sceneprobe.scenes.photographs.identity import digest_of
+from sceneprobe.scenes.mask_colors import with_colors
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.tables import FIRST_ADDED_SLOT, IMAGE_FINDINGS, MASK_COLUMNS, SCHEMAS, SLOTS, image_key, salt_of
+from sceneprobe.storage import digest_file
 
 BATCH_ROWS = 300_000
 
@@ -30,12 +30,12 @@ class Staged:
     complete: list[str]  # the nouns of which every instance is marked
 
 
-def stage(source: Source, lexicon: Lexicon, folder: Path, classes: Classes | None = None) -> Staged:
+def stage(source: Source, lexicon: Lexicon, folder: Path, classes: ClassMapper | None = None) -> Staged:
     """Write `folder/<table>.parquet` for every table of `SCHEMAS`. `classes` are the source's, if it has a list."""
     folder.mkdir(parents=True, exist_ok=True)
     counts = dict.fromkeys(SCHEMAS, 0)
     checksum = 0
-    classes = classes or Classes({}, lexicon)
+    classes = classes or ClassMapper({}, lexicon)
     # Boxes that overlap are merged less readily where they may be counted.
     marks_each_once = source.exhaustive or bool(classes.complete)
     declared: list[tuple[int, str]] = []
@@ -70,8 +70,7 @@ def stage(source: Source, lexicon: Lexicon, folder: Path, classes: Classes | Non
             write(name, table)
             checksum += xxhash.xxh3_64_intdigest(table.write_csv().encode())
     if not counts["images"]:
-        reasons = "".join(f" It {note}: {count:,}." for note, count in source.notes.items() if note.startswith("left"))
-        raise SceneprobeError(f'The files of "{source.name}" hold no image.{reasons}')
+        raise SceneprobeError(f'The files of "{source.name}" hold no image.{source.why_images_were_left_out()}')
     if declared:
         pl.DataFrame(declared, ["subject", "object"], orient="row").write_parquet(folder / "declared.parquet")
     _sort_by_salt(folder)
@@ -94,7 +93,7 @@ def _batches(scenes: Iterator[Scene]) -> Iterator[list[Scene]]:
 
 def _tables(batch: Batch, source: Source, lexicon: Lexicon) -> dict[str, pl.DataFrame]:
     names = batch.images["name"].to_list()
-    digests = [digest_of(source.images / path) if source.images and path else None for path in batch.images["path"]]
+    digests = [digest_file(source.images / path) if source.images and path else None for path in batch.images["path"]]
     images = batch.images.with_columns(
         id="image",
         dataset=pl.lit(source.name),
@@ -140,7 +139,7 @@ def _checksum(table: pl.DataFrame, name: str, images: pl.DataFrame) -> int:
     return checksum
 
 
-def _complete(source: Source, classes: Classes, lexicon: Lexicon, nouns: set[str]) -> set[str]:
+def _complete(source: Source, classes: ClassMapper, lexicon: Lexicon, nouns: set[str]) -> set[str]:
     if not source.exhaustive:
         return classes.complete
     others = {lexicon.parse_noun(name)[0] for name in source.classes if name not in classes} - {""}

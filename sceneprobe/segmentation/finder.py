@@ -10,12 +10,13 @@ from PIL.Image import Image
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.families.checkpoint import Checkpoint
-from sceneprobe.scenes.findings import find_colors
+from sceneprobe.scenes.geometry import Box
+from sceneprobe.scenes.image_files.identity import has_digest
+from sceneprobe.scenes.image_files.pixels import UnreadableImage, load_image
+from sceneprobe.scenes.mask_colors import find_colors
 from sceneprobe.scenes.masks import mask_area
-from sceneprobe.scenes.photographs.identity import has_digest
-from sceneprobe.scenes.photographs.pixels import UnreadableImage, load_image
 from sceneprobe.segmentation.cache import ResultCache
-from sceneprobe.segmentation.photographs import Photograph, PixelBox
+from sceneprobe.segmentation.tasks import ImageTask
 from sceneprobe.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -29,8 +30,8 @@ MODEL_SIDE = 1024  # pixels: neither model sees more, so a much larger photograp
 class Opened(NamedTuple):
     """A photograph whose file is the one that was imported, and what the cache lacks for it."""
 
-    photograph: Photograph
-    new_boxes: list[PixelBox]
+    task: ImageTask
+    new_boxes: list[Box]
     needs_detector: bool
     picture: Image | None  # None if no model has to see it
 
@@ -52,54 +53,54 @@ class Finder:
         self._outlines, self._detections = ResultCache(segmenter, workspace), ResultCache(detector, workspace)
         self._device, self._lexicon = device, lexicon
 
-    def open(self, photograph: Photograph) -> Opened:
+    def open(self, task: ImageTask) -> Opened:
         """Raises `UnreadableImage` for a file that is missing, damaged or changed."""
         try:
-            is_same = has_digest(photograph.file, photograph.digest)
+            is_same = has_digest(task.file, task.digest)
         except OSError as error:
-            raise UnreadableImage(f"{photograph.file}: {error.strerror}.") from error
+            raise UnreadableImage(f"{task.file}: {error.strerror}.") from error
         if not is_same:
-            raise UnreadableImage(f"{photograph.file} has changed since it was imported.")
-        known = self._outlines.read(photograph.digest)
-        boxes = [box for box in dict.fromkeys(photograph.boxes.values()) if _prompt(photograph, box) not in known]
-        detect = photograph.wants_detections and _prompt(photograph) not in self._detections.read(photograph.digest)
-        picture = load_image(photograph.file, reduced_to=MODEL_SIDE) if boxes or detect else None
-        return Opened(photograph, boxes, detect, picture)
+            raise UnreadableImage(f"{task.file} has changed since it was imported.")
+        known = self._outlines.read(task.digest)
+        boxes = [box for box in dict.fromkeys(task.boxes.values()) if _prompt(task, box) not in known]
+        detect = task.wants_detections and _prompt(task) not in self._detections.read(task.digest)
+        picture = load_image(task.file, reduced_to=MODEL_SIDE) if boxes or detect else None
+        return Opened(task, boxes, detect, picture)
 
     def run_models(self, batch: Sequence[Opened]) -> None:
         """Adds to the cache what it lacks for these photographs."""
         _in_fitting_batches(self._outline, [each for each in batch if each.new_boxes])
         _in_fitting_batches(self._detect, [each for each in batch if each.needs_detector])
 
-    def found_in(self, photograph: Photograph) -> Found:
+    def found_in(self, task: ImageTask) -> Found:
         """From the cache, which must have the models' results by now, and from the photograph's pixels."""
-        known = self._outlines.read(photograph.digest)
-        outlines = [known[_prompt(photograph, box)] for box in photograph.boxes.values()]
-        image_colors, mask_colors = find_colors(photograph.file, [mask for mask, _ in outlines])
+        known = self._outlines.read(task.digest)
+        outlines = [known[_prompt(task, box)] for box in task.boxes.values()]
+        image_colors, mask_colors = find_colors(task.file, [mask for mask, _ in outlines])
         model = self._segmenter_checkpoint.source
         masks = [
-            (key, photograph.digest, mask, model, quality, mask_area(mask, photograph.size) if mask else 0, *colors)
-            for key, (mask, quality), colors in zip(photograph.boxes, outlines, mask_colors, strict=True)
+            (key, task.digest, mask, model, quality, mask_area(mask, task.size) if mask else 0, *colors)
+            for key, (mask, quality), colors in zip(task.boxes, outlines, mask_colors, strict=True)
         ]
         detections = None
-        if photograph.wants_detections:
-            seen = self._detections.read(photograph.digest)[_prompt(photograph)]
+        if task.wants_detections:
+            seen = self._detections.read(task.digest)[_prompt(task)]
             named = [[self._lexicon.parse_noun(name)[0], *box, score] for name, box, score in seen]
             detections = json.dumps(named, separators=(",", ":"))
-        return Found((photograph.key, photograph.digest, photograph.salt, image_colors, detections), masks)
+        return Found((task.key, task.digest, task.salt, image_colors, detections), masks)
 
     def _outline(self, batch: Sequence[Opened]) -> None:
-        boxes = [[_in_shares(box, each.photograph.size) for box in each.new_boxes] for each in batch]
+        boxes = [[_in_shares(box, each.task.size) for box in each.new_boxes] for each in batch]
         results = self._segmenter.outline(_pictures(batch), boxes)
         for each, outlines in zip(batch, results, strict=True):
-            prompts = (_prompt(each.photograph, box) for box in each.new_boxes)
-            self._outlines.add(each.photograph.digest, dict(zip(prompts, outlines, strict=True)))
+            prompts = (_prompt(each.task, box) for box in each.new_boxes)
+            self._outlines.add(each.task.digest, dict(zip(prompts, outlines, strict=True)))
 
     def _detect(self, batch: Sequence[Opened]) -> None:
-        results = self._detector.detect_all(_pictures(batch), LEAST_SCORE, [each.photograph.size for each in batch])
+        results = self._detector.detect_all(_pictures(batch), LEAST_SCORE, [each.task.size for each in batch])
         for each, detections in zip(batch, results, strict=True):
             seen = [(name, box, round(score, 3)) for name, box, score in detections]
-            self._detections.add(each.photograph.digest, {_prompt(each.photograph): seen})
+            self._detections.add(each.task.digest, {_prompt(each.task): seen})
 
     @cached_property
     def _segmenter(self) -> "Segmenter":
@@ -114,13 +115,13 @@ class Finder:
         return Detector(self._detector_checkpoint.source, self._device, quick=True)
 
 
-def _prompt(photograph: Photograph, box: PixelBox | tuple[()] = ()) -> str:
+def _prompt(task: ImageTask, box: Box | tuple[()] = ()) -> str:
     """What a model is asked of a photograph, as a key of the cache: the size that boxes refer to, and maybe a box."""
-    return " ".join(map(str, (*photograph.size, *box)))
+    return " ".join(map(str, (*task.size, *box)))
 
 
-def _in_shares(box: PixelBox, size: tuple[int, int]) -> tuple[float, float, float, float]:
-    return box[0] / size[0], box[1] / size[1], box[2] / size[0], box[3] / size[1]
+def _in_shares(box: Box, size: tuple[int, int]) -> Box:
+    return Box(box.x / size[0], box.y / size[1], box.w / size[0], box.h / size[1])
 
 
 def _pictures(batch: Sequence[Opened]) -> list[Any]:

@@ -16,10 +16,10 @@ from sceneprobe.graphdb.graph import Graph, GraphBusy, open_graph, patiently
 from sceneprobe.graphdb.segments import FOUND_IN_IMAGES, FOUND_MASKS, store_segments
 from sceneprobe.models.families.checkpoint import find_checkpoint
 from sceneprobe.models.notes import progress
-from sceneprobe.scenes.findings import THREADS
-from sceneprobe.scenes.photographs.pixels import UnreadableImage
+from sceneprobe.scenes.image_files.pixels import UnreadableImage
+from sceneprobe.scenes.mask_colors import THREADS
 from sceneprobe.segmentation.finder import Finder, Found, Opened
-from sceneprobe.segmentation.photographs import Photograph, photographs_to_do
+from sceneprobe.segmentation.tasks import ImageTask, image_tasks
 from sceneprobe.workspace import Workspace
 
 SEGMENTER, DETECTOR = "facebook/sam2.1-hiera-tiny", "facebook/detr-resnet-50"
@@ -61,14 +61,14 @@ def segment(
         if not (classes := checkpoints[1].config.get("id2label", {}).values()):
             raise SceneprobeError(f"{detector} is no object detector: its config.json names no classes.")
         with graph.despite_edits():
-            plan = {each.name: list(photographs_to_do(graph, each, classes, replace)) for each in chosen}
+            plan = {each.name: list(image_tasks(graph, each, classes, replace)) for each in chosen}
         finder = Finder(*checkpoints, device, graph.lexicon(), workspace)
     batch_size = _batch_size(device) if any(plan.values()) else 1
     results = []
-    for name, photographs in plan.items():
+    for name, tasks in plan.items():
         results.append(result := Segmented(name))
-        with progress(f"Segmenting {name}", len(photographs), "photographs") as advance:
-            _store_in_parts(name, _findings(photographs, finder, batch_size, result, advance), workspace)
+        with progress(f"Segmenting {name}", len(tasks), "photographs") as advance:
+            _store_in_parts(name, _findings(tasks, finder, batch_size, result, advance), workspace)
     return results
 
 
@@ -86,10 +86,10 @@ def _batch_size(device: str | None) -> int:
 
 
 def _findings(
-    photographs: list[Photograph], finder: Finder, batch_size: int, result: Segmented, advance: Callable[[int], None]
+    tasks: list[ImageTask], finder: Finder, batch_size: int, result: Segmented, advance: Callable[[int], None]
 ) -> Iterator[Found]:
     """Other threads read the next photographs, and judge the colors of the last ones, while the models work."""
-    batches = [photographs[start : start + batch_size] for start in range(0, len(photographs), batch_size)]
+    batches = [tasks[start : start + batch_size] for start in range(0, len(tasks), batch_size)]
     with ThreadPoolExecutor(THREADS) as pool:
         opening: deque[list[Future[Opened]]] = deque()
         judging: deque[list[Future[Found]]] = deque()
@@ -100,7 +100,7 @@ def _findings(
                 opened = _readable(opening.popleft(), result, advance)
                 finder.run_models(opened)
                 result.cached += sum(each.picture is None for each in opened)
-                judging.append([pool.submit(finder.found_in, each.photograph) for each in opened])
+                judging.append([pool.submit(finder.found_in, each.task) for each in opened])
             if len(judging) > 1:
                 for found in _readable(judging.popleft(), result, advance):
                     result.photographs += 1

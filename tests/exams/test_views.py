@@ -78,6 +78,6 @@ def test_unreadable_files_name_their_cause(tmp_path, monkeypatch):
     for file, cause in {"cut.jpg": "truncated", "empty.jpg": "not an image", "gone.jpg": "No such file"}.items():
         with pytest.raises(UnreadableImage, match=f"{file}: .*{cause}"):
             load_image(tmp_path / file)
-    monkeypatch.setattr("sceneprobe.scenes.photographs.pixels.MAX_PIXELS", 1000)
+    monkeypatch.setattr("sceneprobe.scenes.image_files.pixels.MAX_PIXELS", 1000)
     with pytest.raises(UnreadableImage, match="more than 1,000 pixels"):
         load_image(tmp_path / "whole.jpg")

@@ -5,6 +5,7 @@ from sceneprobe.generators.scene_graph import OF_BOXES
 from sceneprobe.generators.scene_reader import SceneReader
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.importing import import_sources
+from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
 LEFT, RIGHT, MIDDLE = (20, 200, 200, 200), (400, 200, 200, 200), (220, 140, 200, 200)
@@ -12,7 +13,7 @@ LEFT, RIGHT, MIDDLE = (20, 200, 200, 200), (400, 200, 200, 200), (220, 140, 200,
 
 def scene(name, *things, links=(), labels=()):
     """A thing is (name, box, *values), and a link is (subject's position, predicate, object's position)."""
-    entities = [Entity(str(n), noun, box, values) for n, (noun, box, *values) in enumerate(things)]
+    entities = [Entity(str(n), noun, box and Box(*box), values) for n, (noun, box, *values) in enumerate(things)]
     phrases = [Phrase(str(subject), predicate, str(target)) for subject, predicate, target in links]
     return Scene(name, entities, phrases, 640, 480, labels=labels)
 

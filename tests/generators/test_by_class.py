@@ -15,6 +15,7 @@ from sceneprobe.exams.decisions import Decision, record
 from sceneprobe.generators import build
 from sceneprobe.graphdb.class_sheet import GAP, TEXT_WIDTH, TILE
 from sceneprobe.graphdb.importing import import_scenes, import_sources
+from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.scene import Entity, Scene, Source
 from sceneprobe.workspace import Workspace
 from tests.generators import made_up
@@ -47,7 +48,9 @@ def load(workspace, frames, class_file=None, exhaustive=True):
     if class_file:
         write(workspace.folder / "classes", {"d.toml": class_file})
     scenes = [
-        Scene(f"f{number}x", [Entity(str(n), name, box) for n, (name, box) in enumerate(marks)], [], *SIZE)
+        Scene(
+            f"f{number}x", [Entity(str(n), name, box and Box(*box)) for n, (name, box) in enumerate(marks)], [], *SIZE
+        )
         for number, marks in enumerate(frames)
     ]
     source = Source("d", "yolo", iter(scenes), exhaustive=exhaustive)

@@ -1,10 +1,10 @@
 import pytest
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.language.class_extension import classes_extension
-from sceneprobe.language.class_file import class_meanings, write_draft
-from sceneprobe.language.class_meaning import unused_noun
-from sceneprobe.language.class_names import guess_meanings
+from sceneprobe.language.classes.class_file import class_meanings, write_draft
+from sceneprobe.language.classes.extension import classes_extension
+from sceneprobe.language.classes.meaning import unused_noun
+from sceneprobe.language.classes.names import guess_meanings
 from sceneprobe.language.lexicon import Lexicon
 
 NAMES = {

@@ -1,34 +1,38 @@
 import pytest
 
-from sceneprobe.language.questions import Named, Reading, understood
+from sceneprobe.language.questions import AnswerPhrase, Mention, parse_question
 
-MAN = Named("man")
+MAN = Mention("man")
 
 
 def reading(question, reply, lexicon):
-    found = understood(question, lexicon)
+    found = parse_question(question, lexicon)
     return found and found.reading(reply, lexicon)
 
 
 @pytest.mark.parametrize(
     ("question", "reply", "phrase"),
     [
-        ("How many geese are in this photo?", "Four.", Reading(None, "counts", "goose", amount=4)),
-        ("How many dogs can you see?", "There are two dogs.", Reading(None, "counts", "dog", amount=2)),
-        ("How many people are there?", "0", Reading(None, "contains", "person", holds=False)),
-        ("Is there a fire hydrant?", "no", Reading(None, "contains", "fire hydrant", holds=False)),
-        ("Is it raining?", "no", Reading(None, "is", "rainy", holds=False)),
-        ("What is the weather like?", "It is sunny.", Reading(None, "is", "sunny")),
-        ("Overcast or sunny?", "overcast", Reading(None, "is", "overcast")),
-        ("What season is it?", "fall", Reading(None, "is", "autumn")),
-        ("What room is the cat in?", "living room", Reading(None, "is", "living room")),
-        ("Is the dog outside?", "yes", Reading(None, "is", "outdoor")),
-        ("Does the man look happy?", "no", Reading(MAN, "is", "happy", holds=False)),
-        ("What is the bench made of?", "wooden", Reading(Named("bench"), "is", "wood")),
-        ("What shape are the plates?", "square", Reading(Named("plate", True), "is", "square")),
-        ("What color is the man's shirt?", "The shirt is red.", Reading(Named("shirt", False, MAN), "is", "red")),
-        ("Is the toilet lid up or closed?", "closed", Reading(Named("toilet lid"), "is", "closed")),
-        ("What is the man holding?", "a kite", Reading(MAN, "holding", Named("kite"))),
+        ("How many geese are in this photo?", "Four.", AnswerPhrase(None, "counts", "goose", amount=4)),
+        ("How many dogs can you see?", "There are two dogs.", AnswerPhrase(None, "counts", "dog", amount=2)),
+        ("How many people are there?", "0", AnswerPhrase(None, "contains", "person", holds=False)),
+        ("Is there a fire hydrant?", "no", AnswerPhrase(None, "contains", "fire hydrant", holds=False)),
+        ("Is it raining?", "no", AnswerPhrase(None, "is", "rainy", holds=False)),
+        ("What is the weather like?", "It is sunny.", AnswerPhrase(None, "is", "sunny")),
+        ("Overcast or sunny?", "overcast", AnswerPhrase(None, "is", "overcast")),
+        ("What season is it?", "fall", AnswerPhrase(None, "is", "autumn")),
+        ("What room is the cat in?", "living room", AnswerPhrase(None, "is", "living room")),
+        ("Is the dog outside?", "yes", AnswerPhrase(None, "is", "outdoor")),
+        ("Does the man look happy?", "no", AnswerPhrase(MAN, "is", "happy", holds=False)),
+        ("What is the bench made of?", "wooden", AnswerPhrase(Mention("bench"), "is", "wood")),
+        ("What shape are the plates?", "square", AnswerPhrase(Mention("plate", True), "is", "square")),
+        (
+            "What color is the man's shirt?",
+            "The shirt is red.",
+            AnswerPhrase(Mention("shirt", False, MAN), "is", "red"),
+        ),
+        ("Is the toilet lid up or closed?", "closed", AnswerPhrase(Mention("toilet lid"), "is", "closed")),
+        ("What is the man holding?", "a kite", AnswerPhrase(MAN, "holding", Mention("kite"))),
     ],
 )
 def test_a_question_and_its_answer_give_one_phrase(question, reply, phrase, lexicon):

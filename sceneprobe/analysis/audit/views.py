@@ -13,7 +13,7 @@ from sceneprobe.exams.edits import PAINTS
 from sceneprobe.exams.statement import View
 from sceneprobe.exams.views import apply_view, view_of
 from sceneprobe.scenes.colors import color_shares
-from sceneprobe.scenes.photographs.pixels import UnreadableImage, load_image
+from sceneprobe.scenes.image_files.pixels import UnreadableImage, load_image
 
 HUES = 8
 HISTOGRAM_SIZE = (128, 128)  # the pixels that are counted

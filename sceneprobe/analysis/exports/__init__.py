@@ -7,7 +7,7 @@ from sceneprobe.analysis.exports.jsonl import EDITED_IMAGES, EditedImages, write
 from sceneprobe.analysis.exports.views import Views
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.pictures import digest_if_readable
+from sceneprobe.exams.file_view import digest_if_readable
 from sceneprobe.storage import check_own, mark_own, replacing_own, sole_writer
 from sceneprobe.workspace import Workspace
 

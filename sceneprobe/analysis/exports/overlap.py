@@ -19,7 +19,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, exam_names
 from sceneprobe.exams.roles import built_as, held_out_exams, role_of
 from sceneprobe.exams.runs.run import run_names
-from sceneprobe.scenes.photographs.copies import Photograph, have_copies
+from sceneprobe.scenes.image_files.copies import ComparedImage, have_copies
 
 # If leaving out the tests' photographs keeps less than this share of an exam's statements, the advice is a real split.
 LEAST_KEPT = 0.25
@@ -125,15 +125,15 @@ def _statements_with(name: str, options: dict, exam: Exam) -> int:
         return 0
 
 
-def _photographs(exam: Exam) -> dict[Photograph, str]:
+def _photographs(exam: Exam) -> dict[ComparedImage, str]:
     """Each with its key. In someone else's statements that is a path, and its folder stands in for a data set."""
     rows = pl.DataFrame(exam.table(["image", "image_path", "digest", "dataset", "view"]))
     rows = rows.with_columns(view=pl.col("view").struct["applied"]).unique(maintain_order=True)
-    found: dict[Photograph, str] = {}
+    found: dict[ComparedImage, str] = {}
     for image, path, digest, dataset, applied in rows.iter_rows():
         name = image.removeprefix(f"{dataset}/") if dataset else Path(image).stem
         file = Path(path) if path and Path(path).is_file() else None
-        photograph = Photograph(name, file, digest, dataset or str(Path(path or image).parent))
+        photograph = ComparedImage(name, file, digest, dataset or str(Path(path or image).parent))
         # A file that came with an export is not the one that the digest stands for, and either may have a copy.
         both = [photograph._replace(file=None), photograph._replace(digest=None)] if applied and file else [photograph]
         found |= dict.fromkeys(both, image)

@@ -13,12 +13,12 @@ from PIL import ExifTags, Image
 from sceneprobe.analysis.display.pictures import Row, picture
 from sceneprobe.analysis.figures.rows import not_rejected
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.pictures import changed_file
+from sceneprobe.exams.file_view import changed_file
 from sceneprobe.exams.roles import built_as
 from sceneprobe.exams.statement import short_hash
 from sceneprobe.exams.views import UnreadableImage, view_of
-from sceneprobe.scenes.photographs.frames import open_image
-from sceneprobe.scenes.photographs.identity import has_digest
+from sceneprobe.scenes.image_files.headers import open_image
+from sceneprobe.scenes.image_files.identity import has_digest
 
 _SUFFIXES = {"JPEG": ".jpg", "PNG": ".png"}
 _VIEW = ["image", "image_path", "view", "width", "height", "digest"]

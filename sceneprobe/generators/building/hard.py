@@ -4,7 +4,6 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import zip_longest
 
 from sceneprobe.exams.ladders import COUNT, OF_HARD_EXAMS, SIZE, WHICH, WHICH_LEVELS
 from sceneprobe.exams.statement import Statement, View, statement_id
@@ -19,6 +18,7 @@ from sceneprobe.generators.ladders.count import count_rungs
 from sceneprobe.generators.ladders.rung import Rung
 from sceneprobe.generators.pairing.candidates import CandidateImages
 from sceneprobe.generators.scene_graph import SceneGraph
+from sceneprobe.generators.turns import in_turns
 
 NEEDS = {
     SIZE: "The ladder size needs photographs with boxed things of 32 pixels or more.",
@@ -33,11 +33,7 @@ MOST_WAITING = 200  # rungs of one level of `which`
 def ladder_groups(task: Task) -> Iterator[Groups]:
     contexts = Contexts(class_lists(task.reader.graph))
     streams = {SIZE: _size, COUNT: _count, WHICH: _which}
-    return _in_turns([streams[ladder](task, contexts) for ladder in task.options.ladders])
-
-
-def _in_turns(streams: Sequence[Iterator[Groups]]) -> Iterator[Groups]:
-    return (groups for turn in zip_longest(*streams) for groups in turn if groups)
+    return in_turns([streams[ladder](task, contexts) for ladder in task.options.ladders])
 
 
 def _size(task: Task, contexts: Contexts) -> Iterator[Groups]:
@@ -58,7 +54,7 @@ def _size(task: Task, contexts: Contexts) -> Iterator[Groups]:
                 yield [_at_level(rows, SIZE, level, views) for level, views in by_level.items()]
 
     streams = [certain(each) for each in SHRUNK_CATEGORIES if each in task.options.categories]
-    return _in_turns([*map(shrunk, [*streams, of_classes(ordinary(task.options.categories))])])
+    return in_turns([*map(shrunk, [*streams, of_classes(ordinary(task.options.categories))])])
 
 
 def _count(task: Task, contexts: Contexts) -> Iterator[Groups]:

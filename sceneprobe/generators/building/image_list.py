@@ -13,8 +13,8 @@ import polars as pl
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
-from sceneprobe.scenes.photographs.folders import SUFFIX, is_image, steps_of
-from sceneprobe.scenes.photographs.identity import original_name
+from sceneprobe.scenes.image_files.folders import SUFFIX, is_image, path_parts, shared_ending
+from sceneprobe.scenes.image_files.identity import original_name
 
 PARTIAL = "# partial"
 _WRAPPING = " \t\"'[]{},"
@@ -42,7 +42,7 @@ class ImageNames:
         if text in self._by_key:
             return {self._by_key[text]}
         *folders, stem = _steps(text) or [""]
-        fits = [(id, _shared_end(folders, theirs)) for id, theirs in self._by_stem.get(stem, ())]
+        fits = [(id, shared_ending(folders, theirs)) for id, theirs in self._by_stem.get(stem, ())]
         best = max((fit for _, fit in fits), default=0)
         return {id for id, fit in fits if fit == best}
 
@@ -129,12 +129,7 @@ def _file_at(text: str, listing: Path) -> list[Path]:
 
 def _steps(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKC", unquote(text)).casefold()
-    *folders, name = steps_of(re.sub(r"(\.\w{3,4})\?.*", r"\1", plain)) or [""]
+    *folders, name = path_parts(re.sub(r"(\.\w{3,4})\?.*", r"\1", plain)) or [""]
     stem = original_name(SUFFIX.sub("", name.strip()))
     number = _NUMBER.fullmatch(stem)
     return [*folders, number[1] if number else stem] if stem else []
-
-
-def _shared_end(one: list[str], other: list[str]) -> int:
-    pairs = list(zip(reversed(one), reversed(other), strict=False))
-    return next((n for n, (a, b) in enumerate(pairs) if a != b), len(pairs))

@@ -11,8 +11,8 @@ from sceneprobe.exams.exam import Exam, exam_names
 from sceneprobe.generators.building.image_list import ListedImages, read_image_list, shown_by
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.slices import Slice
-from sceneprobe.scenes.photographs.copies import Photograph, have_copies
-from sceneprobe.scenes.photographs.videos import video_of
+from sceneprobe.scenes.image_files.copies import ComparedImage, have_copies
+from sceneprobe.scenes.image_files.videos import video_of
 from sceneprobe.scenes.tables import image_keys_in
 
 TEST_SHARE = 0.2
@@ -27,7 +27,7 @@ def allowed_images(
         images = _in_split(graph, images, split)
     for listed in _excluded(listing, graph, everything):
         is_listed = pl.col("id").is_in(listed.ids)
-        outside = [Photograph(file.stem, file) for file in listed.files]
+        outside = [ComparedImage(file.stem, file) for file in listed.files]
         images = _without_copies(graph, images.filter(~is_listed), everything.filter(is_listed), outside)
     starting = images if chosen is None else images.filter(pl.col("key").is_in(images_of(chosen)))
     if starting.is_empty():
@@ -78,14 +78,14 @@ def _in_split(graph: Graph, images: pl.DataFrame, split: str) -> pl.DataFrame:
 
 
 def _without_copies(
-    graph: Graph, images: pl.DataFrame, others: pl.DataFrame, outside: Sequence[Photograph] = ()
+    graph: Graph, images: pl.DataFrame, others: pl.DataFrame, outside: Sequence[ComparedImage] = ()
 ) -> pl.DataFrame:
     """`images` but for the copies of `others` and of photographs `outside` the graph."""
     folders = {each.name: graph.workspace.folder / each.images for each in graph.datasets() if each.images}
 
-    def photographs(rows: pl.DataFrame) -> list[Photograph]:
+    def photographs(rows: pl.DataFrame) -> list[ComparedImage]:
         return [
-            Photograph(name, folders[dataset] / path if path and dataset in folders else None, digest, dataset)
+            ComparedImage(name, folders[dataset] / path if path and dataset in folders else None, digest, dataset)
             for dataset, name, path, digest in rows.select("dataset", "name", "path", "digest").iter_rows()
         ]
 

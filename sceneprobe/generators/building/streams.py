@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import zip_longest
 
 from sceneprobe.generators.building.task import Task
 from sceneprobe.generators.claims.claim import Claim, TwinQuery
@@ -17,6 +16,7 @@ from sceneprobe.generators.pairing.sighting import Sighting
 from sceneprobe.generators.reliability.repainting import paintable_things
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.scene_graph import SIDEWAYS, SceneGraph
+from sceneprobe.generators.turns import in_turns
 
 # Spotting nouns answers these, and most photographs have twins in them.
 EASY_CATEGORIES = ("presence", "scene")
@@ -56,11 +56,10 @@ class Search:
         if edited := [each for each in kinds if each in self._made_kinds]:
             sources.insert(0, self._made_source(edited, depth, is_wanted))
         for low, high in self.task.scope.ranges():
-            for turn in zip_longest(*(source(low, high) for source in sources)):
-                for quartets in filter(None, turn):
-                    if depth > 1:
-                        self._deciding.update(phrase.key for each in quartets for phrase in each.deciding_phrases)
-                    yield quartets
+            for quartets in in_turns(source(low, high) for source in sources):
+                if depth > 1:
+                    self._deciding.update(phrase.key for each in quartets for phrase in each.deciding_phrases)
+                yield quartets
 
     def _natural_source(
         self, kind: type[Claim], category: str, depth: int, is_wanted: Callable[[Claim], bool]

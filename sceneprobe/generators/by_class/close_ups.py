@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sceneprobe.generators.by_class.marks import Marks, is_worn
-from sceneprobe.language.class_list import StoredClass
+from sceneprobe.language.classes.class_list import StoredClass
 from sceneprobe.scenes.geometry import Box
 
 # Pixels along the side of the smallest box, and across the narrowest, that a close-up may enlarge.

@@ -2,7 +2,7 @@
 
 from sceneprobe.exams.statement import Statement, statement_id
 from sceneprobe.generators.by_class.marks import is_worn
-from sceneprobe.language.class_list import ClassList, StoredClass
+from sceneprobe.language.classes.class_list import ClassList, StoredClass
 
 
 class Contexts:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sceneprobe.generators.by_class.marks import Marks, is_worn
-from sceneprobe.language.class_list import StoredClass
+from sceneprobe.language.classes.class_list import StoredClass
 
 PAGE = 500  # frames of the rarer side that are matched at a time
 CANDIDATES_EACH, LEAST_CANDIDATES, MOST_CANDIDATES = 20, 1000, 4000  # frames of the other side that a page chooses from

@@ -13,9 +13,9 @@ import polars as pl
 import xxhash
 
 from sceneprobe.generators.scene_reader import SceneReader
-from sceneprobe.language.class_list import ClassList, StoredClass
-from sceneprobe.language.class_meaning import INFERRED_PERSON
-from sceneprobe.scenes.photographs.identity import original_name
+from sceneprobe.language.classes.class_list import ClassList, StoredClass
+from sceneprobe.language.classes.meaning import INFERRED_PERSON
+from sceneprobe.scenes.image_files.identity import original_name
 from sceneprobe.scenes.tables import SALTS, SLOTS
 
 MOST_LISTED = 2000  # images. Where more are allowed, it is quicker to read the whole data set than to name them.

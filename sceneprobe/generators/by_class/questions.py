@@ -1,7 +1,6 @@
 """The order of the questions about classes. The classes take turns, so any size of exam asks about them all."""
 
 import json
-from collections import deque
 from collections.abc import Collection, Iterator
 from itertools import islice
 
@@ -14,9 +13,10 @@ from sceneprobe.generators.by_class.frames import frame_pairs
 from sceneprobe.generators.by_class.marks import Marks
 from sceneprobe.generators.by_class.rows import ClassPair, Side, rows_of
 from sceneprobe.generators.scene_reader import SceneReader
+from sceneprobe.generators.turns import in_turns
 from sceneprobe.graphdb import Graph
 from sceneprobe.language.categories import CATEGORIES
-from sceneprobe.language.class_list import ClassList, StoredClass, stored_class_list
+from sceneprobe.language.classes.class_list import ClassList, StoredClass, stored_class_list
 
 WHOLE_PER_CLOSE_UP = 2
 ENOUGH_CLOSE_UPS = 100  # pairs, after which a class that had whole frames stops when those have run out
@@ -52,7 +52,7 @@ def class_questions(
             marks = Marks(reader, dataset, listed, seed, allowed)
             starts = np.ones(len(marks), bool) if starting is None else np.isin(marks.images, starting.to_numpy())
             sources += [_pairs(marks, each, starts, whole_frames) for each in asked.values()]
-    pairs, count = _in_turns(sources), FIRST_PAIRS_READ
+    pairs, count = in_turns(sources), FIRST_PAIRS_READ
     while batch := list(islice(pairs, count)):
         count = min(4 * count, MOST_PAIRS_READ)
         reader.read(sorted({image for pair in batch for image in pair.images}))
@@ -75,12 +75,3 @@ def _pairs(marks: Marks, asked: StoredClass, starting: np.ndarray, whole_frames:
             yield from islice(close_ups, 1)
     has_frames = count and asked.complete
     yield from islice(close_ups, max(0, ENOUGH_CLOSE_UPS - count // WHOLE_PER_CLOSE_UP) if has_frames else None)
-
-
-def _in_turns(sources: list[Iterator[ClassPair]]) -> Iterator[ClassPair]:
-    waiting = deque(sources)
-    while waiting:
-        source = waiting.popleft()
-        if (pair := next(source, None)) is not None:
-            waiting.append(source)
-            yield pair

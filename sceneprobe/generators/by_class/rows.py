@@ -7,7 +7,7 @@ from sceneprobe.exams.statement import Statement, View, short_hash, statement_id
 from sceneprobe.generators.by_class.close_ups import CloseUp, marks_shown
 from sceneprobe.generators.by_class.marks import Marks, is_worn
 from sceneprobe.generators.scene_graph import SceneGraph
-from sceneprobe.language.class_list import StoredClass
+from sceneprobe.language.classes.class_list import StoredClass
 from sceneprobe.language.words import normalise
 from sceneprobe.scenes.tables import phrase_key
 

@@ -18,7 +18,7 @@ from sceneprobe.generators.pairing.sighting import CLOSE_UPS, CROPS, CropShape, 
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.scene_graph import SceneGraph
 from sceneprobe.language.lexicon import Lexicon
-from sceneprobe.scenes.photographs.copies import is_copy
+from sceneprobe.scenes.image_files.copies import is_copy
 
 
 class Round(NamedTuple):

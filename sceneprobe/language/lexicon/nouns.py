@@ -6,7 +6,7 @@ from sceneprobe.language.inflection import guessed_singular, regular_plural, sin
 from sceneprobe.language.lexicon.lists import Lists, heading_of, headings_of, word_sets
 from sceneprobe.language.lexicon.taxonomy import Taxonomy
 from sceneprobe.language.lexicon.values import Values
-from sceneprobe.language.words import Noun, NounKind, normalise
+from sceneprobe.language.words import Noun, NounKind, normalise, unspaced
 
 _KINDS = frozenset(get_args(NounKind))
 _MOST_WORDS = 10  # anything longer is no name, and is left as it is
@@ -20,11 +20,11 @@ class Nouns:
         self._traits = word_sets(lists, "noun-traits")
         self._aliases = heading_of(lists["noun-aliases"])
         self._plurals = {name: forms[0] for name, forms in lists["plurals"].items() if forms}
-        self._by_spelling = {_closed(name): (name, False) for name in sorted(taxonomy.listed)}
+        self._by_spelling = {unspaced(name): (name, False) for name in sorted(taxonomy.listed)}
         for form, name in heading_of(lists["plurals"]).items():
-            self._by_spelling[_closed(form)] = self._aliases.get(name, name), form != name
-        self._by_spelling |= {_closed(alias): (name, False) for alias, name in self._aliases.items()}
-        self._alias_spellings = {_closed(alias): alias for alias in self._aliases}
+            self._by_spelling[unspaced(form)] = self._aliases.get(name, name), form != name
+        self._by_spelling |= {unspaced(alias): (name, False) for alias, name in self._aliases.items()}
+        self._alias_spellings = {unspaced(alias): alias for alias in self._aliases}
         self._wholes = headings_of(lists["parts"])
         self._places = heading_of(lists["places"])
 
@@ -46,11 +46,11 @@ class Nouns:
         return name, plural or (several and self._number(name) == "count"), tuple(dict.fromkeys(values))
 
     def spelling(self, text: str) -> str:
-        return self._alias_spellings.get(_closed(text), text)
+        return self._alias_spellings.get(unspaced(text), text)
 
     def _look_up(self, text: str) -> tuple[str, bool] | None:
         """The lexicon's own words come first, however they are spaced: "cellphone", "sail boat"."""
-        closed = _closed(text)
+        closed = unspaced(text)
         for form in (closed, *singular_candidates(closed)):
             if found := self._by_spelling.get(form):
                 name, plural = found
@@ -185,7 +185,3 @@ class Nouns:
         if last.endswith("man") and last not in self._plurals and self._kind(name) == "person":
             return f"{front}{space}{last[:-3]}men{of}{complement}"
         return f"{front}{space}{self._plurals.get(last) or regular_plural(last)}{of}{complement}"
-
-
-def _closed(text: str) -> str:
-    return text.replace("-", "").replace(" ", "").lower()

@@ -78,7 +78,7 @@ class EndpointScorer(Scorer):
         self.batch_tokens = 8 * options.concurrency  # counted in requests
         self.meter: Meter = Meter(None if options.price is None else parse_price(options.price), options.max_cost)
         self.completions = Completions(self.client, self.name, options.request or {}, self.meter)
-        self._shot_image = lru_cache(maxsize=128)(lambda picture: _encoded(picture.load()))
+        self._shot_image = lru_cache(maxsize=128)(lambda file_view: _encoded(file_view.load()))
         self._largest_read = Request([], 0, 0)
         self._cut_off = self._answered = 0
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.pictures import digest_file
 from sceneprobe.exams.statement import short_hash
+from sceneprobe.storage import digest_file
 from sceneprobe.terminal import first_line
 
 # What a trainer leaves beside the weights, and no margin depends on.

@@ -13,11 +13,11 @@ from typing import Any
 from PIL import Image
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.pictures import digest_file
 from sceneprobe.models.options import ModelOptions
 from sceneprobe.models.prompts import choose_prompt
 from sceneprobe.models.replies import margin_of_value
 from sceneprobe.models.scorer import BLANK, Prepared, Query, Reuse, Scorer
+from sceneprobe.storage import digest_file
 from sceneprobe.terminal import first_line
 
 

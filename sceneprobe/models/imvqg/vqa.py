@@ -8,7 +8,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.language.answers import plain_answer, words_of
 from sceneprobe.models.imvqg.answers import CATEGORY_OF
 from sceneprobe.models.imvqg.examples import Example, Shown
-from sceneprobe.scenes.photographs.folders import is_image
+from sceneprobe.scenes.image_files.folders import is_image
 
 Pair = tuple[str, str, str]  # image id, question, answer
 

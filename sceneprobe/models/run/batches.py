@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.file_view import FileView
 from sceneprobe.exams.views import UnreadableImage, apply_view
 from sceneprobe.models.notes import note
 from sceneprobe.models.scorer import Prepared, Query, Scorer, Served
@@ -24,21 +24,21 @@ JOBS_AHEAD_PER_THREAD = 16
 class Job(NamedTuple):
     """The queries on one picture, or on none in a blind run."""
 
-    picture: Picture | None
+    file_view: FileView | None
     queries: Sequence[Query]
     keys: Sequence[int]
 
     def with_file_contents(self, read: Callable[[str], bytes]) -> "Job":
         """With the bytes of all its images, for a machine that can't see their files."""
 
-        def with_content(picture: Picture | None) -> Picture | None:
-            return picture and replace(picture, content=read(picture.path))
+        def with_content(file_view: FileView | None) -> FileView | None:
+            return file_view and replace(file_view, content=read(file_view.path))
 
         queries = [
-            query._replace(shots=tuple(shot._replace(picture=with_content(shot.picture)) for shot in query.shots))
+            query._replace(shots=tuple(shot._replace(file_view=with_content(shot.file_view)) for shot in query.shots))
             for query in self.queries
         ]
-        return Job(with_content(self.picture), queries, self.keys)
+        return Job(with_content(self.file_view), queries, self.keys)
 
 
 Ready = tuple[Job, Prepared | UnreadableImage]
@@ -80,8 +80,8 @@ def _scored(scorer: Scorer, batch: list[tuple[Job, Prepared]]) -> Iterator[JobRe
     with suppress(MemoryError):
         for answers in scorer.stream([prepared for _, prepared in batch]):
             keys = [batch[item][0].keys[query] for item, query in answers.places]
-            picture = batch[answers.places[0][0]][0].picture
-            problem = f"{picture.path}: {answers.problem}" if answers.problem and picture else answers.problem
+            file_view = batch[answers.places[0][0]][0].file_view
+            problem = f"{file_view.path}: {answers.problem}" if answers.problem and file_view else answers.problem
             yield JobResult(keys, answers.margins, problem, answers.usage, answers.served)
         return
     if len(batch) == 1 and scorer.batch_tokens == 1:
@@ -99,11 +99,11 @@ def _prepared(scorer: Scorer, jobs: Iterable[Job]) -> Generator[Ready, None, Non
     pool = ThreadPoolExecutor(threads)
     ahead: deque[Future] = deque()
     try:
-        for _, on_one_file in groupby(jobs, lambda job: job.picture and job.picture.digest):
+        for _, on_one_file in groupby(jobs, lambda job: job.file_view and job.file_view.digest):
             whole = None
             for job in on_one_file:
-                if job.picture is not None and whole is None:
-                    whole = pool.submit(job.picture.whole)
+                if job.file_view is not None and whole is None:
+                    whole = pool.submit(job.file_view.whole)
                 ahead.append(pool.submit(_prepare, scorer, job, whole))
                 if len(ahead) > JOBS_AHEAD_PER_THREAD * threads:
                     yield ahead.popleft().result()
@@ -114,10 +114,10 @@ def _prepared(scorer: Scorer, jobs: Iterable[Job]) -> Generator[Ready, None, Non
 
 
 def _prepare(scorer: Scorer, job: Job, whole: Future | None) -> Ready:
-    if job.picture is None or whole is None:
+    if job.file_view is None or whole is None:
         return job, scorer.prepare(None, job.queries)
     try:
-        return job, scorer.prepare(apply_view(whole.result(), job.picture.view, job.picture.size), job.queries)
+        return job, scorer.prepare(apply_view(whole.result(), job.file_view.view, job.file_view.size), job.queries)
     except (UnreadableImage, ValueError, RuntimeError, ZeroDivisionError) as error:
         # Once the file has opened, the fault is a crop's, or a shape that the model's processor can't take.
-        return job, UnreadableImage(str(error) if whole.exception() else f"{job.picture.path}: {first_line(error)}")
+        return job, UnreadableImage(str(error) if whole.exception() else f"{job.file_view.path}: {first_line(error)}")

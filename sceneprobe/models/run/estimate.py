@@ -105,7 +105,9 @@ def _guessed_tokens(scorer: Scorer, rows: pl.DataFrame) -> float:
     tokens = measured = 0
     for job in jobs_for(rows[np.random.default_rng(0).permutation(len(rows))[:MEASURED_PROMPTS]]):
         with suppress(UnreadableImage):
-            tokens += scorer.guessed_tokens(scorer.prepare(job.picture.load() if job.picture else None, job.queries))
+            tokens += scorer.guessed_tokens(
+                scorer.prepare(job.file_view.load() if job.file_view else None, job.queries)
+            )
             measured += len(job.queries)
     return tokens * len(rows) / max(measured, 1)
 

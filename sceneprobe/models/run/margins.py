@@ -93,10 +93,10 @@ class Margins:
         if (meter := self.model.meter) and (spent := self.spent_on(stored)):
             # The sample may be asked twice, and most of --max-cost must be left for new statements.
             most = int(min(most, max(1, meter.affordable(spent[0], len(stored)) / 6)))
-        pictures, by_picture = stored["picture"].to_list(), dict[object, list[int]]()
+        file_views, by_view = stored["file_view"].to_list(), dict[object, list[int]]()
         for place in np.random.default_rng(0).permutation(len(stored)).tolist():
-            by_picture.setdefault(pictures[place] or place, []).append(place)
-        places = [place for on_one in by_picture.values() for place in on_one[:CHECKS_PER_PICTURE]]
+            by_view.setdefault(file_views[place] or place, []).append(place)
+        places = [place for on_one in by_view.values() for place in on_one[:CHECKS_PER_PICTURE]]
         return stored[places[:most]]
 
     def check(self, rows: pl.DataFrame) -> None:

@@ -17,7 +17,7 @@ from sceneprobe.models.options import RunOptions
 from sceneprobe.models.run.margins import Margins, open_model
 from sceneprobe.models.run.names import Naming, RunName, default_name, sole_scorer
 from sceneprobe.models.run.outcomes import outcomes, refuse_if_all_unreadable
-from sceneprobe.models.run.plan import PictureFiles, plan
+from sceneprobe.models.run.plan import FileViewFinder, plan
 from sceneprobe.models.scorer import Reuse
 from sceneprobe.terminal import dollars
 
@@ -73,8 +73,8 @@ def pending_runs(
     `marks` are the settings of a run that samples its exam: "probe" or "within". With `dry`, nothing is asked.
     """
     marks = {"probe": None, "within": None} | (marks or {})
-    pictures, workspace = PictureFiles(), exams[0].workspace
-    plans = [plan(exam, asking, pictures) for exam in exams]
+    file_views, workspace = FileViewFinder(), exams[0].workspace
+    plans = [plan(exam, asking, file_views) for exam in exams]
     for exam, rows in zip(exams, plans, strict=True):
         refuse_if_all_unreadable(exam, rows)
     rows = pl.concat(plans)

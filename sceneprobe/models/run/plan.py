@@ -13,39 +13,39 @@ import xxhash
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_groups
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.pictures import Picture, changed_file, digest_if_readable
+from sceneprobe.exams.file_view import FileView, changed_file, digest_if_readable
 from sceneprobe.exams.statement import View, short_hash
 from sceneprobe.exams.views import view_of
 from sceneprobe.models.options import RunOptions
 from sceneprobe.models.run import shots
 from sceneprobe.models.run.batches import Job
 from sceneprobe.models.scorer import Query, Shot
-from sceneprobe.scenes.photographs.identity import has_digest
+from sceneprobe.scenes.image_files.identity import has_digest
 
 COLUMNS = ["id", "group", "image", "image_path", "view", "text", "context", "width", "height", "digest"]
 # Without an image to share, smaller jobs only mean steadier progress.
 MAX_QUERIES, MAX_BLIND_QUERIES = 1024, 64
 
 
-def plan(exam: Exam, asking: RunOptions, pictures: "PictureFiles") -> pl.DataFrame:
-    """The rows to score, with their `shots` and `key`. Unless the run is blind, each has a `picture` or a `problem`.
+def plan(exam: Exam, asking: RunOptions, file_views: "FileViewFinder") -> pl.DataFrame:
+    """The rows to score, with their `shots` and `key`. Unless the run is blind, each has a `file_view` or a `problem`.
 
-    `picture` and `shots` hold Python objects, so the frame can be filtered and sliced, but not joined or sorted.
+    `file_view` and `shots` hold Python objects, so the frame can be filtered and sliced, but not joined or sorted.
     """
     rows = _read_rows(exam, shots.COLUMNS if asking.shots else [], asking.blind)
     if asking.limit and not asking.shots:
         rows = _limited(rows, asking.limit)
-    found, problems = ([None] * len(rows),) * 2 if asking.blind else pictures.of(rows)
-    rows = rows.with_columns(picture=_objects(found), problem=pl.Series(problems, dtype=pl.String))
+    found, problems = ([None] * len(rows),) * 2 if asking.blind else file_views.of(rows)
+    rows = rows.with_columns(file_view=_objects(found), problem=pl.Series(problems, dtype=pl.String))
     chosen: list[tuple[Shot, ...]] = [()] * len(rows)
     if asking.shots:
         pool = shots.ShotPool(rows, rejected_groups(exam), asking.shots, asking.shots_from, asking.seed)
         rows = _limited(rows, asking.limit) if asking.limit else rows
         chosen = pool.shots(rows)
     queries = map(Query, rows["text"].to_list(), chosen, rows["context"].to_list())
-    keys = np.fromiter(map(_key, rows["picture"].to_list(), queries), np.uint64, len(rows))
+    keys = np.fromiter(map(_key, rows["file_view"].to_list(), queries), np.uint64, len(rows))
     return rows.select(
-        "id", "group", "text", "context", "picture", "problem", "digest", shots=_objects(chosen), key=keys
+        "id", "group", "text", "context", "file_view", "problem", "digest", shots=_objects(chosen), key=keys
     )
 
 
@@ -72,26 +72,26 @@ def _limited(rows: pl.DataFrame, limit: int) -> pl.DataFrame:
     return rows.filter(pl.col("group").is_in(kept.implode()))
 
 
-class PictureFiles:
+class FileViewFinder:
     """Reads each file once, however many rows and exams show it."""
 
     def __init__(self) -> None:
         self._digests: dict[str, str | OSError] = {}
-        self._pictures = lru_cache(maxsize=None)(self._picture)
+        self._file_views = lru_cache(maxsize=None)(self._file_view)
 
-    def of(self, rows: pl.DataFrame) -> tuple[list[Picture | None], list[str | None]]:
+    def of(self, rows: pl.DataFrame) -> tuple[list[FileView | None], list[str | None]]:
         """For each row its picture, or why it has none."""
         paths = [path for path in rows["image_path"].drop_nulls().unique() if path not in self._digests]
         with ThreadPoolExecutor(8) as pool:
             self._digests.update(zip(paths, pool.map(digest_if_readable, paths), strict=True))
         sizes = zip(*(rows[side].fill_null(0).to_list() for side in ("width", "height")), strict=True)
         texts = (rows[name].fill_null("").to_list() for name in ("image", "image_path", "digest"))
-        pairs = list(map(self._pictures, *texts, rows["view"].to_list(), sizes))
-        return [picture for picture, _ in pairs], [problem for _, problem in pairs]
+        pairs = list(map(self._file_views, *texts, rows["view"].to_list(), sizes))
+        return [file_view for file_view, _ in pairs], [problem for _, problem in pairs]
 
-    def _picture(
+    def _file_view(
         self, image: str, path: str, imported: str, view: View | None, size: tuple[int, int]
-    ) -> tuple[Picture | None, str | None]:
+    ) -> tuple[FileView | None, str | None]:
         if not path:
             return None, f"{image}: imported without its file."
         if isinstance(digest := self._digests[path], OSError):
@@ -101,17 +101,17 @@ class PictureFiles:
         if is_original and imported not in ("", digest) and not has_digest(Path(path), imported):
             return None, changed_file(path)
         cropped = view is not None and view.crop is not None
-        return Picture(digest, None if view == View() else view, size if cropped and all(size) else None, path), None
+        return FileView(digest, None if view == View() else view, size if cropped and all(size) else None, path), None
 
 
-def _key(picture: Picture | None, query: Query) -> int:
+def _key(file_view: FileView | None, query: Query) -> int:
     """Of a stored margin: everything that the model is shown."""
     shown = [
-        (shot.unseen or (shot.picture and shot.picture.key), _text_with_context(shot), shot.label)
+        (shot.unseen or (shot.file_view and shot.file_view.key), _text_with_context(shot), shot.label)
         for shot in query.shots
     ]
     return xxhash.xxh3_64_intdigest(
-        f"{picture.key if picture else ''}\n{shown or ''}\n{_text_with_context(query)}".encode()
+        f"{file_view.key if file_view else ''}\n{shown or ''}\n{_text_with_context(query)}".encode()
     )
 
 
@@ -121,15 +121,15 @@ def _text_with_context(asked: Query | Shot) -> str:
 
 def jobs_for(wanted: pl.DataFrame) -> Iterator[Job]:
     """All exams' rows on one picture make one job, and a file's views follow each other."""
-    by_picture: dict[Picture | None, list[tuple[Query, int]]] = defaultdict(list)
-    for picture, text, shown, context, key in zip(
-        *(wanted[name].to_list() for name in ("picture", "text", "shots", "context", "key")), strict=True
+    by_view: dict[FileView | None, list[tuple[Query, int]]] = defaultdict(list)
+    for file_view, text, shown, context, key in zip(
+        *(wanted[name].to_list() for name in ("file_view", "text", "shots", "context", "key")), strict=True
     ):
-        by_picture[picture].append((Query(text, shown, context), key))
-    for picture in sorted(by_picture, key=lambda picture: picture.key if picture else ""):
+        by_view[file_view].append((Query(text, shown, context), key))
+    for file_view in sorted(by_view, key=lambda file_view: file_view.key if file_view else ""):
         asked = sorted(
-            by_picture.pop(picture), key=lambda entry: ([shot.text for shot in entry[0].shots], entry[0].text)
+            by_view.pop(file_view), key=lambda entry: ([shot.text for shot in entry[0].shots], entry[0].text)
         )
-        step = MAX_QUERIES if picture else MAX_BLIND_QUERIES
+        step = MAX_QUERIES if file_view else MAX_BLIND_QUERIES
         for start in range(0, len(asked), step):
-            yield Job(picture, *zip(*asked[start : start + step], strict=True))
+            yield Job(file_view, *zip(*asked[start : start + step], strict=True))

@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.file_view import FileView
 from sceneprobe.exams.statement import short_hash
 from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.models.scorer import Shot
@@ -58,7 +58,7 @@ class ShotPool:
         random.Random(" ".join(row.id for row in rows)).shuffle(rows)
         is_shown = not (self.same_image or self.unseen)
         return tuple(
-            Shot(row.picture if is_shown else None, row.text, row.label, self.unseen, row.context) for row in rows
+            Shot(row.file_view if is_shown else None, row.text, row.label, self.unseen, row.context) for row in rows
         )
 
     def _harmless(self, candidates: Sequence[Any], tested: list[Any]) -> Iterable[Any]:
@@ -72,7 +72,7 @@ class ShotPool:
             (row for row in islice(candidates, MAX_CANDIDATES) if row.text not in texts),
             (row for index, row in enumerate(candidates) if row.text in texts or index >= MAX_CANDIDATES),
         )
-        return (row for row in ordered if sources.isdisjoint(_sources(row)) and self._readable(row.picture))
+        return (row for row in ordered if sources.isdisjoint(_sources(row)) and self._readable(row.file_view))
 
 
 def _records(rows: pl.DataFrame) -> Iterable[Any]:
@@ -87,15 +87,15 @@ def _topics(row: Any) -> set[str]:
 
 def _sources(row: Any) -> set[str]:
     """A mirror, a crop or another data set's copy of a tested image is no other image."""
-    return _known([row.quartet, row.image, row.photo, row.picture and row.picture.digest])
+    return _known([row.quartet, row.image, row.photo, row.file_view and row.file_view.digest])
 
 
 def _known(values: Iterable[Any]) -> set[str]:
     return {value for value in values if isinstance(value, str)}
 
 
-def _readable(picture: Picture | None) -> bool:
+def _readable(file_view: FileView | None) -> bool:
     try:
-        return picture is None or picture.load() is not None
+        return file_view is None or file_view.load() is not None
     except UnreadableImage:
         return False

@@ -106,7 +106,7 @@ def _refuse_if_too_few(exam: Exam, trained: Sequence[Lesson], aside: Sequence[Le
 
 def _fingerprint(lessons: Sequence[Lesson]) -> str:
     rows = [
-        (row.asked.picture.key, row.asked.query, row.label, row.photo, lesson.is_taught, lesson.anchors)
+        (row.asked.file_view.key, row.asked.query, row.label, row.photo, lesson.is_taught, lesson.anchors)
         for lesson in lessons
         for row in lesson.rows
     ]

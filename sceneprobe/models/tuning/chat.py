@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from PIL import Image
 
-from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.file_view import FileView
 from sceneprobe.models.families.chat import ChatScorer
 from sceneprobe.models.families.odds import float32_linear, float32_output, yes_over_no
 from sceneprobe.models.prompts import Turn, conversation
@@ -34,8 +34,8 @@ class PlainChatLearner(Learner):
 
     def judge(self, asked: Sequence[Asked]) -> Judged:
         scorer, rows = self.scorer, []
-        for picture, query in asked:
-            inputs = scorer.plain_inputs(self._kept(picture), self._turns(query))
+        for file_view, query in asked:
+            inputs = scorer.plain_inputs(self._kept(file_view), self._turns(query))
             with scorer.cached_tower(), float32_output(self.model.get_output_embeddings(), scorer.yes + scorer.no):
                 rows.append(self.model(**inputs, use_cache=False, logits_to_keep=1).logits[0, -1])
         logits = torch.stack(rows)
@@ -61,12 +61,12 @@ class PackedChatLearner(PlainChatLearner):
             return self._path.encoded(image)
 
     def judge(self, asked: Sequence[Asked]) -> Judged:
-        places: dict[Picture, list[int]] = defaultdict(list)
+        places: dict[FileView, list[int]] = defaultdict(list)
         for place, each in enumerate(asked):
-            places[each.picture].append(place)
+            places[each.file_view].append(place)
         batch = [
-            self._path.prepare(self._kept(picture), [self._turns(asked[place].query) for place in own])
-            for picture, own in places.items()
+            self._path.prepare(self._kept(file_view), [self._turns(asked[place].query) for place in own])
+            for file_view, own in places.items()
         ]
         self.scorer.refuse_if_too_long(max(item.longest for item in batch))
         head, yes, no = self.model.get_output_embeddings(), self.scorer.yes, self.scorer.no

@@ -103,14 +103,14 @@ class DualLearner(Learner):
         for caption in captions:
             if caption not in self._files:
                 self._keep(caption, partial(self._encode_text, caption))
-        pictures = [picture for picture, _ in asked]
-        images = self._images.embeddings({each: self._kept(each) for each in dict.fromkeys(pictures)})
+        file_views = [file_view for file_view, _ in asked]
+        images = self._images.embeddings({each: self._kept(each) for each in dict.fromkeys(file_views)})
         with self._in_precision():
             texts = self._texts.embeddings({each: self._kept(each) for each in dict.fromkeys(captions)})
         cosines = torch.stack(
             [
-                images[picture] @ texts[caption].to(images[picture].device)
-                for picture, caption in zip(pictures, captions, strict=True)
+                images[file_view] @ texts[caption].to(images[file_view].device)
+                for file_view, caption in zip(file_views, captions, strict=True)
             ]
         )
         scale, bias = self.scorer.scale_and_bias()

@@ -13,7 +13,7 @@ import torch
 from PIL import Image
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.file_view import FileView
 from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.models.families.pretrained import PretrainedScorer
 from sceneprobe.models.notes import note
@@ -40,7 +40,7 @@ class Learner(ABC):
         self.scorer, self.model, self._scratch = scorer, scorer.model, scratch
         self.encoding_seconds = 0.0
         self._files: dict[Hashable, Path] = {}
-        self._unreadable: set[Picture] = set()
+        self._unreadable: set[FileView] = set()
         if not (names := self._adapted_layers()):
             raise SceneprobeError(f"{scorer.label} has no attention layers that tune knows how to adapt.")
         # A pattern and not a list, which PEFT would save in an order that varies.
@@ -65,18 +65,18 @@ class Learner(ABC):
     def judge(self, asked: Sequence[Asked]) -> Judged:
         """In one pass. `can_show` must have accepted each picture."""
 
-    def can_show(self, picture: Picture) -> bool:
+    def can_show(self, file_view: FileView) -> bool:
         """Encodes the picture if it is new. False, with a note, if it can't be read or the model can't take it."""
-        if picture not in self._files and picture not in self._unreadable:
+        if file_view not in self._files and file_view not in self._unreadable:
             start = time.monotonic()
             try:
-                self._keep(picture, lambda: self._encode(picture.load()))
+                self._keep(file_view, lambda: self._encode(file_view.load()))
             except (UnreadableImage, ValueError, ZeroDivisionError) as error:
-                self._unreadable.add(picture)
-                cause = str(error) if isinstance(error, UnreadableImage) else f"{picture.path}: {first_line(error)}"
+                self._unreadable.add(file_view)
+                cause = str(error) if isinstance(error, UnreadableImage) else f"{file_view.path}: {first_line(error)}"
                 note(f"Left out the quartets of one view. {cause}")
             self.encoding_seconds += time.monotonic() - start
-        return picture in self._files
+        return file_view in self._files
 
     def _keep(self, key: Hashable, compute: Callable[[], Any]) -> None:
         path = self._scratch / f"{len(self._files)}.pt"

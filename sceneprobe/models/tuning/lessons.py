@@ -10,10 +10,10 @@ from typing import NamedTuple
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_groups
 from sceneprobe.exams.exam import Exam
-from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.file_view import FileView
 from sceneprobe.models.notes import note
 from sceneprobe.models.options import RunOptions
-from sceneprobe.models.run.plan import PictureFiles, plan
+from sceneprobe.models.run.plan import FileViewFinder, plan
 from sceneprobe.models.scorer import Query
 from sceneprobe.storage import shipped_toml
 
@@ -26,7 +26,7 @@ VIEWS_A_STEP = 8
 class Asked(NamedTuple):
     """One statement about one view."""
 
-    picture: Picture
+    file_view: FileView
     query: Query
 
 
@@ -44,8 +44,8 @@ class Lesson(NamedTuple):
     anchors: tuple[Query, ...] = ()  # further statements about each of its views, which are held too
 
     @property
-    def pictures(self) -> list[Picture]:
-        return list(dict.fromkeys(row.asked.picture for row in self.rows))
+    def file_views(self) -> list[FileView]:
+        return list(dict.fromkeys(row.asked.file_view for row in self.rows))
 
     @property
     def photos(self) -> set[str]:
@@ -54,7 +54,7 @@ class Lesson(NamedTuple):
     def held(self) -> list[Asked]:
         """The statements whose margins are to stay those of the base model."""
         own = [] if self.is_taught else [row.asked for row in self.rows]
-        return own + [Asked(picture, anchor) for picture in self.pictures for anchor in self.anchors]
+        return own + [Asked(file_view, anchor) for file_view in self.file_views for anchor in self.anchors]
 
     def comparisons(self) -> list[tuple[Row, Row]]:
         """Each true row with each false one. In a quartet, the two share either their view or their sentence."""
@@ -63,12 +63,12 @@ class Lesson(NamedTuple):
     def pairs(self) -> list[tuple[Row, Row]]:
         """The comparisons that paired accuracy counts: those on one view, if there are any."""
         every = self.comparisons()
-        return [(true, false) for true, false in every if true.asked.picture == false.asked.picture] or every
+        return [(true, false) for true, false in every if true.asked.file_view == false.asked.file_view] or every
 
 
 def lessons_of(exam: Exam, seed: int) -> list[Lesson]:
     """Without the groups that rest on a rejected label, or on an image file that is missing or has changed."""
-    planned = plan(exam, RunOptions(), PictureFiles())
+    planned = plan(exam, RunOptions(), FileViewFinder())
     columns = exam.table(["label", "photo", "image", "category", "class_name", "concept"]).to_pylist()
     groups: dict[str, list[dict]] = defaultdict(list)
     for row, more in zip(planned.iter_rows(named=True), columns, strict=True):
@@ -95,7 +95,7 @@ def lessons_of(exam: Exam, seed: int) -> list[Lesson]:
 
 
 def _row(row: dict) -> Row:
-    asked = Asked(row["picture"], Query(row["text"], context=row["context"]))
+    asked = Asked(row["file_view"], Query(row["text"], context=row["context"]))
     return Row(asked, row["label"], row["photo"] or row["image"])
 
 
@@ -154,9 +154,9 @@ def _on_photos(lessons: Sequence[Lesson], photos: set[str]) -> list[Lesson]:
 
 def batches(lessons: Sequence[Lesson], random: Random) -> list[list[Lesson]]:
     """One epoch in a random order. Lessons on the same views go together, since each view's prefix is the main cost."""
-    by_views: dict[frozenset[Picture], list[Lesson]] = defaultdict(list)
+    by_views: dict[frozenset[FileView], list[Lesson]] = defaultdict(list)
     for lesson in lessons:
-        by_views[frozenset(lesson.pictures)].append(lesson)
+        by_views[frozenset(lesson.file_views)].append(lesson)
     bundles = list(by_views.values())
     random.shuffle(bundles)
     return list(in_parts([lesson for bundle in bundles for lesson in bundle], VIEWS_A_STEP))
@@ -165,12 +165,12 @@ def batches(lessons: Sequence[Lesson], random: Random) -> list[list[Lesson]]:
 def in_parts(lessons: Sequence[Lesson], most_views: int) -> Iterator[list[Lesson]]:
     """Runs of lessons that show at most so many views, or else are one lesson."""
     part: list[Lesson] = []
-    shown: set[Picture] = set()
+    shown: set[FileView] = set()
     for lesson in lessons:
-        if part and len(shown.union(lesson.pictures)) > most_views:
+        if part and len(shown.union(lesson.file_views)) > most_views:
             yield part
             part, shown = [], set()
         part.append(lesson)
-        shown.update(lesson.pictures)
+        shown.update(lesson.file_views)
     if part:
         yield part

@@ -121,7 +121,7 @@ class Training:
         self._statements += sum(len(lesson.rows) for lesson in batch)
 
     def _readable(self, lessons: Sequence[Lesson]) -> list[Lesson]:
-        return [lesson for lesson in lessons if all(map(self._learner.can_show, lesson.pictures))]
+        return [lesson for lesson in lessons if all(map(self._learner.can_show, lesson.file_views))]
 
     def _fetch_base(self, lessons: Sequence[Lesson], statements: Callable[[Lesson], list[Asked]]) -> None:
         def missing(lesson: Lesson) -> list[Asked]:
@@ -225,4 +225,4 @@ def _best_of(checks: Sequence[Check]) -> Check:
 
 
 def _key(asked: Asked) -> str:
-    return f"{asked.picture.key}\n{asked.query.text}\n{asked.query.context}"
+    return f"{asked.file_view.key}\n{asked.query.text}\n{asked.query.context}"

@@ -11,7 +11,7 @@ from msgspec import Raw
 
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats.graphs import visual_genome
-from sceneprobe.scenes.photographs.folders import steps_of
+from sceneprobe.scenes.image_files.folders import path_parts
 
 VQA_LISTS = ("questions", "annotations")
 
@@ -51,7 +51,7 @@ class AboutImage(msgspec.Struct, gc=False):
 def _listed_photographs(files: list[InputFile]) -> dict[str, PurePosixPath]:
     # Only the folder's and the file's name are taken, so that a list can't send us to another host.
     return {
-        image: PurePosixPath(*steps_of(file.record(item, Listing, f"image {image}").url)[-2:])
+        image: PurePosixPath(*path_parts(file.record(item, Listing, f"image {image}").url)[-2:])
         for file in filter(visual_genome.is_lookup, files)
         for image, _, item in visual_genome.headings(file)
     }

@@ -17,7 +17,7 @@ from sceneprobe.scenes.download.contents import CONTENTS, Contents
 from sceneprobe.scenes.download.transfer import Absent, fetch, shown
 from sceneprobe.scenes.files.archives import Archive
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.photographs.frames import frame_of
+from sceneprobe.scenes.image_files.headers import read_image_header
 from sceneprobe.scenes.tables import salt_of
 from sceneprobe.storage import check_version, replacing, shipped_toml
 
@@ -112,7 +112,7 @@ def _photograph(client: httpx.Client, address: str, folder: Path, place: PurePos
         fetch(client, f"{address}/{place}", path)
     except Absent:
         return False
-    if frame_of(str(path)) is None:
+    if read_image_header(str(path)) is None:
         path.unlink()
     return path.exists()
 

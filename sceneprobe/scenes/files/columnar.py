@@ -1,6 +1,6 @@
 """Parquet and Arrow files as Hugging Face's `datasets` writes them. They are read a few rows at a time.
 
-A row's picture is given as a name, under which `pictures_in` yields its bytes, and a `ClassLabel` as its class's name.
+A row's image is given as a name, under which `embedded_images_in` yields its bytes.
 """
 
 import json
@@ -14,12 +14,12 @@ import pyarrow.parquet as pq
 import xxhash
 
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.photographs.folders import folded, is_image, split_of
+from sceneprobe.scenes.image_files.folders import folded, is_image, split_of
 
 ROWS_AT_ONCE = 32
 BUFFER_BYTES = 1 << 20
 UNSAFE = re.compile(r"[^\w .,()+@-]|^\.|^$")  # in a file's name
-Picture = tuple[str, bytes]  # a relative path, and the content of the file
+EmbeddedImage = tuple[str, bytes]  # a relative path, and the content of the file
 
 
 def is_columnar(file: InputFile) -> bool:
@@ -35,30 +35,30 @@ def records_in(file: InputFile) -> Iterator[dict[str, Any]]:
     return (record for record, _ in _rows(file))
 
 
-def pictures_in(file: InputFile) -> Iterator[Picture]:
+def embedded_images_in(file: InputFile) -> Iterator[EmbeddedImage]:
     """Each different picture once."""
-    return (picture for _, pictures in _rows(file) for picture in pictures)
+    return (picture for _, embedded_images in _rows(file) for picture in embedded_images)
 
 
-def holds_pictures(file: InputFile) -> bool:
-    return is_columnar(file) and next(pictures_in(file), None) is not None
+def has_embedded_images(file: InputFile) -> bool:
+    return is_columnar(file) and next(embedded_images_in(file), None) is not None
 
 
-def picture_name(content: bytes) -> str:
+def name_by_content(content: bytes) -> str:
     """A file name for a picture that has none."""
     return xxhash.xxh3_64_hexdigest(content) + (".png" if content.startswith(b"\x89PNG") else ".jpg")
 
 
-def _rows(file: InputFile) -> Iterator[tuple[dict[str, Any], list[Picture]]]:
+def _rows(file: InputFile) -> Iterator[tuple[dict[str, Any], list[EmbeddedImage]]]:
     """Each row, with those of its pictures that no earlier row had."""
-    names = PictureNames(file)
+    names = EmbeddedImageNames(file)
     with _opened(file) as (schema, batches):
         headings, features = _headings(schema), _features(schema)
         labelled = [column for column in headings if '"ClassLabel"' in json.dumps(features.get(column))]
         pictured = next((field.name for field in schema if _is_picture(field.type) and field.name in headings), None)
         for batch in batches:
             for row in batch.select(list(headings)).to_pylist():
-                new: list[Picture] = []
+                new: list[EmbeddedImage] = []
                 for column in labelled:
                     row[column] = _with_class_names(row[column], features[column])
                 if pictured:
@@ -66,7 +66,7 @@ def _rows(file: InputFile) -> Iterator[tuple[dict[str, Any], list[Picture]]]:
                 yield dict(zip(headings.values(), row.values(), strict=True)), new
 
 
-class PictureNames:
+class EmbeddedImageNames:
     """Names a file's pictures after their original paths, which need be neither present nor distinct."""
 
     def __init__(self, file: InputFile) -> None:
@@ -74,14 +74,14 @@ class PictureNames:
         self._folder = f"{parent}-{stem}" if split_of(parent) and not split_of(stem) else stem
         self._contents: dict[str, str] = {}
 
-    def of(self, cell: Any, new: list[Picture]) -> str | list[Any] | None:
+    def of(self, cell: Any, new: list[EmbeddedImage]) -> str | list[Any] | None:
         """Adds to `new` the pictures that are named for the first time."""
         if isinstance(cell, list):
             return [self.of(each, new) for each in cell]
         content, path = (cell["bytes"], cell.get("path")) if isinstance(cell, dict) else (cell, None)
         if not content:
             return path
-        by_content = picture_name(content)
+        by_content = name_by_content(content)
         name = UNSAFE.sub("_", path.replace("\\", "/").rpartition("/")[2][-80:]) if path else by_content
         name += "" if is_image(name) else by_content[-4:]
         if self._contents.get(key := folded(name), by_content) != by_content:

@@ -11,9 +11,9 @@ import yaml
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import header_of, rows_of
-from sceneprobe.scenes.formats.detection.yolo_settings import NAMES_BYTES, class_list, is_settings, is_yaml
+from sceneprobe.scenes.formats.detection.yolo_settings import NAMES_BYTES, is_settings, is_yaml, yolo_classes
 from sceneprobe.scenes.formats.format import class_name
-from sceneprobe.scenes.photographs.folders import is_image, is_split_folder
+from sceneprobe.scenes.image_files.folders import is_image, is_split_folder
 
 Color = tuple[int, int, int]
 Key = int | Color
@@ -112,7 +112,7 @@ def _entries_in(file: InputFile) -> list[tuple[Any, Any]]:
 
 def _keys_in(file: InputFile) -> ClassKeys | None:
     if is_yaml(file):
-        listed = class_list([file])
+        listed = yolo_classes([file])
         return ClassKeys(file, dict(listed.names.items())) if listed else None
     if file.path.suffix == ".md":
         return _in_card(file)

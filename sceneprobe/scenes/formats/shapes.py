@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import Raw
 
 from sceneprobe.scenes.files.input_file import decoder
+from sceneprobe.scenes.image_files.headers import UNREADABLE, open_image
 from sceneprobe.scenes.masks import Size, mask_from_array, mask_from_polygons, mask_from_rle, mask_pixels
-from sceneprobe.scenes.photographs.frames import UNREADABLE, open_image
 from sceneprobe.scenes.scene import Entity
 
 # Makes a mask from the size of the picture that the shape was drawn on, which is (1, 1) for shares of it.

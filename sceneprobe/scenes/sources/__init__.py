@@ -10,22 +10,19 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.files.archives import is_archive
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats import FORMATS
-from sceneprobe.scenes.formats.detection.boxes import is_inside
-from sceneprobe.scenes.formats.format import Part
+from sceneprobe.scenes.formats.format import ImageEntry
 from sceneprobe.scenes.garbage_collection import without_collection
 from sceneprobe.scenes.scene import Scene, Source
+from sceneprobe.scenes.sources.annotated_images import located
 from sceneprobe.scenes.sources.assembly import assemble
-from sceneprobe.scenes.sources.captioned import Captioned, with_captions
+from sceneprobe.scenes.sources.boxes import interpret_boxes, with_boxes_checked
+from sceneprobe.scenes.sources.captions import with_captions
 from sceneprobe.scenes.sources.duplicates import without_contradictions
-from sceneprobe.scenes.sources.groups import Group, groups_of
+from sceneprobe.scenes.sources.groups import FileGroup, groups_of
 from sceneprobe.scenes.sources.inputs import open_input
-from sceneprobe.scenes.sources.layouts import settle_layouts
-from sceneprobe.scenes.sources.photos import located
 from sceneprobe.scenes.sources.subsets import checked_subset, chosen
 from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
-
-LEAST_OUTSIDE, MOST_OUTSIDE = 3, 0.2  # boxes, and their share
 
 
 def open_sources(
@@ -68,7 +65,9 @@ def _checked_images(path: Path) -> Path:
     return path.resolve()
 
 
-def _source(name: str, groups: list[Group], images: Path | None, subset: str | None, workspace: Workspace) -> Source:
+def _source(
+    name: str, groups: list[FileGroup], images: Path | None, subset: str | None, workspace: Workspace
+) -> Source:
     source = Source(name, "", iter(()), subset=subset)
     source.files = sorted({path.resolve() for group in groups for path in _origins(group)})
     for given in (given for group in groups for given in group.inputs):
@@ -76,18 +75,17 @@ def _source(name: str, groups: list[Group], images: Path | None, subset: str | N
         given.notes.clear()
     shares = [Source(name, group.format.name, iter(()), notes=source.notes, subset=subset) for group in groups]
     with without_collection():
-        parts = {
+        entries = {
             group: list(group.format.read(group.files, share)) for group, share in zip(groups, shares, strict=True)
         }
-    if empty := next((group for group in groups if group.files and not parts[group]), None):
-        reasons = "".join(f" It {note}: {count:,}." for note, count in source.notes.items() if note.startswith("left"))
-        raise empty.files[0].error(f"names no image.{reasons}")
+    if empty := next((group for group in groups if group.files and not entries[group]), None):
+        raise empty.files[0].error(f"names no image.{source.why_images_were_left_out()}")
     _declare(source, shares)
-    source.scenes = _scenes(source, parts, images, workspace)
+    source.scenes = _scenes(source, entries, images, workspace)
     return source
 
 
-def _origins(group: Group) -> set[Path]:
+def _origins(group: FileGroup) -> set[Path]:
     """Its annotation files, or their folder where each image has a file of a few bytes."""
     own = {file.archive or (group.folder if group.format.suffixes else file.path) for file in group.files}
     return own or {group.folder}
@@ -109,33 +107,13 @@ def _declare(source: Source, shares: list[Source]) -> None:
 
 
 def _scenes(
-    source: Source, parts: dict[Group, list[Part]], images: Path | None, workspace: Workspace
+    source: Source, entries: dict[FileGroup, list[ImageEntry]], images: Path | None, workspace: Workspace
 ) -> Iterator[Scene]:
-    lists = [file for group in parts for given in group.inputs for file in given.lists]
+    lists = [file for group in entries for given in group.inputs for file in given.lists]
     with ExitStack() as stack:
         with without_collection():
-            photos = stack.enter_context(located(parts, source, images, workspace))
-            settle_layouts(photos, source)
-        photos = without_contradictions(photos, source) if source.whole_images else photos
-        kept = filter(None, map(assemble, chosen(photos, lists, source, workspace), repeat(source)))
-        yield from with_captions(_within_images(kept) if source.class_names else kept, source)
-
-
-def _within_images(scenes: Iterator[Captioned]) -> Iterator[Captioned]:
-    """Refuses a data set whose boxes so often leave their images that they must be in other units."""
-    boxes, outside, example = 0, 0, None
-    for photo, scene, captions in scenes:
-        size = scene.width, scene.height
-        own = [entity.box for entity in scene.entities if entity.box] if all(size) else []
-        boxes += len(own)
-        if found := [box for box in own if not is_inside(box, size)]:
-            outside += len(found)
-            example = example or (photo, size, found[0])
-        yield photo, scene, captions
-    if example and outside >= LEAST_OUTSIDE and outside > MOST_OUTSIDE * boxes:
-        photo, (width, height), (x, y, w, h) = example
-        raise photo.parts[0].file.error(
-            f"a box from ({x:g}, {y:g}) to ({x + w:g}, {y + h:g}) leaves its image of {width} by {height}, as "
-            f"{outside:,} of the {boxes:,} boxes do. They are in another layout, or the images were resized since.",
-            f"image {photo.name}",
-        )
+            annotated = stack.enter_context(located(entries, source, images, workspace))
+            interpret_boxes(annotated, source)
+        annotated = without_contradictions(annotated, source) if source.whole_images else annotated
+        kept = filter(None, map(assemble, chosen(annotated, lists, source, workspace), repeat(source)))
+        yield from with_captions(with_boxes_checked(kept) if source.class_names else kept, source)

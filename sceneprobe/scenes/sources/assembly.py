@@ -7,82 +7,88 @@ from functools import partial
 from msgspec.structs import replace
 
 from sceneprobe.scenes.files import limits
-from sceneprobe.scenes.formats.detection.boxes import SAME_MARK, overlap
-from sceneprobe.scenes.formats.format import Draft, Part
+from sceneprobe.scenes.formats.detection.marks import SAME_MARK, overlap
+from sceneprobe.scenes.formats.format import DraftScene, ImageEntry
 from sceneprobe.scenes.formats.shapes import draw_masks, segment_mask
+from sceneprobe.scenes.geometry import (
+    Box,
+)
+from sceneprobe.scenes.image_files.headers import read_image_header
 from sceneprobe.scenes.masks import Size
-from sceneprobe.scenes.photographs.frames import frame_of
 from sceneprobe.scenes.scene import Scene, Source
-from sceneprobe.scenes.sources.photos import Photo
-from sceneprobe.scenes.sources.sizes import fit_to_file
+from sceneprobe.scenes.sources.annotated_images import AnnotatedImage
+from sceneprobe.scenes.sources.image_sizes import fit_to_file
 
 # Relative boxes keep their sides, order and shares of the picture on any canvas. Crops scale to the real file.
 NOMINAL_SIZE = (1024, 1024)
 
 
-def assemble(photo: Photo, source: Source) -> tuple[Photo, Scene, Sequence[str]] | None:
+def assemble(image: AnnotatedImage, source: Source) -> tuple[AnnotatedImage, Scene, Sequence[str]] | None:
     """With its scene, and its captions, which are yet to be parsed. None for an image whose marks can't be trusted."""
-    first, others = photo.parts[0].load(), [part.load() for part in photo.parts[1:]] if len(photo.parts) > 1 else ()
-    frame = frame_of(photo.file) if photo.file else None
-    if not photo.file:
+    first, others = (
+        image.entries[0].load(),
+        [entry.load() for entry in image.entries[1:]] if len(image.entries) > 1 else (),
+    )
+    header = read_image_header(image.file) if image.file else None
+    if not image.file:
         source.notes["images have no file, so no model can be shown them (--images names their folder)"] += 1
-    elif not frame:
+    elif not header:
         source.notes["skipped image files that are empty, damaged or too large"] += 1
     captions: list[str] = []
     size, relative = None, []
     for draft in (first, *others):
         if not size and draft.width and draft.height:
             size = draft.width, draft.height
-        if isinstance(draft, Draft):
+        if isinstance(draft, DraftScene):
             captions += draft.captions
             if draft.relative:
                 relative.append(draft)
-    size = size or (frame.upright if frame else None)
+    size = size or (header.upright if header else None)
     if relative and not size:
         source.notes["assumed 1024 by 1024 for images with relative boxes and no file"] += 1
-    for part, draft in zip(photo.parts, (first, *others), strict=True):
-        _add_masks(part, draft, size, source)
+    for entry, draft in zip(image.entries, (first, *others), strict=True):
+        _add_masks(entry, draft, size, source)
     for draft in relative:
         size = size or NOMINAL_SIZE
         resized(draft, draft.width or size[0], draft.height or size[1])
     width, height = size or (None, None)
     scene = Scene(
-        photo.name, first.entities, first.phrases, width, height, None, first.labels, first.assertions, first.complete
+        image.name, first.entities, first.phrases, width, height, None, first.labels, first.assertions, first.complete
     )
-    check_size(scene, photo)
-    if others and not _merged(scene, first, others, photo, source):
+    check_size(scene, image)
+    if others and not _merged(scene, first, others, image, source):
         return None
-    if photo.file and frame:
-        scene.path = photo.file[len(str(source.images).rstrip(os.sep)) + 1 :].replace(os.sep, "/")
-        if not fit_to_file(scene, first if isinstance(first, Draft) else None, frame, source.notes):
+    if image.file and header:
+        scene.path = image.file[len(str(source.images).rstrip(os.sep)) + 1 :].replace(os.sep, "/")
+        if not fit_to_file(scene, first if isinstance(first, DraftScene) else None, header, source.notes):
             return None
-    return photo, scene, captions
+    return image, scene, captions
 
 
-def _add_masks(part: Part, draft: Scene, size: Size | None, source: Source) -> None:
-    if part.segments and part.segments.file:
-        ids = zip(draft.entities, part.segments.ids, strict=False)
-        shapes = [(entity, partial(segment_mask, part.segments.file, id)) for entity, id in ids if id is not None]
+def _add_masks(entry: ImageEntry, draft: Scene, size: Size | None, source: Source) -> None:
+    if entry.segments and entry.segments.file:
+        ids = zip(draft.entities, entry.segments.ids, strict=False)
+        shapes = [(entity, partial(segment_mask, entry.segments.file, id)) for entity, id in ids if id is not None]
         draw_masks(shapes, (1, 1), source.notes)
-    elif part.segments:
+    elif entry.segments:
         source.notes["images have no masks, since their panoptic PNG was not found"] += 1
-    elif isinstance(draft, Draft) and draft.shapes:
+    elif isinstance(draft, DraftScene) and draft.shapes:
         listed = (draft.width, draft.height) if draft.width and draft.height else size
         if canvas := (1, 1) if draft.relative else listed:
             draw_masks(draft.shapes, canvas, source.notes)
 
 
-def _merged(scene: Scene, first: Scene, others: Sequence[Scene], photo: Photo, source: Source) -> bool:
+def _merged(scene: Scene, first: Scene, others: Sequence[Scene], image: AnnotatedImage, source: Source) -> bool:
     """Adds the other parts to the scene of the first. False if they contradict it."""
-    for part, draft in zip(photo.parts[1:], others, strict=True):
+    for entry, draft in zip(image.entries[1:], others, strict=True):
         if scene.width and scene.height and draft.width and draft.height:
             resized(draft, scene.width / draft.width, scene.height / draft.height)
-        is_repeat = all(isinstance(each, Draft) and each.detection for each in (first, draft))
-        if is_repeat and not _reconciled(scene, draft, part.file is photo.parts[0].file, source):
+        is_repeat = all(isinstance(each, DraftScene) and each.detection for each in (first, draft))
+        if is_repeat and not _reconciled(scene, draft, entry.file is image.entries[0].file, source):
             source.notes["left out images that were labelled twice, with different results"] += 1
             return False
         merge_into(scene, draft)
-        check_size(scene, photo)
+        check_size(scene, image)
     return True
 
 
@@ -104,7 +110,7 @@ def _reconciled(scene: Scene, other: Scene, same_classes: bool, source: Source) 
     return not unmatched
 
 
-def check_size(scene: Scene, photo: Photo) -> None:
+def check_size(scene: Scene, image: AnnotatedImage) -> None:
     values: list[str] = []
     longest = 0
     for entity in scene.entities:
@@ -127,14 +133,14 @@ def check_size(scene: Scene, photo: Photo) -> None:
         cause = f"{longest:,} characters in one name, and the limit is {limits.NAME_LENGTH:,}."
     else:
         return
-    raise photo.parts[0].file.error(cause, f"image {scene.name}")
+    raise image.entries[0].file.error(cause, f"image {scene.name}")
 
 
 def resized(scene: Scene, across: float, down: float) -> None:
     for entity in scene.entities:
         if entity.box:
             x, y, w, h = entity.box
-            entity.box = x * across, y * down, w * across, h * down
+            entity.box = Box(x * across, y * down, w * across, h * down)
 
 
 def merge_into(scene: Scene, other: Scene) -> None:

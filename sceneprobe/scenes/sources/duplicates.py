@@ -4,25 +4,25 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
-from sceneprobe.scenes.photographs.identity import digest_of
 from sceneprobe.scenes.scene import Source
-from sceneprobe.scenes.sources.photos import Photo
+from sceneprobe.scenes.sources.annotated_images import AnnotatedImage
+from sceneprobe.storage import digest_file
 
 
-def without_contradictions(photos: Collection[Photo], source: Source) -> list[Photo]:
+def without_contradictions(annotated: Collection[AnnotatedImage], source: Source) -> list[AnnotatedImage]:
     """Each of two such images would deny the other's class, so both are left out."""
-    by_size: dict[int, list[Photo]] = defaultdict(list)
-    for photo in photos:
-        if photo.file:
-            by_size[Path(photo.file).stat().st_size].append(photo)
-    by_digest: dict[str | None, list[Photo]] = defaultdict(list)
-    for photo in (photo for same_size in by_size.values() if _disagree(same_size) for photo in same_size):
-        by_digest[digest_of(Path(photo.file or ""))].append(photo)
-    doubtful = {photo.name for digest, same in by_digest.items() if digest and _disagree(same) for photo in same}
+    by_size: dict[int, list[AnnotatedImage]] = defaultdict(list)
+    for image in annotated:
+        if image.file and (size := Path(image.file).stat().st_size):
+            by_size[size].append(image)
+    by_digest: dict[str, list[AnnotatedImage]] = defaultdict(list)
+    for image in (image for same_size in by_size.values() if _disagree(same_size) for image in same_size):
+        by_digest[digest_file(Path(image.file or ""))].append(image)
+    doubtful = {image.name for same in by_digest.values() if _disagree(same) for image in same}
     if doubtful:
         source.notes["left out images whose very file is also there with another label"] += len(doubtful)
-    return [photo for photo in photos if photo.name not in doubtful]
+    return [image for image in annotated if image.name not in doubtful]
 
 
-def _disagree(photos: list[Photo]) -> bool:
-    return len({frozenset(label for part in each.parts for label in part.load().labels) for each in photos}) > 1
+def _disagree(annotated: list[AnnotatedImage]) -> bool:
+    return len({frozenset(label for entry in each.entries for label in entry.load().labels) for each in annotated}) > 1

@@ -5,32 +5,36 @@ from pathlib import Path
 
 import xxhash
 
-from sceneprobe.scenes.files.columnar import holds_pictures, is_columnar, pictures_in
+from sceneprobe.scenes.files.columnar import embedded_images_in, has_embedded_images, is_columnar
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.formats.format import Format, Part
-from sceneprobe.scenes.photographs.albums import kept_in_workspace
-from sceneprobe.scenes.photographs.folders import ImageFolder
+from sceneprobe.scenes.formats.format import Format, ImageEntry
+from sceneprobe.scenes.image_files.folders import ImageFolder
+from sceneprobe.scenes.image_files.unpacking import kept_in_workspace
 from sceneprobe.workspace import Workspace
 
 
-def files_to_unpack(parts: list[Part], folders: list[ImageFolder]) -> list[InputFile]:
+def files_to_unpack(entries: list[ImageEntry], folders: list[ImageFolder]) -> list[InputFile]:
     """Parquet files with pictures. Of other files, those with pictures, unless every one of them is on disk too."""
-    files = [file for file in dict.fromkeys(part.file for part in parts) if holds_pictures(file)]
-    embedded = [part for part in parts if part.is_embedded]
+    files = [file for file in dict.fromkeys(entry.file for entry in entries) if has_embedded_images(file)]
+    embedded = [entry for entry in entries if entry.is_embedded]
 
-    def is_on_disk(part: Part) -> bool:
-        return any(folder.matches(name) for folder in folders for name in (part.namesake, part.image) if name)
+    def is_on_disk(entry: ImageEntry) -> bool:
+        return any(folder.matches(name) for folder in folders for name in (entry.file_stem, entry.image) if name)
 
-    return files if all(map(is_on_disk, embedded)) else list(dict.fromkeys([*files, *(part.file for part in embedded)]))
+    return (
+        files if all(map(is_on_disk, embedded)) else list(dict.fromkeys([*files, *(entry.file for entry in embedded)]))
+    )
 
 
-def unpacked_pictures(files: list[InputFile], format: Format, workspace: Workspace) -> AbstractContextManager[Path]:
+def unpacked_embedded_images(
+    files: list[InputFile], format: Format, workspace: Workspace
+) -> AbstractContextManager[Path]:
     """A folder that holds the files' pictures."""
 
     def fill(folder: Path) -> None:
         made = {""}
         for file in files:
-            for name, content in pictures_in(file) if is_columnar(file) else format.pictures(file):
+            for name, content in embedded_images_in(file) if is_columnar(file) else format.embedded_images(file):
                 if (inner := name.rpartition("/")[0]) not in made:
                     (folder / inner).mkdir(exist_ok=True)
                     made.add(inner)
@@ -38,9 +42,8 @@ def unpacked_pictures(files: list[InputFile], format: Format, workspace: Workspa
 
     digest = xxhash.xxh3_64()
     for file in files:
-        digest.update(
-            "/".join(file.path.absolute().parts[-2:]).encode(errors="replace")
-        )  # Pictures are named after it.
+        # The images are named after the file and its folder, so those names are part of the hash.
+        digest.update("/".join(file.path.absolute().parts[-2:]).encode(errors="replace"))
         for chunk in file.chunks():
             digest.update(chunk)
     return kept_in_workspace(digest.hexdigest(), fill, workspace)

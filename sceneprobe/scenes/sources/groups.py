@@ -13,9 +13,9 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats import PHOTOGRAPHS
 from sceneprobe.scenes.formats.class_lists import is_class_list
 from sceneprobe.scenes.formats.format import Format
-from sceneprobe.scenes.formats.pictures import CLASS_FOLDERS, PNG_MASKS
-from sceneprobe.scenes.photographs.folders import SPLIT, is_split_folder
-from sceneprobe.scenes.sources.inputs import SUFFIXES, Input, lookups_beside
+from sceneprobe.scenes.formats.image_folders import CLASS_FOLDERS, PNG_MASKS
+from sceneprobe.scenes.image_files.folders import SPLIT, is_split_folder
+from sceneprobe.scenes.sources.inputs import SUFFIXES, InputPath, lookups_beside
 
 STANDARD_NAME = re.compile(r"scene_?graphs", re.IGNORECASE)
 # What tells apart the files of one table on the Hugging Face Hub: train-00000-of-00003-1f2e.parquet, or 0000.parquet.
@@ -25,17 +25,17 @@ COMMONPLACE = re.compile(r"annotations?|labels?|images?|photos|data(set)?|export
 
 
 @dataclass(eq=False)
-class Group:
+class FileGroup:
     format: Format
     folder: Path
     files: list[InputFile] = field(default_factory=list)
-    inputs: list[Input] = field(default_factory=list)
-    albums: list[Path] = field(default_factory=list)
+    inputs: list[InputPath] = field(default_factory=list)
+    image_archives: list[Path] = field(default_factory=list)
     image_folders: list[Path] = field(default_factory=list)
     name: str = ""
 
 
-def groups_of(inputs: list[Input]) -> list[Group]:
+def groups_of(inputs: list[InputPath]) -> list[FileGroup]:
     groups = _annotation_groups(inputs)
     for group in groups:
         group.name = _default_name(group, groups)
@@ -47,18 +47,22 @@ def groups_of(inputs: list[Input]) -> list[Group]:
         annotated = (group for group in groups if group.format not in (PHOTOGRAPHS, CLASS_FOLDERS))
         served = [group for group in annotated if given.layout is not PNG_MASKS and _lies_beside(path, group)]
         for group in served:
-            (group.image_folders if path.is_dir() else group.albums).append(path)
+            (group.image_folders if path.is_dir() else group.image_archives).append(path)
         if not served and given.listing:
             is_bare = given.layout is PHOTOGRAPHS
-            files, albums = ([], given.albums) if is_bare else ([given.listing], given.listing.albums)
-            groups.append(Group(given.layout, path, [*files], [given], list(albums), name=_folder_name(path)))
+            files, image_archives = (
+                ([], given.image_archives) if is_bare else ([given.listing], given.listing.image_archives)
+            )
+            groups.append(
+                FileGroup(given.layout, path, [*files], [given], list(image_archives), name=_folder_name(path))
+            )
     _tell_apart(groups)
     for group in groups:
         _add_lookups(group, inputs)
     return groups
 
 
-def _lies_beside(photographs: Path, group: Group) -> bool:
+def _lies_beside(photographs: Path, group: FileGroup) -> bool:
     if any(given.path.is_dir() and given.has_photographs for given in group.inputs):
         return photographs.is_relative_to(group.folder)
     return any(photographs.parent == absolute(given.path).parent for given in group.inputs)
@@ -69,8 +73,8 @@ def absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def _annotation_groups(inputs: list[Input]) -> list[Group]:
-    groups: dict[tuple[str, Path, str], Group] = {}
+def _annotation_groups(inputs: list[InputPath]) -> list[FileGroup]:
+    groups: dict[tuple[str, Path, str], FileGroup] = {}
     seen = set()
     for given in inputs:
         top = absolute(given.path)
@@ -80,17 +84,21 @@ def _annotation_groups(inputs: list[Input]) -> list[Group]:
             seen.add(path)
             folder = _lifted(_folder_of(file, given), format, top)
             key = format.name, folder, "" if format.shares_folder else SHARD.sub("", SPLIT.sub("", _stem(file.path)))
-            group = groups.setdefault(key, Group(format, folder))
+            group = groups.setdefault(key, FileGroup(format, folder))
             group.files.append(file)
             if not any(given is other for other in group.inputs):
                 group.inputs.append(given)
-                group.albums += [album for album in given.albums if album == file.archive or not file.archive]
+                group.image_archives += [
+                    image_archive
+                    for image_archive in given.image_archives
+                    if image_archive == file.archive or not file.archive
+                ]
     return list(groups.values())
 
 
-def _folder_of(file: InputFile, given: Input) -> Path:
+def _folder_of(file: InputFile, given: InputPath) -> Path:
     # Visual Genome's objects.json.zip is a file of its folder, not a folder of its own.
-    wrapped = file.archive and file.archive.name.startswith(file.path.name) and file.archive not in given.albums
+    wrapped = file.archive and file.archive.name.startswith(file.path.name) and file.archive not in given.image_archives
     return absolute(file.archive if file.archive and wrapped else file.path).parent
 
 
@@ -109,7 +117,7 @@ def _lifted(folder: Path, format: Format, top: Path) -> Path:
     return folder
 
 
-def _add_lookups(group: Group, inputs: list[Input]) -> None:
+def _add_lookups(group: FileGroup, inputs: list[InputPath]) -> None:
     offered = [(file, given) for given in inputs for file in given.lookups if group.format.is_lookup(file)]
     if group.format.is_lookup is is_class_list:  # Any data set may have one, so one from elsewhere must be named.
         group.files += [file for file, given in offered if given.single or _is_on_path(_folder_of(file, given), group)]
@@ -128,7 +136,7 @@ def _add_lookups(group: Group, inputs: list[Input]) -> None:
         group.files += [file for given in group.inputs for file in given.lists]
 
 
-def _is_on_path(folder: Path, group: Group) -> bool:
+def _is_on_path(folder: Path, group: FileGroup) -> bool:
     return folder.is_relative_to(group.folder) or group.folder.is_relative_to(folder)
 
 
@@ -141,7 +149,7 @@ def _folder_name(folder: Path) -> str:
     return f"{_folder_name(folder.parent)}-{_stem(folder)}" if commonplace else _stem(folder)
 
 
-def _default_name(group: Group, groups: list[Group]) -> str:
+def _default_name(group: FileGroup, groups: list[FileGroup]) -> str:
     given = group.inputs[0]
     whole = len(group.inputs) == 1 and not given.single
     if whole and len(given.files) == len(group.files):
@@ -154,7 +162,7 @@ def _default_name(group: Group, groups: list[Group]) -> str:
     return f"{_folder_name(group.folder)}-{STANDARD_NAME.sub('', stem).strip('_-.')}"
 
 
-def _tell_apart(groups: list[Group]) -> None:
+def _tell_apart(groups: list[FileGroup]) -> None:
     for group in groups:
         group.name = _usable(group.name)
     # labelImg can save one folder's labels in two formats.
@@ -168,7 +176,7 @@ def _tell_apart(groups: list[Group]) -> None:
                 group.name = _usable(longer(group))
 
 
-def _with_fingerprint(group: Group) -> str:
+def _with_fingerprint(group: FileGroup) -> str:
     path = absolute(group.files[0].path) if group.files else group.folder
     return f"{group.name}-{xxhash.xxh32_hexdigest(os.fsencode(path))}"
 

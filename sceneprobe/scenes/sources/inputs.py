@@ -11,14 +11,14 @@ from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.archives import Archive, is_archive, is_hidden
 from sceneprobe.scenes.files.columnar import is_columnar
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.files.listing import Listing
+from sceneprobe.scenes.files.listing import ImageListing
 from sceneprobe.scenes.files.rows import header_of
 from sceneprobe.scenes.formats import FORMATS, PHOTOGRAPHS
 from sceneprobe.scenes.formats.format import Format
-from sceneprobe.scenes.formats.pictures import FORMATS as LAYOUTS
-from sceneprobe.scenes.formats.pictures.class_folders import doubt_about
-from sceneprobe.scenes.formats.pictures.png_masks import PNG_MASKS, pairs_in
-from sceneprobe.scenes.photographs.folders import is_image, is_split_folder, walk
+from sceneprobe.scenes.formats.image_folders import FORMATS as LAYOUTS
+from sceneprobe.scenes.formats.image_folders.class_folders import doubt_about
+from sceneprobe.scenes.formats.image_folders.png_masks import PNG_MASKS, pairs_in
+from sceneprobe.scenes.image_files.folders import is_image, is_split_folder, walk
 
 SUFFIXES = re.compile(r"(\.(jsonl?|ndjson|csv|tsv|xml|parquet|arrow|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
 # Only the formats that list these endings are tried on them, since a data set may have a million such files.
@@ -41,7 +41,7 @@ SPREADSHEETS = {"[Content_Types].xml", "content.xml"}
 
 
 @dataclass
-class Input:
+class InputPath:
     """One of the user's paths."""
 
     path: Path
@@ -50,10 +50,10 @@ class Input:
     lookups: dict[InputFile, Format] = field(default_factory=dict)
     lists: list[InputFile] = field(default_factory=list)  # text files of image names, such as train.txt
     others: list[str] = field(default_factory=list)  # files that may be annotations, in no format that is read
-    albums: list[Path] = field(default_factory=list)  # archives that hold photographs
+    image_archives: list[Path] = field(default_factory=list)  # archives that hold photographs
     has_photographs: bool = False
     packed: dict[Path, list[str]] = field(default_factory=dict)  # the paths of the photographs in each album
-    listing: Listing | None = None  # of its photographs, if it has no annotation file
+    listing: ImageListing | None = None  # of its photographs, if it has no annotation file
     layout: Format = PHOTOGRAPHS  # how the listing is read
     stems: set[str] = field(default_factory=set)  # of the photographs' names
     notes: Counter[str] = field(default_factory=Counter)
@@ -63,18 +63,18 @@ def is_annotation(name: str) -> bool:
     return name.lower().endswith(OWN_SUFFIXES) or SUFFIXES.search(name) is not None
 
 
-def open_input(path: Path, format: Format | None, workspace_folder: Path) -> Input:
+def open_input(path: Path, format: Format | None, workspace_folder: Path) -> InputPath:
     if not (path.is_file() or path.is_dir()):
         raise SceneprobeError(f"{path}: {'not a file or folder' if path.exists() else 'no such file or folder'}.")
     named = InputFile(path)
     for each in FORMATS.values() if path.is_file() else ():
         if each.folder_described_by and named.path.suffix in each.suffixes and each.is_lookup(named):
             path = each.folder_described_by(named)
-    given = Input(path)
+    given = InputPath(path)
     paths = list(walk(path, workspace_folder, lambda folder: not PREDICTIONS.search(folder))) if path.is_dir() else []
     start = len(str(path).rstrip(os.sep)) + 1
-    pictures = [each[start:].replace(os.sep, "/") for each in paths if is_image(each)]
-    given.stems = {each.rpartition("/")[2].rpartition(".")[0] for each in pictures}
+    image_paths = [each[start:].replace(os.sep, "/") for each in paths if is_image(each)]
+    given.stems = {each.rpartition("/")[2].rpartition(".")[0] for each in image_paths}
     given.has_photographs = bool(given.stems)
     outer = [Path(path) for path in paths if is_annotation(path)] if path.is_dir() else [path]
     if named.path != path:  # Other files of its kind describe other trainings.
@@ -88,7 +88,7 @@ def open_input(path: Path, format: Format | None, workspace_folder: Path) -> Inp
     elif format is not PHOTOGRAPHS or given.single:
         _sort(files, given, format)
     if given.has_photographs and not given.files:
-        _choose_layout(given, _listing(given, pictures), format)
+        _choose_layout(given, _listing(given, image_paths), format)
     if not (given.files or given.lookups or given.listing):
         raise SceneprobeError(f"{path}: holds no {'' if format is PHOTOGRAPHS else 'annotations and no '}photographs.")
     return given
@@ -96,19 +96,23 @@ def open_input(path: Path, format: Format | None, workspace_folder: Path) -> Inp
 
 def files_in(path: Path) -> list[InputFile]:
     """The file itself, or the annotation files that it holds if it is compressed."""
-    return _unpacked(InputFile(path), Input(path))
+    return _unpacked(InputFile(path), InputPath(path))
 
 
-def _listing(given: Input, pictures: list[str]) -> Listing:
+def _listing(given: InputPath, image_paths: list[str]) -> ImageListing:
     """Archives that lie among loose photographs are passed over: mostly the photographs were unpacked from them."""
-    if pictures:
-        return Listing(given.path, pictures=pictures)
+    if image_paths:
+        return ImageListing(given.path, image_paths=image_paths)
     several = len(given.packed) > 1
-    packed = [f"{album.name}/{name}" if several else name for album, names in given.packed.items() for name in names]
-    return Listing(given.path, pictures=packed, albums=list(given.packed))
+    packed = [
+        f"{image_archive.name}/{name}" if several else name
+        for image_archive, names in given.packed.items()
+        for name in names
+    ]
+    return ImageListing(given.path, image_paths=packed, image_archives=list(given.packed))
 
 
-def _choose_layout(given: Input, listing: Listing, wanted: Format | None) -> None:
+def _choose_layout(given: InputPath, listing: ImageListing, wanted: Format | None) -> None:
     """For photographs with no annotation file, which may still be sorted into classes or come with masks."""
     given.listing = listing
     if wanted is PHOTOGRAPHS:
@@ -127,7 +131,7 @@ def _choose_layout(given: Input, listing: Listing, wanted: Format | None) -> Non
         raise next(iter(given.lookups)).error(f"lists names or sizes, but no annotations lie beside it.{ALONE}{advice}")
     if doubt:
         reason = f"photographs have no label: their folders may be no classes, since {doubt}"
-        given.notes[f"{reason}. If they are classes, add --format class-folders"] = len(listing.pictures)
+        given.notes[f"{reason}. If they are classes, add --format class-folders"] = len(listing.image_paths)
 
 
 def lookups_beside(file: InputFile, format: Format) -> list[InputFile]:
@@ -143,7 +147,7 @@ def lookups_beside(file: InputFile, format: Format) -> list[InputFile]:
     return found
 
 
-def _unpacked(file: InputFile, given: Input, outer: Archive | None = None, depth: int = 0) -> list[InputFile]:
+def _unpacked(file: InputFile, given: InputPath, outer: Archive | None = None, depth: int = 0) -> list[InputFile]:
     if (file.path.suffix in OWN_SUFFIXES and file.path != given.path) or not is_archive(file):
         return [file]
     if depth >= limits.ARCHIVE_DEPTH:
@@ -154,7 +158,7 @@ def _unpacked(file: InputFile, given: Input, outer: Archive | None = None, depth
     if SPREADSHEETS & {str(name) for name in archive.names}:
         raise file.error("a spreadsheet or document, which can't be read as it is. Save it as CSV.")
     if not outer and any(map(is_image, archive.names)):
-        given.albums.append(file.path)
+        given.image_archives.append(file.path)
         given.has_photographs = True
         given.packed[file.path] = [str(name) for name in archive.names if is_image(name) and not is_hidden(name)]
         given.stems |= {name.stem for name in archive.names if is_image(name)}
@@ -164,7 +168,7 @@ def _unpacked(file: InputFile, given: Input, outer: Archive | None = None, depth
     return files
 
 
-def _sort(files: list[InputFile], given: Input, wanted: Format | None) -> None:
+def _sort(files: list[InputFile], given: InputPath, wanted: Format | None) -> None:
     allowed = [wanted] if wanted else list(FORMATS.values())
     unknown = []
     for file in files:
@@ -202,7 +206,7 @@ def _starts_with_image(file: InputFile) -> bool:
     return is_image(file.head().lstrip().partition("\n")[0].strip())
 
 
-def _drop_blank_texts(given: Input) -> None:
+def _drop_blank_texts(given: InputPath) -> None:
     """An empty text file is an image with nothing in it only among others that have something."""
     own = [file for file, format in given.files.items() if format.suffixes]
     if own and not any(file.opening for file in own):
@@ -210,17 +214,17 @@ def _drop_blank_texts(given: Input) -> None:
             del given.files[file]
 
 
-def _refuse_strays(unknown: list[InputFile], given: Input) -> None:
+def _refuse_strays(unknown: list[InputFile], given: InputPath) -> None:
     """Among files that each annotate one image, one that is not understood would take its image out unseen."""
     kinds = given.files.items() if unknown else ()
     usual = {(file.path.parent, file.path.suffix): format for file, format in kinds if format.shares_folder}
     for file in unknown:
         format = usual.get((file.path.parent, file.path.suffix))
         if format and file.path.stem in given.stems:
-            raise _unrecognised(file, format, Input(given.path))
+            raise _unrecognised(file, format, InputPath(given.path))
 
 
-def _leave_out_secondary_files(given: Input) -> None:
+def _leave_out_secondary_files(given: InputPath) -> None:
     """Captions, panoptic segments and tables of tags are read only where no fuller annotations lie beside them."""
     secondary = {file: format for file, format in given.files.items() if format.is_secondary}
     if not secondary:
@@ -233,7 +237,7 @@ def _leave_out_secondary_files(given: Input) -> None:
             given.notes[f"skipped {file.path.name}, which beside other annotations is read only if you name it"] += 1
 
 
-def _unrecognised(file: InputFile, wanted: Format | None, given: Input) -> SceneprobeError:
+def _unrecognised(file: InputFile, wanted: Format | None, given: InputPath) -> SceneprobeError:
     if not file.opening or (file.opening in "{[" and not file.members and not file.items):
         return file.error("the file is empty.")
     if is_image(file.path):

@@ -4,12 +4,12 @@ from collections import defaultdict
 from pathlib import Path
 
 from sceneprobe.scenes.formats.format import Segments
-from sceneprobe.scenes.photographs.folders import ImageFolder, steps_of
+from sceneprobe.scenes.image_files.folders import ImageFolder, path_parts
 
 
 def is_panoptic_png(path: str, segments: Segments, photograph: str) -> bool:
     """Such a PNG has the name of its photograph, and must not be taken for it."""
-    found, wanted = path.split("/"), steps_of(segments.reference)
+    found, wanted = path.split("/"), path_parts(segments.reference)
     return found[-2:] == wanted[-2:] or (found[-1:] == wanted[-1:] and not photograph.endswith(found[-1]))
 
 
@@ -20,7 +20,7 @@ def find_panoptic_pngs(panoptic: list[Segments], folders: list[ImageFolder]) -> 
         for path in (path for path in folder.paths if path.endswith(".png")):
             by_name[path.rpartition("/")[2]].add(folder.folder / path)
     for segments in panoptic:
-        steps = steps_of(segments.reference) or [""]
+        steps = path_parts(segments.reference) or [""]
         namesakes = sorted(by_name.get(steps[-1], ()))
         in_folder = [path for path in namesakes if list(path.parts[-2:]) == steps[-2:]]
         if in_folder or len(namesakes) == 1:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.photographs.copies import Photograph, have_copies
-from sceneprobe.scenes.photographs.folders import SUFFIX, is_split_folder, split_of, steps_of
+from sceneprobe.scenes.image_files.copies import ComparedImage, have_copies
+from sceneprobe.scenes.image_files.folders import SUFFIX, is_split_folder, path_parts, split_of
 from sceneprobe.scenes.scene import Source
-from sceneprobe.scenes.sources.photos import Photo
+from sceneprobe.scenes.sources.annotated_images import AnnotatedImage
 from sceneprobe.workspace import Workspace
 
 SUBSETS = ("train", "valid", "test")
@@ -21,25 +21,28 @@ def checked_subset(name: str) -> str:
     return split_of(name)
 
 
-def chosen(photos: Collection[Photo], lists: list[InputFile], source: Source, workspace: Workspace) -> list[Photo]:
+def chosen(
+    annotated: Collection[AnnotatedImage], lists: list[InputFile], source: Source, workspace: Workspace
+) -> list[AnnotatedImage]:
     """Those of `source.subset`, or all. What has a copy in train is left out of valid and test."""
     listed = _listed(lists)
-    subsets = list(_with_subsets(photos, listed, source))
+    subsets = list(_with_subsets(annotated, listed, source))
     sizes = Counter(name for _, names in subsets for name in names)
     source.subsets = {name: sizes[name] for name in SUBSETS if sizes[name]}
     if source.subset is None:
-        return list(photos)
+        return list(annotated)
     if source.subset not in source.subsets:
         found = f"It has: {', '.join(source.subsets)}." if source.subsets else "Its folders and files name none."
         raise SceneprobeError(f'"{source.name}" has no subset {source.subset}. {found}')
-    wanted, train = ([photo for photo, names in subsets if name in names] for name in (source.subset, "train"))
+    wanted, train = ([image for image, names in subsets if name in names] for name in (source.subset, "train"))
     if source.subset == "train":
         return wanted
     ours, theirs = (
-        [Photograph(each.name, Path(each.file) if each.file else None) for each in group] for group in (wanted, train)
+        [ComparedImage(each.name, Path(each.file) if each.file else None) for each in group]
+        for group in (wanted, train)
     )
     copied = have_copies(ours, theirs, workspace.folder / "cache")
-    kept = [photo for photo, is_copy in zip(wanted, copied, strict=True) if not is_copy]
+    kept = [image for image, is_copy in zip(wanted, copied, strict=True) if not is_copy]
     if not kept:
         raise SceneprobeError(
             f'Every image of "{source.name}" has a copy, or a frame of the same video, in the data set\'s own train. '
@@ -54,26 +57,26 @@ def _listed(lists: list[InputFile]) -> dict[str, set[str]]:
     """By the image's bare name, from files such as `ImageSets/Main/train.txt`."""
     found: dict[str, set[str]] = {}
     for file in (file for file in lists if is_split_folder(file.path.stem) and file.path.stem.lower() != "trainval"):
-        for steps in filter(None, map(steps_of, file.text().splitlines())):
+        for steps in filter(None, map(path_parts, file.text().splitlines())):
             found.setdefault(SUFFIX.sub("", steps[-1]), set()).add(split_of(file.path.stem))
     return found
 
 
 def _with_subsets(
-    photos: Collection[Photo], listed: dict[str, set[str]], source: Source
-) -> Iterator[tuple[Photo, set[str]]]:
+    annotated: Collection[AnnotatedImage], listed: dict[str, set[str]], source: Source
+) -> Iterator[tuple[AnnotatedImage, set[str]]]:
     """A subset that a file such as data.yaml defines has only the images that it says, whatever the folders' names."""
-    defined = {name for photo in photos for part in photo.parts for name in part.declared}
-    for photo in photos:
-        if defined and (declared := {name for part in photo.parts for name in part.declared}):
-            yield photo, declared
-        elif listed or photo.file or photo.split or len(photo.parts) > 1 or "/" in photo.name:
-            yield photo, _subsets_of(photo, listed, source) - defined
+    defined = {name for image in annotated for entry in image.entries for name in entry.declared}
+    for image in annotated:
+        if defined and (declared := {name for entry in image.entries for name in entry.declared}):
+            yield image, declared
+        elif listed or image.file or image.split or len(image.entries) > 1 or "/" in image.name:
+            yield image, _subsets_of(image, listed, source) - defined
 
 
-def _subsets_of(photo: Photo, listed: dict[str, set[str]], source: Source) -> set[str]:
-    if given := {part.subset for part in photo.parts if part.subset}:
+def _subsets_of(image: AnnotatedImage, listed: dict[str, set[str]], source: Source) -> set[str]:
+    if given := {entry.subset for entry in image.entries if entry.subset}:
         return given
-    within = steps_of(photo.file[len(str(source.images)) :] if photo.file else photo.name)[:-1]
+    within = path_parts(image.file[len(str(source.images)) :] if image.file else image.name)[:-1]
     folders = {split_of(folder) for folder in within if is_split_folder(folder)}
-    return listed.get(photo.name.rpartition("/")[2]) or folders
+    return listed.get(image.name.rpartition("/")[2]) or folders

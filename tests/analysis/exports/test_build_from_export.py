@@ -17,9 +17,9 @@ from sceneprobe.exams.decisions import Decision, record
 from sceneprobe.exams.edits import Repaint, Shrink
 from sceneprobe.exams.exam import write_exam
 from sceneprobe.exams.external import build_from
-from sceneprobe.exams.pictures import digest_file
 from sceneprobe.exams.statement import Statement, View, statement_id, to_table
 from sceneprobe.scenes.masks import mask_from_polygons
+from sceneprobe.storage import digest_file
 from tests.scenes.samples import blotches
 
 PAINT = (Repaint("red", mask_from_polygons([[0, 0, 0.5, 0, 0.5, 1, 0, 1]], (1, 1))),)

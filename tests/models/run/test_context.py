@@ -8,7 +8,7 @@ from sceneprobe.exams.exam import write_exam
 from sceneprobe.models import load_scorer, score
 from sceneprobe.models.options import RunOptions
 from sceneprobe.models.prompts import Prompt, conversation
-from sceneprobe.models.run.plan import PictureFiles, jobs_for, plan
+from sceneprobe.models.run.plan import FileViewFinder, jobs_for, plan
 from sceneprobe.models.scorer import Query
 from tests.models.conftest import Counting, noise
 
@@ -23,16 +23,18 @@ def with_context(exam, context):
 
 def test_a_new_context_is_asked_again_and_a_row_without_one_keeps_its_key(make_exam):
     exam = make_exam()
-    plain = plan(exam, RunOptions(), PictureFiles())
+    plain = plan(exam, RunOptions(), FileViewFinder())
     row = plain.row(0, named=True)
-    assert row["key"] == xxhash.xxh3_64_intdigest(f"{row['picture'].key}\n\n{row['text']}".encode())
-    told = [plan(with_context(exam, line), RunOptions(), PictureFiles()) for line in (LINE, "These are cars.")]
+    assert row["key"] == xxhash.xxh3_64_intdigest(f"{row['file_view'].key}\n\n{row['text']}".encode())
+    told = [plan(with_context(exam, line), RunOptions(), FileViewFinder()) for line in (LINE, "These are cars.")]
     assert len({key for rows in (plain, *told) for key in rows["key"]}) == 3 * len(plain)
 
 
 def test_a_chat_model_is_told_it_before_each_statement_and_a_function_after(make_exam, workspace):
     exam = with_context(make_exam(), LINE)
-    query = next(jobs_for(plan(exam, RunOptions(shots=2), PictureFiles()))).with_file_contents(lambda _: b"").queries[0]
+    query = (
+        next(jobs_for(plan(exam, RunOptions(shots=2), FileViewFinder()))).with_file_contents(lambda _: b"").queries[0]
+    )
     turns = conversation(query, Prompt("True? {statement}", ""), has_image=True)
     assert [turn.text for turn in turns[::2]] == [f"{LINE}\nTrue? {each.text}" for each in (*query.shots, query)]
     model = Counting()

@@ -4,13 +4,13 @@ import pytest
 from sceneprobe.exams.decisions import Decision, record
 from sceneprobe.models.options import RunOptions
 from sceneprobe.models.prompts import Prompt, conversation
-from sceneprobe.models.run.plan import PictureFiles, plan
+from sceneprobe.models.run.plan import FileViewFinder, plan
 from sceneprobe.models.scorer import Query
 from tests.models.conftest import NOUNS
 
 
 def planned(exam, **asking):
-    rows = pd.DataFrame(plan(exam, RunOptions(**asking), PictureFiles()).to_dicts())
+    rows = pd.DataFrame(plan(exam, RunOptions(**asking), FileViewFinder()).to_dicts())
     return rows.merge(exam.table(["id", "image_path", "label", "concept"]).to_pandas(), on="id")
 
 
@@ -21,8 +21,8 @@ def test_shots_about_other_images_are_balanced_true_and_never_show_the_quartet(m
     for _, quartet in rows.groupby("group"):
         (shots,) = set(quartet["shots"])
         assert sorted(shot.label for shot in shots) == [False, False, True, True]
-        assert all(truth[shot.picture.path, shot.text] == shot.label for shot in shots)
-        assert not {shot.picture.path for shot in shots} & set(quartet["image_path"])
+        assert all(truth[shot.file_view.path, shot.text] == shot.label for shot in shots)
+        assert not {shot.file_view.path for shot in shots} & set(quartet["image_path"])
         assert not {shot.text for shot in shots} & set(quartet["text"])
 
 
@@ -31,7 +31,7 @@ def test_shots_about_the_same_image_are_true_of_it_and_about_other_things(make_e
     truth = {(row.image_path, row.text): row.label for row in rows.itertuples()}
     for row in rows.itertuples():
         assert sorted(shot.label for shot in row.shots) == [False, False, True, True]
-        assert all(shot.picture is None and truth[row.image_path, shot.text] == shot.label for shot in row.shots)
+        assert all(shot.file_view is None and truth[row.image_path, shot.text] == shot.label for shot in row.shots)
         assert not any(row.concept in shot.text for shot in row.shots)
 
 
@@ -55,7 +55,7 @@ def test_rejected_labels_and_unreadable_images_are_never_shots(make_exam, worksp
     record(workspace, [Decision("reject", exam.table(["claim"])["claim"][0].as_py())])
     (tmp_path / "2.png").write_text("not an image")
     (tmp_path / "3.png").unlink()
-    shown = {shot.picture.path for shots in planned(exam, shots=8, shots_from="other")["shots"] for shot in shots}
+    shown = {shot.file_view.path for shots in planned(exam, shots=8, shots_from="other")["shots"] for shot in shots}
     assert shown == {str(tmp_path / f"{number}.png") for number in (4, 5, 6, 7)}
 
 

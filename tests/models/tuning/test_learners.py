@@ -30,7 +30,7 @@ def trained(make, folder, scratch, batch, precision="float32"):
     learner.set_weights(
         {name: torch.randn(each.shape, generator=random) / 20 for name, each in learner.weights().items()}
     )
-    assert all(learner.can_show(picture) for lesson in batch for picture in lesson.pictures)
+    assert all(learner.can_show(file_view) for lesson in batch for file_view in lesson.file_views)
     return learner
 
 
@@ -57,11 +57,11 @@ def test_a_dual_encoders_kept_states_give_the_gradients_of_its_own_forward_pass(
     learner = trained(learner_for, tiny_model(name), tmp_path / "kept", batch)
     fast, scorer = gradients(learner, batch), learner.scorer
 
-    def logit(picture, query):
+    def logit(file_view, query):
         text = {key: [row] for key, row in scorer.tokenize(query.text).items()}
-        return learner.model(**scorer.on_device({**text, **scorer.prepare(picture.load(), []).image})).logits_per_image[
-            0, 0
-        ]
+        return learner.model(
+            **scorer.on_device({**text, **scorer.prepare(file_view.load(), []).image})
+        ).logits_per_image[0, 0]
 
     learner.judge = lambda asked: Judged(torch.stack([logit(*each) for each in asked]), torch.zeros(len(asked)))
     assert_same(fast, gradients(learner, batch))
@@ -82,12 +82,12 @@ def test_the_saved_adapter_scores_as_it_trained_and_the_base_margins_are_the_bas
         (tiny_model(name), learner.base_margins(asked)),
     ):
         scorer = load_scorer(model, precision=precision)
-        scored = [scorer.margins(picture.load(), [query.text])[0] for picture, query in asked]
+        scored = [scorer.margins(file_view.load(), [query.text])[0] for file_view, query in asked]
         assert margins == pytest.approx(scored, abs=tolerance)
 
 
 def test_a_view_that_cannot_be_decoded_is_left_out_with_its_cause(tiny_model, batch, tmp_path, capsys):
     learner = trained(learner_for, tiny_model("siglip"), tmp_path / "scratch", batch)
     (tmp_path / "cut.png").write_bytes(b"\x89PNG")
-    assert not learner.can_show(replace(batch[0].pictures[0], digest="cut", path=str(tmp_path / "cut.png")))
+    assert not learner.can_show(replace(batch[0].file_views[0], digest="cut", path=str(tmp_path / "cut.png")))
     assert "cut.png" in capsys.readouterr().err

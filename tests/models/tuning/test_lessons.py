@@ -4,14 +4,14 @@ from random import Random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.file_view import FileView
 from sceneprobe.models.scorer import Query
 from sceneprobe.models.tuning.checks import check_of
 from sceneprobe.models.tuning.lessons import ANCHORS, VIEWS_A_STEP, Asked, Lesson, Row, batches, lessons_of, set_aside
 
 
 def row(photo, text, label, view=""):
-    return Row(Asked(Picture(f"{photo}{view}", None, None, ""), Query(text)), label, str(photo))
+    return Row(Asked(FileView(f"{photo}{view}", None, None, ""), Query(text)), label, str(photo))
 
 
 def half_quartet(true, false, text="There is a shark.", is_taught=True):
@@ -52,7 +52,7 @@ def test_an_epoch_has_each_lesson_once_and_whole():
     lessons = mixed_lessons(0)
     epoch = batches(lessons, Random(0))
     assert Counter(lesson for batch in epoch for lesson in batch) == Counter(lessons)
-    assert max(len({each for lesson in batch for each in lesson.pictures}) for batch in epoch) == VIEWS_A_STEP
+    assert max(len({each for lesson in batch for each in lesson.file_views}) for batch in epoch) == VIEWS_A_STEP
 
 
 def test_the_taught_category_is_not_held_and_a_missing_image_takes_its_quartets_along(make_exam, tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.scenes.photographs.videos import video_of
+from sceneprobe.scenes.image_files.videos import video_of
 from tests.scenes.samples import blotches, encoded, read, things, write, zipped
 
 BOX = "0 0.5 0.5 0.2 0.4\n"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import header_of, rows_of
-from sceneprobe.scenes.files.sheet import Sheet
+from sceneprobe.scenes.files.whole_table import WholeTable
 from tests.scenes.samples import only_scene, photograph, read, staged_phrases, things, triplets, write
 
 HEADER = "image,subject,predicate,object\n"
@@ -173,6 +173,6 @@ def test_the_fast_parser_agrees_with_the_plain_one(title, lines):
         plain = [(row.cells.get("image"), row.cells.get("subject")) for row in rows_of(file)]
     except SceneprobeError:
         with pytest.raises(SceneprobeError):
-            Sheet(file, header)
+            WholeTable(file, header)
     else:
-        assert Sheet(file, header).cells.rows() == plain
+        assert WholeTable(file, header).cells.rows() == plain

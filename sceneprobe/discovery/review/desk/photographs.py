@@ -33,7 +33,7 @@ THESE_ARE_ALL = Choice("Enter", "These are all")
 
 
 @dataclass
-class DetectedPhotograph(Item):
+class ImageWithDetections(Item):
     image: ImageGraph
     sought_kinds: Sequence[str]
     lexicon: Lexicon
@@ -98,7 +98,7 @@ class DetectedPhotograph(Item):
         return ", ".join(f"{count} {self.lexicon.noun(name).plural if count > 1 else name}" for name, count in counts)
 
 
-def find_photographs(_: str, settled: Settled, workspace: Workspace) -> list[DetectedPhotograph]:
+def find_photographs(_: str, settled: Settled, workspace: Workspace) -> list[ImageWithDetections]:
     """Images with detections that are waiting, and then the other photographs that came with no annotations."""
     sync_decisions(workspace)
     with open_graph(workspace) as graph:
@@ -131,7 +131,7 @@ def accept_photographs(
     return decide([decision for each in photographs for decision in each.outcome(reply).decisions], workspace)
 
 
-def _kinds_meant(name: str, photographs: list[DetectedPhotograph]) -> set[str]:
+def _kinds_meant(name: str, photographs: list[ImageWithDetections]) -> set[str]:
     """The noun with its narrower kinds. A misspelt one is refused, since the kind that was meant would be complete."""
     if not photographs:
         return set()
@@ -148,12 +148,12 @@ def _waiting(added: pl.DataFrame) -> list[str]:
 
 def _photographs(
     images: list[ImageGraph], added: pl.DataFrame, graph: Graph, workspace: Workspace
-) -> list[DetectedPhotograph]:
+) -> list[ImageWithDetections]:
     uses = added.group_by("dataset", "name").agg(images=pl.n_unique("image")).sort(-pl.col("images").cast(int), "name")
     kinds = {name: rows["name"].to_list() for (name,), rows in uses.group_by("dataset")}
     lexicon = graph.lexicon()
     return [
-        DetectedPhotograph(image, _sought(kinds.get(image.dataset, []), image), lexicon, workspace) for image in images
+        ImageWithDetections(image, _sought(kinds.get(image.dataset, []), image), lexicon, workspace) for image in images
     ]
 
 

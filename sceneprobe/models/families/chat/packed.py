@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import torch
 from PIL import Image
 
-from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.file_view import FileView
 from sceneprobe.models.families.chat.blocks import ImageBlock, encode_blocks, prepare_block
 from sceneprobe.models.families.chat.kernels import faster_functions, vision_attention
 from sceneprobe.models.families.chat.reply_prefix import Odds, answers_here
@@ -106,8 +106,8 @@ class PackedPath:
         block.inputs = in_precision(block.inputs, self.model)
         return block
 
-    def _load_block(self, picture: Picture, copies: int) -> ImageBlock:
-        return self._block(picture.load(), copies)
+    def _load_block(self, file_view: FileView, copies: int) -> ImageBlock:
+        return self._block(file_view.load(), copies)
 
     def _sources(self, turns: Sequence[Turn]) -> list[tuple[Any, int]]:
         """OneVision tiles an image only if it is the conversation's only one, so it must be prepared in company."""

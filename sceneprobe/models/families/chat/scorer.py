@@ -14,7 +14,7 @@ from PIL import Image
 from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES as CHAT_TYPES
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.file_view import FileView
 from sceneprobe.models import hardware
 from sceneprobe.models.families.chat.packed import PackedPath
 from sceneprobe.models.families.chat.reply_prefix import Odds, answers_here, find_reply_prefix
@@ -60,7 +60,7 @@ class ChatScorer(PretrainedScorer):
         # The first release read such a model's margins at the start of its thought.
         if any(THOUGHT_START.fullmatch(token) for token in self.tokenizer.get_added_vocab()):
             self.reader_version = self.reader_version or 2
-        self._shot_image = lru_cache(maxsize=64)(Picture.load)
+        self._shot_image = lru_cache(maxsize=64)(FileView.load)
 
     @staticmethod
     def recognises(checkpoint: Checkpoint, trust_remote_code: bool) -> bool:

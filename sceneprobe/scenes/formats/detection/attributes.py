@@ -12,7 +12,10 @@ from typing import Any
 from sceneprobe.language.inflection import indefinite
 from sceneprobe.language.lexicon import shipped_lexicon
 from sceneprobe.language.words import normalise
-from sceneprobe.scenes.scene import Box, Entity, Source
+from sceneprobe.scenes.geometry import (
+    Box,
+)
+from sceneprobe.scenes.scene import Entity, Source
 from sceneprobe.storage import shipped_toml
 
 Attributes = dict[str, Any] | list[str] | None

@@ -11,10 +11,15 @@ from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import NOTHING, NUMBER, Header, Row, cells_of, header_of, rows_of
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
-from sceneprobe.scenes.formats.detection.boxes import OTHER_LAYOUTS, SAME_MARK, overlap, settle_units
-from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, side
-from sceneprobe.scenes.photographs.folders import is_image, split_of
-from sceneprobe.scenes.scene import Box, Entity, Source
+from sceneprobe.scenes.formats.detection.marks import SAME_MARK, overlap
+from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, side
+from sceneprobe.scenes.geometry import (
+    Box,
+    box_between,
+    box_from_center,
+)
+from sceneprobe.scenes.image_files.folders import is_image, split_of
+from sceneprobe.scenes.scene import Entity, Source
 
 # The first that a table has names the class.
 CLASS_COLUMNS = ("classname", "labelname", "categoryname", "class", "label", "category", "name", "object", "classid")
@@ -51,14 +56,11 @@ def recognises(file: InputFile) -> bool:
     return _header(file) is not None
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     for file in files:
-        table = BoxTable(file, source)
-        labellings = list(table.labellings())
-        drafts = [draft for _, draft in labellings]
-        source.declare_classes(sorted({entity.name for draft in drafts for entity in draft.entities}))
-        settle_units(drafts, file, source, may_differ=table.layout[0] in ("x", "bbox"))
-        yield from (Part(draft.name, file, draft, subset=subset) for subset, draft in labellings)
+        labellings = list(BoxTable(file, source).labellings())
+        source.declare_classes(sorted({entity.name for _, draft in labellings for entity in draft.entities}))
+        yield from (ImageEntry(draft.name, file, draft, subset=subset) for subset, draft in labellings)
 
 
 class BoxTable:
@@ -72,7 +74,7 @@ class BoxTable:
         self._class = next(column for column in CLASS_COLUMNS if column in columns)
         size = ("imagewidth", "imageheight") if "imagewidth" in columns else ("width", "height")
         self._size = ("no width", "no height") if size[0] in self.layout else size
-        self.drafts: dict[Key, Draft] = {}
+        self.drafts: dict[Key, DraftScene] = {}
         used = {"", "image", "split", "confidence", *self.layout, *size, *CLASS_COLUMNS}
         extra = [column for column in columns if column not in used]
         rows: Iterator[Row]
@@ -99,14 +101,15 @@ class BoxTable:
             if entity := custom.entity(bare.id, bare.name, bare.box, attributes):
                 self._labellings[key].setdefault(attributes.get(annotator, ""), []).append(entity)
 
-    def labellings(self) -> Iterator[tuple[str, Draft]]:
+    def labellings(self) -> Iterator[tuple[str, DraftScene]]:
         """Each image with its subset; once for each annotator, if two of them have marked the same thing."""
         for key, draft in self.drafts.items():
             each = list(self._labellings[key].values())
             pairs = (pair for one, other in combinations(each, 2) for pair in product(one, other))
             is_repeated = any(overlap(*pair) >= SAME_MARK for pair in pairs)
             for entities in each if is_repeated else [list(chain(*each))]:
-                yield key[0], replace(draft, entities=entities)
+                unsure = [(entity, None) for entity in entities if self.layout[0] in ("x", "bbox")]
+                yield key[0], replace(draft, entities=entities, unsure_boxes=unsure)
 
     def _add(self, row: Row, source: Source) -> tuple[Key, Entity] | None:
         cells = [cell for column in self.layout if (cell := row[column]) and cell.casefold() not in NOTHING]
@@ -123,7 +126,7 @@ class BoxTable:
         size = [side(row.coordinate(row[column], column)) if row[column] else None for column in self._size]
         key = split_of(row["split"]), unicodedata.normalize("NFC", row["image"]).replace("\\", "/")
         if key not in self.drafts:
-            self.drafts[key] = Draft(row["image"], [], [], size[0], size[1], detection=True)
+            self.drafts[key] = DraftScene(row["image"], [], [], size[0], size[1], detection=True)
         draft = self.drafts[key]
         if any(size) and size != [draft.width, draft.height]:
             raise row.error(f"an earlier row gives {row['image']} another width or height.")
@@ -141,7 +144,7 @@ class BoxTable:
             if box[2] < box[0] or box[3] < box[1]:
                 self._reversed.append(row)
             return box_between(*box)
-        return OTHER_LAYOUTS["a centre and a size"](*box) if self.layout[0] == "xcenter" else box
+        return box_from_center(*box) if self.layout[0] == "xcenter" else Box(*box)
 
 
 BOX_TABLE = Format("box-table", recognises, read)

@@ -14,11 +14,17 @@ from msgspec import Raw
 from sceneprobe.scenes.files.input_file import InputFile, keys_of, opens_with, peek
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
-from sceneprobe.scenes.formats.detection.boxes import are_corners, box_around, refuse_predictions, rotated, settle_units
-from sceneprobe.scenes.formats.format import UNLABELLED, Draft, Format, Id, Part, box_between, side
+from sceneprobe.scenes.formats.detection.marks import refuse_predictions
+from sceneprobe.scenes.formats.format import UNLABELLED, DraftScene, Format, Id, ImageEntry, side
 from sceneprobe.scenes.formats.shapes import RunLengths, Shape, coco_mask
+from sceneprobe.scenes.geometry import (
+    Box,
+    box_around,
+    box_between,
+    rotated,
+)
 from sceneprobe.scenes.masks import mask_bounds, mask_from_rle
-from sceneprobe.scenes.scene import Box, Entity, Source
+from sceneprobe.scenes.scene import Entity, Source
 
 OFFICIAL_SITE = re.compile(r"cocodataset\.org|mscoco\.org")
 FIRST_ITEM = re.compile(rb"\[\s*(\{[^{}]*\})")
@@ -101,13 +107,12 @@ def by_id(file: InputFile, key: str, kind: type[Listed]) -> dict[str, Listed]:
     return found
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     are_whole = []
     for file in files:
         instances = CocoFile(file, source)
         instances.check_fields()
         drafts = instances.drafts()
-        settle_units(drafts, file, source, may_differ=True)
         source.declare_classes(instances.classes())
         are_whole.append(instances.is_official and instances.is_whole())
         source.has_own_classes &= not (instances.is_official or instances.is_lvis)
@@ -118,7 +123,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
             source.marking = "this looks like COCO cut down to some of its marks"
         # CVAT writes the subset `night` to instances_night.json and images/night/.
         folder = file.path.stem.removeprefix("instances_") if instances.is_cvat else ""
-        yield from (Part(draft.name, file, draft, folder=folder) for draft in drafts)
+        yield from (ImageEntry(draft.name, file, draft, folder=folder) for draft in drafts)
     if all(are_whole):
         source.exhaustive, source.marking = True, "these are COCO's own files"
 
@@ -171,11 +176,10 @@ class CocoFile:
         mixed = sum(len({each.category_id for each in marks}) > 1 for marks in self._marks.values())
         return len(self._images) >= LEAST_TO_TELL and mixed >= LEAST_MIXED * len(self._images)
 
-    def drafts(self) -> list[Draft]:
+    def drafts(self) -> list[DraftScene]:
         names, notes = self._names, self._source.notes
         custom = CustomAttributes(((names[str(e.category_id)], e.attributes) for e in self._all), self._source)
         stuff, masks_are_single = self._stuff(), self._masks_are_single()
-        has_corners = are_corners([(each.bbox, each.area) for each in self._all], self._source)
         lists_every_task, drafts = self._is_label_studio or self.is_cvat, []
         for id, image in self._images.items():
             if lists_every_task and id not in self._marks:
@@ -183,20 +187,23 @@ class CocoFile:
                 continue
             entities: list[Entity] = []
             shapes: list[tuple[Entity, Shape]] = []
+            unsure: list[tuple[Entity, object]] = []
             for each in self._marks.get(id, ()):
                 name, is_crowd = names[str(each.category_id)], each.iscrowd and not (masks_are_single and each.is_mask)
-                if entity := custom.entity(str(len(entities)), name, _box(each, has_corners), each.attributes):
+                if entity := custom.entity(str(len(entities)), name, _box(each), each.attributes):
                     entity.group |= bool(is_crowd) or each.ignore in (1, "1") or str(each.category_id) in stuff
                     entities.append(entity)
+                    if each.bbox:
+                        unsure.append((entity, each.area))
                     if len(each.segmentation) > len(b"null"):
                         shapes.append((entity, partial(coco_mask, each.segmentation)))
             reference = unquote(image.reference) if self._is_label_studio else image.reference
-            draft = Draft(reference, entities, [], side(image.width), side(image.height), detection=True)
-            draft.upright, draft.shapes = self._is_label_studio, shapes
+            draft = DraftScene(reference, entities, [], side(image.width), side(image.height), detection=True)
+            draft.upright, draft.shapes, draft.unsure_boxes = self._is_label_studio, shapes, unsure
             drafts.append(self._with_lvis_lists(draft, image) if self.is_lvis else draft)
         return drafts
 
-    def _with_lvis_lists(self, draft: Draft, image: CocoImage) -> Draft:
+    def _with_lvis_lists(self, draft: DraftScene, image: CocoImage) -> DraftScene:
         absent, unfinished = (
             {self._names[str(id)] for id in ids or () if str(id) in self._names}
             for ids in (image.neg_category_ids, image.not_exhaustive_category_ids)
@@ -227,7 +234,7 @@ class CocoFile:
         return single
 
 
-def _box(annotation: CocoAnnotation, has_corners: bool) -> Box | None:
+def _box(annotation: CocoAnnotation) -> Box | None:
     if not annotation.bbox and (runs := peek(annotation.segmentation, RunLengths)) and runs.size:
         with suppress(ValueError):
             mask = mask_from_rle(runs.counts, runs.size[::-1])
@@ -236,8 +243,8 @@ def _box(annotation: CocoAnnotation, has_corners: bool) -> Box | None:
         outlines = peek(annotation.segmentation, list[list[Coordinate]]) or ()
         xs, ys = ([number for outline in outlines for number in outline[axis::2]] for axis in (0, 1))
         return box_around(xs, ys) if ys else None
-    x, y, w, h = box_between(*annotation.bbox) if has_corners else annotation.bbox
-    box = box_between(x, y, x + w, y + h) if w < 0 or h < 0 else (x, y, w, h)
+    x, y, w, h = annotation.bbox
+    box = box_between(x, y, x + w, y + h) if w < 0 or h < 0 else Box(x, y, w, h)
     degrees = annotation.attributes.get("rotation") if isinstance(annotation.attributes, dict) else None
     # CVAT gives a turned box as it was before the turn.
     return rotated(box, degrees) if isinstance(degrees, int | float) and abs(degrees) <= 360 else box

@@ -13,12 +13,19 @@ import numpy as np
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.xml import has_root, xml_number, xml_root
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
-from sceneprobe.scenes.formats.detection.boxes import Mark, add_marks, box_around, rotated, settle_units
-from sceneprobe.scenes.formats.format import UNLABELLED, Draft, Format, Part, box_between, side
+from sceneprobe.scenes.formats.detection.marks import Mark, add_marks
+from sceneprobe.scenes.formats.format import UNLABELLED, DraftScene, Format, ImageEntry, side
 from sceneprobe.scenes.formats.shapes import Shape, ellipse_shape, no_shape, outline_shape
+from sceneprobe.scenes.geometry import (
+    Box,
+    box_around,
+    box_between,
+    box_from_center,
+    rotated,
+)
+from sceneprobe.scenes.image_files.folders import split_of
 from sceneprobe.scenes.masks import Size, mask_from_array
-from sceneprobe.scenes.photographs.folders import split_of
-from sceneprobe.scenes.scene import Box, Source
+from sceneprobe.scenes.scene import Source
 
 AREAS = ("box", "polygon", "ellipse", "mask", "cuboid")
 WITHOUT_AREA = ("tag", "points", "polyline", "skeleton")
@@ -26,7 +33,7 @@ Labelled = tuple[str, Element]  # its class, and its element
 
 
 class CvatFrame(NamedTuple):
-    draft: Draft
+    draft: DraftScene
     shapes: list[Labelled]
     subset: str = ""  # as the user named it
     video: str = ""  # its task, where the file holds several videos
@@ -36,7 +43,7 @@ def recognises(file: InputFile) -> bool:
     return has_root(file, "annotations") and re.search(r"<(meta|image|track)[\s>]", file.head()) is not None
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     for file in files:
         root = xml_root(file)
         frames = [*_images(file, root), *_video_frames(file, root)]
@@ -52,9 +59,8 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
             source.notes[UNLABELLED] += len(frames) - len(labelled)
         for frame in labelled:
             _fill(frame, file, custom, source)
-        settle_units([frame.draft for frame in labelled], file, source)
         for draft, _, subset, video in labelled:
-            yield Part(draft.name, file, draft, subset=split_of(subset), folder=subset, video=video)
+            yield ImageEntry(draft.name, file, draft, subset=split_of(subset), folder=subset, video=video)
 
 
 def _fill(frame: CvatFrame, file: InputFile, custom: CustomAttributes, source: Source) -> None:
@@ -71,9 +77,9 @@ def _fill(frame: CvatFrame, file: InputFile, custom: CustomAttributes, source: S
     add_marks(draft, marks)
 
 
-def _draft(file: InputFile, name: str, width: str | None, height: str | None) -> Draft:
+def _draft(file: InputFile, name: str, width: str | None, height: str | None) -> DraftScene:
     sides = [side(xml_number(file, text, "a size", f"image {name}")) if text else None for text in (width, height)]
-    return Draft(name, [], [], sides[0], sides[1], detection=True)
+    return DraftScene(name, [], [], sides[0], sides[1], detection=True)
 
 
 def _images(file: InputFile, root: Element) -> Iterator[CvatFrame]:
@@ -112,14 +118,13 @@ def _geometry(file: InputFile, element: Element, place: str) -> tuple[Box | None
     if element.tag == "box":
         return rotated(box_between(*numbers("xtl", "ytl", "xbr", "ybr")), degrees), no_shape
     if element.tag == "mask":
-        left, top, width, height = numbers("left", "top", "width", "height")
-        box = left, top, width, height
+        box = Box(*numbers("left", "top", "width", "height"))
         return box, partial(_mask, element.get("rle", ""), box)
     if element.tag == "ellipse":
         x, y, rx, ry = numbers("cx", "cy", "rx", "ry")
         cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
         across, down = math.hypot(rx * cos, ry * sin), math.hypot(rx * sin, ry * cos)
-        return (x - across, y - down, 2 * across, 2 * down), ellipse_shape(x, y, rx, ry, degrees)
+        return box_from_center(x, y, 2 * across, 2 * down), ellipse_shape(x, y, rx, ry, degrees)
     if element.tag == "cuboid":
         xs, ys = (numbers(*(axis + at + face for at in ("tl", "tr", "bl", "br") for face in "12")) for axis in "xy")
         return box_around(xs, ys), no_shape

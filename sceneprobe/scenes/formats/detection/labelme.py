@@ -14,17 +14,22 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from sceneprobe.scenes.files.columnar import Picture, picture_name
+from sceneprobe.scenes.files.columnar import EmbeddedImage, name_by_content
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
-from sceneprobe.scenes.formats.detection.boxes import Mark, add_marks, box_around, refuse_predictions, settle_units
-from sceneprobe.scenes.formats.format import Draft, Format, Id, Part, side
+from sceneprobe.scenes.formats.detection.marks import Mark, add_marks, refuse_predictions
+from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry, side
 from sceneprobe.scenes.formats.shapes import Shape, ellipse_shape, no_shape, outline_shape
+from sceneprobe.scenes.geometry import (
+    Box,
+    box_around,
+    box_from_center,
+)
+from sceneprobe.scenes.image_files.folders import is_split_folder, path_parts
+from sceneprobe.scenes.image_files.headers import open_image
 from sceneprobe.scenes.masks import Size, mask_from_array
-from sceneprobe.scenes.photographs.folders import is_split_folder, steps_of
-from sceneprobe.scenes.photographs.frames import open_image
-from sceneprobe.scenes.scene import Box, Source
+from sceneprobe.scenes.scene import Source
 
 WITHOUT_AREA = ("point", "points", "line", "linestrip")
 NUMBERED = re.compile(r"(.*[^\W\d_]{2})[-_ #]?(\d{1,3})")  # cow-1
@@ -52,16 +57,16 @@ class LabelmeShape(msgspec.Struct, gc=False):
             return None
         if self.shape_type == "circle":
             (x, y), radius = self.points[0], math.dist(*self.points[:2])
-            return x - radius, y - radius, 2 * radius, 2 * radius
+            return box_from_center(x, y, 2 * radius, 2 * radius)
         return box_around([x for x, _ in self.points], [y for _, y in self.points])
 
     @property
     def outline(self) -> Shape:
         box = self.box
         if box and self.mask:
-            return partial(_mask, self.mask, (round(box[0]), round(box[1])))
+            return partial(_mask, self.mask, (round(box.x), round(box.y)))
         if box and self.shape_type == "circle":
-            return ellipse_shape(*self.points[0], box[2] / 2, box[3] / 2)
+            return ellipse_shape(*self.points[0], box.w / 2, box.h / 2)
         is_polygon = self.shape_type in (None, "polygon")
         return outline_shape([[number for point in self.points for number in point]]) if is_polygon else no_shape
 
@@ -87,23 +92,23 @@ def recognises(file: InputFile) -> bool:
     return found
 
 
-def pictures(file: InputFile) -> Iterator[Picture]:
+def embedded_images(file: InputFile) -> Iterator[EmbeddedImage]:
     """The photograph in `imageData`, named like the file. Subsets may repeat a name, so each has a folder."""
     try:
         content = b64decode(file.whole(LabelmeImage).image_data or "")
     except ValueError:
         raise file.error("it is cut short, or is not base64.", "imageData") from None
     folder = next((name for name in reversed(file.path.parts[-3:-1]) if is_split_folder(name)), ".")
-    yield f"{folder}/{file.path.stem}{Path(picture_name(content)).suffix}", content
+    yield f"{folder}/{file.path.stem}{Path(name_by_content(content)).suffix}", content
 
 
-def _without_picture(image: LabelmeImage) -> LabelmeImage:
+def _without_image_data(image: LabelmeImage) -> LabelmeImage:
     """Keeps of `imageData` only whether there is any."""
     return replace(image, image_data=image.image_data and image.image_data[:1])
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
-    images: list[LabelmeImage] = [_without_picture(file.whole(LabelmeImage)) for file in files]
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
+    images: list[LabelmeImage] = [_without_image_data(file.whole(LabelmeImage)) for file in files]
     _group_numbered_instances(images, source)
     areas = [shape for image in images for shape in image.shapes if shape.box]
     refuse_predictions([shape.score for shape in areas], files[0])
@@ -111,9 +116,8 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     classes = {str(shape.label) for shape in areas}
     source.declare_classes(sorted(classes))
     drafts = [_draft(image, file, classes, custom, source) for image, file in zip(images, files, strict=True)]
-    settle_units(drafts, files[0], source)
     for draft, image, file in zip(drafts, images, files, strict=True):
-        yield Part(draft.name, file, draft, namesake=file.path.stem, is_embedded=bool(image.image_data))
+        yield ImageEntry(draft.name, file, draft, file_stem=file.path.stem, is_embedded=bool(image.image_data))
 
 
 def _group_numbered_instances(images: list[LabelmeImage], source: Source) -> None:
@@ -139,7 +143,9 @@ def _group_numbered_instances(images: list[LabelmeImage], source: Source) -> Non
                 shape.label, shape.group_id = name, f"number {number}"
 
 
-def _draft(image: LabelmeImage, file: InputFile, classes: set[str], custom: CustomAttributes, source: Source) -> Draft:
+def _draft(
+    image: LabelmeImage, file: InputFile, classes: set[str], custom: CustomAttributes, source: Source
+) -> DraftScene:
     marks: list[Mark] = []
     for shape in image.shapes:
         # A point on a dog, among boxes of dogs, is one more dog.
@@ -147,12 +153,12 @@ def _draft(image: LabelmeImage, file: InputFile, classes: set[str], custom: Cust
             source.notes["skipped lines, points and skeletons"] += 1
         elif entity := custom.entity(str(len(marks)), name, shape.box, shape.named):
             marks.append(Mark(entity, shape.group_id, shape.outline))
-    name = (steps_of(image.image_path or "") or [file.path.stem])[-1]
+    name = (path_parts(image.image_path or "") or [file.path.stem])[-1]
     labels = [label for label, ticked in (image.flags or {}).items() if ticked]
     size = side(image.image_width), side(image.image_height)
-    draft = Draft(name, [], [], *size, labels=labels, detection=True, upright=True)
+    draft = DraftScene(name, [], [], *size, labels=labels, detection=True, upright=True)
     add_marks(draft, marks)
     return draft
 
 
-LABELME = Format("labelme", recognises, read, shares_folder=True, pictures=pictures)
+LABELME = Format("labelme", recognises, read, shares_folder=True, embedded_images=embedded_images)

@@ -10,10 +10,13 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.files.rows import Record, header_of, nested, records_of
 from sceneprobe.scenes.formats.class_lists import is_class_list, names_of_numbers
-from sceneprobe.scenes.formats.detection.boxes import are_corners, refuse_predictions, settle_units
-from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, class_name, side
+from sceneprobe.scenes.formats.detection.marks import refuse_predictions
+from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, class_name, side
 from sceneprobe.scenes.formats.shapes import outline_shape
-from sceneprobe.scenes.photographs.folders import split_of
+from sceneprobe.scenes.geometry import (
+    Box,
+)
+from sceneprobe.scenes.image_files.folders import split_of
 from sceneprobe.scenes.scene import Entity, Source
 
 BOX_KEYS = ("bbox", "bboxes", "boxes", "box")
@@ -35,40 +38,36 @@ def recognises(file: InputFile) -> bool:
     return may_be and {"image", "objects"} <= set(header_of(file, {"image", "objects"}).columns)
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     lookups = list(filter(is_class_list, files))
-    parts = [part for file in files if file not in lookups for part in _parts(file, source)]
-    entities = [entity for part in parts for entity in part.load().entities]
+    entries = [entry for file in files if file not in lookups for entry in _entries(file, source)]
+    entities = [entity for entry in entries for entity in entry.load().entities]
     names = names_of_numbers({entity.name for entity in entities}, lookups, files[0])
     for entity in entities:
         entity.name = names.get(entity.name, entity.name)
     source.declare_classes(sorted({entity.name for entity in entities}))
-    yield from parts
+    yield from entries
 
 
-def _parts(file: InputFile, source: Source) -> list[Part]:
-    parts, drafts, marks = [], [], list[tuple[Entity, Thing]]()
+def _entries(file: InputFile, source: Source) -> list[ImageEntry]:
+    entries, scores = [], []
     for record in records_of(file, header_of(file, {"image", "objects"})):
         if (things := _things(record)) is None:
             source.notes["left out images that have no label"] += 1
             continue
         if not (image := str(record["image"] or "").strip()):
             raise record.error("no image. Name it in every row.")
-        draft = Draft(image, [], [], _side(record, "width"), _side(record, "height"), detection=True)
+        draft = DraftScene(image, [], [], _side(record, "width"), _side(record, "height"), detection=True)
         for number, thing in enumerate(things):
-            entity = Entity(str(number), class_name(str(thing.category)), thing.bbox, group=bool(thing.iscrowd))
+            entity = Entity(str(number), class_name(str(thing.category)), Box(*thing.bbox), group=bool(thing.iscrowd))
             draft.entities.append(entity)
-            marks.append((entity, thing))
             if isinstance(outlines := thing.segmentation, list) and all(isinstance(each, list) for each in outlines):
                 draft.shapes = [*draft.shapes, (entity, outline_shape(outlines))]
-        drafts.append(draft)
-        parts.append(Part(image, file, draft, subset=split_of(str(record["split"] or ""))))
-    refuse_predictions([thing.score for _, thing in marks], file)
-    if has_corners := are_corners([(thing.bbox, thing.area) for _, thing in marks], source):
-        for entity, thing in marks:
-            entity.box = box_between(*thing.bbox)
-    settle_units(drafts, file, source, may_differ=not has_corners)
-    return parts
+        draft.unsure_boxes = list(zip(draft.entities, (thing.area for thing in things), strict=True))
+        scores += [thing.score for thing in things]
+        entries.append(ImageEntry(image, file, draft, subset=split_of(str(record["split"] or ""))))
+    refuse_predictions(scores, file)
+    return entries
 
 
 def _side(record: Record, column: str) -> int | None:

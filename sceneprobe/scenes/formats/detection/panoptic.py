@@ -4,13 +4,16 @@ from collections.abc import Iterator
 
 import msgspec
 
+from sceneprobe.language.classes.meaning import CLASS_WORDS
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.coco import CocoCategory, CocoImage, by_id, has_segments, is_official
-from sceneprobe.scenes.formats.format import Draft, Format, Id, Part, Segments, side
+from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry, Segments, side
+from sceneprobe.scenes.geometry import (
+    Box,
+)
 from sceneprobe.scenes.scene import Entity, Source
 
-FILLERS = ("other", "merged", "stuff")
 SURFACES = ("wall", "floor", "ceiling")  # followed by their material: wall-brick
 Class = tuple[str, list[str]]  # a name and its attributes
 
@@ -30,11 +33,11 @@ class PanopticAnnotation(msgspec.Struct, gc=False):
 
 def stuff_class(name: str) -> Class:
     """What COCO's name for a kind of stuff means: `sky-other-merged` is sky, and `wall-brick` a wall of brick."""
-    words = [word for word in name.split("-") if word not in FILLERS] or [name]
+    words = [word for word in name.split("-") if word not in CLASS_WORDS["fillers"]] or [name]
     return (words[0], words[1:]) if words[0] in SURFACES else (" ".join(words), [])
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     for file in files:
         images, categories = by_id(file, "images", CocoImage), by_id(file, "categories", CocoCategory)
         is_cocos = is_official(file, categories)
@@ -55,11 +58,11 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
                 name, attributes = classes[category]
                 # One segment of stuff covers every instance of its class.
                 is_group = bool(segment.iscrowd) or categories[category].isthing == 0
-                entities.append(Entity(str(len(entities)), name, segment.bbox, attributes, is_group))
-            draft = Draft(image.reference, entities, [], side(image.width), side(image.height), detection=True)
+                entities.append(Entity(str(len(entities)), name, Box(*segment.bbox), attributes, is_group))
+            draft = DraftScene(image.reference, entities, [], side(image.width), side(image.height), detection=True)
             # COCO keeps the PNGs in a folder that is named like this file.
             segments = Segments(f"{file.path.stem}/{each.file_name}", [segment.id for segment in each.segments_info])
-            yield Part(draft.name, file, draft, segments=segments)
+            yield ImageEntry(draft.name, file, draft, segments=segments)
 
 
 COCO_PANOPTIC = Format("coco-panoptic", has_segments, read, is_secondary=True)

@@ -7,16 +7,21 @@ from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.xml import has_root, text_at, xml_number, xml_root
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
-from sceneprobe.scenes.formats.detection.boxes import box_around, rotated, settle_units
-from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between, side
-from sceneprobe.scenes.scene import Box, Entity, Phrase, Source
+from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, side
+from sceneprobe.scenes.geometry import (
+    Box,
+    box_around,
+    box_between,
+    rotated,
+)
+from sceneprobe.scenes.scene import Entity, Phrase, Source
 
 
 def recognises(file: InputFile) -> bool:
     return has_root(file, "annotation")
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     nested: list[tuple[Entity, dict[str, str]]] = []
     drafts = [_draft(file, nested, source) for file in files]
     custom = CustomAttributes(((entity.name, attributes) for entity, attributes in nested), source)
@@ -34,13 +39,12 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     source.format = "voc" if is_plain else "vrr-vg"
     if is_plain:
         source.declare_classes(sorted({entity.name for entity in entities}))
-        settle_units(drafts, files[0], source)
     for draft, file in zip(drafts, files, strict=True):
         draft.detection = is_plain
-        yield Part(draft.name, file, draft, namesake=file.path.stem)
+        yield ImageEntry(draft.name, file, draft, file_stem=file.path.stem)
 
 
-def _draft(file: InputFile, nested: list[tuple[Entity, dict[str, str]]], source: Source) -> Draft:
+def _draft(file: InputFile, nested: list[tuple[Entity, dict[str, str]]], source: Source) -> DraftScene:
     """Adds to `nested` the attributes that CVAT gives by name."""
     if len(file.content()) > limits.RECORD_BYTES:
         raise file.error(f"more than the limit of {limits.RECORD_BYTES >> 20} MB for one image.")
@@ -68,7 +72,7 @@ def _draft(file: InputFile, nested: list[tuple[Entity, dict[str, str]]], source:
         for path in ("size/width", "size/height")
     )
     image = text_at(root, "filename") or text_at(root, "source/image_id") or file.path.stem
-    return Draft(image, list(entities.values()), phrases, width, height)
+    return DraftScene(image, list(entities.values()), phrases, width, height)
 
 
 def _number(file: InputFile, element: Element, path: str, place: str) -> float:

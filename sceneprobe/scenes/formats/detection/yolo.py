@@ -8,22 +8,26 @@ from functools import partial
 from pathlib import Path
 
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.formats.detection.boxes import box_around
 from sceneprobe.scenes.formats.detection.yolo_settings import (
     NAMES_FILE,
-    ClassList,
-    class_list,
+    YoloClasses,
     folder_described_by,
     is_label_studio_notes,
     is_settings,
     settings_in,
+    yolo_classes,
 )
 from sceneprobe.scenes.formats.detection.yolo_subsets import declared_subsets
-from sceneprobe.scenes.formats.format import UNLABELLED, Draft, Format, Part
+from sceneprobe.scenes.formats.format import UNLABELLED, DraftScene, Format, ImageEntry
 from sceneprobe.scenes.formats.shapes import outline_shape
-from sceneprobe.scenes.photographs.folders import is_split_folder
-from sceneprobe.scenes.photographs.videos import video_of
-from sceneprobe.scenes.scene import Box, Entity, Source
+from sceneprobe.scenes.geometry import (
+    Box,
+    box_around,
+    box_from_center,
+)
+from sceneprobe.scenes.image_files.folders import is_split_folder
+from sceneprobe.scenes.image_files.videos import video_of
+from sceneprobe.scenes.scene import Entity, Source
 
 LABEL_FOLDER = re.compile(r"labels?|labelTxt|annotations?|obj_.*data|obj|yolo(_\w+)?", re.IGNORECASE)
 LABEL_LINE = re.compile(r"\s*\d+(\.0*)?([\s,]+[-+.\de]+){4,}\s*", re.IGNORECASE)
@@ -58,12 +62,12 @@ def home_of(folder: Path) -> Path:
     return inner[0].parent if inner else folder
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     lookups = list(filter(is_lookup, files))
     lists = [file for file in files if file.lists_images]
     labels = [file for file in files if not file.lists_images and file not in lookups]
     lookups = lookups or _lookups_above(labels[0])
-    if not (classes := class_list(lookups)):
+    if not (classes := yolo_classes(lookups)):
         cause = "YOLO gives classes by number. Put data.yaml or classes.txt, with their names, beside the labels."
         raise labels[0].error(cause)
     if not classes.starts_with_box and _start_with_boxes(_sample(labels)):
@@ -88,10 +92,12 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
                 source.notes[UNLABELLED] += 1
                 continue
             name, draft = "/".join([*steps, file.path.stem]), partial(_draft, file, classes)
-            part = Part(name, file, draft, folder=within[0] if is_cvat else "", declared=tuple(subsets.get(file, ())))
+            entry = ImageEntry(
+                name, file, draft, folder=within[0] if is_cvat else "", declared=tuple(subsets.get(file, ()))
+            )
             if has_tracks and not video_of(name):
-                part.video = (home_of(folder) if LABEL_FOLDER.fullmatch(folder.name) else folder).name or "tracks"
-            yield part
+                entry.video = (home_of(folder) if LABEL_FOLDER.fullmatch(folder.name) else folder).name or "tracks"
+            yield entry
 
 
 def _sample(files: list[InputFile]) -> list[InputFile]:
@@ -140,7 +146,7 @@ def _start_with_boxes(files: list[InputFile]) -> bool:
     return len(verdicts) >= FEWEST_TO_TELL and sum(verdicts) >= LEAST_SHARE * len(verdicts)
 
 
-def _draft(file: InputFile, classes: ClassList) -> Draft:
+def _draft(file: InputFile, classes: YoloClasses) -> DraftScene:
     entities, shapes = [], []
     for number, line in enumerate(file.text().splitlines(), 1):
         if not (cells := line.split()) or line.startswith("#"):
@@ -160,7 +166,7 @@ def _draft(file: InputFile, classes: ClassList) -> Draft:
         entities.append(Entity(str(number), name, _box(numbers, file, number)))
         if len(numbers) > 4:
             shapes.append((entities[-1], outline_shape([numbers])))
-    return Draft("", entities, [], relative=True, detection=True, upright=True, shapes=shapes)
+    return DraftScene("", entities, [], relative=True, detection=True, upright=True, shapes=shapes)
 
 
 def _comma_cells(line: str, cells: list[str]) -> list[str]:
@@ -183,8 +189,7 @@ def _box(numbers: list[float], file: InputFile, line: int) -> Box:
             raise file.error(f"{each:g} is no share of the image. YOLO's numbers run from 0 to 1.", f"line {line}")
     if len(numbers) > 4:
         return box_around(numbers[::2], numbers[1::2])
-    x, y, w, h = numbers
-    return x - w / 2, y - h / 2, w, h
+    return box_from_center(*numbers)
 
 
 YOLO = Format(

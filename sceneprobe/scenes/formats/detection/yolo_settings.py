@@ -13,7 +13,7 @@ NAMES_FILE = re.compile(r"_?(classes|labels|label_?map|names|darknet)(\.txt)|.*\
 NAMES_BYTES = 1 << 20
 
 
-class ClassList(NamedTuple):
+class YoloClasses(NamedTuple):
     file: InputFile
     names: dict[int, str]
     starts_with_box: bool = False  # a label line is a box, followed by the points of a pose or an outline
@@ -58,7 +58,7 @@ def folder_described_by(file: InputFile) -> Path:
     return folder if folder.is_dir() and not here.resolve().is_relative_to(folder) else here
 
 
-def class_list(files: list[InputFile]) -> ClassList | None:
+def yolo_classes(files: list[InputFile]) -> YoloClasses | None:
     """The classes that all of the files give. None if none of them lists any."""
     lists = [each for each in map(_classes_in, files) if each]
     if noted := next((each for each in lists if is_label_studio_notes(each.file)), None):
@@ -75,16 +75,16 @@ def class_list(files: list[InputFile]) -> ClassList | None:
     return first
 
 
-def _classes_in(file: InputFile) -> ClassList | None:
+def _classes_in(file: InputFile) -> YoloClasses | None:
     if is_label_studio_notes(file):
         categories = file.member("categories", list[LabelStudioCategory]) if "categories" in file.members else []
         names = {each.id: each.name for each in categories}
         if len(names) < len(categories):
             raise file.error("two have the same id, so labels could mean either.", "categories")
-        return ClassList(file, names) if names else None
+        return YoloClasses(file, names) if names else None
     if is_yaml(file):
         return _classes_in_yaml(file)
-    return ClassList(file, dict(enumerate(names_by_line(file)))) if NAMES_FILE.fullmatch(file.path.name) else None
+    return YoloClasses(file, dict(enumerate(names_by_line(file)))) if NAMES_FILE.fullmatch(file.path.name) else None
 
 
 def names_by_line(file: InputFile) -> list[str]:
@@ -95,7 +95,7 @@ def names_by_line(file: InputFile) -> list[str]:
     return lines
 
 
-def _classes_in_yaml(file: InputFile) -> ClassList:
+def _classes_in_yaml(file: InputFile) -> YoloClasses:
     content = settings_in(file)
     names = content.get("names")
     pairs = list(names.items() if isinstance(names, dict) else enumerate(names) if isinstance(names, list) else ())
@@ -103,7 +103,7 @@ def _classes_in_yaml(file: InputFile) -> ClassList:
         raise file.error('"names" must be a list of class names, or a map from numbers to them.')
     if content.get("nc", str(len(pairs))) != str(len(pairs)):
         raise file.error(f'"nc" is {str(content["nc"])[:20]}, and "names" has {len(pairs)}. Correct one of them.')
-    return ClassList(file, {int(number): name for number, name in pairs}, "kpt_shape" in content)
+    return YoloClasses(file, {int(number): name for number, name in pairs}, "kpt_shape" in content)
 
 
 def _small_text(file: InputFile) -> str:

@@ -12,7 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.photographs.folders import PLAIN_FOLDER, SUFFIX, folded, is_split_folder, split_of, steps_of
+from sceneprobe.scenes.image_files.folders import (
+    PLAIN_FOLDER,
+    SUFFIX,
+    folded,
+    is_split_folder,
+    path_parts,
+    shared_ending,
+    split_of,
+)
 from sceneprobe.scenes.scene import Source
 
 Steps = tuple[str, ...]  # a path's folders and file name, in which `labels` is written as `images`
@@ -112,7 +120,7 @@ def _joined(folder: Path, written: str) -> Path:
 
 
 def _steps(folder: Path) -> Steps:
-    names = map(folded, steps_of(os.path.normpath(folder.absolute())))
+    names = map(folded, path_parts(os.path.normpath(folder.absolute())))
     return tuple("images" if name in ("labels", "label") or PLAIN_FOLDER.fullmatch(name) else name for name in names)
 
 
@@ -122,9 +130,7 @@ def _shared_start(*paths: Steps) -> Steps:
 
 def _list_at(path: Path, lists: Sequence[InputFile]) -> InputFile | None:
     """The list whose path ends most like this one."""
-
-    def shared_ending(file: InputFile) -> int:
-        return len(_shared_start(_steps(path)[::-1], _steps(file.path)[::-1]))
-
-    best = max(lists, key=shared_ending, default=None)
-    return best if best and shared_ending(best) else InputFile(path) if path.is_file() else None
+    best = max(lists, key=lambda file: shared_ending(_steps(path), _steps(file.path)), default=None)
+    if best and shared_ending(_steps(path), _steps(best.path)):
+        return best
+    return InputFile(path) if path.is_file() else None

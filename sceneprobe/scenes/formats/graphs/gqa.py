@@ -8,7 +8,7 @@ import msgspec
 
 from sceneprobe.scenes.files.input_file import InputFile, keys_of, peek
 from sceneprobe.scenes.files.limits import Coordinate
-from sceneprobe.scenes.formats.format import Format, Id, Part, box_of, side, words_in
+from sceneprobe.scenes.formats.format import Format, Id, ImageEntry, box_of, side, words_in
 from sceneprobe.scenes.formats.shapes import coco_mask, draw_masks
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
@@ -46,13 +46,13 @@ def recognises(file: InputFile) -> bool:
     return any("objects" in keys_of(graph) for graph in islice(file.members.values(), 20))
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     declarations = (peek(graph, Declaration) for file in files for graph in file.members.values())
     source.exhaustive = all(declaration and declaration.exhaustive for declaration in declarations)
     source.marking = "the file says so" if source.exhaustive else ""
     for file in files:
         for image in file.members:
-            yield Part(image, file, partial(_scene, file, image, source))
+            yield ImageEntry(image, file, partial(_scene, file, image, source))
 
 
 def _scene(file: InputFile, image: str, source: Source) -> Scene:

@@ -8,8 +8,12 @@ from functools import partial
 from sceneprobe.language.words import normalise
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import Row, cells_of, header_of, rows_of
-from sceneprobe.scenes.formats.format import Draft, Format, Part, box_between
-from sceneprobe.scenes.scene import Box, Entity, Phrase, Source
+from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry
+from sceneprobe.scenes.geometry import (
+    Box,
+    box_between,
+)
+from sceneprobe.scenes.scene import Entity, Phrase, Source
 
 LABEL_LINE = re.compile(r'^"?/[mg]/\w+"?\s*([,;\t|])', re.MULTILINE)
 PREDICATE_LINE = re.compile(r'^"?is"?[,;\t|]"?is"?\s*$', re.MULTILINE)
@@ -45,8 +49,8 @@ class ImageRows:
         else:
             self.phrases.append(Phrase(subject.id, predicate, self.entity(row, "2", names).id))
 
-    def scene(self, image: str) -> Draft:
-        return Draft(image, list(self.entities.values()), self.phrases, relative=True)
+    def scene(self, image: str) -> DraftScene:
+        return DraftScene(image, list(self.entities.values()), self.phrases, relative=True)
 
 
 def recognises(file: InputFile) -> bool:
@@ -66,7 +70,7 @@ def _has_rotations(file: InputFile) -> bool:
     return {"image", "rotation"} <= set(header_of(file).columns) and "originalurl" in header_of(file).columns
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     tables = list(filter(recognises, files))
     names = {id: name for file in files if file not in tables for id, name in _names(file)}
     rotations = (row for file in files if _has_rotations(file) for row in rows_of(file))
@@ -79,7 +83,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
             images[row["image"]].add(row, names)
         if lying := turned & images.keys():
             source.notes["left out images that the rotation table says are not upright"] += len(lying)
-        yield from (Part(id, file, partial(marks.scene, id)) for id, marks in images.items() if id not in lying)
+        yield from (ImageEntry(id, file, partial(marks.scene, id)) for id, marks in images.items() if id not in lying)
 
 
 def _names(file: InputFile) -> Iterator[tuple[str, str]]:

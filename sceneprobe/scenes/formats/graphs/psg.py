@@ -9,7 +9,11 @@ from msgspec import Raw
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.panoptic import Class, stuff_class
-from sceneprobe.scenes.formats.format import Format, Part, Segments, box_between, side
+from sceneprobe.scenes.formats.format import Format, ImageEntry, Segments, side
+from sceneprobe.scenes.geometry import (
+    Box,
+    box_between,
+)
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
 WIDTH_AND_HEIGHT = 1  # Detectron's BoxMode.XYWH_ABS
@@ -43,7 +47,7 @@ def recognises(file: InputFile) -> bool:
     return "data" in file.members and bool({"thing_classes", "predicate_classes"} & file.members.keys())
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     for file in files:
         things, predicates = file.member("thing_classes", list[str]), file.member("predicate_classes", list[str])
         classes: list[Class] = [(name, []) for name in things]
@@ -54,7 +58,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
             image, png = heading.file_name, heading.pan_seg_file_name
             segments = Segments(png, [each.id for each in heading.segments_info]) if png else None
             scene = partial(_scene, file, item, image, classes, predicates, len(things))
-            yield Part(image, file, scene, segments=segments)
+            yield ImageEntry(image, file, scene, segments=segments)
 
 
 def _scene(file: InputFile, item: Raw, image: str, classes: list[Class], predicates: list[str], things: int) -> Scene:
@@ -69,7 +73,7 @@ def _scene(file: InputFile, item: Raw, image: str, classes: list[Class], predica
     # One segment of stuff covers every instance of its class.
     for place, each in enumerate(record.annotations):
         name, attributes = classes[each.category_id]
-        box = each.bbox if each.bbox_mode == WIDTH_AND_HEIGHT else box_between(*each.bbox)
+        box = Box(*each.bbox) if each.bbox_mode == WIDTH_AND_HEIGHT else box_between(*each.bbox)
         entities.append(Entity(str(place), name, box, attributes, place in crowds or each.category_id >= things))
     phrases = [Phrase(str(subject), predicates[number], str(object)) for subject, object, number in record.relations]
     return Scene(image, entities, phrases, side(record.width), side(record.height))

@@ -9,7 +9,7 @@ from msgspec import Raw
 
 from sceneprobe.scenes.files.input_file import InputFile, keys_of, peek
 from sceneprobe.scenes.files.limits import Coordinate
-from sceneprobe.scenes.formats.format import Format, Id, Part, box_of, side, words_in
+from sceneprobe.scenes.formats.format import Format, Id, ImageEntry, box_of, side, words_in
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
 
@@ -85,7 +85,7 @@ def headings(file: InputFile) -> Iterator[tuple[str, VgHeading, Raw]]:
         yield str(image), heading, item
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     records: dict[str, list[tuple[InputFile, Raw]]] = defaultdict(list)
     sizes = {}
     for file in sorted(files, key=lambda file: file.path.name):
@@ -98,7 +98,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     if unannotated := len(sizes.keys() - records.keys()):
         source.notes["skipped images that have a size and no annotations"] += unannotated
     for image, found in records.items():
-        yield Part(image, found[0][0], partial(_scene, image, found, sizes.get(image, (None, None)), source))
+        yield ImageEntry(image, found[0][0], partial(_scene, image, found, sizes.get(image, (None, None)), source))
 
 
 def _scene(

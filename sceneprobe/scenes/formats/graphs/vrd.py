@@ -10,8 +10,11 @@ from msgspec import Raw
 
 from sceneprobe.scenes.files.input_file import InputFile, keys_of, peek
 from sceneprobe.scenes.files.limits import Coordinate
-from sceneprobe.scenes.formats.format import Format, Part, box_between, side
-from sceneprobe.scenes.photographs.folders import SUFFIX
+from sceneprobe.scenes.formats.format import Format, ImageEntry, side
+from sceneprobe.scenes.geometry import (
+    box_between,
+)
+from sceneprobe.scenes.image_files.folders import SUFFIX
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
 
@@ -57,7 +60,7 @@ def is_lookup(file: InputFile) -> bool:
     return {"width", "height"} <= keys and "objects" not in keys
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     annotations = [file for file in files if not is_lookup(file)]
     lookups = [file for file in files if file not in annotations]
     lists = [Names(file, file.whole(list[str])) for file in lookups if file.items]
@@ -72,7 +75,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
     for file in annotations:
         for image in file.members:
             size = sizes.get(SUFFIX.sub("", image), Size())  # what is annotated as a .jpg may be a .gif
-            yield Part(image, file, partial(_scene, file, image, nouns, predicates, size))
+            yield ImageEntry(image, file, partial(_scene, file, image, nouns, predicates, size))
 
 
 def _list_of(kind: str, lists: list[Names], annotations: InputFile) -> Names:

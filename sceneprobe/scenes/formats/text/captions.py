@@ -10,7 +10,7 @@ from msgspec import Raw
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import header_of, rows_of
 from sceneprobe.scenes.formats.detection import coco
-from sceneprobe.scenes.formats.format import Draft, Format, Id, Part, side
+from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry, side
 from sceneprobe.scenes.formats.graphs import visual_genome
 from sceneprobe.scenes.scene import Source
 
@@ -36,43 +36,43 @@ def _has_regions(file: InputFile) -> bool:
     return "phrase" in visual_genome.first_region(file)
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     for file in files:
         if coco.has_captions(file):
-            yield from _coco_parts(file, source)
+            yield from _coco_entries(file, source)
         elif _has_regions(file):
             for image, _, item in visual_genome.headings(file):
-                yield Part(image, file, partial(_regions, file, item, image))
+                yield ImageEntry(image, file, partial(_regions, file, item, image))
         else:
-            yield from _table_parts(file)
+            yield from _table_entries(file)
 
 
-def _draft(captions: list[str], width: float | None = None, height: float | None = None) -> Draft:
-    return Draft("", [], [], side(width), side(height), captions=captions)
+def _draft(captions: list[str], width: float | None = None, height: float | None = None) -> DraftScene:
+    return DraftScene("", [], [], side(width), side(height), captions=captions)
 
 
-def _regions(file: InputFile, item: Raw, image: str) -> Draft:
+def _regions(file: InputFile, item: Raw, image: str) -> DraftScene:
     return _draft([region.phrase for region in file.record(item, Regions, f"image {image}").regions])
 
 
-def _coco_parts(file: InputFile, source: Source) -> Iterator[Part]:
+def _coco_entries(file: InputFile, source: Source) -> Iterator[ImageEntry]:
     captions = defaultdict(list)
     for each in file.member("annotations", list[Caption]):
         captions[str(each.image_id)].append(each.caption)
     for id, image in coco.by_id(file, "images", coco.CocoImage).items():
-        yield Part(image.reference, file, partial(_draft, captions.pop(id, []), image.width, image.height))
+        yield ImageEntry(image.reference, file, partial(_draft, captions.pop(id, []), image.width, image.height))
     if captions:
         source.notes["skipped captions of an image that is not listed"] += sum(map(len, captions.values()))
 
 
-def _table_parts(file: InputFile) -> Iterator[Part]:
+def _table_entries(file: InputFile) -> Iterator[ImageEntry]:
     captions: dict[str, list[str]] = defaultdict(list)
     for row in rows_of(file):
         if row["caption"] and not row["image"]:
             raise row.error("no image. Name it in every row.")
         if row["caption"]:
             captions[row["image"]] += row["caption"].splitlines()
-    return (Part(image, file, partial(_draft, texts)) for image, texts in captions.items())
+    return (ImageEntry(image, file, partial(_draft, texts)) for image, texts in captions.items())
 
 
 CAPTIONS = Format("captions", recognises, read, is_secondary=True)

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.language.answers import bare_question, short_answer
-from sceneprobe.scenes.files.columnar import Picture, picture_name
+from sceneprobe.scenes.files.columnar import EmbeddedImage, name_by_content
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import Header, Record, header_of, nested, records_of
-from sceneprobe.scenes.formats.format import Format, Part
-from sceneprobe.scenes.formats.text.vqa import Answered, answered_parts
-from sceneprobe.scenes.photographs.folders import split_of
+from sceneprobe.scenes.formats.format import Format, ImageEntry
+from sceneprobe.scenes.formats.text.vqa import Answered, answered_entries
+from sceneprobe.scenes.image_files.folders import split_of
 from sceneprobe.scenes.scene import Source
 
 TITLE = "conversations"  # the source of its phrases, by which reports set their statements apart
@@ -28,7 +28,7 @@ ANSWER_COLUMNS = ("answers", "answer", "multiplechoiceanswer", "suffix", "respon
 EXPECTED = {"image", *TURN_COLUMNS, *QUESTION_COLUMNS, *ANSWER_COLUMNS}
 ASKERS, ANSWERERS = ("human", "user"), ("gpt", "assistant", "model")
 OTHER_ROLES = ("system", "developer", "tool", "function", "function_call", "tool_call", "tool_response", "observation")
-# LLaVA's `<image>`, and Qwen's `Picture 1: <img>path</img>`.
+# LLaVA's `<image>`, and Qwen's `EmbeddedImage 1: <img>path</img>`.
 IMAGE_TAG = re.compile(r"(?:Picture \d+: *)?<img>(.*?)</img>|<\|?image(?:_\d+)?\|?>")
 DATA_URL = re.compile(r"data:[^,]*;base64,")
 
@@ -59,18 +59,18 @@ def recognises(file: InputFile) -> bool:
     return has_turns or (not columns.isdisjoint(ANSWER_COLUMNS) and _question_column(header, file) is not None)
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     embedded: set[str] = set()
-    for part in answered_parts(_answered(files, embedded, source), files[0], source):
-        part.is_embedded = part.image in embedded
-        yield part
+    for entry in answered_entries(_answered(files, embedded, source), files[0], source):
+        entry.is_embedded = entry.image in embedded
+        yield entry
 
 
-def pictures(file: InputFile) -> Iterator[Picture]:
+def embedded_images(file: InputFile) -> Iterator[EmbeddedImage]:
     """Those that are written into the file as data URLs."""
     for record, conversation in _conversations(file):
         if len(conversation.images) == 1 and (content := _embedded(conversation.images[0], record)):
-            yield picture_name(content), content
+            yield name_by_content(content), content
 
 
 def _answered(files: list[InputFile], embedded: set[str], source: Source) -> Iterator[Answered]:
@@ -83,7 +83,7 @@ def _answered(files: list[InputFile], embedded: set[str], source: Source) -> Ite
                 continue
             image = images[0]
             if content := _embedded(image, record):
-                embedded.add(image := picture_name(content))
+                embedded.add(image := name_by_content(content))
             elif re.match("https?://", image):
                 image = image.partition("?")[0].partition("://")[2]
             subset = split_of(str(record["split"] or ""))
@@ -169,4 +169,4 @@ def _words_in(content: Any, conversation: Conversation) -> str:
     return IMAGE_TAG.sub(" ", text).strip()
 
 
-CONVERSATIONS = Format("conversations", recognises, read, pictures=pictures)
+CONVERSATIONS = Format("conversations", recognises, read, embedded_images=embedded_images)

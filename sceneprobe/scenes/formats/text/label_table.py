@@ -13,8 +13,8 @@ from sceneprobe.language.lexicon import shipped_lexicon
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import NOTHING, Header, Record, header_of, nested, records_of
 from sceneprobe.scenes.formats.class_lists import is_class_list, names_of_numbers
-from sceneprobe.scenes.formats.format import Format, Part, class_name
-from sceneprobe.scenes.photographs.folders import is_image, split_of
+from sceneprobe.scenes.formats.format import Format, ImageEntry, class_name
+from sceneprobe.scenes.image_files.folders import is_image, split_of
 from sceneprobe.scenes.scene import Scene, Source
 
 GENERIC = ("label", "labels", "class", "classes", "target", "classid")
@@ -65,7 +65,7 @@ def recognises(file: InputFile) -> bool:
     return False
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     tables = {file: _read_table(file, header, source) for file in files if (header := _table_header(file))}
     judged = {classes for table in tables.values() for each in table.values() for classes in each.judged}
     written = frozenset[str]().union(*judged)
@@ -79,7 +79,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[Part]:
         for (subset, image), each in table.items():
             labels = [names.get(label, label) for label in dict.fromkeys(each.labels)]
             known = () if source.exhaustive else sorted({names.get(n, n) for own in each.judged for n in own})
-            yield Part(image, file, Scene(image, [], [], labels=labels, complete=known), subset=subset)
+            yield ImageEntry(image, file, Scene(image, [], [], labels=labels, complete=known), subset=subset)
 
 
 def _table_header(file: InputFile) -> Header | None:

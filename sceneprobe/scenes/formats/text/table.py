@@ -12,10 +12,10 @@ from sceneprobe.language.triplets import VERDICTS
 from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import NOTHING, Row, header_of
-from sceneprobe.scenes.files.sheet import Sheet
-from sceneprobe.scenes.formats.format import Draft, Format, Part, side
-from sceneprobe.scenes.formats.text.triplets import ENDS, SIDES, drafts_of, with_senses
-from sceneprobe.scenes.photographs.folders import is_image
+from sceneprobe.scenes.files.whole_table import WholeTable
+from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, side
+from sceneprobe.scenes.formats.text.triplets import ENDS, SIDES, drafts_of, with_meanings
+from sceneprobe.scenes.image_files.folders import is_image
 from sceneprobe.scenes.scene import Source
 
 CORNERS = ("x1", "y1", "x2", "y2")
@@ -35,33 +35,33 @@ def recognises(file: InputFile) -> bool:
     return len(columns & {"image", "subject", "predicate", "object"}) > 1 and bool(columns & {"subject", "predicate"})
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     for file in files:
         header = header_of(file)
         if header.line:
             Row(file, header.line, dict.fromkeys(header.columns, "")).require("image", "subject")
-        sheet = Sheet(file, header)
-        verdicts = _verdict_column(sheet)
-        source.notes.update(f'skipped the column "{name}"' for name in sheet.columns if name not in {*KNOWN, verdicts})
-        triplets = _triplets(sheet, source, verdicts)
+        table = WholeTable(file, header)
+        verdicts = _verdict_column(table)
+        source.notes.update(f'skipped the column "{name}"' for name in table.columns if name not in {*KNOWN, verdicts})
+        triplets = _triplets(table, source, verdicts)
         drafts = drafts_of(triplets, source.notes)
         largest = triplets.select(pl.max_horizontal(pl.col(f"{end}_{each}").max() for end in ENDS for each in SIDES))
         for draft in drafts.values() if 0 < (largest.item() or 0) <= 1 else ():
             draft.relative = True
-        _add_sizes(sheet, triplets, drafts)
+        _add_sizes(table, triplets, drafts)
         for draft in filter(attrgetter("assertions"), drafts.values()):
             _refuse_contradictions(draft, file)
-        yield from map(Part, drafts, repeat(file), drafts.values())
+        yield from map(ImageEntry, drafts, repeat(file), drafts.values())
 
 
-def _verdict_column(sheet: Sheet) -> str | None:
+def _verdict_column(table: WholeTable) -> str | None:
     answers = {"", "0", "1", *VERDICTS}
-    names = (name for name in sheet.columns if name in VERDICT_COLUMNS)
-    return next((name for name in names if set(sheet.cells[name].drop_nulls().str.to_lowercase()) <= answers), None)
+    names = (name for name in table.columns if name in VERDICT_COLUMNS)
+    return next((name for name in names if set(table.cells[name].drop_nulls().str.to_lowercase()) <= answers), None)
 
 
-def _triplets(sheet: Sheet, source: Source, verdicts: str | None) -> pl.DataFrame:
-    rows = sheet.filled(KNOWN - {""}, NOTHING)
+def _triplets(table: WholeTable, source: Source, verdicts: str | None) -> pl.DataFrame:
+    rows = table.filled(KNOWN - {""}, NOTHING)
     is_bare = (_SUBJECT == "") & (_PREDICATE == "") & (_OBJECT == "")
     remarks = [cell for cell in rows.filter(is_bare)["image"].unique() if not _names_image(cell)]
     if remarks:
@@ -74,9 +74,9 @@ def _triplets(sheet: Sheet, source: Source, verdicts: str | None) -> pl.DataFram
         ]
         rows = rows.with_columns(denied=pl.col(verdicts).str.to_lowercase().is_in(denials).fill_null(False))
     for end in ENDS:
-        rows = _with_box(sheet, _with_number(rows, end), end)
-    triplets = with_senses(rows)
-    _check(sheet, triplets)
+        rows = _with_box(table, _with_number(rows, end), end)
+    triplets = with_meanings(rows)
+    _check(table, triplets)
     return triplets
 
 
@@ -97,12 +97,12 @@ def _with_number(rows: pl.DataFrame, end: str) -> pl.DataFrame:
     )
 
 
-def _with_box(sheet: Sheet, rows: pl.DataFrame, end: str) -> pl.DataFrame:
+def _with_box(table: WholeTable, rows: pl.DataFrame, end: str) -> pl.DataFrame:
     box = [pl.lit(None, pl.Float64)] * len(SIDES)
     for columns in (CORNERS, SIDES, ("box",)):
-        if any(end + column in sheet.columns for column in columns):
+        if any(end + column in table.columns for column in columns):
             title = ", ".join(f"{end}_{column}" for column in columns)
-            a, b, c, d = map(pl.lit, sheet.boxes(rows, [end + column for column in columns], title))
+            a, b, c, d = map(pl.lit, table.boxes(rows, [end + column for column in columns], title))
             own = (
                 (pl.min_horizontal(a, c), pl.min_horizontal(b, d), (c - a).abs(), (d - b).abs())
                 if columns is CORNERS
@@ -112,7 +112,7 @@ def _with_box(sheet: Sheet, rows: pl.DataFrame, end: str) -> pl.DataFrame:
     return rows.with_columns(number.alias(f"{end}_{name}") for number, name in zip(box, SIDES, strict=True))
 
 
-def _check(sheet: Sheet, triplets: pl.DataFrame) -> None:
+def _check(table: WholeTable, triplets: pl.DataFrame) -> None:
     """Refuses the first row that has a fault."""
     has_subject, has_predicate, has_object = _SUBJECT != "", _PREDICATE != "", _OBJECT != ""
     is_boxed, kind = pl.col("subject_x").is_not_null(), pl.col("kind")
@@ -139,27 +139,27 @@ def _check(sheet: Sheet, triplets: pl.DataFrame) -> None:
     }
     is_cut = has_predicate & pl.col("is_short")
     for found in triplets.filter(pl.any_horizontal(is_cut, *faults.values())).iter_slices(1):
-        row = sheet.row(found["place"].item())
+        row = table.row(found["place"].item())
         row.require("image", *(ENDS if found["predicate"].item() else ()))
         if cause := next((cause for cause, fault in faults.items() if found.select(fault).item()), None):
             raise row.error(cause.format(**found.row(0, named=True)))
 
 
-def _add_sizes(sheet: Sheet, triplets: pl.DataFrame, drafts: dict[str, Draft]) -> None:
-    for columns in (names for names in SIZES if names[0] in sheet.columns):
+def _add_sizes(table: WholeTable, triplets: pl.DataFrame, drafts: dict[str, DraftScene]) -> None:
+    for columns in (names for names in SIZES if names[0] in table.columns):
         given = triplets.select("image", "place", *columns).filter(pl.all_horizontal(pl.col(columns) != ""))
         given = given.filter(pl.any_horizontal(pl.col("image", *columns).ne_missing(pl.col("image", *columns).shift())))
         sizes: dict[tuple[str, ...], tuple[int | None, ...]] = {}
         for image, place, *written in given.iter_rows():
             if (size := sizes.get(key := tuple(written))) is None:
-                size = sizes[key] = tuple(side(sheet.number(place, *each)) for each in zip(key, columns, strict=True))
+                size = sizes[key] = tuple(side(table.number(place, *each)) for each in zip(key, columns, strict=True))
             draft = drafts[image]
             if draft.width and size != (draft.width, draft.height):
-                raise sheet.row(place).error(f"an earlier row gives {draft.name} another width or height.")
+                raise table.row(place).error(f"an earlier row gives {draft.name} another width or height.")
             draft.width, draft.height = size
 
 
-def _refuse_contradictions(draft: Draft, file: InputFile) -> None:
+def _refuse_contradictions(draft: DraftScene, file: InputFile) -> None:
     lexicon = shipped_lexicon()
     stated: set[tuple[str | None, str]] = {(None, lexicon.parse_noun(entity.name)[0]) for entity in draft.entities}
     stated.update((None, label) for label in draft.labels)

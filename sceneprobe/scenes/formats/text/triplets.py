@@ -14,20 +14,23 @@ import numpy as np
 import polars as pl
 
 from sceneprobe.language.lexicon import shipped_lexicon
-from sceneprobe.language.triplets import affirmed, is_plain_name, is_plain_predicate, sense_of
+from sceneprobe.language.triplets import affirmed, is_plain_name, is_plain_predicate, meaning_of
 from sceneprobe.scenes.batch import looked_up
 from sceneprobe.scenes.files import limits
-from sceneprobe.scenes.formats.format import Draft
+from sceneprobe.scenes.formats.format import DraftScene
+from sceneprobe.scenes.geometry import (
+    Box,
+)
 from sceneprobe.scenes.scene import Assertion, Entity, Phrase
 
 ENDS = ("subject", "object")
 SIDES = ("x", "y", "w", "h")
-_SENSE = {"kind": pl.String, "word": pl.String, "holds": pl.Boolean, "of_object": pl.Boolean, "amount": pl.Int64}
+_MEANING = {"kind": pl.String, "word": pl.String, "holds": pl.Boolean, "of_object": pl.Boolean, "amount": pl.Int64}
 _KIND, _HOLDS = pl.col("kind"), pl.col("holds")
 
 
-def with_senses(triplets: pl.DataFrame) -> pl.DataFrame:
-    """Adds the fields of each row's `Sense`. A column `denied` turns a row round."""
+def with_meanings(triplets: pl.DataFrame) -> pl.DataFrame:
+    """Adds the fields of each row's `TripletMeaning`. A column `denied` turns a row round."""
     lexicon = shipped_lexicon()
     names = pl.concat([triplets[end] for end in ENDS]).unique()
     special = [name for name in names if not is_plain_name(name)]
@@ -40,8 +43,8 @@ def with_senses(triplets: pl.DataFrame) -> pl.DataFrame:
         pl.when(~is_relation).then("object").otherwise(pl.lit("ball")),
         *(pl.col(f"{end}_x").is_not_null() for end in ENDS),
     )
-    senses = looked_up(keys, keys.columns, partial(sense_of, lexicon=lexicon), **_SENSE).select(*_SENSE)
-    triplets = triplets.hstack(senses)
+    meanings = looked_up(keys, keys.columns, partial(meaning_of, lexicon=lexicon), **_MEANING).select(*_MEANING)
+    triplets = triplets.hstack(meanings)
     if "denied" not in triplets:
         return triplets
     return triplets.with_columns(
@@ -52,7 +55,7 @@ def with_senses(triplets: pl.DataFrame) -> pl.DataFrame:
     )  # fmt: skip
 
 
-def drafts_of(triplets: pl.DataFrame, notes: Counter[str]) -> dict[str, Draft]:
+def drafts_of(triplets: pl.DataFrame, notes: Counter[str]) -> dict[str, DraftScene]:
     """By image, in order of first mention. The triplets have their senses."""
     scene, images = _coded(triplets["image"])
     triplets = triplets.with_columns(scene=scene)
@@ -70,9 +73,9 @@ def drafts_of(triplets: pl.DataFrame, notes: Counter[str]) -> dict[str, Draft]:
     subjects, objects = ids[mentioned[rows].T].tolist()
     phrases = list(map(Phrase, subjects, _shared(triplets["word"][rows]), objects))
     own_entities = _by_scene(entities, things["scene"].to_numpy(), len(images))
-    drafts = list(map(Draft, images, own_entities, _by_scene(phrases, scene[rows], len(images))))
+    drafts = list(map(DraftScene, images, own_entities, _by_scene(phrases, scene[rows], len(images))))
     rows = np.flatnonzero(triplets.select(~_HOLDS | _KIND.is_in(("label", "count", "unusable", "unsure"))).to_numpy())
-    rare = triplets.select("scene", *_SENSE, *ENDS, *(f"{end}_number" for end in ENDS))[rows]
+    rare = triplets.select("scene", *_MEANING, *ENDS, *(f"{end}_number" for end in ENDS))[rows]
     for row, ends in zip(rare.iter_rows(named=True), ids[mentioned[rows]].tolist(), strict=True):
         if reason := _add_rare(drafts[row["scene"]], row, *ends):
             notes[reason] += 1
@@ -157,11 +160,11 @@ def _mentions(triplets: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame]:
     return places, mentions
 
 
-def _boxes(things: pl.DataFrame) -> Iterable[Any]:
+def _boxes(things: pl.DataFrame) -> Iterable[Box | None]:
     if "x" not in things:
         return repeat(None)
-    boxes = zip(*(things[side].to_list() for side in SIDES), strict=True)
-    return (None if box[0] is None else box for box in boxes) if things["x"].has_nulls() else boxes
+    boxes = map(Box, *(things[side].to_list() for side in SIDES))
+    return (None if box.x is None else box for box in boxes) if things["x"].has_nulls() else boxes
 
 
 def _by_scene(items: list[Any], scene: np.ndarray, scenes: int) -> list[list[Any]]:
@@ -169,7 +172,7 @@ def _by_scene(items: list[Any], scene: np.ndarray, scenes: int) -> list[list[Any
     return [items[start:end] for start, end in pairwise(scene.searchsorted(np.arange(scenes + 1)).tolist())]
 
 
-def _add_rare(draft: Draft, row: dict[str, Any], subject_id: str | None, object_id: str | None) -> str | None:
+def _add_rare(draft: DraftScene, row: dict[str, Any], subject_id: str | None, object_id: str | None) -> str | None:
     """Adds a label, a count or a denial, or says why not."""
     kind, confidence = row["kind"], None if row["holds"] else 0.0
     if kind == "unsure":
@@ -196,7 +199,7 @@ def _add_rare(draft: Draft, row: dict[str, Any], subject_id: str | None, object_
     return None
 
 
-def _add_counted(draft: Draft, noun: str, amount: int) -> None:
+def _add_counted(draft: DraftScene, noun: str, amount: int) -> None:
     """Things that are counted, and that no other row mentions."""
     if amount and len(draft.entities) <= limits.ENTITIES:
         marked = sum(shipped_lexicon().parse_noun(entity.name)[0] == noun for entity in draft.entities)

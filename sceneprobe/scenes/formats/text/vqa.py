@@ -10,9 +10,9 @@ import msgspec
 from msgspec import Raw
 
 from sceneprobe.language.lexicon import Lexicon, shipped_lexicon
-from sceneprobe.language.questions import Named, Reading, understood
+from sceneprobe.language.questions import AnswerPhrase, Mention, parse_question
 from sceneprobe.scenes.files.input_file import InputFile, opens_with
-from sceneprobe.scenes.formats.format import Format, Id, Part
+from sceneprobe.scenes.formats.format import Format, Id, ImageEntry
 from sceneprobe.scenes.scene import Assertion, Entity, Scene, Source
 
 AGREEMENT = 0.8  # of the people who answered
@@ -56,7 +56,7 @@ class Answered(NamedTuple):
 
 
 class Agreed(NamedTuple):
-    reading: Reading
+    reading: AnswerPhrase
     share: float  # of the people who answered
     question: str
 
@@ -99,23 +99,23 @@ def _vqa_answers(file: InputFile, questions: dict[str, str]) -> Iterator[Answere
         raise file.error("VQA's answers need their questions. Put the questions file beside this one, or name both.")
 
 
-def read(files: list[InputFile], source: Source) -> Iterator[Part]:
-    return answered_parts(answered_questions(files), files[0], source)
+def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
+    return answered_entries(answered_questions(files), files[0], source)
 
 
-def answered_parts(questions: Iterable[Answered], file: InputFile, source: Source) -> Iterator[Part]:
+def answered_entries(questions: Iterable[Answered], file: InputFile, source: Source) -> Iterator[ImageEntry]:
     """A part for each image of which an answer states a phrase. The notes count what was used and what was not."""
     earlier = source.notes.copy()
     source.may_be_exhaustive, source.marking = False, "answers say only what somebody asked"
     lexicon = shipped_lexicon()
-    understand = cache(partial(understood, lexicon=lexicon))
+    understand = cache(partial(parse_question, lexicon=lexicon))
     images: dict[tuple[str, str, str], list[Agreed]] = defaultdict(list)
     homes: dict[tuple[str, str, str], InputFile] = {}
     for each in questions:
         if not (question := understand(each.question)):
             source.notes["skipped questions whose whole meaning no phrase keeps"] += 1
             continue
-        votes: Counter[Reading | None] = Counter()
+        votes: Counter[AnswerPhrase | None] = Counter()
         for reply, people in Counter(each.replies).items():
             votes[question.reading(reply, lexicon)] += people
         reading, people = _most_agreed(votes, lexicon)
@@ -136,10 +136,10 @@ def answered_parts(questions: Iterable[Answered], file: InputFile, source: Sourc
         # As COCO 2017 names the same photographs. Visual7W's are Visual Genome's.
         name = image.zfill(12) if title == VQA_TITLE and image.isdigit() else image
         scene = partial(_scene, name, agreed, title, source)
-        yield Part(name, homes[title, subset, image], scene, by_number=name.isdigit(), subset=subset)
+        yield ImageEntry(name, homes[title, subset, image], scene, by_number=name.isdigit(), subset=subset)
 
 
-def _most_agreed(votes: Counter[Reading | None], lexicon: Lexicon) -> tuple[Reading | None, int]:
+def _most_agreed(votes: Counter[AnswerPhrase | None], lexicon: Lexicon) -> tuple[AnswerPhrase | None, int]:
     """Whoever says "circular" or "navy" agrees with those who say "round" or "blue"."""
     support = votes.copy()
     for reading, people in votes.items():
@@ -150,7 +150,7 @@ def _most_agreed(votes: Counter[Reading | None], lexicon: Lexicon) -> tuple[Read
     return support.most_common(1)[0]
 
 
-def _broader(reading: Reading, lexicon: Lexicon) -> str | None:
+def _broader(reading: AnswerPhrase, lexicon: Lexicon) -> str | None:
     """Only of a thing's looks. That a kitchen is indoors says less than those who named the room."""
     value = reading.object
     is_look = isinstance(value, str) and lexicon.value(value).category in ("color", "shape", "material")
@@ -162,10 +162,10 @@ def _scene(name: str, agreed: list[Agreed], title: str, source: Source) -> Scene
     clashing = {each for pair in combinations(agreed, 2) if _clash(*pair, lexicon) for each in pair}
     if clashing:
         source.notes["skipped answers that disagree with another about the same image"] += len(clashing)
-    entities: dict[Named, Entity] = {}
+    entities: dict[Mention, Entity] = {}
     assertions: list[Assertion] = []
 
-    def id_of(thing: Named, question: str) -> str:
+    def id_of(thing: Mention, question: str) -> str:
         if thing not in entities:
             noun = lexicon.noun(thing.noun)
             entity = entities[thing] = Entity(str(len(entities)), noun.plural if thing.plural else noun.name)
@@ -177,7 +177,7 @@ def _scene(name: str, agreed: list[Agreed], title: str, source: Source) -> Scene
 
     for (subject, predicate, object, holds, amount), share, question in (a for a in agreed if a not in clashing):
         start = id_of(subject, question) if subject else None
-        word, end = (None, id_of(object, question)) if isinstance(object, Named) else (object, None)
+        word, end = (None, id_of(object, question)) if isinstance(object, Mention) else (object, None)
         support = share if holds else round(1 - share, 6)
         assertions.append(Assertion(start, predicate, word, end, amount, support, "answered", title, question))
     return Scene(name, list(entities.values()), [], assertions=assertions)
@@ -196,13 +196,13 @@ def _clash(one: Agreed, other: Agreed, lexicon: Lexicon) -> bool:
     return _miscounts(a, b) or _miscounts(b, a)
 
 
-def _miscounts(whole: Reading, other: Reading) -> bool:
+def _miscounts(whole: AnswerPhrase, other: AnswerPhrase) -> bool:
     """Whether one says that there is no dog and the other speaks of a dog, or one counts several and the other one."""
-    things = [end for end in (other.subject, other.object) if isinstance(end, Named)]
+    things = [end for end in (other.subject, other.object) if isinstance(end, Mention)]
     things += [thing.owner for thing in things if thing.owner]
     if whole.predicate == "contains" and not whole.holds:
         return (other.predicate, other.object) == ("counts", whole.object) or whole.object in [t.noun for t in things]
-    return (whole.amount or 0) > 1 and Named(str(whole.object)) in things
+    return (whole.amount or 0) > 1 and Mention(str(whole.object)) in things
 
 
 VQA = Format("vqa", _has_answers, read, _has_questions, shares_folder=True)

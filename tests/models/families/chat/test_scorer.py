@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.exams.pictures import Picture
+from sceneprobe.exams.file_view import FileView
 from sceneprobe.models import load_scorer
 from sceneprobe.models.families.chat import packed, trie_pass
 from sceneprobe.models.prompts import conversation
@@ -45,9 +45,9 @@ def test_packed_margins_equal_plain_ones_whatever_the_batch_and_order(tiny_model
 @pytest.mark.parametrize("name", tiny.CHAT)
 def test_shots_and_blind_runs_are_packed_too(tiny_model, name, tmp_path):
     noise(3).save(tmp_path / "shot.png")
-    other = Picture("digest", None, None, str(tmp_path / "shot.png"))
+    other = FileView("digest", None, None, str(tmp_path / "shot.png"))
     about_this = (Shot(None, "The cat is red.", False), Shot(None, "There is a cat.", True))
-    about_other = tuple(shot._replace(picture=other) for shot in about_this)
+    about_other = tuple(shot._replace(file_view=other) for shot in about_this)
     scorer = load_scorer(tiny_model(name), precision="float32")
     for images, kinds in (IMAGES[:2], [about_this, about_other]), ([None], [(), about_this]):
         fast, plain = fast_and_plain(scorer, images, [Query(text, shots) for shots in kinds for text in TEXTS[:2]])

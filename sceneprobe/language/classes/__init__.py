@@ -1,0 +1,1 @@
+"""What the class names of a data set mean."""

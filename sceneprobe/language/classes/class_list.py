@@ -1,0 +1,144 @@
+"""A data set's own classes as the graph stores them: all that `build` needs to ask about each one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+import msgspec
+
+from sceneprobe.language.classes.meaning import CLASS_WORDS, INFERRED_PERSON, ClassMeaning, Meanings, mark_noun
+from sceneprobe.language.classes.names import name_words
+from sceneprobe.language.inflection import guessed_singular
+from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.language.lexicon.lists import FORMAT_VERSION, Extension
+from sceneprobe.language.words import normalise
+
+_NEGATION = re.compile(r"(no|not|non|without)\b")
+
+
+class StoredClass(msgspec.Struct, frozen=True, omit_defaults=True):
+    """An entity is of this class if it has one of its `nouns` and all of its `values`, and no other class has more."""
+
+    name: str  # as the annotations spell it
+    nouns: tuple[str, ...]
+    values: tuple[str, ...] = ()
+    sentence: str = ""  # "" for a class that is kept out of exams
+    concept: str = ""  # the noun that the sentence is about
+    category: str = "presence"
+    description: str = ""  # as models are told it, with the term that it explains
+    complete: bool = False  # every instance in the data set is marked
+    siblings: tuple[str, ...] = ()  # the classes that it is set against, as `helmet` is against `no_helmet`
+    overlaps: tuple[str, ...] = ()  # the classes whose marks may be of this class too, and so don't deny it
+
+
+class ClassList(msgspec.Struct, frozen=True, omit_defaults=True):
+    classes: tuple[StoredClass, ...]
+    context: str = ""  # the data set's line for models
+    whole_images: bool = False  # the classes label whole images, and have no boxes
+
+    def as_extension(self) -> Extension:
+        """The graph stores a data set's extensions of the lexicon. This one adds no word."""
+        return {"version": FORMAT_VERSION, "lists": {}, "class_list": msgspec.to_builtins(self)}
+
+
+def stored_class_list(extensions: Iterable[Extension]) -> ClassList | None:
+    """None for a data set without classes of its own."""
+    found = (msgspec.convert(each["class_list"], ClassList) for each in extensions if "class_list" in each)
+    return next(found, None)
+
+
+def class_list(
+    meanings: Meanings, complete: Collection[str], context: str, whole_images: bool, lexicon: Lexicon
+) -> ClassList:
+    """`lexicon` is the one without these classes' extension, in which a shark is still a kind of fish."""
+    siblings: dict[str, set[str]] = defaultdict(set)
+    for name, meaning in meanings.items():
+        for other in meaning.rules_out:
+            siblings[name].add(other)
+            siblings[other].add(name)
+    overlaps = overlapping_classes(meanings, lexicon)
+    classes = []
+    for name, meaning in meanings.items():
+        if not meaning.use:
+            classes.append(StoredClass(name, (mark_noun(name, meaning),)))
+            continue
+        # One sky can be cloudy and sunny at once, so such a label is denied only by those that rule it out.
+        unsure = overlaps[name] if meaning.category == "presence" else meanings.keys() - siblings[name]
+        stored = StoredClass(
+            name,
+            nouns=(mark_noun(name, meaning), *[INFERRED_PERSON] * bool(meaning.worn)),
+            values=meaning.values,
+            sentence=meaning.statement(lexicon, whole_images),
+            concept=meaning.noun or normalise(name),
+            category=meaning.category,
+            description=_description(name, meaning),
+            complete=name in complete,
+            siblings=tuple(sorted(siblings[name] & meanings.keys())),
+            overlaps=tuple(sorted(unsure - {name})),
+        )
+        classes.append(stored)
+    return ClassList(tuple(classes), as_sentence(context), whole_images)
+
+
+def _description(name: str, meaning: ClassMeaning) -> str:
+    """ "Inclusion: a dark particle rolled into the surface." The term is in the words that statements use for it."""
+    text = meaning.description
+    term = " ".join([*meaning.values, *[meaning.noun] * meaning.is_thing]) or " ".join(name.replace("_", " ").split())
+    if not text:
+        return ""
+    if not normalise(text).startswith((f"{normalise(term)}:", f"{normalise(name)}:")):
+        text = f"{term}: {text}"
+    return as_sentence(text[0].upper() + text[1:])
+
+
+def as_sentence(text: str) -> str:
+    return text if text.endswith((".", "!", "?")) or not text else f"{text}."
+
+
+def overlapping_classes(meanings: Meanings, lexicon: Lexicon) -> dict[str, set[str]]:
+    """For each class that is used, the others whose marks may be instances of it, unless they rule it out.
+
+    Those are its kinds in the lexicon (a puppy is a dog), and the classes that have all of its words (a tomato mold
+    leaf is a tomato leaf, and `traffic-light-2` may be a traffic light).
+    """
+    having: dict[str, set[str]] = defaultdict(set)  # the classes, by each of their words
+    kinds: dict[str, set[str]] = defaultdict(set)  # the classes, by each noun that they are a kind of
+    bare: dict[str, set[str]] = defaultdict(set)  # the classes without values, by their noun
+    for name, meaning in meanings.items():
+        if meaning.is_thing:
+            for noun in lexicon.hypernyms(meaning.noun):
+                kinds[noun].add(name)
+            if not meaning.values:
+                bare[meaning.noun].add(name)
+        if meaning.is_thing or not ((meaning.use and meaning.worn) or _NEGATION.match(normalise(name))):
+            for word in _words(name, meanings):
+                having[word].add(name)
+    unused = {name: _letters(name) for name, meaning in meanings.items() if not meaning.use}
+    unjudged = {name for name, letters in unused.items() if letters.startswith(tuple(CLASS_WORDS["unjudged"]))}
+    overlaps = {}
+    for name, meaning in meanings.items():
+        if not meaning.use:
+            continue
+        found = set(unjudged)
+        if not meaning.worn and (words := _words(name, meanings)):
+            found |= set.intersection(*(having[word] for word in words))
+        if meaning.is_thing and not meaning.values:
+            found |= kinds[meaning.noun]
+        # Every bishop has a color, so a bare `bishop` may be a white one. A bare `apple` is one that is not rotten.
+        if meaning.is_thing and any(lexicon.value(value).category == "color" for value in meaning.values):
+            found |= bare[meaning.noun]
+        if letters := _letters(re.sub("^an? ", "", meaning.worn or meaning.noun)):
+            named = (other for other, text in unused.items() if letters in text)
+            found |= {other for other in named if meaning.worn or not _NEGATION.match(normalise(other))}
+        overlaps[name] = {other for other in found - {name} if name not in meanings[other].rules_out}
+    return overlaps
+
+
+def _words(name: str, meanings: Meanings) -> set[str]:
+    meaning = meanings[name]
+    words = " ".join([*meaning.values, meaning.noun]).split() if meaning.is_thing else name_words(name)
+    return {guessed_singular(word.lower()) for word in words}
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", normalise(text))

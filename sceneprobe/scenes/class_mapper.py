@@ -1,0 +1,113 @@
+"""Gives a data set's marks and labels the nouns and values that their class names mean."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sceneprobe.language.classes.class_list import overlapping_classes
+from sceneprobe.language.classes.meaning import INFERRED_PERSON, Meanings, mark_noun
+from sceneprobe.language.lexicon import Lexicon
+from sceneprobe.scenes.geometry import shared_area
+from sceneprobe.scenes.scene import Entity, Scene
+from sceneprobe.scenes.tables import salt_of
+
+ON_PERSON = 0.7  # of a garment's box lies in its wearer's
+EXAMPLES = 6  # of each class, for its row on the sheet
+LEGIBLE = 32  # pixels along a box's side. Smaller marks are examples only where a class has no others.
+
+
+class Example(NamedTuple):
+    """A mark to show the user. Sorted, the best examples of a class come first."""
+
+    is_tiny: bool
+    salt: int  # of its image, for a random order
+    path: str
+    box: tuple[float, ...]  # x, y, width and height as shares of the image's sides, or () for a whole image
+
+
+class ClassMapper:
+    """`complete` are the classes of which the data set marks every instance. `are_own`: the user chose the classes."""
+
+    def __init__(
+        self, meanings: Meanings, lexicon: Lexicon, complete: Collection[str] = (), are_own: bool = True
+    ) -> None:
+        self._meanings = meanings
+        self.examples: dict[str, list[Example]] = defaultdict(list)  # by class, from the scenes so far
+        self._nouns = {name: mark_noun(name, meaning) for name, meaning in meanings.items()}
+        things = {name: meaning for name, meaning in meanings.items() if meaning.is_thing}
+        self._people = {name for name, meaning in things.items() if lexicon.noun(meaning.noun).kind == "person"}
+        self._uncounted = {
+            name for name, each in things.items() if each.several or (are_own and not each.is_countable(lexicon))
+        }
+        self._classes_by_noun: dict[str, set[str]] = defaultdict(set)
+        for name, others in overlapping_classes(meanings, lexicon).items():
+            # `traffic-light-2` is kept out and may be a traffic light, so its marks leave that noun incomplete.
+            unused = {other for other in others if not meanings[other].use and name in things}
+            self._classes_by_noun[self._nouns[name]] |= {name, *unused}
+        self.nouns = set(self._classes_by_noun)
+        self.complete = self.complete_nouns(complete) & {meaning.noun for meaning in things.values()}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._meanings
+
+    def __bool__(self) -> bool:
+        return bool(self._meanings)
+
+    def complete_nouns(self, classes: Collection[str]) -> set[str]:
+        """The nouns of which every instance is marked, where that is so of these classes."""
+        known = {name for name in classes if name in self and self._meanings[name].use}
+        known -= {name for name in known if self._meanings[name].complete is False}
+        return {noun for noun in {self._nouns[name] for name in known} if self._classes_by_noun[noun] <= known}
+
+    def apply(self, scene: Scene, whole_images: bool, notes: Counter[str]) -> None:
+        """A label of the whole image becomes an entity without a box, which may stand for any number of things."""
+        if whole_images:
+            labels = dict.fromkeys(label for label in scene.labels if label in self)
+            scene.entities = [*scene.entities, *(Entity(f"label {label}", label, group=True) for label in labels)]
+            scene.labels = [label for label in scene.labels if label not in labels]
+        garments = []
+        for entity in scene.entities:
+            if (meaning := self._meanings.get(entity.name)) is None:
+                continue
+            entity.noun = self._nouns[entity.name]
+            entity.group |= entity.name in self._uncounted
+            if meaning.use:
+                entity.add_attributes(meaning.values)
+                garments += [entity] * bool(meaning.worn)
+        if garments:
+            self._dress(scene, garments, notes)
+        if scene.path:
+            self._keep_examples(scene, scene.path)
+
+    def _keep_examples(self, scene: Scene, path: str) -> None:
+        salt = salt_of(scene.name)
+        for name, entity in {each.name: each for each in scene.entities if each.name in self._meanings}.items():
+            kept, box = self.examples[name], entity.box
+            is_tiny = box is not None and box.w * box.h < LEGIBLE**2
+            if len(kept) < EXAMPLES or (is_tiny, salt) < kept[-1][:2]:
+                sides = (scene.width or 1, scene.height or 1) * 2
+                shares = tuple(each / side for each, side in zip(box, sides, strict=True)) if box else ()
+                kept[:] = sorted([*kept, Example(is_tiny, salt, path, shares)])[:EXAMPLES]
+
+    def _dress(self, scene: Scene, garments: list[Entity], notes: Counter[str]) -> None:
+        """A mark such as `NO-Hardhat` describes the person whose box holds it. In no box, it is an inferred person."""
+        people = [entity for entity in scene.entities if entity.name in self._people and not entity.group]
+        worn: dict[str, set[str | None]] = {entity.id: set() for entity in people}
+        for mark in sorted(garments, key=lambda each: (-each.box.w * each.box.h if each.box else 0, each.id)):
+            meaning = self._meanings[mark.name]
+            around = [each for each in people if _holds(each, mark)]
+            if not around:
+                mark.noun = INFERRED_PERSON
+            elif len(around) == 1 and meaning.worn not in worn[around[0].id]:
+                around[0].add_attributes(meaning.values)
+                worn[around[0].id].add(meaning.worn)
+            else:
+                notes["marks of what is worn could be on either of two people, and describe neither"] += 1
+                for each in (each for each in around if meaning.worn in worn[each.id]):
+                    each.attributes = [value for value in each.attributes if not value.endswith(meaning.worn or "")]
+
+
+def _holds(person: Entity, mark: Entity) -> bool:
+    if not (person.box and mark.box):
+        return False
+    return bool(shared_area(person.box, mark.box) >= ON_PERSON * mark.box.w * mark.box.h)

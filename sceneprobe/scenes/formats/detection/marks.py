@@ -1,0 +1,49 @@
+"""Boxes from the shapes that labelling tools draw, and the layout of four bare numbers."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sceneprobe.scenes.files.input_file import InputFile
+from sceneprobe.scenes.formats.format import DraftScene
+from sceneprobe.scenes.formats.shapes import Shape, no_shape
+from sceneprobe.scenes.geometry import box_around, shared_area
+from sceneprobe.scenes.scene import Entity
+
+SAME_MARK = 0.5
+
+
+class Mark(NamedTuple):
+    entity: Entity
+    group: object  # None for a mark that is a whole thing
+    shape: Shape = no_shape
+
+
+def add_marks(draft: DraftScene, marks: Iterable[Mark]) -> None:
+    """Marks of one class and one group are the pieces of one thing."""
+    things: dict[object, Entity] = {}
+    shapes = []
+    for number, (entity, group, shape) in enumerate(marks):
+        known = things.setdefault(number if group is None else (entity.name, group), entity)
+        shapes.append((known, shape))
+        if known is not entity and known.box and entity.box:
+            a, b = known.box, entity.box
+            known.box = box_around([a.x, a.x + a.w, b.x, b.x + b.w], [a.y, a.y + a.h, b.y, b.y + b.h])
+            known.add_attributes(entity.attributes)
+    draft.entities, draft.shapes = list(things.values()), shapes
+
+
+def overlap(one: Entity, other: Entity) -> float:
+    """The share of their union that two marks of one class have in common."""
+    if one.name != other.name or not (one.box and other.box):
+        return float((one.name, one.box) == (other.name, other.box))
+    a, b = one.box, other.box
+    shared = shared_area(a, b)
+    return float(shared / ((a.w * a.h + b.w * b.h - shared) or 1))
+
+
+def refuse_predictions(scores: Sequence[object], file: InputFile) -> None:
+    """Where only some marks have a score, people have gone over a model's proposals."""
+    if scores and all(isinstance(score, int | float) for score in scores) and len(set(scores)) > 1:
+        raise file.error(
+            'every mark has a "score", so they are a model\'s predictions. If people checked them, drop it.'
+        )

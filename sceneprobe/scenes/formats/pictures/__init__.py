@@ -1,6 +1,0 @@
-"""The layouts that have no annotation file: the pictures' paths, and some of the pictures, say what is shown."""
-
-from sceneprobe.scenes.formats.pictures.class_folders import CLASS_FOLDERS
-from sceneprobe.scenes.formats.pictures.png_masks import PNG_MASKS
-
-FORMATS = (PNG_MASKS, CLASS_FOLDERS)

@@ -1,0 +1,84 @@
+"""Laying one picture over another that may be trimmed differently, and measuring where they still differ.
+
+Every function takes stacks of square pictures, and treats the nth of one stack and the nth of the other as a pair.
+A pair's `placement` says where the first picture's edges lie in the second: [[top, bottom], [left, right]], with the
+second's own edges at 0 and 1.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+SAME_EDGES = np.array([[0, 1], [0, 1]], np.float32)
+MOST_TRIMMED = 0.2  # of the width or the height, at any one edge
+MARGIN = 0.03  # at each edge is not compared, since a bar's color bleeds into it
+# Keeps an edge where it is when the picture says nothing about it, as stripes say nothing of a shift along them.
+DAMPING = 1e-3
+# A sharp outline differs a little between copies, since they were resampled. This share of the step is forgiven.
+OUTLINE_SLACK = 0.25
+
+
+class Differences(NamedTuple):
+    """One number for each pair, as a share of the pictures' standard deviation."""
+
+    largest: np.ndarray  # at the one point where they differ most
+    widespread: np.ndarray  # what the most different 1% of all points reach, as compression or resampling cause it
+
+
+def aligned(ones: np.ndarray, others: np.ndarray, placements: np.ndarray, side: int, steps: int) -> np.ndarray:
+    """`placements`, improved by Gauss-Newton steps on gray pictures that are sampled at `side` by `side` points."""
+    fixed, _ = sampled(ones, SAME_EDGES[None], side)
+    place = _places(side)
+    down, across = (side * np.gradient(fixed, axis=axis) for axis in (1, 2))
+    # How the picture changes as each of its four edges moves, and then as its contrast and its brightness do.
+    moves = [down * (1 - place[:, None]), down * place[:, None], across * (1 - place), across * place]
+    effects = np.stack([*moves, fixed, np.full_like(fixed, 255)], axis=1).reshape(len(ones), 6, -1) / 255
+    for _ in range(steps):
+        moved, is_inside = sampled(others, placements, side)
+        used = effects * is_inside.reshape(len(ones), 1, -1)
+        normal = used @ used.swapaxes(1, 2) + DAMPING * np.eye(6, dtype=np.float32)
+        solved = np.linalg.solve(normal, used @ moved.reshape(len(ones), -1, 1) / 255)[..., 0]
+        shifts = solved[:, :4].reshape(-1, 2, 2) / solved[:, 4, None, None].clip(0.2)
+        placements = (placements - shifts * np.diff(placements)).clip(
+            SAME_EDGES - MOST_TRIMMED, SAME_EDGES + MOST_TRIMMED
+        )
+    return placements
+
+
+def differences(ones: np.ndarray, others: np.ndarray, placements: np.ndarray, side: int) -> Differences:
+    """How far each pair differs, once brightness, contrast and gamma are equal. Channels come before the rows."""
+    fixed, _ = sampled(ones, SAME_EDGES[None, None], side)
+    moved, is_inside = sampled(others, placements[:, None], side)
+    is_inside = np.broadcast_to(is_inside, fixed.shape)
+    # Brightening turns highlights white, so only the darker picture can be made to look like the other.
+    is_darker = ((fixed - moved) * is_inside).sum(axis=(1, 2, 3), keepdims=True) < 0
+    dark, bright = np.where(is_darker, fixed, moved), np.where(is_darker, moved, fixed)
+    slack = OUTLINE_SLACK * np.hypot(*np.gradient(bright, axis=(2, 3)))
+    contrast = bright.std(axis=(1, 2, 3), where=is_inside, keepdims=True) + 1e-3
+    apart = np.abs(_with_tones_of(dark, bright, is_inside) - bright) * is_inside / contrast
+    return Differences((apart - slack / contrast).max(axis=(1, 2, 3)), np.quantile(apart, 0.99, axis=(1, 2, 3)))
+
+
+def _with_tones_of(pictures: np.ndarray, models: np.ndarray, is_inside: np.ndarray) -> np.ndarray:
+    """`pictures` under the quadratic tone curve, the same for all channels, that brings them closest to `models`."""
+    levels = pictures.reshape(len(pictures), -1).astype(np.float64) / 255
+    powers = np.stack([np.ones_like(levels), levels, levels**2], axis=1)
+    used = powers * (is_inside & (models < 250)).reshape(len(pictures), 1, -1)
+    curve = np.linalg.solve(used @ used.swapaxes(1, 2) + 1e-6 * np.eye(3), used @ models.reshape(len(models), -1, 1))
+    return (curve.swapaxes(1, 2) @ powers).reshape(pictures.shape).clip(0, 255)
+
+
+def sampled(pictures: np.ndarray, placements: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
+    """The pictures, blurred and sampled on a grid over their frames, and which points are clear of all edges."""
+    place, extent = _places(side), np.diff(placements)
+    points = placements[..., :1] + extent * place
+    distances = (points[..., None] - _places(pictures.shape[-1])) * (side / extent[..., None])
+    weights = np.exp(-np.minimum(distances**2, 30))
+    weights /= weights.sum(axis=-1, keepdims=True)
+    is_clear = np.minimum(np.minimum(points, 1 - points), np.minimum(place, 1 - place)) > max(1 / side, MARGIN)
+    rows, columns = weights[..., 0, :, :], weights[..., 1, :, :]
+    return rows @ pictures @ columns.swapaxes(-1, -2), is_clear[..., 0, :, None] & is_clear[..., 1, None, :]
+
+
+def _places(side: int) -> np.ndarray:
+    return (np.arange(side, dtype=np.float32) + 0.5) / side

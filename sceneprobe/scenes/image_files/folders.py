@@ -1,0 +1,120 @@
+"""Finding the file that an annotation means. Names are only looked up in a listing, so none can lead out of it."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import takewhile
+from operator import eq
+from pathlib import Path
+
+SUFFIX = re.compile(r"\.(jpe?g|jfif|png|gif|bmp|webp|tiff?|avif|hei[cf]|ppm|pgm)$", re.IGNORECASE)
+PLAIN_FOLDER = re.compile(r"(jpeg)?images?|imgs?|photo(graph)?s?|pictures", re.IGNORECASE)
+DATA_SET_FOLDER = re.compile(r"images[\W_\d].*|.*_images|vg_100k.*|(train|val|valid|validation|test)\d*", re.IGNORECASE)
+SPLIT = re.compile(r"(?<![a-z])(train(ing|val)?|val(id(ation)?)?|test(ing)?|dev)(\d{4})?(?![a-z])", re.IGNORECASE)
+
+
+def is_image(name: object) -> bool:
+    return SUFFIX.search(str(name)) is not None
+
+
+def path_parts(reference: str) -> list[str]:
+    """The folders and the file name in a path from any system."""
+    return [step for step in reference.strip().replace("\\", "/").split("/") if step.strip(".")]
+
+
+def shared_ending(one: Sequence[str], other: Sequence[str]) -> int:
+    """The number of parts that two paths have in common at their ends."""
+    return sum(takewhile(bool, map(eq, reversed(one), reversed(other))))
+
+
+def walk(folder: Path, avoided: Path | None, enters: Callable[[str], bool] = lambda path: True) -> Iterator[str]:
+    """Every file that is not hidden, in a fixed order. Linked folders are entered once, and `avoided` never."""
+    seen = {os.path.realpath(folder), str(avoided)}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        inner = [f"{parent}{os.sep}{name}" for name in sorted(folders) if not name.startswith((".", "__MACOSX"))]
+        fresh = {os.path.realpath(path): path for path in reversed(inner) if enters(path)}
+        folders[:] = sorted(Path(path).name for real, path in fresh.items() if real not in seen)
+        seen.update(fresh)
+        yield from (f"{parent}{os.sep}{name}" for name in sorted(names) if not name.startswith("."))
+
+
+class ImageFolder:
+    def __init__(self, folder: Path, named: frozenset[str] | None = None, avoided: Path | None = None) -> None:
+        """With `named`, the folder was only guessed: of its subfolders, just those and the usual ones are listed."""
+        self.folder = folder
+        start = len(str(folder).rstrip(os.sep)) + 1
+
+        def enters(path: str) -> bool:
+            name = path[start:]
+            usual = PLAIN_FOLDER.fullmatch(name) or DATA_SET_FOLDER.fullmatch(name)
+            return named is None or os.sep in name or name.casefold() in named or bool(usual)
+
+        self.paths = [path[start:].replace(os.sep, "/") for path in walk(folder, avoided, enters) if is_image(path)]
+        self._exact = set(self.paths)
+        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        self._by_folder: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for path in self.paths:
+            *folders, name = path.split("/")
+            self._by_stem[_stem(name)].append(path)
+            # Frames of videos repeat one name in thousands of folders.
+            self._by_folder[folded(folders[-1]) if folders else "", _stem(name)].append(path)
+            if len(folders) == 1 and PLAIN_FOLDER.fullmatch(folders[0]):
+                self._by_folder["", _stem(name)].append(path)
+
+    def matches(self, reference: str, split: str = "") -> list[str]:
+        """The files that fit the name best. More than one leaves it open which is meant."""
+        if reference in self._exact:
+            return [reference]
+        steps = reference.split("/")
+        stem = _stem(steps[-1])
+        candidates = self._by_stem.get(stem, [])
+        if len(steps) > 1:
+            candidates = self._by_folder.get((folded(steps[-2]), stem), []) + self._by_folder.get(("", stem), [])
+        fits = {path: fit for path in candidates if (fit := _fit(steps, path.split("/"), split))}
+        best = max(fits.values(), default=None)
+        return [path for path, fit in fits.items() if fit == best]
+
+    def numbered(self, number: str) -> list[str]:
+        """The files whose names end with that number."""
+        return self._by_number.get(number.lstrip("0"), [])
+
+    @cached_property
+    def _by_number(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = defaultdict(list)
+        for stem, paths in self._by_stem.items():
+            if number := re.search(r"\d+$", stem):
+                found[number[0].lstrip("0")] += paths
+        return found
+
+
+def split_of(name: str) -> str:
+    """Which of train, valid and test a file's or folder's name speaks of, if any."""
+    found = SPLIT.search(name)
+    return {"tra": "train", "tes": "test"}.get(found[0][:3].lower(), "valid") if found else ""
+
+
+def is_split_folder(name: str) -> bool:
+    return SPLIT.fullmatch(name.removeprefix("obj_").removesuffix("_data")) is not None  # CVAT's obj_train_data
+
+
+def folded(name: str) -> str:
+    # macOS stores accents apart from their letters.
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _stem(name: str) -> str:
+    return folded(SUFFIX.sub("", name))
+
+
+def _fit(wanted: list[str], found: list[str], split: str) -> tuple[int, ...] | None:
+    """Higher for a closer fit, and None where the two name different folders: `a/1.jpg` is never `b/1.jpg`."""
+    shared = shared_ending(list(map(folded, wanted[:-1])), list(map(folded, found[:-1])))
+    rest = found[: len(found) - 1 - shared]
+    unusual = sum(not PLAIN_FOLDER.fullmatch(folder) for folder in rest)
+    if shared < min(len(wanted), len(found)) - 1 and (unusual or len(rest) > 1):
+        return None
+    in_split = bool(split) and split in map(split_of, rest)
+    return shared, in_split, folded(wanted[-1]) == folded(found[-1]), wanted[-1] == found[-1], -unusual, -len(rest)

@@ -1,0 +1,60 @@
+"""Photographs that come in archives. Models need them as files, so they are unpacked into the workspace."""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+import xxhash
+
+from sceneprobe.scenes.files.archives import Archive
+from sceneprobe.scenes.files.input_file import InputFile
+from sceneprobe.scenes.image_files.folders import is_image
+from sceneprobe.storage import scratch_in
+from sceneprobe.workspace import Workspace
+
+
+def unpacked(image_archives: list[Path], workspace: Workspace) -> AbstractContextManager[Path]:
+    """A folder that holds the archives' photographs."""
+    return kept_in_workspace(_fingerprint(image_archives), partial(_extract, image_archives), workspace)
+
+
+@contextmanager
+def kept_in_workspace(name: str, fill: Callable[[Path], None], workspace: Workspace) -> Iterator[Path]:
+    """The folder of photographs of that name, which `fill` writes if it is new. A failure removes a new one."""
+    folder = workspace.folder / "images" / name
+    with ExitStack() as undo:
+        for parent in reversed([parent for parent in folder.parents if not parent.exists()]):
+            parent.mkdir(exist_ok=True)
+            undo.callback(_remove_if_empty, parent)
+        with scratch_in(folder.parent) as scratch:
+            if not folder.exists():
+                (scratch / "album").mkdir()
+                fill(scratch / "album")
+                (scratch / "album").rename(folder)
+                undo.callback(shutil.rmtree, folder, ignore_errors=True)
+        yield folder
+        undo.pop_all()
+
+
+def _extract(image_archives: list[Path], folder: Path) -> None:
+    for image_archive in image_archives:
+        # Kept apart, since two archives may use one name for different photographs.
+        Archive(InputFile(image_archive)).extract(
+            is_image, folder / image_archive.name if len(image_archives) > 1 else folder
+        )
+
+
+def _fingerprint(image_archives: list[Path]) -> str:
+    digest = xxhash.xxh3_64()
+    for image_archive in image_archives:
+        with image_archive.open("rb") as stream:
+            hashlib.file_digest(stream, lambda: digest)
+    return digest.hexdigest()
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
