@@ -1,7 +1,7 @@
-"""Scoring only as much of a hard exam as it takes to find each breaking point.
+"""`score --within` on a hard exam: scores only as much as it takes to find each breaking point.
 
-Far from a model's breaking point every answer is a foregone conclusion. So after a first look at all levels, each step
-asks at the two levels whose answers should narrow the point's interval most.
+Far from a model's breaking point its answers are predictable, and say little. So after a first look at all levels, each
+step asks at the two levels whose answers should narrow the point's interval most.
 """
 
 from collections.abc import Iterator
@@ -22,10 +22,11 @@ GOLDEN_SHARE = 0.618  # Its multiples spread evenly around a circle, however man
 
 
 def staircase_steps(sample: PairSample, track: Track, pairs: np.ndarray, reach: float) -> Iterator[np.ndarray]:
-    """The pairs to score next, each time the last ones have been. `pairs` are the exam's, in the order to take them.
+    """Yields the pairs of one track to score next. The caller scores them before it asks for more.
 
-    It ends when the curve's accuracy is known to ± `reach` at the levels beside the breaking point and within its
-    interval, when that point is surely beyond an end of the ladder, or when no statement is left that would say much.
+    `pairs` are the exam's, in the order to take them. It ends when the curve's accuracy is known to ± `reach` at the
+    levels beside the breaking point and within its interval. It also ends when that point is surely beyond an end of
+    the ladder, or when no statement is left that would say much.
     """
     items, levels = sample.items, track.levels
     level_of = np.full(len(items), -1)

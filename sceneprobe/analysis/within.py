@@ -1,4 +1,7 @@
-"""Scoring only as much of an exam as it takes to know each category's paired accuracy to some points."""
+"""`score --within`: scores only as much of an exam as it takes to know each category's paired accuracy that precisely.
+
+Each category is scored in steps. After each step its interval is computed, and the next step is sized from that.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -68,12 +71,17 @@ def score_within(
 
 
 def _judge(margins: Margins, planned: pl.DataFrame, advance: Callable[[int], None], rows: np.ndarray) -> np.ndarray:
+    """Has the model score these rows of the plan, and returns their margins."""
     margins.fetch(planned[rows], advance)
     return margins.of(planned[rows])
 
 
 def sample_within(sample: PairSample, reach: float) -> None:
-    """Whole quartets, in an order that is the same for every model, so that one run's sample holds another's."""
+    """Scores the `sample` until every interval reaches at most `reach`, which is a share, to either side.
+
+    It takes whole quartets, in an order that is the same for every model. So of two runs' samples, the larger holds the
+    smaller, and the runs can be compared.
+    """
     items = sample.items
     pairs = sample.pairs_in(np.flatnonzero(items.kept()))
     pairs = pairs[np.argsort(_random_keys(items)[items.quartet[pairs]], kind="stable")]
@@ -89,7 +97,7 @@ def sample_within(sample: PairSample, reach: float) -> None:
 
 
 def _steps(sample: PairSample, pairs: np.ndarray, reach: float) -> Iterator[np.ndarray]:
-    """The pairs to score next, each time the last ones have been."""
+    """Yields the pairs of one category to score next. The caller scores them before it asks for more."""
     items, done, more = sample.items, 0, FEWEST_PAIRS
     quartet = items.quartet[pairs]
     ends = np.append(np.flatnonzero(quartet[1:] != quartet[:-1]) + 1, len(pairs))

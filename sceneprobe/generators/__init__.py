@@ -1,13 +1,18 @@
-"""From the graph to exams. Each package imports only from those before it:
+"""Builds exams from the graph. docs/architecture.md follows one statement through these packages, and defines their
+terms.
 
-scene_graph   one image's graph in memory
-reliability   what may be said of it: which thing a name means in a view, and which annotations to trust
-scene_reader  reads those graphs from the database
-claims        the kinds of statement, each able to judge itself
-pairing       twins, found in the graph and made into quartets
-composing     context from the graph, and the sentence
-ladders       the quartets of a hard exam, which get harder step by step
-building      the options, the order of quartets, and the rows
+Each imports only from those above it in this list:
+
+stable_random  random choices that depend only on what they are about
+scene_graph    one image's graph in memory
+reliability    which thing a name means in a view, which annotations to trust, and which things may be repainted
+scene_reader   reads images' graphs from the database
+by_class       questions about a user's own classes, such as "There is a shark"
+claims         the kinds of statement. Each can judge whether it is true of a view.
+pairing        finds each claim a twin, which is a view of which it is false, and makes quartets of them
+composing      adds true phrases for long statements, and writes the sentence
+ladders        the quartets of a hard exam, which get harder step by step
+building       the options of `build`, the order of the quartets, and the exam's rows
 """
 
 from sceneprobe.generators.building.api import build, can_build, candidates, count_statements

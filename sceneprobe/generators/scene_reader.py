@@ -1,4 +1,4 @@
-"""Reads images' graphs from the database, each once."""
+"""Reads images' graphs from the database into `SceneGraph`s, and keeps them so that each image is read once."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
@@ -12,13 +12,13 @@ from sceneprobe.generators.reliability.contrasts import sides_of
 from sceneprobe.generators.reliability.detections import unmarked_things
 from sceneprobe.generators.scene_graph import (
     OF_BOXES,
+    AnnotationTrust,
     ImageInfo,
+    MaskFindings,
     SceneEntity,
     SceneGraph,
     ScenePhrase,
     SceneRelation,
-    Surface,
-    Trust,
 )
 from sceneprobe.graphdb import Graph
 from sceneprobe.graphdb.datasets import ID_RANGE
@@ -28,9 +28,11 @@ from sceneprobe.scenes.tables import SALTS, SLOTS, image_keys_in
 
 
 class SceneReader:
-    """`sample` is a range of salts, from which it learns which nouns and predicates the data sets have.
+    """Reads scenes, and lists the graph's nouns and predicates for the claims' Cypher queries.
 
-    `confirmed` are the keys of the phrases that people confirmed. `with_candidates` asks for those that wait, too.
+    `sample` is the range of salts (see `pairing.candidates`) from whose images it learns which nouns and predicates the
+    data sets use. `confirmed` has the keys of the phrases that people confirmed. With `with_candidates`, the build
+    looks for the quartets that still wait for a person's confirmation, in place of ordinary ones.
     """
 
     def __init__(
@@ -49,6 +51,7 @@ class SceneReader:
 
     @cached_property
     def concepts(self) -> list[str]:
+        """The name of every noun and value in the graph."""
         return sorted(self.graph.read("graph/concepts")["name"])
 
     @cached_property
@@ -62,22 +65,23 @@ class SceneReader:
 
     @cached_property
     def salient_nouns(self) -> list[str]:
+        """The nouns that annotators hardly ever skip, such as "giraffe"."""
         return [name for name in self.concepts if self.lexicon.noun(name).salient]
 
     @cached_property
     def incomplete_nouns(self) -> list[Noun]:
-        """Those that are completely marked nowhere."""
+        """The nouns that no data set and no image marks completely."""
         complete = set(self.complete_nouns)
         return [self.lexicon.noun(name) for name in self.concepts if name not in complete]
 
     @cached_property
     def vague_nouns(self) -> list[str]:
-        """Those that no statement names."""
+        """The nouns that are too vague for a statement, such as "thing"."""
         return [noun.name for noun in self.incomplete_nouns if noun.names_nothing_definite]
 
     @cached_property
     def any_color_nouns(self) -> list[str]:
-        """Those that may be repainted."""
+        """The nouns of things that come in any color, and so may be repainted."""
         return [name for name in self.concepts if self.lexicon.noun(name).any_color]
 
     @property
@@ -90,15 +94,19 @@ class SceneReader:
 
     @cached_property
     def predicates(self) -> list[tuple[str, str, bool]]:
-        """Those of the sample's annotated relations, each with a category that it has, and whether it is denied."""
+        """Each predicate of the sample's annotated relations, as (predicate, category, whether it is denied)."""
         return sorted(self.in_sample("predicates").rows())
 
     def in_sample(self, query: str, **parameters: object) -> pl.DataFrame:
+        """Runs a query of cypher/exams/scenes on the images of the sample."""
         return self.graph.read(f"exams/scenes/{query}", low=self._sample[0], high=self._sample[1], **parameters)
 
     @cached_property
     def trusted(self) -> pl.Expr | None:
-        """Whether an `image` (its id) may have a phrase that is not crowd-sourced. None if none has."""
+        """A filter on a column `image` of ids, for the images that may have a phrase that is not crowd-sourced.
+
+        It is None if all phrases of the graph are crowd-sourced.
+        """
         datasets = [each.first_id // ID_RANGE for each in self.graph.datasets() if not self._trust[each.name].crowd]
         keys = sorted({image for key in self._confirmed for image in image_keys_in(key)})
         images = self.graph.read("exams/scenes/image_ids", keys=keys)["id"].to_list() if keys else []
@@ -107,7 +115,10 @@ class SceneReader:
         return (pl.col("image") // ID_RANGE).is_in(datasets) | pl.col("image").is_in(images)
 
     def read(self, images: Sequence[tuple[int, int]], box_predicates: Sequence[str] = ()) -> list[SceneGraph]:
-        """`images` are ids, each with its salt. Of the relations between boxes, they get those asked for."""
+        """The scenes of `images`, which are given as (id, salt).
+
+        Relations that were derived from boxes are numerous, so only those with one of the `box_predicates` are read.
+        """
         if new := [each for each in images if each[0] not in self._scenes]:
             self._scenes |= self._load(_where(new))
         scenes = [self._scenes[number] for number, _ in images]
@@ -119,10 +130,10 @@ class SceneReader:
         return scenes
 
     @cached_property
-    def _trust(self) -> dict[str, Trust]:
+    def _trust(self) -> dict[str, AnnotationTrust]:
         marked = self.in_sample("marked_nouns", nouns=self.salient_nouns)
         return {
-            each.name: Trust(
+            each.name: AnnotationTrust(
                 crowd=each.format in crowd.FORMATS and not each.exhaustive,
                 asked=each.format in crowd.QUESTION_FORMATS,
                 complete=frozenset(self.complete.filter(dataset=each.name)["noun"]),
@@ -148,7 +159,7 @@ class SceneReader:
         entities = self._add_entities(scenes, rows("entities"))
         for number, *fields, colors in rows("surfaces") if any(scene.colors for scene in scenes.values()) else ():
             if entity := entities.get(number):
-                entity.surface = Surface(*fields, msgspec.json.decode(colors))  # type: ignore[call-arg]
+                entity.surface = MaskFindings(*fields, msgspec.json.decode(colors))  # type: ignore[call-arg]
         for scene, detected in detections.items():
             scene.unmarked = unmarked_things(scene, msgspec.json.decode(detected)) if detected else []
         for number, subject, *fields in rows("attributes"):
@@ -190,12 +201,16 @@ class SceneReader:
 
 
 def _where(images: Sequence[tuple[int, int]]) -> dict[str, object]:
+    """The parameters that select these images. The range of salts lets the database skip most of the graph."""
     salts = [salt for _, salt in images]
     return {"images": [number for number, _ in images], "low": min(salts), "high": max(salts) + 1}
 
 
 def _drop_corrected(scene: SceneGraph) -> None:
-    """A rejected phrase must not cast doubt on an accepted one that says otherwise, and may be its correction."""
+    """Removes each rejected phrase that an accepted one contradicts.
+
+    The accepted phrase may be a person's correction, and would otherwise be left out for conflicting with the error.
+    """
     excludes = scene.lexicon.excludes
 
     def kept(phrases: list[ScenePhrase]) -> list[ScenePhrase]:

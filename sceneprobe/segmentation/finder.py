@@ -1,4 +1,4 @@
-"""From photographs to the rows that the graph stores: through the cache, and through the models where it has none."""
+"""Finds a photograph's masks, detections and colors. A model runs only for what the cache lacks."""
 
 import json
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""Builds an exam from the graph."""
+"""`build`, which writes an exam, and three functions that say what a build would find without writing one."""
 
 import re
 from collections import Counter
@@ -25,8 +25,8 @@ from sceneprobe.generators.building.rows import NO_CROP, Groups, groups_of
 from sceneprobe.generators.building.schedule import scheduled
 from sceneprobe.generators.building.selection import allowed_images
 from sceneprobe.generators.building.streams import NO_TWIN
-from sceneprobe.generators.building.task import Task
-from sceneprobe.generators.pairing.candidates import SMALL_SHARE, Scope
+from sceneprobe.generators.building.task import BuildTask
+from sceneprobe.generators.pairing.candidates import SMALL_SHARE, ImageScope
 from sceneprobe.generators.pairing.sighting import LITTLE_CONTEXT
 from sceneprobe.generators.scene_reader import SceneReader
 from sceneprobe.graphdb import Graph, open_graph
@@ -101,7 +101,7 @@ def build(
 
 
 def candidates(size: int = 2000, images: set[str] | None = None, *, workspace: Workspace | None = None) -> pa.Table:
-    """The rows of quartets that enter exams once a person has confirmed the phrases that decide them."""
+    """The rows of the quartets that will enter exams once a person has confirmed the phrases that decide them."""
     workspace = workspace or Workspace()
     with _opened(workspace) as graph:
         task = _task(graph, workspace, BuildOptions(size=size), _slice_of(images), candidates=True)
@@ -109,7 +109,7 @@ def candidates(size: int = 2000, images: set[str] | None = None, *, workspace: W
 
 
 def count_statements(images: set[str] | None = None, *, workspace: Workspace | None = None) -> dict[str, int]:
-    """By category, those that a default exam would have, of all images or of those with these keys."""
+    """The number of statements by category in a default exam of all images, or of the `images` with these keys."""
     workspace = workspace or Workspace()
     with _opened(workspace) as graph:
         return dict(Counter(row.category for row in _rows(_task(graph, workspace, BuildOptions(), _slice_of(images)))))
@@ -136,7 +136,11 @@ def _slice_of(images: set[str] | None) -> Slice | None:
 
 @contextmanager
 def _opened(workspace: Workspace) -> Iterator[Graph]:
-    """The scenes that are read all live to the end, and looking through them for garbage would double the time."""
+    """Opens the graph with people's latest decisions applied.
+
+    The garbage collector is paused meanwhile. Every scene that is read is kept to the end, so searching them for
+    garbage would double the time and free nothing.
+    """
     sync_decisions(workspace)
     with without_collection(), open_graph(workspace) as graph:
         yield graph
@@ -153,32 +157,36 @@ def _task(
     chosen: Slice | None = None,
     exclude_images: str | Path | None = None,
     candidates: bool = False,
-) -> Task:
+) -> BuildTask:
     total = graph.image_count()
     if chosen is None and not options.split and exclude_images is None:
-        scope = Scope(total, options.seed)
+        scope = ImageScope(total, options.seed)
     else:
         images, starting = allowed_images(graph, options.split, chosen, exclude_images)
         starts = pl.Series(sorted(starting), dtype=pl.Int64) if len(starting) < len(images) else None
         few = images.select(image="id", salt="salt") if len(images) < SMALL_SHARE * total else None
-        scope = Scope(len(starting), options.seed, images["id"], starts, few)
+        scope = ImageScope(len(starting), options.seed, images["id"], starts, few)
     confirmed = (decision.key for decision in standing(workspace) if decision.kind in ("confirm", "answer"))
     reader = SceneReader(graph, scope.ranges()[0], confirmed, candidates)
     rejected = rejected_keys(workspace)
-    return Task(reader, scope, options, rejected | _with_nouns(rejected, reader.lexicon.class_nouns), chosen)
+    return BuildTask(reader, scope, options, rejected | _with_nouns(rejected, reader.lexicon.class_nouns), chosen)
 
 
 def _with_nouns(keys: set[str], class_nouns: dict[str, str]) -> set[str]:
-    """A claim that was rejected of a "white-bishop", before that name was understood, is rejected of a bishop."""
+    """The rejection `keys`, with each class name replaced by the noun that the class file now gives it.
+
+    A claim that was rejected of a "white-bishop" then stays rejected once that class is read as a bishop.
+    """
     name = re.compile(r"(?:(?<=: )|(?<=\|))[^|:]+?(?=(?: on the (?:left|right))?(?:\||$))")
     return {name.sub(lambda found: class_nouns.get(found[0], found[0]), key) for key in keys if class_nouns}
 
 
-def _quartets(task: Task) -> Iterator[Groups]:
+def _quartets(task: BuildTask) -> Iterator[Groups]:
     return filter(None, (groups_of(quartet, task) for quartet in scheduled(task)))
 
 
-def _rows(task: Task) -> Iterator[Statement]:
+def _rows(task: BuildTask) -> Iterator[Statement]:
+    """The exam's rows, up to its size. A quartet is never split, and one that repeats a statement is skipped."""
     room = task.options.size
     said: set[int] = set()
     for groups in ladder_groups(task) if task.options.kind == "hard" else with_class_questions(task, _quartets):
@@ -196,8 +204,12 @@ def _rows(task: Task) -> Iterator[Statement]:
 
 
 def _tables(
-    task: Task, phrases: dict[str, int], manifest: dict[str, Any], progress: Callable[[int], None] | None
+    task: BuildTask, phrases: dict[str, int], manifest: dict[str, Any], progress: Callable[[int], None] | None
 ) -> Iterator[pa.Table]:
+    """The exam's rows in batches. After the last, it adds to the `manifest` what was dropped and why.
+
+    `phrases` is the graph's number of phrases in each category.
+    """
     rows = _rows(task)
     made: Counter[str] = Counter()
     levels: Counter[tuple[str, int | None]] = Counter()
@@ -226,7 +238,8 @@ def _tables(
     }
 
 
-def _main_causes(task: Task) -> str:
+def _main_causes(task: BuildTask) -> str:
+    """For the error message of a build that found no statement: the likeliest causes, and what to do."""
     options, rules = task.options, {rule for _, rule in task.dropped}
     if options.kind == "hard":
         return " ".join(NEEDS[ladder] for ladder in options.ladders)

@@ -1,4 +1,8 @@
-"""Where the questions about a user's own classes stand in an exam, and what they take the place of."""
+"""Merges the questions about a user's own classes (see `by_class`) with the statements on general skills.
+
+The classes come first, since they are what such a user came to ask about. They also replace the general statements on
+presence in their data sets.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -6,18 +10,18 @@ from itertools import islice
 
 from sceneprobe.exams.statement import Statement
 from sceneprobe.generators.building.rows import Groups
-from sceneprobe.generators.building.task import Task
-from sceneprobe.generators.by_class import Contexts, class_lists, class_questions
+from sceneprobe.generators.building.task import BuildTask
+from sceneprobe.generators.by_class import ContextTexts, class_lists, class_questions
 from sceneprobe.scenes.geometry import VISIBLE_SHARE
 
-# Statements. The classes fill this many before the general skills get any, and then every other place.
+# The classes get this many statements before the general skills get any. After that, the two get equally many.
 CLASSES_ALONE = 2000
 
 
-def with_class_questions(task: Task, quartets: Callable[[Task], Iterator[Groups]]) -> Iterator[Groups]:
-    """The questions about classes, and the other `quartets`, all with the context that models are told."""
+def with_class_questions(task: BuildTask, quartets: Callable[[BuildTask], Iterator[Groups]]) -> Iterator[Groups]:
+    """The exam's groups of rows, with the data set's context added. `quartets` gives those on general skills."""
     lists = class_lists(task.reader.graph)
-    options, contexts = task.options, Contexts(lists)
+    options, contexts = task.options, ContextTexts(lists)
     asks_classes = options.kind in ("capabilities", "clean") and options.negatives == "twins"
     if lists and asks_classes and not task.reader.with_candidates:
         found = _merged(of_classes(task), _of_skills(task, quartets, set(lists)))
@@ -26,7 +30,7 @@ def with_class_questions(task: Task, quartets: Callable[[Task], Iterator[Groups]
     return ([contexts.added_to(rows) for rows in groups] for groups in found) if lists else found
 
 
-def of_classes(task: Task) -> Iterator[Groups]:
+def of_classes(task: BuildTask) -> Iterator[Groups]:
     """The questions about classes that the exam's slice and options allow, without their context."""
     options, scope, chosen = task.options, task.scope, task.chosen
     for true, false in class_questions(
@@ -48,13 +52,15 @@ def of_classes(task: Task) -> Iterator[Groups]:
 
 
 def _share(row: Statement) -> float:
-    """Of the view, that the largest instance fills."""
+    """The share of the view that the class's largest instance fills, or 1 if that is not known."""
     width, height = row.view.crop[2:] if row.view and row.view.crop else (row.width, row.height)
     return row.class_size**2 / (width * height) if row.class_size and width and height else 1
 
 
-def _of_skills(task: Task, quartets: Callable[[Task], Iterator[Groups]], with_classes: set[str]) -> Iterator[Groups]:
-    """All but presence in the data sets `with_classes`, which the questions about classes have asked already."""
+def _of_skills(
+    task: BuildTask, quartets: Callable[[BuildTask], Iterator[Groups]], with_classes: set[str]
+) -> Iterator[Groups]:
+    """The groups on general skills, without those on presence in the data sets that are named in `with_classes`."""
     if with_classes.issuperset(each.name for each in task.reader.graph.datasets()):
         if not (categories := tuple(each for each in task.options.categories if each != "presence")):
             return

@@ -5,20 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from more_itertools import roundrobin
+
 from sceneprobe.exams.ladders import COUNT, OF_HARD_EXAMS, SIZE, WHICH, WHICH_LEVELS
 from sceneprobe.exams.statement import Statement, View, statement_id
 from sceneprobe.generators.building.classes_first import of_classes
 from sceneprobe.generators.building.rows import Groups, groups_of
 from sceneprobe.generators.building.schedule import scheduled
-from sceneprobe.generators.building.task import Task
-from sceneprobe.generators.by_class import Contexts, class_lists
+from sceneprobe.generators.building.task import BuildTask
+from sceneprobe.generators.by_class import ContextTexts, class_lists
 from sceneprobe.generators.claims.claim import Claim, Instance, TwinQuery
 from sceneprobe.generators.ladders import cut_outs, size, which
 from sceneprobe.generators.ladders.count import count_rungs
 from sceneprobe.generators.ladders.rung import Rung
 from sceneprobe.generators.pairing.candidates import CandidateImages
 from sceneprobe.generators.scene_graph import SceneGraph
-from sceneprobe.generators.turns import in_turns
 
 NEEDS = {
     SIZE: "The ladder size needs photographs with boxed things of 32 pixels or more.",
@@ -30,14 +31,17 @@ SHRUNK_CATEGORIES = ("color", "spatial")
 MOST_WAITING = 200  # rungs of one level of `which`
 
 
-def ladder_groups(task: Task) -> Iterator[Groups]:
-    contexts = Contexts(class_lists(task.reader.graph))
+def ladder_groups(task: BuildTask) -> Iterator[Groups]:
+    """The groups of rows of a hard exam, in its order. Each item has one quartet for every level of one ladder."""
+    contexts = ContextTexts(class_lists(task.reader.graph))
     streams = {SIZE: _size, COUNT: _count, WHICH: _which}
-    return in_turns([streams[ladder](task, contexts) for ladder in task.options.ladders])
+    return roundrobin(*(streams[ladder](task, contexts) for ladder in task.options.ladders))
 
 
-def _size(task: Task, contexts: Contexts) -> Iterator[Groups]:
-    def ordinary(categories: tuple[str, ...]) -> Task:
+def _size(task: BuildTask, contexts: ContextTexts) -> Iterator[Groups]:
+    """Builds ordinary quartets whose labels are certain, and shows each at every size."""
+
+    def ordinary(categories: tuple[str, ...]) -> BuildTask:
         options = task.options
         return replace(
             task, options=replace(options, kind="capabilities", categories=categories, ladders=OF_HARD_EXAMS)
@@ -54,10 +58,11 @@ def _size(task: Task, contexts: Contexts) -> Iterator[Groups]:
                 yield [_at_level(rows, SIZE, level, views) for level, views in by_level.items()]
 
     streams = [certain(each) for each in SHRUNK_CATEGORIES if each in task.options.categories]
-    return in_turns([*map(shrunk, [*streams, of_classes(ordinary(task.options.categories))])])
+    return roundrobin(*map(shrunk, [*streams, of_classes(ordinary(task.options.categories))]))
 
 
-def _count(task: Task, contexts: Contexts) -> Iterator[Groups]:
+def _count(task: BuildTask, contexts: ContextTexts) -> Iterator[Groups]:
+    """Cuts one thing from each suitable photograph, and pastes it in every number."""
     reader, options = task.reader, task.options
     if "counting" not in options.categories:
         return
@@ -74,7 +79,7 @@ def _count(task: Task, contexts: Contexts) -> Iterator[Groups]:
                 yield [rows for rung in rungs for rows in _groups(rung, COUNT, task, contexts)]
 
 
-def _which(task: Task, contexts: Contexts) -> Iterator[Groups]:
+def _which(task: BuildTask, contexts: ContextTexts) -> Iterator[Groups]:
     """A photograph has rivals at only some levels, so each level has a queue, from which a turn takes one rung."""
     reader = task.reader
     predicates = [*which.PREDICATES, *which.WEARING_AS_WRITTEN]
@@ -101,7 +106,7 @@ def _which(task: Task, contexts: Contexts) -> Iterator[Groups]:
         yield turn()
 
 
-def _pages(task: Task, queries: list[TwinQuery]) -> Iterator[list[SceneGraph]]:
+def _pages(task: BuildTask, queries: list[TwinQuery]) -> Iterator[list[SceneGraph]]:
     """The photographs that the queries find, a few hundred at a time."""
     candidates = CandidateImages(task.reader.graph, task.scope, queries)
     for low, high in task.scope.ranges():
@@ -110,11 +115,11 @@ def _pages(task: Task, queries: list[TwinQuery]) -> Iterator[list[SceneGraph]]:
                 yield scenes
 
 
-def _is_wanted(task: Task, scene: SceneGraph, instance: Instance) -> bool:
+def _is_wanted(task: BuildTask, scene: SceneGraph, instance: Instance) -> bool:
     return instance.claim.category in task.options.categories and task.is_in_slice(instance, scene)
 
 
-def _groups(rung: Rung, ladder: str, task: Task, contexts: Contexts) -> Groups:
+def _groups(rung: Rung, ladder: str, task: BuildTask, contexts: ContextTexts) -> Groups:
     """The rung's rows as one group, or none if a person has rejected what they rest on."""
     found = []
     for rows in groups_of(rung.quartet, task):

@@ -1,4 +1,4 @@
-"""What a user can ask of an exam, checked once."""
+"""The options of `build`, and the checks on them."""
 
 from dataclasses import dataclass
 
@@ -69,7 +69,7 @@ class BuildOptions:
 
 
 def parse_hops(hops: str | int) -> tuple[int, ...]:
-    """From "3", "1-5" or "1,3,5"."""
+    """The hop counts in a value of `--hops`, such as "3", "1-5" or "1,3,5"."""
     counts: set[int] = set()
     for part in str(hops).split(","):
         ends = [end.strip() for end in part.split("-")]

@@ -1,8 +1,8 @@
-"""Turns a quartet into the rows of an exam."""
+"""Turns a quartet into the rows of an exam. docs/exports.md describes their columns."""
 
 from sceneprobe.exams.edits import Repaint
 from sceneprobe.exams.statement import Statement, View, statement_id
-from sceneprobe.generators.building.task import Task
+from sceneprobe.generators.building.task import BuildTask
 from sceneprobe.generators.claims.partner import Partner
 from sceneprobe.generators.composing.context import Composed, alone
 from sceneprobe.generators.pairing.quartet import Quartet, QuartetSide
@@ -11,7 +11,7 @@ from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.reliability.windows import SHAPES
 from sceneprobe.generators.scene_graph import REPAINTED
 
-# A crop is another view only if it has at most this share of the widest one's area.
+# A clean exam takes a quartet only if its tightest crop has at most this share of its widest view's area.
 TIGHTER = 0.7
 
 REJECTED = "a person rejected its label"
@@ -20,7 +20,7 @@ NO_CROP = "it has no tighter view"
 Groups = list[list[Statement]]  # the rows of one quartet, at each of its hop counts
 
 
-def groups_of(quartet: Quartet, task: Task) -> Groups:
+def groups_of(quartet: Quartet, task: BuildTask) -> Groups:
     """The quartet's rows at each of its hop counts. There are none if it is set aside, and the task notes why.
 
     People's rejections apply only here, after all twins are chosen, so that rejecting one quartet changes no other.
@@ -32,7 +32,7 @@ def groups_of(quartet: Quartet, task: Task) -> Groups:
     return found
 
 
-def _groups_or_reason(quartet: Quartet, task: Task) -> Groups | str:
+def _groups_or_reason(quartet: Quartet, task: BuildTask) -> Groups | str:
     options = task.options
     if any(each.status == "rejected" for side in quartet.sides for v in side.verdicts for each in v.phrases):
         return REJECTED
@@ -52,7 +52,7 @@ def _tightest(quartet: Quartet) -> Quartet | None:
     """The quartet in its smallest views of one shape, if each is clearly tighter than its widest."""
 
     def areas(each: Quartet) -> list[int]:
-        return [side.picture.area for side in each.sides]
+        return [side.view.area for side in each.sides]
 
     found = filter(None, map(quartet.tightest, SHAPES))
     tight = min(found, key=lambda each: sum(areas(each)), default=None)
@@ -61,14 +61,16 @@ def _tightest(quartet: Quartet) -> Quartet | None:
     return None
 
 
-def _stored_view(picture: SceneView) -> View | None:
-    paint = sorted(picture.visible_paint.items(), key=lambda each: each[0].key)
+def _stored_view(view: SceneView) -> View | None:
+    """The view as a row stores it, or None for the whole, unedited photograph."""
+    paint = sorted(view.visible_paint.items(), key=lambda each: each[0].key)
     edits = tuple(Repaint(color, entity.surface.mask) for entity, color in paint if entity.surface)  # type: ignore[arg-type]
-    view = View(picture.window and tuple(picture.window), picture.mirror, edits)
-    return None if view == View() else view
+    stored = View(view.window and tuple(view.window), view.mirror, edits)
+    return None if stored == View() else stored
 
 
 def rows_of(quartet: Quartet, sides: list[Composed]) -> list[Statement]:
+    """The quartet's rows at one hop count. `sides` has the context and the sentences for each of its views."""
     group = f"{quartet.key}-{len(sides[0].context) + 1}"
     return [
         row
@@ -78,17 +80,18 @@ def rows_of(quartet: Quartet, sides: list[Composed]) -> list[Statement]:
 
 
 def _of_side(quartet: Quartet, side: QuartetSide, composed: Composed, group: str, pair: str) -> list[Statement]:
-    picture, claims, context = side.picture, quartet.claims, composed.context
-    scene, image = picture.scene, picture.scene.image
-    view = _stored_view(picture)
+    """One view's rows: one for each of the quartet's claims."""
+    view, claims, context = side.view, quartet.claims, composed.context
+    scene, image = view.scene, view.scene.image
+    stored_view = _stored_view(view)
     main, sentence = side.verdicts[side.main], composed.sentences[0]
     grounds = [phrase for verdict in (main, *side.verdicts) for phrase in verdict.phrases]
     around = [context[place - 1].claim for place in sentence.order if place]
-    # With their nouns in the order that a focus has them, or "to the right of" would be said of foci alone.
+    # Context lists its nouns in the same order as a focus does. Otherwise only a focus would be "to the right of".
     context_phrases = [each.triplet(each.names(())) for each in around]
     is_long = bool(context)
     stored = [phrase for phrase in (*grounds, *(hop.phrase for hop in context)) if phrase.origin != REPAINTED]
-    masks = [entity.mask_key for entity in picture.visible_paint]
+    masks = [entity.mask_key for entity in view.visible_paint]
     shared = {
         "group": group,
         "pair": pair,
@@ -96,7 +99,7 @@ def _of_side(quartet: Quartet, side: QuartetSide, composed: Composed, group: str
         "image": image.key,
         "image_path": image.path,
         "digest": image.digest,
-        "view": view,
+        "view": stored_view,
         "category": claims[0].category,
         "fallback": isinstance(claims[0], Partner),
         "dataset": image.dataset,
@@ -110,8 +113,8 @@ def _of_side(quartet: Quartet, side: QuartetSide, composed: Composed, group: str
         "origin": grounds[0].origin if grounds else None,
         "proposer": next((each.source for each in grounds if each.source and each.origin != "answered"), None),
         "source": grounds[0].source if grounds and grounds[0].origin == "answered" else None,
-        "view_kind": "close-up" if picture.window else "whole",
-        "distractor": claims[1 - side.main].is_elsewhere(picture, main.entities) if len(claims) == 2 else None,
+        "view_kind": "close-up" if view.window else "whole",
+        "distractor": claims[1 - side.main].is_elsewhere(view, main.entities) if len(claims) == 2 else None,
         "place": sentence.place if is_long else None,
         "role": sentence.role if is_long else None,
         "focus_at": sentence.order.index(0) if is_long else None,
@@ -122,7 +125,7 @@ def _of_side(quartet: Quartet, side: QuartetSide, composed: Composed, group: str
         nouns = {noun for each in (claim, *around) for noun in each.nouns}
         rows.append(
             Statement(
-                id=statement_id(image.key, view, said.text),
+                id=statement_id(image.key, stored_view, said.text),
                 text=said.text,
                 label=bool(verdict.holds),
                 hops=len(own) + len(around),
@@ -142,10 +145,10 @@ def _of_side(quartet: Quartet, side: QuartetSide, composed: Composed, group: str
 
 
 def _is_named(nouns: tuple[str, ...], side: QuartetSide, holds: bool | None) -> bool:
-    """Whether the view has the noun of a global claim, which people's answers may show without marking it."""
-    picture = side.picture
+    """For a claim about the whole image: whether its noun is in the view, by a box or by a person's answer."""
+    view = side.view
     if not nouns or holds:
         return True
-    phrase = picture.scene.global_phrase("contains", nouns[0])
-    marks = picture.scene.named.get(nouns[0], ())
-    return any(map(picture.shown, marks)) if marks else bool(phrase and not phrase.denied)
+    phrase = view.scene.global_phrase("contains", nouns[0])
+    marks = view.scene.named.get(nouns[0], ())
+    return any(map(view.shown, marks)) if marks else bool(phrase and not phrase.denied)

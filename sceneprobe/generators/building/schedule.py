@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sceneprobe.generators.building.options import BuildOptions
 from sceneprobe.generators.building.streams import EASY_CATEGORIES, Search, SharingViews
-from sceneprobe.generators.building.task import Task
+from sceneprobe.generators.building.task import BuildTask
 from sceneprobe.generators.claims.claim import Claim
 from sceneprobe.generators.claims.position import Position
 from sceneprobe.generators.pairing.made import KindInCategory
@@ -23,7 +23,7 @@ QUARTET = 4  # statements
 
 
 class Limit(NamedTuple):
-    """Some statements may fill only a share of some categories, unless those categories have nothing else."""
+    """The statements under a limit may fill only `share` of the `categories`, unless those have nothing else."""
 
     share: float
     categories: tuple[str, ...]
@@ -37,7 +37,7 @@ LONG_FROM_BOXES = Limit(0.25, tuple(CATEGORIES))
 
 
 class Stream(NamedTuple):
-    """The quartets of some kinds of claim that share a turn and a limit."""
+    """The quartets of one search, in their order. `turn` is what it takes turns as: usually its category."""
 
     turn: Hashable
     limit: Limit | None
@@ -45,7 +45,8 @@ class Stream(NamedTuple):
     quartets: Iterator[SharingViews]
 
 
-def scheduled(task: Task) -> Iterator[Quartet]:
+def scheduled(task: BuildTask) -> Iterator[Quartet]:
+    """Every quartet that the exam could have, in the exam's order. The caller stops when it has enough."""
     options, streams = task.options, _streams(task)
     by_turn: Counter[Hashable] = Counter()  # statements
     by_limit: Counter[tuple[Limit | None, str]] = Counter()  # statements, by their limit and category
@@ -88,12 +89,16 @@ def _limit_of(kind: type[Claim], category: str, options: BuildOptions) -> Limit 
 
 
 def _turn_of(claim: Claim, options: BuildOptions) -> Hashable | None:
-    """Its category. Chains of each length take turns too, since short ones far outnumber long ones."""
+    """The turn that a claim's statements count towards, or None if the exam has no chains of its length.
+
+    That is its category, with its number of hops if it is a chain. Short chains would otherwise crowd out long ones.
+    """
     length = len(claim.phrases()) - 1
     return (claim.category, length) if not length or length in options.hops else None
 
 
-def _streams(task: Task) -> list[Stream]:
+def _streams(task: BuildTask) -> list[Stream]:
+    """One stream for each category and limit. A complexity exam has one for each limit, over all its categories."""
     options, search = task.options, Search(task)
     kinds: defaultdict[tuple[str, Limit | None], list[KindInCategory]] = defaultdict(list)
     for category in options.categories:

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from sceneprobe.generators.building.task import Task
+from more_itertools import roundrobin
+
+from sceneprobe.generators.building.task import BuildTask
 from sceneprobe.generators.claims.claim import Claim, TwinQuery
 from sceneprobe.generators.pairing.candidates import CandidateImages
 from sceneprobe.generators.pairing.made import KindInCategory, MadeTwins, differences
@@ -16,11 +18,11 @@ from sceneprobe.generators.pairing.sighting import Sighting
 from sceneprobe.generators.reliability.repainting import paintable_things
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.scene_graph import SIDEWAYS, SceneGraph
-from sceneprobe.generators.turns import in_turns
 
-# Spotting nouns answers these, and most photographs have twins in them.
+# A model can answer these categories by spotting nouns, and most photographs have twins in them.
 EASY_CATEGORIES = ("presence", "scene")
-EASY_EFFORT = 6  # Their pages are this many times smaller: twins abound, and each photograph's made views are needed.
+# Their pages of images are this many times smaller. Few images give enough twins, and each one costs its made views.
+EASY_EFFORT = 6
 # Within a page, a claim or a photograph is in this many quartets before any is in more. Intervals allow for shared
 # photographs, so a small exam needs many of them.
 CLAIM_TURN, PHOTOGRAPH_TURN = 4, 2
@@ -37,7 +39,7 @@ Source = Callable[[int, int], Iterator[SharingViews]]  # gives those that a rang
 class Search:
     """The search for one exam's quartets. It remembers each photograph's made views, which all categories share."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: BuildTask) -> None:
         self.task = task
         self._made: dict[SceneGraph, list[SharingViews]] = {}
         self._deciding: set[str] = set()  # the keys of the phrases that decide a long statement already
@@ -56,7 +58,7 @@ class Search:
         if edited := [each for each in kinds if each in self._made_kinds]:
             sources.insert(0, self._made_source(edited, depth, is_wanted))
         for low, high in self.task.scope.ranges():
-            for quartets in in_turns(source(low, high) for source in sources):
+            for quartets in roundrobin(*(source(low, high) for source in sources)):
                 if depth > 1:
                     self._deciding.update(phrase.key for each in quartets for phrase in each.deciding_phrases)
                 yield quartets
@@ -64,6 +66,7 @@ class Search:
     def _natural_source(
         self, kind: type[Claim], category: str, depth: int, is_wanted: Callable[[Claim], bool]
     ) -> Source:
+        """The natural twins of one kind of claim in one category."""
         task, reader = self.task, self.task.reader
         has_twins = task.options.negatives == "twins"
         queries = (
@@ -101,6 +104,7 @@ class Search:
         return source
 
     def _made_source(self, kinds: list[KindInCategory], depth: int, is_wanted: Callable[[Claim], bool]) -> Source:
+        """The pairs of made views that hold a wanted claim. Each comes with its quartets of other categories too."""
         task, reader = self.task, self.task.reader
         queries = [query for kind, category in kinds for query in kind.edit_queries(reader, category)]
         candidates = CandidateImages(reader.graph, task.scope, queries)
@@ -124,13 +128,17 @@ class Search:
         return [(kind, category) for kind, category in kinds if has_twins and kind.edit_queries(task.reader, category)]
 
     def _schemes(self, plain: SceneView) -> Iterator[Scheme]:
+        """The edits that this exam may try on a photograph."""
         options = self.task.options
         paintable = paintable_things(plain.scene, self.task.rejected) if options.edits else []
         # In a long statement the other thing's color would be said too, and so give a swap away.
         return schemes(plain, paintable, options.seed, may_swap=options.kind != "complexity")
 
     def _made_views(self, scene: SceneGraph) -> list[SharingViews]:
-        """They depend on this photograph alone, and not on which category came to it first."""
+        """A photograph's pairs of made views, with their quartets of every category.
+
+        They depend on this photograph alone, and not on which category asked for them first.
+        """
         if scene not in self._made:
             plain = self.task.plain_view(scene)
             twins = MadeTwins(plain)
@@ -170,7 +178,7 @@ class Search:
         )
         for scene in scenes:
             made = self._made_views(scene) if scene in paintable else []
-            views = (quartets[0].sides[0].picture for quartets in made)
+            views = (quartets[0].sides[0].view for quartets in made)
             yield next((view for view in views if view.window is None), task.plain_view(scene))
 
     def _box_predicates(self, kinds: Sequence[KindInCategory]) -> list[str]:
@@ -178,7 +186,7 @@ class Search:
         return sorted(needed.union(SIDEWAYS) if self.task.options.kind == "complexity" else needed)
 
     def _in_subgraphs(self, sightings: list[Sighting], depth: int) -> list[Sighting]:
-        """Those that can decide a long statement, from now on only in views that hold `depth` connected phrases."""
+        """The sightings that can decide a long statement, limited to views that hold `depth` connected phrases."""
         if depth == 1:
             return sightings
         phrases = ((each, each.instance.phrase) for each in sightings if each.claim.edge)
@@ -187,7 +195,7 @@ class Search:
         return usable
 
     def _count_unpaired(self, sightings: list[Sighting], depth: int) -> None:
-        """Notes why phrases gave no statement, for the audit. Each depth of a complexity exam sees them again."""
+        """Notes for `audit` why sightings gave no statement. A complexity exam does so at one of its depths only."""
         if depth in (1, max(self.task.options.hops)):
             self._count_doubts(sightings)
             unpaired = (each for each in sightings if not each.is_paired and (not each.doubt or each.can_be_stated))
@@ -198,17 +206,18 @@ class Search:
         self.task.dropped.update((each.claim.category, each.doubt) for each in doubted)
 
     def _place(self, quartet: Quartet) -> tuple[int, int, int]:
-        """The surest phrases first, and otherwise in every category the same order of photographs."""
+        """A sort key for quartets: the most reliable phrases first, and then by their photographs' ranks."""
         rank = max(self.task.scope.rank(scene.image.salt) for scene in quartet.scenes)
         return sum(map(doubt_of, quartet.deciding_phrases)), rank, quartet.number
 
 
 def _effort(depth: int) -> int:
+    """About how many times longer an image takes at this depth than for statements of one phrase."""
     return depth**2 // 2 + 1
 
 
 def _spread(quartets: list[Quartet]) -> list[Quartet]:
-    """Among equally sure ones, moves a quartet back if its claims or its photographs have had their turn."""
+    """Reorders equally reliable quartets, so that the first few are about many claims and many photographs."""
     claims: Counter[Claim] = Counter()
     scenes: Counter[SceneGraph] = Counter()
     places: list[tuple[int, int, int]] = []

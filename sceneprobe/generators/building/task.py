@@ -1,4 +1,4 @@
-"""What the search for one exam's quartets works with."""
+"""`BuildTask`: the state that all steps of one build share."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,8 +8,8 @@ from sceneprobe.generators.building.options import BuildOptions
 from sceneprobe.generators.claims import KINDS
 from sceneprobe.generators.claims.chain import Chain
 from sceneprobe.generators.claims.claim import Claim, Instance
-from sceneprobe.generators.composing.context import Contexts
-from sceneprobe.generators.pairing.candidates import Scope
+from sceneprobe.generators.composing.context import ContextChooser
+from sceneprobe.generators.pairing.candidates import ImageScope
 from sceneprobe.generators.pairing.sighting import Sighting
 from sceneprobe.generators.reliability.scene_view import DOMINANT, DOMINANT_AMONG_OTHERS, SceneView
 from sceneprobe.generators.scene_graph import SceneGraph
@@ -18,17 +18,19 @@ from sceneprobe.graphdb.slices import Slice
 
 
 @dataclass
-class Task:
+class BuildTask:
+    """One build's graph, options and selection. `dropped` counts what was left out and why, for `audit`."""
+
     reader: SceneReader
-    scope: Scope
+    scope: ImageScope
     options: BuildOptions
     rejected: set[str]  # the keys of the claims, phrases, entities and masks that people rejected
     chosen: Slice | None  # the user's slice
     dropped: Counter[tuple[str, str]] = field(default_factory=Counter)  # phrases, by category and reason
 
     @cached_property
-    def contexts(self) -> Contexts:
-        return Contexts(self.reader.graph, self.options.hops, self.options.context)
+    def contexts(self) -> ContextChooser:
+        return ContextChooser(self.reader.graph, self.options.hops, self.options.context)
 
     def kinds(self, category: str) -> list[type[Claim]]:
         """The kinds of claim that this exam takes in a category."""
@@ -48,6 +50,7 @@ class Task:
         return SceneView(scene, min_share=self.options.min_share, dominant=dominant)
 
     def sighting(self, instance: Instance, whole: SceneView) -> Sighting:
+        """The instance in its uncropped view, with this exam's seed and slice."""
         rank, in_slice = self.scope.rank(whole.scene.image.salt), self.is_in_slice(instance, whole.scene)
         return Sighting(instance, whole, rank, self.options.seed, in_slice, self.reader.with_candidates)
 

@@ -36,7 +36,10 @@ class CloseUp(NamedTuple):
 
 
 def close_up_pairs(marks: Marks, asked: StoredClass, starting: np.ndarray) -> Iterator[tuple[CloseUp, CloseUp]]:
-    """Pairs of a true and a false close-up. A frame gives at most one of each."""
+    """Pairs of a true and a false close-up. A frame gives at most one of each.
+
+    `starting` says for each frame whether it may give a true one.
+    """
     own = marks.of([asked.name])
     true = _one_of_each_frame(marks, own[starting[marks.frame_of[own]]])
     if not len(true):
@@ -54,7 +57,11 @@ def close_up_pairs(marks: Marks, asked: StoredClass, starting: np.ndarray) -> It
 def _matched(
     marks: Marks, asked: StoredClass, true: np.ndarray, false: np.ndarray, cost: np.ndarray, possible: np.ndarray
 ) -> Iterator[tuple[CloseUp, CloseUp]]:
-    """Each true mark takes the cheapest false one that suits it. `possible` are the marks that may be of the class."""
+    """Gives each `true` mark the most similar `false` one that is left and allows a close-up of the same size.
+
+    `cost` has each false mark's own cost, and is set to infinity once it is used. `possible` are the marks that may be
+    of the asked class, which a false close-up must not show.
+    """
     sides, frames = np.log(marks.boxes[false, 2:]), marks.frame_of[false]
     count = lean = 0  # the pairs so far, and by how many of them the true view is the more crowded one
     for mark in true.tolist():
@@ -79,7 +86,7 @@ def _matched(
 
 
 def _rival_marks(marks: Marks, asked: StoredClass, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Marks of the classes that it can be set against: those of its nearest classes, and those of the others."""
+    """The marks that may give false close-ups: those of the nearest classes, and those of the other classes."""
     nearest = set(marks.nearest_classes(asked))
     rivals = [
         each.name
@@ -103,7 +110,7 @@ def _is_nested(marks: Marks, name: str, other: str) -> bool:
 
 
 def _one_of_each_frame(marks: Marks, among: np.ndarray) -> np.ndarray:
-    """Drawn at random from those that are large enough, in the order of the frames."""
+    """One random mark from each frame, among those that are large enough for a close-up."""
     sides = marks.boxes[among, 2:]
     among = among[(sides.min(axis=1) >= THINNEST) & (sides.prod(axis=1) >= SMALLEST**2)]
     among = among[np.lexsort((marks.random_keys(among), marks.frame_of[among]))]
@@ -111,7 +118,10 @@ def _one_of_each_frame(marks: Marks, among: np.ndarray) -> np.ndarray:
 
 
 def _windows(marks: Marks, true: int, false: int, centered: bool) -> tuple[CloseUp, CloseUp] | None:
-    """Both have exactly one size, which would otherwise give the class away. None if no size suits both marks."""
+    """Close-ups of exactly one size around the two marks, or None if no size suits both.
+
+    Different sizes would give the class away. If `centered`, each mark must be at the center of its close-up.
+    """
     both = [true, int(false)]
     boxes, frames = marks.boxes[both], marks.sizes[marks.frame_of[both]]
     lengths, needed = boxes[:, 2:].max(axis=1), boxes[:, 2:].max(axis=0)

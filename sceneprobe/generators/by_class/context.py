@@ -5,8 +5,8 @@ from sceneprobe.generators.by_class.marks import is_worn
 from sceneprobe.language.classes.class_list import ClassList, StoredClass
 
 
-class Contexts:
-    """`lists` are the class lists, by data set."""
+class ContextTexts:
+    """Adds the column `context` to rows. `lists` has the class list of each data set that has one."""
 
     def __init__(self, lists: dict[str, ClassList]) -> None:
         self._lines = {name: listed.context for name, listed in lists.items() if listed.context}
@@ -17,7 +17,7 @@ class Contexts:
         }
 
     def added_to(self, rows: list[Statement]) -> list[Statement]:
-        """All the rows of a group get the same context, so that it says nothing about which of them are true."""
+        """The rows of one group with their context. All get the same, so that it says nothing about their labels."""
         datasets = sorted({row.dataset or "" for row in rows})
         parts = [self._lines[name] for name in datasets if name in self._lines]
         if described := [each for name in datasets for each in self._described.get(name, ())]:
@@ -30,7 +30,11 @@ class Contexts:
 
 
 def _is_spoken_of(described: StoredClass, asked: str | None, words: set[str]) -> bool:
-    """`asked` is the class of a question about one. Other statements are known by their phrases' `words`."""
+    """Whether a statement is about the `described` class.
+
+    For a question about a class, `asked` is that class. For any other statement it is None, and its phrases' `words`
+    decide.
+    """
     if asked is not None:
         return described.name == asked
     return words.issuperset(described.values) and (is_worn(described) or described.concept in words)

@@ -1,6 +1,8 @@
 """Pairs of whole frames: one that has a class, and one that lacks it but is otherwise as like the first as can be.
 
-Whichever side has fewer frames uses all of them, and each takes the most similar frame that is left on the other side.
+The true frames are one side and the false frames the other. The rarer side uses all of its frames, and each takes the
+most similar frame that is left on the commoner side. Similarity is a sum of the costs below. Pairs are then dropped
+until the number of marks in a frame no longer gives the label away.
 """
 
 from collections import deque
@@ -26,7 +28,7 @@ ALIKE = 0.25  # the most by which two frames differ in crowding, and are still a
 
 
 def frame_pairs(marks: Marks, asked: StoredClass, starting: np.ndarray) -> Iterator[tuple[int, int]]:
-    """Pairs of a true and a false frame, the hardest first. `starting` says which may be true ones."""
+    """Pairs of a true and a false frame, the hardest first. `starting` says for each frame if it may be a true one."""
     matcher = _Matcher(marks, asked, starting)
     rare, common = matcher.rare, matcher.common
     for start in range(0, len(rare), PAGE):
@@ -37,7 +39,8 @@ def frame_pairs(marks: Marks, asked: StoredClass, starting: np.ndarray) -> Itera
         true, false = (own, other) if matcher.true_is_rare else (other, own)
         kept = _evenly_crowded(matcher.crowding(true), matcher.crowding(false))
         if not len(kept):
-            # A dent adds a mark to a sound part's frame. To notice that mark is no shortcut, if the others are even.
+            # A defect is one more mark, so a frame with it always has more than a sound one. Noticing that mark is
+            # the skill that is tested, so it is enough if the other marks are even.
             kept = _evenly_crowded(matcher.other_marks(true), matcher.other_marks(false))
         if not len(kept):
             kept = np.arange(min(len(true), UNMATCHED_PAIRS))
@@ -45,7 +48,10 @@ def frame_pairs(marks: Marks, asked: StoredClass, starting: np.ndarray) -> Itera
 
 
 class _Matcher:
-    """Holds only the frames that it may need, since a data set can have a thousand classes, each with a matcher."""
+    """Matches the frames of one class. `rare` and `common` are the frames of its two sides.
+
+    It holds only the frames that it may need, since a data set can have a thousand classes, each with a matcher.
+    """
 
     def __init__(self, marks: Marks, asked: StoredClass, starting: np.ndarray) -> None:
         self._marks = marks
@@ -70,7 +76,11 @@ class _Matcher:
         self._without_sibling = false[~has_sibling[false]]
 
     def crowding(self, frames: np.ndarray) -> np.ndarray:
-        """Two columns: the logarithms of the number of all marks, and of the heads (or hands, or torsos)."""
+        """How crowded each frame is, in two columns: the logarithm of its number of marks, and of its marks of one
+        family.
+
+        For a worn class the family is the class and its siblings, such as all heads. For any other it is all marks.
+        """
         counts = self._marks.totals[frames], _occurrences(frames, self._family)
         return np.log1p(np.stack(counts, axis=1)).astype(np.float32)
 
@@ -115,6 +125,7 @@ class _Matcher:
 
 
 def _occurrences(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """How often each of the `values` occurs in the sorted array `ordered`."""
     return np.searchsorted(ordered, values, "right") - np.searchsorted(ordered, values, "left")
 
 

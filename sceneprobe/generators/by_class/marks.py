@@ -22,7 +22,12 @@ MOST_LISTED = 2000  # images. Where more are allowed, it is quicker to read the 
 
 
 class Marks:
-    """`allowed` are the ids of the images that may be shown, or None for all."""
+    """The frames and marks of one data set, read once from the graph.
+
+    `listed` has its classes, and `allowed` the ids of the images that may be shown, or None for all. The arrays
+    `images`, `salts`, `sizes`, `photos` and `totals` (the number of marks) have an item for each frame. `ids`,
+    `frame_of` and `boxes` have one for each mark.
+    """
 
     def __init__(
         self, reader: SceneReader, dataset: str, listed: ClassList, seed: int, allowed: pl.Series | None
@@ -63,7 +68,7 @@ class Marks:
         self._declared = {noun: rows["frame"].to_numpy() for (noun,), rows in declared.group_by("noun")}
 
     def _sort_into_classes(self, marks: pl.DataFrame) -> None:
-        """A white bishop is of the class `white-bishop`, and not also of a class `bishop`."""
+        """Gives each mark its most specific classes: a white bishop is a `white-bishop`, and not also a `bishop`."""
         by_noun = defaultdict(list)
         for each in self.classes:
             for noun in each.nouns:
@@ -116,7 +121,7 @@ class Marks:
         return frames
 
     def nearest_classes(self, asked: StoredClass) -> list[str]:
-        """Those that a model is likeliest to take for it: its siblings, and its nearest relatives in the lexicon."""
+        """The classes that a model is likeliest to take for this one: its siblings, and its nearest in the lexicon."""
         others = [each for each in self.classes if each.sentence and each.name not in (asked.name, *asked.overlaps)]
         if is_worn(asked) or asked.category != "presence":
             return list(asked.siblings)
@@ -151,7 +156,7 @@ class Marks:
 
 
 def is_worn(of_class: StoredClass) -> bool:
-    """Whether it says what a person does or does not wear, so that its boxes hold only a part of that person."""
+    """Whether the class says what a person does or does not wear, so that its boxes hold only a part of that person."""
     return INFERRED_PERSON in of_class.nouns
 
 

@@ -6,14 +6,14 @@ from itertools import islice
 
 import numpy as np
 import polars as pl
+from more_itertools import roundrobin
 
 from sceneprobe.exams.statement import Statement
 from sceneprobe.generators.by_class.close_ups import close_up_pairs
 from sceneprobe.generators.by_class.frames import frame_pairs
 from sceneprobe.generators.by_class.marks import Marks
-from sceneprobe.generators.by_class.rows import ClassPair, Side, rows_of
+from sceneprobe.generators.by_class.rows import ClassPair, ClassView, rows_of
 from sceneprobe.generators.scene_reader import SceneReader
-from sceneprobe.generators.turns import in_turns
 from sceneprobe.graphdb import Graph
 from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.language.classes.class_list import ClassList, StoredClass, stored_class_list
@@ -24,7 +24,7 @@ FIRST_PAIRS_READ, MOST_PAIRS_READ = 64, 1024  # whose images' graphs are read at
 
 
 def class_lists(graph: Graph) -> dict[str, ClassList]:
-    """By data set, for those that have classes of their own."""
+    """The class list of each data set that has classes of its own, by the data set's name."""
     found = {each.name: stored_class_list(json.loads(each.extension)) for each in graph.datasets()}
     return {name: listed for name, listed in sorted(found.items()) if listed}
 
@@ -52,7 +52,7 @@ def class_questions(
             marks = Marks(reader, dataset, listed, seed, allowed)
             starts = np.ones(len(marks), bool) if starting is None else np.isin(marks.images, starting.to_numpy())
             sources += [_pairs(marks, each, starts, whole_frames) for each in asked.values()]
-    pairs, count = in_turns(sources), FIRST_PAIRS_READ
+    pairs, count = roundrobin(*sources), FIRST_PAIRS_READ
     while batch := list(islice(pairs, count)):
         count = min(4 * count, MOST_PAIRS_READ)
         reader.read(sorted({image for pair in batch for image in pair.images}))
@@ -63,14 +63,15 @@ def class_questions(
 
 
 def _pairs(marks: Marks, asked: StoredClass, starting: np.ndarray, whole_frames: bool) -> Iterator[ClassPair]:
+    """The pairs for one class: two of whole frames for each one of close-ups, and then further close-ups."""
     whole = frame_pairs(marks, asked, starting) if whole_frames else iter(())
     close_ups = (
-        ClassPair(marks, asked, *(Side(int(marks.frame_of[each.mark]), each) for each in pair))
+        ClassPair(marks, asked, *(ClassView(int(marks.frame_of[each.mark]), each) for each in pair))
         for pair in (() if marks.whole_images else close_up_pairs(marks, asked, starting))
     )
     count = 0
     for count, (true, false) in enumerate(whole, 1):
-        yield ClassPair(marks, asked, Side(true), Side(false))
+        yield ClassPair(marks, asked, ClassView(true), ClassView(false))
         if count % WHOLE_PER_CLOSE_UP == 0:
             yield from islice(close_ups, 1)
     has_frames = count and asked.complete

@@ -1,4 +1,4 @@
-"""A pair of views as the two rows of a half quartet."""
+"""Turns a pair of views for one class into the two rows of a half quartet."""
 
 from math import sqrt
 from typing import NamedTuple
@@ -14,16 +14,20 @@ from sceneprobe.scenes.tables import phrase_key
 AT_THE_CENTER = "At the very center of the picture, {clause}"
 
 
-class Side(NamedTuple):
+class ClassView(NamedTuple):
+    """One view of a pair: a frame, whole or as a close-up."""
+
     frame: int
     close_up: CloseUp | None = None
 
 
 class ClassPair(NamedTuple):
+    """A view of which the `asked` class's sentence is true, and one of which it is false."""
+
     marks: Marks
     asked: StoredClass
-    true: Side
-    false: Side
+    true: ClassView
+    false: ClassView
 
     @property
     def images(self) -> list[tuple[int, int]]:
@@ -39,7 +43,7 @@ def rows_of(pair: ClassPair, scenes: list[SceneGraph]) -> list[Statement]:
     return [row._replace(quartet=quartet, group=f"{quartet}-1", pair=f"{quartet}-1") for row in rows]
 
 
-def _row(pair: ClassPair, side: Side, scene: SceneGraph, label: bool) -> Statement:
+def _row(pair: ClassPair, side: ClassView, scene: SceneGraph, label: bool) -> Statement:
     marks, asked, image = pair.marks, pair.asked, scene.image
     window = side.close_up.window if side.close_up else None
     shown = (marks_shown(marks, side.close_up) if side.close_up else marks.in_frame(side.frame)).tolist()

@@ -1,4 +1,8 @@
-"""The kinds of claim, one a module. Every subclass of `Claim` in this folder is found, and takes part in exams."""
+"""The kinds of claim. A claim is what a statement says, before any wording: see `claim.Claim`.
+
+Every subclass of `Claim` in this folder is found when the package is imported, and is listed in `KINDS`. One that names
+any `categories` then takes part in exams. docs/architecture.md has the recipe for a new one.
+"""
 
 import pkgutil
 from importlib import import_module

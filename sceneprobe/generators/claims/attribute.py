@@ -1,4 +1,7 @@
-"""A value of one thing: "the bench is made of wood", "the zebra's tail is black", "the person is sitting"."""
+"""Claims that one thing has a value: "the bench is made of wood", "the zebra's tail is black", "the person is sitting".
+
+The functions below the class are shared with the other kinds of claim that state a value.
+"""
 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Self
@@ -28,20 +31,23 @@ from sceneprobe.scenes.colors import COLOR_WORDS
 LOOKS = ("color", "shape", "material")
 OF_WHOLE_IMAGES = ("scene", "room", "season")
 NO_OWNER = "it is a part whose owner is not known"
-# Shares of a mask's pixels: the least for the color that a thing is said to have, and the most for one that it is not.
+# A thing's annotated color must cover the first share of its mask, and a color that is called false under the second.
 MAIN_COLOR, MINOR_COLOR = 0.4, 0.2
 
 
 class Attribute(Claim, frozen=True):
+    """The `subject` has the `value`. Its twin has another value of the same `group`."""
+
     categories = (*LOOKS, "attribute", "activity", "movement", "sentiment")
     takes_context = True
 
     subject: Referent
-    group: str  # of values that exclude each other; the value itself if it has none
+    group: str  # the lexicon's group of values that exclude each other, or the value itself if it is in none
     value: str
 
     @classmethod
     def of(cls, subject: Referent, phrase: ScenePhrase, lexicon: Lexicon) -> Self:
+        """The claim that an attribute phrase makes about the subject."""
         value = phrase.object if phrase.denied else broadly(phrase.object, lexicon)
         return cls(phrase.category, subject, lexicon.value(value).group or value, value)
 
@@ -73,20 +79,20 @@ class Attribute(Claim, frozen=True):
     def referents(self) -> tuple[Referent, ...]:
         return (self.subject,)
 
-    def judge(self, picture: SceneView) -> Verdict:
-        scene, noun = picture.scene, self.subject.noun
-        # People who ask about "the tail" and data sets with a class of that name leave no doubt whose it is.
+    def judge(self, view: SceneView) -> Verdict:
+        scene, noun = view.scene, self.subject.noun
+        # Crowd workers mark one tail of many, so a statement must say whose it is. Other data leaves no such doubt.
         if scene.trust.crowd and not self.subject.owner and _needs_owner(noun, scene.lexicon):
             return Verdict(None, NO_OWNER)
-        return super().judge(picture)
+        return super().judge(view)
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        if entities[0] in picture.paint and is_a_patch(entities[0], picture.scene):
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        if entities[0] in view.paint and is_a_patch(entities[0], view.scene):
             return Verdict(None, TOO_SMALL)
-        return value_verdict(picture, entities[0], self.value)
+        return value_verdict(view, entities[0], self.value)
 
-    def is_elsewhere(self, picture: SceneView, entities: Sequence[SceneEntity]) -> bool | None:
-        return is_on_another(picture, entities[0], self.value)
+    def is_elsewhere(self, view: SceneView, entities: Sequence[SceneEntity]) -> bool | None:
+        return is_on_another(view, entities[0], self.value)
 
     def triplet(self, names: Sequence[str] = ()) -> Triplet:
         return self.names(names)[0], "made of" if self.category == "material" else "is", self.value
@@ -105,21 +111,21 @@ class Attribute(Claim, frozen=True):
 
 
 def broadly(value: str, lexicon: Lexicon) -> str:
-    """People agree on "blue" and "metal" far more than on "navy" and "steel"."""
+    """The basic color or material for a value. People agree on "blue" and "metal" more than on "navy" and "steel"."""
     while lexicon.value(value).category in ("color", "material") and (broader := lexicon.implied_value(value)):
         value = broader
     return value
 
 
-def value_verdict(picture: SceneView, entity: SceneEntity, name: str) -> Verdict:
+def value_verdict(view: SceneView, entity: SceneEntity, name: str) -> Verdict:
     """Whether the entity has the value `name`. It is false only by a denial, or by a value that excludes it."""
-    scene, lexicon = picture.scene, picture.scene.lexicon
+    scene, lexicon = view.scene, view.scene.lexicon
     value = lexicon.value(name)
     if (value.subjective and (scene.trust.crowd or not value.declared)) or value.category in OF_WHOLE_IMAGES:
         return Verdict(None, "a matter of opinion")
     if value.category in LOOKS and entity.noun.kind == "person":
         return Verdict(None, "not said of people")
-    phrases = picture.values_of(entity)
+    phrases = view.values_of(entity)
     if denial := next((each for each in phrases if each.denied and each.object == name), None):
         return Verdict(False, DENIAL, (), (denial,))
     of_group = [
@@ -146,31 +152,32 @@ def value_verdict(picture: SceneView, entity: SceneEntity, name: str) -> Verdict
 
 
 def _shows_color(entity: SceneEntity, annotated: str, asked: str) -> bool:
-    """False if the pixels of its mask show too little of the annotated color, or too much of the one set against it."""
+    """False if the entity's mask shows too little of the `annotated` color, or too much of another that is `asked`."""
     if not entity.surface or entity.surface.quality < GOOD_MASK or annotated not in COLOR_WORDS:
         return True
     shares = entity.surface.colors
     return shares.get(annotated, 0) >= MAIN_COLOR and (asked == annotated or shares.get(asked, 0) < MINOR_COLOR)
 
 
-def is_on_another(picture: SceneView, entity: SceneEntity, value: str) -> bool:
-    scene = picture.scene
+def is_on_another(view: SceneView, entity: SceneEntity, value: str) -> bool:
+    """Whether a visible thing other than the entity has this value."""
+    scene = view.scene
     marks = scene.marks_of(entity)
     return any(
-        not phrase.denied and broadly(phrase.object, scene.lexicon) == value and _is_noticed(picture, other)
+        not phrase.denied and broadly(phrase.object, scene.lexicon) == value and _is_noticed(view, other)
         for other in scene.entities
         if other not in marks
-        for phrase in picture.own_values(other)
+        for phrase in view.own_values(other)
     )
 
 
-def _is_noticed(picture: SceneView, entity: SceneEntity) -> bool:
-    size = picture.size(entity)
-    return not picture.window if size is None else size >= max(picture.min_share, 1e-9)
+def _is_noticed(view: SceneView, entity: SceneEntity) -> bool:
+    size = view.size(entity)
+    return not view.window if size is None else size >= max(view.min_share, 1e-9)
 
 
 def value_queries(reader: SceneReader, categories: Sequence[str], nouns: Sequence[str] = ()) -> list[TwinQuery]:
-    """For twins among the values of these categories. With no `nouns`, on any noun."""
+    """The query for things of one noun that have different values in these categories. No `nouns` means any noun."""
     lexicon = reader.lexicon
     values = [
         {"name": name, "question": value.group or name, "answer": broadly(name, lexicon)}
@@ -184,7 +191,7 @@ def value_queries(reader: SceneReader, categories: Sequence[str], nouns: Sequenc
 
 
 def paint_queries(nouns: Sequence[str], namesakes: int = 1) -> list[TwinQuery]:
-    """For the photographs with masks of this many things of one of the `nouns`."""
+    """The query for photographs that have masks of at least `namesakes` things of one of the `nouns`."""
     parameters = {"nouns": list(nouns), "namesakes": namesakes, "least_area": LEAST_PAINTED_AREA}
     return [TwinQuery("paintable", parameters)] if nouns else []
 
@@ -194,6 +201,7 @@ def _needs_owner(noun: str, lexicon: Lexicon) -> bool:
 
 
 def owner_of(scene: SceneGraph, entity: SceneEntity) -> str:
+    """The noun of the one thing that this entity is a part of, or "" if it has none or needs none to be named."""
     if not _needs_owner(entity.name, scene.lexicon):
         return ""
     owners = {

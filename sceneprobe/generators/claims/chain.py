@@ -1,7 +1,8 @@
-"""A referring chain: "the pawn to the left of the king is white", where another pawn is black.
+"""Referring chains: "the pawn to the left of the king is white", where another pawn is black.
 
-Every hop is needed. Whichever one a reader ignores, as many of the things that are left have the one value as the
-other. That needs every rival marked, so chains are for completely marked nouns only.
+Each relation in the subject's name is a hop, and a chain is used only if every hop is needed. Whichever hop a reader
+ignores, as many of the things that remain have the true value as have the false one. To know that, every rival must be
+marked, so chains are for completely marked nouns only.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,6 +21,8 @@ MOST_NAMESAKES = 8  # beyond them, the search grows and a reader is lost
 
 
 class Chain(Attribute, frozen=True):
+    """An attribute claim whose subject is named through relations."""
+
     most_per_image = 4
 
     @classmethod
@@ -45,25 +48,26 @@ class Chain(Attribute, frozen=True):
 
     @property
     def hops(self) -> list[Triplet]:
-        """From the subject outwards."""
+        """The relations that name the subject, from the subject outwards."""
         hops, referent = [], self.subject
         while referent.hop and referent.landmark:
             hops.append(referent.hop.triplet())
             referent = referent.landmark
         return hops
 
-    def judge(self, picture: SceneView) -> Verdict:
-        found = self.subject.find(picture, 0)
+    def judge(self, view: SceneView) -> Verdict:
+        found = self.subject.find(view, 0)
         if not found.holds:
             return found
-        verdict = value_verdict(picture, found.entities[0], self.value)
+        verdict = value_verdict(view, found.entities[0], self.value)
         return verdict._replace(entities=found.entities, phrases=verdict.phrases + found.phrases)
 
-    def is_fair_against(self, other: Self, picture: SceneView) -> bool:
+    def is_fair_against(self, other: Self, view: SceneView) -> bool:
+        """Whether a reader who ignores any one hop is left with as many things of the one value as of the other."""
         for hops in (each for ignored in range(len(self.hops)) for each in without_hop(self.hops, ignored)):
-            things = things_left(picture, hops, self.subject.noun)
+            things = things_left(view, hops, self.subject.noun)
             counts = [
-                sum(bool(value_verdict(picture, each, claim.value).holds) for each in things) for claim in (self, other)
+                sum(bool(value_verdict(view, each, claim.value).holds) for each in things) for claim in (self, other)
             ]
             if counts[0] != counts[1]:
                 return False
@@ -81,33 +85,33 @@ def hop_of(subject: str, predicate: str, landmark: Referent) -> Between:
 
 
 def without_hop(hops: Sequence[Triplet], ignored: int) -> list[Sequence[Triplet]]:
-    """The two ways to ignore one: to stop before it, and to say the next of the thing before it."""
+    """The two ways to ignore one hop: to stop reading before it, and to skip it and read on."""
     return [hops[:ignored], [*hops[:ignored], *hops[ignored + 1 :]]]
 
 
-def shares_without_a_hop(picture: SceneView, phrases: Sequence[Sequence[str]]) -> list[float]:
+def shares_without_a_hop(view: SceneView, phrases: Sequence[Sequence[str]]) -> list[float]:
     """For each way to ignore a hop of a row's chain, the share of the things left that have its value."""
     (noun, _, value), *hops = ((a, b, c) for a, b, c in phrases)
     shares = []
     for way in (each for ignored in range(len(hops)) for each in without_hop(hops, ignored)):
-        verdicts = [bool(value_verdict(picture, thing, value).holds) for thing in things_left(picture, way, noun)]
+        verdicts = [bool(value_verdict(view, thing, value).holds) for thing in things_left(view, way, noun)]
         shares.append(sum(verdicts) / len(verdicts) if verdicts else 0.5)
     return shares
 
 
-def things_left(picture: SceneView, hops: Sequence[Triplet], noun: str) -> list[SceneEntity]:
-    """What "a `noun`" with only these hops could be. Each landmark is then any thing of its name."""
-    things = picture.scene.named.get(noun, [])
+def things_left(view: SceneView, hops: Sequence[Triplet], noun: str) -> list[SceneEntity]:
+    """The entities that fit `noun` with only these hops. Any thing of a landmark's noun counts as that landmark."""
+    things = view.scene.named.get(noun, [])
     if not hops:
         return things
     _, predicate, target = hops[0]
-    hop, landmarks = hop_of(noun, predicate, Referent(target)), things_left(picture, hops[1:], target)
-    return [thing for thing in things if any(hop.verdict(picture, thing, each).holds for each in landmarks)]
+    hop, landmarks = hop_of(noun, predicate, Referent(target)), things_left(view, hops[1:], target)
+    return [thing for thing in things if any(hop.verdict(view, thing, each).holds for each in landmarks)]
 
 
-def _referents(picture: SceneView, entity: SceneEntity, hops: int, used: frozenset[str]) -> Iterator[Referent]:
-    """The ways to single it out with at most `hops`, through nouns that are not `used` yet."""
-    scene = picture.scene
+def _referents(view: SceneView, entity: SceneEntity, hops: int, used: frozenset[str]) -> Iterator[Referent]:
+    """The referents that single out the entity with at most `hops` relations, and with no noun that is in `used`."""
+    scene = view.scene
     namesakes = scene.named[entity.name]
     if entity.name not in scene.complete or entity.name in used or len(namesakes) > MOST_NAMESAKES:
         return
@@ -117,14 +121,18 @@ def _referents(picture: SceneView, entity: SceneEntity, hops: int, used: frozens
     if not hops:
         return
     for predicate, landmark in _steps(scene, entity):
-        for inner in _referents(picture, landmark, hops - 1, used | {entity.name}):
+        for inner in _referents(view, landmark, hops - 1, used | {entity.name}):
             referent = Referent(entity.name, hop=hop_of(entity.name, predicate, inner))
-            if referent.find(picture, 0).entities[:1] == (entity,):
+            if referent.find(view, 0).entities[:1] == (entity,):
                 yield referent
 
 
 def _steps(scene: SceneGraph, entity: SceneEntity) -> Iterator[tuple[str, SceneEntity]]:
-    """A direction comes last only: "the cup to the left of" anything is the leftmost cup, whatever follows."""
+    """The relations that may lead from the entity to a landmark, each as its predicate and that landmark.
+
+    Left, right, higher and lower lead only to things that need no further hop. "The cup to the left of" anything is the
+    leftmost cup, so a hop after it would not be needed.
+    """
     for relation in scene.relations_of(entity):
         if relation.predicate not in OF_BOXES and not relation.phrase.denied:
             if relation.subject is entity:

@@ -1,4 +1,8 @@
-"""What every kind of claim can do, and the one judge."""
+"""`Claim`, the base class of all kinds of statement, and the small types that claims work with.
+
+A claim names things by nouns, through `Referent`s. `Claim.judge` finds the entities that those mean in a view, and
+gives a `Verdict`: true, false with a witness, or unknown.
+"""
 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
@@ -22,7 +26,7 @@ from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import is_left_of
 from sceneprobe.scenes.tables import phrase_key
 
-# The witnesses.
+# The witnesses: the reasons for which a statement can be false. docs/exams.md explains them.
 EXCLUSIVE, GEOMETRY, COUNT, DENIAL, ABSENCE = "exclusive value", "geometry", "count", "denial", "absence"
 UNSAID = "nothing says whether it holds"
 COLOR_ELSEWHERE = "something else in the picture may have its new color"
@@ -31,7 +35,12 @@ Triplet = tuple[str, str, str]
 
 
 class TwinQuery(NamedTuple):
-    """A Cypher query for the images that may give quartets of a kind of claim."""
+    """A Cypher query for the images that may give quartets of a kind of claim.
+
+    It gets `$low` and `$high` (a range of salts) beside its `parameters`. Each row has an `image` with its `salt`, and
+    a `question` and an `answer`. Images with different answers to one question may be twins. A query that leaves both
+    empty has all of its images read.
+    """
 
     name: str  # of a file in cypher/exams/twins
     parameters: dict[str, Any]
@@ -39,7 +48,10 @@ class TwinQuery(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """True, false with a witness, or unknown with the reason. What is merely not annotated is never false."""
+    """Whether a claim holds in a view. `holds` is None if that is unknown: what is merely not annotated is never false.
+
+    The `reason` of a false verdict is its witness. That of an unknown one says why, for `audit`.
+    """
 
     holds: bool | None
     reason: str = ""
@@ -49,7 +61,11 @@ class Verdict(NamedTuple):
 
 
 class Instance(NamedTuple):
-    """A claim that a stored phrase makes of an image. Whether it may be stated is for the judge."""
+    """A claim that an image's annotations suggest, with the `entities` and the `phrase` that it comes from.
+
+    `holds` is False if the phrase is a denial. An instance is only a proposal: `Claim.judge` decides in which views it
+    may be stated.
+    """
 
     claim: "Claim"
     entities: tuple[SceneEntity, ...]
@@ -58,7 +74,10 @@ class Instance(NamedTuple):
 
 
 class Edge(NamedTuple):
-    """A claim as a piece of a longer sentence: a relation to `object`, or with no predicate, a value."""
+    """A claim as a part of a long statement: a relation between two nouns, or an attribute.
+
+    For an attribute the `predicate` is empty, and the `object` is the value.
+    """
 
     subject: str
     predicate: str
@@ -66,96 +85,114 @@ class Edge(NamedTuple):
 
 
 class Claim(msgspec.Struct, frozen=True, cache_hash=True):
-    """One phrase, said of nouns rather than entities, so that it can be put to any view.
+    """What a statement says, such as "the couch is red". It names nouns and not entities, so it can be put to any view.
 
-    A kind of claim must define `categories`, `instances`, `question`, `verdict`, `triplet` and `words`, and one
-    or both of `twin_queries` and `edit_queries`. The rest has defaults.
+    A kind of claim is a frozen subclass whose fields hold what varies, here the noun and the color. A build uses it in
+    four steps, and a subclass must define the members that are named for each:
+
+    1. Cypher lists the images that are worth reading: `twin_queries`, `edit_queries` or both.
+    2. Each image proposes its claims: `categories` and `instances`.
+    3. Two claims with the same `question` make a quartet, if each one's `verdict` is true in its own view and false in
+       the other's. A claim about particular things also lists its `referents`. Any other gives its `nouns`.
+    4. The rows are written from `triplet` and `words`.
+
+    All other members have defaults that suit a simple claim.
     """
 
-    categories: ClassVar[tuple[str, ...]] = ()
-    most_per_image: ClassVar[int | None] = None  # quartets in a category, where boxes give no end of them
-    # A weak kind fills at most this share of a category that has any other kind.
+    categories: ClassVar[tuple[str, ...]] = ()  # those of `language.categories` that its claims can be in
+    # The most natural quartets that one image gives in a category, for kinds of which boxes give very many.
+    most_per_image: ClassVar[int | None] = None
+    # For a kind that tests its category poorly: the largest share of it to fill, unless there is no other kind.
     most_of_category: ClassVar[float | None] = None
-    takes_context: ClassVar[bool] = False  # it has an `edge`, from which a long statement can grow
-    has_candidates: ClassVar[bool] = False  # some of its verdicts wait for a person
+    takes_context: ClassVar[bool] = False  # whether it has an `edge`, and so can decide a long statement
+    has_candidates: ClassVar[bool] = False  # whether some of its verdicts wait for a person's confirmation
 
     category: str
 
     @classmethod
     def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
-        """The claims of this kind that a whole picture makes, as it is mirrored and repainted."""
+        """The claims of this kind and category that an uncropped view suggests, after its mirror and its paint."""
         raise NotImplementedError
 
     @classmethod
     def box_predicates(cls, category: str) -> tuple[str, ...]:
-        """The relations between boxes that `instances` needs in a scene."""
+        """The predicates of `scene_graph.OF_BOXES` that `instances` needs. Such relations are read only on demand."""
         return ()
 
     @classmethod
     def twin_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
-        """Find the photographs that have a natural twin: another photograph of which an alternative claim is true."""
+        """The queries for photographs that may have a natural twin: another photograph with another answer."""
         return []
 
     @classmethod
     def edit_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
-        """Find the photographs that may have a made twin: a mirrored or repainted copy that reverses a claim."""
+        """The queries for photographs that may have a made twin: a mirrored or repainted copy that reverses a claim."""
         return []
 
     @property
     def question(self) -> Hashable:
-        """What it shares with its alternatives: all but the one element that decides, as in "the couch's color"."""
+        """What the claim shares with its twin: all but the element that decides it.
+
+        For "the couch is red" that is the couch's color. Only claims of one kind with equal questions are paired.
+        """
         raise NotImplementedError
 
     @property
     def needs_natural_twin(self) -> bool:
-        """False if a mirror reverses it, so that no other photograph need be searched for."""
+        """False if a mirror reverses this claim, so that no other photograph need be searched for."""
         return True
 
     def distance(self, other: Self, lexicon: Lexicon) -> int | None:
-        """To another claim with the same question: the nearer, the harder the twin. None if it is no alternative."""
+        """How far another claim with the same question is from this one, or None if the two can't be twins.
+
+        Nearer twins are harder, and are paired first: three dogs are nearer to four than to six.
+        """
         return 0
 
-    def is_fair_against(self, other: Self, picture: SceneView) -> bool:
-        """False where the picture would let a reader tell it from the false `other` by a shortcut."""
+    def is_fair_against(self, other: Self, view: SceneView) -> bool:
+        """False if the view lets a reader tell this true claim from the false `other` without seeing what it tests."""
         return True
 
     @property
     def referents(self) -> tuple["Referent", ...]:
+        """The particular things that it names, such as "the couch". `verdict` gets an entity for each."""
         return ()
 
     @property
     def nouns(self) -> tuple[str, ...]:
+        """Every noun that it mentions."""
         return tuple(noun for referent in self.referents for noun in referent.nouns)
 
     @property
     def concept(self) -> str:
+        """The concept under which reports list it."""
         return self.nouns[0]
 
     def dominant(self, noun: str, scene: SceneGraph) -> float:
-        """The share of a view that a thing of this name must fill."""
+        """The share of a view that a thing of this noun must fill, for "the `noun`" to be clear."""
         return share_needed(noun, scene, DOMINANT if len(self.referents) == 1 else DOMINANT_AMONG_OTHERS)
 
-    def judge(self, picture: SceneView) -> Verdict:
-        """The one judge: finds what the claim's names mean in the picture, and whether it holds of them."""
+    def judge(self, view: SceneView) -> Verdict:
+        """Finds the entities that the claim's referents mean in the view, and then asks `verdict` about them."""
         found = []
         for referent in self.referents:
-            meant = referent.find(picture, self.dominant(referent.noun, picture.scene))
+            meant = referent.find(view, self.dominant(referent.noun, view.scene))
             if meant.holds is None:
                 return meant
             found.append(meant)
-        verdict = self.verdict(picture, *(meant.entities[0] for meant in found))
+        verdict = self.verdict(view, *(meant.entities[0] for meant in found))
         if not found:
             return verdict
         entities = tuple(meant.entities[0] for meant in found)
         naming = tuple(phrase for meant in found for phrase in meant.phrases)
         return verdict._replace(entities=verdict.entities or entities, phrases=verdict.phrases + naming)
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        """Whether it holds of these entities, one for each referent."""
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        """Whether the claim holds of these entities, one for each referent. Boxes and attributes come from the view."""
         raise NotImplementedError
 
     def windows(self, whole: SceneView, entities: Sequence[SceneEntity], tightest: bool = False) -> Windows:
-        """The close-ups in which its things can be named."""
+        """The close-ups of an uncropped view in which the claim's `entities` can be named."""
         scene = whole.scene
         held = self.close_up(scene, entities, tightest)
         if not self.referents:
@@ -169,49 +206,59 @@ class Claim(msgspec.Struct, frozen=True, cache_hash=True):
         return Windows(whole, held, shares, rivals)
 
     def close_up(self, scene: SceneGraph, entities: Sequence[SceneEntity], tightest: bool) -> Sequence[SceneEntity]:
-        """What a close-up must hold, or nothing if the claim needs the whole picture."""
+        """The entities that a close-up must hold, or none if the claim needs the whole picture.
+
+        `tightest` is True for the crops of a clean exam.
+        """
         return entities if self.referents else ()
 
     def rivals(self, scene: SceneGraph, entities: Sequence[SceneEntity]) -> list[tuple[SceneEntity, SceneEntity]]:
-        """What a close-up must leave out, each with the entity that it could be taken for."""
+        """The things that a close-up must leave out, each with the entity that it could be taken for."""
         named = entities if self.referents else ()
         return [(rival, entity) for entity in named for rival in scene.rivals(entity) if rival not in entities]
 
-    def is_elsewhere(self, picture: SceneView, entities: Sequence[SceneEntity]) -> bool | None:
-        """Whether its value is on another thing in view than `entities`. None for a claim without a value."""
+    def is_elsewhere(self, view: SceneView, entities: Sequence[SceneEntity]) -> bool | None:
+        """Whether the claimed value is on another thing in view than the `entities`, which makes that a distractor.
+
+        It is None for a claim without a value.
+        """
         return None
 
     def triplet(self, names: Sequence[str] = ()) -> Triplet:
-        """`names` stand for the referents, if given."""
+        """The claim as subject, predicate and object. If `names` are given, they replace the referents' own."""
         raise NotImplementedError
 
     def phrases(self) -> tuple[Triplet, ...]:
-        """All that it states, the deciding triplet first."""
+        """Every triplet that the claim states, with the deciding one first."""
         return (self.triplet(),)
 
-    def key(self, picture: SceneView, entities: Sequence[SceneEntity]) -> str:
-        """Names the claim as said of these things of this image, in whatever words. People's rejections hold it."""
-        scene = picture.scene
+    def key(self, view: SceneView, entities: Sequence[SceneEntity]) -> str:
+        """The key under which a person's rejection of this claim about these entities is stored.
+
+        It does not depend on the wording, so the rejection holds in every later exam.
+        """
+        scene = view.scene
         names = [_lasting_name(scene, entity) for entity in entities[: len(self.referents)]]
         subject, predicate, target = self.triplet(names if len(names) == len(self.referents) else ())
-        place = "@{},{},{},{}".format(*picture.window) if picture.window and not self.referents else ""
+        place = "@{},{},{},{}".format(*view.window) if view.window and not self.referents else ""
         return phrase_key(f"{scene.image.key}: {subject}{place}", predicate, target)
 
     def words(self, lexicon: Lexicon) -> tuple[list[str], dict[str, str]]:
-        """Its templates in wordings.toml, and what fills them."""
+        """The claim's templates from wordings.toml, and the words for their placeholders."""
         raise NotImplementedError
 
     @property
     def edge(self) -> Edge | None:
-        """None for a claim that needs a clause of its own."""
+        """The claim as a part of a long statement, or None if it needs a clause of its own."""
         return None
 
     def names(self, given: Sequence[str]) -> Sequence[str]:
+        """For `triplet`: the `given` names, or else those of the referents."""
         return given or [referent.label for referent in self.referents]
 
 
 class Referent(msgspec.Struct, frozen=True, cache_hash=True):
-    """How a claim names a thing: a noun, perhaps with one constraint."""
+    """How a claim names a particular thing: by a noun, with at most one of the constraints below."""
 
     noun: str
     owner: str = ""  # "the zebra's tail"
@@ -222,6 +269,7 @@ class Referent(msgspec.Struct, frozen=True, cache_hash=True):
 
     @property
     def landmark(self) -> "Referent | None":
+        """The referent at the other end of the `hop`, such as "the king"."""
         return self.hop.referents[1] if self.hop else None
 
     @property
@@ -230,83 +278,87 @@ class Referent(msgspec.Struct, frozen=True, cache_hash=True):
 
     @property
     def label(self) -> str:
+        """The name without its article."""
         if self.color:
             return f"{self.noun} in {self.color}" if self.is_wearer else f"{self.color} {self.noun}"
         if self.owner:
             return f"{self.owner}'s {self.noun}"
         return f"{self.noun} on the {self.side}" if self.side else self.noun
 
-    def find(self, picture: SceneView, dominant: float) -> Verdict:
-        """True with the one entity that it means, or unknown."""
-        named = [entity for entity in picture.scene.named.get(self.noun, ()) if picture.shown(entity)]
+    def find(self, view: SceneView, dominant: float) -> Verdict:
+        """A true verdict with the one entity that this means in the view, or an unknown one with the reason.
+
+        `dominant` is the share of the view that the entity must fill.
+        """
+        named = [entity for entity in view.scene.named.get(self.noun, ()) if view.shown(entity)]
         if not named:
             return Verdict(None, UNSAID)
         if self.hop:
-            return self._by_hop(picture, named)
+            return self._by_hop(view, named)
         if self.color:
-            return self._by_paint(picture)
-        entity, beside = max(named, key=lambda each: picture.size(each) or 0), None
+            return self._by_paint(view)
+        entity, beside = max(named, key=lambda each: view.size(each) or 0), None
         if self.side:
-            if not (pair := side_by_side(picture, named)):
+            if not (pair := side_by_side(view, named)):
                 return Verdict(None, UNSAID)
             entity, beside = pair if self.side == "left" else pair[::-1]
-        if reason := picture.why_not_the_one(entity, dominant, beside):
+        if reason := view.why_not_the_one(entity, dominant, beside):
             return Verdict(None, reason)
         if not self.owner:
             return Verdict(True, entities=(entity,))
-        for relation in picture.scene.relations_of(entity):
+        for relation in view.scene.relations_of(entity):
             owner = relation.subject
             if relation.predicate == "has" and owner.name == self.owner and not relation.phrase.denied:
-                reason = picture.why_unseen(owner) if owner.box else picture.why_not_the_one(owner, dominant)
+                reason = view.why_unseen(owner) if owner.box else view.why_not_the_one(owner, dominant)
                 return Verdict(None, reason) if reason else Verdict(True, "", (entity,), (relation.phrase,))
         return Verdict(None, UNSAID)
 
-    def _by_paint(self, picture: SceneView) -> Verdict:
-        """One such thing in view must have the color, and the pixels must show that no other could be meant."""
-        scene = picture.scene
-        painted = [entity for entity, color in picture.visible_paint.items() if color == self.color]
+    def _by_paint(self, view: SceneView) -> Verdict:
+        """Finds "the purple chair": the one chair with that paint, if the pixels show that no other is purple."""
+        scene = view.scene
+        painted = [entity for entity, color in view.visible_paint.items() if color == self.color]
         if self.is_wearer:
             painted = [each for each in painted if each.noun.kind == "clothing"]
         else:
             painted = [each for each in painted if scene.lexicon.could_be_same(each.name, self.noun)]
         # As with any rival, one that is a small fraction of the thing's size would not be taken for it.
         speck = HARDLY * sum(entity.mask_area or 0 for entity in painted)
-        if len(painted) != 1 or not picture.is_only_paint(self.color, "" if self.is_wearer else self.noun, speck):
+        if len(painted) != 1 or not view.is_only_paint(self.color, "" if self.is_wearer else self.noun, speck):
             return Verdict(None, COLOR_ELSEWHERE)
         entity = wearer_of(painted[0], scene) if self.is_wearer else painted[0]
         if entity is None or entity.name != self.noun:
             return Verdict(None, UNSAID)
-        if reason := picture.why_unseen(painted[0]) or picture.why_not_plain_to_see(entity):
+        if reason := view.why_unseen(painted[0]) or view.why_not_plain_to_see(entity):
             return Verdict(None, reason)
         return Verdict(True, "", (entity,), (scene.paint_phrase(painted[0], self.color),))
 
-    def _by_hop(self, picture: SceneView, named: list[SceneEntity]) -> Verdict:
-        """Every rival must be marked, and the hop must be false of each."""
+    def _by_hop(self, view: SceneView, named: list[SceneEntity]) -> Verdict:
+        """Finds "the pawn to the left of the king". All pawns must be marked, and the relation false of the others."""
         assert self.hop and self.landmark
-        scene = picture.scene
-        landmark = self.landmark.find(picture, 0)
+        scene = view.scene
+        landmark = self.landmark.find(view, 0)
         if not landmark.holds or self.noun not in scene.complete or len(scene.could_be_meant(self.noun)) > len(named):
             return Verdict(None, UNSAID)
-        verdicts = {entity: self.hop.verdict(picture, entity, landmark.entities[0]) for entity in named}
+        verdicts = {entity: self.hop.verdict(view, entity, landmark.entities[0]) for entity in named}
         meant = [entity for entity, verdict in verdicts.items() if verdict.holds is not False]
         if len(meant) != 1 or not verdicts[meant[0]].holds or any(each.plural for each in named):
             return Verdict(None, UNSAID)
-        if reason := picture.why_unseen(meant[0]):
+        if reason := view.why_unseen(meant[0]):
             return Verdict(None, reason)
         return Verdict(True, "", (meant[0], *landmark.entities), verdicts[meant[0]].phrases + landmark.phrases)
 
 
-def side_by_side(picture: SceneView, entities: Sequence[SceneEntity]) -> tuple[SceneEntity, SceneEntity] | None:
+def side_by_side(view: SceneView, entities: Sequence[SceneEntity]) -> tuple[SceneEntity, SceneEntity] | None:
     """The left and the right one, if there are just two and they stand clear of each other."""
     if len(entities) == 2:
         for left, right in (entities, entities[::-1]):
-            if (a := picture.box(left)) and (b := picture.box(right)) and is_left_of(a, b):
+            if (a := view.box(left)) and (b := view.box(right)) and is_left_of(a, b):
                 return left, right
     return None
 
 
 def _lasting_name(scene: SceneGraph, entity: SceneEntity) -> str:
-    """Its name as annotated, and what tells it from its namesakes in the whole image."""
+    """A name for the entity that is the same in every view: its annotated noun, and what tells it from others."""
     name = entity.noun.name
     namesakes = [each for each in scene.entities if each.noun.name == name]
     if len(namesakes) == 1:

@@ -1,4 +1,8 @@
-"""How many there are. That is exact where a person said so or all are marked. Other marks give only bounds."""
+"""Claims about how many things of a noun there are: "there are exactly three zebras".
+
+The number is exact only if a person counted, or if the noun is completely marked. Other boxes prove only bounds, which
+give "at least four" and "fewer than four".
+"""
 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Self
@@ -13,10 +17,10 @@ from sceneprobe.language.inflection import number_word
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import Box, is_mostly_inside
 
-BOUNDS = (4, 6)
-FARTHEST_TWIN = 3
-MOST_COUNTED = 12  # of marks. Beyond it, annotators and readers alike miss one.
-FRAGMENT = 0.08  # of the largest namesake's mask
+BOUNDS = (4, 6)  # the numbers that "at least" and "fewer than" are said of
+FARTHEST_TWIN = 3  # the most by which twins' numbers differ
+MOST_COUNTED = 12  # boxes. With more, annotators and readers alike miss one.
+FRAGMENT = 0.08  # a mask under this share of the largest one of its noun is a fragment
 
 
 class Count(Claim, frozen=True):
@@ -64,14 +68,14 @@ class Count(Claim, frozen=True):
         apart = abs(self.number - other.number)
         return apart if apart <= FARTHEST_TWIN else None
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        scene = picture.scene
-        named = tuple(entity for entity in scene.named.get(self.noun, ()) if picture.shown(entity))
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        scene = view.scene
+        named = tuple(entity for entity in scene.named.get(self.noun, ()) if view.shown(entity))
         phrase = scene.global_phrase("counts", self.noun) or scene.global_phrase("contains", self.noun)
         if stated := _stated(scene, self.noun):
-            least, most = (0, None) if picture.window else (stated.amount or 0, stated.amount)
+            least, most = (0, None) if view.window else (stated.amount or 0, stated.amount)
         else:
-            least, most = self._marked(picture, named)
+            least, most = self._marked(view, named)
         too_few, enough = most is not None and most < self.number, least >= self.number
         true, false = {
             "exactly": (least == most == self.number, too_few or least > self.number),
@@ -82,11 +86,11 @@ class Count(Claim, frozen=True):
             return Verdict(None, "its count is only a bound")
         return Verdict(true, "" if true else COUNT, named, (phrase,) if phrase else ())
 
-    def _marked(self, picture: SceneView, named: Sequence[SceneEntity]) -> tuple[int, int | None]:
-        """The least and the most that the view can hold, the second None where nothing bounds it."""
-        scene = picture.scene
-        meant = [entity for entity in scene.could_be_meant(self.noun) if picture.shown(entity)]
-        seen = [entity for entity in named if not picture.why_unseen(entity) and picture.shown(entity) >= WHOLE]
+    def _marked(self, view: SceneView, named: Sequence[SceneEntity]) -> tuple[int, int | None]:
+        """The least and the greatest number that the boxes in view allow. The second is None if there is no limit."""
+        scene = view.scene
+        meant = [entity for entity in scene.could_be_meant(self.noun) if view.shown(entity)]
+        seen = [entity for entity in named if not view.why_unseen(entity) and view.shown(entity) >= WHOLE]
         is_open = any(entity.plural for entity in meant) or len(meant) > MOST_COUNTED
         if self.noun in scene.complete:
             return len(_without_fragments(_without_specks(seen), scene)), None if is_open else len(meant)
@@ -110,14 +114,14 @@ class Count(Claim, frozen=True):
 
 
 def _without_specks(entities: list[SceneEntity]) -> list[SceneEntity]:
-    """A reader counts the near ones, and may well miss one that is a blur and under half as long as they are."""
+    """Leaves out tiny things beside much larger ones of their noun, which a reader may well not count."""
     areas = {entity: entity.box.w * entity.box.h for entity in entities if entity.box}
     least = min(SHARP**2, max(areas.values(), default=0) / 4)
     return [entity for entity in entities if areas.get(entity, least) >= least]
 
 
 def _without_fragments(entities: list[SceneEntity], scene: SceneGraph) -> list[SceneEntity]:
-    """Whoever draws masks also outlines an arm at the edge or a head behind another, which a reader would not count."""
+    """Leaves out masks of mere fragments, such as an arm at the edge or a head behind another person."""
     largest = max((entity.mask_area or 0 for entity in entities), default=0)
 
     def is_fragment(entity: SceneEntity) -> bool:
@@ -130,5 +134,6 @@ def _without_fragments(entities: list[SceneEntity], scene: SceneGraph) -> list[S
 
 
 def _stated(scene: SceneGraph, noun: str) -> ScenePhrase | None:
+    """The phrase in which a person gave the number of these things, if there is one."""
     phrase = scene.global_phrase("counts", noun)
     return phrase if phrase and phrase.origin != "derived" and not phrase.denied else None

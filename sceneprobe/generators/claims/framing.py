@@ -1,4 +1,4 @@
-"""A thing against the picture's frame: "the dog is in the left half", "it spans more than half the width"."""
+"""Claims that relate a thing to the picture's edges: "the dog is in the left half", "it spans over half the width"."""
 
 from collections.abc import Hashable, Iterator, Sequence
 
@@ -19,7 +19,10 @@ SHORT, LONG = 0.35, 0.65
 
 
 class Framing(Claim, frozen=True):
-    """Only for completely marked nouns: elsewhere an unmarked one may be in the other half."""
+    """The `subject` lies in one half of the picture, or spans more or less than half of it.
+
+    It is only said of completely marked nouns. Of others, an unmarked one may be in the other half.
+    """
 
     categories = ("spatial", "compare")
     most_of_category = 0.25
@@ -59,9 +62,9 @@ class Framing(Claim, frozen=True):
     def referents(self) -> tuple[Referent, ...]:
         return (self.subject,)
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        scene = picture.scene
-        found = _framings(picture, entities[0]) if self.subject.noun in scene.complete else []
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        scene = view.scene
+        found = _framings(view, entities[0]) if self.subject.noun in scene.complete else []
         phrase = scene.global_phrase("contains", self.subject.noun)
         if self.value not in found and OPPOSITES[self.value] not in found:
             return Verdict(None, "it is too near the middle")
@@ -79,14 +82,15 @@ class Framing(Claim, frozen=True):
         }
 
 
-def _framings(picture: SceneView, entity: SceneEntity) -> list[str]:
-    box, view = picture.box(entity), picture.bounds
-    if not (box and view):
+def _framings(view: SceneView, entity: SceneEntity) -> list[str]:
+    """The values of this module that are clearly true of the entity in the view."""
+    box, bounds = view.box(entity), view.bounds
+    if not (box and bounds):
         return []
     found = []
     for start, length, halves, spans in (
-        (box.x / view.w, box.w / view.w, SIDES, WIDTHS),
-        (box.y / view.h, box.h / view.h, LEVELS, HEIGHTS),
+        (box.x / bounds.w, box.w / bounds.w, SIDES, WIDTHS),
+        (box.y / bounds.h, box.h / bounds.h, LEVELS, HEIGHTS),
     ):
         found += [halves[0]] * (start + length <= 0.5 - CLEAR_OF_THE_MIDDLE)
         found += [halves[1]] * (start >= 0.5 + CLEAR_OF_THE_MIDDLE)

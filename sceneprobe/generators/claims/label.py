@@ -1,4 +1,4 @@
-"""What the whole image is: "this is a kitchen", "it is winter"."""
+"""Claims about the whole image: "this is a kitchen", "it is winter"."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Self
@@ -13,6 +13,8 @@ from sceneprobe.language.lexicon import Lexicon
 
 
 class Label(Claim, frozen=True):
+    """The image has this `value`. It is false where a person denied that, or where another value excludes it."""
+
     categories = ("scene", "room", "season", "weather")
 
     value: str
@@ -40,9 +42,9 @@ class Label(Claim, frozen=True):
     def distance(self, other: Self, lexicon: Lexicon) -> int | None:
         return 0 if lexicon.excludes(self.value, other.value) else None
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        scene, lexicon = picture.scene, picture.scene.lexicon
-        if picture.window:
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        scene, lexicon = view.scene, view.scene.lexicon
+        if view.window:
             return Verdict(None, "it speaks of the whole picture")
         group = lexicon.value(self.value).group
         said = [each for each in scene.globals if each.category == self.category and not each.denied]

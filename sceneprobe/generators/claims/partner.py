@@ -1,6 +1,7 @@
-"""A relation set against the same one with an absent thing: "the man is riding the elephant", who rides a horse.
+"""Relations whose twin has another object: "the man is riding the horse", against "the man is riding the elephant".
 
-Spotting the nouns answers it, so it is a last resort, and reports keep its rows apart.
+The false statement's object is absent from the picture, so a model can answer by spotting nouns. These are therefore
+used only where a category has nothing else, and reports keep their rows apart as `fallback`.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
@@ -27,19 +28,19 @@ class Partner(Between, frozen=True):
 
     @classmethod
     def twin_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
-        """Every image is tried, which is worth the time only in a small graph."""
+        """Lists every image, and only in a small graph. A large one has better twins, and would take too long."""
         return [TwinQuery("holding", {"nouns": reader.concepts})] if reader.sample_is_everything else []
 
     @property
     def question(self) -> Hashable:
         return self.subject, self.predicate
 
-    def judge(self, picture: SceneView) -> Verdict:
-        present = Presence("presence", self.object.noun).judge(picture)
-        subject = self.subject.find(picture, self.dominant(self.subject.noun, picture.scene))
+    def judge(self, view: SceneView) -> Verdict:
+        present = Presence("presence", self.object.noun).judge(view)
+        subject = self.subject.find(view, self.dominant(self.subject.noun, view.scene))
         if present.holds is False and subject.holds:
             return present._replace(entities=subject.entities)
-        return Relation(self.category, self.subject, self.predicate, self.object).judge(picture)
+        return Relation(self.category, self.subject, self.predicate, self.object).judge(view)
 
     def close_up(self, scene: SceneGraph, entities: Sequence[SceneEntity], tightest: bool) -> Sequence[SceneEntity]:
         return () if tightest else entities

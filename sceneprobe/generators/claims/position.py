@@ -1,4 +1,4 @@
-"""What two boxes show: "the racket is to the left of the man", "the cup is higher than the plate"."""
+"""Claims that two boxes decide: "the racket is to the left of the man", "the cup is higher than the plate"."""
 
 from collections.abc import Callable, Hashable, Iterator
 from typing import ClassVar, Self
@@ -38,6 +38,8 @@ PROVES: dict[str, Callable[[Box, Box], bool]] = {
 
 
 class Position(Between, frozen=True):
+    """One thing is left of, right of, higher, lower, larger or smaller than another. Its twin is the converse."""
+
     categories: ClassVar[tuple[str, ...]] = ("spatial", "compare")
     most_per_image = 4
     takes_context = True
@@ -102,11 +104,11 @@ class Position(Between, frozen=True):
 
     @property
     def edge(self) -> Edge | None:
-        """ "Higher in the picture than" makes a longer sentence clumsy."""
+        """Only left and right join long statements. "Higher in the picture than" would make them clumsy."""
         return super().edge if self.predicate in SIDEWAYS else None
 
     def dominant(self, noun: str, scene: SceneGraph) -> float:
-        """Where a thing lies does not point it out, so one that comes in numbers must dominate the view by itself."""
+        """A thing that usually comes in numbers, such as a car, must dominate the view as if it were named alone."""
         is_common = scene.trust.crowd and scene.lexicon.noun(noun).scattered
         return share_needed(noun, scene, DOMINANT if is_common else DOMINANT_AMONG_OTHERS, LEGIBLE)
 
@@ -114,8 +116,8 @@ class Position(Between, frozen=True):
     def needs_natural_twin(self) -> bool:
         return self.predicate not in SIDEWAYS and not self.subject.side
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        scene, (a, b) = picture.scene, entities
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        scene, (a, b) = view.scene, entities
         if a.name != b.name and scene.lexicon.could_be_same(a.name, b.name):
             return Verdict(None, "its two nouns could mean one thing")
         converse = CONVERSES[self.predicate]
@@ -130,7 +132,7 @@ class Position(Between, frozen=True):
         if denial := next((phrase for phrase, _ in stored if phrase.denied), None):
             return Verdict(None, DENIAL, (), (denial,))
         phrases = tuple(phrase for phrase, _ in stored[:1])
-        first, second = picture.box(a), picture.box(b)
+        first, second = view.box(a), view.box(b)
         if first and second and not (a.plural or b.plural):
             if self.predicate not in PROVES:
                 first, second = second, first
@@ -141,17 +143,21 @@ class Position(Between, frozen=True):
             return Verdict(None, "its boxes don't bear it out")
         if len({agrees for _, agrees in stored}) != 1 or scene.is_crowd_sourced(phrases[0]):
             return Verdict(None, "it has no boxes to bear it out" if stored else UNSAID)
-        holds = stored[0][1] != (picture.mirror and self.predicate in SIDEWAYS)
+        holds = stored[0][1] != (view.mirror and self.predicate in SIDEWAYS)
         return Verdict(holds, "" if holds else EXCLUSIVE, (), phrases)
 
 
 def can_be_placed(entity: SceneEntity, scene: SceneGraph) -> bool:
-    """Whether its noun alone may name it in a claim on positions. Another tree may well stand on the other side."""
+    """Whether a claim on positions may name the entity by its noun alone.
+
+    A tree may not be, since another one may well stand on the other side. Nor may a garment, or a thing that is cut
+    off.
+    """
     is_partial = entity.box and is_cut_off(entity.box, scene.image)
     is_everywhere = entity.noun.kind in ("background", "place") and entity.name not in scene.complete
     return not (is_attached(entity, scene) or is_scenery(entity, scene) or is_partial or is_everywhere)
 
 
 def is_attached(entity: SceneEntity, scene: SceneGraph) -> bool:
-    """That the hat is higher than the pants needs no image, and where the pants are says where their wearer is."""
+    """Whether the entity is a garment or a part, whose position follows from its owner's and needs no image."""
     return entity.noun.kind in ATTACHED and entity.name not in scene.complete

@@ -1,4 +1,7 @@
-"""What someone wears or has: "the man is wearing a red hat". Without a value, much of it would need no image."""
+"""Claims about what someone wears or has: "the man is wearing a red hat".
+
+The thing's value decides the claim. That a dog has a tail would need no image.
+"""
 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Self
@@ -21,6 +24,8 @@ from sceneprobe.language.lexicon import Lexicon
 
 
 class Possession(Claim, frozen=True):
+    """The `owner` wears or has a `thing` with this `value`. Its twin has another value of the same `group`."""
+
     categories = ("possession",)
 
     owner: Referent
@@ -68,8 +73,8 @@ class Possession(Claim, frozen=True):
     def nouns(self) -> tuple[str, ...]:
         return self.owner.noun, self.thing
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        scene, (owner,) = picture.scene, entities
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        scene, (owner,) = view.scene, entities
         relations = [each for thing in scene.named.get(self.thing, ()) for each in scene.between(owner, thing)]
         relation = next(
             (each for each in relations if each.predicate == self.predicate and not each.phrase.denied), None
@@ -79,18 +84,18 @@ class Possession(Claim, frozen=True):
         thing = relation.object
         if scene.trust.crowd and thing.noun.scattered:
             return Verdict(None, RIVALS)  # a building with a red door may have a blue one too
-        if reason := why_not_related(scene, relation) or picture.why_not_the_one(
+        if reason := why_not_related(scene, relation) or view.why_not_the_one(
             thing, share_needed(thing.name, scene, DOMINANT_IN_TOUCH)
         ):
             return Verdict(None, reason)
-        verdict = value_verdict(picture, thing, self.value)
+        verdict = value_verdict(view, thing, self.value)
         return verdict._replace(entities=(owner, thing), phrases=(*verdict.phrases, relation.phrase))
 
     def close_up(self, scene: SceneGraph, entities: Sequence[SceneEntity], tightest: bool) -> Sequence[SceneEntity]:
         return entities[:1]
 
-    def is_elsewhere(self, picture: SceneView, entities: Sequence[SceneEntity]) -> bool | None:
-        return is_on_another(picture, entities[1], self.value)
+    def is_elsewhere(self, view: SceneView, entities: Sequence[SceneEntity]) -> bool | None:
+        return is_on_another(view, entities[1], self.value)
 
     def triplet(self, names: Sequence[str] = ()) -> Triplet:
         return self.names(names)[0], self.predicate, f"{self.value} {self.thing}"

@@ -1,4 +1,4 @@
-"""That a thing is there: "a horse is visible"."""
+"""Claims that a thing is in the picture: "a horse is visible"."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Self
@@ -13,6 +13,8 @@ from sceneprobe.language.lexicon import Lexicon
 
 
 class Presence(Claim, frozen=True):
+    """There is a `noun`. Its twin is the same claim about another noun, on a picture that has only that one."""
+
     categories = ("presence",)
     most_per_image = 2
 
@@ -43,9 +45,10 @@ class Presence(Claim, frozen=True):
         return (self.noun,)
 
     def distance(self, other: Self, lexicon: Lexicon) -> int | None:
-        """A horse is a harder twin for a cow than a bus is.
+        """Nouns that are near each other in the lexicon make harder twins: a horse and a cow, against a horse and a
+        bus.
 
-        Of a team's classes, two that both have nearer siblings are no twins: the tank tells a penguin from a shark.
+        Two of a user's classes are no twins if both have nearer siblings. The tank alone tells a penguin from a shark.
         """
         a, b = self.noun, other.noun
         if not lexicon.are_sibling_classes(a, b):
@@ -53,12 +56,12 @@ class Presence(Claim, frozen=True):
         nearness = lexicon.nearness(a, b)
         return None if nearness < min(lexicon.nearest_sibling(a), lexicon.nearest_sibling(b)) else -nearness
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        scene = picture.scene
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        scene = view.scene
         phrase = scene.global_phrase("contains", self.noun)
         phrases = (phrase,) if phrase else ()
-        shown = [entity for entity in scene.could_be_meant(self.noun) if picture.shown(entity)]
-        if phrase and not phrase.denied and phrase.origin == "answered" and not picture.window:
+        shown = [entity for entity in scene.could_be_meant(self.noun) if view.shown(entity)]
+        if phrase and not phrase.denied and phrase.origin == "answered" and not view.window:
             return Verdict(True, "", tuple(scene.named.get(self.noun, ())), phrases)
         if not shown:
             if phrase and phrase.denied:
@@ -68,18 +71,18 @@ class Presence(Claim, frozen=True):
         named = [entity for entity in shown if entity.name == self.noun]
         if scene.trust.crowd and not (self.noun in scene.complete or scene.lexicon.noun(self.noun).salient):
             return Verdict(None, "annotators may skip it")
-        reasons = [picture.why_unseen(each) or (CUT_OFF if picture.shown(each) < WHOLE else "") for each in named]
+        reasons = [view.why_unseen(each) or (CUT_OFF if view.shown(each) < WHOLE else "") for each in named]
         if all(reasons):
             return Verdict(None, reasons[0] if reasons else UNSAID)
         return Verdict(True, "", tuple(named), phrases)
 
     def close_up(self, scene: SceneGraph, entities: Sequence[SceneEntity], tightest: bool) -> Sequence[SceneEntity]:
-        """Where all is marked, a close-up lacks what the whole picture has, and so has more twins."""
+        """The largest instance, if the noun is completely marked. A crop lacks more nouns, and so has more twins."""
         boxed = [(entity.box.w * entity.box.h, -entity.id, entity) for entity in entities if entity.box]
         return [max(boxed)[2]] if boxed and (tightest or self.noun in scene.complete) else ()
 
     def rivals(self, scene: SceneGraph, entities: Sequence[SceneEntity]) -> list[tuple[SceneEntity, SceneEntity]]:
-        """The other nouns of its kind, which make the hardest twins."""
+        """A close-up leaves out the other nouns of the same kind, since only then can they be its twins."""
         kind = entities[0].noun.kind
         return [(other, entities[0]) for other in scene.entities if other.name != self.noun and other.noun.kind == kind]
 

@@ -1,4 +1,7 @@
-"""An annotated relation, set against the one that it contrasts with: "the person is riding the surfboard"."""
+"""Claims of an annotated relation between two things: "the fence is behind the giraffe".
+
+The twin is the other side of a contrast (see `reliability.contrasts`), or the same relation where a person denied it.
+"""
 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Self
@@ -29,7 +32,7 @@ SYMMETRIC = ("next to", "near")
 
 
 class Between(Claim, frozen=True):
-    """What the kinds of claim about two things share."""
+    """The base of the kinds of claim that have a subject, a predicate and an object."""
 
     subject: Referent
     predicate: str
@@ -60,6 +63,8 @@ CONVERSES = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
 
 
 class Relation(Between, frozen=True):
+    """An annotated relation. Without a `contrast` it can be false only by a denial, or by its boxes."""
+
     categories = ("compare", "attribute", "possession", "spatial", "activity", "movement")
     takes_context = has_candidates = True
 
@@ -67,7 +72,7 @@ class Relation(Between, frozen=True):
 
     @classmethod
     def of(cls, relation: SceneRelation) -> Self:
-        """As it is annotated, for context."""
+        """The claim that a relation makes as it is annotated, for use as context in a long statement."""
         category = "possession" if relation.predicate in ("has", "wearing") else relation.phrase.category
         return cls(category, Referent(relation.subject.name), relation.predicate, Referent(relation.object.name))
 
@@ -117,8 +122,8 @@ class Relation(Between, frozen=True):
     def dominant(self, noun: str, scene: SceneGraph) -> float:
         return share_needed(noun, scene, DOMINANT_IN_TOUCH)
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        scene, (a, b) = picture.scene, entities
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        scene, (a, b) = view.scene, entities
         relations = scene.between(a, b) + (scene.between(b, a) if self.predicate in SYMMETRIC else [])
         said = [each for each in relations if each.predicate == self.predicate]
         if denial := next((each.phrase for each in said if each.phrase.denied), None):
@@ -131,7 +136,7 @@ class Relation(Between, frozen=True):
         return Verdict(False, GEOMETRY) if _boxes_rule_out(scene, self.predicate, a, b) else Verdict(None, UNSAID)
 
     def _contrasted(self, scene: SceneGraph, contrast: Contrast, a: SceneEntity, b: SceneEntity) -> Verdict:
-        """True by a phrase on its own side of the contrast, and false by one on the other, if there are not both."""
+        """True if only the claim's side of the contrast is annotated, and false if only the other side is."""
         own = next(number for number, side in enumerate(contrast.sides) if side.said == self.predicate)
         directions = [(a, b, 0), (b, a, 1)] if contrast.reversible else [(a, b, 0)]
         found = [
@@ -153,7 +158,11 @@ class Relation(Between, frozen=True):
 def relation_queries(
     reader: SceneReader, sides: list[dict], share: float, unsaid: Sequence[str] = (), common: Sequence[str] = ()
 ) -> list[TwinQuery]:
-    """Each thing must be able to fill `share` of a view, and one of the `common` nouns to dominate it alone."""
+    """The query for pairs of nouns that occur on both `sides` of a contrast. relations.cypher describes a side.
+
+    It skips pairs that no close-up could show: each thing must be able to fill `share` of one, and a thing of the
+    `common` nouns must be able to dominate it. Things of the `unsaid` nouns are skipped too.
+    """
     parameters = {"sides": sides, "predicates": sorted({side["predicate"] for side in sides})}
     shares = {"share": share, "more": DOMINANT, "common": list(common), "complete": reader.complete_nouns}
     # A man and a woman are both "the person" only to crowd workers.
@@ -164,6 +173,7 @@ def relation_queries(
 
 
 def why_not_related(scene: SceneGraph, relation: SceneRelation) -> str | None:
+    """Why an annotated relation is too doubtful to state, or None if it may be stated."""
     a, b = relation.subject, relation.object
     predicate = scene.lexicon.predicate(relation.predicate)
     if scene.lexicon.could_be_same(a.name, b.name):
@@ -176,7 +186,10 @@ def why_not_related(scene: SceneGraph, relation: SceneRelation) -> str | None:
 
 
 def _contrast_of(scene: SceneGraph, relation: SceneRelation) -> tuple[Contrast, int] | None:
-    """The first contrast that suits its things and that its boxes bear out. Crowd-sourced phrases need boxes."""
+    """The first contrast that suits the relation's things and boxes, with the number of the relation's side.
+
+    A crowd-sourced relation without boxes has none.
+    """
     a, b = relation.subject, relation.object
     for contrast, side in sides_of(relation.predicate, scene.lexicon):
         if a.box and b.box:
@@ -189,6 +202,7 @@ def _contrast_of(scene: SceneGraph, relation: SceneRelation) -> tuple[Contrast, 
 
 
 def _boxes_rule_out(scene: SceneGraph, name: str, a: SceneEntity, b: SceneEntity) -> bool:
+    """Whether the boxes show that the predicate `name` can't hold from `a` to `b`."""
     # A box round several things says little about any one of them.
     if not (a.box and b.box) or a.plural or b.plural:
         return False
@@ -202,7 +216,7 @@ def _boxes_rule_out(scene: SceneGraph, name: str, a: SceneEntity, b: SceneEntity
 
 
 def _is_askew(relation: SceneRelation) -> bool:
-    """A thing that is higher and far to one side is "above" to some readers, so that is neither true nor false."""
+    """Whether one thing is called above or under another that is far to its side. Readers disagree about those."""
     a, b = relation.subject, relation.object
     if not (a.box and b.box) or a.plural or b.plural:
         return False

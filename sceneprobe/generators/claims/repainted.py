@@ -1,6 +1,7 @@
-"""Claims that only paint can prove, since the pixels show that nothing else in the picture has the paint's color.
+"""Claims that pick out repainted things by their color: "there is a purple shirt".
 
-They need no rule about unmarked rivals, so they can be made of whole, crowded photographs.
+They are made only where the pixels show that nothing else in the picture has the paint's color. Unmarked rivals then
+don't matter, so they can be made of whole, crowded photographs.
 """
 
 from collections import Counter
@@ -34,7 +35,7 @@ from sceneprobe.language.lexicon import Lexicon
 
 
 class OfPaint(Claim, frozen=True):
-    """What the claims about the repainted things of one noun and color share."""
+    """The base of the claims about the repainted things of one noun and one color."""
 
     noun: str
     color: str
@@ -43,16 +44,16 @@ class OfPaint(Claim, frozen=True):
     def nouns(self) -> tuple[str, ...]:
         return (self.noun,)
 
-    def painted(self, picture: SceneView) -> tuple[list[SceneEntity], str | None]:
-        """The repainted things of its noun that are in view, and why they prove nothing, if so."""
-        could_be_same = picture.scene.lexicon.could_be_same
-        paint = {each: color for each, color in picture.visible_paint.items() if could_be_same(each.name, self.noun)}
+    def painted(self, view: SceneView) -> tuple[list[SceneEntity], str | None]:
+        """The repainted things of this noun that are in view, and why they cannot decide the claim, or None."""
+        could_be_same = view.scene.lexicon.could_be_same
+        paint = {each: color for each, color in view.visible_paint.items() if could_be_same(each.name, self.noun)}
         things = [each for each in paint if each.name == self.noun]
         # Whoever takes a purple jacket for a shirt would find "a purple shirt".
         is_confusable = any(color == self.color and each.name != self.noun for each, color in paint.items())
-        if is_confusable or not picture.is_only_paint(self.color, self.noun):
+        if is_confusable or not view.is_only_paint(self.color, self.noun):
             return things, COLOR_ELSEWHERE
-        return things, next(filter(None, map(picture.why_not_plain_to_see, things)), None if things else UNSAID)
+        return things, next(filter(None, map(view.why_not_plain_to_see, things)), None if things else UNSAID)
 
     def windows(self, whole: SceneView, entities: Sequence[SceneEntity], tightest: bool = False) -> Windows:
         return Windows(whole, entities, [DOMINANT_IN_PAINT] * len(entities))
@@ -77,19 +78,19 @@ class ColoredThing(OfPaint, frozen=True):
     def question(self) -> Hashable:
         return self.noun
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        things, reason = self.painted(picture)
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        things, reason = self.painted(view)
         if reason:
             return Verdict(None, reason)
-        thing = max(things, key=lambda each: picture.paint[each] == self.color)
-        if is_a_patch(thing, picture.scene):
+        thing = max(things, key=lambda each: view.paint[each] == self.color)
+        if is_a_patch(thing, view.scene):
             return Verdict(None, TOO_SMALL)
-        holds = picture.paint[thing] == self.color
-        phrase = picture.scene.paint_phrase(thing, picture.paint[thing])
+        holds = view.paint[thing] == self.color
+        phrase = view.scene.paint_phrase(thing, view.paint[thing])
         return Verdict(holds, "" if holds else EXCLUSIVE, (thing,), (phrase,))
 
-    def is_elsewhere(self, picture: SceneView, entities: Sequence[SceneEntity]) -> bool | None:
-        return is_on_another(picture, entities[0], self.color)
+    def is_elsewhere(self, view: SceneView, entities: Sequence[SceneEntity]) -> bool | None:
+        return is_on_another(view, entities[0], self.color)
 
     def triplet(self, names: Sequence[str] = ()) -> Triplet:
         return self.noun, "is", self.color
@@ -124,14 +125,14 @@ class ColorCount(OfPaint, frozen=True):
     def question(self) -> Hashable:
         return self.noun, self.color
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        things, reason = self.painted(picture)
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        things, reason = self.painted(view)
         if reason:
             return Verdict(None, reason)
         if any((each.mask_area or 0) < RECOGNISABLE_AREA for each in things):
             return Verdict(None, TOO_SMALL)
-        holds = sum(picture.paint[each] == self.color for each in things) == self.number
-        phrases = tuple(picture.scene.paint_phrase(each, picture.paint[each]) for each in things)
+        holds = sum(view.paint[each] == self.color for each in things) == self.number
+        phrases = tuple(view.scene.paint_phrase(each, view.paint[each]) for each in things)
         return Verdict(holds, "" if holds else COUNT, tuple(things), phrases)
 
     def triplet(self, names: Sequence[str] = ()) -> Triplet:

@@ -1,4 +1,4 @@
-"""The words of one claim. The templates are in wordings.toml."""
+"""Turns one claim into English, by the templates in wordings.toml."""
 
 from sceneprobe.generators.claims.claim import Claim, Referent
 from sceneprobe.language.inflection import indefinite
@@ -9,31 +9,38 @@ WORDINGS = shipped_toml(__package__, "wordings.toml")
 
 
 def clause(claim: Claim, lexicon: Lexicon, draw: int) -> tuple[str, str]:
-    """The clause, and the template that `draw`, which is any number, picks for it."""
+    """The claim as a clause, and the template that was used. `draw` is any number, and picks the template."""
     templates, words = claim.words(lexicon)
     template = templates[draw % len(templates)]
     return template.format_map(words), template
 
 
 def templates_of(category: str) -> list[str]:
+    """The templates under this name in the table [categories]."""
     return list(WORDINGS["categories"][category])
 
 
 def relation_templates(predicate: str) -> list[str]:
+    """The predicate's own templates, or else those for relations in general."""
     return list(WORDINGS["predicates"].get(predicate) or WORDINGS["categories"]["relation"])
 
 
 def verbs(plural: bool) -> dict[str, str]:
+    """The forms of {is}, {has} and the templates' other verbs."""
     return dict(WORDINGS["plural" if plural else "singular"])
 
 
 def subject_words(referent: Referent, lexicon: Lexicon) -> dict[str, str]:
-    """{subject}, and the verbs that agree with it."""
+    """The words for a template's {subject}, and the verb forms that agree with it."""
     return verbs(lexicon.noun(referent.noun).number == "pair") | {"subject": definite(referent, lexicon)}
 
 
 def definite(referent: Referent, lexicon: Lexicon, inner: bool = False) -> str:
-    """`inner` is a landmark, whose own hop needs "that is" to show which noun it belongs to."""
+    """The referent with its article: "the dog", "the pawn to the left of the king".
+
+    `inner` is True for a landmark inside another referent. Its own relation needs "that is", to show which noun it
+    belongs to.
+    """
     if not (referent.hop and referent.landmark):
         return f"the {referent.label}"
     joint = f"that {verbs(lexicon.noun(referent.noun).number == 'pair')['is']} " if inner else ""
@@ -43,10 +50,11 @@ def definite(referent: Referent, lexicon: Lexicon, inner: bool = False) -> str:
 
 
 def some(noun: str, lexicon: Lexicon, adjectives: str = "") -> str:
-    """ "A dog", "green grass", "pants"."""
+    """The noun with an indefinite article if it takes one: "a dog", "green grass", "pants"."""
     words = f"{adjectives} {noun}".lstrip()
     return indefinite(words) if lexicon.noun(noun).number == "count" else words
 
 
 def value_words(noun: str, value: str, lexicon: Lexicon) -> str:
+    """The value as it is said of this kind of noun, if wordings.toml has special words for that."""
     return str(WORDINGS["values"].get(lexicon.noun(noun).kind, {}).get(value, value))

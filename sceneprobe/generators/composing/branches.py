@@ -1,4 +1,9 @@
-"""The true phrases that may stand around a focus in a view."""
+"""Finds the true phrases that may stand around a focus in a long statement.
+
+They come in *branches*. A branch is a path of up to two relations from a thing of the focus, and may end in an
+attribute: (person, holding, racket), (racket, is, wooden). Cypher matches the paths, and this module keeps those whose
+phrases are all true and visible in a view.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,7 +15,6 @@ from sceneprobe.generators.claims.claim import Claim, Referent
 from sceneprobe.generators.claims.label import Label
 from sceneprobe.generators.claims.position import Position, is_attached
 from sceneprobe.generators.claims.relation import CONVERSES, Relation
-from sceneprobe.generators.pairing.quartet import drawn
 from sceneprobe.generators.reliability.scene_view import WHOLE, SceneView
 from sceneprobe.generators.scene_graph import (
     HEIGHTS,
@@ -22,6 +26,7 @@ from sceneprobe.generators.scene_graph import (
     ScenePhrase,
     SceneRelation,
 )
+from sceneprobe.generators.stable_random import stable_random
 from sceneprobe.graphdb import Graph
 
 # One wrong phrase spoils a whole statement, and most wrong names are on small things.
@@ -33,7 +38,7 @@ Path = tuple[int, ...]  # the ids of a branch's phrases, from the focus outwards
 
 
 class Hop(msgspec.Struct, eq=False):
-    """A phrase of context."""
+    """One phrase of context, as a claim that is true of these entities."""
 
     claim: Claim
     entities: tuple[SceneEntity, ...]
@@ -58,7 +63,7 @@ def matched_paths(graph: Graph, anchors: dict[SceneEntity, int]) -> dict[int, li
 
 
 def every_phrase(scene: SceneGraph) -> list[Path]:
-    """For context that need not be connected."""
+    """Each accepted phrase of the scene as a path of its own, for context that need not be connected."""
     phrases = (phrase for entity in scene.entities for phrase in entity.values)
     labels = (phrase for phrase in scene.globals if phrase.predicate == "is")
     every = (*phrases, *(relation.phrase for relation in scene.relations), *labels)
@@ -66,13 +71,17 @@ def every_phrase(scene: SceneGraph) -> list[Path]:
 
 
 class TrueBranches:
-    """Keeps each phrase's verdict, since the subgraphs of one image share most of their phrases."""
+    """Turns paths into branches. It caches each phrase's verdict, since the paths of one image share most phrases."""
 
     def __init__(self) -> None:
         self._hops: dict[tuple[ScenePhrase, bool], Hop | None] = {}
 
     def among(self, whole: SceneView, paths: Iterable[Path], starts: Sequence[SceneEntity]) -> list[Branch]:
-        """The paths whose every phrase is true in the view. Paint adds a value at their ends, and on the `starts`."""
+        """The branches for those `paths` whose every phrase is true in the uncropped view.
+
+        A repainted thing adds its color as a further branch, if it is at the end of a path or among the `starts`, which
+        are the things of the focus.
+        """
 
         def hop(stored: SceneRelation | tuple[SceneEntity | None, ScenePhrase]) -> Hop | None:
             entity, phrase = (None, stored.phrase) if isinstance(stored, SceneRelation) else stored
@@ -93,18 +102,20 @@ class TrueBranches:
         return branches + painted
 
 
-def in_view(picture: SceneView, branches: list[Branch], focus: Sequence[SceneEntity]) -> list[Branch]:
+def in_view(view: SceneView, branches: list[Branch], focus: Sequence[SceneEntity]) -> list[Branch]:
+    """The branches whose things are all plain to see in the view. The things of the `focus` always are."""
     things = {entity for branch in branches for hop in branch for entity in hop.entities}
-    shown = {entity for entity in things if entity in focus or _shows(picture, entity)}
+    shown = {entity for entity in things if entity in focus or _shows(view, entity)}
     return [
         branch
         for branch in branches
-        if all(shown.issuperset(hop.entities) and (hop.entities or not picture.window) for hop in branch)
+        if all(shown.issuperset(hop.entities) and (hop.entities or not view.window) for hop in branch)
     ]
 
 
-def _hop(picture: SceneView, stored: SceneRelation | tuple[SceneEntity | None, ScenePhrase]) -> Hop | None:
-    lexicon = picture.scene.lexicon
+def _hop(view: SceneView, stored: SceneRelation | tuple[SceneEntity | None, ScenePhrase]) -> Hop | None:
+    """A stored phrase as context, or None if it is not clearly true in the view or is of a sort that context omits."""
+    lexicon = view.scene.lexicon
     claims: list[Claim]
     entities: tuple[SceneEntity, ...]
     if isinstance(stored, SceneRelation):
@@ -112,7 +123,7 @@ def _hop(picture: SceneView, stored: SceneRelation | tuple[SceneEntity | None, S
         if stored.predicate not in OF_BOXES:
             is_sideways = lexicon.predicate(stored.predicate).geometry in ("left", "right")
             claims = [] if is_sideways else [Relation.of(stored)]
-        elif stored.predicate not in SIDEWAYS or any(is_attached(each, picture.scene) for each in entities):
+        elif stored.predicate not in SIDEWAYS or any(is_attached(each, view.scene) for each in entities):
             claims = []
         else:
             # A mirror turns left into right.
@@ -129,20 +140,21 @@ def _hop(picture: SceneView, stored: SceneRelation | tuple[SceneEntity | None, S
         return None
     return next(
         (
-            Hop(claim, entities, phrase, drawn(phrase.key))
+            Hop(claim, entities, phrase, stable_random(phrase.key))
             for claim in claims
-            if claim.verdict(picture, *entities).holds
+            if claim.verdict(view, *entities).holds
         ),
         None,
     )
 
 
-def _shows(picture: SceneView, entity: SceneEntity) -> bool:
-    if entity.plural or picture.why_unseen(entity):
+def _shows(view: SceneView, entity: SceneEntity) -> bool:
+    """Whether the view shows the entity well enough for context to mention it. Unlike a focus, it may have rivals."""
+    if entity.plural or view.why_unseen(entity):
         return False
-    size, shown = picture.size(entity), picture.shown(entity)
-    if entity.noun.name in picture.scene.complete:
+    size, shown = view.size(entity), view.shown(entity)
+    if entity.noun.name in view.scene.complete:
         return shown >= WHOLE and (size is None or size >= LEAST_SHARE)
     if size is None:
-        return not picture.lacks_a_box(entity)
+        return not view.lacks_a_box(entity)
     return size >= LEAST_SHARE and (shown >= 0.5 or size >= FILLING)

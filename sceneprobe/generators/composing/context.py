@@ -1,4 +1,8 @@
-"""Chooses the true phrases around a focus, for each hop count of a complexity exam."""
+"""Chooses the true phrases (the context) around a deciding claim (the focus), for each hop count of a complexity exam.
+
+A reader should not be able to tell which phrase is the focus, or the statement would be no harder than the focus alone.
+So context starts with a *decoy*: a phrase of the same sort as the focus, such as a second color.
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -17,19 +21,21 @@ from sceneprobe.generators.composing.branches import (
     matched_paths,
 )
 from sceneprobe.generators.composing.sentence import Sentence, compose, must_follow
-from sceneprobe.generators.pairing.quartet import Quartet, drawn
+from sceneprobe.generators.pairing.quartet import Quartet
 from sceneprobe.generators.pairing.sighting import ContextTest, Sighting
 from sceneprobe.generators.reliability import crowd
 from sceneprobe.generators.reliability.scene_view import DOMINANT, SceneView, share_needed
 from sceneprobe.generators.scene_graph import OF_BOXES, SceneEntity
+from sceneprobe.generators.stable_random import stable_random
 from sceneprobe.graphdb import Graph
 from sceneprobe.language.lexicon import Lexicon
 
-# There is no end of phrases derived from boxes, and a statement made of them reads like a puzzle.
+# The most phrases of one statement that were derived from boxes. With more, it reads like a puzzle.
 MOST_FROM_BOXES = 2
-MOST_STARTS = 4  # one decoy may leave no room in the sentence for the rest
+MOST_STARTS = 4  # decoys that are tried, since one may leave no room in the sentence for the rest
 WORDINGS_TRIED = 6
-# Nearly every subgraph can be said with the focus in the middle, and only about half with it at the end.
+# The third of the sentence that the focus aims for is drawn from these. Nearly every subgraph can be said with the
+# focus in the middle, and only about half with it at the end, so these weights make the thirds about equally common.
 AIMS = ("start", "start", "middle", "end", "end", "end")
 
 
@@ -44,13 +50,14 @@ Worded = dict[int, list[Composed]]  # by hop count, for each side
 
 
 def alone(quartet: Quartet) -> Worded:
-    lexicon = quartet.sides[0].picture.scene.lexicon
+    """The quartet's claims as sentences of one phrase, without context."""
+    lexicon = quartet.sides[0].view.scene.lexicon
     sentences = [sentence for claim in quartet.claims if (sentence := compose(lexicon, [claim], quartet.number))]
     return {1: [Composed((), sentences)] * len(quartet.sides)}
 
 
-class Contexts:
-    """For the sightings of one exam. `mode` is own, shared or scattered."""
+class ContextChooser:
+    """Finds context for the quartets of one exam. `counts` are its hop counts, and `mode` is its `--context`."""
 
     def __init__(self, graph: Graph, counts: Sequence[int], mode: str) -> None:
         self.graph = graph
@@ -60,7 +67,7 @@ class Contexts:
         self._true = TrueBranches()
 
     def demand(self, sightings: list[Sighting], count: int) -> None:
-        """Lets each use only the views that hold a connected subgraph of `count` phrases around it."""
+        """Limits each sighting to the views that hold a connected subgraph of `count` phrases around its claim."""
         # Most can't be stated even alone, and that is far cheaper to find out.
         sightings = [each for each in sightings if each.can_be_stated]
         anchors = {entity: each.whole.scene.image.salt for each in sightings for entity in each.instance.entities}
@@ -83,10 +90,8 @@ class Contexts:
         return lambda view, others: reaches(tuple(in_view(view, branches(), entities) if view else branches()), *others)
 
     def worded(self, quartet: Quartet) -> Worded:
-        """At each hop count that both sides reach, in the one view that each side has."""
-        subgraphs = [
-            self._subgraph(quartet.claims, side.picture, side.entities, quartet.number) for side in quartet.sides
-        ]
+        """The quartet's sentences at each hop count for which both of its views have enough context."""
+        subgraphs = [self._subgraph(quartet.claims, side.view, side.entities, quartet.number) for side in quartet.sides]
         worded = alone(quartet) if 1 in self.counts else {}
         for count in (count for count in self.counts if count > 1):
             if self.mode == "shared":
@@ -104,23 +109,22 @@ class Contexts:
         return self._true.among(whole, [path for each in entities for path in self._paths.get(each.id, ())], entities)
 
     def _subgraph(
-        self, claims: Sequence[Claim], picture: SceneView, entities: Sequence[SceneEntity], draw: int
+        self, claims: Sequence[Claim], view: SceneView, entities: Sequence[SceneEntity], draw: int
     ) -> "Subgraph":
-        pool = in_view(picture, self._branches(picture.through(None), entities), entities)
+        pool = in_view(view, self._branches(view.through(None), entities), entities)
         if self.mode != "own":
             # A value may get a clause of its own, in which its thing is "the" one.
             things = [hop.entities for (hop,) in pool]
             pool = [
                 each
                 for each, ends in zip(pool, things, strict=True)
-                if len(ends) != 1
-                or not picture.why_not_the_one(ends[0], share_needed(ends[0].name, picture.scene, DOMINANT))
+                if len(ends) != 1 or not view.why_not_the_one(ends[0], share_needed(ends[0].name, view.scene, DOMINANT))
             ]
-        return Subgraph(claims, entities, pool, picture.scene.lexicon, self.mode == "own", draw)
+        return Subgraph(claims, entities, pool, view.scene.lexicon, self.mode == "own", draw)
 
 
 def _shared(subgraphs: list["Subgraph"], length: int) -> list[list[Hop] | None]:
-    """The same phrases on both sides, so that every text stays true as often as false."""
+    """Context of `length` phrases that are true on both sides, so that every text stays true as often as false."""
     first, last = subgraphs[0], subgraphs[-1]
     theirs = {hop.claim: hop for (hop,) in reversed(last.pool) if last.fits([], hop)}
     context = first.context(length, [branch for branch in first.pool if branch[0].claim in theirs])
@@ -130,7 +134,11 @@ def _shared(subgraphs: list["Subgraph"], length: int) -> list[list[Hop] | None]:
 
 
 class Subgraph:
-    """Grows the context of one side. Each hop count gets the phrases that best hide which of them is the focus."""
+    """Picks the context for one view of a quartet from a `pool` of true branches.
+
+    `claims` are the quartet's, and `entities` the things that they are about. If `connected`, the context must join the
+    focus in one sentence. `draw` is any number, and decides between equal choices.
+    """
 
     def __init__(
         self,
@@ -154,7 +162,7 @@ class Subgraph:
         self.postposed = any(must_follow(edge.subject, edge.object, self.lexicon) for edge in edges)
 
     def context(self, length: int, pool: list[Branch] | None = None) -> list[Hop] | None:
-        """A decoy first, then the branches in their order, each as soon as the sentence can take it."""
+        """Context of exactly `length` phrases that starts with a decoy, or None if the pool has none."""
         waiting = sorted(self.pool if pool is None else pool, key=self._rank)
         if not self.connected or length == 1:
             return self._filled([], waiting, length)
@@ -163,6 +171,7 @@ class Subgraph:
         return next(filter(None, (self._filled(start, waiting, length) for start in islice(starts, MOST_STARTS))), None)
 
     def _filled(self, taken: list[Hop], waiting: list[Branch], length: int) -> list[Hop] | None:
+        """Adds to the `taken` phrases each `waiting` branch that the sentence can take, until there are `length`."""
         for branch in waiting:
             if len(taken) == length:
                 break
@@ -172,24 +181,24 @@ class Subgraph:
         return taken if len(taken) == length else None
 
     def composed(self, context: Sequence[Hop]) -> Composed | None:
-        """In a wording that puts the focus in a drawn third of the sentence, if there is one."""
+        """The sentences for this context. Their wording puts the focus in a randomly chosen third, if any does."""
         around = [hop.claim for hop in context]
-        aim = AIMS[drawn(self.draw, len(context)) % len(AIMS)]
+        aim = AIMS[stable_random(self.draw, len(context)) % len(AIMS)]
         wordings = filter(None, (self._said_alike(around, self.draw + number) for number in range(WORDINGS_TRIED)))
         best = min(wordings, key=lambda sentences: sentences[0].place != aim, default=None)
         return Composed(context, best) if best else None
 
     def _said_alike(self, around: list[Claim], draw: int) -> list[Sentence] | None:
-        """Both claims must be said in the same way."""
+        """A sentence for each claim, or None unless all have the same structure."""
         found = [compose(self.lexicon, [claim, *around], draw, self.postposed) for claim in self.claims]
         sentences = [sentence for sentence in found if sentence]
         is_alike = len(sentences) == len(found) and len({(each.order, each.role) for each in sentences}) == 1
         return sentences if is_alike else None
 
     def _rank(self, branch: Branch) -> tuple:
-        """Annotated phrases before those derived from boxes, and values, which can decide, before bare relations."""
+        """A sort key for branches: annotated ones before those derived from boxes, and those with a value first."""
         if not self.connected:
-            return (drawn(self.draw, branch[0].random_key),)
+            return (stable_random(self.draw, branch[0].random_key),)
         has_value = len(branch[-1].entities) == 1
         return (
             sum(hop.claim.triplet()[1] in OF_BOXES for hop in branch),
@@ -199,7 +208,7 @@ class Subgraph:
         )
 
     def _has_decoy(self, branch: Branch) -> bool:
-        """The focus must not stand out, as the only color or the only relation in the sentence would."""
+        """Whether the branch has a phrase like the focus, so that the focus is not the only color or relation."""
         if self._sort in ("color", "relation"):
             return any(map(self._is_alike, branch))
         return len(branch[-1].entities) == 1
@@ -219,7 +228,7 @@ class Subgraph:
         )
 
     def fits(self, taken: Sequence[Hop], hop: Hop) -> bool:
-        """Whether it adds to the statement, without naming one thing twice or giving the focus away."""
+        """Whether the hop may join the `taken` ones: it says something new, and does not give the focus away."""
         things = {*self.anchors, *(entity for each in taken for entity in each.entities)}
         names = {entity.name for entity in things} | self.reserved
         new = [entity for entity in hop.entities if entity not in things]
@@ -239,7 +248,7 @@ class Subgraph:
         return len(set(topics)) == len(topics)
 
     def _hints(self, hop: Hop) -> bool:
-        """Whether a reader could tell from it, without the image, which form of the focus is the likelier."""
+        """Whether the hop would tell a reader, without the image, which of the quartet's claims is the likelier."""
         edge, focus = hop.claim.edge, [edge for claim in self.claims if (edge := claim.edge)]
         if not (edge and focus and self.connected):
             return False
@@ -254,6 +263,7 @@ class Subgraph:
         return (touches and is_look) or any(edge.object == each.object for each in focus)
 
     def _group(self, predicate: str, target: str) -> str | None:
+        """The group of values that a phrase says something about, such as color or posture, or None."""
         if not predicate:
             return self.lexicon.value(target).group
         found = self.lexicon.predicate(predicate)
@@ -267,5 +277,5 @@ def _topic(claim: Claim) -> str:
 
 
 def _is_filler(entity: SceneEntity) -> bool:
-    """That a dog has an ear needs no image, so such a thing comes with a value or not at all."""
+    """Whether context may mention the entity only together with a value. That a dog has an ear needs no image."""
     return entity.noun.kind in crowd.PARTS or entity.name in WORDINGS["nouns"]["need_a_value"]

@@ -1,8 +1,9 @@
-"""Puts a focus and its context into one sentence, as the first paper's composer does.
+"""Says a deciding claim (the focus) and the true claims around it as one English sentence.
 
-Connected phrases form a tree, which is said from one of its things, the root: "A person wearing a red jacket is holding
-a wooden racket". The root, the order of its branches and every article are chosen without regard to which phrase is the
-focus. Phrases that are not connected get clauses of their own, joined by "and".
+Connected claims form a tree, which is said from one of its things, the root: "A person wearing a red jacket is holding
+a wooden racket". The root, the order of its branches and every article are chosen without regard to which claim is the
+focus. Claims that are not connected get clauses of their own, joined by "and". A claim's *place* is its index in the
+list of claims, so the focus has place 0.
 """
 
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from sceneprobe.generators.claims.claim import Claim, Edge
 from sceneprobe.generators.claims.relation import CONVERSES, SYMMETRIC
 from sceneprobe.generators.claims.wording import WORDINGS, clause, relation_templates, some, value_words, verbs
-from sceneprobe.generators.pairing.quartet import drawn
+from sceneprobe.generators.stable_random import stable_random
 from sceneprobe.language.lexicon import Lexicon
 
 MAIN, ADJECTIVE, MODIFIER = "main edge", "adjective", "modifier"
@@ -21,6 +22,8 @@ DEEPEST = 3  # relations in a row
 
 
 class Words(NamedTuple):
+    """A piece of a sentence, with its grammatical `role`."""
+
     text: str
     phrase: int | None = None  # the place, among the claims, of the one that they state
     role: str = MAIN
@@ -39,9 +42,10 @@ class Unsayable(Exception):
 
 
 def compose(lexicon: Lexicon, claims: Sequence[Claim], draw: int, postposed: bool = False) -> Sentence | None:
-    """The focus is the first claim. If `postposed`, its value must not stand before its noun.
+    """The sentence for these claims, of which the first is the focus, or None if no natural sentence says them.
 
-    `draw` is any number, and decides between ways of saying the same.
+    If `postposed`, the focus's value must come after its noun: "the lamp is on". `draw` is any number, and decides
+    between ways of saying the same.
     """
     if len(claims) == 1:
         text, wording = clause(claims[0], lexicon, draw)
@@ -73,7 +77,7 @@ def _finished(text: str) -> str:
 
 
 def _components(claims: Sequence[Claim]) -> list[list[int]]:
-    """The places of the claims that share things, the focus's first."""
+    """The places of the claims, in groups that are connected by shared nouns. The focus's group is first."""
     components: list[tuple[set[str], list[int]]] = []
     for number, claim in enumerate(claims):
         nouns = set(claim.nouns) if claim.edge else set()
@@ -86,7 +90,10 @@ def _components(claims: Sequence[Claim]) -> list[list[int]]:
 
 
 class Tree:
-    """Only the root may branch, since a reader can't tell which noun a second modifier belongs to."""
+    """Says one connected group of claims, those at `places`, as a clause.
+
+    Only the root may have several relations, since a reader could not tell which noun a second modifier belongs to.
+    """
 
     def __init__(
         self, lexicon: Lexicon, claims: Sequence[Claim], places: list[int], draw: int, postposed: bool
@@ -98,7 +105,7 @@ class Tree:
         self.things = list(dict.fromkeys(noun for place in places for noun in claims[place].nouns))
 
     def said(self) -> list[Words] | None:
-        """From the root that turns the fewest relations round."""
+        """The clause from the root that needs the fewest reversed relations, or None if no root gives a natural one."""
         if sum(bool(edge.predicate) for edge in self.edges.values()) != len(self.things) - 1:
             return None
         found = []
@@ -107,12 +114,14 @@ class Tree:
                 words = self._clause(root)
             except Unsayable:
                 continue
-            found.append((sum(each.text.endswith(" it") for each in words), drawn(self.draw, root), words))
+            found.append((sum(each.text.endswith(" it") for each in words), stable_random(self.draw, root), words))
         return min(found)[2] if found else None
 
     def _clause(self, root: str) -> list[Words]:
         adjectives, predicative = self._values(root)
-        branches = sorted(self._relations(root), key=lambda each: (self._is_deep(*each), drawn(self.draw, each[1])))
+        branches = sorted(
+            self._relations(root), key=lambda each: (self._is_deep(*each), stable_random(self.draw, each[1]))
+        )
         if sum(self._is_deep(*each) for each in branches) > 1:
             raise Unsayable
         may_follow = bool(branches) and not self._is_deep(*branches[0])
@@ -135,7 +144,7 @@ class Tree:
         return words
 
     def _branch(self, host: str, place: int, thing: str, role: str, depth: int) -> list[Words]:
-        """The relation at `place` as said of `host`, with all that hangs on its other `thing`."""
+        """Says the relation at `place` about `host`, followed by everything that is said of its other `thing`."""
         edge, verb = self.edges[place], self._verbs(host)
         predicate = edge.predicate
         if edge.subject != host and predicate not in SYMMETRIC:
@@ -161,7 +170,7 @@ class Tree:
         return words + self._branch(thing, *onward[0], MODIFIER, depth + 1) if onward else words
 
     def _turned(self, host: str, place: int, thing: str, role: str) -> list[Words]:
-        """ "A table with a cup on it"."""
+        """Says a relation from its object's side: "a table with a cup on it"."""
         predicate, noun = self.edges[place].predicate, self.lexicon.noun(host)
         is_it = noun.kind != "person" and noun.number != "pair"
         if self._is_deep(place, thing) or not is_it or not self.lexicon.predicate(predicate).spatial:
@@ -189,7 +198,7 @@ class Tree:
         return [Words(self._verbs(noun)["is"] + made_of), Words(value_words(noun, value, self.lexicon), place, role)]
 
     def _values(self, noun: str) -> tuple[list[int], list[int]]:
-        """The places of those that stand before the noun, and of those that must follow it."""
+        """The places of the noun's values: those that can stand before it as adjectives, and those that must follow."""
         adjectives: list[int] = []
         predicative: list[int] = []
         for place, edge in self.edges.items():
@@ -201,7 +210,7 @@ class Tree:
         return adjectives, predicative
 
     def _relations(self, noun: str, besides: int | None = None) -> list[tuple[int, str]]:
-        """Their places, each with the thing at its other end."""
+        """The place of each relation of this noun, but for `besides`, with the noun at its other end."""
         return [
             (place, edge.object if edge.subject == noun else edge.subject)
             for place, edge in self.edges.items()
@@ -209,6 +218,7 @@ class Tree:
         ]
 
     def _is_deep(self, place: int, thing: str) -> bool:
+        """Whether more follows after `thing`, which the relation at `place` leads to."""
         return bool(self._relations(thing, place) or self._values(thing)[1])
 
     def _that(self, noun: str) -> str:
@@ -219,7 +229,10 @@ class Tree:
 
 
 def must_follow(noun: str, name: str, lexicon: Lexicon) -> bool:
-    """There is a "parked car", but no "on lamp" or "orange orange juice", and hardly a "sitting person"."""
+    """Whether the value `name` can't be an adjective of this noun.
+
+    There is a "parked car", but no "on lamp" or "orange orange juice", and hardly a "sitting person".
+    """
     value = lexicon.value(name)
     if not value.adjective or value.adjective == noun.partition(" ")[0]:
         return True

@@ -39,6 +39,8 @@ MARKED_TWICE = 0.3
 
 
 class Outline(NamedTuple):
+    """A box to draw, with the entity inside it."""
+
     box: Box
     entity: SceneEntity | None  # None for a box around a place where nothing is marked
 
@@ -68,17 +70,20 @@ class InBox(Referent, frozen=True):
     def label(self) -> str:
         return f"{self.noun} in the {self.ink} box"
 
-    def find(self, picture: SceneView, dominant: float) -> Verdict:
-        assert isinstance(picture, BoxedView)
-        entity = picture.outlines[self.ink].entity
+    def find(self, view: SceneView, dominant: float) -> Verdict:
+        assert isinstance(view, BoxedView)
+        entity = view.outlines[self.ink].entity
         if entity is None or entity.name != self.noun or entity.plural:
             return Verdict(None, UNSAID)
-        reason = picture.why_unseen(entity)
+        reason = view.why_unseen(entity)
         return Verdict(None, reason) if reason else Verdict(True, entities=(entity,))
 
 
 class BoxedRelation(Claim, frozen=True):
-    """It is false of a rival where someone else is marked as holding that very thing, and the two can't share it."""
+    """A relation between the things in the red and in the blue box.
+
+    It is false of a rival if someone else is annotated as holding that very thing, and the two can't both hold it.
+    """
 
     subject: InBox
     predicate: str
@@ -88,8 +93,8 @@ class BoxedRelation(Claim, frozen=True):
     def referents(self) -> tuple[Referent, ...]:
         return self.subject, self.object
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        scene, (subject, thing) = picture.scene, entities
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        scene, (subject, thing) = view.scene, entities
         # Every phrase about the thing counts, under whichever of its boxes it was written.
         marks = [each for each in scene.could_be_meant(thing.name) if _is_one_thing(each, thing)]
         about = [each for each in scene.relations if each.object in marks and each.phrase.origin != "derived"]
@@ -130,13 +135,13 @@ class BoxedNoun(Claim, frozen=True):
     def nouns(self) -> tuple[str, ...]:
         return (self.noun,)
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        assert isinstance(picture, BoxedView)
-        scene, (box, entity) = picture.scene, picture.outlines["red"]
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        assert isinstance(view, BoxedView)
+        scene, (box, entity) = view.scene, view.outlines["red"]
         if entity is None:
             is_empty = not any(shared_area(box, each.box) for each in scene.entities if each.box)
             return Verdict(False, ABSENCE) if is_empty and self.noun in scene.complete else Verdict(None, UNSAID)
-        if reason := picture.why_unseen(entity) or (UNSAID if entity.plural else None):
+        if reason := view.why_unseen(entity) or (UNSAID if entity.plural else None):
             return Verdict(None, reason)
         if box.w * box.h < LEAST_NAMED_SIDE**2 or is_cut_off(box, scene.image):
             return Verdict(None, CUT_OFF if is_cut_off(box, scene.image) else TOO_SMALL)
@@ -154,17 +159,17 @@ class BoxedNoun(Claim, frozen=True):
     def triplet(self, names: Sequence[str] = ()) -> Triplet:
         return "thing in the red box", "is", self.noun
 
-    def key(self, picture: SceneView, entities: Sequence[SceneEntity]) -> str:
-        assert isinstance(picture, BoxedView)
-        place = "@{},{},{},{}".format(*picture.outlines["red"].box)
-        return super().key(picture.through(None), ()).replace("thing in the red box", f"thing{place}")
+    def key(self, view: SceneView, entities: Sequence[SceneEntity]) -> str:
+        assert isinstance(view, BoxedView)
+        place = "@{},{},{},{}".format(*view.outlines["red"].box)
+        return super().key(view.through(None), ()).replace("thing in the red box", f"thing{place}")
 
     def words(self, lexicon: Lexicon) -> tuple[list[str], dict[str, str]]:
         return templates_of("class in a box"), {"box": "the red box", "a_subject": some(self.noun, lexicon)}
 
 
 def is_borne_out(relation: SceneRelation, scene: SceneGraph) -> bool:
-    """Whether the boxes agree with it. In a crowd, annotators often tie a thing to the wrong person."""
+    """Whether the boxes agree with an annotated relation. In a crowd, a thing is often tied to the wrong person."""
     owner, thing = relation.subject.box, relation.object.box
     if not (owner and thing) or relation.object.noun.kind == "body part" or why_not_related(scene, relation):
         return False

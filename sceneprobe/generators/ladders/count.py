@@ -13,11 +13,11 @@ from sceneprobe.exams.ladders import COUNT, LADDERS
 from sceneprobe.generators.claims import claim
 from sceneprobe.generators.claims.claim import Claim, Triplet, Verdict
 from sceneprobe.generators.claims.wording import templates_of, verbs
-from sceneprobe.generators.ladders.cut_outs import Thing
+from sceneprobe.generators.ladders.cut_outs import CountedThing
 from sceneprobe.generators.ladders.rung import EditedView, Rung, judged_rung
-from sceneprobe.generators.pairing.quartet import drawn
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph
+from sceneprobe.generators.stable_random import stable_random
 from sceneprobe.language.inflection import number_word
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.tables import phrase_key
@@ -36,7 +36,7 @@ GAP = 2  # pixels, at least, between a copy and its cell's edge
 class Collage(EditedView):
     """A canvas with copies of the `things`. Nothing else of the photograph is on it."""
 
-    def __init__(self, scene: SceneGraph, things: Sequence[Thing], copies: Sequence[Copy]) -> None:
+    def __init__(self, scene: SceneGraph, things: Sequence[CountedThing], copies: Sequence[Copy]) -> None:
         super().__init__(scene)
         self.things = things
         self.counts = Counter(things[each.cut_out].name for each in copies)
@@ -55,17 +55,17 @@ class PastedCount(Claim, frozen=True):
     def nouns(self) -> tuple[str, ...]:
         return (self.cut_from,)
 
-    def verdict(self, picture: SceneView, *entities: SceneEntity) -> Verdict:
-        assert isinstance(picture, Collage)
-        holds = picture.counts[self.color, self.noun] == self.number
-        return Verdict(holds, "" if holds else claim.COUNT, (picture.things[0].entity,))
+    def verdict(self, view: SceneView, *entities: SceneEntity) -> Verdict:
+        assert isinstance(view, Collage)
+        holds = view.counts[self.color, self.noun] == self.number
+        return Verdict(holds, "" if holds else claim.COUNT, (view.things[0].entity,))
 
     def triplet(self, names: Sequence[str] = ()) -> Triplet:
         return f"{self.color} {self.noun}".lstrip(), "count exactly", str(self.number)
 
-    def key(self, picture: SceneView, entities: Sequence[SceneEntity]) -> str:
-        """One for all levels. The number is certain, so whoever rejects the label rejects the cut-out."""
-        return phrase_key(f"{picture.scene.image.key}: {self.cut_from}", "is", "counted in pasted copies")
+    def key(self, view: SceneView, entities: Sequence[SceneEntity]) -> str:
+        """The same key at all levels. The number is certain, so a rejection must be about the cut-out itself."""
+        return phrase_key(f"{view.scene.image.key}: {self.cut_from}", "is", "counted in pasted copies")
 
     def words(self, lexicon: Lexicon) -> tuple[list[str], dict[str, str]]:
         nouns = f"{self.color} {lexicon.noun(self.noun).plural}".lstrip()
@@ -73,11 +73,11 @@ class PastedCount(Claim, frozen=True):
         return templates_of("counting"), verbs(True) | words
 
 
-def count_rungs(scene: SceneGraph, things: tuple[Thing, Thing], seed: int) -> Iterator[Rung]:
-    """A rung at every level. `things` are the target and its look-alike."""
+def count_rungs(scene: SceneGraph, things: tuple[CountedThing, CountedThing], seed: int) -> Iterator[Rung]:
+    """A rung for every level, from one photograph. `things` are the target, which is counted, and its look-alike."""
     levels, target = LADDERS[COUNT].levels, things[0]
     for level in levels:
-        draw = drawn(seed, target.entity.key, level)
+        draw = stable_random(seed, target.entity.key, level)
         apart = max(1, round(TWIN_APART * level))
         twins = [each for each in (level - apart, level + apart) if levels[0] <= each <= levels[-1]]
         numbers = level, twins[draw % len(twins)]
@@ -86,15 +86,19 @@ def count_rungs(scene: SceneGraph, things: tuple[Thing, Thing], seed: int) -> It
         claims = [PastedCount("counting", *target.name, number, target.entity.name) for number in numbers]
         if rung := judged_rung(level, claims, views):
             masks = tuple(dict.fromkeys(each.mask_key for each in things))
-            yield rung._replace(quartet=rung.quartet._replace(number=drawn(seed, *masks)), masks=masks)
+            yield rung._replace(quartet=rung.quartet._replace(number=stable_random(seed, *masks)), masks=masks)
 
 
-def _copies(things: Sequence[Thing], targets: int, total: int, draw: int) -> list[Copy]:
-    """Each copy has a cell of a grid to itself, so none overlaps another. The cells don't depend on `targets`."""
+def _copies(things: Sequence[CountedThing], targets: int, total: int, draw: int) -> list[Copy]:
+    """Places `total` copies, of which `targets` show the first of the `things` and the rest the second.
+
+    Each copy has a cell of a grid to itself, so none overlaps another. The cells and sizes don't depend on `targets`,
+    so they are the same in both views of a quartet.
+    """
     across = max(FEWEST_CELLS, ceil(sqrt(total / FILLED)))
     width = CANVAS // across
-    cells = sorted(sorted(range(across**2), key=lambda cell: drawn(draw, cell))[:total])
-    of_targets = set(sorted(cells, key=lambda cell: drawn(draw, targets, cell))[:targets])
+    cells = sorted(sorted(range(across**2), key=lambda cell: stable_random(draw, cell))[:total])
+    of_targets = set(sorted(cells, key=lambda cell: stable_random(draw, targets, cell))[:targets])
     thinnest = min(each.solidity for each in things)
     copies = []
     for cell in cells:
@@ -106,10 +110,10 @@ def _copies(things: Sequence[Thing], targets: int, total: int, draw: int) -> lis
         number = 0 if cell in of_targets else 1
         side = round(room * thinnest / things[number].solidity)  # so that both things cover the same area here
         inset = (room - side) // 2
-        copies.append(Copy(number, x + inset, y + inset, side, bool(drawn(draw, cell, "mirrored") % 2)))
+        copies.append(Copy(number, x + inset, y + inset, side, bool(stable_random(draw, cell, "mirrored") % 2)))
     return copies
 
 
 def _between(low: float, high: float, *parts: object) -> float:
     """A random number that depends on the `parts` alone."""
-    return low + (high - low) * drawn(*parts) / 2**64
+    return low + (high - low) * stable_random(*parts) / 2**64

@@ -14,9 +14,9 @@ import numpy as np
 from scipy import ndimage
 
 from sceneprobe.exams.edits import CutOut, Paint
-from sceneprobe.generators.pairing.quartet import drawn
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph
+from sceneprobe.generators.stable_random import stable_random
 from sceneprobe.graphdb import Graph
 from sceneprobe.language.words import Noun
 from sceneprobe.scenes.geometry import Box, shared_area
@@ -36,7 +36,7 @@ COUNTED_KINDS = ("animal", "vehicle", "furniture", "food", "object")
 PAINT_PAIRS: tuple[tuple[Paint, Paint], ...] = (("red", "blue"), ("yellow", "purple"), ("orange", "green"))
 
 
-class Thing(NamedTuple):
+class CountedThing(NamedTuple):
     """A thing that may be cut out."""
 
     entity: SceneEntity
@@ -52,7 +52,7 @@ class Thing(NamedTuple):
     def mask_key(self) -> str:
         return mask_key(self.entity.key, self.cut_out.mask)
 
-    def painted(self, color: Paint) -> "Thing":
+    def painted(self, color: Paint) -> "CountedThing":
         return self._replace(cut_out=CutOut(self.cut_out.mask, color))
 
 
@@ -70,8 +70,11 @@ def masks_of(graph: Graph, scenes: Sequence[SceneGraph]) -> dict[int, str]:
 
 def target_and_look_alike(
     plain: SceneView, masks: dict[int, str], may_paint: bool, rejected: Container[str], seed: int
-) -> tuple[Thing, Thing] | None:
-    """The photograph's best pair. `rejected` has the keys of the masks and entities that people rejected."""
+) -> tuple[CountedThing, CountedThing] | None:
+    """The thing to count and its look-alike, from one photograph, or None if it has no suitable thing.
+
+    `masks` are those of `masks_of`, and `rejected` has the keys of the masks and entities that people rejected.
+    """
     scene = plain.scene
     found = (_thing(entity, masks[entity.id], plain) for entity in scene.entities if entity.id in masks)
     things = [each for each in found if each and each.mask_key not in rejected and each.entity.key not in rejected]
@@ -80,12 +83,13 @@ def target_and_look_alike(
         return pair
     if not (things and may_paint):
         return None
-    draw = drawn(seed, things[0].entity.key)
+    draw = stable_random(seed, things[0].entity.key)
     colors = PAINT_PAIRS[draw // 2 % len(PAINT_PAIRS)]
     return things[0].painted(colors[draw % 2]), things[0].painted(colors[1 - draw % 2])
 
 
-def _thing(entity: SceneEntity, mask: str, plain: SceneView) -> Thing | None:
+def _thing(entity: SceneEntity, mask: str, plain: SceneView) -> CountedThing | None:
+    """The entity as a cut-out, if it is whole, compact, in one piece and not hidden by anything."""
     scene, box, area = plain.scene, entity.box, entity.mask_area or 0
     width, height = scene.image.width, scene.image.height
     if not (box and width and height and can_be_counted(entity.noun)) or entity.plural or plain.why_unseen(entity):
@@ -105,11 +109,11 @@ def _thing(entity: SceneEntity, mask: str, plain: SceneView) -> Thing | None:
     pieces = np.bincount(ndimage.label(np.asarray(covered))[0].ravel())[1:]
     if not pieces.size or pieces.max() < IN_ONE_PIECE * pieces.sum():
         return None
-    return Thing(entity, CutOut(mask), sqrt(pieces.sum()) / max(covered.size))
+    return CountedThing(entity, CutOut(mask), sqrt(pieces.sum()) / max(covered.size))
 
 
 def _may_hide(other: SceneEntity, box: Box) -> bool:
-    """Whether it may stand in front of the thing in `box`. Its own parts, and what it stands on or in, do not."""
+    """Whether `other` may stand in front of the thing in `box`. That thing's parts and its surroundings do not."""
     if other.box is None or other.noun.kind in ("part", "body part", "background", "place"):
         return False
     shared, area = shared_area(box, other.box), box.w * box.h
@@ -117,8 +121,8 @@ def _may_hide(other: SceneEntity, box: Box) -> bool:
     return bool(shared > HIDDEN * area and (not is_around or other.noun.kind in ("person", "animal")))
 
 
-def _are_look_alikes(target: Thing, other: Thing, scene: SceneGraph) -> bool:
-    """Animals of a like shape, under names that nobody takes for each other."""
+def _are_look_alikes(target: CountedThing, other: CountedThing, scene: SceneGraph) -> bool:
+    """Whether these are two animals of a like shape, with nouns that nobody takes for each other."""
     a, b = target.entity.noun, other.entity.noun
     is_like_in_shape = max(target.solidity, other.solidity) < 1.3 * min(target.solidity, other.solidity)
     return a.kind == b.kind == "animal" and is_like_in_shape and not scene.lexicon.could_be_same(a.name, b.name)

@@ -23,7 +23,7 @@ class Rung(NamedTuple):
 
 
 def judged_rung(level: int, claims: Sequence[Claim], views: Sequence[EditedView]) -> Rung | None:
-    """The rung, if each claim is true of the view in its own place, and false of the other view."""
+    """The rung, if the first claim is true of the first view only, and the second claim, if any, of the second only."""
     verdicts = [[claim.judge(view) for claim in claims] for view in views]
     for side, own in enumerate(verdicts):
         if any(verdict.holds is not (place == side) or verdict.candidate for place, verdict in enumerate(own)):

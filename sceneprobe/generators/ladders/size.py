@@ -17,7 +17,7 @@ MOST_ENLARGED = 2  # times, at the easiest level
 
 
 def is_certain(quartet: Quartet) -> bool:
-    """Whether its labels rest on paint or on careful annotation, and hold whatever lies around the view."""
+    """Whether the quartet may be shrunk: its labels rest on paint or careful annotation, and hold on any canvas."""
     claim = quartet.claims[0]
     if isinstance(claim, Framing):
         return False  # "In the left half of the picture" would be said of the canvas.
@@ -51,13 +51,14 @@ def shrunk_views(rows: list[Statement]) -> dict[int, list[View]]:
 
 
 def _subject_side(row: Statement) -> float | None:
-    """Of the smallest thing that a reader must see. Of a class, it is enough to see the largest instance."""
+    """The side in pixels of the smallest thing that a reader must see. For a class, that is its largest instance."""
     if row.class_name is not None:
         return row.class_size
     return min((sqrt(width * height) for _, _, width, height in row.boxes), default=None)
 
 
 def _part(row: Statement) -> Rectangle:
+    """The part of the photograph that the row's view shows."""
     return (row.view and row.view.crop) or (0, 0, row.width or 0, row.height or 0)
 
 

@@ -15,9 +15,9 @@ from sceneprobe.generators.claims.attribute import Attribute
 from sceneprobe.generators.claims.claim import Claim, Instance
 from sceneprobe.generators.ladders.boxed import BoxedNoun, BoxedRelation, BoxedView, InBox, Ink, Outline
 from sceneprobe.generators.ladders.rung import Rung, judged_rung
-from sceneprobe.generators.pairing.quartet import drawn
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph
+from sceneprobe.generators.stable_random import stable_random
 from sceneprobe.scenes.geometry import Box, shared_area
 
 PREDICATES = ("holding", "carrying", "riding", "wearing")  # the rarer ones first, since a photograph gives only a few
@@ -39,12 +39,15 @@ IsWanted = Callable[[Instance], bool]
 
 
 def which_rungs(plain: SceneView, seed: int, is_wanted: IsWanted) -> list[Rung]:
-    """The rungs of one photograph: on its relations, or failing those on its classes, and then one as their control."""
+    """The rungs of one photograph, followed by one at the control level if there are any.
+
+    They are about its relations. If it has none and is not crowd-sourced, they are about its classes.
+    """
     scene = plain.scene
     if not (scene.image.path and plain.bounds):
         return []
     things = [each for each in scene.entities if each.box and not each.plural and not each.rejected]
-    things.sort(key=lambda each: drawn(seed, each.key))
+    things.sort(key=lambda each: stable_random(seed, each.key))
     rungs = _on_relations(plain, things, is_wanted)
     if not (rungs or scene.trust.crowd):
         rungs = _on_classes(plain, things, is_wanted)
@@ -54,6 +57,7 @@ def which_rungs(plain: SceneView, seed: int, is_wanted: IsWanted) -> list[Rung]:
 
 
 def _on_relations(plain: SceneView, things: list[SceneEntity], is_wanted: IsWanted) -> list[Rung]:
+    """Rungs on "the person in the red box is holding the racket in the blue box", with a rival of the subject."""
     scene, rungs = plain.scene, []
     at_level: Counter[int] = Counter()
     places = {entity: place for place, entity in enumerate(things)}
@@ -79,7 +83,7 @@ def _on_relations(plain: SceneView, things: list[SceneEntity], is_wanted: IsWant
 
 
 def _on_classes(plain: SceneView, things: list[SceneEntity], is_wanted: IsWanted) -> list[Rung]:
-    """Two things of one noun that differ in a value, or else of two classes of one kind."""
+    """Rungs whose red box moves between two things of one noun that differ in a value, or between two classes."""
     scene, lexicon = plain.scene, plain.scene.lexicon
     rungs: dict[int, Rung] = {}
     for thing in things[:MOST_THINGS]:
@@ -99,7 +103,10 @@ def _on_classes(plain: SceneView, things: list[SceneEntity], is_wanted: IsWanted
 
 
 def _controls(plain: SceneView, things: list[SceneEntity]) -> Iterator[Rung]:
-    """The red box moves from a large thing to one of another kind, else to an empty place, else to another class."""
+    """Rungs at the control level, the easiest first.
+
+    The red box moves from a large thing to a thing of another kind, or to an empty place, or to another class.
+    """
     scene = plain.scene
     plain_to_see = [each for each in things if each.noun.kind in CONTROL_KINDS and not each.noun.scenery]
     pairs = [
@@ -146,6 +153,7 @@ def _rivals(thing: SceneEntity, others: Sequence[SceneEntity], scene: SceneGraph
 
 
 def _level(rival: Box, other: Box) -> int:
+    """The level for a rival's box, by how near it is to the `other` box that the sentence is about."""
     covered = shared_area(rival, other) / _area(other)
     if covered >= TOUCHES:
         return OVERLAPPING if covered >= OVERLAPS else TOUCHING
@@ -161,7 +169,10 @@ def _rung(
     thing: SceneEntity | None = None,
     least_share: float = 0,
 ) -> Rung | None:
-    """On the whole photograph, or where a box would be too small there, on one close-up that holds all the boxes."""
+    """The rung whose red box is at `right` in the true view and at `wrong` in the false one. `thing` gets a blue box.
+
+    It shows the whole photograph, or one close-up of all the boxes if any of them would be too small.
+    """
     assert plain.bounds
     blue: dict[Ink, Outline] = {"blue": _outline(thing)} if thing else {}
     boxes = [each.box for each in (right, wrong, *blue.values())]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from sceneprobe.generators.claims.claim import TwinQuery
-from sceneprobe.generators.pairing.quartet import drawn
+from sceneprobe.generators.stable_random import stable_random
 from sceneprobe.graphdb import Graph
 from sceneprobe.scenes.tables import SALTS
 
@@ -29,8 +29,8 @@ Page = list[tuple[int, int]]  # images' ids and salts
 
 
 @dataclass(frozen=True)
-class Scope:
-    """The images that an exam may show, and the order in which it takes them."""
+class ImageScope:
+    """The images that an exam may show, and the order in which it takes them. `count` is how many it may start from."""
 
     count: int
     seed: int = 0
@@ -39,9 +39,11 @@ class Scope:
     listed: pl.DataFrame | None = None  # every `image` with its `salt`, where they are read without a search
 
     def rank(self, salt: int) -> int:
-        return salt ^ drawn(self.seed) % SALTS
+        """An image's place in this exam's random order."""
+        return salt ^ stable_random(self.seed) % SALTS
 
     def ranked(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Adds a column `rank` to rows that have a `salt`."""
         return rows.with_columns(rank=pl.col("salt").cast(pl.Int64) ^ self.rank(0))
 
     def ranges(self) -> list[tuple[int, int]]:
@@ -53,16 +55,19 @@ class Scope:
 
 
 class CandidateImages:
-    """The images that some queries find. An image is handed out once, though the ranges overlap."""
+    """The images that some queries find, a page at a time. Each image is given once, though the ranges overlap."""
 
-    def __init__(self, graph: Graph, scope: Scope, queries: list[TwinQuery]) -> None:
+    def __init__(self, graph: Graph, scope: ImageScope, queries: list[TwinQuery]) -> None:
         self._graph = graph
         self._scope = scope
         self._queries = list({repr(query): query for query in queries}.values())
         self._seen = pl.Series(dtype=pl.Int64)
 
     def pages(self, low: int, high: int, effort: int = 1) -> Iterator[Page]:
-        """Those in one of the scope's ranges, by rank. The more `effort` an image takes, the fewer a page has."""
+        """The images with salts from `low` to below `high`, in the order of their ranks.
+
+        `effort` divides the size of a page, for searches that spend long on each image.
+        """
         if not self._queries:
             return
         images = self._found(low, high).filter(~pl.col("image").is_in(self._seen.implode())).sort("rank", "image")
@@ -83,10 +88,12 @@ class CandidateImages:
         return pl.concat(found).unique()
 
 
-def _worth_reading(rows: pl.DataFrame, scope: Scope) -> pl.DataFrame:
-    """Limits the images with a common answer to a few times those with a rare one, since each needs only one twin.
+def _worth_reading(rows: pl.DataFrame, scope: ImageScope) -> pl.DataFrame:
+    """Of a twin query's rows, the images that are worth reading into Python.
 
-    An image of the user's slice is always read if it has any twin, and so is one whose twin is made from itself.
+    The images with a common answer are limited to a few times as many as have a rare one, since each rare one needs
+    only one twin. An image of the user's slice is always read if it has any twin. So is every image of a query without
+    questions, whose twins are made from the image itself.
     """
     rows = scope.ranked(rows)
     if scope.allowed is not None:

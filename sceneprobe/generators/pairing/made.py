@@ -30,7 +30,10 @@ class Difference(NamedTuple):
 
     @property
     def topic(self) -> Hashable:
-        """Its category, with the weak kinds of claim apart. A photograph gets one pair of views for each topic."""
+        """What the difference tests: its category, with weak kinds of claim and chains of each length counted apart.
+
+        A photograph gets one pair of views for each topic.
+        """
         claim = self.sighting.claim
         return claim.category, claim.most_of_category, len(claim.phrases())
 
@@ -38,7 +41,10 @@ class Difference(NamedTuple):
 def differences(
     plain: SceneView, scheme: Scheme, kinds: Sequence[KindInCategory], sight: Callable[[Instance, SceneView], Sighting]
 ) -> list[Difference]:
-    """What the scheme's two views may differ on, the surest phrases first. No claim has been judged yet."""
+    """The claims that the scheme's two views answer differently, with the most reliable phrases first.
+
+    They are only proposals, since no claim has been judged yet. `sight` makes a `Sighting` of an instance in a view.
+    """
     first, second = scheme.views(plain)
     found = []
     for kind, category in kinds:
@@ -57,7 +63,7 @@ def differences(
 
 
 class MadeTwins:
-    """Chooses the pairs of views of one photograph. `quartets` has those of each pair."""
+    """Chooses the pairs of made views for one photograph. `quartets` has a list for each pair that was chosen."""
 
     def __init__(self, plain: SceneView, keep_shared_paint: bool = False) -> None:
         self.quartets: list[list[Quartet]] = []
@@ -66,11 +72,11 @@ class MadeTwins:
         self._covered: set[Hashable] = set()  # the topics that have a pair of views
 
     def still_open(self, kinds: Sequence[KindInCategory]) -> list[KindInCategory]:
-        """Leaves out the kinds whose statements of one phrase have a pair of views already."""
+        """Those of the `kinds` whose one-phrase statements have no pair of views yet on this photograph."""
         return [(kind, name) for kind, name in kinds if (name, kind.most_of_category, 1) not in self._covered]
 
     def add(self, scheme: Scheme, found: list[Difference]) -> None:
-        """Takes the scheme's views in the crop that covers most new topics, for as long as any crop covers one."""
+        """Adds pairs of its views until no crop covers a new topic. Each takes the crop that covers most."""
         while open_ones := [each for each in found if each.topic not in self._covered]:
             asked = [self._asked(open_ones, scheme, window) for window in _windows(open_ones)]
             best = max(asked, key=lambda quartets: len({each.topic for each in quartets}), default=None)
@@ -94,8 +100,8 @@ class MadeTwins:
         return quartets
 
     def _with_fewest_edits(self, asked: dict[Difference, Quartet], scheme: Scheme) -> list[Quartet]:
-        """Leaves out each edit that none of the quartets needs."""
-        cropped = self._plain.through(next(iter(asked.values())).sides[0].picture.window)
+        """The same quartets without the mirror or the paint that none of them needs."""
+        cropped = self._plain.through(next(iter(asked.values())).sides[0].view.window)
         quartets = list(asked.values())
         simplifications: list[dict] = [{"mirror": False}, {"first": NO_PAINT, "second": NO_PAINT}]
         for change in simplifications + [{"shared": NO_PAINT}] * (not self._keep_shared_paint):
@@ -107,7 +113,7 @@ class MadeTwins:
 
 
 def _windows(found: list[Difference]) -> list[Box | None]:
-    """A few crops worth trying: for each topic in turn, the widest view of a claim that can be stated."""
+    """A few crops that are worth trying, from the widest: those in which some claim of each topic is clear."""
 
     def of_topic(topic: Hashable) -> Iterator[Box | None]:
         for each in found:
@@ -122,7 +128,7 @@ def _windows(found: list[Difference]) -> list[Box | None]:
 
 
 def _quartet(difference: Difference, first: SceneView, second: SceneView) -> Quartet | None:
-    """If the claim is true of the first view alone, and the other claim of the second alone."""
+    """The quartet, if the claim is true of the first view alone and the other claim of the second alone."""
     sighting, other = difference
     claim, phrase = sighting.claim, sighting.instance.phrase
     own = claim.judge(first)

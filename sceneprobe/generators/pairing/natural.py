@@ -13,16 +13,17 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from sceneprobe.generators.claims.claim import Claim
-from sceneprobe.generators.pairing.quartet import Quartet, drawn, quartet_of
+from sceneprobe.generators.pairing.quartet import Quartet, quartet_of
 from sceneprobe.generators.pairing.sighting import CLOSE_UPS, CROPS, CropShape, Sighting
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.scene_graph import SceneGraph
+from sceneprobe.generators.stable_random import stable_random
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.image_files.copies import is_copy
 
 
-class Round(NamedTuple):
-    """How far the sightings that are still unpaired look for a twin."""
+class PairingRound(NamedTuple):
+    """How widely one round of pairing searches. Each round searches more widely, for the sightings that are left."""
 
     alternatives: int  # the number of other answers that each tries
     neighbours: int  # on either side, for each of those answers
@@ -30,7 +31,7 @@ class Round(NamedTuple):
     nearest_only: bool = False  # the hardest twins are paired before easier ones have taken their images
 
 
-ROUNDS = (Round(6, 1, 0.1, nearest_only=True), Round(12, 3, 0.1), Round(24, 8, 0.25))
+ROUNDS = (PairingRound(6, 1, 0.1, nearest_only=True), PairingRound(12, 3, 0.1), PairingRound(24, 8, 0.25))
 # With so few sightings of a question, their pictures' shapes can teach nothing, and the last round takes any two.
 FEW_SIGHTINGS = 24
 MOST_WAITING = 64  # sightings of one claim
@@ -53,7 +54,7 @@ class NaturalTwins:
         self._called_false: set[tuple[SceneGraph, Claim]] = set()
 
     def quartets(self, sightings: list[Sighting]) -> list[Quartet]:
-        """All that these sightings make with each other, and with those that wait from earlier pages."""
+        """The quartets that these sightings make with each other, and with unpaired ones from earlier pages."""
         by_question: defaultdict[Hashable, list[Sighting]] = defaultdict(list)
         for sighting in sorted(sightings, key=attrgetter("random_key")):
             by_question[_pool_of(sighting)].append(sighting)
@@ -97,11 +98,13 @@ class NaturalTwins:
         """The other answers that could be this claim's twin, the nearest first."""
         others = (other for other, holds in answers if holds and other != claim)
         distances = ((claim.distance(other, self._lexicon), other) for other in others)
-        found = [Alternative(each, drawn(other.phrases()), other) for each, other in distances if each is not None]
+        found = [
+            Alternative(each, stable_random(other.phrases()), other) for each, other in distances if each is not None
+        ]
         return sorted(found, key=itemgetter(0, 1))
 
     def _are_free(self, a: Sighting, b: Sighting) -> bool:
-        """Whether their quartet would repeat no statement. If so, its statements count as made from now on."""
+        """Whether both are unpaired, and their quartet would repeat no statement. If so, notes its false statements."""
         # A claim that names no one thing, such as "there is a dog", could be called false of one image many times.
         called_false = set() if a.claim.referents else {(a.whole.scene, b.claim), (b.whole.scene, a.claim)}
         if a.is_paired or b.is_paired or not self._called_false.isdisjoint(called_false):
@@ -111,13 +114,15 @@ class NaturalTwins:
 
 
 class Alternative(NamedTuple):
+    """Another answer to a claim's question, with its `Claim.distance`."""
+
     distance: int
     random_key: int
     claim: Claim
 
 
-def _within_reach(sighting: Sighting, others: list[Alternative], round: Round) -> list[Alternative]:
-    """The nearest alternatives. Among equally near ones, each sighting draws its own."""
+def _within_reach(sighting: Sighting, others: list[Alternative], round: PairingRound) -> list[Alternative]:
+    """The alternatives that a sighting tries in this round: the nearest, with ties broken at random."""
     if round.nearest_only:
         others = [each for each in others if each.distance == others[0].distance]
     if len(others) > round.alternatives:
@@ -126,10 +131,11 @@ def _within_reach(sighting: Sighting, others: list[Alternative], round: Round) -
 
 
 def _pool_of(sighting: Sighting) -> Hashable:
-    """Sightings are twins only within a pool: that of one question, on photographs of one sort.
+    """The key of the pool within which a sighting may find its twin: its question, and the sort of its photograph.
 
-    A quartet is scored whole or not at all, so both have image files or neither has. One made of people's answers is
-    reported apart. And both are repainted or neither is, so that the traces of paint say nothing about the label.
+    Twins both have image files or neither has, since a quartet is scored whole or not at all. Both come from people's
+    answers or neither does, since reports set those apart. And both are repainted or neither is, so that the traces of
+    paint say nothing about the label.
     """
     scene = sighting.whole.scene
     return sighting.claim.question, scene.image.path is None, scene.trust.asked, bool(sighting.whole.paint)
@@ -142,7 +148,10 @@ def _is_outside_the_slice(answers: SightingsByAnswer) -> bool:
 
 
 def _neighbours(sighting: Sighting, others: list[Sighting], reach: int) -> Iterator[Sighting]:
-    """The unpaired ones among the `reach` nearest in rank on either side, but for its own photograph or video."""
+    """The unpaired `others` that are at most `reach` places from the sighting in the order of ranks.
+
+    Copies of its own photograph, and frames of its own video, are left out.
+    """
     place = bisect_left(others, sighting.rank, key=_RANK)
     image = sighting.whole.scene.image
     for twin in others[max(0, place - reach) : place + reach]:
@@ -153,7 +162,7 @@ def _neighbours(sighting: Sighting, others: list[Sighting], reach: int) -> Itera
 
 
 def _as_twins(a: Sighting, b: Sighting, size_difference: float) -> tuple[Shown, Shown] | None:
-    """In the first matching views, if there are any, in which each makes the other's claim false."""
+    """The two sightings in the first matching views in which each makes the other's claim false, or None."""
     crops = CROPS if _size_difference(a.whole, b.whole) <= size_difference else CLOSE_UPS
     for first, second in _matching_views(a, b, crops):
         if a.refutes(first, b.claim) and b.refutes(second, a.claim):
@@ -164,7 +173,10 @@ def _as_twins(a: Sighting, b: Sighting, size_difference: float) -> tuple[Shown, 
 def _matching_views(
     a: Sighting, b: Sighting, crops: Sequence[CropShape | None]
 ) -> Iterator[tuple[CropShape | None, CropShape | None]]:
-    """The crops that give both a view of the same shape and size, with the larger close-up cut down to the smaller."""
+    """The pairs of crops that give the two sightings views of one shape and of about one size.
+
+    Where one close-up is larger, it is cut down to the size of the other.
+    """
     is_crowd_data = a.whole.scene.trust.crowd and b.whole.scene.trust.crowd
     for most_unequal in (MOST_UNEQUAL, MOST_UNEQUAL_IN_CROWD_DATA)[: 1 + is_crowd_data]:
         for crop in crops:
@@ -190,7 +202,7 @@ def _size_difference(a: SceneView | None, b: SceneView | None) -> float:
 
 
 def _ease(first: Shown, second: Shown) -> tuple[int, bool, int, float]:
-    """Sorts the hardest twins first: the false value is on another thing, and the views differ in little else."""
+    """A sort key that puts the hardest twins first: those with distractors, whose views differ in little else."""
     (a, crop), (b, other_crop) = first, second
     distractors = 0
     for (own, its), other in ((first, b), (second, a)):
@@ -201,7 +213,7 @@ def _ease(first: Shown, second: Shown) -> tuple[int, bool, int, float]:
 
 
 def _half_quartets(new: list[Sighting], answers: SightingsByAnswer) -> Iterator[Quartet]:
-    """One claim on two images: one that bears it out, and one where a person denied it or that is empty."""
+    """Pairs a true sighting with one of the same claim that is false, by a denial or because its image is empty."""
     for sighting in new:
         opposed = answers.get((sighting.claim, not sighting.instance.holds), [])
         for twin in _neighbours(sighting, opposed, MOST_WAITING):
@@ -211,7 +223,7 @@ def _half_quartets(new: list[Sighting], answers: SightingsByAnswer) -> Iterator[
 
 
 def _quartet(shown: list[Shown]) -> Quartet:
-    """Uses up both sightings."""
+    """The quartet of two sightings, both of which are marked as paired."""
     claims = list(dict.fromkeys(each.claim for each, _ in shown))
     judged = []
     for each, crop in shown:

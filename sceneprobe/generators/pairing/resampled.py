@@ -1,20 +1,25 @@
-"""The first paper's negatives: one element is drawn anew from its category. Nothing checks that the result is false."""
+"""Negatives for `--negatives resampled`, made as in earlier work (see docs/papers.md).
+
+One element of a true claim is replaced by that of another claim in its category. Nothing checks that the result is
+false, and such statements can be told from true ones without the image.
+"""
 
 from collections import defaultdict
 
 import msgspec
 
 from sceneprobe.generators.claims.claim import Claim, Verdict
-from sceneprobe.generators.pairing.quartet import Quartet, drawn, quartet_of
+from sceneprobe.generators.pairing.quartet import Quartet, quartet_of
 from sceneprobe.generators.pairing.sighting import Sighting
 from sceneprobe.generators.scene_graph import SceneGraph
+from sceneprobe.generators.stable_random import stable_random
 
 UNCHECKED = "none"
 TRIES = 12
 
 
 def resampled(sightings: list[Sighting]) -> list[Quartet]:
-    """The paper takes every phrase at its word, so the judge is not asked."""
+    """A true and a false claim on the whole picture, for each sighting. As in that work, no claim is judged."""
     stated = [each for each in sightings if each.instance.holds and not any(e.rejected for e in each.instance.entities)]
     pool = [each.claim for each in sorted(stated, key=lambda each: each.random_key)]
     said: defaultdict[SceneGraph, set[object]] = defaultdict(set)
@@ -31,9 +36,13 @@ def resampled(sightings: list[Sighting]) -> list[Quartet]:
 
 
 def _negative(sighting: Sighting, pool: list[Claim], said: set[object]) -> Claim | None:
+    """The sighting's claim with one field taken from a random claim of the `pool`.
+
+    `said` has the triplets that are stated of this image already. The result is not among them, and is added.
+    """
     claim = sighting.claim
     for attempt in range(TRIES):
-        draw = drawn(sighting.random_key, attempt)
+        draw = stable_random(sighting.random_key, attempt)
         donor = pool[draw % len(pool)]
         changes = (
             msgspec.structs.replace(claim, **{field: getattr(donor, field)}) for field in claim.__struct_fields__

@@ -10,19 +10,19 @@ from itertools import combinations, permutations
 from typing import NamedTuple
 
 from sceneprobe.exams.edits import PAINTS
-from sceneprobe.generators.pairing.quartet import drawn
 from sceneprobe.generators.reliability.scene_view import NO_PAINT, Paint, SceneView
 from sceneprobe.generators.scene_graph import SceneEntity
+from sceneprobe.generators.stable_random import stable_random
 from sceneprobe.scenes.geometry import is_left_of
 
 MOST_THINGS = 6  # of a photograph's paintable things, the largest are used
-MOST_UNEQUAL_AREAS = 2  # of two things that swap colors
-MOST_NAMED = 2  # things with shared paint, beside those that change
-MOST_TRIED = 3  # schemes of one sort
+MOST_UNEQUAL_AREAS = 2  # of two things that swap colors, the larger has at most this many times the other's area
+MOST_NAMED = 2  # so many further things get a color that is the same in both views
+MOST_TRIED = 3  # so many schemes of one sort are tried on a photograph
 
 
 class Scheme(NamedTuple):
-    """The edits of two views. The second may also be mirrored."""
+    """How one photograph is edited into two views. With `mirror`, the second view is mirrored too."""
 
     first: Paint  # the things whose colors differ, as the first view has them
     second: Paint  # the same things, as the second view has them
@@ -30,6 +30,7 @@ class Scheme(NamedTuple):
     mirror: bool
 
     def views(self, plain: SceneView) -> tuple[SceneView, SceneView]:
+        """The two edited views of the `plain` one, which may be cropped."""
         first, second = ({**own, **self.shared} or NO_PAINT for own in (self.first, self.second))
         return plain.edited(first, False), plain.edited(second, self.mirror)
 
@@ -53,7 +54,11 @@ def schemes(plain: SceneView, paintable: Sequence[SceneEntity], seed: int, may_s
 def _changes(
     plain: SceneView, things: Sequence[SceneEntity], colors: Sequence[str], may_swap: bool
 ) -> Iterator[tuple[Paint, Paint, bool]]:
-    """The colors that differ between the two views, and whether a mirror may add to the difference."""
+    """The ways to make colors differ, as the first view's paint, the second's, and whether a mirror may be added.
+
+    In order: swaps between two nouns, a swap between two things of one noun, a change in how many things have a color,
+    and another color for a single thing.
+    """
     one, other = colors[:2]
     could_be_same = plain.scene.lexicon.could_be_same
     pairs = [(a, b) for a, b in combinations(things, 2) if may_swap and _area(a) <= MOST_UNEQUAL_AREAS * _area(b)]
@@ -75,7 +80,10 @@ def _changes(
 
 
 def _names(things: Sequence[SceneEntity], colors: Sequence[str]) -> Iterator[Paint]:
-    """Paint that only names things, for the mirror to move: two that stand side by side, or one."""
+    """Paint that is the same in both views, and only gives things a name for a claim that the mirror reverses.
+
+    It goes on two things that stand side by side, or on a single thing.
+    """
     apart = [(a, b) for a, b in permutations(things, 2) if a.box and b.box and is_left_of(a.box, b.box)]
     for a, b in apart[:MOST_TRIED]:
         yield {a: colors[0], b: colors[1]}
@@ -85,10 +93,13 @@ def _names(things: Sequence[SceneEntity], colors: Sequence[str]) -> Iterator[Pai
 
 
 def _colors(painted: SceneView, seed: int) -> list[str]:
-    """Paints that nobody confuses with each other, in a random order, but first those that the photograph lacks."""
+    """The paints to use on this photograph, no two of which could be confused.
+
+    Colors that the photograph lacks come first, since only those can name a thing. Otherwise the order is random.
+    """
     scene = painted.scene
     lacking = {color: painted.is_only_paint(color) for color in PAINTS}
-    order = sorted(PAINTS, key=lambda color: (not lacking[color], drawn(seed, scene.image.key, color)))
+    order = sorted(PAINTS, key=lambda color: (not lacking[color], stable_random(seed, scene.image.key, color)))
     distinct = [pair for pair in permutations(order, 2) if scene.lexicon.excludes(*pair)]
     chosen: list[str] = list(max(distinct, key=lambda pair: lacking[pair[0]] + lacking[pair[1]]))
     for color in order:

@@ -7,13 +7,16 @@ from math import inf
 from typing import NamedTuple
 
 from sceneprobe.generators.claims.claim import UNSAID, Claim, Instance, Verdict
-from sceneprobe.generators.pairing.quartet import drawn
 from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.reliability.windows import SHAPES, Windows
+from sceneprobe.generators.stable_random import stable_random
 
 
 class CropShape(NamedTuple):
-    """Asks for the widest close-up of a shape and at most an area. In its place, None asks for the whole picture."""
+    """A request for the widest close-up that has this shape and at most this area.
+
+    Where a crop is expected, None stands for the whole picture.
+    """
 
     shape: float  # width over height
     largest: float = inf  # in pixels
@@ -31,7 +34,10 @@ ContextTest = Callable[[SceneView | None, tuple[Claim, ...]], bool]
 
 
 class Sighting:
-    """Views and verdicts are worked out when they are first asked for, since most sightings never find a twin."""
+    """One claim on one image. It finds the crops in which the claim is clear, and judges other claims in them.
+
+    Views and verdicts are worked out when they are first asked for, since most sightings never find a twin.
+    """
 
     def __init__(
         self, instance: Instance, whole: SceneView, rank: int, seed: int, in_slice: bool, with_candidates: bool = False
@@ -51,12 +57,12 @@ class Sighting:
 
     @cached_property
     def random_key(self) -> int:
-        """Orders sightings at random, and depends on this one and the seed alone."""
+        """A number for putting sightings in a random order. It depends only on this sighting and the seed."""
         phrase = self.instance.phrase
-        return drawn(self._seed, phrase.key if phrase else self.whole.scene.image.key, self.claim.phrases())
+        return stable_random(self._seed, phrase.key if phrase else self.whole.scene.image.key, self.claim.phrases())
 
     def require(self, has_context: ContextTest) -> None:
-        """From now on, only views that pass the test will do."""
+        """Accepts from now on only the views that hold enough context for a long statement."""
         self._has_context = has_context
         self._views, self._verdicts = {}, {}
         self.__dict__.pop("can_be_stated", None)
@@ -89,6 +95,7 @@ class Sighting:
 
     @cached_property
     def can_be_stated(self) -> bool:
+        """Whether the claim is clear in any view of the image."""
         return bool(self.view(None) or (self._windows and any(map(self.view, CLOSE_UPS))))
 
     @cached_property
@@ -96,7 +103,7 @@ class Sighting:
         return self.claim.windows(self.whole, self.instance.entities)
 
     def verdict(self, crop: CropShape | None, claim: Claim) -> Verdict:
-        """Of any claim, in its view with this crop, which it must have."""
+        """The verdict of any claim in this sighting's view with this crop. That view must exist."""
         if (crop, claim) not in self._verdicts:
             view = self.view(crop)
             assert view

@@ -1,4 +1,8 @@
-"""Which relations exclude each other, for which things, and what their boxes must show. The table is contrasts.toml."""
+"""Contrasts: pairs of relations that exclude each other, such as "in front of" and "behind".
+
+A statement with one side of a contrast is false where the other side is annotated. The table is contrasts.toml, which
+explains its columns. This module holds the tests on boxes that the table refers to by name.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -19,12 +23,12 @@ def _overlap(a: Box, b: Box) -> bool:
 
 
 def _nearer(a: Box, b: Box) -> bool:
-    """What is in front hides some of the other, and does not end higher in the picture."""
+    """Whether `a` can be in front of `b`: it overlaps `b`, and its lower edge is not clearly higher."""
     return _overlap(a, b) and bool(a.y + a.h >= b.y + 0.9 * b.h)
 
 
 def _in_line(a: Box, b: Box) -> bool:
-    """The middle of the narrower is over or under the wider."""
+    """Whether the middle of the narrower box is above or below the wider one."""
     return bool(abs(a.x + a.w / 2 - b.x - b.w / 2) <= max(a.w, b.w) / 2)
 
 
@@ -71,10 +75,12 @@ class Contrast(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def checked(self) -> bool:
+        """Whether enough of its phrases were judged right for it to be used on crowd-sourced data unconfirmed."""
         judged, wrong = sum(side.judged for side in self.sides), sum(side.wrong for side in self.sides)
         return judged >= LEAST_JUDGED and wrong <= MOST_WRONG and all(side.judged for side in self.sides)
 
     def suits(self, subject: SceneEntity, target: SceneEntity, lexicon: Lexicon) -> bool:
+        """Whether the table allows the contrast for these two things."""
         for entity, kinds in ((subject, self.subjects), (target, self.objects)):
             noun = entity.noun
             own = {noun.name, noun.kind, *lexicon.hypernyms(noun.name)}
@@ -89,7 +95,10 @@ def contrasts() -> list[Contrast]:
 
 
 def sides_of(predicate: str, lexicon: Lexicon) -> list[tuple[Contrast, int]]:
-    """The contrasts that a predicate belongs to, each with its side. The lexicon's opposites make unchecked ones."""
+    """The contrasts that a predicate belongs to, each with the number of the predicate's side: 0 or 1.
+
+    A predicate that is not in the table forms an unchecked contrast with its opposite in the lexicon, if it has one.
+    """
     return _listed(predicate) or _of_opposites(
         predicate, lexicon.predicate(predicate).opposite, lexicon.predicate(predicate).kind
     )

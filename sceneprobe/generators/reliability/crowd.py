@@ -1,34 +1,38 @@
-"""Crowd workers' habits. Each rule answers a kind of wrong label, and applies to crowd-sourced data only."""
+"""Rules against the mistakes that crowd workers typically make, as in Visual Genome and GQA.
+
+Each rule was written for a kind of wrong label that a check had found, and applies to crowd-sourced data only. A
+function named `why_not_...` returns the reason to leave something out, or None if it may be stated. `audit` shows those
+reasons to the user. The word lists are in words.toml.
+"""
 
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph, SceneRelation
 from sceneprobe.language.words import Noun, Value
 from sceneprobe.scenes.geometry import are_apart, is_mostly_inside, shared_area
+from sceneprobe.storage import shipped_toml
 
-# Data in these formats is crowd-sourced, unless it is exhaustive.
+# Data in these formats is crowd-sourced, unless it was imported with --exhaustive.
 FORMATS = ("gqa", "visual-genome", "vrd", "vrr-vg", "open-images", "psg", "captions")
+# Data in these formats holds only what somebody asked a question about.
 QUESTION_FORMATS = ("vqa", "visual7w", "conversations")
 
-AT_REST = frozenset({"sitting", "lying"})
-POSTURES = AT_REST | {"standing"}
-PARTS = ("part", "body part")
-BEINGS = ("person", "animal")
-TOPS = frozenset({"shirt", "jacket", "coat", "sweater", "dress"})
-# The other prepositions are stretched too far: "the bench is on the front of the water".
-PLAIN_PLACES = frozenset(
-    {"on", "in", "on top of", "under", "next to", "near", "behind", "in front of", "at", "against", "attached to"}
-    | {"covered in", "covered with", "filled with", "topped with"}
-)
-SMALL_FIGURE = 0.05  # of the photograph
+WORDS = shipped_toml(__package__, "words.toml")
+POSTURES, AT_REST = frozenset(WORDS["values"]["postures"]), frozenset(WORDS["values"]["resting_postures"])
+TOPS = frozenset(WORDS["nouns"]["tops"])
+PARTS, BEINGS = ("part", "body part"), ("person", "animal")  # kinds of noun in the lexicon
+SMALL_FIGURE = 0.05  # a person whose box fills less of the photograph may be one of a crowd
 SLIP = "probably an annotator's slip"
 
 
 def spoken_name(noun: Noun) -> str:
-    """Annotators guess at sex, age and trade, and mark one person under several such names."""
+    """The name that statements use for a noun. Every kind of person is called "person".
+
+    Annotators guess at sex, age and trade, and mark one person under several such names.
+    """
     return "person" if noun.kind == "person" and not noun.vague else noun.name
 
 
 def as_meant(relation: SceneRelation) -> SceneRelation:
-    """One predicate for what annotators write in several ways."""
+    """The relation in canonical form: "shirt on man" and "man has shirt" both become "man wearing shirt"."""
     a, predicate, b = relation.subject, relation.predicate, relation.object
     if predicate == "on" and (a.noun.kind, b.noun.kind) == ("clothing", "person"):
         return SceneRelation(b, "wearing", a, relation.phrase)
@@ -41,11 +45,13 @@ def as_meant(relation: SceneRelation) -> SceneRelation:
 
 def _is_part_of(part: Noun, whole: Noun) -> bool:
     if part.kind == "body part":
-        return whole.kind in BEINGS or (whole.kind in ("furniture", "vehicle") and part.name in ("leg", "wing", "tail"))
+        is_of_a_thing = whole.kind in ("furniture", "vehicle") and part.name in WORDS["nouns"]["parts_of_things"]
+        return whole.kind in BEINGS or is_of_a_thing
     return part.kind == "part" and whole.kind in ("vehicle", "object", "furniture")
 
 
 def why_not_named(scene: SceneGraph, entity: SceneEntity) -> str | None:
+    """Why a reader might not find or recognise this entity by its noun."""
     noun, box = entity.noun, entity.box
     if not noun.known:
         return "its noun is not in the lexicon"
@@ -54,7 +60,7 @@ def why_not_named(scene: SceneGraph, entity: SceneEntity) -> str | None:
         return "too small to see" if is_small and entity.origin != "answered" else None
     if noun.kind not in ("vehicle", "person"):
         return None
-    # As a train's car, a bus's driver and the woman on a sign are.
+    # A train's car, a bus's driver and the woman on a sign lie inside another box, and a reader would not count them.
     for other in scene.entities:
         is_host = other.noun.kind == "vehicle" or (other.noun.motley and other.noun.kind == "object")
         around = other.box if is_host and other.noun is not noun else None
@@ -64,7 +70,10 @@ def why_not_named(scene: SceneGraph, entity: SceneEntity) -> str | None:
 
 
 def is_one_of_a_crowd(scene: SceneGraph, entity: SceneEntity) -> bool:
-    """A box called "people" holds only some of them, so a close-up of a small figure shows unmarked others."""
+    """Whether it is a small person in an image that also has a box around "people".
+
+    Such a box holds only some of the crowd, so a close-up of the person would show unmarked others.
+    """
     box, image = entity.box, scene.image
     if entity.noun.kind != "person" or not (box and image.width and image.height):
         return False
@@ -73,7 +82,11 @@ def is_one_of_a_crowd(scene: SceneGraph, entity: SceneEntity) -> bool:
 
 
 def needs_a_box(scene: SceneGraph, entity: SceneEntity) -> bool:
-    """Without one, nothing shows that a thing is plain to see and the only one. Only some kinds nearly always are."""
+    """Whether this entity can be named only if it has a box.
+
+    Without a box, nothing shows that a thing is plain to see and the only one of its noun. That is taken on trust only
+    for the kinds of thing that nearly always are.
+    """
     noun = entity.noun
     if entity.origin == "answered":
         return False
@@ -85,13 +98,14 @@ def needs_a_box(scene: SceneGraph, entity: SceneEntity) -> bool:
 
 
 def is_mostly_gaps(noun: Noun) -> bool:
-    """The box of a fence, a chair or a bicycle holds more of other things than of it."""
-    return noun.scenery or noun.kind == "furniture" or noun.name == "bicycle"
+    """Whether such a thing fills little of its box, as a fence, a chair or a bicycle does."""
+    return noun.scenery or noun.kind == "furniture" or noun.name in WORDS["nouns"]["mostly_gaps"]
 
 
 def why_not_value(scene: SceneGraph, entity: SceneEntity, value: Value) -> str | None:
+    """Why an annotator's attribute of this entity can't be taken literally."""
     noun = entity.noun
-    # A vase sits, a sky is empty, a street open and a tree full.
+    # Annotators write that a vase is "sitting", a sky "empty", a street "open" and a tree "full".
     is_scenery = noun.kind in ("background", "place") or "plant" in scene.lexicon.hypernyms(noun.name)
     if (value.name in POSTURES and noun.kind not in BEINGS) or (is_scenery and value.group in ("fullness", "openness")):
         return "a figure of speech"
@@ -111,11 +125,12 @@ def tells_apart(scene: SceneGraph, entity: SceneEntity, said: str, other: str) -
 
 
 def why_not_related(scene: SceneGraph, relation: SceneRelation) -> str | None:
+    """Why an annotated relation is probably a mistake: its predicate does not suit its nouns, or their boxes."""
     a, b = relation.subject, relation.object
     predicate = scene.lexicon.predicate(relation.predicate)
     if not predicate.known or predicate.kind in ("compare", "other"):
         return SLIP
-    if predicate.kind == "spatial" and predicate.name not in PLAIN_PLACES:
+    if predicate.kind == "spatial" and predicate.name not in WORDS["predicates"]["literal_places"]:
         return SLIP
     # A person "on" a laptop or a phone is using it.
     if predicate.name in ("on", "in") and (a.noun.kind, b.noun.kind) == ("person", "object"):
@@ -141,7 +156,11 @@ def why_not_related(scene: SceneGraph, relation: SceneRelation) -> str | None:
 
 
 def would_be_marked(scene: SceneGraph, name: str) -> bool:
-    """Annotators hardly ever skip a giraffe, if their data set marks giraffes and nothing marked hints at one."""
+    """Whether a thing of this name would have been marked if it were in the image, so that it can be called absent.
+
+    Annotators hardly ever skip a giraffe, provided that their data set marks giraffes at all. A marked part or compound
+    ("giraffe neck") hints that one was skipped.
+    """
     lexicon = scene.lexicon
     if not (scene.trust.crowd and scene.surveyed and lexicon.noun(name).salient and name in scene.trust.vocabulary):
         return False
@@ -152,7 +171,10 @@ def would_be_marked(scene: SceneGraph, name: str) -> bool:
 
 
 def most_there_may_be(scene: SceneGraph, name: str, marked: int) -> int | None:
-    """Annotators stop marking early in a herd, but where they marked one or two there are hardly ever many more."""
+    """An upper bound on the true number of things, given that `marked` of them have boxes, or None if there is none.
+
+    Annotators stop marking early in a herd. But where they marked one or two, there are hardly ever many more.
+    """
     noun = scene.lexicon.noun(name)
     is_bounded = scene.trust.crowd and scene.surveyed and noun.salient and not noun.scattered
     return 2 * marked + 1 if is_bounded and 0 < marked <= 2 else None

@@ -13,7 +13,11 @@ Detection = tuple[str, int, int, int, int, float]  # noun, x, y, width, height, 
 
 
 def unmarked_things(scene: SceneGraph, detections: Sequence[Detection]) -> list[SceneEntity]:
-    """The confident detections that no box accounts for. A box accounts for one, and a group's box for all in it."""
+    """The confident detections that no annotated box accounts for, as entities that no statement may name.
+
+    A single thing's box accounts for the one detection that fits it best. The box of a group, such as "people",
+    accounts for all detections inside it.
+    """
     lexicon = scene.lexicon
     unmarked = [
         SceneEntity(-1, "", lexicon.noun(noun), noun, False, Box(*box), "detected", True, [])
@@ -35,5 +39,6 @@ def unmarked_things(scene: SceneGraph, detections: Sequence[Detection]) -> list[
 
 
 def _overlap(a: Box, b: Box) -> float:
+    """The intersection of two boxes over their union."""
     shared = shared_area(a, b)
     return float(shared / (a.w * a.h + b.w * b.h - shared))

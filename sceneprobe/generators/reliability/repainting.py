@@ -1,4 +1,7 @@
-"""Which things may be repainted. Each rule answers a way in which paint would land on something else."""
+"""Decides which things of a photograph may be repainted.
+
+Each rule guards against one way in which paint would land on something else, such as skin, or the food on a plate.
+"""
 
 from collections.abc import Container
 
@@ -18,16 +21,17 @@ WHOLE_PERSON = 0.75
 HEAD = 0.04  # a top that starts within this share of a person's height from their crown was boxed with the head
 NEVER_PAINTED = ("person", "body part", "animal", "food")
 # The mask of one of these takes in what lies on it or in it, marked or not, unless it is nearly all of one color.
-HOLDERS = frozenset(
-    {"table", "desk", "nightstand", "bed", "dish", "plate", "bowl", "cup", "tray", "basket", "pot", "box"}
-)
+HOLDERS = frozenset(crowd.WORDS["nouns"]["holders"])
 ONE_COLOR = 0.75
 # A thing holds another if it covers this share of the other's box, and the other covers that share of its own.
 HELD, NOTICED = 0.7, 0.03
 
 
 def paintable_things(scene: SceneGraph, rejected: Container[str]) -> list[SceneEntity]:
-    """The largest first, and none that overlaps a larger one. `rejected` has the keys of masks that people rejected."""
+    """The things that may be repainted, from the largest. Of two that overlap much, only the larger is listed.
+
+    `rejected` has the keys of the masks that people rejected.
+    """
     found = {
         entity: entity.mask_area or 0
         for entity in scene.entities
@@ -60,7 +64,10 @@ def _may_be_painted(entity: SceneEntity, scene: SceneGraph) -> bool:
 
 
 def _takes_in(garment: SceneEntity, box: Box, other: SceneEntity, other_box: Box, scene: SceneGraph) -> bool:
-    """Whether a garment's box holds its wearer, or a top's the wearer's head. Skin in the shade passes for cloth."""
+    """Whether a garment's box holds its whole wearer, or the box of a top holds the wearer's head.
+
+    The mask then probably covers skin too. The test on its pixels misses that where the skin is in shade.
+    """
     if other.noun.kind != "person":
         return other.name in ("face", "head") and _is_top(garment, scene) and _holds(box, other_box)
     is_on_head = is_mostly_inside(box, other_box) and box.y < other_box.y + HEAD * other_box.h
@@ -84,19 +91,25 @@ def _holds(outer: Box, inner: Box) -> bool:
 
 
 def _overlap_much(a: Box, b: Box) -> bool:
-    """Then they may be one thing under two names, or a thing and its part, and their masks may share pixels."""
+    """Whether two boxes overlap so much that they may mark one thing twice, or a thing and its part."""
     return bool(shared_area(a, b) > 0.4 * min(a.w * a.h, b.w * b.h))
 
 
 def is_a_patch(painted: SceneEntity, scene: SceneGraph) -> bool:
-    """Whether paint leaves too little of a thing to recognise it alone. A garment is known by its wearer."""
+    """Whether a repainted thing is too small to be recognised, since paint hides its details.
+
+    A garment that somebody wears is recognised by its wearer, at any size.
+    """
     if not scene.trust.crowd or (painted.mask_area or 0) >= RECOGNISABLE_AREA:
         return False
     return not any(relation.predicate == "wearing" for relation in scene.relations_of(painted))
 
 
 def wearer_of(garment: SceneEntity, scene: SceneGraph) -> SceneEntity | None:
-    """The one person who wears this top, whom "the person in red" then means. A red hat is not enough for that."""
+    """The one person who wears this garment, if it is a top. "The person in red" then means that person.
+
+    A red hat is not enough for that phrase.
+    """
     if not _is_top(garment, scene):
         return None
     wearers = [

@@ -1,9 +1,15 @@
-"""An image in one view, and the rule for when a name picks out a thing in it.
+"""A scene as one view shows it, and the rules for when a name picks out one thing in that view.
 
-"The X" may be said in a view that shows X whole and no marked rival, if X is completely marked, or else if its box
-dominates the view. A rival is another thing that the name could mean. Without a box there is no view to choose, so X
-must be the only one marked, and on crowd-sourced data also of a kind that is nearly always alone and large.
-"The red X" may be said of a repainted thing where the pixels show that nothing else is red.
+A *rival* of a thing is another thing that its name could mean. A statement may say "the X" if the view shows X whole
+and shows no marked rival, and if no unmarked rival is likely. That is so if X's noun is completely marked, or else if
+its box dominates the view.
+
+A thing without a box can't be cropped to, so it must be the only one marked. On crowd-sourced data it must also be of a
+kind that is nearly always large and alone.
+
+A statement may say "the red X" of a repainted thing if the pixels show that nothing else is red.
+
+The methods named `why_...` return the reason against, which `audit` shows to the user, or None if there is none.
 """
 
 from collections.abc import Mapping
@@ -13,25 +19,29 @@ from sceneprobe.generators.reliability import crowd
 from sceneprobe.generators.scene_graph import ImageInfo, SceneEntity, SceneGraph, ScenePhrase
 from sceneprobe.scenes.geometry import VISIBLE_SHARE, Box, shared_area
 
-# The share of the view that dominates it: for a thing named alone, for one named with others, and for one that another
-# points out by touching or hiding it.
+# The share of a view that a thing must fill to dominate it: if a statement names it alone, if it names others too, and
+# if another thing points it out by touching it, as a wearer does with a hat.
 DOMINANT, DOMINANT_AMONG_OTHERS, DOMINANT_IN_TOUCH = 0.2, 0.08, 0.03
 # Scenery, such as a tree, has unmarked rivals in most views. It is named only where it leaves them little room.
 DOMINANT_SCENERY = 0.5
 # A repainted thing has no rival of its color, and need only be large enough to be recognised.
 DOMINANT_IN_PAINT = 0.02
-# Where all is marked, so is what can hardly be made out. To be compared with another, a thing fills this much.
+# Complete annotations also mark things that can hardly be made out. To be compared with another, a thing must fill
+# this share of the view.
 LEGIBLE = 0.025
-# So is a sliver of a thing: a box that lies flat along the photograph's edge, and reaches only this far into it.
+# They also mark slivers: boxes at the photograph's edge that reach less than this share of the way into it, and whose
+# depth is under that share of their length.
 SLIVER_REACH, FLAT = 0.15, 0.7
 LARGE_AT_EDGE = 0.1  # the share of the photograph from which a thing at its edge is recognised anyway
 # A mask usually fills this much of its box. A thing that fills less, as a fork does, counts as that much smaller.
 USUAL_FILL = 0.55
-# Boxes are loose. A thing shows whole with this share of its box in view, and a crowd-sourced rival hardly at all.
+# Boxes are loose. A thing counts as whole with the first share of its box in view. A crowd-sourced rival counts as
+# out of view with the second share or less.
 WHOLE, HARDLY = 0.9, 0.15
 # Pixels across the narrowest thing, and along the side of the smallest, that a close-up may enlarge.
 THINNEST, SMALLEST = 12, 28
-# Crowd workers also describe what is a blur when enlarged, so a thing that decides a statement needs more.
+# Crowd workers also describe what is a blur when enlarged, so on their data a named thing needs a side of
+# this many pixels.
 SHARP = 48
 # A color is absent from a picture below this share of its pixels, which the speckles of JPEG reach by themselves. It is
 # absent from a thing below that share of its mask.
@@ -52,8 +62,9 @@ UNMARKED_RIVALS = "others of its kind may be unmarked"
 class SceneView:
     """A scene as one view shows it: repainted, then cropped to the `window` if there is one, then mirrored.
 
-    Claims read boxes and values through it, so they judge the changed scene. `min_share` is the least share of the
-    view that can be seen, and `dominant` the most that a thing must fill to be named.
+    Claims read boxes and attributes through it, so they judge the changed scene. A thing that fills less than
+    `min_share` of the view counts as too small to see. `dominant` caps the share that a claim may demand of a thing
+    that it names.
     """
 
     __slots__ = ("bounds", "dominant", "min_share", "mirror", "paint", "scene", "window")
@@ -101,7 +112,11 @@ class SceneView:
         return {entity: color for entity, color in self.paint.items() if self.shown(entity)} if self.paint else NO_PAINT
 
     def own_values(self, entity: SceneEntity) -> list[ScenePhrase]:
-        """The entity's attributes. Paint removes those that it may hide, also from things that overlap its own."""
+        """The entity's attributes in this view.
+
+        A repainted entity has its new color. It loses the attributes that paint may hide, and so does every entity
+        whose box overlaps a repainted one.
+        """
         if not self.paint or not any(
             not entity.box or shared_area(entity.box, each.box) for each in self.paint if each.box
         ):
@@ -110,13 +125,14 @@ class SceneView:
         return [*kept, self.scene.paint_phrase(entity, self.paint[entity])] if entity in self.paint else kept
 
     def values_of(self, entity: SceneEntity) -> list[ScenePhrase]:
-        """The attributes of the thing, under any of the names that it is marked by."""
+        """The attributes of the entity and of its duplicates, in this view."""
         return [phrase for mark in self.scene.marks_of(entity) for phrase in self.own_values(mark)]
 
     def is_only_paint(self, color: str, noun: str = "", ignored: float = 0) -> bool:
-        """Whether the pixels prove that nothing unpainted has the color. With a `noun`, nothing of that name.
+        """Whether the pixels prove that only repainted things have this color.
 
-        `ignored` is a number of pixels of that color which are too few to matter.
+        If `noun` is completely marked, it is enough that no other thing of that noun has the color. Up to `ignored`
+        pixels of the color may be anywhere.
         """
         scene = self.scene
         if not (scene.colors and scene.image.width and scene.image.height):
@@ -131,18 +147,18 @@ class SceneView:
         )
 
     def box(self, entity: SceneEntity) -> Box | None:
-        """Where the view shows it, from the view's own corner."""
-        box, view = entity.box, self.bounds
+        """The entity's box after the crop and the mirror, measured from the view's own corner."""
+        box, bounds = entity.box, self.bounds
         if box is None or not (self.window or self.mirror):
             return box
-        if view is None:
+        if bounds is None:
             return box._replace(x=-box.x - box.w)
-        left, top = max(box.x - view.x, 0), max(box.y - view.y, 0)
-        right, bottom = min(box.x + box.w - view.x, view.w), min(box.y + box.h - view.y, view.h)
-        return Box(view.w - right if self.mirror else left, top, right - left, bottom - top)
+        left, top = max(box.x - bounds.x, 0), max(box.y - bounds.y, 0)
+        right, bottom = min(box.x + box.w - bounds.x, bounds.w), min(box.y + box.h - bounds.y, bounds.h)
+        return Box(bounds.w - right if self.mirror else left, top, right - left, bottom - top)
 
     def shown(self, entity: SceneEntity) -> float:
-        """The share of its box that is in view. A thing without a box may be anywhere."""
+        """The share of the entity's box that is in view. It is 1 for a thing without a box, which may be anywhere."""
         if not (entity.box and self.window):
             return 1
         # This is `shared_area`, which also takes columns and is too slow for the innermost loop.
@@ -151,12 +167,12 @@ class SceneView:
         return across * down / (w * h) if across > 0 and down > 0 else 0
 
     def size(self, entity: SceneEntity) -> float | None:
-        """The share of the view that it fills, where that is known."""
-        box, view = entity.box, self.bounds
-        return self.shown(entity) * box.w * box.h / (view.w * view.h) if box and view else None
+        """The share of the view that the entity's box fills, or None if that is not known."""
+        box, bounds = entity.box, self.bounds
+        return self.shown(entity) * box.w * box.h / (bounds.w * bounds.h) if box and bounds else None
 
     def why_unseen(self, entity: SceneEntity) -> str | None:
-        """Why a statement can't count on a reader's finding it, and calling it by its name."""
+        """Why a reader might not find the entity in this view, or not call it by its name."""
         noun, box, size = entity.noun, entity.box, self.size(entity)
         complete = noun.name in self.scene.complete
         if entity.rejected or noun.kept_out or (noun.names_nothing_definite and not complete):
@@ -172,7 +188,11 @@ class SceneView:
         return crowd.why_not_named(self.scene, entity) if self.scene.trust.crowd and not complete else None
 
     def why_not_the_one(self, entity: SceneEntity, dominant: float, beside: SceneEntity | None = None) -> str | None:
-        """The rule. It must fill `dominant` of the view. `beside` is a namesake from which the words tell it."""
+        """Why "the X" does not clearly mean this entity, by the rule at the top of this module.
+
+        The entity must fill the share `dominant` of the view. `beside` is a rival that does not count, because the
+        statement tells the two apart, as "the dog on the left" does.
+        """
         if reason := self.why_unseen(entity):
             return reason
         if self.window and entity.box and entity.box.w * entity.box.h < self._sharp(entity) ** 2:
@@ -203,7 +223,7 @@ class SceneView:
         return share
 
     def why_not_plain_to_see(self, entity: SceneEntity) -> str | None:
-        """The rule for a thing that its paint tells from all others."""
+        """Why a thing that is named by its paint is not clear enough. Such a thing may have rivals."""
         if reason := self.why_unseen(entity):
             return reason
         if self.shown(entity) < WHOLE:
@@ -212,10 +232,11 @@ class SceneView:
         return None if is_sharp and (self.size(entity) or 0) >= DOMINANT_IN_PAINT else TOO_SMALL
 
     def _sharp(self, entity: SceneEntity) -> int:
+        """The least side, in pixels, of a thing that a close-up may enlarge and a statement may name."""
         return SHARP if self.scene.trust.crowd and entity.noun.name not in self.scene.complete else SMALLEST
 
     def lacks_a_box(self, entity: SceneEntity) -> bool:
-        """For a thing whose size is not known: whether it can't be trusted without."""
+        """For an entity without a box: whether it would need one to be named. See `crowd.needs_a_box`."""
         scene = self.scene
         return scene.trust.crowd and entity.noun.name not in scene.complete and crowd.needs_a_box(scene, entity)
 
@@ -243,6 +264,7 @@ def is_cut_off(box: Box, image: ImageInfo) -> bool:
 
 
 def _is_a_sliver(box: Box, image: ImageInfo) -> bool:
+    """Whether the box lies flat along the photograph's edge, so that only a strip of the thing is in the picture."""
     if box.w < box.h:
         start, depth, length, whole = box.x, box.w, box.h, image.width
     else:
@@ -253,5 +275,8 @@ def _is_a_sliver(box: Box, image: ImageInfo) -> bool:
 
 
 def share_needed(noun: str, scene: SceneGraph, dominant: float, legible: float = 0) -> float:
-    """What is completely marked has no unmarked rival, and so need not dominate the view."""
+    """The share of a view that a thing of this noun must fill to be named: `dominant`, or else `legible`.
+
+    The second applies to a completely marked noun, which has no unmarked rivals and so need not dominate the view.
+    """
     return legible if noun in scene.complete else dominant

@@ -1,7 +1,8 @@
-"""The windows that a close-up may use.
+"""The crops (windows) that a close-up may use.
 
-They come in a few shapes and in steps of size, and stand on a grid where they can. So twins can match in shape, the
-thing is seldom in the very middle, and the phrases of one image share windows, each of which costs a model a new look.
+Windows come in a few shapes and in fixed steps of size, and stand on a grid where they can. That has three uses: two
+twins can get windows of the same shape, the subject is seldom in the very middle, and several statements about one
+image share a window, which a model then has to encode only once.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,9 +21,11 @@ GRID = 4  # places across a window's own width
 
 
 class Windows:
-    """The views that hold the entities, in which each fills its share, and no rival distracts from its entity.
+    """The possible close-ups of some entities. It is falsy if there is none.
 
-    `avoiding` are pairs of a rival and that entity.
+    A close-up holds all the `entities`, and each of them fills at least its share of it, as given in `shares`.
+    `avoiding` has pairs of a rival and the entity that it could be taken for. No close-up shows enough of such a rival
+    to confuse a reader.
     """
 
     def __init__(
@@ -47,7 +50,7 @@ class Windows:
         return self._needed is not None
 
     def of_shape(self, shape: float, largest: float = inf, tightest: bool = False) -> Iterator[SceneView]:
-        """Of at most the `largest` area. The widest first, unless `tightest`."""
+        """The close-ups of one shape and of at most the `largest` area, from the widest or from the `tightest`."""
         needed, image = self._needed, self._whole.bounds
         if not (needed and image):
             return
@@ -69,6 +72,7 @@ class Windows:
 
 
 def _around(boxes: list[Box], image: Box) -> Box:
+    """The smallest window that holds the boxes with a margin, within the image."""
     left, top = min(box.x for box in boxes), min(box.y for box in boxes)
     right, bottom = max(box.x + box.w for box in boxes), max(box.y + box.h for box in boxes)
     across, down = round(MARGIN * (right - left)), round(MARGIN * (bottom - top))
@@ -77,7 +81,11 @@ def _around(boxes: list[Box], image: Box) -> Box:
 
 
 def _starts(start: int, length: int, window: int, whole: int) -> list[int]:
-    """Where a window may start along one axis: on the grid near the middle, or else as far to either side as it can."""
+    """Where a window may start along one axis, so that it holds the span from `start` that has this `length`.
+
+    The first choice is the grid point that best centers the span. The others push the window as far as it goes to
+    either side, which may leave out a rival.
+    """
     first, last = max(0, start + length - window), min(start, whole - window)
     stride = max(1, window // GRID)
     on_grid = round((start + (length - window) / 2) / stride) * stride

@@ -4,7 +4,7 @@ from sceneprobe.generators.claims.claim import Referent
 from sceneprobe.generators.claims.presence import Presence
 from sceneprobe.generators.reliability.detections import unmarked_things
 from sceneprobe.generators.reliability.scene_view import SceneView
-from sceneprobe.generators.scene_graph import ImageInfo, SceneEntity, SceneGraph, Trust
+from sceneprobe.generators.scene_graph import AnnotationTrust, ImageInfo, SceneEntity, SceneGraph
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import Box
 
@@ -13,7 +13,7 @@ LEFT, RIGHT = (20, 100, 280, 300), (340, 100, 280, 300)
 
 
 def seen(*detections, marked="horse", complete=()):
-    trust = Trust(True, False, frozenset(complete), frozenset({"horse", "cow"}), frozenset())
+    trust = AnnotationTrust(True, False, frozenset(complete), frozenset({"horse", "cow"}), frozenset())
     scene = SceneGraph(ImageInfo(0, 0, "", "", "", None, None, 640, 480), trust, LEXICON)
     scene.entities = [SceneEntity(0, "", LEXICON.noun(marked), marked, False, Box(*LEFT), "annotated", False, [])]
     scene.unmarked = unmarked_things(scene, detections)

@@ -10,7 +10,7 @@ from sceneprobe.generators.pairing.sighting import CROPS, Sighting
 from sceneprobe.generators.reliability.contrasts import contrasts
 from sceneprobe.generators.reliability.scene_view import DOMINANT, HARDLY, SceneView
 from sceneprobe.generators.reliability.windows import SHAPES, Windows
-from sceneprobe.generators.scene_graph import ImageInfo, SceneEntity, SceneGraph, Trust
+from sceneprobe.generators.scene_graph import AnnotationTrust, ImageInfo, SceneEntity, SceneGraph
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import Box, shared_area
 from sceneprobe.workspace import Workspace
@@ -132,7 +132,7 @@ BOXES = st.builds(Box, st.integers(0, 400), st.integers(0, 300), st.integers(20,
 
 @given(st.lists(BOXES, min_size=1, max_size=4), st.sampled_from(SHAPES))
 def test_every_window_holds_its_thing_in_a_dominant_share_and_no_rival(boxes, shape):
-    trust = Trust(True, False, frozenset(), frozenset(), frozenset())
+    trust = AnnotationTrust(True, False, frozenset(), frozenset(), frozenset())
     graph = SceneGraph(ImageInfo(0, 0, "", "", "", None, None, 640, 480), trust, LEXICON)
     cup, *rivals = (SceneEntity(0, "", LEXICON.noun("cup"), "cup", False, box, "", False, []) for box in boxes)
     found = Windows(SceneView(graph), [cup], [DOMINANT], [(rival, cup) for rival in rivals]).of_shape(shape)
