@@ -66,7 +66,7 @@ COMMANDS = {
     "graph backup": "graph backup out/graph.zip",
     "graph restore": "graph restore earlier.zip --replace",
     "graph bulk": "graph bulk out/bulk",
-    "discover": f"discover --model {JUDGE} --templates --topic color",
+    "discover": f"discover --model {JUDGE} --topic color",
     "review confirm": "review confirm --all",
     "review undo": "review undo --round 1",
     "vqg train": "vqg train --epochs 2",

@@ -12,7 +12,7 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from statistics import median
 
 import click
@@ -20,7 +20,7 @@ import click
 from benchmarks import CACHE
 from benchmarks.scale.large_graph import large_file
 from sceneprobe.graphdb import open_graph
-from sceneprobe.graphdb.image_graph import image_graph
+from sceneprobe.graphdb.image_graph import read_images
 from sceneprobe.workspace import Workspace
 from testbed.servers import PASSWORD, Neo4jServer
 
@@ -80,11 +80,12 @@ def report_reads(workspace, seconds):
     print(f"the same, opening the graph for it: {median_milliseconds(keys[100:], workspace=workspace):.1f} ms")
 
 
-def median_milliseconds(keys, **place):
+def median_milliseconds(keys, workspace, graph=None):
     times = []
     for key in keys:
         start = time.perf_counter()
-        image_graph(key, **place)
+        with nullcontext(graph) if graph else open_graph(workspace) as opened:
+            read_images(opened, [key])
         times.append(time.perf_counter() - start)
     return 1000 * median(times)
 

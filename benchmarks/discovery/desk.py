@@ -22,7 +22,7 @@ import polars as pl
 from sceneprobe import Exam, Workspace, import_scenes, stats
 from sceneprobe.discovery import loop
 from sceneprobe.discovery.review.desk.upkeep import Upkeep
-from sceneprobe.graphdb import patiently
+from sceneprobe.graphdb import retry_while_busy
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import Box, coincide
@@ -100,7 +100,7 @@ def presses(reviewer, workspace):
     report(Exam("reviewed-1", workspace))
 
     places = dict(zip((f"scene photos/{path.stem}" for path in photographs()), PLACES, strict=True))
-    asked = len(patiently(lambda: loop.gaps(PHOTOGRAPHS, "scene", workspace=workspace)))
+    asked = len(retry_while_busy(lambda: loop.gaps(PHOTOGRAPHS, "scene", workspace=workspace)))
     reviewer.open("tab=questions&topic=scene")
     for _ in range(asked):
         reviewer.deal_with(places[reviewer.key].replace("-", "Escape"))
@@ -132,9 +132,9 @@ def speed(reviewer, workspace):
         f"{stats(workspace=workspace)['images']:,} images. Milliseconds from a key to the next item, of {len(waits)}:"
     )
     print(f"median {statistics.median(waits):.0f}, slowest {', '.join(f'{each:.0f}' for each in waits[-3:])}")
-    patiently(lambda: sync_decisions(workspace))
+    retry_while_busy(lambda: sync_decisions(workspace))
     keeper, started = Upkeep(workspace), time.perf_counter()
-    patiently(keeper.count)
+    retry_while_busy(keeper.count)
     print(f"The running count, {sum(keeper.statements.values())} statements: {time.perf_counter() - started:.1f} s")
 
 

@@ -100,7 +100,7 @@ def graph_steps(images):
     yield on_graph("training-data", command, lambda: sp.build_training("lessons", "test", size=few))
     yield on_files("build --from", "build theirs --from exam.jsonl", lambda: sp.build_from("theirs", "exam.jsonl"))
     yield on_graph("graph backup", "graph backup graph.zip", lambda: inner("graphdb.backups").backup("graph.zip"))
-    yield on_graph("graph bulk", "graph bulk bulk", lambda: inner("graphdb.neo4j.bulk").write_bulk_files("bulk"))
+    yield on_graph("graph bulk", "graph bulk bulk", lambda: inner("graphdb.bulk_files").write_bulk_files("bulk"))
     yield on_graph("graph remove", "graph remove large", lambda: inner("graphdb.maintenance").remove_dataset("large"))
     yield on_graph("graph restore", "graph restore graph.zip", lambda: inner("graphdb.backups").restore("graph.zip"))
 

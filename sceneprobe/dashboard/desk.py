@@ -29,7 +29,7 @@ from sceneprobe.discovery.typed import UnexpectedWord
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Act, Conflict, conflicts
 from sceneprobe.exams.views import UnreadableImage
-from sceneprobe.graphdb import patiently
+from sceneprobe.graphdb import retry_while_busy
 from sceneprobe.terminal import printable
 from sceneprobe.workspace import Workspace
 
@@ -195,7 +195,7 @@ def thumbnails(acts: Sequence[Act], longest_side: int) -> list[str | None]:
     """For each act, the address of a small picture of what it was about, if there is one."""
 
     def drawn() -> list[str | None]:
-        pictures = patiently(lambda: pictures_of(acts, Workspace()))
+        pictures = retry_while_busy(lambda: pictures_of(acts, Workspace()))
         return [data_address(picture, longest_side) if picture else None for picture in pictures]
 
     return kept(("thumbnails", [act[0].id for act in acts], longest_side), drawn)

@@ -13,7 +13,7 @@ from sceneprobe.discovery.review.history import history
 from sceneprobe.discovery.topics import TOPICS
 from sceneprobe.exams.decisions import acts, journal
 from sceneprobe.exams.exam import Exam, exam_names
-from sceneprobe.graphdb import patiently
+from sceneprobe.graphdb import retry_while_busy
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.workspace import Workspace
 
@@ -87,8 +87,8 @@ def _history() -> None:
 
 def _rounds() -> None:
     st.subheader("New concepts by round", anchor=False)
-    patiently(sync_decisions)
-    rounds, concepts = patiently(review.rounds), patiently(review.new_concepts)
+    retry_while_busy(sync_decisions)
+    rounds, concepts = retry_while_busy(review.rounds), retry_while_busy(review.new_concepts)
     if rounds.empty:
         panel.message("There has been no round yet. Start one with:", "sceneprobe discover")
         return
@@ -112,7 +112,9 @@ def _rounds() -> None:
 def _additions(numbers: list[str]) -> None:
     with st.sidebar:
         number = address.choice("Round", "round", numbers)
-    added = patiently(lambda: review.proposals(None, int(number)))[["image", "text", "question", "status"]].fillna("")
+    added = retry_while_busy(lambda: review.proposals(None, int(number)))[
+        ["image", "text", "question", "status"]
+    ].fillna("")
     part, turns = address.paged("discovery", len(added), PAGE)
     listed = Table(f"What round {number} added", list(added.columns), added[part].to_numpy().tolist(), text_columns=4)
     decided = {"Its decisions": address.link("discovery", KEPT, tab="history", round=number)}

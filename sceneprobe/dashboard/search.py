@@ -23,7 +23,7 @@ def images_showing(text: str, graph: Graph) -> set[str]:
     """The keys of the images that have every term. A value belongs to the noun after it, and a relation joins two."""
     lexicon = graph.lexicon()
     terms = _terms(
-        text, set(graph.read("graph/concepts")["name"]), set(graph.read("image/predicates")["name"]), lexicon
+        text, set(graph.read("graph/concepts")["name"]), set(graph.read("search/predicates")["name"]), lexicon
     )
     found = [_images_with(term, terms[:place], terms[place + 1 :], graph, lexicon) for place, term in enumerate(terms)]
     return set.intersection(*found) if found else set()
@@ -57,7 +57,7 @@ def _images_with(term: Term, before: list[Term], after: list[Term], graph: Graph
         return bool(each.noun) and not lexicon.value(each.value).known
 
     def keys(query: str, **parameters: str) -> set[str]:
-        return set(graph.read(f"image/{query}", **parameters)["key"])
+        return set(graph.read(f"search/{query}", **parameters)["key"])
 
     subject, target = (next((each.noun for each in side if is_thing(each)), "") for side in (before[::-1], after))
     found: set[str] = set()

@@ -11,7 +11,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.datasets import ADDED_COLUMNS, DECISIONS, FORMAT_VERSION, HYPERNYMS, TABLES, Dataset, Load
 from sceneprobe.graphdb.dump import dump_all
 from sceneprobe.graphdb.edits import sync_decisions
-from sceneprobe.graphdb.graph import open_graph
+from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.storage import check_version, replacing, sole_writer
 from sceneprobe.workspace import Workspace

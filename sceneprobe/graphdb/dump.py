@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from sceneprobe.graphdb.datasets import ID_RANGE, PHRASE_TABLES, TABLES, Dataset, Load, id_columns
 from sceneprobe.graphdb.graph import Graph
+from sceneprobe.graphdb.image_graph import read_rows
 from sceneprobe.scenes.tables import SLOTS, salt_ranges
 
 ROWS_AT_ONCE = 1_000_000
@@ -31,7 +32,7 @@ def _dump(graph: Graph, dataset: Dataset, folder: Path) -> Load:
         }
         for table, rows in _ranges(graph, dataset):
             writers[table].write_table(rows.to_arrow())
-    graph.read("dump/complete", dataset=dataset.name).sort("object").write_parquet(load.path("complete"))
+    graph.read("graph/complete_nouns", dataset=dataset.name).sort("object").write_parquet(load.path("complete"))
     hypernyms = graph.read("graph/hypernyms").filter(pl.col("datasets").list.contains(dataset.name))
     hypernyms.drop("datasets").sort("subject", "object").write_parquet(load.path("hypernyms"))
     names = [load.scan(table).select(name="object") for table in ("attributes", "globals", "declared", "complete")]
@@ -46,8 +47,11 @@ def _ranges(graph: Graph, dataset: Dataset) -> Iterator[tuple[str, pl.DataFrame]
     ids = {"first": dataset.first_id, "last": dataset.first_id + ID_RANGE - 1}
     done = 0
     for low, high in salt_ranges(ranges):
-        tables = {table: graph.read(f"dump/{table}", low=low, high=high, **ids) for table in _BY_IMAGE}
-        old = tables["images"].sort("salt", "name")["id"]
+        images = graph.read("graph/images_in_range", low=low, high=high, **ids)
+        if images.is_empty():
+            continue
+        tables = {table: images if table == "images" else read_rows(graph, table, images) for table in _BY_IMAGE}
+        old = images.sort("salt", "name")["id"]
         new = (pl.int_range(len(old), eager=True) + done) * SLOTS
         done += len(old)
         for table, rows in tables.items():

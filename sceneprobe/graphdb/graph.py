@@ -32,7 +32,7 @@ class GraphBusy(SceneprobeError):
     """Another command is writing, or wrote during a read. The same call may succeed a moment later."""
 
 
-def patiently(work: Callable[[], Result]) -> Result:
+def retry_while_busy(work: Callable[[], Result]) -> Result:
     """Call `work` until no other command gets in its way, for up to `BUSY_SECONDS`."""
     deadline = time.monotonic() + BUSY_SECONDS
     while time.monotonic() < deadline:
@@ -128,24 +128,3 @@ def _hypernyms_after(stored: pl.DataFrame, dropped: Sequence[Dataset], loads: Se
     edges = pl.concat([kept, *added]).group_by("subject", "object").agg(pl.col("datasets").drop_nulls().unique().sort())
     owners = pl.when(pl.col("datasets").list.len() > 0).then("datasets")
     return edges.with_columns(owners).sort("subject", "object")
-
-
-def has_graph(workspace: Workspace) -> bool:
-    """False for a workspace that holds only other people's statements, or nothing. It connects to no server."""
-    return workspace.graph != "embedded" or (workspace.folder / EMBEDDED_FILE).exists()
-
-
-@contextmanager
-def open_graph(workspace: Workspace | None = None, write: bool = False) -> Iterator[Graph]:
-    """There is one writer at a time. A reader creates nothing, and never sees part of a change."""
-    workspace = workspace or Workspace()
-    if workspace.graph == "embedded":
-        from sceneprobe.graphdb.ladybug.engine import open_ladybug as open_engine
-    else:
-        from sceneprobe.graphdb.neo4j.engine import open_neo4j as open_engine
-    with open_engine(workspace, write) as graph:
-        if not write and not graph.datasets():
-            place = f"in {workspace.folder}" if workspace.graph == "embedded" else f"at {workspace.graph}"
-            raise SceneprobeError(f"The graph {place} is empty. Fill it with: sceneprobe import PATH")
-        graph.workspace = workspace
-        yield graph

@@ -1,25 +1,16 @@
 """The entities and phrases of single images, whatever their status."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from sceneprobe.errors import SceneprobeError
+import polars as pl
+
 from sceneprobe.graphdb.datasets import PHRASE_TABLES
-from sceneprobe.graphdb.graph import Graph, open_graph
-from sceneprobe.scenes.batch import NO_BOX
+from sceneprobe.graphdb.graph import Graph
 from sceneprobe.scenes.tables import FIRST_ADDED_SLOT, SLOTS, phrase_key
 from sceneprobe.workspace import Workspace
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-_PROVENANCE = ["origin", "status", "source", "confidence", "round"]
-_ENTITY_COLUMNS = ["key", "name", "plural", "x", "y", "w", "h", *_PROVENANCE]
-_PHRASE_COLUMNS = ["key", "kind", "subject", "predicate", "object", "subject_key", "object_key", "category", "amount"]
-_PHRASE_COLUMNS += [*_PROVENANCE, "question"]
 
 
 class StoredEntity(NamedTuple):
@@ -96,6 +87,11 @@ class ImageGraph:
     def contents(self) -> dict[str, Stored]:
         return {**self.entities, **self.phrases}
 
+    @property
+    def size(self) -> tuple[int, int] | None:
+        """The width and height that the boxes refer to, if the annotations give them."""
+        return (self.width, self.height) if self.width and self.height else None
+
     def file(self, workspace: Workspace) -> Path | None:
         return workspace.folder / (self.folder or "") / self.path if self.path else None
 
@@ -120,67 +116,38 @@ class ImageGraph:
         return replace(self, entities={}, phrases={}).adding(contents)
 
 
-def read_images(graph: Graph, keys: Iterable[str]) -> dict[str, ImageGraph]:
-    """Those of the `keys` that name an image, in the graph's own order."""
-    keys = sorted(set(keys))
-    rows = graph.read("image/images", keys=keys).sort("salt", "key").to_dicts() if keys else []
-    images = {row["id"]: ImageGraph(**row) for row in rows}
-    if not images:
-        return {}
+def read_rows(graph: Graph, table: str, images: pl.DataFrame) -> pl.DataFrame:
+    """Read the rows of `table` (a key of `TABLES`) that belong to `images`, which has the columns `id` and `salt`.
 
-    def rows_of(table: str) -> Iterator[tuple[ImageGraph, dict[str, Any]]]:
-        for row in graph.read(f"image/{table}", images=list(images)).sort("id").iter_rows(named=True):
+    The query also gets the range of their salts. The embedded file is sorted by salt, so it can skip everything else.
+    """
+    low, high = images["salt"].min() or 0, images["salt"].max() or 0
+    return graph.read(f"image/{table}", images=images["id"].to_list(), low=low, high=high)
+
+
+def read_images(graph: Graph, keys: Iterable[str]) -> dict[str, ImageGraph]:
+    """Read the images with these keys, in order of salt. A key that names no image is ignored."""
+    keys = sorted(set(keys))
+    if not keys or (found := graph.read("image/images", keys=keys)).is_empty():
+        return {}
+    images = {row["id"]: ImageGraph(**row) for row in found.sort("salt", "key").iter_rows(named=True)}
+
+    def rows_of(table: str, columns: Iterable[str]) -> Iterator[tuple[ImageGraph, dict[str, Any]]]:
+        rows = read_rows(graph, table, found).sort("id")
+        for row in rows.select(name for name in columns if name in rows).iter_rows(named=True):
             yield images[row["id"] - row["id"] % SLOTS], row
 
     entity_keys: dict[int, str] = {}
-    for image, row in rows_of("entities"):
+    for image, row in rows_of("entities", (*StoredEntity._fields, *"xywh")):
         x, y, w, h = (row.pop(side) for side in "xywh")
         image.entities[row["key"]] = StoredEntity(image.key, box=None if x is None else (x, y, w, h), **row)
         entity_keys[row["id"]] = row["key"]
     for table in PHRASE_TABLES:
-        for image, row in rows_of(table):
+        for image, row in rows_of(table, StoredPhrase._fields):
             row["subject"] = image.key if table == "globals" else entity_keys[row["subject"]]
             row["object"] = entity_keys[row["object"]] if table == "relations" else row["object"]
             phrase = StoredPhrase(table, image.key, **row)
             image.phrases[phrase.key] = phrase
-    for image_id, noun in graph.read("image/complete", images=list(images)).iter_rows():
+    for image_id, noun in read_rows(graph, "declared", found).iter_rows():
         images[image_id].complete |= {noun}
     return {image.key: image for image in images.values()}
-
-
-@dataclass(frozen=True)
-class ImageTables:
-    """An image's entities and phrases as frames.
-
-    A phrase has its `key`; its `kind` (RELATION, ATTRIBUTE or SCENE); `subject` and `object`, as names; and
-    `subject_key` and `object_key`, which are an entity's key, the image's key or a concept's name.
-    """
-
-    key: str
-    dataset: str
-    path: Path | None
-    width: int | None
-    height: int | None
-    entities: "pd.DataFrame"
-    phrases: "pd.DataFrame"
-
-
-def image_graph(key: str, *, workspace: Workspace | None = None, graph: Graph | None = None) -> ImageTables:
-    """`key` is "data set/image name". To read many images, pass the open `graph`."""
-    import pandas as pd
-
-    workspace = workspace or Workspace()
-    with nullcontext(graph) if graph else open_graph(workspace) as opened:
-        image = read_images(opened, [key]).get(key)
-    if image is None:
-        raise SceneprobeError(f"The graph has no image {key!r}. A key is a data set's name, a slash and an image's.")
-    names = {each.key: each.name for each in image.entities.values()} | {key: "image"}
-    entities = [each._asdict() | dict(zip("xywh", each.box or NO_BOX, strict=True)) for each in image.entities.values()]
-    phrases = [
-        each._asdict()
-        | {"key": each.key, "kind": PHRASE_TABLES[each.table], "subject_key": each.subject, "object_key": each.object}
-        | {"subject": names[each.subject], "object": names.get(each.object, each.object)}
-        for each in sorted(image.phrases.values(), key=lambda each: each.id or 0)
-    ]
-    frames = pd.DataFrame(entities, columns=_ENTITY_COLUMNS), pd.DataFrame(phrases, columns=_PHRASE_COLUMNS)
-    return ImageTables(key, image.dataset, image.file(workspace), image.width, image.height, *frames)

@@ -9,11 +9,12 @@ import pyarrow.parquet as pq
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, exam_names, write_exam
 from sceneprobe.graphdb.datasets import Dataset
-from sceneprobe.graphdb.graph import Graph, open_graph
+from sceneprobe.graphdb.graph import Graph
+from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.scenes.image_files.identity import has_digest
 from sceneprobe.workspace import Workspace
 
-COMPARED_FILES = 100
+COMPARED_FILES = 100  # `relink` checks that all files exist, and compares the content of about this many
 
 
 def remove_dataset(name: str, *, workspace: Workspace | None = None) -> Dataset:
@@ -27,8 +28,8 @@ def remove_dataset(name: str, *, workspace: Workspace | None = None) -> Dataset:
 
 
 class Relinked(NamedTuple):
-    graph: bool  # false when only exams have the data set
-    exams: list[str]
+    graph: bool  # whether the graph was updated; false if only exams still have the data set
+    exams: list[str]  # the names of the exams that were updated
     skipped: list[str]  # exams of an earlier data set of that name, whose images are not in the folder
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.graphdb.graph import Graph, Rows, open_graph
+from sceneprobe.graphdb.graph import Graph, Rows
 from sceneprobe.graphdb.guard import MAX_CHARACTERS, guarded
+from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from sceneprobe.graphdb.datasets import PHRASE_TABLES
-from sceneprobe.graphdb.graph import open_graph
+from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.scenes.tables import imported_status
 from sceneprobe.workspace import Workspace

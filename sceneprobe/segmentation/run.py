@@ -11,8 +11,8 @@ from pathlib import Path
 import polars as pl
 
 from sceneprobe.errors import SceneprobeError, require_extra
+from sceneprobe.graphdb import Graph, GraphBusy, open_graph, retry_while_busy
 from sceneprobe.graphdb.datasets import Dataset
-from sceneprobe.graphdb.graph import Graph, GraphBusy, open_graph, patiently
 from sceneprobe.graphdb.segments import FOUND_IN_IMAGES, FOUND_MASKS, store_segments
 from sceneprobe.models.families.checkpoint import find_checkpoint
 from sceneprobe.models.notes import progress
@@ -133,7 +133,7 @@ def _store_in_parts(dataset: str, findings: Iterator[Found], workspace: Workspac
                 waiting = []
             since = time.monotonic()
     if waiting:
-        patiently(lambda: _store(dataset, waiting, workspace))
+        retry_while_busy(lambda: _store(dataset, waiting, workspace))
 
 
 def _store(dataset: str, part: list[Found], workspace: Workspace) -> None:

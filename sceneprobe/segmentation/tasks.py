@@ -9,6 +9,7 @@ import polars as pl
 
 from sceneprobe.graphdb.datasets import Dataset
 from sceneprobe.graphdb.graph import Graph
+from sceneprobe.graphdb.image_graph import read_rows
 from sceneprobe.graphdb.segments import read_boxes, scopes_of
 from sceneprobe.scenes.geometry import Box
 
@@ -33,11 +34,12 @@ def image_tasks(
     lexicon, folder = graph.lexicon(), graph.workspace.folder / (dataset.images or "")
     known = {lexicon.parse_noun(name)[0] for name in detector_classes}
     is_known = cache(lambda name: not known.isdisjoint(lexicon.could_mean(name)))
-    complete = set(graph.read("dump/complete", dataset=dataset.name)["object"])
+    complete = set(graph.read("graph/complete_nouns", dataset=dataset.name)["object"])
     for scope in scopes_of(dataset):
         boxes = read_boxes(graph, scope, lexicon)
         open_nouns = [name for name in boxes["name"].unique() if name not in complete and is_known(name)]
-        declared = graph.read("dump/declared", **scope).select(image="subject", name="object", is_declared=True)
+        declared = read_rows(graph, "declared", boxes.select("salt", id="image").unique())
+        declared = declared.select(image="subject", name="object", is_declared=True)
         boxes = boxes.join(declared, on=["image", "name"], how="left").with_columns(
             outline=pl.col("wants_mask") & (pl.col("mask_source").is_null() | replace),
             detect=pl.col("name").is_in(open_nouns)

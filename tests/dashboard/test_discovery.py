@@ -10,7 +10,7 @@ from sceneprobe.discovery import review
 from sceneprobe.discovery.answers import new_entity
 from sceneprobe.exams.decisions import conflicts, standing
 from sceneprobe.exams.exam import Exam
-from sceneprobe.graphdb import patiently
+from sceneprobe.graphdb import retry_while_busy
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.graphdb.image_graph import StoredPhrase
 from testbed.browser import Dashboard, Reviewer
@@ -75,7 +75,7 @@ def decided(reviewer, workspace):
 
 
 def applied(workspace, image):
-    patiently(lambda: sync_decisions(workspace))
+    retry_while_busy(lambda: sync_decisions(workspace))
     return image_of(workspace, image)
 
 
@@ -172,7 +172,7 @@ def test_two_reviewers_get_different_items_and_settling_their_conflict_can_be_un
         dee.settle()
         return applied(shared, shown.partition("/bus")[0]).phrases[shown].status
 
-    patiently(lambda: review.confirm(shown, workspace=shared))
+    retry_while_busy(lambda: review.confirm(shown, workspace=shared))
     assert dee.deal_with("2") == shown
     expect(dee.page.locator(".conflict img")).to_have_count(1)
     assert status() == "accepted"
@@ -232,12 +232,14 @@ def test_a_typed_word_is_checked_first_and_the_notice_says_what_was_stored(perso
 
 def test_a_can_is_an_answer_and_no_doubt(person, shared):
     for number in (1, 2):
-        patiently(lambda number=number: review.add_entity(f"toy/{number}", "man", (0, 0, 60, 90), workspace=shared))
+        retry_while_busy(
+            lambda number=number: review.add_entity(f"toy/{number}", "man", (0, 0, 60, 90), workspace=shared)
+        )
     image = applied(shared, "toy/1")
     cup, man = new_entity(image, "cup", None, "proposed"), "toy/1/man@0,0,60,90"
     holding = StoredPhrase("relations", "toy/1", man, "holding", cup.key, "proposed")
-    patiently(lambda: propose(shared, [cup, holding]))
-    patiently(lambda: review.confirm(holding.key, workspace=shared))
+    retry_while_busy(lambda: propose(shared, [cup, holding]))
+    retry_while_busy(lambda: review.confirm(holding.key, workspace=shared))
     applied(shared, "toy/1")
     hal = person.become("hal", "tab=questions&topic=holding")
     hal.deal_with(*"a can", "Enter")
@@ -283,7 +285,7 @@ def test_answers_are_one_round_that_lists_them_and_each_can_be_undone(person, sh
     expect(lou.page.get_by_role("cell", name=re.compile("^the (bus|bed) is red$"))).to_have_count(10)
 
     row = Exam("colors", shared).table().to_pylist()[0]
-    patiently(lambda: review.reject_row("colors", row["id"], workspace=shared))
+    retry_while_busy(lambda: review.reject_row("colors", row["id"], workspace=shared))
     lou.visit("tab=history&person=lou")
     lou.sees("11 in all")
     expect(lou.page.locator(".history img")).to_have_count(11)
@@ -353,7 +355,7 @@ def test_two_reviewers_on_one_neo4j_lose_and_misplace_nothing(neo4j_workspace, b
         ned.settle()
         oda.settle()
         for workspace in (neo4j_workspace, other, neo4j_workspace):
-            patiently(lambda workspace=workspace: sync_decisions(workspace))
+            retry_while_busy(lambda workspace=workspace: sync_decisions(workspace))
     assert len(dict(meant)) == 24
     statuses = dict(review.proposals(None, workspace=other)[["key", "status"]].values)
     assert {key: status for key, status in statuses.items() if status != "pending"} == dict(meant)

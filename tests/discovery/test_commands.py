@@ -55,7 +55,7 @@ def test_a_row_of_someone_elses_exam_is_rejected_with_no_graph(workspace, tmp_pa
 @pytest.mark.slow
 def test_a_models_proposals_are_listed_and_confirmed_by_id(workspace, tmp_path):
     import_swatches(tmp_path, workspace, count=1)
-    said = run("discover", "--model", f"{swatches.__file__}:sees_colors", "--templates", "--topic", "color")
+    said = run("discover", "--model", f"{swatches.__file__}:sees_colors", "--topic", "color")
     assert "New concepts: blue, red" in said
     bed, bus = json.loads(run("review", "list", "--json"))
     assert (bed["text"], bus["text"], bus["box"]) == ("the bed is blue", "the bus is red", [10, 20, 80, 60])
@@ -70,7 +70,7 @@ def test_a_models_proposals_are_listed_and_confirmed_by_id(workspace, tmp_path):
 
 def test_a_persons_answers_count_at_once_and_outlast_a_slip(workspace, tmp_path):
     import_swatches(tmp_path, workspace, count=2)
-    run("discover", "--person", "--templates", "--topic", "color", input="Teal\n???\n\n")
+    run("discover", "--person", "--topic", "color", input="Teal\n???\n\n")
     (answer,) = review.proposals("accepted").to_dict("records")
     assert (answer["text"], answer["question"], answer["round"]) == ("the bed is teal", "What color is the bed?", 1)
     assert len(loop.questions(topics=["color"])) == 3

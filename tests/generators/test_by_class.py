@@ -13,8 +13,8 @@ from sceneprobe.analysis.audit.tables import verdict
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision, record
 from sceneprobe.generators import build
-from sceneprobe.graphdb.class_sheet import GAP, TEXT_WIDTH, TILE
 from sceneprobe.graphdb.importing import import_scenes, import_sources
+from sceneprobe.graphdb.importing.class_sheet import GAP, TEXT_WIDTH, TILE
 from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.scene import Entity, Scene, Source
 from sceneprobe.workspace import Workspace

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 import polars as pl
 
 from sceneprobe.graphdb import open_graph
+from sceneprobe.graphdb.image_graph import read_images
 
 NOUNS = [
     "man",
@@ -67,6 +68,11 @@ def content(workspace):
     for a, edge, b in edges:
         found[a["_label"], edge["_label"]][a[NODES[a["_label"]]], b[NODES[b["_label"]]], frozen(edge)] += 1
     return found
+
+
+def stored_image(key, workspace=None):
+    with open_graph(workspace) as graph:
+        return read_images(graph, [key])[key]
 
 
 def frozen(properties):

@@ -9,17 +9,16 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision, record
 from sceneprobe.graphdb import dump, open_graph
 from sceneprobe.graphdb.backups import MANIFEST, backup, restore
+from sceneprobe.graphdb.bulk_files import write_bulk_files
 from sceneprobe.graphdb.datasets import FORMAT_VERSION
 from sceneprobe.graphdb.edits import sync_decisions
-from sceneprobe.graphdb.image_graph import image_graph
 from sceneprobe.graphdb.importing import import_scenes
 from sceneprobe.graphdb.maintenance import remove_dataset
-from sceneprobe.graphdb.neo4j.bulk import write_bulk_files
 from sceneprobe.graphdb.queries import query
 from sceneprobe.graphdb.statistics import stats
 from sceneprobe.workspace import Workspace
 from testbed.servers import Neo4jServer
-from tests.graphdb.sample import content, write_scenes
+from tests.graphdb.sample import content, stored_image, write_scenes
 
 ADDITIONS = [
     """MATCH (d:Dataset)-[:CONTAINS]->(i:Image {key: 'farm/1-1'})-[:DEPICTS]->(e:Entity)
@@ -37,8 +36,7 @@ ADDITIONS = [
 
 
 def reject_a_phrase(workspace, place=0):
-    phrases = image_graph("farm/1-1", workspace=workspace).phrases
-    key = phrases[phrases["kind"] == "ATTRIBUTE"]["key"].iloc[place]
+    key = stored_image("farm/1-1", workspace).of("attributes", "accepted", "pending", "rejected")[place].key
     record(workspace, [Decision("reject", key)])
     sync_decisions(workspace)
 
@@ -112,7 +110,7 @@ def test_a_restored_graph_finds_images_that_lay_in_the_old_workspace(workspace, 
     backup(tmp_path / "graph.zip")
     other = Workspace(tmp_path / "other")
     restore(tmp_path / "graph.zip", workspace=other)
-    assert image_graph("own/0-0", workspace=other).path == folder / "0-0.png"
+    assert stored_image("own/0-0", other).file(other) == folder / "0-0.png"
 
 
 def test_a_backup_overwrites_only_a_backup(workspace, town, cli):

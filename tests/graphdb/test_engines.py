@@ -9,7 +9,7 @@ import pytest
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb import dump, open_graph
 from sceneprobe.graphdb.datasets import FORMAT_VERSION
-from sceneprobe.graphdb.image_graph import image_graph
+from sceneprobe.graphdb.image_graph import read_images
 from sceneprobe.graphdb.importing import Staging, import_scenes
 from sceneprobe.graphdb.neo4j import loader
 from sceneprobe.graphdb.statistics import stats
@@ -207,8 +207,7 @@ def test_one_images_graph_is_what_was_staged_for_it(graph_workspace, farm, town)
                 for row in staged_rows(load, table)
                 if row["id"] in ids
             ]
-            found = image_graph(image["key"], graph=graph)
-            assert sorted(found.entities["key"]) == sorted(keys.values())
-            assert sorted(found.phrases["key"]) == sorted(phrases)
-    with pytest.raises(SceneprobeError, match="no image 'farm/none'"):
-        image_graph("farm/none")
+            found = read_images(graph, [image["key"], "farm/none"])
+            assert list(found) == [image["key"]]
+            assert sorted(found[image["key"]].entities) == sorted(keys.values())
+            assert sorted(found[image["key"]].phrases) == sorted(phrases)

@@ -6,9 +6,10 @@ from PIL import Image
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, write_exam
 from sceneprobe.exams.statement import Statement, to_table
-from sceneprobe.graphdb.image_graph import image_graph
 from sceneprobe.graphdb.importing import import_scenes
 from sceneprobe.graphdb.maintenance import relink, remove_dataset
+from sceneprobe.workspace import Workspace
+from tests.graphdb.sample import stored_image
 
 
 def paint(folder, color="red"):
@@ -32,7 +33,7 @@ def test_the_graph_and_its_exams_follow_moved_images(graph_workspace, town, tmp_
     new = old.rename(tmp_path / "pictures")
     result = cli("graph", "relink", "town", "pictures")
     assert "the graph, the exam current" in result.stdout and "earlier is unchanged" in result.stderr
-    assert image_graph("town/2-3").path == new / "2-3.png"
+    assert stored_image("town/2-3").file(Workspace()) == new / "2-3.png"
     table = Exam("current", graph_workspace).table()
     assert Path(table["image_path"][0].as_py()) == new / "2-0.png"
     assert table.drop_columns("image_path") == rows
@@ -48,7 +49,7 @@ def test_a_folder_with_other_or_fewer_images_is_refused(workspace, town, tmp_pat
         relink("town", tmp_path / "fewer")
     with pytest.raises(SceneprobeError, match=r"No data set 'twon'.*Found: town"):
         relink("twon", old)
-    assert image_graph("town/2-3").path == old / "2-3.png"
+    assert stored_image("town/2-3").file(Workspace()) == old / "2-3.png"
 
 
 def test_an_exam_is_relinked_without_its_graph(workspace, town, tmp_path):

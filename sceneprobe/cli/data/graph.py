@@ -66,7 +66,7 @@ def restore(file: str, replace: bool, workspace: Workspace) -> None:
 @with_workspace
 def bulk(folder: str, workspace: Workspace) -> None:
     """Write the graph as files for Neo4j's offline bulk importer."""
-    from sceneprobe.graphdb.neo4j.bulk import write_bulk_files
+    from sceneprobe.graphdb.bulk_files import write_bulk_files
 
     arguments = write_bulk_files(folder, workspace=workspace)
     click.echo("Before the server's first start, run:", err=True)

@@ -62,7 +62,7 @@ def command(
 
 
 def _suggest_segment(names: list[str], workspace: Workspace) -> None:
-    from sceneprobe.graphdb.graph import GraphBusy, open_graph
+    from sceneprobe.graphdb import GraphBusy, open_graph
     from sceneprobe.graphdb.segments import boxes_to_segment
 
     # The import is done, and must not seem to have failed because someone else has begun to write.

@@ -11,6 +11,7 @@ from sceneprobe.terminal import printable, spelled_out
 from sceneprobe.workspace import Workspace
 
 _TOPICS = "Ask only about this: color, material, scene, room, weather, season, shape, action, mood or holding."
+_QUESTION_OPTIONS = ("model", "topics", "generator", "open")
 
 
 @click.command("discover", short_help="Ask about what the graph lacks, and write the answers back.")
@@ -20,25 +21,21 @@ _TOPICS = "Ask only about this: color, material, scene, room, weather, season, s
 @click.option("--topic", "topics", multiple=True, metavar="NAME", help=_TOPICS)
 @click.option("--confidence", type=click.FloatRange(0, 1), help="Keep only answers that are at least this sure.")
 @click.option("--generator", metavar="NAME", help="Have this trained question generator word the questions.")
-@click.option("--templates", is_flag=True, help="Ask plain questions. [default]")
 @click.option("--open", is_flag=True, help="Let the question generator choose what to ask, in its own words.")
 @click.option("--detect-only", is_flag=True, help="Only propose the entities of images that have none.")
 @click.option("--detector", metavar="NAME", help='For images with no entities, or "none". [default: DETR]')
 @click.option("--dry-run", is_flag=True, help="Only list the gaps.")
 @json_flag
 @with_workspace
-def command(
-    person: bool, templates: bool, detect_only: bool, dry_run: bool, as_json: bool, workspace: Workspace, **given: Any
-) -> None:
+def command(person: bool, detect_only: bool, dry_run: bool, as_json: bool, workspace: Workspace, **given: Any) -> None:
     """Run one round: find the gaps most worth filling, ask, and write the answers back.
 
     A model's answers are proposals, which stay out of exams until you confirm them with: sceneprobe review
     """
     if person and given["model"]:
         raise SceneprobeError("Give --model or --person, not both.")
-    if templates and (given["generator"] or given["open"]):
-        raise SceneprobeError("--templates needs no generator. Drop it, or --generator and --open.")
-    if detect_only and (person or given["model"] or given["open"] or given["detector"] == "none"):
+    about_questions = person or given["confidence"] is not None or any(map(given.get, _QUESTION_OPTIONS))
+    if detect_only and (about_questions or dry_run or given["detector"] == "none"):
         raise SceneprobeError("--detect-only asks nothing. It takes only --limit and --detector.")
     from sceneprobe.discovery import loop
 

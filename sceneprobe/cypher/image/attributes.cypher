@@ -1,7 +1,9 @@
-// Every attribute of the images with the ids $images, whatever its status.
-// Rows: id, subject (an entity's id), predicate, object (a concept's name), category, and its provenance.
-MATCH (i:Image)-[:DEPICTS]->(s:Entity)-[p:ATTRIBUTE]->(o:Concept)
-WHERE i.id IN $images
-RETURN p.id AS id, s.id AS subject, p.predicate AS predicate, o.name AS object, p.category AS category,
-       p.origin AS origin, p.status AS status, p.source AS source, p.confidence AS confidence, p.round AS round,
-       p.question AS question
+// The attributes of the $images (ids), whatever their status.
+// $low and $high are the lowest and highest salt of those images. Rows: the columns of the table "attributes".
+UNWIND $images AS image
+MATCH (:Image {id: image})-[:DEPICTS]->(a:Entity)-[r:ATTRIBUTE]->(c:Concept)
+WHERE a.salt >= $low AND a.salt <= $high
+RETURN a.id AS subject, c.name AS object,
+       r.id AS id, r.predicate AS predicate, r.category AS category, r.spatial AS spatial, r.form AS form,
+       r.level AS level, r.combination AS combination, r.origin AS origin, r.status AS status, r.source AS source,
+       r.confidence AS confidence, r.round AS round, r.question AS question

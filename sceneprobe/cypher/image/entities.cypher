@@ -1,6 +1,9 @@
-// Every entity of the images with the ids $images, whatever its status.
-// Rows: id, key, name, plural, x, y, w, h, and its provenance.
-MATCH (i:Image)-[:DEPICTS]->(e:Entity)
-WHERE i.id IN $images
-RETURN e.id AS id, e.key AS key, e.name AS name, e.plural AS plural, e.x AS x, e.y AS y, e.w AS w, e.h AS h,
-       e.origin AS origin, e.status AS status, e.source AS source, e.confidence AS confidence, e.round AS round
+// The entities of the $images (ids), whatever their status.
+// $low and $high are the lowest and highest salt of those images. Rows: the columns of the table "entities".
+UNWIND $images AS image
+MATCH (:Image {id: image})-[:DEPICTS]->(a:Entity)
+WHERE a.salt >= $low AND a.salt <= $high
+RETURN a.id AS id, a.salt AS salt, a.key AS key, a.name AS name, a.plural AS plural, a.x AS x, a.y AS y, a.w AS w,
+       a.h AS h, a.origin AS origin, a.status AS status, a.source AS source, a.confidence AS confidence,
+       a.round AS round, a.mask AS mask, a.mask_source AS mask_source, a.mask_quality AS mask_quality,
+       a.mask_area AS mask_area, a.colors AS colors, a.skin AS skin

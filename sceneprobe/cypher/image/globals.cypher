@@ -1,8 +1,9 @@
-// Every global phrase of the images with the ids $images, whatever its status.
-// Rows: id, subject (the image's id), predicate, object (a concept's name), category, amount, and its provenance.
-MATCH (i:Image)-[p:SCENE]->(o:Concept)
-WHERE i.id IN $images
-RETURN p.id AS id, i.id AS subject, p.predicate AS predicate, o.name AS object, p.category AS category,
-       p.amount AS amount,
-       p.origin AS origin, p.status AS status, p.source AS source, p.confidence AS confidence, p.round AS round,
-       p.question AS question
+// The global phrases of the $images (ids), whatever their status.
+// $low and $high are the lowest and highest salt of those images. Rows: the columns of the table "globals".
+UNWIND $images AS image
+MATCH (i:Image {id: image})-[r:SCENE]->(c:Concept)
+WHERE i.salt >= $low AND i.salt <= $high
+RETURN i.id AS subject, c.name AS object,
+       r.id AS id, r.predicate AS predicate, r.category AS category, r.spatial AS spatial, r.form AS form,
+       r.level AS level, r.combination AS combination, r.origin AS origin, r.status AS status, r.source AS source,
+       r.confidence AS confidence, r.round AS round, r.question AS question, r.amount AS amount

@@ -15,7 +15,7 @@ from sceneprobe.discovery.review.rejections import Rejection, loss_in_words, pos
 from sceneprobe.discovery.review.verdicts import decide
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision
-from sceneprobe.graphdb import patiently
+from sceneprobe.graphdb import retry_while_busy
 from sceneprobe.scenes.tables import is_mask_key
 from sceneprobe.workspace import Workspace
 
@@ -64,7 +64,7 @@ def _reject_label(exam: str, row: str, phrase: str = "") -> Outcome:
     """For a statement of several phrases, it first asks which `phrase` is wrong."""
     workspace = Workspace()
     (stated,) = rows_by_id(exam, [row], workspace)
-    rejections = patiently(lambda: possible_rejections(exam, stated, workspace))
+    rejections = retry_while_busy(lambda: possible_rejections(exam, stated, workspace))
     if len(rejections) > 1 and not phrase:
         return _which_phrase(exam, stated, rejections)
     chosen = next((each for each in rejections if phrase in ("", each.decisions[0].key)), None)

@@ -15,10 +15,9 @@ from sceneprobe.discovery.answers import corrected
 from sceneprobe.discovery.review.listings import find_stored
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import STATUS_AFTER, Act, Decision, journal, record, standing
-from sceneprobe.graphdb import open_graph
+from sceneprobe.graphdb import has_graph, open_graph
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.graphdb.edits.replay import journaled, journaled_in
-from sceneprobe.graphdb.graph import has_graph
 from sceneprobe.graphdb.image_graph import ImageGraph, Stored, StoredEntity, StoredPhrase
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.notes import note

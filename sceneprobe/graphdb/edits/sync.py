@@ -9,8 +9,9 @@ from itertools import groupby
 from sceneprobe.exams.decisions import FORMAT_VERSION, Decision, journal, record, standing
 from sceneprobe.graphdb.edits.replay import replayed
 from sceneprobe.graphdb.edits.steps import Revision, steps_for
-from sceneprobe.graphdb.graph import Graph, open_graph
+from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.image_graph import ImageGraph, Stored, read_images
+from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.scenes.tables import image_keys_in
 from sceneprobe.storage import check_version
 from sceneprobe.workspace import Workspace

@@ -15,9 +15,8 @@ from sceneprobe.discovery.review.desk import DeskReply, Queue, Sitting, upkeep
 from sceneprobe.discovery.review.desk.item import Mark
 from sceneprobe.exams.decisions import acts, conflicts, journal, rejected_groups, standing
 from sceneprobe.generators import candidates, count_statements
-from sceneprobe.graphdb import open_graph, reservations
+from sceneprobe.graphdb import GraphBusy, open_graph, reservations
 from sceneprobe.graphdb.edits import sync_decisions
-from sceneprobe.graphdb.graph import GraphBusy
 from testbed.detections import image_of, import_detected, kinds_in
 from tests.discovery.swatches import BUS, import_swatches, sees_colors, snapshot
 from tests.running import run

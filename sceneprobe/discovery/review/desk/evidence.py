@@ -13,9 +13,8 @@ from sceneprobe.discovery.review.labels import rows_by_id
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Act, Decision
 from sceneprobe.exams.views import UnreadableImage
-from sceneprobe.graphdb import open_graph
+from sceneprobe.graphdb import has_graph, open_graph
 from sceneprobe.graphdb.edits.replay import journaled_in
-from sceneprobe.graphdb.graph import has_graph
 from sceneprobe.graphdb.image_graph import ImageGraph, read_images
 from sceneprobe.scenes.tables import image_keys_in
 from sceneprobe.workspace import Workspace

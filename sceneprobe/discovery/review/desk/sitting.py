@@ -20,7 +20,7 @@ from sceneprobe.discovery.rounds import claim_round
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Act, conflicts, journal, not_undone, rejected_keys
 from sceneprobe.exams.views import UnreadableImage
-from sceneprobe.graphdb import patiently, reservations
+from sceneprobe.graphdb import reservations, retry_while_busy
 from sceneprobe.models.notes import note
 from sceneprobe.workspace import Workspace
 
@@ -164,7 +164,7 @@ class Sitting:
         # The person can't be known to have seen others' decisions on it, so theirs must not overrule those.
         seen = frozenset(each.id for each in journal(self.workspace) if each.subject != key)
         if self._queue.name == "questions":  # Their order changes with every answer.
-            return [Dealt(item, seen) for item in patiently(lambda: recall_question(key, self.workspace))]
+            return [Dealt(item, seen) for item in retry_while_busy(lambda: recall_question(key, self.workspace))]
         settled = self._settled()
         found = self._found(*self._queue, settled._replace(subjects=settled.subjects - {key}))
         return [each._replace(seen=seen) if each.item.key == key else each for each in found]
@@ -180,7 +180,9 @@ class Sitting:
     def _found(self, queue: str, argument: str, settled: Settled) -> list[Dealt]:
         started, seen = time.monotonic(), frozenset(each.id for each in journal(self.workspace))
         try:
-            return [Dealt(item, seen) for item in patiently(lambda: QUEUES[queue](argument, settled, self.workspace))]
+            return [
+                Dealt(item, seen) for item in retry_while_busy(lambda: QUEUES[queue](argument, settled, self.workspace))
+            ]
         finally:
             self._search_seconds = time.monotonic() - started
 

@@ -12,9 +12,8 @@ from sceneprobe.discovery import gains
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import standing
 from sceneprobe.exams.exam import exam_names
-from sceneprobe.graphdb import Graph, open_graph, patiently
+from sceneprobe.graphdb import Graph, GraphBusy, has_graph, open_graph, retry_while_busy
 from sceneprobe.graphdb.edits import sync_decisions
-from sceneprobe.graphdb.graph import GraphBusy, has_graph
 from sceneprobe.scenes.tables import image_keys_in
 from sceneprobe.workspace import Workspace
 
@@ -91,7 +90,7 @@ class Upkeep:
         name = next(name for number in count(1) if (name := f"reviewed-{number}") not in taken)
         outcome = "The build failed."
         try:
-            size = patiently(lambda: generators.build(name, workspace=self.workspace)).manifest["statements"]
+            size = retry_while_busy(lambda: generators.build(name, workspace=self.workspace)).manifest["statements"]
             outcome = f'Built "{name}", with {size:,} statements. Score it with: sceneprobe score {name} --model NAME'
         except (SceneprobeError, OSError) as error:
             outcome = str(error)
@@ -107,5 +106,5 @@ def _decided_images(graph: Graph) -> set[str]:
 def _rest_after(work: Callable[[], object]) -> float:
     """Do the work, and return the time until which to leave the machine and the graph to others."""
     started = time.monotonic()
-    patiently(work)
+    retry_while_busy(work)
     return time.monotonic() + max(SECONDS_BETWEEN_TURNS, time.monotonic() - started)

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from sceneprobe.arguments import Names, listed
 from sceneprobe.errors import SceneprobeError
-from sceneprobe.graphdb.class_sheet import write_class_sheet
 from sceneprobe.graphdb.datasets import PHRASE_TABLES, Dataset, Load
 from sceneprobe.graphdb.edits import sync_decisions
-from sceneprobe.graphdb.graph import Graph, open_graph
+from sceneprobe.graphdb.graph import Graph
+from sceneprobe.graphdb.importing.class_sheet import write_class_sheet
+from sceneprobe.graphdb.importing.reimports import check_no_decisions, superseded, under_stored_names
+from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.graphdb.segments import with_segments_of
 from sceneprobe.graphdb.statistics import tally_of
-from sceneprobe.graphdb.succession import check_no_decisions, superseded, under_stored_names
 from sceneprobe.language.lexicon import Lexicon, read_extension, value_groups_extension
 from sceneprobe.scenes.imported_classes import ImportedClass, ImportedClasses, check_class_names
 from sceneprobe.scenes.scene import Scene, Source

@@ -9,7 +9,7 @@ import polars as pl
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.datasets import ENDS, FORMAT_VERSION, ID_RANGE, PHRASE_TABLES, Change, Load, id_columns
 from sceneprobe.graphdb.dump import dump_all
-from sceneprobe.graphdb.graph import open_graph
+from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.scenes.tables import SLOTS
 from sceneprobe.storage import scratch_in

@@ -1,7 +1,0 @@
-// The entities of one data set (ids $first to $last), for the images with a salt from $low up to $high.
-MATCH (a:Entity)
-WHERE a.salt >= $low AND a.salt < $high AND a.id >= $first AND a.id <= $last
-RETURN a.id AS id, a.salt AS salt, a.key AS key, a.name AS name, a.plural AS plural, a.x AS x, a.y AS y, a.w AS w,
-       a.h AS h, a.origin AS origin, a.status AS status, a.source AS source, a.confidence AS confidence,
-       a.round AS round, a.mask AS mask, a.mask_source AS mask_source, a.mask_quality AS mask_quality,
-       a.mask_area AS mask_area, a.colors AS colors, a.skin AS skin

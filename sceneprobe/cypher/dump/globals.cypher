@@ -1,7 +1,0 @@
-// The global phrases of one data set (ids $first to $last), for the images with a salt from $low up to $high.
-MATCH (i:Image)-[r:SCENE]->(c:Concept)
-WHERE i.salt >= $low AND i.salt < $high AND i.id >= $first AND i.id <= $last
-RETURN i.id AS subject, c.name AS object,
-       r.id AS id, r.predicate AS predicate, r.category AS category, r.spatial AS spatial, r.form AS form,
-       r.level AS level, r.combination AS combination, r.origin AS origin, r.status AS status, r.source AS source,
-       r.confidence AS confidence, r.round AS round, r.question AS question, r.amount AS amount

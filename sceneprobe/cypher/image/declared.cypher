@@ -1,0 +1,6 @@
+// The nouns that people declared completely marked in each of the $images (ids).
+// $low and $high are the lowest and highest salt of those images. Rows: the columns of the table "declared".
+UNWIND $images AS image
+MATCH (i:Image {id: image})-[:COMPLETE_FOR]->(c:Concept)
+WHERE i.salt >= $low AND i.salt <= $high
+RETURN i.id AS subject, c.name AS object
