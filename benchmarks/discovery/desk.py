@@ -21,7 +21,7 @@ import polars as pl
 
 from sceneprobe import Exam, Workspace, import_scenes, stats
 from sceneprobe.discovery import loop
-from sceneprobe.discovery.review.desk.upkeep import Upkeep
+from sceneprobe.discovery.review.desk.worker import BackgroundWorker
 from sceneprobe.graphdb import retry_while_busy
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.language.lexicon import Lexicon
@@ -133,9 +133,9 @@ def speed(reviewer, workspace):
     )
     print(f"median {statistics.median(waits):.0f}, slowest {', '.join(f'{each:.0f}' for each in waits[-3:])}")
     retry_while_busy(lambda: sync_decisions(workspace))
-    keeper, started = Upkeep(workspace), time.perf_counter()
-    retry_while_busy(keeper.count)
-    print(f"The running count, {sum(keeper.statements.values())} statements: {time.perf_counter() - started:.1f} s")
+    worker, started = BackgroundWorker(workspace), time.perf_counter()
+    retry_while_busy(worker.count)
+    print(f"The running count, {sum(worker.statements.values())} statements: {time.perf_counter() - started:.1f} s")
 
 
 def main():

@@ -16,8 +16,8 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from sceneprobe.discovery.answers import agree
-from sceneprobe.discovery.loop import ANSWERER, LEAST_CONFIDENCE, put_to_model
-from sceneprobe.discovery.questions import worded_gaps
+from sceneprobe.discovery.loop import ANSWERER, LEAST_CONFIDENCE, ask_model
+from sceneprobe.discovery.questions import questions_about_gaps
 from sceneprobe.discovery.rounds import KEPT, Round
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.image_graph import read_images
@@ -46,7 +46,7 @@ def hide(source: Path, half: str, most: int, scratch: Path) -> tuple[Workspace, 
     truth: dict[str, set[str]] = {}
     with open_graph(imported("whole")) as graph:
         for image in read_images(graph, (f"scenes/{name}" for name in names)).values():
-            for phrase in image.of("attributes", "accepted"):
+            for phrase in image.phrases_in("attributes", "accepted"):
                 if phrase.category in HIDDEN:
                     truth.setdefault(f"{phrase.category} {phrase.subject}", set()).add(phrase.object)
     for thing in (thing for scene in scenes.values() for thing in scene["objects"].values()):
@@ -101,11 +101,11 @@ def main() -> None:
         workspace, truth = hide(source, given.half, given.images, scratch)
         if given.generator:
             (workspace.folder / "vqg").symlink_to(given.generator.resolve())
-        everything, _ = worded_gaps(10**6, HIDDEN, None, [], workspace)
+        everything, _ = questions_about_gaps(10**6, HIDDEN, None, [], workspace)
         unknown = [each.gap.key for each in everything if each.gap.key not in truth]
-        asked, lexicon = worded_gaps(10**6, HIDDEN, given.generator and "imvqg", unknown, workspace)
+        asked, lexicon = questions_about_gaps(10**6, HIDDEN, given.generator and "imvqg", unknown, workspace)
         round = Round(workspace)
-        put_to_model(asked, load_scorer(given.model), lexicon, 0, round)
+        ask_model(asked, load_scorer(given.model), lexicon, 0, round)
     log = judged(round.log, truth, lexicon)
     levels = sorted({0, 0.5, 0.6, 0.7, 0.8, 0.9, LEAST_CONFIDENCE})
     print(pd.DataFrame(figures(log, len(truth), least) for least in levels).to_string(index=False))

@@ -7,7 +7,7 @@ from itertools import count
 import polars as pl
 
 from sceneprobe.analysis.figures.results import Results
-from sceneprobe.dashboard.frame import cache, panel
+from sceneprobe.dashboard.ui import cache, panel
 from sceneprobe.discovery.advice import steps_before_building
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
@@ -38,7 +38,7 @@ def on_no_exam() -> None:
         panel.message(own, f"sceneprobe import PATH\n{commands}")
         panel.message("Or, with no data of your own:", "sceneprobe demo")
         return
-    if cache.kept(("can build", stamp), can_build):
+    if cache.cached(("can build", stamp), can_build):
         panel.message(f"{nothing} Build one from its graph, and score a model:", commands)
         return
     steps = list(steps_before_building(Workspace())) or ["Import more annotations, or add some under Discovery."]
@@ -50,8 +50,8 @@ def on_no_exam() -> None:
 def on_no_run(results: Results) -> None:
     name = results.exam.name
     reasons = "".join(f" {run} is left out. {reason}" for run, reason in sorted(results.left_out.items()))
-    elsewhere = _plain_runs(cache.listing()).head(1).to_dicts()
-    command = _scoring([name], elsewhere[0]) if elsewhere else f"sceneprobe score {name} --model NAME"
+    elsewhere = _simplest_first(cache.listing()).head(1).to_dicts()
+    command = _score_command([name], elsewhere[0]) if elsewhere else f"sceneprobe score {name} --model NAME"
     panel.message(f'There are no scores to show for "{name}" yet.{reasons}', command)
 
 
@@ -60,17 +60,17 @@ def on_missing(what: str, kinds: list[str], results: Results) -> None:
 
     A build is advised only once a trial has shown that the graph supports it.
     """
-    held, exam = cache.listing(), results.exam
+    listing, exam = cache.listing(), results.exam
     if not exam.is_from_graph:
         panel.message(f'For {what}, exams must be built from the graph, and "{exam.name}" came from a file.')
         return
-    run = _model_of(results)
+    run = _example_run(results)
     builds, unscored = [], []
     for kind in kinds:
-        of_kind = held.filter(kind=kind)
+        of_kind = listing.filter(kind=kind)
         if of_kind.is_empty():
             try:
-                options = cache.kept(
+                options = cache.cached(
                     ("can build", cache.graph_stamp(), cache.exam_stamp(exam.name), kind),
                     partial(options_that_build, kind, exam),
                 )
@@ -80,12 +80,12 @@ def on_missing(what: str, kinds: list[str], results: Results) -> None:
             if options is None:
                 panel.message(f"There is no way to measure {what} here: it takes {_LACKS[kind]}.")
                 return
-            unscored.append(_free_name(USUAL_NAMES[kind], held))
+            unscored.append(_free_name(USUAL_NAMES[kind], listing))
             builds.append(f"sceneprobe build {unscored[-1]} {options}")
         elif run["run"] not in of_kind["run"]:
             unscored.append(of_kind["exam"][0])
     if unscored:
-        panel.message(f"For {what}, run:", "\n".join([*builds, _scoring(unscored, run)]))
+        panel.message(f"For {what}, run:", "\n".join([*builds, _score_command(unscored, run)]))
     else:
         panel.message(f"For {what}, the exams must share quartets, and these share none that {run['run']} answered.")
 
@@ -95,49 +95,49 @@ def options_that_build(kind: str, exam: Exam) -> str | None:
     images = set(exam.scan().select(pl.col("image").unique(maintain_order=True).head(TRIAL_IMAGES)).collect()["image"])
     for hops in HOPS_TO_TRY.get(kind, [None]):
         if can_build(kind, hops, images, workspace=exam.workspace):
-            return f"--kind {kind}{f' --hops {hops}' if hops else ''}{_like(exam)}"
+            return f"--kind {kind}{f' --hops {hops}' if hops else ''}{_matching_options(exam)}"
     return None
 
 
 def on_no_shots(results: Results) -> None:
-    run = _model_of(results)
+    run = _example_run(results)
     if run["family"] in ("chat", "endpoint"):
-        command = f"sceneprobe score {results.exam.name} --model {_model(run)} --shots 2"
+        command = f"sceneprobe score {results.exam.name} --model {_model_argument(run)} --shots 2"
         panel.message("For the curve over answered examples that a model is shown first, run:", command)
     else:
         panel.message("The curve over answered examples takes a chat model, and none of these runs is of one.")
 
 
-def _like(exam: Exam) -> str:
+def _matching_options(exam: Exam) -> str:
     """The options that make another exam share this one's quartets, and cost no more to score."""
     options, defaults = exam.manifest["options"], {"seed": 0, "split": None, "size": DEFAULT_SIZE}
     return "".join(f" --{key} {options[key]}" for key, usual in defaults.items() if options.get(key, usual) != usual)
 
 
-def _plain_runs(held: pl.DataFrame) -> pl.DataFrame:
+def _simplest_first(listing: pl.DataFrame) -> pl.DataFrame:
     """Those without shots first, and of those the chat models."""
-    runs = held.filter(~pl.col("probe"))
+    runs = listing.filter(~pl.col("probe"))
     return runs.sort("blind", "shots", ~pl.col("family").is_in(["chat", "endpoint"]), maintain_order=True)
 
 
-def _model_of(results: Results) -> dict:
+def _example_run(results: Results) -> dict:
     runs = cache.listing().filter(pl.col("run").is_in(list(results.runs)), exam=results.exam.name)
-    return _plain_runs(runs).row(0, named=True)
+    return _simplest_first(runs).row(0, named=True)
 
 
-def _scoring(exams: list[str], run: dict) -> str:
+def _score_command(exams: list[str], run: dict) -> str:
     """Exams are compared run by run, so the run keeps its name."""
-    source = "--from FILE" if run["family"] == "answers" else f"--model {_model(run)}"
+    source = "--from FILE" if run["family"] == "answers" else f"--model {_model_argument(run)}"
     settings = f" --shots {run['shots']}" * bool(run["shots"]) + " --blind" * run["blind"]
     return f"sceneprobe score {' '.join(exams)} {source}{settings} --name {run['run']}"
 
 
-def _model(run: dict) -> str:
+def _model_argument(run: dict) -> str:
     """A run keeps no more than the label of a function, a folder or an endpoint."""
     return (
         run["model"] if run["family"] not in ("function", "endpoint") and _HUB_NAME.fullmatch(run["model"]) else "NAME"
     )
 
 
-def _free_name(usual: str, held: pl.DataFrame) -> str:
-    return next(name for number in count(1) if (name := f"{usual}-{number}".removesuffix("-1")) not in held["exam"])
+def _free_name(usual: str, listing: pl.DataFrame) -> str:
+    return next(name for number in count(1) if (name := f"{usual}-{number}".removesuffix("-1")) not in listing["exam"])

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from sceneprobe.dashboard import discovery_page, failures_page, graph_page, queries, results_page
-from sceneprobe.dashboard.frame import actions, address, cache, panel
-from sceneprobe.dashboard.selection import page_links
+from sceneprobe.dashboard.selection import navigation_links
+from sceneprobe.dashboard.ui import actions, cache, panel, url
 from sceneprobe.errors import SceneprobeError
 
-SECONDS_BETWEEN_LOOKS = 2
+POLL_SECONDS = 2
 STYLE = """<style>
 .stMainBlockContainer { padding: 3.75rem min(2.5rem, 4vw) 3rem; max-width: 90rem; }
 /* A diagram keeps the size of its text, and scrolls where it is too wide. */
@@ -29,7 +29,7 @@ pages = [
 page = st.navigation(pages, position="hidden")
 
 
-@st.fragment(run_every=SECONDS_BETWEEN_LOOKS)
+@st.fragment(run_every=POLL_SECONDS)
 def follow_the_workspace() -> None:
     """Does nothing when the script itself calls it: a rerun before the page is drawn would clear the page."""
     if "stamp" in st.session_state and (queries.was_stopped() or cache.workspace_stamp() != st.session_state["stamp"]):
@@ -42,15 +42,15 @@ if clicked := panel.take_click():
     actions.perform(clicked.removeprefix("#"))
 st.session_state.pop("stamp", None)
 name = page.title.lower()
-panel.show(panel.filled("pages", links=page_links(name), chosen=name), actions.outcome())
-remarks = st.container()
-with remarks:  # Before the page, so that it goes on if the page is stopped.
+panel.show(panel.render("pages", links=navigation_links(name), chosen=name), actions.outcome())
+warnings = st.container()
+with warnings:  # Before the page, so that it goes on if the page is stopped.
     follow_the_workspace()
 st.session_state["stamp"] = cache.workspace_stamp()
 try:
     page.run()
 except (SceneprobeError, OSError) as error:
     panel.message(str(error))
-with remarks:
-    panel.show_remarks()
-address.remember(name)
+with warnings:
+    panel.show_warnings()
+url.remember(name)

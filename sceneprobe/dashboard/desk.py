@@ -18,14 +18,14 @@ import msgspec
 import streamlit as st
 
 from sceneprobe.analysis.display.pictures import data_address
-from sceneprobe.dashboard.frame import panel
-from sceneprobe.dashboard.frame.cache import kept
-from sceneprobe.discovery.review.desk import Decided, DeskReply, Item, Queue, Sitting
-from sceneprobe.discovery.review.desk.evidence import pictures_of
-from sceneprobe.discovery.review.desk.upkeep import Upkeep
+from sceneprobe.dashboard.ui import panel
+from sceneprobe.dashboard.ui.cache import cached
+from sceneprobe.discovery.review.decide import reviewer_name
+from sceneprobe.discovery.review.desk import Decided, DeskReply, DeskSession, Item, Queue
+from sceneprobe.discovery.review.desk.decision_pictures import pictures_of
+from sceneprobe.discovery.review.desk.worker import BackgroundWorker
 from sceneprobe.discovery.review.history import entry_of
-from sceneprobe.discovery.review.verdicts import reviewer_name
-from sceneprobe.discovery.typed import UnexpectedWord
+from sceneprobe.discovery.typed_input import UnexpectedWord
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Act, Conflict, conflicts
 from sceneprobe.exams.views import UnreadableImage
@@ -36,9 +36,9 @@ from sceneprobe.workspace import Workspace
 LONGEST_SIDE = 1600
 CONFLICT_SIDE = 500
 MOST_CONFLICTS = 3
-SECONDS_BETWEEN_LOOKS = 1
+POLL_SECONDS = 1
 
-_FILES = files("sceneprobe.dashboard.frame") / "templates" / "desk"
+_FILES = files("sceneprobe.dashboard.ui") / "templates" / "desk"
 _SCRIPTS = ("elements", "memory", "picture", "marks", "status", "desk")
 _SCRIPT = "".join((_FILES / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
 _HTML, _STYLE = ((_FILES / name).read_text(encoding="utf-8") for name in ("layout.html", "style.css"))
@@ -65,7 +65,7 @@ class Message(msgspec.Struct):
 
 @dataclass
 class BrowserTab:
-    sitting: Sitting
+    session: DeskSession
     lock: Lock = field(default_factory=Lock)
     handled: set[str] = field(default_factory=set)  # the requests' ids
     responses: list[Response] = field(default_factory=list)  # that the browser may not have seen
@@ -73,16 +73,16 @@ class BrowserTab:
 
 
 @cache
-def upkeep() -> Upkeep:
-    return Upkeep(Workspace())
+def background_worker() -> BackgroundWorker:
+    return BackgroundWorker(Workspace())
 
 
 @st.cache_resource(max_entries=200, show_spinner=False)
 def _tab(id: str) -> BrowserTab:
-    return BrowserTab(Sitting(Workspace(), id))
+    return BrowserTab(DeskSession(Workspace(), id))
 
 
-@st.fragment(run_every=SECONDS_BETWEEN_LOOKS)
+@st.fragment(run_every=POLL_SECONDS)
 def show(queue: Queue, when_empty: str) -> None:
     data: dict[str, Any] = {"queue": queue, "empty": panel.with_workspace(when_empty)}
     if id := st.session_state.get("browser tab"):
@@ -105,15 +105,15 @@ def _receive() -> None:
         for request in message.requests:
             if request.id not in tab.handled:
                 tab.handled.add(request.id)
-                tab.responses.append({"id": request.id} | _respond(request, tab.sitting))
-    upkeep().poke()
+                tab.responses.append({"id": request.id} | _respond(request, tab.session))
+    background_worker().start_if_due()
 
 
-def _respond(request: DeskRequest, sitting: Sitting) -> Response:
-    sitting.reviewer = printable(request.by).strip()[:40] or reviewer_name()
+def _respond(request: DeskRequest, session: DeskSession) -> Response:
+    session.reviewer = printable(request.by).strip()[:40] or reviewer_name()
     try:
-        sitting.turn_to(request.queue)
-        return _ACTIONS[request.do](request, sitting)
+        session.switch_to(request.queue)
+        return _ACTIONS[request.do](request, session)
     except UnexpectedWord as error:
         return {"notice": str(error), "word": error.word, "suggestions": error.suggestions, "refused": True}
     except (SceneprobeError, OSError) as error:
@@ -124,28 +124,28 @@ def _finished(decided: Decided) -> Response:
     return {"notice": decided.summary, "state": "skipped" if decided.is_skipped else "done"}
 
 
-def _undo(request: DeskRequest, sitting: Sitting) -> Response:
-    notice = sitting.undo(request.step)
+def _undo(request: DeskRequest, session: DeskSession) -> Response:
+    notice = session.undo(request.step)
     if request.keys:
         with suppress(SceneprobeError):  # It is undone, even if its item has left the queue.
-            sitting.reopen(request.keys)
+            session.reopen(request.keys)
     return {"notice": notice}
 
 
-def _reopen(request: DeskRequest, sitting: Sitting) -> Response:
-    title, others = sitting.reopen(request.keys), len(request.keys) - 1
+def _reopen(request: DeskRequest, session: DeskSession) -> Response:
+    title, others = session.reopen(request.keys), len(request.keys) - 1
     return {"notice": f'Brought back "{title}"' + f" and {others:,} more" * bool(others)}
 
 
 def _build(*_: Any) -> Response:
-    upkeep().build()
+    background_worker().build()
     return {}
 
 
-_ACTIONS: dict[str, Callable[[DeskRequest, Sitting], Response]] = {
-    "decide": lambda request, sitting: _finished(sitting.decide(request.key, request.reply, request.id)),
-    "skip": lambda request, sitting: _finished(sitting.skip(request.key)),
-    "keep": lambda request, sitting: {"notice": sitting.settle_conflict(request.key, request.id)},
+_ACTIONS: dict[str, Callable[[DeskRequest, DeskSession], Response]] = {
+    "decide": lambda request, session: _finished(session.decide(request.key, request.reply, request.id)),
+    "skip": lambda request, session: _finished(session.skip(request.key)),
+    "keep": lambda request, session: {"notice": session.settle_conflict(request.key, request.id)},
     "undo": _undo,
     "reopen": _reopen,
     "build": _build,
@@ -153,35 +153,35 @@ _ACTIONS: dict[str, Callable[[DeskRequest, Sitting], Response]] = {
 
 
 def _state(tab: BrowserTab, queue: Queue) -> dict[str, Any]:
-    sitting, keeper = tab.sitting, upkeep()
-    keeper.poke()
-    problem, contested = keeper.problem, []
+    session, worker = tab.session, background_worker()
+    worker.start_if_due()
+    problem, contested = worker.problem, []
     try:
-        items = sitting.items(*queue, patience=SECONDS_BETWEEN_LOOKS)
-        contested = [_conflict(each) for each in conflicts(sitting.workspace)[-MOST_CONFLICTS:]]
+        items = session.items(*queue, patience=POLL_SECONDS)
+        contested = [_conflict(each) for each in conflicts(session.workspace)[-MOST_CONFLICTS:]]
     except (SceneprobeError, OSError) as error:
-        items, problem = sitting.hand, str(error)
+        items, problem = session.reserved, str(error)
     tab.cards = {item.key: tab.cards.get(item.key) or _card(item) for item in items}
     # A verdict that differs from its label lowers the count, which would give the label away.
-    counts = {} if queue.name == "check" else {"count": _count(keeper), "gain": keeper.gain}
+    counts = {} if queue.name == "check" else {"count": _count(worker), "gain": worker.gain}
     return counts | {
         "cards": list(tab.cards.values()),
         "responses": list(tab.responses),
         "reviewer": reviewer_name(),
-        "searching": sitting.is_searching,
-        "held": bool(sitting.left),
+        "searching": session.is_searching,
+        "held": bool(session.open_count),
         "conflicts": contested,
-        "built": panel.with_workspace(keeper.built),
-        "problem": panel.with_workspace(problem or sitting.problem),
+        "built": panel.with_workspace(worker.built),
+        "problem": panel.with_workspace(problem or session.problem),
     }
 
 
-def _count(keeper: Upkeep) -> str:
-    if keeper.statements is None:
+def _count(worker: BackgroundWorker) -> str:
+    if worker.statements is None:
         return ""
-    counts = Counter(keeper.statements)
+    counts = Counter(worker.statements)
     parts = ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
-    return f"{counts.total():,} statements{' on reviewed photographs' * (not keeper.counts_all)}{parts and ': '}{parts}"
+    return f"{counts.total():,} statements{' on reviewed photographs' * (not worker.counts_all)}{parts and ': '}{parts}"
 
 
 def _conflict(conflict: Conflict) -> list[dict[str, Any]]:
@@ -198,7 +198,7 @@ def thumbnails(acts: Sequence[Act], longest_side: int) -> list[str | None]:
         pictures = retry_while_busy(lambda: pictures_of(acts, Workspace()))
         return [data_address(picture, longest_side) if picture else None for picture in pictures]
 
-    return kept(("thumbnails", [act[0].id for act in acts], longest_side), drawn)
+    return cached(("thumbnails", [act[0].id for act in acts], longest_side), drawn)
 
 
 def _card(item: Item) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from sceneprobe.analysis.display.html import charts
 from sceneprobe.analysis.display.html.page import table
 from sceneprobe.analysis.display.tables import Table, label_error_table
 from sceneprobe.dashboard import desk
-from sceneprobe.dashboard.frame import actions, address, panel
+from sceneprobe.dashboard.ui import actions, panel, url
 from sceneprobe.discovery import review
 from sceneprobe.discovery.review.desk import Queue
 from sceneprobe.discovery.review.history import history
@@ -26,7 +26,7 @@ KEPT = ("exam", "topic")
 def show() -> None:
     tabs = {"photographs": _photographs, "proposals": _proposals, "questions": _questions, "check": _check}
     tabs |= {"history": _history, "rounds": _rounds}
-    tabs[address.tab("discovery", list(tabs), KEPT)]()
+    tabs[url.tab("discovery", list(tabs), KEPT)]()
 
 
 def _photographs() -> None:
@@ -40,7 +40,7 @@ def _proposals() -> None:
 
 def _questions() -> None:
     with st.sidebar:
-        topic = address.choice("Topic", "topic", [address.ALL, *TOPICS])
+        topic = url.choice("Topic", "topic", [url.ALL, *TOPICS])
     desk.show(
         Queue("questions", topic), "No question is open. It takes images with files, whose graphs lack something."
     )
@@ -48,41 +48,41 @@ def _questions() -> None:
 
 def _check() -> None:
     with st.sidebar:
-        options = [address.ALL, *exam_names(Workspace())]
-        exam = address.choice(
-            "Check", "exam", options, lambda name: f"a sample of {name}" if name else "the candidates"
-        )
+        options = [url.ALL, *exam_names(Workspace())]
+        exam = url.choice("Check", "exam", options, lambda name: f"a sample of {name}" if name else "the candidates")
     if not exam:
         nothing = "No candidate is waiting. To measure an exam's label error, choose it in the sidebar."
         desk.show(Queue("check"), nothing)
-    elif address.get("show") == "error":
-        onward = panel.links({"Check more": address.here("discovery", show=None)})
+    elif url.get("show") == "error":
+        onward = panel.links({"Check more": url.here("discovery", show=None)})
         panel.show(table(label_error_table(Exam(exam, Workspace()))), onward)
     else:
         # Beside the cards, the table would change with each verdict that differs from its label.
         desk.show(Queue("check", exam), "Every statement that has a picture is checked.")
-        panel.show(panel.links({"Finish, and see the label error": address.here("discovery", show="error")}))
+        panel.show(panel.links({"Finish, and see the label error": url.here("discovery", show="error")}))
 
 
 def _history() -> None:
-    desk.upkeep().poke()
+    desk.background_worker().start_if_due()
     entries = history(Workspace())
     with st.sidebar:
         numbers = sorted({each.round for each in entries if each.round})
-        round = address.choice("Round", "round", [address.ALL, *map(str, numbers)])
-        person = address.choice("Person", "person", [address.ALL, *sorted({each.by for each in entries})])
-    entries = [each for each in entries if round in (address.ALL, str(each.round)) and person in (address.ALL, each.by)]
+        round = url.choice("Round", "round", [url.ALL, *map(str, numbers)])
+        person = url.choice("Person", "person", [url.ALL, *sorted({each.by for each in entries})])
+    entries = [each for each in entries if round in (url.ALL, str(each.round)) and person in (url.ALL, each.by)]
     if not entries:
         panel.message("Nothing has been decided yet.")
         return
-    part, turns = address.paged("discovery", len(entries), PAGE)
+    part, page_links = url.paged("discovery", len(entries), PAGE)
     by_time = {act[0].time: act for act in acts(each for each in journal(Workspace()) if each.kind != "undo")}
     pictures = desk.thumbnails([by_time[each.time] for each in entries[part]], THUMBNAIL_SIDE)
     rows = [
         (each, each.ids and actions.link("undo", time=each.time), picture)
         for each, picture in zip(entries[part], pictures, strict=True)
     ]
-    panel.show(panel.links(turns, f"{len(entries):,} in all, newest first."), panel.filled("history", entries=rows))
+    panel.show(
+        panel.links(page_links, f"{len(entries):,} in all, newest first."), panel.render("history", entries=rows)
+    )
 
 
 def _rounds() -> None:
@@ -111,11 +111,11 @@ def _rounds() -> None:
 
 def _additions(numbers: list[str]) -> None:
     with st.sidebar:
-        number = address.choice("Round", "round", numbers)
+        number = url.choice("Round", "round", numbers)
     added = retry_while_busy(lambda: review.proposals(None, int(number)))[
         ["image", "text", "question", "status"]
     ].fillna("")
-    part, turns = address.paged("discovery", len(added), PAGE)
+    part, page_links = url.paged("discovery", len(added), PAGE)
     listed = Table(f"What round {number} added", list(added.columns), added[part].to_numpy().tolist(), text_columns=4)
-    decided = {"Its decisions": address.link("discovery", KEPT, tab="history", round=number)}
-    panel.show(table(listed), panel.links(decided | turns))
+    decided = {"Its decisions": url.link("discovery", KEPT, tab="history", round=number)}
+    panel.show(table(listed), panel.links(decided | page_links))

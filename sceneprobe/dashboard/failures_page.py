@@ -23,8 +23,8 @@ from sceneprobe.analysis.findings.failures import (
 )
 from sceneprobe.analysis.findings.limits import at_every_hop_count
 from sceneprobe.dashboard import selection
-from sceneprobe.dashboard.frame import actions, address, panel
-from sceneprobe.dashboard.selection import FILTERS, OF_A_FIGURE, Selection, spoken
+from sceneprobe.dashboard.selection import FIGURE_FILTERS, FILTERS, Selection, readable
+from sceneprobe.dashboard.ui import actions, panel, url
 
 PAGE = 8
 LISTS = {"failures": "failures", "all": "all quartets", "suspects": "likely wrong labels"}
@@ -41,36 +41,38 @@ def show() -> None:
     if whole is None or not whole.runs:
         return
     with st.sidebar:
-        which = address.choice("Show", "show", list(LISTS), LISTS.__getitem__)
+        which = url.choice("Show", "show", list(LISTS), LISTS.__getitem__)
         run, metric = next(iter(whole.runs)), whole.headline
         if which != "suspects":
-            run = address.choice("Run", "run", list(whole.runs))
+            run = url.choice("Run", "run", list(whole.runs))
             metric = selection.choose_metric(whole, list(METRICS))
         selection.filter_widgets(whole)
-    selection.show_filters("failures", (*FILTERS, *OF_A_FIGURE))
-    given, of_figure = selection.given_filters(), selection.given_filters(OF_A_FIGURE)
+    url.show_filters("failures", (*FILTERS, *FIGURE_FILTERS))
+    given, of_figure = selection.given_filters(), selection.given_filters(FIGURE_FILTERS)
     # The quartets that reach every hop count are found before one hop count is chosen.
     later = {"hops": given.pop("hops")} if "quartets" in of_figure and "hops" in given else {}
     chosen = selection.narrow(whole, given)
-    listed = chosen.kept(
+    listed = chosen.cached(
         (which, run, metric, of_figure, later),
         lambda: _listed(chosen, _behind_the_figure(chosen.results, run, of_figure).having(**later), which, run, metric),
     )
-    part, turns = address.paged("failures", len(listed.groups), PAGE)
+    part, page_links = url.paged("failures", len(listed.groups), PAGE)
     count = f"{len(listed.groups):,} {'quartet' if len(listed.groups) == 1 else 'quartets'} {listed.explanation}"
     runs = list(whole.runs) if which == "suspects" else [run]
 
     def reject(row: str) -> str:
         return actions.link("reject-label", exam=whole.exam.name, row=row)
 
-    to_image = None if not whole.exam.is_from_graph else lambda key: address.link("graph", image=key)
+    to_image = None if not whole.exam.is_from_graph else lambda key: url.link("graph", image=key)
     shown = groups_shown(chosen.results.of(runs), listed.groups[part], metric)
     cards = [quartet(rows, runs, reject, to_image, listed.marked) for rows in shown]
     back = {"Back to the results": selection.to_results()}
     if not cards and which != "all":
-        back["Show all quartets"] = address.here("failures", show="all")
+        back["Show all quartets"] = url.here("failures", show="all")
     key = fragment("quartet_key") if cards else None
-    panel.show(panel.links(turns | back, count), key, panel.filled("quartets", cards=cards), panel.links(turns))
+    panel.show(
+        panel.links(page_links | back, count), key, panel.render("quartets", cards=cards), panel.links(page_links)
+    )
 
 
 def _behind_the_figure(results: Results, run: str, of_figure: dict[str, str]) -> Results:
@@ -107,17 +109,19 @@ def _listed(chosen: Selection, results: Results, which: str, run: str, metric: s
     if which == "all":
         groups = failed_groups(results.with_apart(), run, metric, everything=True)
         return QuartetList(groups, f"in view, from the worst for {run} to the best.")
-    if not address.get("apart"):
+    if not url.get("apart"):
         results = results.where(~results.runs[run].own)
     right, judged_by = rightness(results, run, metric)[results.rows()], judging_metric(results, metric)
     wrong = f"{np.count_nonzero(right < 1):,} of {np.count_nonzero(~np.isnan(right)):,} statements"
     if np.isnan(right).all():
-        explanation = f"to show: {run} has no {spoken(judged_by)} on these statements. Choose another metric."
+        explanation = f"to show: {run} has no {readable(judged_by)} on these statements. Choose another metric."
     elif judged_by == "neither":
         explanation = f"where {run} replied with neither yes nor no: {wrong}."
     else:
         how = (
             "are in a pair that it ranked wrongly or tied" if judged_by == "paired_accuracy" else "are answered wrongly"
         )
-        explanation = f"with a mistake by {run}, by {spoken(judged_by)}: {wrong} {how}. The surest come first, in red."
+        explanation = (
+            f"with a mistake by {run}, by {readable(judged_by)}: {wrong} {how}. The surest come first, in red."
+        )
     return QuartetList(failed_groups(results, run, metric), explanation)

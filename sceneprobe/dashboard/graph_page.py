@@ -10,9 +10,9 @@ from sceneprobe.analysis.display.html.quartets import shown_image
 from sceneprobe.analysis.figures.graph_slices import images_in
 from sceneprobe.analysis.weakness.slice_queries import cypher_string
 from sceneprobe.dashboard import queries, query_tab
-from sceneprobe.dashboard.frame import address, cache, panel
-from sceneprobe.dashboard.scene_graph import KEY, annotated_image, global_level, left_out, local_level
+from sceneprobe.dashboard.scene_diagram import KEY, annotated_image, global_level, left_out, local_level
 from sceneprobe.dashboard.search import images_showing
+from sceneprobe.dashboard.ui import cache, panel, url
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.image_graph import ImageGraph, read_images
 from sceneprobe.graphdb.statistics import TITLES, stats
@@ -23,35 +23,30 @@ THUMBNAILS = 10
 
 
 def show() -> None:
-    tab = address.tab("graph", TABS, kept=["query", "seconds", "find", "image", "phrases"])
+    tab = url.tab("graph", TABS, kept=["query", "seconds", "find", "image", "phrases"])
     {"images": _images, "distributions": _distributions, "query": query_tab.show}[tab]()
 
 
 def _images() -> None:
     with st.sidebar:
-        address.text("Image", "find", "red car, or part of a name", resets=["image"])
-        derived = address.choice("Phrases", "phrases", ["main", "all"]) == "all"
-    if given := {name: address.get(name) for name in ("query", "find") if address.get(name)}:
-        removals = {
-            f"{name}: {value}": address.here("graph", page=None, **{name: None}) for name, value in given.items()
-        }
-        panel.show(panel.filled("filters", filters=removals))
+        url.text("Image", "find", "red car, or part of a name", resets=["image"])
+        derived = url.choice("Phrases", "phrases", ["main", "all"]) == "all"
+    url.show_filters("graph", ("query", "find"))
     keys, count = _keys_in_view()
     if keys.is_empty():
-        panel.message(
-            f'No image{" of this query" * ("query" in given)} has "{given.get("find")}" in its name or its graph.'
-        )
+        scope = " of this query" if url.get("query") else ""
+        panel.message(f'No image{scope} has "{url.get("find")}" in its name or its graph.')
         return
-    wanted = address.get("image")
+    wanted = url.get("image")
     if wanted and wanted not in _images_of(None)["key"]:
-        panel.remark(f'The graph has no image "{wanted}", so this shows another.')
+        panel.add_warning(f'The graph has no image "{wanted}", so this shows another.')
         wanted = ""
-    part, turns = address.paged("graph", len(keys), THUMBNAILS, (keys.index_of(wanted) or 0) if wanted else 0)
+    part, page_links = url.paged("graph", len(keys), THUMBNAILS, (keys.index_of(wanted) or 0) if wanted else 0)
     with open_graph(Workspace()) as graph:
         read = read_images(graph, [*keys[part], wanted])
     scenes, chosen = [read[key] for key in keys[part]], read[wanted or keys[part][0]]
-    strip = [(scene.key, address.here("graph", image=scene.key), scene.path and _thumbnail(scene)) for scene in scenes]
-    panel.show(panel.links(turns, count), panel.filled("strip", images=strip, chosen=chosen.key))
+    strip = [(scene.key, url.here("graph", image=scene.key), scene.path and _thumbnail(scene)) for scene in scenes]
+    panel.show(panel.links(page_links, count), panel.render("strip", images=strip, chosen=chosen.key))
     left, right = st.columns([3, 2], gap="medium")
     with left:
         panel.show(annotated_image(chosen))
@@ -68,14 +63,14 @@ def _not_drawn(scene: ImageGraph, everything: bool) -> Markup | None:
     every = (
         f"MATCH (:Image {{key: {cypher_string(scene.key)}}})-[:DEPICTS]->(:Entity)-[r:RELATION|ATTRIBUTE]->() RETURN r"
     )
-    links = {} if everything else {"Draw more": address.here("graph", phrases="all", image=scene.key)}
-    return panel.links(links | {"List every phrase": address.link("graph", tab="query", query=every)}, words)
+    links = {} if everything else {"Draw more": url.here("graph", phrases="all", image=scene.key)}
+    return panel.links(links | {"List every phrase": url.link("graph", tab="query", query=every)}, words)
 
 
 def _images_of(cypher: str | None) -> pl.DataFrame:
     if cypher is None:
-        return cache.kept(("images", cache.graph_stamp()), lambda: images_in(None, Workspace()))
-    return queries.limited(("images",), cypher, lambda seconds: images_in(cypher, Workspace(), seconds))
+        return cache.cached(("images", cache.graph_stamp()), lambda: images_in(None, Workspace()))
+    return queries.run_cached(("images",), cypher, lambda seconds: images_in(cypher, Workspace(), seconds))
 
 
 def _keys_in_view() -> tuple[pl.Series, str]:
@@ -83,7 +78,7 @@ def _keys_in_view() -> tuple[pl.Series, str]:
 
     An image's whole key finds just that one. Otherwise those that show the words come before those named with them.
     """
-    images, words = _images_of(address.cypher("query") or None), address.get("find")
+    images, words = _images_of(url.cypher("query") or None), url.get("find")
     keys = images["key"]
     if not words or words in keys:
         keys = keys.filter(keys == words) if words else keys
@@ -93,7 +88,7 @@ def _keys_in_view() -> tuple[pl.Series, str]:
         with open_graph(Workspace()) as graph:
             return pl.Series(list(images_showing(words, graph)), dtype=pl.String)
 
-    shows = pl.col("key").is_in(cache.kept(("search", words, cache.graph_stamp()), search).implode())
+    shows = pl.col("key").is_in(cache.cached(("search", words, cache.graph_stamp()), search).implode())
     is_named = (pl.col(name).str.to_lowercase().str.contains(words.lower(), literal=True) for name in ("key", "path"))
     showing, named = images.filter(shows)["key"], images.filter(~shows, pl.any_horizontal(*is_named))["key"]
     found = pl.concat([showing, named])
@@ -112,7 +107,7 @@ def _thumbnail(scene: ImageGraph) -> str:
 
 def _distributions() -> None:
     counts = stats()
-    scope = " These are of the whole graph, whatever the query." * bool(address.get("query"))
+    scope = " These are of the whole graph, whatever the query." * bool(url.get("query"))
     panel.message(
         f"{counts['images']:,} images, {counts['entities']:,} entities and {counts['phrases']:,} phrases.{scope}"
     )

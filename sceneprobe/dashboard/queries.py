@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from sceneprobe.dashboard.frame import address, cache
+from sceneprobe.dashboard.ui import cache, url
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.interruption import interrupted_by
 from sceneprobe.graphdb.queries import SECONDS
@@ -15,11 +15,11 @@ STOPPED = "The query was stopped. To run it again, press Run in the Query tab, o
 
 
 def time_limit() -> int:
-    given = address.get("seconds")
+    given = url.get("seconds")
     return min(max(int(given), 1), MOST_SECONDS) if given.isdecimal() and len(given) < 10 else int(SECONDS)
 
 
-def limited(what: tuple, cypher: str, work: Callable[[float], cache.Kept]) -> cache.Kept:
+def run_cached(what: tuple, cypher: str, work: Callable[[float], cache.Value]) -> cache.Value:
     """The result of `work`, which runs `cypher` within the seconds that it is given."""
     stamp, seconds = cache.graph_stamp(), time_limit()
     unfinished = st.session_state.setdefault("unfinished", {})  # why, by the query
@@ -27,7 +27,7 @@ def limited(what: tuple, cypher: str, work: Callable[[float], cache.Kept]) -> ca
         raise SceneprobeError(problem)
     try:
         with running("Running the query", cypher):
-            return cache.kept((what, cypher, stamp), lambda: work(seconds))
+            return cache.cached((what, cypher, stamp), lambda: work(seconds))
     except SceneprobeError as error:
         if isinstance(error.__context__, TimeoutError):
             unfinished[cypher, seconds, stamp] = str(error)

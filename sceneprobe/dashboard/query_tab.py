@@ -1,7 +1,6 @@
 """The Graph page's Cypher box: its recipes, its rows, and the exam that can be built of them."""
 
 import json
-from collections.abc import Iterator
 from typing import Any
 
 import streamlit as st
@@ -12,7 +11,7 @@ from sceneprobe.analysis.display.tables import Table
 from sceneprobe.analysis.figures.graph_slices import images_in
 from sceneprobe.analysis.weakness.slice_queries import cypher_string
 from sceneprobe.dashboard import queries
-from sceneprobe.dashboard.frame import actions, address, cache, panel
+from sceneprobe.dashboard.ui import actions, cache, panel, url
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import exam_names
 from sceneprobe.generators import build
@@ -21,12 +20,13 @@ from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.datasets import PHRASE_TABLES
 from sceneprobe.graphdb.graph import Rows
 from sceneprobe.graphdb.image_graph import read_images
-from sceneprobe.graphdb.queries import ROWS, SECONDS, Recipe, query_rows, recipes
+from sceneprobe.graphdb.queries import ROWS, SECONDS, Recipe, leaf_values, query_rows, recipes
 from sceneprobe.graphdb.statistics import stats
-from sceneprobe.scenes.tables import SLOTS
+from sceneprobe.scenes.tables import SLOTS, image_keys_in
 from sceneprobe.workspace import Workspace
 
 PAGE = 25
+LONGEST_KEY = 300  # Only this many characters of a text in a result are searched for an image's key.
 MOST_IMAGES_TRIED = 5000  # A larger graph is likely to have what every recipe looks for, and slow to try them on.
 SECONDS_IF_LARGE = 0.5  # to find some of its names
 STATUS_WORDS = {"rejected": "rejected", "denied": "known to be false", "pending": "only proposed"}
@@ -39,24 +39,24 @@ STATUS_UNKNOWN = (
 def show() -> None:
     stamp, state = cache.graph_stamp(), st.session_state
     with st.spinner("Trying the recipes"):
-        examples = dict(cache.kept(("recipes", stamp), _fitting_recipes))
-    key, limit = f"cypher={address.get('query')}", f"seconds={queries.time_limit()}"
+        examples = dict(cache.cached(("recipes", stamp), _fitting_recipes))
+    key, limit = f"cypher={url.get('query')}", f"seconds={queries.time_limit()}"
 
     def take_recipe() -> None:
-        address.change({"query": examples[state["recipe"]], "image": None})
+        url.change({"query": examples[state["recipe"]], "image": None})
         state["recipe"] = None
 
     def run() -> None:
         queries.allow_again()
         seconds = None if state[limit] == queries.SECONDS else str(state[limit])
-        address.change({"query": state[key], "seconds": seconds, "image": None})
+        url.change({"query": state[key], "seconds": seconds, "image": None})
 
     st.selectbox(
         "Recipe", list(examples), None, key="recipe", placeholder="Start from an example", on_change=take_recipe
     )
     # One form, so that both buttons take the query as it stands in the box.
     with st.form("query", border=False, enter_to_submit=False):
-        st.text_area("Cypher", address.get("query"), height=130, key=key, placeholder="MATCH (i:Image) RETURN i")
+        st.text_area("Cypher", url.get("query"), height=130, key=key, placeholder="MATCH (i:Image) RETURN i")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.form_submit_button("Run", type="primary", on_click=run)
             st.number_input("Time limit, seconds", 1, queries.MOST_SECONDS, queries.time_limit(), key=limit, width=150)
@@ -66,22 +66,22 @@ def show() -> None:
     if wanted:
         actions.attempt(lambda: _built(name, kind))
         st.rerun()
-    if cypher := address.cypher("query"):
+    if cypher := url.cypher("query"):
         _show_rows(cypher)
 
 
 def _rows(cypher: str) -> Rows:
-    return queries.limited(
+    return queries.run_cached(
         ("rows",), cypher, lambda seconds: query_rows(cypher, seconds=seconds, limit=ROWS, workspace=None)
     )
 
 
 def _built(name: str, kind: str) -> actions.Outcome:
-    if not (cypher := address.cypher("query")) or not name:
+    if not (cypher := url.cypher("query")) or not name:
         raise SceneprobeError("To build an exam, give a query and a name for it.")
     if name in exam_names(Workspace()):
         raise SceneprobeError(f'There is an exam "{name}" already. Choose another name.')
-    queries.limited(("images",), cypher, lambda seconds: images_in(cypher, Workspace(), seconds))
+    queries.run_cached(("images",), cypher, lambda seconds: images_in(cypher, Workspace(), seconds))
     with queries.running("Building", cypher):
         count = build(name, kind=kind, slice=cypher).manifest["statements"]
     return actions.Outcome(f"Built {count:,} statements. Next, run: sceneprobe score {name} --model NAME")
@@ -89,8 +89,8 @@ def _built(name: str, kind: str) -> actions.Outcome:
 
 def _fitting_recipes() -> list[Recipe]:
     """Examples with this graph's own names, and those of the manual that find something in it."""
-    held = stats()
-    is_large = held["images"] > MOST_IMAGES_TRIED
+    counts = stats()
+    is_large = counts["images"] > MOST_IMAGES_TRIED
     # However small the graph, a server that has just started can take a second to plan a query.
     seconds = SECONDS_IF_LARGE if is_large else SECONDS
 
@@ -105,7 +105,7 @@ def _fitting_recipes() -> list[Recipe]:
             f"Images of {name}",
             f"MATCH (d:Dataset)-[:CONTAINS]->(i:Image)\nWHERE d.name = {cypher_string(name)}\nRETURN i",
         )
-        for name in sorted(held["datasets"])[:2]
+        for name in sorted(counts["datasets"])[:2]
     ]
     for (name,) in rows("MATCH (e:Entity) RETURN DISTINCT e.name") or []:
         own.append(Recipe(f"Every {name}", f"MATCH (e:Entity {{name: {cypher_string(name)}}})\nRETURN e"))
@@ -121,32 +121,31 @@ def _fitting_recipes() -> list[Recipe]:
 
 def _show_rows(cypher: str) -> None:
     rows = _rows(cypher)
-    part, turns = address.paged("graph", len(rows.values), PAGE)
+    part, page_links = url.paged("graph", len(rows.values), PAGE)
     count = f"{len(rows.values):,} {'row' if len(rows.values) == 1 else 'rows'}."
     if not rows.values:
         panel.show(note(f"{count} Nothing in this graph matches. Nouns are stored in lower case and in the singular."))
         return
-    uses = {"Browse its images": address.link("graph", ["seconds"], query=cypher)}
-    uses["Apply to the results"] = address.last_seen("results", slice=cypher, seconds=address.get("seconds"), page=None)
+    uses = {"Browse its images": url.link("graph", ["seconds"], query=cypher)}
+    uses["Apply to the results"] = url.last_seen("results", slice=cypher, seconds=url.get("seconds"), page=None)
     cells = _Cells(rows.values[part])
     shown = [[cells.shown(value) for value in row] for row in rows.values[part]]
-    is_bare = "status" not in cypher and not all(isinstance(leaf, dict) for leaf in _leaves(rows.values[part]))
+    is_bare = "status" not in cypher and not all(isinstance(leaf, dict) for leaf in leaf_values(rows.values[part]))
     listed = table(Table("", rows.columns, shown, text_columns=len(rows.columns)))
-    panel.show(panel.links(uses | turns, count), note(STATUS_UNKNOWN) if is_bare else None, listed)
+    panel.show(panel.links(uses | page_links, count), note(STATUS_UNKNOWN) if is_bare else None, listed)
 
 
 class _Cells:
     """A query's values in words, with a link to its image for each image, entity and phrase."""
 
     def __init__(self, rows: list[Any]) -> None:
-        leaves = list(_leaves(rows))
+        leaves = list(leaf_values(rows))
         phrases = [leaf for leaf in leaves if isinstance(leaf, dict) and leaf["_label"] in PHRASE_TABLES.values()]
         keys = [leaf.get("key") if isinstance(leaf, dict) else leaf for leaf in leaves]
         with open_graph(Workspace()) as graph:
             owners = list({phrase["id"] - phrase["id"] % SLOTS for phrase in phrases})
             owner_keys = graph.read("slices/images", ids=owners)["key"].to_list() if owners else []
-            # An entity's key is its image's, a slash and its own name, which may hold slashes too.
-            prefixes = [key[:place] for key in keys if isinstance(key, str) for place in _slashes(key)]
+            prefixes = [prefix for key in keys if isinstance(key, str) for prefix in image_keys_in(key[:LONGEST_KEY])]
             images = read_images(graph, [*owner_keys, *prefixes])
         self._images = {key: key for key in images}
         self._phrases = {}
@@ -172,7 +171,7 @@ class _Cells:
             return self._element(value)
         if isinstance(value, str) and value in self._images:
             return _with_status(
-                panel.anchor(value, address.link("graph", image=self._images[value])), self._statuses.get(value)
+                panel.anchor(value, url.link("graph", image=self._images[value])), self._statuses.get(value)
             )
         return escape("" if value is None else value if isinstance(value, str) else json.dumps(value, default=str))
 
@@ -186,7 +185,7 @@ class _Cells:
                 _with_status(element["name"], element["status"]), self.shown(self._images[element["key"]])
             )
         if label in ("Concept", "Dataset"):
-            return panel.anchor(element["name"], address.link("graph", find=element["name"]))
+            return panel.anchor(element["name"], url.link("graph", find=element["name"]))
         return self.shown(element["key"]) if label == "Image" else escape(label)
 
 
@@ -195,16 +194,3 @@ def _with_status(words: str, status: str | None) -> Markup:
     if status not in STATUS_WORDS:
         return escape(words)
     return Markup('<span class="{}">{}</span> <b>({})</b>').format(status, words, STATUS_WORDS[status])
-
-
-def _slashes(key: str) -> list[int]:
-    """Where an image's key may end, in a text that starts with one."""
-    return [place for place, letter in enumerate(f"{key[:300]}/") if letter == "/"][1:]
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, list | tuple) or (isinstance(value, dict) and "_label" not in value):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    else:
-        yield value

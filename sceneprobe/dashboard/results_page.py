@@ -37,8 +37,8 @@ from sceneprobe.analysis.findings.trend import trend_of
 from sceneprobe.analysis.weakness import weak_spots_in
 from sceneprobe.analysis.weakness.always_denied import ALWAYS_DENIED
 from sceneprobe.dashboard import advice, selection
-from sceneprobe.dashboard.frame import address, cache, panel
-from sceneprobe.dashboard.selection import Selection, spoken, to_failures
+from sceneprobe.dashboard.selection import Selection, readable, to_failures
+from sceneprobe.dashboard.ui import cache, panel, url
 
 TABS = ("overview", "compare", "classes", "weak spots", "all metrics", "audit")
 # With more runs than this, a heat map needs the page's whole width on a laptop, and the radar chart goes below it.
@@ -50,19 +50,19 @@ def show() -> None:
     if whole is None:
         return
     # Each works through every score, so on one page they would keep a large exam's reader waiting.
-    tab = address.tab("results", TABS, kept=list(st.query_params)) if whole.runs else "audit"
+    tab = url.tab("results", TABS, kept=list(st.query_params)) if whole.runs else "audit"
     if tab == "audit":
         _audit(whole)
         return
     with st.sidebar:
-        whole = whole.of(address.choices("Runs", "runs", list(whole.runs)))
+        whole = whole.of(url.choices("Runs", "runs", list(whole.runs)))
         if tab in ("overview", "compare"):
             selection.choose_metric(whole, list(METRICS))
-        by = address.choice("Split by", "by", list(DIMENSIONS), spoken) if tab == "overview" else ""
+        by = url.choice("Split by", "by", list(DIMENSIONS), readable) if tab == "overview" else ""
         selection.filter_widgets(whole)
-        verdict = cache.kept(("verdict", cache.exam_stamp(whole.exam.name)), lambda: quick_verdict(whole.exam))
-        panel.message(verdict, links={"See the audit": address.here("results", tab="audit")})
-    selection.show_filters("results")
+        verdict = cache.cached(("verdict", cache.exam_stamp(whole.exam.name)), lambda: quick_verdict(whole.exam))
+        panel.message(verdict, links={"See the audit": url.here("results", tab="audit")})
+    url.show_filters("results", selection.FILTERS)
     chosen = selection.narrow(whole, selection.given_filters())
     if tab == "overview":
         _overview(chosen, by)
@@ -74,8 +74,8 @@ def _overview(chosen: Selection, by: str) -> None:
     results, (found, by_category) = chosen.results, _limits(chosen.whole)
     own, asked = found.clear() if selection.given_filters() else found, selection.chosen_metric()
     standings = _standings(chosen, asked)
-    panel.show(page.opening(chosen.kept(("summary", asked, own.rows()), lambda: summary_of(standings, own))))
-    if (ladders := chosen.kept(("ladders",), lambda: Ladders(results))).tracks:
+    panel.show(page.opening(chosen.cached(("summary", asked, own.rows()), lambda: summary_of(standings, own))))
+    if (ladders := chosen.cached(("ladders",), lambda: Ladders(results))).tracks:
         st.subheader("Breaking points", anchor=False)
         panel.show(*page.ladders_section(ladders, chosen.colors))
     if is_hard(results.items):
@@ -93,12 +93,12 @@ def _overview(chosen: Selection, by: str) -> None:
         st.subheader("Reported apart, and in no figure above", anchor=False)
         panel.show(charts.heat_map(apart, standings[-1].runs, to_failures))
     metric = standings[0].metric
-    if len(trend := chosen.kept(("trend", metric), lambda: trend_of(results, metrics=[metric]))):
+    if len(trend := chosen.cached(("trend", metric), lambda: trend_of(results, metrics=[metric]))):
         st.subheader("Over training steps", anchor=False)
         panel.show(page.trend_curves(trend))
     _complexity(chosen, asked or results.statement_metric)
     st.subheader("Shots", anchor=False)
-    overall = chosen.kept(("overall", metric), lambda: results.table(OVERALL, [metric]))
+    overall = chosen.cached(("overall", metric), lambda: results.table(OVERALL, [metric]))
     if curve := page.shots_curve(overall, results, chosen.colors):
         panel.show(curve)
     else:
@@ -115,16 +115,16 @@ def _overview(chosen: Selection, by: str) -> None:
 
 
 def _standings(chosen: Selection, metric: str | None = None) -> list[Standings]:
-    return chosen.kept(("standings", metric), lambda: standings_of(chosen.results, metric))
+    return chosen.cached(("standings", metric), lambda: standings_of(chosen.results, metric))
 
 
 def _split_figures(chosen: Selection, by: str) -> SplitFigures:
     metric = selection.chosen_metric()
-    return chosen.kept(("split", by, metric), lambda: split_figures(chosen.results, by, metric))
+    return chosen.cached(("split", by, metric), lambda: split_figures(chosen.results, by, metric))
 
 
 def _notes(chosen: Selection) -> list[str]:
-    return chosen.kept(("notes",), lambda: notes_on(chosen.results))
+    return chosen.cached(("notes",), lambda: notes_on(chosen.results))
 
 
 def _ranking(chosen: Selection, standings: Standings) -> None:
@@ -148,10 +148,10 @@ def _split(chosen: Selection, by: str, standings: Standings) -> None:
     results, split, link = chosen.results, _split_figures(chosen, by), to_failures
     st.subheader(page.split_title(split), anchor=False)
     notes = ["Click a cell for its failures."]
-    if by == "hops" and has_hop_counts(results) and not address.get("hops"):
+    if by == "hops" and has_hop_counts(results) and not url.get("hops"):
         link = partial(to_failures, quartets="at every hop count")
     if set(split.figures["slice"]) <= {NONE}:
-        notes.append(f"These statements have no {spoken(by)}.")
+        notes.append(f"These statements have no {readable(by)}.")
     if by != "category" and results.counted_in_overall().sum() > 1:
         notes.append(
             f"A cell counts each of its statements once. The leaderboard counts each {results.averaged_over} once, "
@@ -162,7 +162,7 @@ def _split(chosen: Selection, by: str, standings: Standings) -> None:
     left = [charts.heat_map(split, standings.runs, link), *map(note, notes)]
     radar = charts.radar(split.figures, chosen.colors) if by == "category" else None
     wide = len(results.runs) > MOST_RUNS_BESIDE_A_CHART
-    panel.show(panel.filled("beside", left=left, right=[radar] if radar else [], wide=wide))
+    panel.show(panel.render("beside", left=left, right=[radar] if radar else [], wide=wide))
 
 
 def _complexity(chosen: Selection, metric: str) -> None:
@@ -174,33 +174,33 @@ def _complexity(chosen: Selection, metric: str) -> None:
             advice.on_missing("the curve over the number of phrases in a statement", ["complexity"], results)
             return
         results, key = others[0], cache.results_stamp(others[0].exam.name)
-        opened = address.link("results", ["metric"], exam=results.exam.name)
+        opened = url.link("results", ["metric"], exam=results.exam.name)
         source = panel.links({"Open it": opened}, f'The whole exam "{results.exam.name}", whatever the filters.')
-    (figures, shared), by_category = cache.kept(
+    (figures, shared), by_category = cache.cached(
         ("hops", key, list(results.runs), results.yes_no_runs, metric),
         lambda: (hop_curve(results, [metric]), hop_curves_by_category(results, [metric])),
     )
     if figures.is_empty():
-        panel.message(f"No run has a figure for {spoken(metric)} here.")
+        panel.message(f"No run has a figure for {readable(metric)} here.")
         return
     left = [charts.curve(figures, chosen.colors, "run", "slice", page.HOPS), note(shared)]
     several = by_category["slice"].n_unique() > 1
     right = [charts.curves_by_slice(by_category, chosen.colors, "run", "hops", "hops")] if several else []
-    panel.show(source, panel.filled("beside", left=left, right=right, wide=False))
+    panel.show(source, panel.render("beside", left=left, right=right, wide=False))
 
 
 def _without_shots(chosen: Selection, metric: str) -> None:
     every = cache.results_of(chosen.whole.exam.name).runs
     if shot := [name for name, run in every.items() if run.manifest["shots"] and not run.manifest["blind"]]:
-        panel.message(f"The runs with shots ({', '.join(shot)}) are not chosen, or have no {spoken(metric)} here.")
+        panel.message(f"The runs with shots ({', '.join(shot)}) are not chosen, or have no {readable(metric)} here.")
     else:
         advice.on_no_shots(chosen.results)
 
 
 def _others(whole: Results, *kinds: str) -> list[Results]:
     """The exams of these kinds that can be read, each with those of the chosen runs that it has."""
-    held = cache.listing().filter(pl.col("kind").is_in(kinds), pl.col("run").is_in(list(whole.runs)))
-    opened = filter(None, map(cache.readable_results, held["exam"].unique(maintain_order=True)))
+    listing = cache.listing().filter(pl.col("kind").is_in(kinds), pl.col("run").is_in(list(whole.runs)))
+    opened = filter(None, map(cache.readable_results, listing["exam"].unique(maintain_order=True)))
     shared = ((other, [run for run in other.runs if run in whole.runs]) for other in opened)
     return [other.of(runs).comparable_for(runs) for other, runs in shared if runs]
 
@@ -210,12 +210,12 @@ def _limits(whole: Results) -> tuple[pl.DataFrame, pl.DataFrame]:
     exams = _others(whole, "complexity", "clean")
     exams += _others(whole, "capabilities") if exams else []
     key = ("limits", [(cache.results_stamp(results.exam.name), list(results.runs)) for results in exams])
-    return cache.kept(key, lambda: (limits(exams), limits_by_category(exams)))
+    return cache.cached(key, lambda: (limits(exams), limits_by_category(exams)))
 
 
 def _all_metrics(chosen: Selection) -> None:
     st.subheader("All metrics", anchor=False)
-    boards = chosen.kept(
+    boards = chosen.cached(
         ("all metrics",), lambda: [tables.leaderboard_table(each, True) for each in _standings(chosen)]
     )
     panel.show(*map(table, boards), *map(note, _notes(chosen)))
@@ -224,19 +224,19 @@ def _all_metrics(chosen: Selection) -> None:
 def _classes(chosen: Selection) -> None:
     st.subheader("Classes", anchor=False)
     results = chosen.results
-    found = chosen.kept(("classes",), lambda: classes_in(results))
+    found = chosen.cached(("classes",), lambda: classes_in(results))
     if not (names := class_order(found)):
         panel.message(NO_CLASSES)
         return
-    part, turns = address.paged("results", len(names), tables.MOST_SLICES)
+    part, page_links = url.paged("results", len(names), tables.MOST_SLICES)
     shown = ClassTables(_standings(chosen)[0], found, names[part], partial(_to_errors, results)).every()
     count = f"{len(names):,} {'class' if len(names) == 1 else 'classes'}, the surest errors first."
-    panel.show(panel.links(turns, count), *map(note, answers_note(results)), *map(table, shown))
+    panel.show(panel.links(page_links, count), *map(note, answers_note(results)), *map(table, shown))
 
 
 def _weak_spots(chosen: Selection) -> None:
     st.subheader("Weak spots", anchor=False)
-    panel.show(page.weak_spots(chosen.kept(("weak spots",), lambda: weak_spots_in(chosen.results)), _to_weak_spot))
+    panel.show(page.weak_spots(chosen.cached(("weak spots",), lambda: weak_spots_in(chosen.results)), _to_weak_spot))
 
 
 def _to_weak_spot(spot: dict) -> str:
@@ -253,24 +253,24 @@ def _compare(chosen: Selection) -> None:
         return
     left, right = st.columns(2)
     with left:
-        baseline = address.choice("Baseline", "baseline", runs, default=runs[1], resets=["candidate"])
+        baseline = url.choice("Baseline", "baseline", runs, default=runs[1], resets=["candidate"])
     with right:
-        candidate = address.choice("Candidate", "candidate", [run for run in runs if run != baseline])
+        candidate = url.choice("Candidate", "candidate", [run for run in runs if run != baseline])
     two = chosen.results.of([baseline, candidate]).comparable_for([baseline, candidate])
     key = (baseline, candidate)
-    changes = chosen.kept(("compare", key, metric), lambda: compare_runs(two, baseline, candidate, metric))
+    changes = chosen.cached(("compare", key, metric), lambda: compare_runs(two, baseline, candidate, metric))
     shown = tables.comparison_table(Comparison(two, baseline, candidate, changes))
     panel.show(table(shown), *map(note, answers_note(two)))
     st.subheader("Where the candidate is weaker", anchor=False)
-    panel.show(page.weak_spots(chosen.kept(("weak spots", key), lambda: weak_spots_in(two, baseline)), _to_weak_spot))
+    panel.show(page.weak_spots(chosen.cached(("weak spots", key), lambda: weak_spots_in(two, baseline)), _to_weak_spot))
 
 
 def _audit(whole: Results) -> None:
     st.subheader("Audit", anchor=False)
-    audit = cache.kept(("audit", cache.exam_stamp(whole.exam.name)), lambda: audit_of(whole.exam))
+    audit = cache.cached(("audit", cache.exam_stamp(whole.exam.name)), lambda: audit_of(whole.exam))
     blind, make_up, *more = map(table, audit_tables.audit_tables(audit))
     scope = " The audit is of the whole exam, whatever the filters on the other tabs." * bool(selection.given_filters())
     panel.message(audit_tables.verdict(audit) + scope)
-    panel.show(panel.filled("beside", left=[blind], right=more, wide=False), make_up)
-    check = {"Check a sample": address.link("discovery", tab="check", exam=whole.exam.name)}
+    panel.show(panel.render("beside", left=[blind], right=more, wide=False), make_up)
+    check = {"Check a sample": url.link("discovery", tab="check", exam=whole.exam.name)}
     panel.show(table(tables.label_error_table(whole.exam)), panel.links(check))

@@ -62,12 +62,12 @@ def _images_with(term: Term, before: list[Term], after: list[Term], graph: Graph
     subject, target = (next((each.noun for each in side if is_thing(each)), "") for side in (before[::-1], after))
     found: set[str] = set()
     if term.noun and term.values:
-        found |= set.intersection(*(keys("valued", noun=term.noun, value=value) for value in term.values))
+        found |= set.intersection(*(keys("with_value", noun=term.noun, value=value) for value in term.values))
     elif term.value and target and not is_thing(term) and not term.predicate:
-        return keys("valued", noun=target, value=term.value)
+        return keys("with_value", noun=target, value=term.value)
     else:
-        found = found.union(*(keys("showing", name=name) for name in {term.noun, term.value} - {""}))
+        found = found.union(*(keys("with_concept", name=name) for name in {term.noun, term.value} - {""}))
     if term.predicate:
         subject, target = (target, subject) if term.is_turned else (subject, target)
-        found |= keys("related", subject=subject, predicate=term.predicate, object=target)
+        found |= keys("with_relation", subject=subject, predicate=term.predicate, object=target)
     return found

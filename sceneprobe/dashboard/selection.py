@@ -12,7 +12,7 @@ from sceneprobe.analysis.figures.graph_slices import narrowed_by_query
 from sceneprobe.analysis.figures.metrics import METRICS
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.dashboard import advice, queries
-from sceneprobe.dashboard.frame import address, cache, panel
+from sceneprobe.dashboard.ui import cache, url
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.workspace import Workspace
 
@@ -20,7 +20,7 @@ FILTERS = ("slice", *DIMENSIONS)
 # What the Results and the Failures page both show.
 SHARED = ("exam", "metric", "seconds", *FILTERS, "runs")
 # What only a link to a figure's failures sets.
-OF_A_FIGURE = ("apart", "quartets")
+FIGURE_FILTERS = ("apart", "quartets")
 
 
 class Selection(NamedTuple):
@@ -32,30 +32,30 @@ class Selection(NamedTuple):
     def colors(self) -> Colors:
         return run_colors(cache.results_of(self.whole.exam.name))
 
-    def kept(self, what: tuple, work: Callable[[], cache.Kept]) -> cache.Kept:
-        return cache.kept((self.key, list(self.results.runs), self.results.yes_no_runs, what), work)
+    def cached(self, what: tuple, work: Callable[[], cache.Value]) -> cache.Value:
+        return cache.cached((self.key, list(self.results.runs), self.results.yes_no_runs, what), work)
 
 
 def to_failures(**values: Any) -> str:
     """From the Results page to the failures behind one of its figures, with the way back."""
-    return address.link("failures", SHARED, **values, back=address.query())
+    return url.link("failures", SHARED, **values, back=url.query())
 
 
 def to_results() -> str:
     """From the Failures page to the view that led there, or else to the results of the same statements."""
-    if address.get("back"):
-        return address.link("results", (), **parse_qs(address.get("back")))
-    return address.link("results", SHARED)
+    if url.get("back"):
+        return url.link("results", (), **parse_qs(url.get("back")))
+    return url.link("results", SHARED)
 
 
-def page_links(page: str) -> dict[str, str]:
+def navigation_links(page: str) -> dict[str, str]:
     """Each page as it was last seen. Results and Failures keep to the same exam and filters."""
-    links = {name: address.last_seen(name) for name in ("results", "failures", "graph", "discovery")}
+    links = {name: url.last_seen(name) for name in ("results", "failures", "graph", "discovery")}
     if page == "results":
-        links["failures"] = to_failures(run=address.get("runs"))
+        links["failures"] = to_failures(run=url.get("runs"))
     elif page == "failures":
         links["results"] = to_results()
-    return links | {page: address.here(page)}
+    return links | {page: url.here(page)}
 
 
 def choose_exam() -> Results | None:
@@ -64,14 +64,14 @@ def choose_exam() -> Results | None:
     if not exams:
         advice.on_no_exam()
         return None
-    default = address.get("exam")
+    default = url.get("exam")
     if default not in exams:
         default = next((name for name in exams if cache.readable_results(name)), exams[0])
     with st.sidebar:
-        resets = [*DIMENSIONS, *OF_A_FIGURE, "run", "runs", "baseline", "candidate", "back", "filter"]
-        name = address.choice("Exam", "exam", exams, resets=resets, default=default)
+        resets = [*DIMENSIONS, *FIGURE_FILTERS, "run", "runs", "baseline", "candidate", "back", "filter"]
+        name = url.choice("Exam", "exam", exams, resets=resets, default=default)
     # So that a shared address still means this exam when others have been built.
-    if not address.get("exam"):
+    if not url.get("exam"):
         st.query_params["exam"] = name
     with st.spinner("Reading the scores"):
         results = cache.results_of(name)
@@ -83,51 +83,43 @@ def choose_exam() -> Results | None:
 
 
 def choose_metric(results: Results, metrics: list[str]) -> str:
-    return address.choice("Metric", "metric", metrics, spoken, default=results.headline)
+    return url.choice("Metric", "metric", metrics, readable, default=results.headline)
 
 
 def chosen_metric() -> str | None:
     """None unless the user chose one, so that classes and general skills can each have their own."""
-    return address.get("metric") if address.get("metric") in METRICS else None
+    return url.get("metric") if url.get("metric") in METRICS else None
 
 
-def spoken(name: str) -> str:
+def readable(name: str) -> str:
     return name.replace("_", " ")
 
 
 def given_filters(names: tuple[str, ...] = FILTERS) -> dict[str, str]:
-    return {name: address.get(name) for name in names if address.get(name)}
+    return url.given(names)
 
 
 def filter_widgets(whole: Results) -> None:
     def label_choice(dimension: str) -> None:
-        labels = dict.fromkeys([address.ALL, *whole.items.labels(dimension).names, address.get(dimension)])
-        address.choice(spoken(dimension).capitalize(), dimension, list(labels))
+        labels = dict.fromkeys([url.ALL, *whole.items.labels(dimension).names, url.get(dimension)])
+        url.choice(readable(dimension).capitalize(), dimension, list(labels))
 
     label_choice("category")
     others = [name for name in DIMENSIONS if name != "category"]
-    active = next((name for name in others if address.get(name)), address.ALL)
-    options = [address.ALL, *others]
-    if dimension := address.choice(
-        "Also filter by", "filter", options, lambda name: spoken(name) or "nothing", default=active, clears=others
+    active = next((name for name in others if url.get(name)), url.ALL)
+    options = [url.ALL, *others]
+    if dimension := url.choice(
+        "Also filter by", "filter", options, lambda name: readable(name) or "nothing", default=active, clears=others
     ):
         label_choice(dimension)
-
-
-def show_filters(page: str, names: tuple[str, ...] = FILTERS) -> None:
-    if given := given_filters(names):
-        removals = {
-            f"{spoken(name)}: {value}": address.here(page, page=None, **{name: None}) for name, value in given.items()
-        }
-        panel.show(panel.filled("filters", filters=removals))
 
 
 def narrow(whole: Results, given: dict[str, str]) -> Selection:
     key: tuple = (cache.results_stamp(whole.exam.name), given)
     results = whole.having(**{name: label for name, label in given.items() if name != "slice"})
-    if cypher := address.cypher("slice"):
+    if cypher := url.cypher("slice"):
         key += (cache.graph_stamp(),)
-        inside = queries.limited(
+        inside = queries.run_cached(
             ("statements", cache.exam_stamp(whole.exam.name)),
             cypher,
             lambda seconds: narrowed_by_query([whole], cypher, Workspace(), seconds)[0].chosen,

@@ -50,9 +50,9 @@ def serve(workspace: Workspace, host: str, port: int) -> None:
 
 def _warm_up() -> None:
     """Loading the libraries takes longer than any page, so it is done before the address is given out."""
-    from sceneprobe.dashboard.frame.cache import read_ahead
+    from sceneprobe.dashboard.ui.cache import preload
 
     for module in ("analysis.display.html.page", "analysis.figures.graph_slices", "discovery.loop", "discovery.review"):
         import_module(f"sceneprobe.{module}")
     import_module("sklearn.linear_model")
-    read_ahead()
+    preload()

@@ -8,7 +8,7 @@ from sceneprobe.exams.decisions import standing
 from sceneprobe.exams.exam import Exam
 from sceneprobe.generators.reliability.scene_view import UNMARKED_RIVALS
 from sceneprobe.graphdb import open_graph
-from sceneprobe.graphdb.edits import sync_decisions
+from sceneprobe.graphdb.edits import open_synced_graph
 from sceneprobe.graphdb.segments import boxes_to_segment
 from sceneprobe.workspace import Workspace
 
@@ -20,8 +20,7 @@ FEWEST_WORTH_SEGMENTING = 10  # boxes
 
 def steps_before_building(workspace: Workspace) -> Iterator[str]:
     """What discovery and review have yet to do. Without them, bare photographs give no exam."""
-    sync_decisions(workspace)
-    with open_graph(workspace) as graph:
+    with open_synced_graph(workspace) as graph:
         bare = [each.name for each in graph.datasets() if each.format == "photographs"]
         if not bare and not (workspace.folder / "rounds").exists():
             return  # Counting additions reads every phrase.

@@ -12,8 +12,8 @@ from scipy.special import softmax
 
 from sceneprobe.discovery.gaps import Gap
 from sceneprobe.discovery.questions import Question
-from sceneprobe.discovery.topics import Topic, blanks
-from sceneprobe.discovery.typed import typed_noun, typed_value
+from sceneprobe.discovery.topics import Topic, template_words
+from sceneprobe.discovery.typed_input import typed_noun, typed_value
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.image_graph import ImageGraph, Stored, StoredEntity, StoredPhrase
 from sceneprobe.language.answers import is_doubtful, plain_answer, things_in, values_in
@@ -31,7 +31,7 @@ def topic_values(reply: str, topic: Topic, entity: StoredEntity | None, lexicon:
     return values_in(reply, topic.categories, entity and entity.name, lexicon)
 
 
-def stating(
+def elements_stating(
     value: str, predicate: str, entity: StoredEntity | None, image: ImageGraph, lexicon: Lexicon, asked_for: str = ""
 ) -> list[Stored]:
     """The phrase, last, after the entity that it brings in, if any.
@@ -54,10 +54,10 @@ def stating(
     return [relation] if marked else [thing, relation]
 
 
-def filling(gap: Gap, value: str, lexicon: Lexicon) -> list[Stored]:
+def elements_for_answer(gap: Gap, value: str, lexicon: Lexicon) -> list[Stored]:
     """What `value` states as the answer about the gap."""
     topic, image, entity = gap
-    *brought, phrase = stating(value, topic.predicate, entity, image, lexicon, topic.categories[0])
+    *brought, phrase = elements_stating(value, topic.predicate, entity, image, lexicon, topic.categories[0])
     if topic.reversed and isinstance(phrase, StoredPhrase):
         phrase = phrase._replace(subject=phrase.object, object=phrase.subject)
     return [*brought, phrase]
@@ -69,7 +69,7 @@ def with_provenance(stated: Sequence[Stored], question: str | None, **fields: An
     return [each._replace(**fields) for each in asked]
 
 
-def corrected(wrong: Stored, answer: str, image: ImageGraph, lexicon: Lexicon, sure: bool = True) -> list[Stored]:
+def replacement_for(wrong: Stored, answer: str, image: ImageGraph, lexicon: Lexicon, sure: bool = True) -> list[Stored]:
     """What takes the place of `wrong`, with `answer` for its name, its value or its object."""
     if isinstance(wrong, StoredEntity):
         noun, plural = typed_noun(answer.strip(), lexicon, sure)
@@ -78,22 +78,22 @@ def corrected(wrong: Stored, answer: str, image: ImageGraph, lexicon: Lexicon, s
         raise SceneprobeError(f"{wrong.key} follows from the image's entities. Correct those instead.")
     subject = image.entities.get(wrong.subject)
     if wrong.table == "relations":
-        right = stating(typed_noun(answer.strip(), lexicon, sure)[0], wrong.predicate, subject, image, lexicon)
+        right = elements_stating(typed_noun(answer.strip(), lexicon, sure)[0], wrong.predicate, subject, image, lexicon)
     else:
         category = wrong.category or "attribute"
         value = typed_value(answer.strip(), [category, lexicon.value(wrong.object).category], lexicon, sure)
-        right = stating(value, "", subject, image, lexicon, category)
+        right = elements_stating(value, "", subject, image, lexicon, category)
     return with_provenance(right, wrong.question, round=wrong.round)
 
 
-class Checked(NamedTuple):
+class CheckedAnswer(NamedTuple):
     reply: str
     value: str | None = None
     confidence: float | None = None
     doubt: str | None = None  # why it is not to be kept
 
 
-def checked_answer(scorer: Scorer, image: Image, question: Question, lexicon: Lexicon, least: float) -> Checked:
+def checked_answer(scorer: Scorer, image: Image, question: Question, lexicon: Lexicon, least: float) -> CheckedAnswer:
     """The confidence is the answer's share of the odds that the model gives to it and to every other answer.
 
     A model that can't answer in words, such as a dual encoder, chooses among the topic's alternatives.
@@ -101,26 +101,26 @@ def checked_answer(scorer: Scorer, image: Image, question: Question, lexicon: Le
     topic, _, entity = question.gap
     reply, values = "", list(topic.alternatives)
     if not (values or scorer.answers_in_words):
-        return Checked(reply, doubt="needs an answer in words")
+        return CheckedAnswer(reply, doubt="needs an answer in words")
     if scorer.answers_in_words:
         reply = scorer.answer(image, question.text)
         values = topic_values(reply, topic, entity, lexicon) or _new_word(reply, topic, entity, lexicon)
         if len(values) != 1:
-            return Checked(reply, doubt="several answers" if values else "off topic")
+            return CheckedAnswer(reply, doubt="several answers" if values else "off topic")
     options = list(dict.fromkeys([*values, *topic.alternatives]))
-    statements = [topic.statement.format(**blanks(entity, lexicon, option)) for option in options]
+    statements = [topic.statement.format(**template_words(entity, lexicon, option)) for option in options]
     margins = dict(zip(options, scorer.margins(image, statements), strict=True))
     if any(map(math.isnan, margins.values())):
-        return Checked(reply, doubt="neither yes nor no when checked")
+        return CheckedAnswer(reply, doubt="neither yes nor no when checked")
     value = max(values, key=margins.__getitem__)
     same = lexicon.could_be_same if topic.predicate else partial(agree, lexicon=lexicon)
     rivals = [other for other in options if not same(value, other)]
     # With no alternative, the answer's rival is "no", whose margin is 0.
     confidence = float(softmax(np.array([margins[value], *([margins[each] for each in rivals] or [0])]))[0])
     if topic.open and not topic.predicate and lexicon.value(value).subjective:
-        return Checked(reply, value, confidence, "a matter of opinion")
+        return CheckedAnswer(reply, value, confidence, "a matter of opinion")
     doubt = "denied when checked" if scorer.decides and margins[value] <= 0 else None
-    return Checked(reply or value, value, confidence, doubt or ("unsure" if confidence < least else None))
+    return CheckedAnswer(reply or value, value, confidence, doubt or ("unsure" if confidence < least else None))
 
 
 def _new_word(reply: str, topic: Topic, entity: StoredEntity | None, lexicon: Lexicon) -> list[str]:
@@ -150,4 +150,4 @@ def new_entity(image: ImageGraph, name: str, box: tuple[int, int, int, int] | No
 
 
 def namesakes(image: ImageGraph, noun: str, lexicon: Lexicon, *statuses: str) -> list[StoredEntity]:
-    return [each for each in image.marked(*statuses) if lexicon.could_be_same(each.name, noun)]
+    return [each for each in image.entities_with(*statuses) if lexicon.could_be_same(each.name, noun)]

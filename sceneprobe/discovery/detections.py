@@ -2,7 +2,7 @@
 
 from sceneprobe.discovery.answers import namesakes, new_entity
 from sceneprobe.discovery.display import view_of
-from sceneprobe.discovery.rounds import KEPT, Round, asked_in_vain
+from sceneprobe.discovery.rounds import KEPT, Round, unanswered_gaps
 from sceneprobe.errors import require_extra
 from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.graphdb import open_graph
@@ -21,7 +21,7 @@ def propose_entities(round: Round, detector_name: str, limit: int) -> None:
     with open_graph(round.workspace) as graph:
         # A re-import clears the proposals, so each import of an image is looked at once.
         loaded = {each.name: each.loaded for each in graph.datasets() if not each.exhaustive}
-        seen = (gap.split(" ", 1) for gap in asked_in_vain(detector_name, round.workspace))
+        seen = (gap.split(" ", 1) for gap in unanswered_gaps(detector_name, round.workspace))
         skip = [key for token, key in seen if token in loaded.values()]
         keys = graph.read("discovery/bare_images", datasets=list(loaded), skip=skip, limit=limit)["key"]
         images, lexicon = read_images(graph, keys), graph.lexicon()
@@ -54,7 +54,9 @@ def propose_entities(round: Round, detector_name: str, limit: int) -> None:
 
 def _is_marked(entity: StoredEntity, image: ImageGraph, lexicon: Lexicon) -> bool:
     """Whether its box has an entity already, or a person said that its kind is absent or completely marked."""
-    settled = image.complete | {each.object for each in image.of("globals", "denied") if each.predicate == "contains"}
+    settled = image.complete | {
+        each.object for each in image.phrases_in("globals", "denied") if each.predicate == "contains"
+    }
     boxes = [each.box for each in namesakes(image, entity.name, lexicon, "accepted", "pending", "rejected")]
     return entity.name in settled or any(
         box and entity.box and coincide(Box(*box), Box(*entity.box), SAME_THING) for box in boxes

@@ -1,6 +1,6 @@
 """How entities and phrases are shown to people and models: in words, and as a part of an image's file."""
 
-from sceneprobe.discovery.topics import blanks, with_article
+from sceneprobe.discovery.topics import template_words, with_article
 from sceneprobe.graphdb.image_graph import ImageGraph, Stored, StoredEntity
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.imvqg.examples import Shown
@@ -18,8 +18,7 @@ def view_of(image: ImageGraph, entity: StoredEntity | None, workspace: Workspace
         return Shown(path)
     x, y, width, height = entity.box
     across, down = round(CONTEXT * width), round(CONTEXT * height)
-    size = (image.width, image.height) if image.width and image.height else None
-    return Shown(path, (x - across, y - down, width + 2 * across, height + 2 * down), size)
+    return Shown(path, (x - across, y - down, width + 2 * across, height + 2 * down), image.size)
 
 
 def described(stored: Stored, image: ImageGraph, lexicon: Lexicon) -> str:
@@ -33,10 +32,10 @@ def described(stored: Stored, image: ImageGraph, lexicon: Lexicon) -> str:
     if stored.table == "globals":
         category = lexicon.value(stored.object).category
         wording = _WHOLE_IMAGE.get(category, "the {category} is {value}")
-        return wording.format(category=category, **blanks(None, lexicon, stored.object))
-    subject, target = blanks(image.entities[stored.subject], lexicon), stored.object
+        return wording.format(category=category, **template_words(None, lexicon, stored.object))
+    subject, target = template_words(image.entities[stored.subject], lexicon), stored.object
     if stored.table == "relations":
-        target = "the " + blanks(image.entities[target], lexicon)["noun"]
+        target = "the " + template_words(image.entities[target], lexicon)["noun"]
     verb = {"is": subject["is"], "has": "has"}.get(stored.predicate, f"{subject['is']} {stored.predicate}")
     return f"the {subject['noun']} {verb} {target}"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from sceneprobe.discovery.prospects import WITH_ANOTHER_QUESTION, Prospect, by_worth
+from sceneprobe.discovery.ranking import WITH_ANOTHER_QUESTION, EntityGap, by_worth
 from sceneprobe.discovery.topics import Topic
 from sceneprobe.generators.claims.attribute import Attribute, broadly, owner_of
 from sceneprobe.generators.claims.claim import UNSAID, Referent
@@ -20,7 +20,7 @@ from sceneprobe.scenes.tables import salt_ranges
 
 PAGE_IMAGES = 3000  # A large graph is searched a random sample at a time, and only until there are enough.
 JUDGED_AT_A_TIME = 200
-CHOICE = 2  # a topic's gaps are chosen among this many times as many
+OVERSAMPLING = 2  # a topic's gaps are chosen among this many times as many
 MOST_ANSWERS_JUDGED = 400  # of one topic in one page
 
 Pages = Sequence[tuple[int, int]]  # ranges of salts
@@ -41,7 +41,7 @@ def find_gaps(graph: Graph, topics: Sequence[Topic], limit: int, skip: Sequence[
 
     A topic gets more if its category is thin, and if its answers are likely to complete quartets.
     """
-    with graph.despite_edits():
+    with graph.ignoring_edits():
         chosen = sorted(_ranked(graph, topics, limit, set(skip)), key=lambda row: row[0])[:limit]
     images = read_images(graph, (image for _, _, image, _ in chosen))
     gaps = ((Gap(topic, images[image], images[image].entities.get(key)), key) for _, topic, image, key in chosen)
@@ -56,15 +56,15 @@ def _ranked(
     pages = salt_ranges(1 + sum(each.image_count for each in datasets if each.images) // PAGE_IMAGES)
     reader = SceneReader(graph, salt_ranges(1 + sum(each.image_count for each in datasets) // PAGE_IMAGES)[0])
     nouns = graph.read("discovery/nouns")["name"].to_list()
-    said = graph.read("discovery/said").to_dicts()
+    said = graph.read("discovery/phrase_counts").to_dicts()
     for topic in topics:
         answered = [row for row in said if row["category"] in topic.categories]
         cost = math.log2(16 + sum(row["amount"] for row in answered)) / topic.weight
         said_of = {row["noun"] for row in answered if row["predicate"] in (topic.predicate or "is", "made of")}
         if topic.kinds:
             suited = [name for name in nouns if topic.suits(name, reader.lexicon) and (topic.always or name in said_of)]
-            prospects = _entity_gaps(topic, suited, pages if suited else [], reader, skip, limit)
-            found = [(each.worth, each.image, each.entity) for each in prospects[:limit]]
+            gaps = _entity_gaps(topic, suited, pages if suited else [], reader, skip, limit)
+            found = [(each.worth, each.image, each.entity) for each in gaps[:limit]]
         else:
             images = islice(_image_gaps(topic, pages if topic.always or said_of else [], graph, skip), limit)
             found = [(topic.variety * WITH_ANOTHER_QUESTION, image, "") for image in images]
@@ -79,9 +79,9 @@ def _image_gaps(topic: Topic, pages: Pages, graph: Graph, skip: set[str]) -> Ite
 
 def _entity_gaps(
     topic: Topic, nouns: list[str], pages: Pages, reader: SceneReader, skip: set[str], limit: int
-) -> list[Prospect]:
+) -> list[EntityGap]:
     """The best first. Cypher lists the entities with no answer, and the exams' judge says which could be named."""
-    found: list[Prospect] = []
+    found: list[EntityGap] = []
     known: defaultdict[Referent, list[str]] = defaultdict(list)
     for low, high in pages:
         scope = {"low": low, "high": high, "nouns": nouns, "categories": topic.categories}
@@ -89,28 +89,28 @@ def _entity_gaps(
             known[referent].append(value)
         rows = reader.graph.read("discovery/entity_gaps", predicate=topic.predicate, **scope)
         listed = (
-            Prospect(row["image"], row["entity"], Referent(row["name"]), (row["id"], row["salt"]), row["size"])
+            EntityGap(row["image"], row["entity"], Referent(row["name"]), (row["id"], row["salt"]), row["size"])
             for row in rows.sort("size", "salt", "entity", descending=[True, False, False]).iter_rows(named=True)
             if f"{topic.name} {row['entity']}" not in skip
         )
         # Judging is slow, so it starts with those that are likely to be chosen.
         likely = by_worth(listed, known, topic, reader.lexicon)
-        found += islice(_of_use(likely, topic, reader), CHOICE * limit - len(found))
-        if len(found) == CHOICE * limit:
+        found += islice(_worth_asking(likely, topic, reader), OVERSAMPLING * limit - len(found))
+        if len(found) == OVERSAMPLING * limit:
             break
     return by_worth(found, known, topic, reader.lexicon)
 
 
-def _of_use(prospects: list[Prospect], topic: Topic, reader: SceneReader) -> Iterator[Prospect]:
+def _worth_asking(gaps: list[EntityGap], topic: Topic, reader: SceneReader) -> Iterator[EntityGap]:
     """Those that lack only an answer, each with the name that a statement would give it."""
-    for start in range(0, len(prospects), JUDGED_AT_A_TIME):
-        part = prospects[start : start + JUDGED_AT_A_TIME]
-        for prospect, scene in zip(part, reader.read([each.place for each in part]), strict=True):
-            entity = _entity(prospect.entity, scene)
+    for start in range(0, len(gaps), JUDGED_AT_A_TIME):
+        part = gaps[start : start + JUDGED_AT_A_TIME]
+        for gap, scene in zip(part, reader.read([each.place for each in part]), strict=True):
+            entity = _entity(gap.entity, scene)
             if entity is None:  # The judge does not see a detection until it is confirmed.
-                yield prospect
+                yield gap
             elif lacks_only_an_answer(topic, entity, scene):
-                yield prospect._replace(referent=_referent(entity, scene))
+                yield gap._replace(referent=_referent(entity, scene))
 
 
 def _stated_values(topic: Topic, scope: dict[str, Any], reader: SceneReader) -> Iterator[tuple[Referent, str]]:

@@ -11,17 +11,17 @@ from typing import cast
 import pandas as pd
 
 from sceneprobe.arguments import Names
-from sceneprobe.discovery.answers import Checked, checked_answer, filling, with_provenance
+from sceneprobe.discovery.answers import CheckedAnswer, checked_answer, elements_for_answer, with_provenance
 from sceneprobe.discovery.detections import DETECTOR, propose_entities
 from sceneprobe.discovery.gaps import Gap, find_gaps
-from sceneprobe.discovery.questions import Question, open_questions, worded_gaps
+from sceneprobe.discovery.questions import Question, open_questions, questions_about_gaps
+from sceneprobe.discovery.review.decide import apply_if_possible, decide, journal_act, one_command
 from sceneprobe.discovery.review.desk.item import DeskReply
 from sceneprobe.discovery.review.desk.questions import PersonsQuestion
 from sceneprobe.discovery.review.listings import find_image
-from sceneprobe.discovery.review.verdicts import apply_if_possible, decide, journal_act, one_command
-from sceneprobe.discovery.rounds import KEPT, Round, asked_in_vain
+from sceneprobe.discovery.rounds import KEPT, Round, unanswered_gaps
 from sceneprobe.discovery.topics import topics_named
-from sceneprobe.discovery.typed import UnexpectedWord
+from sceneprobe.discovery.typed_input import UnexpectedWord
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision, conflicts, journal, standing
 from sceneprobe.exams.views import UnreadableImage
@@ -63,15 +63,15 @@ def discover(
     """
     workspace, scorer = workspace or Workspace(), load_scorer(model)
     round = _begin_round(limit, topics, generator, open, detector, workspace)
-    skip = asked_in_vain(scorer.identity["model"], workspace)
+    skip = unanswered_gaps(scorer.identity["model"], workspace)
     asked, lexicon = _questions(limit, topics, generator, open, skip, workspace)
-    put_to_model(asked, scorer, lexicon, confidence, round)
+    ask_model(asked, scorer, lexicon, confidence, round)
     if round.unread and round.log.empty:
         raise SceneprobeError("None of the images can be read. If they were moved, run: sceneprobe graph relink")
     return round
 
 
-def put_to_model(asked: Sequence[Question], scorer: Scorer, lexicon: Lexicon, confidence: float, round: Round) -> None:
+def ask_model(asked: Sequence[Question], scorer: Scorer, lexicon: Lexicon, confidence: float, round: Round) -> None:
     by_view: defaultdict[Shown, list[Question]] = defaultdict(list)
     for question in asked:
         by_view[question.shown].append(question)
@@ -85,7 +85,7 @@ def put_to_model(asked: Sequence[Question], scorer: Scorer, lexicon: Lexicon, co
             with scorer.on_one_image():
                 for question in questions:
                     checked = checked_answer(scorer, image, question, lexicon, confidence)
-                    _enter(checked, question, scorer.identity["model"], lexicon, round)
+                    _record_answer(checked, question, scorer.identity["model"], lexicon, round)
             round.save_if_due()
             if done % 25 == 0:
                 note(f"Asked about {done:,} of {len(by_view):,} images and crops.")
@@ -93,7 +93,7 @@ def put_to_model(asked: Sequence[Question], scorer: Scorer, lexicon: Lexicon, co
         round.save()
 
 
-def _enter(checked: Checked, question: Question, name: str, lexicon: Lexicon, round: Round) -> None:
+def _record_answer(checked: CheckedAnswer, question: Question, name: str, lexicon: Lexicon, round: Round) -> None:
     stated, doubt = ([], checked.doubt) if checked.doubt else _proposed(question.gap, checked.value or "", lexicon)
     confidence = checked.confidence
     proposals = with_provenance(stated, question.text, source=name, confidence=confidence)
@@ -103,13 +103,13 @@ def _enter(checked: Checked, question: Question, name: str, lexicon: Lexicon, ro
 def _proposed(gap: Gap, value: str, lexicon: Lexicon) -> tuple[list[Stored], str | None]:
     """The entities and phrases to propose, or why there are none."""
     try:
-        stated = filling(gap, value, lexicon)
+        stated = elements_for_answer(gap, value, lexicon)
     except SceneprobeError:
         return [], "several things could be meant"
     phrase = cast(StoredPhrase, stated[-1])
     if any(each.key in gap.image.contents for each in stated):
         return [], "already decided"
-    known = (each for each in gap.image.of(phrase.table, "accepted") if each.subject == phrase.subject)
+    known = (each for each in gap.image.phrases_in(phrase.table, "accepted") if each.subject == phrase.subject)
     if any(each.predicate == phrase.predicate and lexicon.excludes(each.object, value) for each in known):
         return [], "contradicts an annotation"
     return stated, None
@@ -133,17 +133,17 @@ def questions(
     """Questions for a person. They are templates unless a trained `generator` is named."""
     workspace = workspace or Workspace()
     sync_decisions(workspace)
-    return worded_gaps(limit, topics, generator, _answered(workspace), workspace)[0]
+    return questions_about_gaps(limit, topics, generator, _answered(workspace), workspace)[0]
 
 
 def answer(question: Question, reply: str, *, workspace: Workspace | None = None) -> list[Decision]:
     """A person's answer, which needs no confirming. A doubtful one, such as "not sure", changes nothing."""
     workspace = workspace or Workspace()
-    item = _as_it_stands(question, workspace)
+    item = _refreshed(question, workspace)
     return decide(item.outcome(DeskReply(text=reply, sure=True), lambda _: question.round).decisions, workspace)
 
 
-def _as_it_stands(question: Question, workspace: Workspace) -> PersonsQuestion:
+def _refreshed(question: Question, workspace: Workspace) -> PersonsQuestion:
     topic, image, entity = question.gap
     with open_graph(workspace) as graph:
         image, lexicon = find_image(graph, image.key), graph.lexicon()
@@ -167,7 +167,7 @@ def interview(
     """`prompt` is given a question and the file that shows its subject. It returns the reply, or None to stop."""
     workspace = workspace or Workspace()
     round = _begin_round(limit, topics, generator, open, detector, workspace)
-    skip = _answered(workspace) + asked_in_vain(PERSON, workspace)
+    skip = _answered(workspace) + unanswered_gaps(PERSON, workspace)
     seen = {each.id for each in journal(workspace)}
     asked = _questions(limit, topics, generator, open, skip, workspace)[0]
     with _own_picture(workspace) as picture:
@@ -209,7 +209,7 @@ def _ask_person(
             return reply, "skipped"
         round.claim_number()
         try:
-            item = _as_it_stands(question, workspace)
+            item = _refreshed(question, workspace)
             decisions, summary = item.outcome(DeskReply(text=reply, sure=reply == queried), lambda _: round.number)
         except UnexpectedWord as error:
             guess = f' Did you mean "{error.suggestions[0]}"?' if error.suggestions else ""
@@ -253,7 +253,7 @@ def _questions(
 ) -> tuple[list[Question], Lexicon]:
     if open:
         return open_questions(limit, generator or DEFAULT, skip, workspace)
-    return worded_gaps(limit, topics, generator, skip, workspace)
+    return questions_about_gaps(limit, topics, generator, skip, workspace)
 
 
 def detect(limit: int = 100, *, detector: str = DETECTOR, workspace: Workspace | None = None) -> Round:

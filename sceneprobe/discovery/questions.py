@@ -8,7 +8,7 @@ from sceneprobe.arguments import Names
 from sceneprobe.discovery.display import view_of
 from sceneprobe.discovery.gaps import Gap, find_gaps
 from sceneprobe.discovery.rounds import next_round
-from sceneprobe.discovery.topics import Topic, blanks, topic_of, topics_named
+from sceneprobe.discovery.topics import Topic, template_words, topic_of, topics_named
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.image_graph import ImageGraph, StoredPhrase, read_images
 from sceneprobe.language.answers import noun_spans, words_of
@@ -22,14 +22,14 @@ DRAWS = 8
 OPEN_DRAWS = 32
 IMAGES_AT_A_TIME = 64
 MOST_IMAGES_A_QUESTION = 10  # that an open round looks at before it gives up
-GENERATED, AIMED, TEMPLATE, OPEN = "generated", "generated, with its noun replaced", "template", "open"
+GENERATED, NOUN_REPLACED, TEMPLATE, OPEN = "generated", "generated, with its noun replaced", "template", "open"
 
 
 class Question(NamedTuple):
     gap: Gap
     shown: Shown
     text: str
-    wording: str  # GENERATED, AIMED, TEMPLATE or OPEN
+    wording: str  # GENERATED, NOUN_REPLACED, TEMPLATE or OPEN
     round: int
 
     def logged(self, answerer: str, answer: str, outcome: str) -> dict[str, Any]:
@@ -37,12 +37,12 @@ class Question(NamedTuple):
         return asked | {"answerer": answerer, "answer": answer, "outcome": outcome}
 
 
-def worded_gaps(
+def questions_about_gaps(
     limit: int, topics: Names, generator: str | None, skip: list[str], workspace: Workspace
 ) -> tuple[list[Question], Lexicon]:
     """Questions about the gaps most worth filling: the `generator`'s where one fits, and otherwise templates."""
     with open_graph(workspace) as graph:
-        with graph.despite_edits():
+        with graph.ignoring_edits():
             lexicon, number = graph.lexicon(), next_round(graph, workspace)
         gaps = find_gaps(graph, topics_named(topics), limit, skip)
     views = [view_of(gap.image, gap.entity, workspace) for gap in gaps]
@@ -50,19 +50,22 @@ def worded_gaps(
     if generator and gaps:
         drawn = saved_generator(generator, workspace).candidates(views, [gap.topic.asks for gap in gaps], DRAWS)
     questions = zip(gaps, views, drawn, strict=True)
-    return [Question(gap, view, *worded(gap, texts, lexicon), number) for gap, view, texts in questions], lexicon
+    return [Question(gap, view, *word_question(gap, texts, lexicon), number) for gap, view, texts in questions], lexicon
 
 
-def worded(gap: Gap, candidates: Sequence[str], lexicon: Lexicon) -> tuple[str, str]:
+def word_question(gap: Gap, candidates: Sequence[str], lexicon: Lexicon) -> tuple[str, str]:
     """A question fits if it is English that asks the gap's topic of the gap's entity, and nothing more."""
-    words, wanted = blanks(gap.entity, lexicon), (gap.topic, gap.entity and gap.entity.name)
-    for wording, questions in ((GENERATED, candidates), (AIMED, _aimed(candidates, words, lexicon))):
+    words, wanted = template_words(gap.entity, lexicon), (gap.topic, gap.entity and gap.entity.name)
+    for wording, questions in (
+        (GENERATED, candidates),
+        (NOUN_REPLACED, _with_noun_replaced(candidates, words, lexicon)),
+    ):
         if question := next((each for each in questions if topic_of(each, lexicon) == wanted), None):
             return as_question(words_of(question)), wording
     return gap.topic.questions[0].format(**words), TEMPLATE
 
 
-def _aimed(questions: Iterable[str], words: dict[str, str], lexicon: Lexicon) -> Iterator[str]:
+def _with_noun_replaced(questions: Iterable[str], words: dict[str, str], lexicon: Lexicon) -> Iterator[str]:
     """A frozen ResNet-18 often takes a thing for another, or has no word for it, while the graph knows its name."""
     for question in map(words_of, questions):
         if "noun" in words and len(spans := noun_spans(question, lexicon)) == 1:
@@ -78,7 +81,7 @@ def open_questions(limit: int, generator: str, skip: list[str], workspace: Works
     saved = saved_generator(generator, workspace)
     with open_graph(workspace) as graph:
         lexicon, number = graph.lexicon(), next_round(graph, workspace)
-        keys = graph.read("discovery/pictured", limit=graph.image_count())["key"]
+        keys = graph.read("discovery/images_with_files", limit=graph.image_count())["key"]
     # Each round looks at other images.
     keys, skipped = keys.sample(min(len(keys), MOST_IMAGES_A_QUESTION * limit), shuffle=True, seed=number), set(skip)
     found: list[Question] = []
@@ -101,10 +104,12 @@ def _gap_asked(question: str, image: ImageGraph, lexicon: Lexicon) -> Gap | None
     if not (asked := topic_of(question, lexicon)):
         return None
     topic, noun = asked
-    entities = [each for each in image.marked("accepted", "pending") if noun and lexicon.could_be_same(each.name, noun)]
+    entities = [
+        each for each in image.entities_with("accepted", "pending") if noun and lexicon.could_be_same(each.name, noun)
+    ]
     if noun and not (len(entities) == 1 and noun in (entities[0].name, *lexicon.hypernyms(entities[0].name))):
         return None
-    if topic.within and not any(each.object == topic.within for each in image.of("globals", "accepted")):
+    if topic.within and not any(each.object == topic.within for each in image.phrases_in("globals", "accepted")):
         return None
     subject = entities[0].key if entities else image.key
     known = (each for each in image.phrases.values() if each.status in ("accepted", "pending"))

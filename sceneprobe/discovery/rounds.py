@@ -111,7 +111,7 @@ def _last_known(workspace: Workspace) -> int:
     return max([0, *(int(path.stem) for path in _logs(workspace)), *(each.round or 0 for each in journal(workspace))])
 
 
-def asked_in_vain(answerer: str, workspace: Workspace) -> list[str]:
+def unanswered_gaps(answerer: str, workspace: Workspace) -> list[str]:
     """The gaps for which this answerer had nothing to keep. Asking again would give the same."""
     gaps: list[str] = []
     for path in _logs(workspace):

@@ -84,7 +84,7 @@ def _as_understood(question: str, lexicon: Lexicon) -> tuple[Topic, str | None] 
     return next(((topic, noun) for topic in fitting if bool(topic.kinds) == bool(noun)), None)
 
 
-def blanks(entity: StoredEntity | None, lexicon: Lexicon, value: str = "") -> dict[str, str]:
+def template_words(entity: StoredEntity | None, lexicon: Lexicon, value: str = "") -> dict[str, str]:
     """The words that fill a question or a statement about an entity, or about the whole image."""
     words = {"value": value, "a_value": with_article(value, lexicon) if value else ""}
     if entity is None:

@@ -10,7 +10,7 @@ import xxhash
 
 from sceneprobe.arguments import listed
 from sceneprobe.discovery.display import view_of
-from sceneprobe.discovery.topics import TOPICS, blanks, with_article
+from sceneprobe.discovery.topics import TOPICS, template_words, with_article
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.graph import Graph
@@ -61,7 +61,7 @@ def train(
 
 
 def graph_examples(graph: Graph, workspace: Workspace, most_images: int) -> list[Example]:
-    images = list(read_images(graph, graph.read("discovery/pictured", limit=most_images)["key"]).values())
+    images = list(read_images(graph, graph.read("discovery/images_with_files", limit=most_images)["key"]).values())
     maker = _ExampleMaker(graph.lexicon(), workspace)
     answered = [example for image in images for example in maker.answered(image)]
     examples = _at_most(answered, max(LEAST_OF_A_TOPIC, MOST_OF_A_CATEGORY * len(images)))
@@ -91,18 +91,18 @@ class _ExampleMaker:
 
     def unanswered(self, image: ImageGraph, topic_name: str) -> Iterator[Example]:
         topic = TOPICS[topic_name]
-        suited = [each for each in image.marked("accepted", "pending") if topic.suits(each.name, self.lexicon)]
+        suited = [each for each in image.entities_with("accepted", "pending") if topic.suits(each.name, self.lexicon)]
         if suited or not topic.kinds:
             entity = max(suited, key=lambda each: each.box[2] * each.box[3] if each.box else 0, default=None)
-            question = _chosen(topic.questions, image.key).format(**blanks(entity, self.lexicon))
+            question = _chosen(topic.questions, image.key).format(**template_words(entity, self.lexicon))
             yield self._example(image, entity, question, "", topic.asks)
 
     def _wordings(
         self, phrase: StoredPhrase, entity: StoredEntity | None, image: ImageGraph
     ) -> tuple[list[dict[str, str]], dict[str, str]]:
         if phrase.table == "relations":
-            other = blanks(image.entities[phrase.object], self.lexicon)["noun"]
-            words = blanks(entity, self.lexicon, other) | {"predicate": phrase.predicate}
+            other = template_words(image.entities[phrase.object], self.lexicon)["noun"]
+            words = template_words(entity, self.lexicon, other) | {"predicate": phrase.predicate}
             return _WORDINGS.get(self._kind_of_relation(phrase), []), words
         if phrase.predicate in ("contains", "counts"):
             noun = self.lexicon.noun(phrase.object)
@@ -112,7 +112,7 @@ class _ExampleMaker:
                 "value": str(phrase.amount),
             }
             return _WORDINGS[phrase.predicate] if noun.number == "count" else [], words
-        words = blanks(entity, self.lexicon, phrase.object)
+        words = template_words(entity, self.lexicon, phrase.object)
         if topic := _TOPIC_OF.get(phrase.category or ""):
             return [{"question": text, "answer": "{value}", "category": topic.asks} for text in topic.questions], words
         return _WORDINGS["attribute"] if entity else [], words
@@ -128,12 +128,14 @@ class _ExampleMaker:
     def _example(
         self, image: ImageGraph, entity: StoredEntity | None, question: str, answer: str, category: str
     ) -> Example:
-        things = tuple(sorted({each.name for each in image.marked("accepted")}))
+        things = tuple(sorted({each.name for each in image.entities_with("accepted")}))
         return Example(image.name, view_of(image, entity, self.workspace), question, answer, category, things)
 
 
 def _accepted_phrases(image: ImageGraph) -> list[StoredPhrase]:
-    return [phrase for table in ("attributes", "relations", "globals") for phrase in image.of(table, "accepted")]
+    return [
+        phrase for table in ("attributes", "relations", "globals") for phrase in image.phrases_in(table, "accepted")
+    ]
 
 
 def _chosen(choices: Sequence[Choice], key: str) -> Choice:

@@ -68,7 +68,7 @@ class Graph(ABC):
     def _apply(self, change: Change) -> None: ...
 
     @contextmanager
-    def despite_edits(self) -> Iterator[None]:
+    def ignoring_edits(self) -> Iterator[None]:
         """For long reads that need not agree with each other. Another person's edit does not fail them."""
         yield
 

@@ -95,13 +95,13 @@ class ImageGraph:
     def file(self, workspace: Workspace) -> Path | None:
         return workspace.folder / (self.folder or "") / self.path if self.path else None
 
-    def marked(self, *statuses: str) -> list[StoredEntity]:
+    def entities_with(self, *statuses: str) -> list[StoredEntity]:
         return [each for each in self.entities.values() if each.status in statuses]
 
-    def of(self, table: str, *statuses: str) -> list[StoredPhrase]:
+    def phrases_in(self, table: str, *statuses: str) -> list[StoredPhrase]:
         return [each for each in self.phrases.values() if each.table == table and each.status in statuses]
 
-    def adding(self, additions: Iterable[Stored]) -> "ImageGraph":
+    def with_added(self, additions: Iterable[Stored]) -> "ImageGraph":
         """A copy with these entities and phrases, each in the place of any that has its key."""
         entities, phrases = dict(self.entities), dict(self.phrases)
         for each in additions:
@@ -111,9 +111,9 @@ class ImageGraph:
                 phrases[each.key] = each
         return replace(self, entities=entities, phrases=phrases)
 
-    def holding(self, contents: Iterable[Stored]) -> "ImageGraph":
+    def with_only(self, contents: Iterable[Stored]) -> "ImageGraph":
         """A copy with no other entities and phrases than these."""
-        return replace(self, entities={}, phrases={}).adding(contents)
+        return replace(self, entities={}, phrases={}).with_added(contents)
 
 
 def read_rows(graph: Graph, table: str, images: pl.DataFrame) -> pl.DataFrame:

@@ -22,7 +22,7 @@ def interrupted_by(check: Callable[[], object]) -> Iterator[None]:
         _CHECK.reset(token)
 
 
-def awaited(query: Callable[[], Result], stop: Callable[[], object]) -> Result:
+def run_interruptibly(query: Callable[[], Result], stop: Callable[[], object]) -> Result:
     """The result of `query`, which runs on another thread. On Ctrl-C or a failed check, `stop` must make it return."""
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(query)

@@ -1,10 +1,10 @@
 """Users' own Cypher."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.graph import Graph, Rows
@@ -70,6 +70,16 @@ def query_source(cypher: str | Path) -> str:
         raise SceneprobeError(f"{cypher} is not UTF-8 text. Save it as that.") from None
     except OSError as error:
         raise SceneprobeError(f"{cypher} is neither a query nor a file that can be read: {error.strerror}.") from None
+
+
+def leaf_values(value: Any) -> Iterator[Any]:
+    if isinstance(value, list):
+        for item in value:
+            yield from leaf_values(item)
+    elif isinstance(value, dict) and "_label" not in value:
+        yield from leaf_values(list(value.values()))
+    elif value is not None:
+        yield value
 
 
 def recipes() -> list[Recipe]:

@@ -11,7 +11,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.datasets import PHRASE_TABLES
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.guard import guarded
-from sceneprobe.graphdb.queries import query_source, run_limited
+from sceneprobe.graphdb.queries import leaf_values, query_source, run_limited
 from sceneprobe.scenes.tables import SLOTS, phrase_key
 
 SECONDS = 600.0
@@ -35,7 +35,7 @@ class Slice:
 def select(graph: Graph, cypher_or_file: str | Path, seconds: float = SECONDS) -> Slice:
     """Nodes, relationships and paths count, also inside lists. Without any, a column of keys or ids does."""
     rows = run_limited(graph, guarded(query_source(cypher_or_file)), seconds, ROWS, only=("id", "key"))
-    columns = {name: list(_leaves([row[place] for row in rows.values])) for place, name in enumerate(rows.columns)}
+    columns = {name: list(leaf_values([row[place] for row in rows.values])) for place, name in enumerate(rows.columns)}
     if not any(columns.values()):
         raise SceneprobeError("The slice matches nothing in the graph. Try it with: sceneprobe query")
     found = Slice(set(), set(), set())
@@ -46,16 +46,6 @@ def select(graph: Graph, cypher_or_file: str | Path, seconds: float = SECONDS) -
     if not (found.images or found.entities or found.phrases):
         raise SceneprobeError(f"The slice returns only {', '.join(rows.columns)}. {_ADVICE}")
     return found
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _leaves(item)
-    elif isinstance(value, dict) and "_label" not in value:
-        yield from _leaves(list(value.values()))
-    elif value is not None:
-        yield value
 
 
 def _add_elements(graph: Graph, elements: list[dict[str, Any]], found: Slice) -> None:

@@ -60,7 +60,7 @@ def segment(
         checkpoints = find_checkpoint(str(model)), find_checkpoint(str(detector))
         if not (classes := checkpoints[1].config.get("id2label", {}).values()):
             raise SceneprobeError(f"{detector} is no object detector: its config.json names no classes.")
-        with graph.despite_edits():
+        with graph.ignoring_edits():
             plan = {each.name: list(image_tasks(graph, each, classes, replace)) for each in chosen}
         finder = Finder(*checkpoints, device, graph.lexicon(), workspace)
     batch_size = _batch_size(device) if any(plan.values()) else 1

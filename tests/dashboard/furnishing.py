@@ -52,7 +52,9 @@ def propose(workspace):
         images = read_images(graph, graph.read("exams/catalogue")["key"].sort()[:3]).values()
         details = {"status": "pending", "source": "answerer", "confidence": 0.9, "round": 1}
         proposals = [
-            StoredPhrase("attributes", image.key, image.marked("accepted")[0].key, "is", value, "proposed", **details)
+            StoredPhrase(
+                "attributes", image.key, image.entities_with("accepted")[0].key, "is", value, "proposed", **details
+            )
             for image, value in zip(images, ("wooden", "furry", HOSTILE[0]), strict=True)
         ]
         write_back(graph, workspace, proposals)

@@ -123,8 +123,8 @@ def test_corrections_of_photographs_outlast_every_slip_and_end_in_an_exam(worksp
         corrected = ann.deal_with("1")
         ann.settle()
         image = applied(workspace, "photos/01")
-        assert {each.name for each in image.marked("rejected")} == {"bus", "horse"}
-        boxes = {each.name: each.box for each in image.marked("accepted")}
+        assert {each.name for each in image.entities_with("rejected")} == {"bus", "horse"}
+        boxes = {each.name: each.box for each in image.entities_with("accepted")}
         assert (boxes["zebra"], boxes["cat"]) == ((20, 40, 120, 150), (160, 127, 90, 60))
         assert boxes["dog"] == pytest.approx((150, 150, 60, 80), abs=1)
         assert {"zebra", "dog", "bus", "giraffe"} <= image.complete and "cat" not in image.complete
@@ -199,7 +199,7 @@ def test_opposite_answers_to_one_question_are_a_conflict_and_only_one_counts(per
     fay.deal_with("2")
     for reviewer in (eve, fay):
         reviewer.sees("fay: Stored: the scene is outdoor.")
-    said = applied(shared, gap.removeprefix("scene ")).of("globals", "accepted")
+    said = applied(shared, gap.removeprefix("scene ")).phrases_in("globals", "accepted")
     assert [each.object for each in said if each.category == "scene"] == ["indoor"]
     eve.click("Keep the first")
     eve.settle()

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from sceneprobe.analysis.api import report
+from sceneprobe.cli.discovery import discover
 from sceneprobe.discovery import loop, review, vqg
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import rejected_groups
@@ -74,6 +75,12 @@ def test_a_persons_answers_count_at_once_and_outlast_a_slip(workspace, tmp_path)
     (answer,) = review.proposals("accepted").to_dict("records")
     assert (answer["text"], answer["question"], answer["round"]) == ("the bed is teal", "What color is the bed?", 1)
     assert len(loop.questions(topics=["color"])) == 3
+
+
+@pytest.mark.parametrize("option", ["--topic color", "--generator imvqg", "--confidence 0", "--dry-run"])
+def test_detect_only_refuses_an_option_that_it_would_ignore(workspace, option):
+    with pytest.raises(SceneprobeError, match="takes only --limit and --detector"):
+        discover.command.main(["--detect-only", *option.split()], standalone_mode=False)
 
 
 def test_rounds_that_run_side_by_side_keep_their_own_numbers_and_logs(workspace, tmp_path):

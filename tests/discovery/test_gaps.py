@@ -7,7 +7,7 @@ from PIL import Image
 from sceneprobe.cli.main import sceneprobe
 from sceneprobe.discovery import loop, review
 from sceneprobe.discovery.gaps import find_gaps, lacks_only_an_answer
-from sceneprobe.discovery.prospects import Prospect, by_worth
+from sceneprobe.discovery.ranking import EntityGap, by_worth
 from sceneprobe.discovery.topics import TOPICS
 from sceneprobe.generators import count_statements
 from sceneprobe.generators.claims.claim import Referent
@@ -33,7 +33,7 @@ def plainly_found(topic, images, scenes, lexicon):
     if not topic.kinds:
         within = [image for image in images if not topic.within or f"{image.key}|is|{topic.within}" in image.phrases]
         return {f"{topic.name} {image.key}" for image in within if not said(image, image.key)}
-    entities = [(each, image) for image in images for each in image.marked("accepted")]
+    entities = [(each, image) for image in images for each in image.entities_with("accepted")]
     twins = {each.name for each, image in entities if topic.always or said(image, each.key)}
     return {
         f"{topic.name} {each.key}"
@@ -81,9 +81,9 @@ def test_gaps_that_could_complete_a_quartet_come_first(workspace, tmp_path):
 
 def test_an_unpaired_twin_is_worth_most_then_things_that_differ_and_a_lone_thing_least():
     nouns = ["giraffe"] * 2 + ["hat"] + ["shirt"] * 2 + ["car"] * 2 + ["cup"] * 2
-    prospects = [Prospect("image", f"{noun} {n}", Referent(noun), (0, 0), 2) for n, noun in enumerate(nouns)]
+    gaps = [EntityGap("image", f"{noun} {n}", Referent(noun), (0, 0), 2) for n, noun in enumerate(nouns)]
     known = {Referent("cup"): ["red"], Referent("car"): ["white"] * 30 + ["red"] * 30}
-    ranked = by_worth(prospects, known, TOPICS["color"], Lexicon())
+    ranked = by_worth(gaps, known, TOPICS["color"], Lexicon())
     assert [each.referent.noun for each in ranked] == [
         "cup",
         "shirt",

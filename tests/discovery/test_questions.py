@@ -9,9 +9,9 @@ from PIL import Image
 
 from sceneprobe.discovery.answers import checked_answer, topic_values
 from sceneprobe.discovery.gaps import Gap
-from sceneprobe.discovery.questions import AIMED, GENERATED, TEMPLATE, Question, worded
+from sceneprobe.discovery.questions import GENERATED, NOUN_REPLACED, TEMPLATE, Question, word_question
 from sceneprobe.discovery.topics import TOPICS
-from sceneprobe.discovery.typed import UnexpectedWord, persons_values
+from sceneprobe.discovery.typed_input import UnexpectedWord, persons_values
 from sceneprobe.graphdb.image_graph import StoredEntity
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.families.function import FunctionScorer
@@ -34,7 +34,7 @@ def gap(topic, name=None):
             ["What color is the cat?", "Which color is the dog?"],
             ("Which color is the dog?", GENERATED),
         ),
-        (gap("color", "pants"), ["Which color is the tennis racket?"], ("Which color are the pants?", AIMED)),
+        (gap("color", "pants"), ["Which color is the tennis racket?"], ("Which color are the pants?", NOUN_REPLACED)),
         (gap("color", "dog"), ["What color is the dog's collar?"], ("What color is the dog?", TEMPLATE)),
         (gap("color", "dog"), ["What color is the dog on the bed?"], ("What color is the dog?", TEMPLATE)),
         (
@@ -48,7 +48,7 @@ def gap(topic, name=None):
     ],
 )
 def test_no_question_is_asked_about_another_thing_or_topic(about, candidates, expected):
-    assert worded(about, candidates, LEXICON) == expected
+    assert word_question(about, candidates, LEXICON) == expected
 
 
 @pytest.mark.parametrize(

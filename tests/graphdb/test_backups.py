@@ -36,7 +36,7 @@ ADDITIONS = [
 
 
 def reject_a_phrase(workspace, place=0):
-    key = stored_image("farm/1-1", workspace).of("attributes", "accepted", "pending", "rejected")[place].key
+    key = stored_image("farm/1-1", workspace).phrases_in("attributes", "accepted", "pending", "rejected")[place].key
     record(workspace, [Decision("reject", key)])
     sync_decisions(workspace)
 

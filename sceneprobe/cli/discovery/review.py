@@ -75,17 +75,17 @@ def confirm(
     names: Sequence[str], number: int | None, everything: bool, answer: str | None, workspace: Workspace
 ) -> None:
     """Accept proposals, so that exams may use them."""
-    from sceneprobe.discovery import gains, review
+    from sceneprobe.discovery import review, statement_counts
 
     if answer is not None and (len(names) != 1 or number or everything):
         raise SceneprobeError("--as corrects one ID at a time.")
-    chosen, before = _chosen(names, number, everything, workspace), gains.statements_now(workspace)
+    chosen, before = _chosen(names, number, everything, workspace), statement_counts.statements_now(workspace)
     if answer is None:
         _print(review.confirm(chosen, workspace=workspace))
     else:
         _print(review.correct(chosen[0], answer, workspace=workspace))
-    if before is not None and (after := gains.statements_now(workspace)) is not None:
-        click.echo(gains.gain_in_words("These decisions", before, after), err=True)
+    if before is not None and (after := statement_counts.statements_now(workspace)) is not None:
+        click.echo(statement_counts.gain_in_words("These decisions", before, after), err=True)
 
 
 @command.command()

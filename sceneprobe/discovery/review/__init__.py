@@ -1,12 +1,12 @@
 """People's decisions on photographs, proposals, annotations and labels, and taking them back."""
 
+from sceneprobe.discovery.review.decide import confirm, correct, deny, reject
 from sceneprobe.discovery.review.desk.photographs import accept_photographs
-from sceneprobe.discovery.review.desk.sitting import check
+from sceneprobe.discovery.review.desk.session import check
 from sceneprobe.discovery.review.history import decisions, open_conflicts, undo, undo_round
+from sceneprobe.discovery.review.image_contents import add_entity, mark_absent, mark_complete
 from sceneprobe.discovery.review.labels import reject_row, trace
 from sceneprobe.discovery.review.listings import new_concepts, proposals, rounds
-from sceneprobe.discovery.review.marks import add_entity, mark_absent, mark_complete
-from sceneprobe.discovery.review.verdicts import confirm, correct, deny, reject
 
 __all__ = [
     "accept_photographs", "add_entity", "check", "confirm", "correct", "decisions", "deny", "mark_absent",

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from sceneprobe.arguments import Names, listed
+from sceneprobe.discovery.review.decide import apply_if_possible, decide, journal_act, reviewer_name
 from sceneprobe.discovery.review.listings import no_such_round
-from sceneprobe.discovery.review.verdicts import apply_if_possible, decide, journal_act, reviewer_name
 from sceneprobe.discovery.rounds import log_path
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Act, Decision, acts, conflicts, journal, not_undone, standing
@@ -32,7 +32,7 @@ def decisions(*, workspace: Workspace | None = None) -> pd.DataFrame:
     return frame.astype({"round": "Int64"})
 
 
-class Entry(NamedTuple):
+class HistoryEntry(NamedTuple):
     """One act, as the history shows it."""
 
     time: str
@@ -43,7 +43,7 @@ class Entry(NamedTuple):
     ids: list[str]  # of its decisions that are not undone
 
 
-def history(workspace: Workspace) -> list[Entry]:
+def history(workspace: Workspace) -> list[HistoryEntry]:
     """Newest first."""
     stand, kept = ({each.id for each in found(workspace)} for found in (standing, not_undone))
     contested = {each.id for conflict in conflicts(workspace) for each in conflict.second}
@@ -56,10 +56,10 @@ def history(workspace: Workspace) -> list[Entry]:
     return entries
 
 
-def entry_of(act: Act, state: str = "") -> Entry:
+def entry_of(act: Act, state: str = "") -> HistoryEntry:
     round = max(each.round or 0 for each in act) or None
     by = act[0].details.get("by", "unknown")
-    return Entry(act[0].time, by, round, _summary(act), state, [each.id for each in act])
+    return HistoryEntry(act[0].time, by, round, _summary(act), state, [each.id for each in act])
 
 
 def _summary(act: Act) -> str:

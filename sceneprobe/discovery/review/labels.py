@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from sceneprobe.arguments import Names, listed
 from sceneprobe.discovery.display import described
-from sceneprobe.discovery.review.verdicts import decide, decision_on, journal_act
+from sceneprobe.discovery.review.decide import decide, decision_on, journal_act
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision, rejected_keys
 from sceneprobe.exams.exam import Exam
@@ -29,7 +29,7 @@ def trace(exam: str, row_id: str, *, workspace: Workspace | None = None) -> pd.D
     lines = [("statement", row["claim"], f"{row['text']} Labelled {verdict}.{rejected}")]
     lines.append(("image", row["image"], row["image_path"] or "no file"))
     if Exam(exam, workspace).is_from_graph:
-        lines += _grounds(row, workspace)
+        lines += _sources_of(row, workspace)
     return pd.DataFrame(lines, columns=["what", "key", "detail"])
 
 
@@ -84,7 +84,7 @@ def rows_by_id(exam: str, ids: Sequence[str], workspace: Workspace) -> list[dict
     return [found[each] for each in ids]
 
 
-def _grounds(row: dict[str, Any], workspace: Workspace) -> list[tuple[str, str, str]]:
+def _sources_of(row: dict[str, Any], workspace: Workspace) -> list[tuple[str, str, str]]:
     with open_graph(workspace) as graph:
         image, lexicon = read_images(graph, [row["image"]]).get(row["image"]), graph.lexicon()
         files = [file for each in graph.datasets() if each.name == row["dataset"] for file in json.loads(each.files)]

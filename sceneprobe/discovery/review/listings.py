@@ -11,7 +11,7 @@ from sceneprobe.discovery.rounds import log_path
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.statement import short_hash
 from sceneprobe.graphdb import Graph, open_graph
-from sceneprobe.graphdb.edits import sync_decisions
+from sceneprobe.graphdb.edits import open_synced_graph, sync_decisions
 from sceneprobe.graphdb.image_graph import ImageGraph, Stored, StoredEntity, read_images
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.tables import image_keys_in
@@ -78,8 +78,7 @@ def _listed(added: Stored, image: ImageGraph, lexicon: Lexicon, workspace: Works
 
 def rounds(*, workspace: Workspace | None = None) -> pd.DataFrame:
     """What became of each round's entities and phrases. A person's own have no `source`."""
-    sync_decisions(workspace)
-    with open_graph(workspace) as graph:
+    with open_synced_graph(workspace) as graph:
         added = graph.read("discovery/added")
     if added.is_empty():
         return pd.DataFrame(columns=["round", "source", *STATUSES])
@@ -124,5 +123,5 @@ def find_stored(graph: Graph, names: Names) -> list[tuple[Stored, ImageGraph]]:
 def find_image(graph: Graph, key: str) -> ImageGraph:
     if image := read_images(graph, [key]).get(key):
         return image
-    example = graph.read("discovery/pictured", limit=1)["key"].to_list() or ["DATASET/NAME"]
+    example = graph.read("discovery/images_with_files", limit=1)["key"].to_list() or ["DATASET/NAME"]
     raise SceneprobeError(f"No image {key!r} in the graph. Give its key, such as {example[0]}.")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from sceneprobe.analysis.display.pictures import Row
 from sceneprobe.discovery.display import described
+from sceneprobe.discovery.review.decide import decision_on
 from sceneprobe.discovery.review.labels import rejections_of_rows
-from sceneprobe.discovery.review.verdicts import decision_on
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision, groups_resting_on, rejected_keys
 from sceneprobe.exams.exam import Exam, exam_names

@@ -16,7 +16,9 @@ _NUMBERS = ("image", "id", "subject", "object", "width", "height", "x", "y", "w"
 
 def derived_phrases(images: Sequence[ImageGraph], lexicon: Lexicon, exhaustive: bool) -> dict[str, list[StoredPhrase]]:
     """By image. Only what is accepted counts, and ties between entities go to the one that stands first."""
-    ids = {entity.key: image.id + slot for image in images for slot, entity in enumerate(image.marked("accepted"))}
+    ids = {
+        entity.key: image.id + slot for image in images for slot, entity in enumerate(image.entities_with("accepted"))
+    }
     keys = {number: key for key, number in ids.items()}
     image_keys = {image.id: image.key for image in images}
     derived: dict[str, list[StoredPhrase]] = {image.key: [] for image in images}
@@ -32,7 +34,9 @@ def derived_phrases(images: Sequence[ImageGraph], lexicon: Lexicon, exhaustive: 
 
 def _batch(images: Sequence[ImageGraph], ids: dict[str, int]) -> Batch:
     def given(table: str) -> list[StoredPhrase]:
-        accepted = (each for image in images for each in image.of(table, "accepted") if each.origin != "derived")
+        accepted = (
+            each for image in images for each in image.phrases_in(table, "accepted") if each.origin != "derived"
+        )
         return [each for each in accepted if all(end in ids for end in each.ends)]
 
     def start(key: str) -> tuple[int, int]:
@@ -47,7 +51,7 @@ def _batch(images: Sequence[ImageGraph], ids: dict[str, int]) -> Batch:
             [
                 (*start(e.key), e.name, e.plural, *(e.box or NO_BOX))
                 for image in images
-                for e in image.marked("accepted")
+                for e in image.entities_with("accepted")
             ],
         ),
         attributes=_frame(

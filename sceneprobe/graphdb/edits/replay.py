@@ -16,15 +16,15 @@ from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.tables import FIRST_ADDED_SLOT, SLOTS, imported_status
 
 
-def journaled(added: Stored) -> dict[str, Any]:
-    """The fields from which `journaled_in` makes the entity or phrase again. The journal has one shape for both."""
+def journal_fields(added: Stored) -> dict[str, Any]:
+    """The fields from which `element_of` makes the entity or phrase again. The journal has one shape for both."""
     fields = {name: value for name, value in added._asdict().items() if name not in ("status", "id")}
     if isinstance(added, StoredEntity):
         fields |= {"table": "entities", "subject": fields.pop("key"), "predicate": "", "object": fields.pop("name")}
     return fields
 
 
-def journaled_in(decision: Decision) -> Stored | None:
+def element_of(decision: Decision) -> Stored | None:
     if not (fields := decision.details.get("element")):
         return None
     if fields["table"] != "entities":
@@ -37,7 +37,7 @@ def journaled_in(decision: Decision) -> Stored | None:
     return StoredEntity(**{name: fields[name] for name in StoredEntity._fields if name in fields})
 
 
-def replayed(
+def replay_decisions(
     images: Sequence[ImageGraph], decisions: dict[str, list[Decision]], lexicon: Lexicon, exhaustive: bool
 ) -> list[ImageGraph]:
     """`images` are of one data set. They hold the proposals that are to stay, and are `complete` as imported.
@@ -57,13 +57,13 @@ def replayed(
 def _as_imported(image: ImageGraph) -> ImageGraph:
     imported = (each for each in image.contents.values() if each.imported)
     restored = (each._replace(status=imported_status(each.confidence), round=None) for each in imported)
-    return image.holding(restored)
+    return image.with_only(restored)
 
 
 def _decided(image: ImageGraph, decisions: list[Decision]) -> ImageGraph:
     imported = _as_imported(image).contents
     added = {key: each._replace(status="pending") for key, each in image.contents.items() if each.origin == "proposed"}
-    added |= {each.key: each for each in map(journaled_in, decisions) if each and each.image == image.key}
+    added |= {each.key: each for each in map(element_of, decisions) if each and each.image == image.key}
     contents = imported | {key: added[key]._replace(id=None) for key in sorted(added.keys() - imported.keys())}
     # A rejection outweighs every other decision, as it does in reports.
     for decision in sorted(decisions, key=lambda decision: decision.kind == "reject"):
@@ -72,7 +72,7 @@ def _decided(image: ImageGraph, decisions: list[Decision]) -> ImageGraph:
             as_imported = decision.kind == "confirm" and decision.key in imported
             status = imported[decision.key].status if as_imported else STATUS_AFTER[decision.kind]
             contents[decision.key] = contents[decision.key]._replace(status=status)
-    image = image.holding(contents.values())
+    image = image.with_only(contents.values())
     phrases = {
         key: _limited_by_entities(phrase, image)
         for key, phrase in image.phrases.items()
@@ -91,7 +91,7 @@ def _limited_by_entities(phrase: StoredPhrase, image: ImageGraph) -> StoredPhras
 
 def _complete_nouns(image: ImageGraph, decisions: list[Decision]) -> Iterator[str]:
     """A noun stays complete only while all the entities that the person saw of it are accepted."""
-    accepted = {each.key for each in image.marked("accepted")}
+    accepted = {each.key for each in image.entities_with("accepted")}
     for decision in decisions:
         if decision.kind == "complete" and decision.details["image"] == image.key:
             yield from (noun for noun, keys in decision.marks.items() if accepted.issuperset(keys))
@@ -117,9 +117,11 @@ def _rederived(
 
 def _proposer(phrase: StoredPhrase, image: ImageGraph) -> str | None:
     """The model behind a confirmed proposal from which the phrase may have been derived."""
-    grounds: list[Stored] = [e for e in image.marked("accepted") if e.key in phrase.ends or e.name == phrase.object]
+    grounds: list[Stored] = [
+        e for e in image.entities_with("accepted") if e.key in phrase.ends or e.name == phrase.object
+    ]
     if (phrase.table, phrase.predicate) == ("globals", "is"):
-        grounds += (each for each in image.of("globals", "accepted") if each.predicate == "is")
+        grounds += (each for each in image.phrases_in("globals", "accepted") if each.predicate == "is")
     return next((each.source for each in grounds if each.origin == "proposed"), None)
 
 
@@ -130,4 +132,4 @@ def _numbered(image: ImageGraph) -> ImageGraph:
         raise SceneprobeError(f"{image.key} can't take more than {SLOTS - FIRST_ADDED_SLOT:,} added phrases.")
     added.sort(key=lambda each: (each.status in ("pending", "rejected"), each.key))
     first = image.id + FIRST_ADDED_SLOT
-    return image.adding(each._replace(id=first + slot, round=each.round or 0) for slot, each in enumerate(added))
+    return image.with_added(each._replace(id=first + slot, round=each.round or 0) for slot, each in enumerate(added))

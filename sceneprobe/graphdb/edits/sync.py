@@ -3,11 +3,12 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import groupby
 
 from sceneprobe.exams.decisions import FORMAT_VERSION, Decision, journal, record, standing
-from sceneprobe.graphdb.edits.replay import replayed
+from sceneprobe.graphdb.edits.replay import replay_decisions
 from sceneprobe.graphdb.edits.steps import Revision, steps_for
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.image_graph import ImageGraph, Stored, read_images
@@ -30,6 +31,12 @@ def sync_decisions(workspace: Workspace | None = None) -> int:
             return 0
     with open_graph(workspace, write=True) as graph:
         return write_back(graph, workspace)
+
+
+def open_synced_graph(workspace: Workspace | None) -> AbstractContextManager[Graph]:
+    """Open the graph for reading, after applying any decisions that it lacks."""
+    sync_decisions(workspace)
+    return open_graph(workspace)
 
 
 def write_back(
@@ -72,7 +79,7 @@ def _revisions(
     def undecided(image: ImageGraph) -> ImageGraph:
         kept = {key: each for key, each in image.contents.items() if each.origin != "proposed" or not withdrawn(each)}
         image = replace(image, complete=image.complete - named[image.key])
-        return image.holding([*kept.values(), *(new for new in proposed[image.key] if new.key not in kept)])
+        return image.with_only([*kept.values(), *(new for new in proposed[image.key] if new.key not in kept)])
 
     lexicon = graph.lexicon()
     exhaustive = {dataset.name: dataset.exhaustive for dataset in graph.datasets()}
@@ -80,7 +87,7 @@ def _revisions(
         stored = sorted(read_images(graph, keys[start : start + IMAGES_AT_ONCE]).values(), key=lambda i: i.dataset)
         for dataset, group in groupby(stored, lambda image: image.dataset):
             old = list(group)
-            new = replayed([undecided(image) for image in old], by_image, lexicon, exhaustive[dataset])
+            new = replay_decisions([undecided(image) for image in old], by_image, lexicon, exhaustive[dataset])
             yield from zip(old, new, strict=True)
 
 

@@ -20,7 +20,7 @@ COMPARED_IMAGES = 50
 _SUBSET = re.compile(r"-(train|valid|test)$")
 
 
-def under_stored_names(
+def match_to_stored(
     source: Source, graph: Graph, reopen: Callable[[list[Path], str], Source]
 ) -> Iterator[tuple[Source, bool]]:
     """A source with a default name, as the data sets that the graph has of it. True for each that it has.

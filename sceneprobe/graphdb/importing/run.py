@@ -12,7 +12,7 @@ from sceneprobe.graphdb.datasets import PHRASE_TABLES, Dataset, Load
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.graphdb.graph import Graph
 from sceneprobe.graphdb.importing.class_sheet import write_class_sheet
-from sceneprobe.graphdb.importing.reimports import check_no_decisions, superseded, under_stored_names
+from sceneprobe.graphdb.importing.reimports import check_no_decisions, match_to_stored, superseded
 from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.graphdb.scratch import scratch_folder
 from sceneprobe.graphdb.segments import with_segments_of
@@ -86,7 +86,7 @@ def import_scenes(
     def named(graph: Graph) -> list[tuple[Source, bool]]:
         if dataset is not None:
             return [(source, True) for source in sources]
-        found = (under_stored_names(source, graph, lambda files, name: opened(files, name)[0]) for source in sources)
+        found = (match_to_stored(source, graph, lambda files, name: opened(files, name)[0]) for source in sources)
         return [each for own in found for each in own]
 
     sources = opened(paths, dataset)
@@ -135,7 +135,7 @@ def _import(
                     old.image_count
                 )
                 dropped.append(old)
-            results.append(staging.result(_successor(previous, staging.load.dataset, may_replace), previous))
+            results.append(staging.result(_dataset_to_store(previous, staging.load.dataset, may_replace), previous))
         progress("Writing to the graph")
         _commit(graph, results, {name: staging.load for name, staging in stagings.items()}, dropped)
         for staging in stagings.values():
@@ -217,7 +217,7 @@ def _counted(name: str, scenes: Iterator[Scene], progress: Progress) -> Iterator
         yield scene
 
 
-def _successor(previous: Dataset | None, new: Dataset, may_replace: bool) -> Dataset:
+def _dataset_to_store(previous: Dataset | None, new: Dataset, may_replace: bool) -> Dataset:
     if previous is None:
         return new
     if all(getattr(previous, name) == getattr(new, name) for name in ("fingerprint", "lexicon", "exhaustive")):

@@ -25,12 +25,12 @@ def run_in_process(
 ) -> tuple[list, list]:
     """The columns, and at most `limit` rows."""
     # Not at the top, since the query's own process would then load the whole package.
-    from sceneprobe.graphdb.interruption import awaited
+    from sceneprobe.graphdb.interruption import run_interruptibly
 
     request, pipe = pickle.dumps((str(path), limits, text, seconds, limit, only)), subprocess.PIPE
     with subprocess.Popen([sys.executable, "-P", __file__], stdin=pipe, stdout=pipe, stderr=pipe) as process:
         try:
-            output, _ = awaited(lambda: process.communicate(request, seconds + 1), process.kill)
+            output, _ = run_interruptibly(lambda: process.communicate(request, seconds + 1), process.kill)
         except subprocess.TimeoutExpired:
             process.kill()
             raise TimeoutError from None

@@ -25,7 +25,7 @@ except ImportError as error:
 POOL = 4 << 30
 SMALLEST = 64 << 20
 
-_SPECIMENS = {"INT64": 1 << 40, "DOUBLE": 0.5, "BOOL": True, "STRING": ""}
+_EXAMPLE_VALUES = {"INT64": 1 << 40, "DOUBLE": 0.5, "BOOL": True, "STRING": ""}
 _PARAMETER = re.compile(r"\$(\w+)")
 
 
@@ -107,7 +107,7 @@ def _bound(text: str, parameters: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
             return f"({value})"
         if isinstance(value, list | tuple) and value and isinstance(value[0], dict):
-            passed[match[1]] = [_specimen("", value), *value]
+            passed[match[1]] = [_example_value("", value), *value]
             return f"list_slice({match[0]}, 2, {len(value) + 1})"
         passed[match[1]] = value
         return match[0]
@@ -115,16 +115,16 @@ def _bound(text: str, parameters: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     return _PARAMETER.sub(bind, text), passed
 
 
-def _specimen(name: str, values: Sequence[Any]) -> Any:
+def _example_value(name: str, values: Sequence[Any]) -> Any:
     """A value of the type that holds all of `values`. Where all are None, of the property called `name`."""
     present = [value for value in values if value is not None]
     if not present:
-        return _SPECIMENS[PROPERTY_TYPES.get(name, "STRING")]
+        return _EXAMPLE_VALUES[PROPERTY_TYPES.get(name, "STRING")]
     if isinstance(present[0], dict):
-        return {key: _specimen(key, [value[key] for value in present]) for key in present[0]}
+        return {key: _example_value(key, [value[key] for value in present]) for key in present[0]}
     if isinstance(present[0], list | tuple):
-        return [_specimen(name, [item for value in present for item in value])]
-    return 0.5 if any(isinstance(value, float) for value in present) else _SPECIMENS[TYPE_NAMES[type(present[0])]]
+        return [_example_value(name, [item for value in present for item in value])]
+    return 0.5 if any(isinstance(value, float) for value in present) else _EXAMPLE_VALUES[TYPE_NAMES[type(present[0])]]
 
 
 def _widened(kind: Any) -> Any:

@@ -15,7 +15,7 @@ from sceneprobe.cypher import query_text
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb.datasets import FORMAT_VERSION, Change
 from sceneprobe.graphdb.graph import Graph, GraphBusy, Rows, Step
-from sceneprobe.graphdb.interruption import awaited
+from sceneprobe.graphdb.interruption import run_interruptibly
 from sceneprobe.graphdb.ladybug.store import Store
 from sceneprobe.graphdb.neo4j.connection import Connection, cause_of, connect
 from sceneprobe.graphdb.neo4j.loader import load_change
@@ -77,14 +77,14 @@ class Neo4jGraph(Graph):
 
         with self._unchanged():
             try:
-                return awaited(run, terminate)
+                return run_interruptibly(run, terminate)
             except Neo4jError as error:
                 if timed_out(error):
                     raise TimeoutError from None
                 raise SceneprobeError(f"The query failed: {cause_of(error)}") from None
 
     @contextmanager
-    def despite_edits(self) -> Iterator[None]:
+    def ignoring_edits(self) -> Iterator[None]:
         self._generation = None
         try:
             yield
@@ -95,7 +95,9 @@ class Neo4jGraph(Graph):
         if all(column.isidentifier() for column in columns):
             # The driver spends more on a record than the server does, so all rows travel as one, where they fit.
             row = ", ".join(f"`{column}`" for column in columns)
-            gathered = query_text("neo4j/gathered").replace("$row", row).replace("$query", text.rstrip().rstrip(";"))
+            gathered = (
+                query_text("neo4j/rows_as_one_record").replace("$row", row).replace("$query", text.rstrip().rstrip(";"))
+            )
             with suppress(Neo4jError, DriverError):
                 ((rows, generation),) = self._connection.reader.run(gathered, parameters).values()
                 self._check(generation)
@@ -126,7 +128,7 @@ class Neo4jGraph(Graph):
         except (Neo4jError, OSError):
             # If this fails too, the next command to open the graph does it.
             with suppress(Neo4jError, DriverError):
-                writer.sweep()
+                writer.delete_drafts()
             raise
 
     def _checked_writer(self) -> Writer:

@@ -43,7 +43,7 @@ def load_change(writer: Writer, change: Change, stored_hypernyms: pl.DataFrame) 
         "decisions": change.decisions.to_dicts(),
     }
     writer.commit([(text, parameters) for text in query_text("neo4j/switch").split(";")])
-    writer.sweep()
+    writer.delete_drafts()
 
 
 def _add_images(writer: Writer, load: Load) -> None:

@@ -55,7 +55,7 @@ class Writer:
     def run(self, name: str, /, **parameters: Any) -> list[list[Any]]:
         return self.commit([(query_text(f"neo4j/{name}"), parameters)])
 
-    def sweep(self) -> None:
+    def delete_drafts(self) -> None:
         """Delete the drafts: a load that was never committed, or the data sets that a commit retired."""
         for first_id, rows_per_image in self._connection.values(query_text("neo4j/drafts")):
             while self.run("delete_images", first=first_id, amount=1 + ROWS_PER_TRANSACTION // rows_per_image)[0][0]:
@@ -75,7 +75,7 @@ def writing(connection: Connection) -> Iterator[Writer]:
                 if connection.values(query_text("neo4j/drafts")):
                     # It can take as long as the import did.
                     logging.getLogger("sceneprobe").warning("Clearing up after a change that was interrupted.")
-                writer.sweep()
+                writer.delete_drafts()
             yield writer
 
 

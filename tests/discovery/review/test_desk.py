@@ -10,9 +10,10 @@ from scipy.stats import binomtest
 
 from sceneprobe import SceneprobeError, build, import_scenes, label_error, render, score
 from sceneprobe.analysis.figures.label_error import _row
-from sceneprobe.discovery import gains, review
-from sceneprobe.discovery.review.desk import DeskReply, Queue, Sitting, upkeep
+from sceneprobe.discovery import review, statement_counts
+from sceneprobe.discovery.review.desk import DeskReply, DeskSession, Queue
 from sceneprobe.discovery.review.desk.item import Mark
+from sceneprobe.discovery.review.desk.worker import BackgroundWorker
 from sceneprobe.exams.decisions import acts, conflicts, journal, rejected_groups, standing
 from sceneprobe.generators import candidates, count_statements
 from sceneprobe.graphdb import GraphBusy, open_graph, reservations
@@ -31,32 +32,32 @@ def test_accepting_in_bulk_gives_an_exam_whose_absences_are_true_and_is_undone_a
     presence = [row for row in exam.table().to_pylist() if row["category"] == "presence" and not row["view"]]
     assert presence
     assert all(row["label"] == (row["concept"] in kinds_in(int(row["image"][-2:]))) for row in presence)
-    assert Sitting(graph_workspace).items("photographs") == []
+    assert DeskSession(graph_workspace).items("photographs") == []
     run("review", "undo")
     assert snapshot(graph_workspace) == untouched
 
 
 @pytest.mark.slow
 def test_in_a_large_graph_the_running_count_is_of_the_reviewed_photographs(graph_workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr(gains, "MOST_IMAGES_COUNTED", 10)
+    monkeypatch.setattr(statement_counts, "MOST_IMAGES_COUNTED", 10)
     import_detected(tmp_path, graph_workspace)
     import_scenes(render(tmp_path / "scenes", 4, pixels=False))
-    keeper = upkeep.Upkeep(graph_workspace)
-    keeper.count()
-    assert (keeper.statements, keeper.counts_all) == ({}, False)
+    worker = BackgroundWorker(graph_workspace)
+    worker.count()
+    assert (worker.statements, worker.counts_all) == ({}, False)
     review.accept_photographs()
-    keeper.count()
+    worker.count()
     reviewed = build("exam", slice="MATCH (i:Image {dataset: 'photos'}) RETURN i")
-    assert keeper.statements == reviewed.manifest["categories"]
+    assert worker.statements == reviewed.manifest["categories"]
 
 
 def test_a_kind_is_not_absent_where_a_mark_or_an_open_kind_could_be_it(workspace, tmp_path):
     import_detected(tmp_path, workspace)
-    sitting = Sitting(workspace)
-    photograph = sitting.items("photographs")[0]
+    session = DeskSession(workspace)
+    photograph = session.items("photographs")[0]
     dog, horse = photograph.card().marks
     marks = [Mark("animal", dog.box, dog.key), horse, Mark("cups", (0, 0, 20, 20))]
-    sitting.decide(photograph.key, DeskReply(marks=marks, open_kinds=["vehicle"]))
+    session.decide(photograph.key, DeskReply(marks=marks, open_kinds=["vehicle"]))
     sync_decisions()
     assert image_of(workspace, "photos/00").complete == {"animal", "horse"}
 
@@ -70,35 +71,35 @@ def test_a_kind_stops_being_complete_when_one_of_its_marks_is_rejected(workspace
 
 def test_a_refused_reply_stores_nothing_and_leaves_its_item_in_the_hand(workspace, tmp_path):
     import_detected(tmp_path, workspace)
-    sitting = Sitting(workspace)
-    first = sitting.items("photographs")[0]
+    session = DeskSession(workspace)
+    first = session.items("photographs")[0]
     for mark, message in ((Mark("dgo", (0, 0, 9, 9)), "no known name"), (Mark("dog", (390, 0, 20, 9)), "not inside")):
         with pytest.raises(SceneprobeError, match=message):
-            sitting.decide(first.key, DeskReply(marks=[mark]))
-    assert (journal(workspace), sitting.items("photographs")[0]) == ([], first)
+            session.decide(first.key, DeskReply(marks=[mark]))
+    assert (journal(workspace), session.items("photographs")[0]) == ([], first)
 
 
 def test_two_people_who_mark_a_photograph_differently_are_in_conflict(workspace, tmp_path, monkeypatch):
     import_detected(tmp_path, workspace, count=1)
     monkeypatch.setattr(reservations, "SECONDS", 0)
-    ann, bob = Sitting(workspace), Sitting(workspace)
+    ann, bob = DeskSession(workspace), DeskSession(workspace)
     (photograph,), _ = ann.items("photographs"), bob.items("photographs")
     ann.decide(photograph.key, DeskReply())
     bob.decide(photograph.key, DeskReply(marks=[]))
     stands, waits = json.loads(run("review", "list", "--conflicts", "--json"))
     assert (stands["state"], waits["state"]) == ("stands", "waits")
-    assert len(image_of(workspace, "photos/00").marked("accepted")) == 2
+    assert len(image_of(workspace, "photos/00").entities_with("accepted")) == 2
     run("review", "undo", *stands["ids"].split())
-    assert (image_of(workspace, "photos/00").marked("accepted"), conflicts(workspace)) == ([], [])
+    assert (image_of(workspace, "photos/00").entities_with("accepted"), conflicts(workspace)) == ([], [])
 
 
 @pytest.mark.parametrize(("queue", "choice"), [(Queue("photographs"), ""), (Queue("questions", "color"), "red")])
 def test_a_new_sitting_takes_over_the_cards_of_one_that_was_killed(workspace, tmp_path, queue, choice):
     import_detected(tmp_path, workspace)
-    before, after = Sitting(workspace, "tab"), Sitting(workspace, "tab")
+    before, after = DeskSession(workspace, "tab"), DeskSession(workspace, "tab")
     first, second, *_ = before.items(*queue)
     stored = before.decide(first.key, DeskReply(choice), "first step")
-    after.turn_to(queue)
+    after.switch_to(queue)
     assert after.decide(first.key, DeskReply(choice), "first step") == stored
     after.decide(second.key, DeskReply(choice), "second step")
     assert len(acts(journal(workspace))) == 2
@@ -132,7 +133,7 @@ def test_a_reservation_keeps_others_off_until_it_is_released(graph_workspace, tm
 def test_a_search_for_gaps_outlasts_a_teammates_decision(neo4j_workspace, tmp_path):
     import_swatches(tmp_path, neo4j_workspace, count=1)
     with open_graph(neo4j_workspace) as graph:
-        with graph.despite_edits():
+        with graph.ignoring_edits():
             review.reject(BUS, workspace=neo4j_workspace)
             assert graph.datasets()
         review.undo(workspace=neo4j_workspace)
@@ -177,11 +178,11 @@ def import_candidates(folder, workspace):
 
 def judge_candidates(workspace, slip=None):
     """Returns the steps that it took."""
-    sitting, steps = Sitting(workspace), []
-    while hand := sitting.items("check"):
-        verdict = slip if slip and not steps else str(hand[0].row["label"])
+    session, steps = DeskSession(workspace), []
+    while items := session.items("check"):
+        verdict = slip if slip and not steps else str(items[0].row["label"])
         steps.append(f"step {len(steps)}")
-        sitting.decide(hand[0].key, DeskReply(verdict), steps[-1])
+        session.decide(items[0].key, DeskReply(verdict), steps[-1])
     return steps
 
 
@@ -191,14 +192,14 @@ def test_a_candidate_enters_exams_while_agreement_with_all_of_its_rows_stands(gr
     assert "activity" not in count_statements()
     steps = judge_candidates(graph_workspace)
     assert (len(steps), count_statements()["activity"]) == (4, 4)
-    Sitting(graph_workspace).undo(steps[0])
+    DeskSession(graph_workspace).undo(steps[0])
     assert "activity" not in count_statements()
 
 
 @pytest.mark.slow
 def test_a_candidate_that_is_unclear_is_set_aside(workspace, tmp_path):
     import_scenes(render(tmp_path / "unseen", 2, pixels=False))
-    assert Sitting(workspace).items("check") == []
+    assert DeskSession(workspace).items("check") == []
     import_candidates(tmp_path, workspace)
     assert 0 < len(judge_candidates(workspace, "unclear")) < 4
     assert "activity" not in count_statements()

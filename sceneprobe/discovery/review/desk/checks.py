@@ -108,7 +108,7 @@ def _candidates(settled: Settled, workspace: Workspace) -> list[SampledStatement
     # Images without a file can't be checked, and would take the search's time and its places.
     with open_graph(workspace) as graph:
         total = graph.image_count()
-        pictured = set(graph.read("discovery/pictured", limit=total)["key"])
+        pictured = set(graph.read("discovery/images_with_files", limit=total)["key"])
     if not pictured:
         return []
     images = pictured if len(pictured) < total else None

@@ -8,7 +8,7 @@ import msgspec
 from PIL.Image import Image
 
 from sceneprobe.exams.decisions import Decision
-from sceneprobe.graphdb.image_graph import ImageGraph, StoredEntity
+from sceneprobe.graphdb.image_graph import StoredEntity
 
 
 class Mark(msgspec.Struct, frozen=True):
@@ -82,10 +82,6 @@ class Item(ABC):
     @abstractmethod
     def outcome(self, reply: DeskReply, own_round: Callable[[int], int]) -> Outcome:
         """`own_round` gives the number of the person's round, which is at least its argument if it is new."""
-
-
-def size_of(image: ImageGraph) -> tuple[int, int] | None:
-    return (image.width, image.height) if image.width and image.height else None
 
 
 def sentence(text: str) -> str:

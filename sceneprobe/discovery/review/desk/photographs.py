@@ -10,16 +10,16 @@ from PIL.Image import Image
 from sceneprobe.arguments import Names, listed
 from sceneprobe.discovery.answers import new_entity
 from sceneprobe.discovery.display import view_of
-from sceneprobe.discovery.review.desk.item import Card, Choice, DeskReply, Item, Mark, Outcome, Settled, size_of
+from sceneprobe.discovery.review.decide import decide, decision_on
+from sceneprobe.discovery.review.desk.item import Card, Choice, DeskReply, Item, Mark, Outcome, Settled
+from sceneprobe.discovery.review.image_contents import checked_box
 from sceneprobe.discovery.review.listings import find_image
-from sceneprobe.discovery.review.marks import checked_box
-from sceneprobe.discovery.review.verdicts import decide, decision_on
-from sceneprobe.discovery.typed import typed_noun
+from sceneprobe.discovery.typed_input import typed_noun
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Act, Decision
 from sceneprobe.exams.statement import short_hash
-from sceneprobe.graphdb import Graph, open_graph
-from sceneprobe.graphdb.edits import sync_decisions
+from sceneprobe.graphdb import Graph
+from sceneprobe.graphdb.edits import open_synced_graph
 from sceneprobe.graphdb.image_graph import ImageGraph, StoredEntity, read_images
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.tables import phrase_key
@@ -35,21 +35,23 @@ THESE_ARE_ALL = Choice("Enter", "These are all")
 @dataclass
 class ImageWithDetections(Item):
     image: ImageGraph
-    sought_kinds: Sequence[str]
+    kinds_to_check: Sequence[str]
     lexicon: Lexicon
     workspace: Workspace
 
     def __post_init__(self) -> None:
         self.key = _key(self.image.key)
-        self.entities = sorted(self.image.marked("accepted", "pending"), key=lambda each: (each.name, each.box or ()))
-        self.kinds = sorted({*self.sought_kinds, *(each.name for each in self.entities)})
+        self.entities = sorted(
+            self.image.entities_with("accepted", "pending"), key=lambda each: (each.name, each.box or ())
+        )
+        self.kinds = sorted({*self.kinds_to_check, *(each.name for each in self.entities)})
 
     def picture(self) -> Image:
         return view_of(self.image, None, self.workspace).load()
 
     def card(self) -> Card:
         marks = [Mark.of(each) for each in self.entities]
-        return Card(self.image.key, [THESE_ARE_ALL], (), marks, size_of(self.image), "A new box's name", self.kinds)
+        return Card(self.image.key, [THESE_ARE_ALL], (), marks, self.image.size, "A new box's name", self.kinds)
 
     def outcome(self, reply: DeskReply, own_round: Callable[[int], int] | None = None) -> Outcome:
         number = max((each.round or 0 for each in self.entities), default=0)
@@ -100,8 +102,7 @@ class ImageWithDetections(Item):
 
 def find_photographs(_: str, settled: Settled, workspace: Workspace) -> list[ImageWithDetections]:
     """Images with detections that are waiting, and then the other photographs that came with no annotations."""
-    sync_decisions(workspace)
-    with open_graph(workspace) as graph:
+    with open_synced_graph(workspace) as graph:
         added = graph.read("discovery/added_entities")
         bare = [each.name for each in graph.datasets() if each.format == "photographs"]
         others = sorted(graph.read("discovery/photographs", datasets=bare)["key"]) if bare else []
@@ -118,8 +119,7 @@ def accept_photographs(
     Nothing is said of the `open_kinds`. Up to 15 of the data set's other kinds are recorded as absent.
     """
     workspace = workspace or Workspace()
-    sync_decisions(workspace)
-    with open_graph(workspace) as graph:
+    with open_synced_graph(workspace) as graph:
         added = graph.read("discovery/added_entities")
         keys = _waiting(added) if images is None else listed(images)
         found = read_images(graph, keys)
@@ -153,11 +153,12 @@ def _photographs(
     kinds = {name: rows["name"].to_list() for (name,), rows in uses.group_by("dataset")}
     lexicon = graph.lexicon()
     return [
-        ImageWithDetections(image, _sought(kinds.get(image.dataset, []), image), lexicon, workspace) for image in images
+        ImageWithDetections(image, _kinds_to_check(kinds.get(image.dataset, []), image), lexicon, workspace)
+        for image in images
     ]
 
 
-def _sought(kinds: list[str], image: ImageGraph) -> list[str]:
+def _kinds_to_check(kinds: list[str], image: ImageGraph) -> list[str]:
     """`kinds` are the data set's, the commonest first."""
     rare = sorted(kinds[COMMON_KINDS:], key=lambda kind: short_hash(f"{image.key} {kind}"))
     return kinds[:COMMON_KINDS] + rare[:RARE_KINDS]

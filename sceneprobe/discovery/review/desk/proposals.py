@@ -7,6 +7,7 @@ import polars as pl
 from PIL.Image import Image
 
 from sceneprobe.discovery.display import described, entities_of, view_of
+from sceneprobe.discovery.review.decide import correction, decision_on, decisions_on
 from sceneprobe.discovery.review.desk.item import (
     Card,
     Choice,
@@ -16,13 +17,10 @@ from sceneprobe.discovery.review.desk.item import (
     Outcome,
     Settled,
     sentence,
-    size_of,
 )
-from sceneprobe.discovery.review.verdicts import correction, decision_on, decisions_on
 from sceneprobe.exams.decisions import Decision
-from sceneprobe.graphdb import open_graph
-from sceneprobe.graphdb.edits import sync_decisions
-from sceneprobe.graphdb.edits.replay import journaled_in
+from sceneprobe.graphdb.edits import open_synced_graph
+from sceneprobe.graphdb.edits.replay import element_of
 from sceneprobe.graphdb.image_graph import ImageGraph, StoredPhrase, read_images
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.workspace import Workspace
@@ -63,9 +61,7 @@ class Proposal(Item):
         )
         title = sentence(described(phrase, self.image, self.lexicon))
         marks = [Mark.of(each) for each in entities]
-        return Card(
-            title, list(CHOICES), list(filter(None, notes)), marks, size_of(self.image), "Or type the right word"
-        )
+        return Card(title, list(CHOICES), list(filter(None, notes)), marks, self.image.size, "Or type the right word")
 
     def outcome(self, reply: DeskReply, own_round: Callable[[int], int]) -> Outcome:
         kind = next((kind for choice, kind in CHOICES.items() if choice.label == reply.choice), None)
@@ -80,15 +76,14 @@ class Proposal(Item):
 
 def summary_of(decisions: list[Decision], image: ImageGraph, lexicon: Lexicon) -> str:
     """Each decision in words, with no part left out."""
-    image = image.adding(filter(None, map(journaled_in, decisions)))
+    image = image.with_added(filter(None, map(element_of, decisions)))
     said = (f"{VERBS[each.kind]}: {described(image.contents[each.key], image, lexicon)}" for each in decisions)
     return " ".join(map(sentence, said))
 
 
 def find_proposals(_: str, settled: Settled, workspace: Workspace) -> list[Proposal]:
     """The pending phrases. Detections are decided with their photograph."""
-    sync_decisions(workspace)
-    with open_graph(workspace) as graph:
+    with open_synced_graph(workspace) as graph:
         pending = graph.read("discovery/proposed_phrases").sort("image")
         keys, lexicon = pending["image"].unique(maintain_order=True), graph.lexicon()
         for part in pl.DataFrame(keys).iter_slices(IMAGES_AT_A_TIME):

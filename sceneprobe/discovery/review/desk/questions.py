@@ -6,16 +6,16 @@ from itertools import combinations
 
 from PIL.Image import Image
 
-from sceneprobe.discovery.answers import filling, with_provenance
+from sceneprobe.discovery.answers import elements_for_answer, with_provenance
 from sceneprobe.discovery.display import view_of
 from sceneprobe.discovery.gaps import Gap
-from sceneprobe.discovery.questions import Question, worded, worded_gaps
-from sceneprobe.discovery.review.desk.item import Card, Choice, DeskReply, Item, Mark, Outcome, Settled, size_of
+from sceneprobe.discovery.questions import Question, questions_about_gaps, word_question
+from sceneprobe.discovery.review.decide import decisions_on
+from sceneprobe.discovery.review.desk.item import Card, Choice, DeskReply, Item, Mark, Outcome, Settled
 from sceneprobe.discovery.review.desk.proposals import summary_of
-from sceneprobe.discovery.review.verdicts import decisions_on
 from sceneprobe.discovery.rounds import next_round
 from sceneprobe.discovery.topics import TOPICS
-from sceneprobe.discovery.typed import persons_values
+from sceneprobe.discovery.typed_input import persons_values
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.edits import sync_decisions
@@ -50,7 +50,7 @@ class PersonsQuestion(Item):
     def card(self) -> Card:
         choices = [Choice(key, value) for key, value in zip(KEYS, self.topic.alternatives, strict=False)]
         marks, notes = [Mark.of(self.entity)] if self.entity else [], [self.caveat] if self.caveat else []
-        return Card(self.question.text, choices, notes, marks, size_of(self.image), "Or type another answer")
+        return Card(self.question.text, choices, notes, marks, self.image.size, "Or type another answer")
 
     def outcome(self, reply: DeskReply, own_round: Callable[[int], int]) -> Outcome:
         text, lexicon = reply.choice or reply.text, self.lexicon
@@ -59,7 +59,7 @@ class PersonsQuestion(Item):
             return Outcome([], f'Skipped, since "{text}" is no answer. Nothing was stored.')
         if self.entity is None and any(lexicon.excludes(*pair) for pair in combinations(values, 2)):
             raise SceneprobeError(f"One image can't be {' and '.join(values)}. Give one answer.")
-        stated = [each for value in values for each in filling(self.question.gap, value, lexicon)]
+        stated = [each for value in values for each in elements_for_answer(self.question.gap, value, lexicon)]
         stated = with_provenance(stated, self.question.text, round=own_round(self.question.round), confidence=1.0)
         decisions = decisions_on("answer", stated, self.image)
         summary = f"{summary_of(decisions, self.image, lexicon)} {self.caveat}".strip()
@@ -69,11 +69,11 @@ class PersonsQuestion(Item):
 def find_questions(topic: str, settled: Settled, workspace: Workspace) -> list[PersonsQuestion]:
     """About one topic, or with "" about all."""
     sync_decisions(workspace)
-    questions, lexicon = worded_gaps(AT_A_TIME, topic or (), None, list(settled.subjects), workspace)
+    questions, lexicon = questions_about_gaps(AT_A_TIME, topic or (), None, list(settled.subjects), workspace)
     return [PersonsQuestion(question, lexicon, workspace) for question in questions]
 
 
-def recall_question(key: str, workspace: Workspace) -> list[PersonsQuestion]:
+def find_question(key: str, workspace: Workspace) -> list[PersonsQuestion]:
     """The question about the gap with this key, however it ranks by now. The list is empty if its subject is gone."""
     topic, _, subject = key.partition(" ")
     with open_graph(workspace) as graph:
@@ -82,6 +82,6 @@ def recall_question(key: str, workspace: Workspace) -> list[PersonsQuestion]:
     for image in images:
         if subject == image.key or subject in image.entities:
             gap = Gap(TOPICS[topic], image, image.entities.get(subject))
-            question = Question(gap, view_of(image, gap.entity, workspace), *worded(gap, (), lexicon), number)
+            question = Question(gap, view_of(image, gap.entity, workspace), *word_question(gap, (), lexicon), number)
             return [PersonsQuestion(question, lexicon, workspace)]
     return []

@@ -8,13 +8,12 @@ from PIL.Image import Image
 
 from sceneprobe.analysis.display.pictures import Row, draw_outlines, outlined, picture
 from sceneprobe.discovery.display import view_of
-from sceneprobe.discovery.review.desk.item import size_of
 from sceneprobe.discovery.review.labels import rows_by_id
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Act, Decision
 from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.graphdb import has_graph, open_graph
-from sceneprobe.graphdb.edits.replay import journaled_in
+from sceneprobe.graphdb.edits.replay import element_of
 from sceneprobe.graphdb.image_graph import ImageGraph, read_images
 from sceneprobe.scenes.tables import image_keys_in
 from sceneprobe.workspace import Workspace
@@ -64,13 +63,13 @@ def _rows_judged(acts: Sequence[Act], workspace: Workspace) -> dict[tuple[str | 
 
 def _with_boxes(image: ImageGraph, act: Act, workspace: Workspace) -> Image:
     """A reply about a whole photograph shows the things that it kept."""
-    added = (each for each in map(journaled_in, act) if each and each.image == image.key)
-    image = image.adding(added)
+    added = (each for each in map(element_of, act) if each and each.image == image.key)
+    image = image.with_added(added)
     kept = [key for each in act for keys in each.marks.values() for key in keys]
     keys = kept if any(each.kind == "complete" for each in act) else [each.key for each in act]
     ends = (end for key in keys if key in image.phrases for end in image.phrases[key].ends)
     entities = {image.entities[key] for key in (*keys, *ends) if key in image.entities}
     shown = view_of(image, None, workspace).load()
     things = outlined(sorted((each.name, each.box) for each in entities if each.box))
-    draw_outlines(shown, things, (0, 0, *(size_of(image) or shown.size)))
+    draw_outlines(shown, things, (0, 0, *(image.size or shown.size)))
     return shown

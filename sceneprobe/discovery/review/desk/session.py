@@ -9,13 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from sceneprobe.discovery.review.decide import apply_if_possible, journal_act, one_command, reviewer_name
 from sceneprobe.discovery.review.desk.checks import find_checks
 from sceneprobe.discovery.review.desk.item import DeskReply, Item, Settled
 from sceneprobe.discovery.review.desk.photographs import find_photographs
 from sceneprobe.discovery.review.desk.proposals import find_proposals
-from sceneprobe.discovery.review.desk.questions import find_questions, recall_question
+from sceneprobe.discovery.review.desk.questions import find_question, find_questions
 from sceneprobe.discovery.review.history import entry_of, undoing
-from sceneprobe.discovery.review.verdicts import apply_if_possible, journal_act, one_command, reviewer_name
 from sceneprobe.discovery.rounds import claim_round
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Act, conflicts, journal, not_undone, rejected_keys
@@ -30,7 +30,7 @@ QUEUES: dict[str, Callable[[str, Settled, Workspace], Sequence[Item]]] = {
     "questions": find_questions,
     "check": find_checks,
 }
-HAND = 8  # items that are reserved for a person, and ready to be shown
+MOST_RESERVED = 8  # items that are reserved for a person, and ready to be shown
 SECONDS_BETWEEN_SEARCHES = 2  # at least, while they find nothing new
 
 _SEARCHES = ThreadPoolExecutor(4)
@@ -41,7 +41,7 @@ class Queue(NamedTuple):
     argument: str = ""  # the topic of the questions, or the exam that is checked
 
 
-class Dealt(NamedTuple):
+class AssignedItem(NamedTuple):
     item: Item
     seen: frozenset[str]  # the ids of the decisions that were known when it was read
 
@@ -51,10 +51,10 @@ class Decided(NamedTuple):
     is_skipped: bool = False  # as after the answer "I don't know"
 
 
-class Sitting:
+class DeskSession:
     """Decisions go to the journal only, so that none waits for the graph. The caller has them applied.
 
-    A `step` is the caller's id for one key press or click. It is journaled with the decisions, so a new sitting can
+    A `step` is the caller's id for one key press or click. It is journaled with the decisions, so a new session can
     take over after a restart: it stores no step twice, and can undo any.
     """
 
@@ -66,10 +66,10 @@ class Sitting:
         self._round: int | None = None
         self._skipped: set[str] = set()
         self._queue = Queue("")
-        self._ever_dealt: dict[str, Dealt] = {}
-        self._hand: dict[str, Dealt] = {}
-        self._backlog: dict[str, Dealt] = {}
-        self._search: Future[list[Dealt]] | None = None
+        self._ever_assigned: dict[str, AssignedItem] = {}
+        self._reserved: dict[str, AssignedItem] = {}
+        self._backlog: dict[str, AssignedItem] = {}
+        self._search: Future[list[AssignedItem]] | None = None
         self._next_search = self._next_renewal = self._search_seconds = 0.0
 
     @property
@@ -78,27 +78,27 @@ class Sitting:
         return self._search is not None and not self._next_search
 
     @property
-    def hand(self) -> list[Item]:
-        return [each.item for each in self._hand.values()]
+    def reserved(self) -> list[Item]:
+        return [each.item for each in self._reserved.values()]
 
     @property
-    def left(self) -> int:
+    def open_count(self) -> int:
         """How many open items are known, including those that other people hold."""
-        return len(self._hand) + len(self._backlog)
+        return len(self._reserved) + len(self._backlog)
 
     def items(self, queue: str, argument: str = "", patience: float | None = None) -> list[Item]:
         """The person's next items, which keep their order. With none in hand, waits `patience` seconds for a search."""
-        self.turn_to(Queue(queue, argument))
+        self.switch_to(Queue(queue, argument))
         settled = self._settled()
         self._backlog = {key: each for key, each in self._backlog.items() if each.item.is_open(settled)}
-        if self._search is None and len(self._backlog) < 3 * HAND and time.monotonic() >= self._next_search:
+        if self._search is None and len(self._backlog) < 3 * MOST_RESERVED and time.monotonic() >= self._next_search:
             self._search = _SEARCHES.submit(self._found, queue, argument, settled)
-        if self._search and wait([self._search], 0 if self.left or self._next_search else patience).done:
+        if self._search and wait([self._search], 0 if self.open_count or self._next_search else patience).done:
             self._take_search(settled)
-        self._deal()
-        return self.hand
+        self._reserve_more()
+        return self.reserved
 
-    def turn_to(self, queue: Queue) -> None:
+    def switch_to(self, queue: Queue) -> None:
         if queue != self._queue:
             self.release()
             self._queue = queue
@@ -107,18 +107,18 @@ class Sitting:
         """If the reply is refused, nothing is stored and the item stays in the hand."""
         if stored := self._stored_by(step):
             return Decided(entry_of(stored).summary)
-        dealt = self._dealt(key)
-        decisions, summary = dealt.item.outcome(reply, self._own_round)
+        assigned = self._assigned(key)
+        decisions, summary = assigned.item.outcome(reply, self._own_round)
         decisions[:1] = [replace(first, details=first.details | {"summary": summary}) for first in decisions[:1]]
-        journal_act(decisions, self.workspace, dealt.seen, by=self.reviewer, sitting=self.id, step=step)
-        self._hand.pop(key, None)
+        journal_act(decisions, self.workspace, assigned.seen, by=self.reviewer, sitting=self.id, step=step)
+        self._reserved.pop(key, None)
         if not decisions:
             self._skipped.add(key)
         return Decided(summary, not decisions)
 
     def skip(self, key: str) -> Decided:
-        title = self._dealt(key).item.card().title
-        self._hand.pop(key, None)
+        title = self._assigned(key).item.card().title
+        self._reserved.pop(key, None)
         self._skipped.add(key)
         return Decided(f'Skipped "{title}"', is_skipped=True)
 
@@ -143,28 +143,28 @@ class Sitting:
     def reopen(self, keys: Sequence[str]) -> str:
         """Put items that were skipped or undone back, the first of them at the front. Returns its title."""
         self._skipped.difference_update(keys)
-        first = self._dealt(keys[0])
-        self._hand, self._next_renewal = {keys[0]: first} | self._hand, 0
-        self._backlog = {key: self._ever_dealt[key] for key in keys if key in self._ever_dealt} | self._backlog
-        self._backlog = {key: each for key, each in self._backlog.items() if key not in self._hand}
+        first = self._assigned(keys[0])
+        self._reserved, self._next_renewal = {keys[0]: first} | self._reserved, 0
+        self._backlog = {key: self._ever_assigned[key] for key in keys if key in self._ever_assigned} | self._backlog
+        self._backlog = {key: each for key, each in self._backlog.items() if key not in self._reserved}
         return first.item.card().title
 
     def _stored_by(self, step: str | None) -> Act:
         return [each for each in journal(self.workspace) if step and each.details.get("step") == step]
 
-    def _dealt(self, key: str) -> Dealt:
-        if key not in self._ever_dealt:
-            self._ever_dealt = {each.item.key: each for each in self._recalled(key)} | self._ever_dealt
-        if key not in self._ever_dealt:
+    def _assigned(self, key: str) -> AssignedItem:
+        if key not in self._ever_assigned:
+            self._ever_assigned = {each.item.key: each for each in self._found_again(key)} | self._ever_assigned
+        if key not in self._ever_assigned:
             raise SceneprobeError(f"{key} is no longer in this queue, so nothing was stored about it.")
-        return self._ever_dealt[key]
+        return self._ever_assigned[key]
 
-    def _recalled(self, key: str) -> list[Dealt]:
-        """The item with this key, which an earlier sitting dealt, and perhaps others of its queue."""
+    def _found_again(self, key: str) -> list[AssignedItem]:
+        """The item with this key, which an earlier session assigned, and perhaps others of its queue."""
         # The person can't be known to have seen others' decisions on it, so theirs must not overrule those.
         seen = frozenset(each.id for each in journal(self.workspace) if each.subject != key)
         if self._queue.name == "questions":  # Their order changes with every answer.
-            return [Dealt(item, seen) for item in retry_while_busy(lambda: recall_question(key, self.workspace))]
+            return [AssignedItem(item, seen) for item in retry_while_busy(lambda: find_question(key, self.workspace))]
         settled = self._settled()
         found = self._found(*self._queue, settled._replace(subjects=settled.subjects - {key}))
         return [each._replace(seen=seen) if each.item.key == key else each for each in found]
@@ -177,11 +177,12 @@ class Sitting:
         subjects = {each.subject for each in not_undone(self.workspace)}
         return Settled(subjects | self._skipped, rejected_keys(self.workspace))
 
-    def _found(self, queue: str, argument: str, settled: Settled) -> list[Dealt]:
+    def _found(self, queue: str, argument: str, settled: Settled) -> list[AssignedItem]:
         started, seen = time.monotonic(), frozenset(each.id for each in journal(self.workspace))
         try:
             return [
-                Dealt(item, seen) for item in retry_while_busy(lambda: QUEUES[queue](argument, settled, self.workspace))
+                AssignedItem(item, seen)
+                for item in retry_while_busy(lambda: QUEUES[queue](argument, settled, self.workspace))
             ]
         finally:
             self._search_seconds = time.monotonic() - started
@@ -196,30 +197,30 @@ class Sitting:
             self.problem = str(error)
             return
         self.problem = ""
-        if found.keys() - self._hand.keys() - self._backlog.keys():
+        if found.keys() - self._reserved.keys() - self._backlog.keys():
             self._next_search = 0
-        self._backlog = {key: each for key, each in found.items() if key not in self._hand}
+        self._backlog = {key: each for key, each in found.items() if key not in self._reserved}
 
-    def _deal(self) -> None:
+    def _reserve_more(self) -> None:
         """At most half of what is left, so that a short queue has something for a second person."""
-        size = min(HAND, (self.left + 1) // 2)
-        is_short = len(self._hand) < size and self._backlog
-        if not is_short and not (self._hand and time.monotonic() >= self._next_renewal):
+        size = min(MOST_RESERVED, (self.open_count + 1) // 2)
+        is_short = len(self._reserved) < size and self._backlog
+        if not is_short and not (self._reserved and time.monotonic() >= self._next_renewal):
             return
-        bundles = (each.item.bundle for each in (*self._hand.values(), *self._backlog.values()))
-        granted = reservations.reserve(bundles, max(size, len(self._hand)), self.id, self.workspace)
+        bundles = (each.item.bundle for each in (*self._reserved.values(), *self._backlog.values()))
+        granted = reservations.reserve(bundles, max(size, len(self._reserved)), self.id, self.workspace)
         self._next_renewal = time.monotonic() + reservations.SECONDS / 6
         for key in [key for key, each in self._backlog.items() if each.item.bundle in granted]:
-            if len(self._hand) < size:
-                self._hand[key] = self._backlog.pop(key)
-                self._ever_dealt[key] = self._hand[key]
+            if len(self._reserved) < size:
+                self._reserved[key] = self._backlog.pop(key)
+                self._ever_assigned[key] = self._reserved[key]
 
     def release(self) -> None:
         """Give up the hand, for others to take."""
-        if self._hand:
-            held = {each.item.bundle for each in self._hand.values()}
+        if self._reserved:
+            held = {each.item.bundle for each in self._reserved.values()}
             reservations.reserve([], 0, self.id, self.workspace, released=held)
-        self._hand, self._backlog, self._search, self._next_search = {}, {}, None, 0
+        self._reserved, self._backlog, self._search, self._next_search = {}, {}, None, 0
 
 
 @one_command()
@@ -234,22 +235,22 @@ def check(
 
     `judge` is given a statement and the file that shows its view. It returns true, false or unclear, or None to stop.
     """
-    sitting, judged = Sitting(workspace or Workspace()), 0
+    session, judged = DeskSession(workspace or Workspace()), 0
     with TemporaryDirectory() as folder:
         path = Path(folder, "view.png")
-        while judged < limit and (hand := sitting.items("check", exam or "")):
+        while judged < limit and (items := session.items("check", exam or "")):
             try:
-                hand[0].picture().save(path)
+                items[0].picture().save(path)
             except UnreadableImage as error:
                 note(f"Skipped {error}")
-                sitting.skip(hand[0].key)
+                session.skip(items[0].key)
                 continue
-            if (verdict := judge(hand[0].card().title, str(path))) is None:
+            if (verdict := judge(items[0].card().title, str(path))) is None:
                 break
-            sitting.decide(hand[0].key, DeskReply(verdict))
+            session.decide(items[0].key, DeskReply(verdict))
             judged += 1
-    sitting.release()
-    if sitting.problem:
-        raise SceneprobeError(sitting.problem)
-    apply_if_possible(sitting.workspace)
+    session.release()
+    if session.problem:
+        raise SceneprobeError(session.problem)
+    apply_if_possible(session.workspace)
     return judged

@@ -11,13 +11,13 @@ from dataclasses import replace
 from typing import Any
 
 from sceneprobe.arguments import Names
-from sceneprobe.discovery.answers import corrected
+from sceneprobe.discovery.answers import replacement_for
 from sceneprobe.discovery.review.listings import find_stored
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import STATUS_AFTER, Act, Decision, journal, record, standing
 from sceneprobe.graphdb import has_graph, open_graph
-from sceneprobe.graphdb.edits import sync_decisions
-from sceneprobe.graphdb.edits.replay import journaled, journaled_in
+from sceneprobe.graphdb.edits import open_synced_graph, sync_decisions
+from sceneprobe.graphdb.edits.replay import element_of, journal_fields
 from sceneprobe.graphdb.image_graph import ImageGraph, Stored, StoredEntity, StoredPhrase
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.notes import note
@@ -60,21 +60,20 @@ def correct(name: str, answer: str, *, workspace: Workspace | None = None) -> li
 
 
 def correction(wrong: Stored, answer: str, image: ImageGraph, lexicon: Lexicon, sure: bool = True) -> list[Decision]:
-    right = corrected(wrong, answer, image, lexicon, sure)
+    right = replacement_for(wrong, answer, image, lexicon, sure)
     rejection = [] if wrong.key in {new.key for new in right} else [decision_on("reject", wrong)]
     return rejection + decisions_on("answer", right, image)
 
 
 def _found(names: Names, workspace: Workspace) -> list[tuple[Stored, ImageGraph]]:
-    sync_decisions(workspace)
-    with open_graph(workspace) as graph:
+    with open_synced_graph(workspace) as graph:
         return find_stored(graph, names)
 
 
 def decision_on(kind: str, stored: Stored) -> Decision:
     """It holds all that is needed to add the entity or phrase again, unless an import will bring that back."""
     is_added = not stored.imported and stored.origin != "derived"
-    return Decision(kind, stored.key, {"element": journaled(stored)} if is_added else {})
+    return Decision(kind, stored.key, {"element": journal_fields(stored)} if is_added else {})
 
 
 def decisions_on(kind: str, stated: Sequence[Stored], image: ImageGraph) -> list[Decision]:
@@ -146,7 +145,7 @@ def journal_act(
 
 def _overruling(decision: Decision, earlier: dict[str, list[Decision]]) -> Decision:
     overruled = list(earlier[decision.key])
-    added = journaled_in(decision)
+    added = element_of(decision)
     if isinstance(added, StoredEntity) and STATUS_AFTER[decision.kind] == "accepted":
         overruled += (each for each in earlier[phrase_key(added.image, "contains", added.name)] if each.kind == "deny")
     ids = [each.id for each in overruled]

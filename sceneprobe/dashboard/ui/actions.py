@@ -8,11 +8,11 @@ import streamlit as st
 from markupsafe import Markup
 
 from sceneprobe.analysis.display.pictures import Row
-from sceneprobe.dashboard.frame import panel
+from sceneprobe.dashboard.ui import panel
+from sceneprobe.discovery.review.decide import decide
 from sceneprobe.discovery.review.history import undo_act
 from sceneprobe.discovery.review.labels import rows_by_id
 from sceneprobe.discovery.review.rejections import Rejection, loss_in_words, possible_rejections, quartets_lost
-from sceneprobe.discovery.review.verdicts import decide
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision
 from sceneprobe.graphdb import retry_while_busy
@@ -53,7 +53,7 @@ def outcome() -> Markup | None:
     text, decisions, options = st.session_state.get("outcome", Outcome(""))
     links = {"Undo": link("undo", time=decisions[0].time)} if decisions else {}
     links |= {"Cancel": link("cancel")} if options else {}
-    return panel.filled("outcome", text=text, links=links, options=options) if text else None
+    return panel.render("outcome", text=text, links=links, options=options) if text else None
 
 
 def _place() -> tuple:

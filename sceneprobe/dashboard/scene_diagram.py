@@ -7,7 +7,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from sceneprobe.analysis.display.pictures import data_address
-from sceneprobe.dashboard.frame import panel
+from sceneprobe.dashboard.ui import panel
 from sceneprobe.exams.views import UnreadableImage, load_image
 from sceneprobe.graphdb.image_graph import ImageGraph, StoredEntity, StoredPhrase
 from sceneprobe.terminal import spelled_out
@@ -46,13 +46,13 @@ def annotated_image(scene: ImageGraph) -> Markup:
         except UnreadableImage as error:
             problem = str(error)
     boxed = [each for each in _numbered(scene).values() if each.entity.box]
-    return panel.filled("scene", key=scene.key, address=address, problem=problem, size=size, boxed=boxed)
+    return panel.render("scene", key=scene.key, address=address, problem=problem, size=size, boxed=boxed)
 
 
 def global_level(scene: ImageGraph) -> str:
     """In Graphviz's language."""
     nodes: dict[tuple[str, bool], list[str]] = defaultdict(list)
-    for phrase in scene.of("globals", *DRAWN):
+    for phrase in scene.phrases_in("globals", *DRAWN):
         nodes[str(phrase.category), phrase.status == "pending"].append(_value(phrase))
     lines = ['image [fillcolor="#dee2e6"];']
     for number, ((category, pending), words) in enumerate(nodes.items()):
@@ -64,7 +64,7 @@ def global_level(scene: ImageGraph) -> str:
 
 def local_level(scene: ImageGraph, everything: bool) -> str:
     """In Graphviz's language."""
-    things, attributes = _numbered(scene), scene.of("attributes", *DRAWN)
+    things, attributes = _numbered(scene), scene.phrases_in("attributes", *DRAWN)
     lines = []
     for key, thing in things.items():
         values = ", ".join(_value(phrase) for phrase in attributes if phrase.subject == key)
@@ -75,10 +75,10 @@ def local_level(scene: ImageGraph, everything: bool) -> str:
 
 def left_out(scene: ImageGraph, everything: bool) -> str:
     """What the local level does not draw, in words, or "" if it draws all."""
-    relations, drawn = scene.of("relations", *DRAWN), _drawn_relations(scene, everything)
+    relations, drawn = scene.phrases_in("relations", *DRAWN), _drawn_relations(scene, everything)
     derived = sum(each.origin == "derived" for each in relations) - sum(each.origin == "derived" for each in drawn)
     counts = {
-        "things": len(scene.marked(*DRAWN)) - len(_numbered(scene)),
+        "things": len(scene.entities_with(*DRAWN)) - len(_numbered(scene)),
         "relations derived from boxes": derived,
         "annotated relations": len(relations) - len(drawn) - derived,
         "things and phrases that are rejected or known to be false": sum(
@@ -91,7 +91,7 @@ def left_out(scene: ImageGraph, everything: bool) -> str:
 
 def _drawn_relations(scene: ImageGraph, everything: bool) -> list[StoredPhrase]:
     things = _numbered(scene)
-    relations = [phrase for phrase in scene.of("relations", *DRAWN) if set(phrase.ends) <= things.keys()]
+    relations = [phrase for phrase in scene.phrases_in("relations", *DRAWN) if set(phrase.ends) <= things.keys()]
     written = sum(phrase.origin != "derived" for phrase in relations)
     most = MOST_RELATIONS if everything else max(MAIN_RELATIONS, min(written, MOST_RELATIONS))
     return sorted(relations, key=lambda phrase: phrase.origin == "derived")[:most]
@@ -113,7 +113,7 @@ def _relations(scene: ImageGraph, things: dict[str, NumberedEntity], everything:
 def _numbered(scene: ImageGraph) -> dict[str, NumberedEntity]:
     return {
         entity.key: NumberedEntity(entity, place + 1, COLORS[place % len(COLORS)])
-        for place, entity in enumerate(scene.marked(*DRAWN)[:MOST_ENTITIES])
+        for place, entity in enumerate(scene.entities_with(*DRAWN)[:MOST_ENTITIES])
     }
 
 

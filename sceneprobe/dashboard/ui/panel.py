@@ -21,7 +21,7 @@ _component = st.components.v2.component("panel", html='<div class="sceneprobe"><
 
 
 def begin() -> None:
-    st.session_state["panels"], st.session_state["remarks"] = 0, []
+    st.session_state["panels"], st.session_state["warnings"] = 0, []
 
 
 def show(*parts: Markup | None, key: str = "") -> None:
@@ -46,27 +46,27 @@ def take_click() -> str | None:
     return st.session_state.pop("clicked", None)
 
 
-def filled(template: str, **values: Any) -> Markup:
+def render(template: str, **values: Any) -> Markup:
     return Markup(_TEMPLATES.get_template(f"{template}.html").render(values))
 
 
 def message(text: str, command: str = "", links: dict[str, str] | None = None) -> None:
-    show(filled("message", text=text, command=command, links=links or {}))
+    show(render("message", text=text, command=command, links=links or {}))
 
 
 def links(targets: dict[str, str], text: str = "") -> Markup:
-    return filled("links", links=targets, text=text)
+    return render("links", links=targets, text=text)
 
 
 def anchor(text: str, href: str) -> Markup:
     return Markup('<a href="{}">{}</a>').format(href, text)
 
 
-def remark(text: str) -> None:
+def add_warning(text: str) -> None:
     """For the top of the page: something that the address asks for, and that is not what is shown."""
-    st.session_state["remarks"].append(text)
+    st.session_state["warnings"].append(text)
 
 
-def show_remarks() -> None:
-    if remarks := dict.fromkeys(st.session_state["remarks"]):
-        show(*(filled("message", text=text, command="", links={}) for text in remarks), key="remarks panel")
+def show_warnings() -> None:
+    if warnings := dict.fromkeys(st.session_state["warnings"]):
+        show(*(render("message", text=text, command="", links={}) for text in warnings), key="warnings panel")

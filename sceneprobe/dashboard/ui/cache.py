@@ -12,13 +12,13 @@ import streamlit as st
 from sceneprobe.analysis.figures.items import stamp_of
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.findings.inventory import inventory
-from sceneprobe.dashboard.frame import panel
+from sceneprobe.dashboard.ui import panel
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.graphdb import open_graph
 from sceneprobe.workspace import Workspace
 
-Kept = TypeVar("Kept")
+Value = TypeVar("Value")
 _READING = Lock()
 
 
@@ -41,22 +41,22 @@ def graph_stamp() -> str:
 
 
 def listing() -> pl.DataFrame:
-    return kept(("listing", _stamps("exams/*.parquet", "runs/*/*.parquet")), lambda: inventory(Workspace()))
+    return cached(("listing", _stamps("exams/*.parquet", "runs/*/*.parquet")), lambda: inventory(Workspace()))
 
 
 def exams_by_use() -> list[str]:
     return _in_order_of_use(listing())
 
 
-def _in_order_of_use(held: pl.DataFrame) -> list[str]:
+def _in_order_of_use(runs: pl.DataFrame) -> list[str]:
     """Those with scores first, and of those a capabilities exam. Damaged ones are last."""
     order = pl.col("kind").is_null(), pl.col("probe").fill_null(True), pl.col("kind") != "capabilities", "exam"
-    return held.sort(*order)["exam"].unique(maintain_order=True).to_list()
+    return runs.sort(*order)["exam"].unique(maintain_order=True).to_list()
 
 
 def results_of(name: str) -> Results:
     results = _results(name)
-    return results.where(kept(("standing", exam_stamp(name)), results.items.kept))
+    return results.where(cached(("standing", exam_stamp(name)), results.items.kept))
 
 
 def readable_results(name: str) -> Results | None:
@@ -64,20 +64,20 @@ def readable_results(name: str) -> Results | None:
     try:
         return results_of(name)
     except SceneprobeError as error:
-        panel.remark(str(error))
+        panel.add_warning(str(error))
         return None
 
 
-def read_ahead() -> None:
+def preload() -> None:
     """The exam that the first page shows."""
     with suppress(SceneprobeError, OSError):  # The page will say what is wrong.
         for name in _in_order_of_use(inventory(Workspace()))[:1]:
             _results(name)
 
 
-def kept(key: tuple, work: Callable[[], Kept]) -> Kept:
+def cached(key: tuple, work: Callable[[], Value]) -> Value:
     """The result of `work`, which must depend on nothing but `key`, and which nobody may change."""
-    return _kept(repr(key), work)
+    return _cached(repr(key), work)
 
 
 def _results(name: str) -> Results:
@@ -94,7 +94,7 @@ def _read(name: str, stamp: tuple) -> Results:
 
 
 @st.cache_resource(max_entries=128, show_spinner=False)
-def _kept(key: str, _work: Callable[[], Any]) -> Any:
+def _cached(key: str, _work: Callable[[], Any]) -> Any:
     return _work()
 
 

@@ -23,7 +23,7 @@ ANSWERS_WORTH_A_GUESS = 4  # so many known answers count as much as the topic's 
 BATCH, NEXT_BATCH = 10, 0.8
 
 
-class Prospect(NamedTuple):
+class EntityGap(NamedTuple):
     """A thing that can be asked about."""
 
     image: str
@@ -35,20 +35,20 @@ class Prospect(NamedTuple):
 
 
 def by_worth(
-    prospects: Iterable[Prospect], known: Mapping[Referent, Sequence[str]], topic: Topic, lexicon: Lexicon
-) -> list[Prospect]:
+    gaps: Iterable[EntityGap], known: Mapping[Referent, Sequence[str]], topic: Topic, lexicon: Lexicon
+) -> list[EntityGap]:
     """The best first. Those of one name keep their order. `known` are the values that statements could give already."""
-    groups: defaultdict[Referent, list[Prospect]] = defaultdict(list)
-    for prospect in prospects:
-        groups[prospect.referent].append(prospect)
+    groups: defaultdict[Referent, list[EntityGap]] = defaultdict(list)
+    for gap in gaps:
+        groups[gap.referent].append(gap)
     valued = []
     for referent, group in groups.items():
         values = Counter(known.get(referent, ()))
         variety, waiting = _variety(referent.noun, values, topic, lexicon), _unpaired(values, lexicon)
-        for place, prospect in enumerate(group):
+        for place, gap in enumerate(group):
             share = WITH_A_TWIN if place < waiting else WITH_ANOTHER_QUESTION if len(group) > 1 else ALONE
-            worth = variety * share * ANSWERABLE[prospect.size] * NEXT_BATCH ** (place // BATCH)
-            valued.append(prospect._replace(worth=worth))
+            worth = variety * share * ANSWERABLE[gap.size] * NEXT_BATCH ** (place // BATCH)
+            valued.append(gap._replace(worth=worth))
     return sorted(valued, key=lambda each: -each.worth)
 
 

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from sceneprobe.arguments import Names, listed
 from sceneprobe.discovery.answers import namesakes, new_entity
+from sceneprobe.discovery.review.decide import decide, decision_on
 from sceneprobe.discovery.review.listings import find_image
-from sceneprobe.discovery.review.verdicts import decide, decision_on
-from sceneprobe.discovery.typed import checked_words
+from sceneprobe.discovery.typed_input import checked_words
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.decisions import Decision
-from sceneprobe.graphdb import open_graph
-from sceneprobe.graphdb.edits import sync_decisions
+from sceneprobe.graphdb.edits import open_synced_graph
 from sceneprobe.graphdb.image_graph import ImageGraph, StoredEntity, StoredPhrase
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.tables import phrase_key
@@ -34,7 +33,7 @@ def mark_complete(image: str, names: Names = (), *, workspace: Workspace | None 
     workspace = workspace or Workspace()
     found, lexicon = _look_up(image, workspace)
     nouns = [_noun(name, lexicon) for name in listed(names)]
-    nouns = nouns or sorted({each.name for each in found.marked("accepted")})
+    nouns = nouns or sorted({each.name for each in found.entities_with("accepted")})
     if not nouns:
         raise SceneprobeError(f"Nothing is marked in {image}. Confirm or add its entities first.")
     return decide([_all_marked(found, noun, lexicon) for noun in nouns], workspace)
@@ -57,7 +56,7 @@ def mark_absent(image: str, name: str, *, workspace: Workspace | None = None) ->
     noun = _noun(name, lexicon)
 
     def of_the_kind(status: str) -> list[StoredEntity]:
-        return [each for each in found.marked(status) if noun in (each.name, *lexicon.hypernyms(each.name))]
+        return [each for each in found.entities_with(status) if noun in (each.name, *lexicon.hypernyms(each.name))]
 
     if marked := of_the_kind("accepted"):
         raise SceneprobeError(f"{marked[0].key} is marked in this image. If that is wrong, reject it first.")
@@ -66,8 +65,7 @@ def mark_absent(image: str, name: str, *, workspace: Workspace | None = None) ->
 
 
 def _look_up(image: str, workspace: Workspace) -> tuple[ImageGraph, Lexicon]:
-    sync_decisions(workspace)
-    with open_graph(workspace) as graph:
+    with open_synced_graph(workspace) as graph:
         return find_image(graph, image), graph.lexicon()
 
 
