@@ -72,7 +72,8 @@ def vision_attention(model: Any, is_mixed: bool = False) -> AbstractContextManag
 
 def is_faster_by_head(like: Any) -> bool:
     """Without AMX, torch's fused attention leaves a CPU's bfloat16 instructions unused, and takes twice as long."""
-    return like.device.type == "cpu" and like.dtype == torch.bfloat16 and _has_bfloat16_but_no_amx()
+    in_bfloat16 = like.dtype == torch.bfloat16 or torch.is_autocast_enabled("cpu")
+    return like.device.type == "cpu" and in_bfloat16 and _has_bfloat16_but_no_amx()
 
 
 @cache
