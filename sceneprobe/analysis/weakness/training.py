@@ -1,4 +1,8 @@
-"""An exam to train on: a run's weak spots on photographs that no test shows, with other statements mixed in."""
+"""Builds a training exam for the weak spots of a test, from photographs that no test shows.
+
+Its quartets are picked from *drafts*, which are temporary exams built with `build`. Most are of the weak spots, and
+`tune` teaches those. The *others* are of everything else, and `tune` holds the model's answers to them in place.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -30,12 +34,13 @@ from sceneprobe.storage import checked_name, sole_writer
 from sceneprobe.workspace import Workspace
 
 DEFAULT_SIZE, DEFAULT_OTHERS = 4000, 0.3
-# A query selects more than its weak spot, such as every wording of it, so this many times more is drawn than kept.
+# A draft is this many times as large as the part that is wanted from it. Its query can't select the weak spot exactly:
+# for a weak spot of one wording, say, it selects every wording.
 OVERDRAW = 4
 # Each seed paints things in other colors and picks other twins and close-ups. Seeds are tried until there are enough
 # quartets, or a seed adds less than this share of what the first one gave.
 MOST_SEEDS, LEAST_NEW = 20, 0.1
-Group = list[dict[str, Any]]
+Group = list[dict[str, Any]]  # the rows of one quartet or half quartet
 
 
 def build_training(
@@ -71,7 +76,7 @@ def build_training(
     else:
         scored = _only_run(exam) if run is None else Run(resolve_runs(exam, [run])[0], exam)
         spots, source = _weak_spots(scored, unconfirmed), {"run": scored.name}
-    # The trial builds come long before the exam is written, and would be another command's too.
+    # The drafts are named after the exam, so a second command that builds it at the same time would overwrite them.
     with sole_writer(exam.path.with_name(f"{name}.trials"), f'the exam "{name}"'):
         table, manifest = _drawn(name, exam, spots, size, others)
         manifest["training"] |= source
@@ -100,14 +105,30 @@ def _drawn(
     manifest["training"] = {"test": exam.name, "weak_spots": counts, "others": len(taken) - count}
     # `tune` teaches the labels of the weak spots alone, and holds its answers to these groups where they were.
     manifest["training"]["held"] = [group[0]["group"] for groups in other.values() for group in groups]
+    manifest["training"]["untaught_classes"] = _untaught_classes(weak, rest)
     # Shuffled, since a trainer may take only the first rows.
     groups = [group for part in (weak, other) for groups in part.values() for group in groups]
     groups.sort(key=lambda group: short_hash(group[0]["id"]))
     return pa.Table.from_pylist([row for group in groups for row in group], SCHEMA), manifest
 
 
+def _untaught_classes(taught: dict[str, list[Group]], others: dict[str, list[Group]]) -> dict[str, list[list[str]]]:
+    """For each data set with a taught class, the sentence and the context of each of its other classes.
+
+    Teaching "no helmet" also moves a model's answers about "helmet", and few of the other quartets are about that. So
+    `tune` asks these sentences about all of the data set's views, and holds the answers.
+    """
+    classes = {(group[0]["dataset"], group[0]["class_name"]) for groups in taught.values() for group in groups}
+    found = {}
+    for dataset in sorted({dataset for dataset, name in classes if name}):
+        rows = (group[0] for group in others.get(dataset, ()))
+        untaught = (row for row in rows if row["class_name"] and (dataset, row["class_name"]) not in classes)
+        found[dataset] = list(map(list, dict.fromkeys((row["text"], row["context"]) for row in untaught)))
+    return found
+
+
 def _supply(name: str, test: Items, conditions: Conditions, wanted: int) -> tuple[list[Group], dict[str, Any]]:
-    """Different quartets of one weak spot, from as many seeds as it takes, and the manifest of the first build."""
+    """Up to `wanted` statements of one weak spot, from drafts with one seed after another, and the first's manifest."""
     selected, categories = selectable(conditions, test)
     options = fresh_options(selected, test.exam, categories)
     # A data set's classes take turns in a build, so each of them gets only its part.
@@ -128,7 +149,7 @@ def _supply(name: str, test: Items, conditions: Conditions, wanted: int) -> tupl
 
 
 def _rows_of_spot(items: Items, conditions: Conditions) -> np.ndarray:
-    """A class's close-ups go with its whole frames, since they show most plainly what it looks like."""
+    """A mask of the weak spot's rows. A class includes its close-ups, which show most plainly what it looks like."""
     rows = items.rows_with(conditions)
     return (
         rows | items.rows_with(conditions | {"class": conditions["class"] + CLOSE_UP})
@@ -138,7 +159,7 @@ def _rows_of_spot(items: Items, conditions: Conditions) -> np.ndarray:
 
 
 def _named_spots(texts: Sequence[str], test: Exam) -> list[dict[str, Any]]:
-    """From texts such as "class=no_helmet" or "category=color,size=small"."""
+    """Parses the values of --on, such as "class=no_helmet" or "category=color,size=small"."""
     items, spots = Items(test), []
     for text in dict.fromkeys(texts):
         parts = [part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", text)]
@@ -206,7 +227,7 @@ def _others(
 
 @contextmanager
 def _draft(name: str, test: Exam, options: dict[str, Any], size: int) -> Iterator[Items]:
-    """A trial build with these options, on photographs that neither `test` nor any other test shows."""
+    """A temporary exam built with these options, on photographs that neither `test` nor any other test shows."""
     excluded = dict.fromkeys([test.name, *(other.name for other in _other_tests(name, test))])
     options = options | {"exclude_images": ",".join(excluded), "size": max(size, 4)}
     with draft_exam(name, test.workspace, **options) as draft:
@@ -231,14 +252,18 @@ def _nothing_left(name: str, test: Exam) -> SceneprobeError:
 
 
 def _groups(items: Items, marked: np.ndarray) -> list[Group]:
-    """The quartets with a marked row, as stored, and shuffled."""
+    """The quartets that have a row in the mask `marked` and an image file for every row, in a fixed random order."""
     rows = pq.read_table(items.exam.path).filter(items.whole_groups(marked)).to_pylist()
     groups = [list(group) for _, group in groupby(rows, lambda row: row["group"])]
-    return sorted(groups, key=lambda group: short_hash(group[0]["group"]))
+    with_images = (group for group in groups if all(row["image_path"] for row in group))
+    return sorted(with_images, key=lambda group: short_hash(group[0]["group"]))
 
 
 def _in_turn(supplies: dict[str, list[Group]], room: int, taken: set[str]) -> dict[str, list[Group]]:
-    """One group of each supply in turn, while there is room. Adds their ids to `taken`, and repeats none of those."""
+    """Takes one group from each supply in turn, up to `room` statements in all.
+
+    `taken` has the ids of the statements chosen so far. A group with one of them is skipped, and new ids are added.
+    """
     chosen: dict[str, list[Group]] = {name: [] for name in supplies}
     for turn in zip_longest(*supplies.values()):
         for name, group in zip(supplies, turn, strict=True):

@@ -1,4 +1,4 @@
-"""From an exam and a model's name to a trained adapter."""
+"""The entry point of tuning: checks the model and the exam, prepares the output folder and runs the loop."""
 
 import math
 import time
@@ -15,8 +15,9 @@ from sceneprobe.models.loading import load_scorer
 from sceneprobe.models.notes import note
 from sceneprobe.models.run.margins import view_cache_of
 from sceneprobe.models.scorer import Scorer
+from sceneprobe.models.tuning.batches import split_for_validation
+from sceneprobe.models.tuning.examples import Example, examples_of
 from sceneprobe.models.tuning.folder import Tuned, TuningFolder
-from sceneprobe.models.tuning.lessons import Lesson, lessons_of, set_aside
 from sceneprobe.models.tuning.settings import TuningSettings
 from sceneprobe.storage import scratch_in, sole_writer
 
@@ -33,18 +34,18 @@ def tune_adapter(
     replace: bool = False,
     **options: Any,
 ) -> Tuned:
-    """Trains an adapter into the folder `out`, or goes on with the one there. `options` are those of `load_scorer`.
+    """Trains an adapter into the folder `out`, or resumes the one there. `options` are those of `load_scorer`.
 
-    This does not look for tests that show the exam's photographs. `sceneprobe.tune` does, and then calls it.
+    This function does not check that the exam is apart from the tests. `sceneprobe.tune` does that, and then calls it.
     """
     if minutes is not None and not 0 < minutes < math.inf:
         raise SceneprobeError(f"--minutes must be above 0, not {minutes}.")
     deadline = time.monotonic() + 60 * (minutes or math.inf)
     scorer = _tunable(model, options)
-    lessons = lessons_of(exam, settings.seed)
-    trained, aside = set_aside(lessons, settings.seed)
-    _refuse_if_too_few(exam, trained, aside, scorer)
-    training = scorer.identity | asdict(settings) | {"statements": _fingerprint(lessons)}
+    examples = examples_of(exam, settings.seed)
+    trained, validation = split_for_validation(examples, settings.seed)
+    _refuse_if_too_few(exam, trained, validation, scorer)
+    training = scorer.identity | asdict(settings) | {"statements": _fingerprint(examples)}
     with sole_writer(out):
         folder = TuningFolder(out, training, replace)
         if finished := folder.finished():
@@ -59,12 +60,12 @@ def tune_adapter(
             learner = learner_for(scorer, settings, scratch)
             folder.begin()
             record_export(exam, "training")
-            note(f"Training on {_amount(trained)}, with {_amount(aside)} set aside.")
-            return Training(learner, trained, aside, settings, folder).run(deadline, scratch)
+            note(f"Training on {_amount(trained)}, with {_amount(validation)} set aside.")
+            return Training(learner, trained, validation, settings, folder).run(deadline, scratch)
 
 
 def _tunable(model: str | Path, options: dict[str, Any]) -> Any:
-    """The scorer of a chat model or a dual encoder whose weights an adapter can name as its base."""
+    """The model's scorer, not yet loaded. Refuses a model that can't be tuned or can't be an adapter's base."""
     require_extra("models", "peft")
     if not isinstance(model, str | Path):
         raise SceneprobeError("tune takes a model's hub name or folder, since it loads and changes a copy of its own.")
@@ -84,35 +85,36 @@ def _tunable(model: str | Path, options: dict[str, Any]) -> Any:
 
 
 def learner_for(scorer: Any, settings: TuningSettings, scratch: Path) -> "Learner":
-    """`scorer` is loaded, and its model gets the adapter."""
+    """Adds a new adapter to the model of `scorer`, which must be loaded already."""
     from sceneprobe.models.tuning.chat import chat_learner
     from sceneprobe.models.tuning.dual import DualLearner
 
     return (chat_learner if scorer.family == "chat" else DualLearner)(scorer, settings, scratch)
 
 
-def _refuse_if_too_few(exam: Exam, trained: Sequence[Lesson], aside: Sequence[Lesson], scorer: Scorer) -> None:
-    def teaches(lessons: Sequence[Lesson]) -> bool:
-        return any(lesson.is_taught and (scorer.decides or lesson.comparisons()) for lesson in lessons)
+def _refuse_if_too_few(exam: Exam, trained: Sequence[Example], validation: Sequence[Example], scorer: Scorer) -> None:
+    def teaches(examples: Sequence[Example]) -> bool:
+        return any(example.is_taught and (scorer.decides or example.comparisons()) for example in examples)
 
-    if not scorer.decides and not teaches([*trained, *aside]):
+    if not scorer.decides and not teaches([*trained, *validation]):
         raise SceneprobeError(
             f"{scorer.label} learns by comparing a true statement with a false one, and no group of "
             f'"{exam.name}" has both.'
         )
-    if not (teaches(trained) and teaches(aside)):
+    if not (teaches(trained) and teaches(validation)):
         raise SceneprobeError(f'"{exam.name}" has too few photographs to train on some and check on the others.')
 
 
-def _fingerprint(lessons: Sequence[Lesson]) -> str:
+def _fingerprint(examples: Sequence[Example]) -> str:
+    """A hash of the training data, so that a folder is resumed only with the data that it was started with."""
     rows = [
-        (row.asked.file_view.key, row.asked.query, row.label, row.photo, lesson.is_taught, lesson.anchors)
-        for lesson in lessons
-        for row in lesson.rows
+        (row.input.file_view.key, row.input.query, row.label, row.photo, example.is_taught, example.anchors)
+        for example in examples
+        for row in example.rows
     ]
     return short_hash(repr(rows))
 
 
-def _amount(lessons: Sequence[Lesson]) -> str:
-    photos = {photo for lesson in lessons for photo in lesson.photos}
-    return f"{sum(len(lesson.rows) for lesson in lessons):,} statements about {len(photos):,} photographs"
+def _amount(examples: Sequence[Example]) -> str:
+    photos = {photo for example in examples for photo in example.photos}
+    return f"{sum(len(example.rows) for example in examples):,} statements about {len(photos):,} photographs"

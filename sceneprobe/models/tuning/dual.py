@@ -1,4 +1,8 @@
-"""Tuning a dual encoder. The adapter is in the last blocks of both towers, and the blocks below them run once."""
+"""The learner for dual encoders, such as CLIP and SigLIP.
+
+The adapter is in the last blocks of the image tower and of the text tower. The frozen blocks below them run only once
+for each image and each text.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -12,27 +16,26 @@ from torch.utils._pytree import tree_map
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.models.families.dual import DualScorer
 from sceneprobe.models.families.overrides import replaced
-from sceneprobe.models.tuning.learner import Judged, Learner, linear_layers
-from sceneprobe.models.tuning.lessons import Asked
+from sceneprobe.models.tuning.examples import ModelInput
+from sceneprobe.models.tuning.learner import Learner, Outputs, linear_layers
 
-ADAPTED_BLOCKS = (
-    3  # of each tower. One pooled embedding says little of where things are, so the image's tower learns too.
-)
+# Of each tower. The image tower learns too, since its pooled embedding says little about which thing is where.
+ADAPTED_BLOCKS = 3
 
 
 class Encoded(NamedTuple):
-    """An image or a text, as far as the blocks without an adapter take it."""
+    """An image or a text after the frozen blocks of its tower."""
 
-    inputs: dict[str, Any]  # the tower's
-    states: Any  # the output of the last of those blocks
+    inputs: dict[str, Any]  # the tower's keyword arguments
+    states: Any  # the output of the last frozen block
 
 
 class _Reached(Exception):
-    pass
+    """Ends a forward pass after the last frozen block, and carries that block's output."""
 
 
 class Tower:
-    """One of the two, split into its frozen blocks and its adapted ones."""
+    """The image tower or the text tower, split into its frozen blocks and its adapted ones."""
 
     def __init__(self, module: Any, features: Callable[..., Any], label: str) -> None:
         self._features = features
@@ -43,6 +46,8 @@ class Tower:
         self._frozen, self.adapted = list(lists[0][:first]), list(lists[0][first:])
 
     def encode(self, inputs: dict[str, Any]) -> Encoded:
+        """Runs the frozen blocks only."""
+
         def stop(_module: Any, _args: tuple, output: Any) -> None:
             raise _Reached(output)
 
@@ -59,7 +64,11 @@ class Tower:
         raise AssertionError("The tower did not run its blocks.")
 
     def embeddings(self, items: dict[Hashable, Encoded]) -> dict[Hashable, Any]:
-        """Of unit length. Items of one shape go together, so that nothing is padded."""
+        """Runs the rest of the tower, and returns each item's embedding with unit length.
+
+        The model's own forward pass is used, with each frozen block replaced by a function that returns the stored
+        states. Items are batched by shape, so that nothing is padded.
+        """
         by_shape = defaultdict(list)
         for key, item in items.items():
             by_shape[tuple(each.shape for each in item.inputs.values())].append(key)
@@ -98,15 +107,15 @@ class DualLearner(Learner):
         with self._in_precision():
             return self._texts.encode(self.scorer.on_device(tokens))
 
-    def judge(self, asked: Sequence[Asked]) -> Judged:
-        captions = [self.scorer.prompt.as_caption(query.text, query.context) for _, query in asked]
+    def forward(self, statements: Sequence[ModelInput]) -> Outputs:
+        captions = [self.scorer.prompt.as_caption(query.text, query.context) for _, query in statements]
         for caption in captions:
             if caption not in self._files:
-                self._keep(caption, partial(self._encode_text, caption))
-        file_views = [file_view for file_view, _ in asked]
-        images = self._images.embeddings({each: self._kept(each) for each in dict.fromkeys(file_views)})
+                self._store(caption, partial(self._encode_text, caption))
+        file_views = [file_view for file_view, _ in statements]
+        images = self._images.embeddings({each: self._stored(each) for each in dict.fromkeys(file_views)})
         with self._in_precision():
-            texts = self._texts.embeddings({each: self._kept(each) for each in dict.fromkeys(captions)})
+            texts = self._texts.embeddings({each: self._stored(each) for each in dict.fromkeys(captions)})
         cosines = torch.stack(
             [
                 images[file_view] @ texts[caption].to(images[file_view].device)
@@ -114,4 +123,4 @@ class DualLearner(Learner):
             ]
         )
         scale, bias = self.scorer.scale_and_bias()
-        return Judged(cosines * scale + bias, torch.zeros_like(cosines))
+        return Outputs(cosines * scale + bias, torch.zeros_like(cosines))

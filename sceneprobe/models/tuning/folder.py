@@ -14,19 +14,20 @@ OUT_OF_TIME = "the time was up"
 
 
 class Tuned(NamedTuple):
-    """What a training came to. Its figures are from the photographs that it set aside."""
+    """The result of a training. Its figures are from the validation set."""
 
     adapter: Path
     verdict: str  # "gain", "unclear" if chance could explain the gain, or "none" if the adapter changes nothing
     kept: Check  # of the step whose weights the adapter has
     checks: list[Check]
     steps: int
-    stopped: str  # why
+    stopped: str  # the reason, worded to follow "stopped since"
     statements: int  # trained on, with each epoch counted
     seconds: float
     encoding_seconds: float  # the part of `seconds` that went to encoding views
 
     def sentences(self) -> list[str]:
+        """The summary that the command prints."""
         lines = [
             f"Trained on {self.statements:,} statements in {self.steps:,} steps, and stopped since {self.stopped}."
         ]
@@ -39,8 +40,8 @@ class Tuned(NamedTuple):
         figures = {"paired accuracy": self.kept.paired, "raw accuracy": self.kept.raw, "other skills": self.kept.held}
         lines.append(f"{self.adapter} has the adapter of step {self.kept.step:,}. On the photographs set aside:")
         lines += [
-            f"  {name:16}{each.before:4.0%} -> {each.after:4.0%}  ({100 * each.gain:+.0f} ± {100 * each.reach:.0f} "
-            f"points, of {each.answers:,})"
+            f"  {name:16}{each.before:4.0%} -> {each.after:4.0%}  "
+            f"({100 * each.gain:+.0f} ± {100 * each.half_width:.0f} points, of {each.answers:,})"
             for name, each in figures.items()
             if each
         ]
@@ -50,10 +51,14 @@ class Tuned(NamedTuple):
 
 
 class TuningFolder:
-    """Its record is written first, and says which training the folder belongs to. The result is added last."""
+    """The folder that `--out` names.
+
+    Its record, tuning.json, is written before anything else and identifies the training, so that the same command can
+    resume it and another one is refused. The result is added to the record when the training ends.
+    """
 
     def __init__(self, path: Path, training: dict[str, Any], replace: bool) -> None:
-        """`training` is all that the adapter depends on. Nothing is written before `begin`."""
+        """`training` identifies the model, the settings and the data. Nothing is written before `begin`."""
         self.path, self.state = path, path / STATE
         self._record: dict[str, Any] = {"version": FORMAT_VERSION, "training": json.loads(json.dumps(training))}
         self._stored = self._read_record()
@@ -95,7 +100,7 @@ class TuningFolder:
             self._write_record({})
 
     def finish(self, saved: Path, tuned: Tuned) -> None:
-        """Takes in the adapter's files from the folder `saved`."""
+        """Copies the adapter's files here from the folder `saved`, and records the result."""
         # The configuration goes last, since it is what makes the folder an adapter.
         files = sorted(saved.iterdir(), key=lambda file: file.name == "adapter_config.json")
         for file in files:

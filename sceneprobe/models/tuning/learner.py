@@ -1,4 +1,4 @@
-"""A model with a new LoRA adapter, which gives margins that have gradients."""
+"""The base class of a model under training. It adds the LoRA adapter and stores the encoded views."""
 
 import re
 import time
@@ -17,23 +17,24 @@ from sceneprobe.exams.file_view import FileView
 from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.models.families.pretrained import PretrainedScorer
 from sceneprobe.models.notes import note
-from sceneprobe.models.tuning.lessons import Asked
+from sceneprobe.models.tuning.examples import ModelInput
 from sceneprobe.models.tuning.settings import TuningSettings
 from sceneprobe.storage import writing
 from sceneprobe.terminal import first_line
 
 
-class Judged(NamedTuple):
-    """Tensors with a value for each statement."""
+class Outputs(NamedTuple):
+    """What a forward pass gives: two tensors with gradients, each with one value for each statement."""
 
     margins: Any
-    answering: Any  # the log-probability that the reply is yes or no at all; 0 for a model that gives no reply
+    yes_or_no: Any  # the log-probability that the reply is yes or no at all; 0 for a model that gives no reply
 
 
 class Learner(ABC):
-    """The part of the model below the adapter never changes, so it sees each view once, and its output is kept.
+    """A scorer's model with a new adapter, whose margins can be differentiated.
 
-    It is kept in `scratch`, since a large model's output for thousands of views would not fit in memory.
+    The layers below the adapter never change, so they encode each view only once. Their output is stored as files in
+    `scratch`, since a large model's output for thousands of views would not fit in memory.
     """
 
     def __init__(self, scorer: PretrainedScorer, settings: TuningSettings, scratch: Path) -> None:
@@ -59,18 +60,18 @@ class Learner(ABC):
 
     @abstractmethod
     def _encode(self, image: Image.Image) -> Any:
-        """What `judge` needs of a view."""
+        """Runs the layers below the adapter. `forward` reads the result back with `_stored`."""
 
     @abstractmethod
-    def judge(self, asked: Sequence[Asked]) -> Judged:
-        """In one pass. `can_show` must have accepted each picture."""
+    def forward(self, inputs: Sequence[ModelInput]) -> Outputs:
+        """Runs the model with its adapter. `try_to_encode` must have returned True for each view."""
 
-    def can_show(self, file_view: FileView) -> bool:
-        """Encodes the picture if it is new. False, with a note, if it can't be read or the model can't take it."""
+    def try_to_encode(self, file_view: FileView) -> bool:
+        """Encodes the view if it is new. False, with a note, if it can't be read or the model can't take it."""
         if file_view not in self._files and file_view not in self._unreadable:
             start = time.monotonic()
             try:
-                self._keep(file_view, lambda: self._encode(file_view.load()))
+                self._store(file_view, lambda: self._encode(file_view.load()))
             except (UnreadableImage, ValueError, ZeroDivisionError) as error:
                 self._unreadable.add(file_view)
                 cause = str(error) if isinstance(error, UnreadableImage) else f"{file_view.path}: {first_line(error)}"
@@ -78,7 +79,7 @@ class Learner(ABC):
             self.encoding_seconds += time.monotonic() - start
         return file_view in self._files
 
-    def _keep(self, key: Hashable, compute: Callable[[], Any]) -> None:
+    def _store(self, key: Hashable, compute: Callable[[], Any]) -> None:
         path = self._scratch / f"{len(self._files)}.pt"
         with torch.no_grad():
             value = compute()
@@ -86,7 +87,7 @@ class Learner(ABC):
             torch.save(value, file)
         self._files[key] = path
 
-    def _kept(self, key: Hashable) -> Any:
+    def _stored(self, key: Hashable) -> Any:
         # The folder is private, and only this object has written to it.
         return torch.load(self._files[key], weights_only=False)
 
@@ -94,12 +95,17 @@ class Learner(ABC):
         """Under "mixed", training computes all of its products in bfloat16, and not only the vision tower's."""
         return torch.autocast(self.model.device.type, torch.bfloat16, enabled=self.scorer.precision == "mixed")
 
-    def base_margins(self, asked: Sequence[Asked]) -> list[float]:
-        with torch.no_grad(), self._adapted.disable_adapter():
-            return self.judge(asked).margins.tolist()
+    @torch.no_grad()
+    def tuned_margins(self, inputs: Sequence[ModelInput]) -> list[float]:
+        return self.forward(inputs).margins.tolist()
+
+    def base_margins(self, inputs: Sequence[ModelInput]) -> list[float]:
+        """The margins of the model without its adapter."""
+        with self._adapted.disable_adapter():
+            return self.tuned_margins(inputs)
 
     def weights(self) -> dict[str, Any]:
-        """A copy of the adapter's."""
+        """A copy of the adapter's weights, on the CPU."""
         return {name: each.detach().to("cpu", copy=True) for name, each in self.parameters.items()}
 
     def set_weights(self, weights: dict[str, Any]) -> None:

@@ -13,6 +13,8 @@ from sceneprobe.analysis.weakness.search import BudgetedSearch
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import exam_names
 from sceneprobe.models import load_scorer
+from sceneprobe.models.tuning.examples import examples_of
+from tests.models.conftest import noise
 from tests.models.conftest import tiny_model as tiny_model
 from tests.running import run
 
@@ -92,6 +94,31 @@ def test_only_the_other_statements_are_marked_as_held(tested):
     exam = sceneprobe.build_training("training", "test", size=80, workspace=tested)
     rows = exam.frame()
     assert set(exam.manifest["training"]["held"]) == set(rows[rows["category"] != "color"]["group"]) != set()
+
+
+def test_a_data_sets_untaught_classes_are_held_on_the_views_of_a_taught_one(workspace, tmp_path):
+    (folder := tmp_path / "pets").mkdir()
+    (folder / "classes.txt").write_text("cat\ndog\nrabbit\n")
+    for number in range(60):
+        noise(number, (96, 96)).save(folder / f"{number}x.png")
+        (folder / f"{number}x.txt").write_text(f"{number % 3} 0.5 0.5 0.4 0.4\n")
+    sceneprobe.import_scenes(folder, exhaustive=True, workspace=workspace)
+    sceneprobe.build("test", split="test", categories="presence", workspace=workspace)
+    exam = sceneprobe.build_training("training", "test", on="class=cat", size=20, others=0, workspace=workspace)
+    examples = examples_of(exam, 0)
+    assert {row.input.query.text for example in examples for row in example.rows} == {"There is a cat."}
+    for example in examples:
+        held = {each.query.text for each in example.held()}
+        assert {"There is a dog.", "There is a rabbit."} <= held and "There is a cat." not in held
+
+
+def test_quartets_without_an_image_file_are_not_drawn(tested, tmp_path):
+    graphs = sceneprobe.render(tmp_path / "bare", 60, seed=1)
+    for file in list(graphs.parent.glob("images/*"))[1:]:
+        file.unlink()
+    sceneprobe.import_scenes(graphs.parent, workspace=tested)
+    rows = sceneprobe.build_training("training", "test", size=200, workspace=tested).frame()
+    assert len(rows) == 200 and rows["image_path"].notna().all()
 
 
 def test_further_seeds_give_more_quartets_than_one_build_has(tested):

@@ -7,16 +7,17 @@ import torch
 from sceneprobe.models import load_scorer
 from sceneprobe.models.tuning import TuningSettings
 from sceneprobe.models.tuning.api import learner_for
+from sceneprobe.models.tuning.batches import batches
 from sceneprobe.models.tuning.chat import PackedChatLearner, PlainChatLearner
-from sceneprobe.models.tuning.learner import Judged
-from sceneprobe.models.tuning.lessons import batches, lessons_of
+from sceneprobe.models.tuning.examples import examples_of
+from sceneprobe.models.tuning.learner import Outputs
 from sceneprobe.models.tuning.objective import loss_of
 from tests.models import tiny
 
 
 @pytest.fixture
 def batch(make_exam):
-    taught, other, *_ = batches(lessons_of(make_exam(pairs=2, nouns=["dog"]), 0), Random(0))[0]
+    taught, other, *_ = batches(examples_of(make_exam(pairs=2, nouns=["dog"]), 0), Random(0))[0]
     return [taught, other._replace(is_taught=False)]
 
 
@@ -30,12 +31,12 @@ def trained(make, folder, scratch, batch, precision="float32"):
     learner.set_weights(
         {name: torch.randn(each.shape, generator=random) / 20 for name, each in learner.weights().items()}
     )
-    assert all(learner.can_show(file_view) for lesson in batch for file_view in lesson.file_views)
+    assert all(learner.try_to_encode(file_view) for example in batch for file_view in example.file_views)
     return learner
 
 
 def gradients(learner, batch):
-    loss = loss_of(batch, learner, {asked: 0.25 for lesson in batch for asked in lesson.held()})
+    loss = loss_of(batch, learner, {asked: 0.25 for example in batch for asked in example.held()})
     return torch.cat([each.flatten() for each in torch.autograd.grad(loss, list(learner.parameters.values()))])
 
 
@@ -63,7 +64,7 @@ def test_a_dual_encoders_kept_states_give_the_gradients_of_its_own_forward_pass(
             **scorer.on_device({**text, **scorer.prepare(file_view.load(), []).image})
         ).logits_per_image[0, 0]
 
-    learner.judge = lambda asked: Judged(torch.stack([logit(*each) for each in asked]), torch.zeros(len(asked)))
+    learner.forward = lambda asked: Outputs(torch.stack([logit(*each) for each in asked]), torch.zeros(len(asked)))
     assert_same(fast, gradients(learner, batch))
 
 
@@ -73,12 +74,12 @@ def test_the_saved_adapter_scores_as_it_trained_and_the_base_margins_are_the_bas
     name, precision, tiny_model, batch, tmp_path
 ):
     learner = trained(learner_for, tiny_model(name), tmp_path / "scratch", batch, precision)
-    asked = [row.asked for row in batch[0].rows]
+    asked = [row.input for row in batch[0].rows]
     assert gradients(learner, batch).isfinite().all()
     learner.save_adapter(tmp_path / "adapter")
     tolerance = 1e-4 if precision == "float32" else 0.2
     for model, margins in (
-        (tmp_path / "adapter", learner.judge(asked).margins.tolist()),
+        (tmp_path / "adapter", learner.forward(asked).margins.tolist()),
         (tiny_model(name), learner.base_margins(asked)),
     ):
         scorer = load_scorer(model, precision=precision)
@@ -89,5 +90,5 @@ def test_the_saved_adapter_scores_as_it_trained_and_the_base_margins_are_the_bas
 def test_a_view_that_cannot_be_decoded_is_left_out_with_its_cause(tiny_model, batch, tmp_path, capsys):
     learner = trained(learner_for, tiny_model("siglip"), tmp_path / "scratch", batch)
     (tmp_path / "cut.png").write_bytes(b"\x89PNG")
-    assert not learner.can_show(replace(batch[0].file_views[0], digest="cut", path=str(tmp_path / "cut.png")))
+    assert not learner.try_to_encode(replace(batch[0].file_views[0], digest="cut", path=str(tmp_path / "cut.png")))
     assert "cut.png" in capsys.readouterr().err

@@ -13,7 +13,7 @@ from sceneprobe.exams.exam import write_exam
 from sceneprobe.exams.roles import role_of
 from sceneprobe.models import load_scorer
 from sceneprobe.models.tuning import loop, objective
-from sceneprobe.models.tuning.lessons import ANCHORS
+from sceneprobe.models.tuning.examples import ANCHORS
 from tests.models.conftest import margins
 from tests.running import run
 
@@ -79,7 +79,7 @@ def test_other_answers_move_less_for_being_held(exam, tiny_model, tmp_path, monk
 
     base = answers(model := tiny_model("siglip"))
     held = answers(sceneprobe.tune("exam", model, tmp_path / "held", **QUICK).adapter)
-    monkeypatch.setattr(objective, "HOLDING", 0)
+    monkeypatch.setattr(objective, "HOLDING_WEIGHT", 0)
     free = answers(sceneprobe.tune("exam", model, tmp_path / "free", **QUICK).adapter)
     assert 0 < abs(held - base).mean() < abs(free - base).mean() / 2
 
@@ -111,7 +111,7 @@ def test_a_training_that_is_killed_or_out_of_time_ends_as_if_it_had_never_stoppe
             raise KeyboardInterrupt
 
     assert tune("parts", minutes=1e-9).stopped == "the time was up"
-    monkeypatch.setattr(loop, "SECONDS_A_SAVE", 0)
+    monkeypatch.setattr(loop, "SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setattr(loop.Training, "_take_step", dying)
     with pytest.raises(KeyboardInterrupt):
         tune("parts")
@@ -126,16 +126,17 @@ def test_a_training_that_is_killed_or_out_of_time_ends_as_if_it_had_never_stoppe
 
 
 def test_a_step_that_runs_out_of_memory_is_taken_in_parts(exam, tiny_model, tmp_path, monkeypatch):
-    def small_memory(lessons, *more):
-        if len(lessons) > 1:
+    def small_memory(examples, *more):
+        if len(examples) > 1:
             raise torch.OutOfMemoryError
-        return objective.loss_of(lessons, *more)
+        return objective.loss_of(examples, *more)
 
     options = QUICK | {"epochs": 1}
     whole = sceneprobe.tune("exam", tiny_model("siglip"), tmp_path / "whole", **options)
     monkeypatch.setattr(loop, "loss_of", small_memory)
     parts = sceneprobe.tune("exam", tiny_model("siglip"), tmp_path / "parts", **options)
-    assert parts.checks[-1].merit == pytest.approx(whole.checks[-1].merit, abs=1e-3) != whole.checks[0].merit
+    first, *_, last = (check.mean_probability for check in whole.checks)
+    assert parts.checks[-1].mean_probability == pytest.approx(last, abs=1e-3) != first
 
 
 @pytest.mark.parametrize(
