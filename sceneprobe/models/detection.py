@@ -1,4 +1,4 @@
-"""An object detector, for the things that nobody has annotated."""
+"""Wraps an object detector, which finds things in a photograph that nobody has annotated."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -13,9 +13,9 @@ from sceneprobe.models.families.pretrained import quietly_loading
 from sceneprobe.models.families.tower import run_in_bfloat16
 from sceneprobe.models.hardware import choose_device, has_bfloat16
 
-QUICK_SHORTER, QUICK_LONGER = 600, 1000  # pixels, of a picture's sides at most. DETR's own are 800 and 1333.
-# The CPU's kernels are compiled and kept for each shape of input, at tens of megabytes each. So a picture is stretched
-# a little, to sides that are multiples of this.
+QUICK_SHORTER, QUICK_LONGER = 600, 1000  # the most pixels of each side in quick mode. DETR's own are 800 and 1333.
+# On a CPU, kernels are compiled and kept for each shape of input, at tens of megabytes each. To keep the shapes few, an
+# image is stretched a little, to sides that are multiples of this.
 QUICK_STEP = 100
 
 
@@ -33,9 +33,10 @@ def quick_size(size: tuple[int, int]) -> tuple[int, int]:
 
 
 class Detector:
-    """DETR, or any model that transformers loads for object detection.
+    """DETR, or any other model that transformers loads for object detection.
 
-    A `quick` one sees a smaller picture and computes in bfloat16 where it can. It misses some of the smallest things.
+    With `quick`, it sees a smaller image and computes in bfloat16 where it can. It then misses some of the smallest
+    things.
     """
 
     def __init__(self, name: str, device: str | None = None, quick: bool = False) -> None:
@@ -53,7 +54,11 @@ class Detector:
             run_in_bfloat16(self.model.base_model)  # The heads stay in float32, which a box's corners need.
 
     def detect(self, image: Image, least: float, size: tuple[int, int]) -> list[Detection]:
-        """The surest first. Boxes are in a picture of `size` (width, height), of which `image` may be a scaled copy."""
+        """The things that are found with a confidence of at least `least`, the most confident first.
+
+        Their boxes are scaled to `size` (width, height), since `image` may be a scaled copy of the annotated
+        photograph.
+        """
         return self.detect_all([image], least, [size])[0]
 
     @torch.inference_mode()

@@ -1,4 +1,4 @@
-"""Choosing a device, and the defaults that go with it."""
+"""Chooses the device that a model runs on, and the precision and batch size that suit that device."""
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +11,7 @@ from sceneprobe.errors import SceneprobeError
 
 
 def choose_device(asked: str | None) -> str:
-    """ "auto" spreads a large model's layers over all GPUs."""
+    """The device that was asked for, or by default the best one. "auto" spreads a model's layers over all GPUs."""
     best = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     if asked is None or (asked == "auto" and best != "cuda"):
         return best
@@ -27,9 +27,10 @@ def is_cuda(device: str) -> bool:
 
 
 def choose_precision(device: str) -> str:
-    """bfloat16 is several times faster where the hardware has it. "mixed" uses it in the vision tower alone.
+    """The default precision on a device: half precision on a GPU, "mixed" on a CPU with bfloat16, else float32.
 
-    The tower is most of a CPU's work, and adds the least rounding to a margin.
+    "mixed" uses bfloat16 in the vision tower alone. The tower is most of a CPU's work, and its rounding moves margins
+    least.
     """
     if is_cuda(device):
         return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
@@ -41,7 +42,7 @@ def has_bfloat16(device: str) -> bool:
 
 
 def cpu_has_bfloat16() -> bool:
-    """And may use it: ONEDNN_MAX_CPU_ISA can forbid that."""
+    """Whether the CPU has bfloat16 instructions and torch may use them, which ONEDNN_MAX_CPU_ISA can forbid."""
     return bool(torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
@@ -62,10 +63,13 @@ def on_device(inputs: Mapping[str, Any], model: Any) -> dict[str, Any]:
 
 @contextmanager
 def single_threaded_preprocessing(device: str) -> Iterator[None]:
-    """Limits torch to one thread, except for a model on the CPU. More would compete with the threads that decode."""
+    """Limits torch to one thread in the threads that prepare images, so that they don't compete for cores.
+
+    A model that runs on the CPU keeps all of its threads.
+    """
     threads = torch.get_num_threads()
     if device == "cpu":
-        # Set from another thread, the count holds for threads that start later, and not for this one.
+        # When the count is set from another thread, it applies to threads that start later, and not to this one.
         with ThreadPoolExecutor(1) as elsewhere:
             elsewhere.submit(torch.set_num_threads, 1)
     else:

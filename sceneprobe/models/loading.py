@@ -1,4 +1,4 @@
-"""From the name of a model to its scorer."""
+"""`load_scorer`: returns the right kind of `Scorer` for whatever the user gave as a model."""
 
 import re
 from collections.abc import Callable
@@ -16,7 +16,7 @@ Model = str | Path | Callable[..., Any] | Scorer
 
 
 def load_scorer(model: Model, **options: Any) -> Scorer:
-    """`model` is a hub name, a folder, `http://HOST/v1#NAME`, `FILE.py:FUNCTION`, or a function.
+    """The scorer for `model`: a hub name, a folder, `http://HOST/v1#NAME`, `FILE.py:FUNCTION`, or a function.
 
     The options are the fields of `ModelOptions`. Weights are read when they are first needed.
     """

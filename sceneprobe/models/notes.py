@@ -1,4 +1,4 @@
-"""What a run tells its user while it works."""
+"""Prints messages and progress bars to standard error while a model works."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -21,7 +21,10 @@ def note(text: str) -> None:
 
 @contextmanager
 def progress(label: str, total: int | None, unit: str = "statements") -> Iterator[Callable[[int], None]]:
-    """A bar on a terminal, and a line now and then in a log. `total` is None if the end is not known."""
+    """Yields a function that advances the progress by a count. `total` is None if the end is not known.
+
+    A terminal shows a bar. A log gets one line every SECONDS_PER_LOG_LINE instead.
+    """
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=2)
     task = bar.add_task(printable(label), total=total)

@@ -1,4 +1,4 @@
-"""How a model is to be loaded and asked."""
+"""The options of `score`, checked: `ModelOptions` for how a model is loaded, and `RunOptions` for what it is asked."""
 
 import json
 import math
@@ -13,14 +13,18 @@ from sceneprobe.models.spending import parse_price
 
 PRECISIONS = ("float32", "mixed", "bfloat16", "float16")
 MAX_SHOTS = 64
-# To ignore one of these for another kind of model would be to do something else than was asked.
+# These options, with their flags, are an error for any model but an endpoint, since ignoring them would mislead.
 ENDPOINT_OPTIONS = {"request": "--request", "headers": "--header", "price": "--price", "max_cost": "--max-cost"}
+# The request fields that Sceneprobe sets itself, and that the user can't override.
 OWN_FIELDS = ("model", "messages", "stream", "n")
 
 
 @dataclass(frozen=True)
 class ModelOptions:
-    """None means "choose for this model and this machine". A family ignores the options that it has no use for."""
+    """How to load and prompt a model. docs/models.md describes each option.
+
+    None means the default for this model and this machine. A family ignores the options that it has no use for.
+    """
 
     prompt: str | None = None
     precision: str | None = None
@@ -71,7 +75,9 @@ def _check_request(request: Mapping[str, Any]) -> None:
 
 
 def _check_headers(headers: Mapping[str, str]) -> None:
-    """The messages quote no value, and no malformed name either, which may be a value in the wrong place."""
+    """Checks the headers. The errors quote no value, and no malformed name either, since that may be a misplaced
+    secret.
+    """
     if not isinstance(headers, Mapping) or not all(re.fullmatch(r"[\w-]+", str(name), re.ASCII) for name in headers):
         raise SceneprobeError("A header needs a name of letters, digits and hyphens, and a value: 'api-key: VALUE'.")
     for name, value in headers.items():
@@ -81,7 +87,7 @@ def _check_headers(headers: Mapping[str, str]) -> None:
 
 @dataclass(frozen=True)
 class RunOptions:
-    """What is put to the model, whichever it is."""
+    """Which statements a run asks, and what it shows with them. These options mean the same for every kind of model."""
 
     shots: int = 0
     blind: bool = False
@@ -102,5 +108,5 @@ class RunOptions:
             raise SceneprobeError(f"The limit must be at least 1, not {self.limit}.")
 
     def settings(self) -> dict[str, Any]:
-        """As a run's manifest records them."""
+        """The options as a run's manifest records them. Those that only affect shots are None if there are no shots."""
         return asdict(self) | ({} if self.shots else {"shots_from": None, "seed": None})

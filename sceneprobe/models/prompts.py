@@ -1,4 +1,4 @@
-"""The words around a statement, and the turns of conversation that a chat model is shown."""
+"""Builds what a model is asked: the prompt around a statement, and the turns of a chat model's conversation."""
 
 import re
 from typing import Literal, NamedTuple
@@ -14,6 +14,8 @@ TESTED: Literal["tested"] = "tested"  # stands for the image that the tested sta
 
 
 class Prompt(NamedTuple):
+    """Two templates, each with {statement} or {clause} in it: one for statements, and one for texts that end in "?"."""
+
     statement: str
     question: str
 
@@ -25,11 +27,12 @@ class Prompt(NamedTuple):
         return f"{context}\n{asked}" if context else asked
 
     def as_caption(self, text: str, context: str | None = None) -> str:
-        """With the context after the statement, for a model that may read only the beginning of a long text."""
+        """Like `around`, but with the context last, for a model that may read only the beginning of a long text."""
         return f"{self.around(text)} {context}" if context else self.around(text)
 
 
 def choose_prompt(style: str, custom: str | None) -> Prompt:
+    """The user's `custom` prompt, or else the default that `families/prompts.toml` has for this style."""
     return Prompt(**DEFAULTS[style]) if custom is None else Prompt(custom, custom)
 
 
@@ -39,7 +42,9 @@ def check_prompt(prompt: str) -> None:
 
 
 class Turn(NamedTuple):
-    """The image comes before the text, so that statements on one image have a long prefix in common."""
+    """One message of a conversation. Its image comes before its text, so statements on one image share a long
+    prefix.
+    """
 
     role: str
     text: str
@@ -47,7 +52,10 @@ class Turn(NamedTuple):
 
 
 def conversation(query: Query, prompt: Prompt, has_image: bool) -> list[Turn]:
-    """The tested image is shown once, in the first turn that is about it."""
+    """The turns for one query: each shot with its answer, and then the tested statement.
+
+    The tested image is shown once, in the first turn that is about it. `has_image` is false in a blind run.
+    """
     turns = []
     unshown = TESTED if has_image else None
     for shot in query.shots:

@@ -1,4 +1,8 @@
-"""Reading yes or no out of what a model wrote, or a margin out of what a function returned."""
+"""Reads a yes or a no out of a model's free-text reply, and a margin out of whatever a user's function returned.
+
+A reply is read in three steps. Any reasoning is dropped. If the rest has a marked answer, such as `<answer>` or a JSON
+field, that decides. Otherwise every clause that states a verdict is found, and all must agree.
+"""
 
 import math
 import re
@@ -7,7 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+# The margin of a reply that is neither yes nor no.
 NEITHER = math.nan
+# Infinite margins are clipped to this.
 SURE = 1e30
 SIGNS = dict.fromkeys(("yes", "true", "correct", "accurate"), 1.0)
 SIGNS |= dict.fromkeys(("no", "false", "incorrect", "inaccurate", "untrue"), -1.0)
@@ -15,7 +21,8 @@ LEAST_PROBABILITY = 1e-30
 
 _THOUGHT = r"(?:\w+:)?(?:think|thinking|thought|reasoning)"
 THOUGHT_START = re.compile(rf"[<\[◁]{_THOUGHT}[>\]▷]|<\|begin_of_thought\|>|<\|channel\|?>(?:analysis|thought)", re.I)
-# The reply proper begins after the last of these. Some harnesses log the whole conversation.
+# The real reply begins after the last match of this: the end of a thought, or the assistant's turn in a log of the
+# whole conversation.
 _REPLY_START = re.compile(
     rf"[<\[◁]/{_THOUGHT}[>\]▷]|<\|end_of_thought\|>|<channel\|>|<\|channel\|>final|assistantfinal"
     r"|(?:^|(?<=\s))assistant(?::|\n)",
@@ -50,14 +57,16 @@ _CONDITION = re.compile(r"(?:^|[.\n])\s*(?:if|unless)\b[^.\n]*$")
 
 
 class ReplyVerdict(NamedTuple):
+    """The yes or no that a reply gives."""
+
     sign: float  # 1 for a yes, -1 for a no
-    word: str  # that says so, or says the opposite after "not"
-    start: int  # the word's place in the reply
+    word: str  # the word that gives it, such as "true"; after "not" it has the opposite sign
+    start: int  # the word's index in the reply
 
 
 def verdict_of(reply: str) -> ReplyVerdict | None:
-    """The first verdict after any reasoning, or None if there is none or they contradict each other."""
-    # Whatever doesn't count is blanked and not cut out, so that places stay those of the reply.
+    """The reply's verdict, or None if it has none or has several that contradict each other."""
+    # Ignored parts are replaced by spaces and not cut out, so that indices stay those of the original reply.
     text = "".join(letter.lower()[0] for letter in after_reasoning(reply)).replace("\u2019", "'")
     for mark in reversed(list(_MARKED.finditer(text))):
         if first := next(_verdicts(" " * mark.end() + text[mark.end() :]), None):
@@ -67,6 +76,7 @@ def verdict_of(reply: str) -> ReplyVerdict | None:
 
 
 def _verdicts(text: str) -> Iterator[ReplyVerdict]:
+    """Yields the verdict of each clause that states one, skipping quotations, hedges, conditions and "yes or no"."""
     opening = len(text) - len(text.lstrip())
     text = _QUOTATION.sub(lambda found: found[0] if found.start() == opening else " " * len(found[0]), text)
     text = _MARKUP.sub(lambda found: ("\n" if found[0].startswith(("</", "<|")) else " ").ljust(len(found[0])), text)
@@ -82,25 +92,25 @@ def _verdicts(text: str) -> Iterator[ReplyVerdict]:
 
 
 def after_reasoning(reply: str) -> str:
-    """With spaces in place of the reasoning, and without a thought that was never closed."""
+    """The reply with its reasoning replaced by spaces, and with any thought that was never closed cut off."""
     start = max((found.end() for found in _REPLY_START.finditer(reply)), default=0)
     unfinished = THOUGHT_START.search(reply, start)
     return " " * start + reply[start : unfinished.start() if unfinished else None]
 
 
 def letters_of(text: str) -> str:
-    """Without control tokens, spaces and punctuation, in which a reply's text and its tokens may differ."""
+    """Only the text's letters, in lower case. It is used to match a reply's text with its tokens."""
     return re.sub(rf"{_CONTROL}|[^a-z]", "", text.lower())
 
 
 def margin_of_reply(reply: str) -> float:
-    """1 for a yes, -1 for a no, and NEITHER for all else: "maybe" and silence are not guesses."""
+    """1 for a yes, -1 for a no, and NEITHER for anything else, such as "maybe" or an empty reply."""
     verdict = verdict_of(reply)
     return verdict.sign if verdict else NEITHER
 
 
 def margin_of_value(value: Any) -> float:
-    """Of an answer in any form: a margin already, True or False, a reply's text, or None for no answer."""
+    """Converts an answer in any form to a margin: a number, True or False, a reply's text, or None for no answer."""
     value = value.item() if hasattr(value, "item") else value
     if value is None:
         return NEITHER
@@ -113,13 +123,13 @@ def margin_of_value(value: Any) -> float:
 
 
 def are_probabilities(values: np.ndarray) -> bool:
-    """Whether numbers that were given as margins all lie from 0 to 1. As margins, none of them would be a no."""
+    """Whether the values vary and all lie from 0 to 1. They must then be probabilities, as no margin would be a no."""
     known = values[~np.isnan(values)]
     return len(known) > 0 and 0 <= known.min() < known.max() <= 1
 
 
 def margins_of_probabilities(values: np.ndarray) -> np.ndarray:
-    """Log-odds; or 1 and -1 if the values are all 1 and 0, which are labels."""
+    """Converts probabilities of yes to log-odds. If all are exactly 1 or 0, they are labels, and become 1 and -1."""
     if np.isin(values[~np.isnan(values)], (0, 1)).all():
         return 2 * values - 1
     yes, no = (np.log(chance.astype(np.float64).clip(LEAST_PROBABILITY)) for chance in (values, 1 - values))

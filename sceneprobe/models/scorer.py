@@ -1,4 +1,4 @@
-"""What every family of model offers."""
+"""`Scorer`, the interface that every kind of model implements, and the types that it takes and returns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,10 @@ BLANK = Image.new("RGB", (224, 224), (128, 128, 128))
 
 
 class Shot(NamedTuple):
-    """A statement shown with its answer. It has no picture if it is about the tested one, or if the run is blind."""
+    """An example statement that is shown with its answer, before the tested one.
+
+    It has no image of its own if it is about the tested image, if it is `unseen`, or if the run is blind.
+    """
 
     file_view: FileView | None
     text: str
@@ -28,13 +31,17 @@ class Shot(NamedTuple):
 
 
 class Query(NamedTuple):
+    """One statement to be judged, with what the model is shown before it."""
+
     text: str
     shots: tuple[Shot, ...] = ()
     context: str | None = None  # what the model is told with the text, such as a class's description
 
 
 class Prepared(NamedTuple):
-    """One image and its queries, ready for the model. `tokens` says how much of a batch they fill."""
+    """One image and its queries, converted to whatever the scorer needs. `tokens` says how much of a batch they
+    fill.
+    """
 
     tokens: int
     image: Any
@@ -52,7 +59,7 @@ class Served(NamedTuple):
 class Answers(NamedTuple):
     """The answers to some of a batch's queries. An endpoint answers one at a time, and says what that took."""
 
-    places: Sequence[tuple[int, int]]  # of an item in the batch, and of a query in the item
+    places: Sequence[tuple[int, int]]  # for each answer: (its item's index in the batch, its query's index in the item)
     margins: Sequence[float] = ()
     problem: str | None = None  # why there are no margins
     usage: Usage = Usage()
@@ -60,15 +67,15 @@ class Answers(NamedTuple):
 
 
 class Reuse(Enum):
-    """When a model's stored margins may stand in for new ones."""
+    """When a model's stored margins may be used instead of asking it again."""
 
-    ALWAYS = auto()  # Its weights are fingerprinted, or a revision vouches for them.
-    TO_RESUME = auto()  # Its weights can change behind its name, so they serve only to finish the run that began them.
+    ALWAYS = auto()  # Its weights are fingerprinted, or the user has labelled them with a revision.
+    TO_RESUME = auto()  # Its weights may change under its name, so margins serve only to resume the same run.
     NEVER = auto()
 
 
 class ModelInfo:
-    """What a run must know of a model, even one that is loaded on another machine."""
+    """What a run must know about a model. It is apart from `Scorer` so that a Ray worker can send it to the driver."""
 
     label: str  # a short name
     identity: dict[str, Any]  # everything about the model and its settings that a margin depends on
@@ -76,21 +83,26 @@ class ModelInfo:
     decides: bool = True  # a margin above 0 means "yes"
     takes_shots: bool = False
     reuse: Reuse = Reuse.ALWAYS
-    reader_version: int | None = None  # of the code that makes margins of its output, if that has ever changed
-    may_give_probabilities: bool = False  # in place of margins
-    meter: Meter | None = None  # of the tokens that an endpoint has counted since it was loaded
+    reader_version: int | None = None  # raised when a fix changes its margins, so that older ones are not reused
+    may_give_probabilities: bool = False  # its numbers may be probabilities instead of margins
+    meter: Meter | None = None  # for an endpoint: counts the tokens used since it was loaded
 
 
 class Scorer(ModelInfo, ABC):
-    """A model that gives margins: the higher, the more it takes a text to be true of an image."""
+    """A model that gives margins. The higher a margin is, the more the model takes a text to be true of an image.
+
+    A subclass sets `label`, `identity`, `family` and `batch_tokens`, and defines `prepare` and `score`.
+    """
 
     family: str
     batch_tokens: int
-    most_threads = 8  # that prepare images
+    most_threads = 8  # the most threads that may call `prepare` at once
     answers_in_words = False  # whether `answer` works
 
     def margins(self, image: Image.Image | None, texts: Sequence[str]) -> list[float]:
-        """Of statements or yes/no questions on one RGB image. NaN stands for a reply that was neither yes nor no."""
+        """The margin of each statement or yes/no question on one RGB image. NaN is a reply that was neither yes nor
+        no.
+        """
         self.load()
         return self.score([self.prepare(image, [Query(text) for text in texts])])[0] if texts else []
 
@@ -99,33 +111,38 @@ class Scorer(ModelInfo, ABC):
         raise SceneprobeError(f"{self.label} can't answer questions. Use a chat model, a VQA model or an endpoint.")
 
     def on_one_image(self) -> AbstractContextManager[None]:
-        """Promises that every call in the block is about the same image, so that a family may encode it once."""
+        """A context in which the caller promises to ask only about one image, so that the scorer may encode it once."""
         return nullcontext()
 
     def load(self) -> None:
-        """Does the slow part of starting, once. A run whose margins are all stored never calls it."""
+        """Does the slow part of starting, such as reading weights, once. It is not called if all margins are stored."""
 
     def guessed_tokens(self, prepared: Prepared) -> int:
         """Roughly how many tokens an endpoint will bill for these prompts."""
         return 0
 
     def cache_in(self, folder: Path | None) -> None:
-        """After `load`: where a family may keep what other models and exams can use again. None for nowhere."""
+        """Called after `load`, with a folder in which the scorer may cache encoded images, or with None for no
+        cache.
+        """
 
     def running(self) -> AbstractContextManager[None]:
-        """Surrounds a run's calls of `prepare` and `score`."""
+        """A context that is held around all of a run's calls of `prepare` and `score`."""
         return nullcontext()
 
     @abstractmethod
     def prepare(self, image: Image.Image | None, queries: Sequence[Query]) -> Prepared:
-        """The work that needs no model. It runs in other threads while the model is busy."""
+        """Preprocesses one image and its queries. `image` is None in a blind run.
+
+        It must not run the model, since it is called in other threads while the model is busy.
+        """
 
     @abstractmethod
     def score(self, batch: Sequence[Prepared]) -> list[list[float]]:
-        """Raises MemoryError if a smaller `batch_tokens` might help."""
+        """The margin of each query of each item. Raises MemoryError if a smaller `batch_tokens` might help."""
 
     def stream(self, batch: Sequence[Prepared]) -> Iterator[Answers]:
-        """`score`, in parts that are stored as they come."""
+        """Like `score`, but yields the answers in parts, so that each can be stored as soon as it arrives."""
         places = [(number, query) for number, item in enumerate(batch) for query in range(len(item.queries))]
         # In one part, so that a resumed run forms the same batches, and rounds the same way in half precision.
         yield Answers(places, [margin for row in self.score(batch) for margin in row])

@@ -1,4 +1,4 @@
-"""SAM, which outlines the thing in a box."""
+"""Wraps SAM (Segment Anything), which finds the mask of the thing inside a box."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from sceneprobe.scenes.masks import mask_from_array
 
 # SAM 2 was trained at 1024 pixels. At this size it takes half the time, and agrees as well with people's outlines.
 SAM2_SIDE = 768
-MASK_SIDE = 1024  # at most: the model's own masks are coarser than that
+MASK_SIDE = 1024  # the longest side of a stored mask; the model's own masks are coarser than that
 BOXES_AT_ONCE = 16
 
 
@@ -28,7 +28,7 @@ class Outline(NamedTuple):
 
 
 class Segmenter:
-    """A checkpoint of SAM 2, SAM 2.1 or the first SAM."""
+    """Loads a checkpoint of SAM 2, SAM 2.1 or the first SAM, and outlines boxed things with it."""
 
     def __init__(self, checkpoint: Checkpoint, device: str | None = None) -> None:
         source, revision, kind = checkpoint.source, checkpoint.revision, checkpoint.config.get("model_type")
@@ -72,7 +72,11 @@ class Segmenter:
     def _outlines(
         self, features: Any, boxes: Sequence[Box], filled: tuple[int, int], side: int, size: tuple[int, int]
     ) -> Iterator[Outline]:
-        """The picture has `size`, and covers the `filled` width and height of the model's square input of `side`."""
+        """The outline of each box in one image, from the image's `features`.
+
+        The image has `size`. The model's input is a square of `side` pixels, of which the image covers the `filled`
+        width and height.
+        """
         corners = torch.tensor([[x, y, x + w, y + h] for x, y, w, h in boxes]) * torch.tensor(filled * 2)
         scale = min(1, MASK_SIDE / max(size))
         shape = [max(1, round(length * scale)) for length in reversed(size)]

@@ -1,4 +1,4 @@
-"""The tokens that an endpoint counts, what they cost, and the limit on that."""
+"""Counts the tokens that an endpoint uses, works out their cost, and enforces `--max-cost`."""
 
 import math
 import re
@@ -12,7 +12,7 @@ from sceneprobe.terminal import dollars
 
 
 class Usage(NamedTuple):
-    """What some requests took, as the server counted it. The fields are the `TOKEN_COLUMNS` of stored margins."""
+    """The tokens of some requests, as the server counted them. The fields match the store's `TOKEN_COLUMNS`."""
 
     requests: int = 0
     prompt_tokens: int = 0
@@ -40,7 +40,9 @@ class Price(NamedTuple):
 
 
 def parse_price(price: str | Sequence[float]) -> Price:
-    """From "1.25,10" or (1.25, 10). A third number is the price of cached tokens, which otherwise cost the same."""
+    """Parses "1.25,10" or (1.25, 10). A third number is the price of cached tokens, which otherwise cost as prompts
+    do.
+    """
     parts = re.split("[,/]", price.replace("$", "")) if isinstance(price, str) else price
     try:
         numbers = [float(part) for part in parts]
@@ -66,11 +68,14 @@ class Meter:
 
     @property
     def of_this_thread(self) -> Usage:
+        """The usage of the calling thread's requests so far. The difference around a call is what that call used."""
         return getattr(self._thread, "usage", Usage())
 
     @contextmanager
     def request(self) -> Iterator[None]:
-        """Surrounds one request and the call of `add` for it."""
+        """Hold this around one request and its call of `add`. It first waits until the budget has room for the
+        request.
+        """
         with self._changed:
             while not self._has_room():
                 self._changed.wait()
@@ -94,7 +99,11 @@ class Meter:
             self._dearest = max(self._dearest or 0, self.price.of(usage) if self.price else 0)
 
     def _has_room(self) -> bool:
-        """Each request in flight is expected to cost as much as the dearest so far, so the first one goes alone."""
+        """Whether another request may start now. Raises an error if the budget is used up.
+
+        Each request in flight is assumed to cost as much as the most expensive one so far. So the first request runs
+        alone.
+        """
         if self.max_cost is None or self.price is None:
             return True
         if self._dearest is None:

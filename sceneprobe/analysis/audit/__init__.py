@@ -1,4 +1,8 @@
-"""Can an exam be passed without looking at its images?"""
+"""The audit: tests whether an exam can be passed without looking at its images.
+
+It tries *blind rules*, such as a classifier that reads only the text. A rule that scores clearly off 50% is a *leak*.
+`findings.py` runs the rules, which are in `blind.py`, `views.py`, `hops.py` and `crowding.py`.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -13,7 +17,7 @@ __all__ = ["audit", "quick_verdict"]
 
 
 def audit(exam: str, *, seed: int = 0, workspace: Workspace | None = None) -> "Audit":
-    """What rules that never see the image score on the exam, and how its categories are made up."""
+    """Tries the blind rules on the exam, and counts how balanced and varied its categories are."""
     # `build` wants only the quick verdict, and should not wait for scikit-learn to load.
     from sceneprobe.analysis.audit.findings import audit_of
 

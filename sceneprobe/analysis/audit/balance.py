@@ -1,16 +1,16 @@
-"""What can be counted exactly, on every row: balance, duplicates, and what dominates a category."""
+"""The parts of the audit that are exact counts over all rows: balance, duplicates, and what dominates a category."""
 
 import polars as pl
 
 from sceneprobe.analysis.figures.rows import unrejected_rows
 from sceneprobe.exams.exam import Exam
 
-# Text is true exactly as often as false.
+# Selects the rows whose text is true exactly as often as it is false. Such a text gives nothing away.
 BALANCED = pl.col("label").sum().over("text") * 2 == pl.len().over("text")
 
 
 def fingerprints(exam: Exam) -> pl.LazyFrame:
-    """The rows with their strings hashed, so that millions fit in memory."""
+    """The rows that are not rejected, with their strings replaced by hashes so that millions of rows fit in memory."""
     view = pl.col("view").struct
     mirror = view.field("mirror").fill_null(False)
     crop = view.field("crop").hash() * view.field("crop").is_not_null()
@@ -27,7 +27,7 @@ def fingerprints(exam: Exam) -> pl.LazyFrame:
 
 
 def quick_verdict(exam: Exam) -> str:
-    """A line on whether the text gives the labels away. Exact balance settles that without a classifier."""
+    """One line on whether the text could give labels away, for `build` to print. It only counts, and trains nothing."""
     rows = fingerprints(exam).select("text", "label").collect(engine="streaming")
     if rows.is_empty():
         return "The exam has no statements."
@@ -40,7 +40,9 @@ def quick_verdict(exam: Exam) -> str:
 
 
 def make_up(rows: pl.DataFrame, by: str) -> pl.DataFrame:
-    """`rows` are fingerprints, with `balanced`."""
+    """Counts and shares for each value of the column `by`. `rows` come from `fingerprints`, with BALANCED as
+    `balanced`.
+    """
 
     def commonest(column: str) -> pl.Expr:
         return pl.col(column).unique_counts().max() / pl.len()

@@ -1,4 +1,8 @@
-"""Rules that answer without the image. Each gives a value for every row: 1 right, 0 wrong, NaN no answer."""
+"""The blind rules that read a statement's text, and the cross-validated classifier that other rules share.
+
+Functions named `..._margins` return a margin for each row, above 0 for "true". `right_by_sign` turns margins into how
+right the rule is: 1, 0, 0.5 for a margin of 0, or NaN for no answer.
+"""
 
 from typing import Any
 
@@ -9,17 +13,19 @@ from scipy.sparse import csr_matrix
 from sceneprobe.analysis.audit.balance import BALANCED
 
 FOLDS = 5
-# Neighbours alone would miss "the horse is riding the man": a template's own words stand between those that matter.
+# The classifier sees pairs of words up to this far apart. Adjacent pairs alone would miss what is odd in "the horse is
+# riding the man", since a template's words stand between those that matter.
 PAIRED_WITHIN = 6
-# Independent labels balance a repeated text at most half of the time. Well above that, the twins were made so.
+# With independent labels, a repeated text is balanced at most half of the time. If more than this share are, the exam
+# was built with twins on purpose.
 TWINNED_SHARE = 0.75
 
 
 def fold_unit() -> pl.Expr:
-    """What must not be split between training and testing: a quartet, or where there are none, a photo.
+    """The key of the rows that must stay in one fold of cross-validation: the quartet, or else the photograph.
 
-    Twins without a quartet to hold them stay together by their text. Split up, each would teach the classifier the
-    opposite of the other's label, and an exam without any leak would read far below chance.
+    In an exam that has twins but no quartets, rows with the same text stay together. If they were separated, each would
+    teach the classifier the opposite of the other's label, and an exam without any leak would score far below chance.
     """
     repeated = pl.len().over("text") > 1
     twinned = pl.col("balanced").sum().over("category") > TWINNED_SHARE * repeated.sum().over("category")
@@ -28,8 +34,8 @@ def fold_unit() -> pl.Expr:
 
 
 def classifier_margins(rows: pl.DataFrame) -> np.ndarray:
-    """Logistic regression on words and word pairs."""
-    # Where every text is true as often as false, the loss is least with all weights at 0, and fitting finds that.
+    """The cross-validated margins of a logistic regression on each statement's words and pairs of words."""
+    # If every text is true as often as false, the best weights are all 0, so the fit can be skipped.
     is_even = (rows.filter(pl.col("fold") != fold).select(BALANCED.all()).item() for fold in range(FOLDS))
     if rows["fold"].n_unique() > 1 and all(is_even):
         return np.zeros(len(rows))
@@ -37,7 +43,10 @@ def classifier_margins(rows: pl.DataFrame) -> np.ndarray:
 
 
 def crossed_margins(rows: pl.DataFrame, marks: pl.Series) -> np.ndarray:
-    """Logistic regression on each word together with each of a row's `marks`, which say something of its view."""
+    """The cross-validated margins of a logistic regression on each word combined with each of the row's `marks`.
+
+    `marks` has a list of tokens for each row that describe its view, such as "hue:3". A row without any gets NaN.
+    """
     margins = np.full(len(rows), np.nan)
     marked = (
         rows.select("label", "fold", "text", mark=marks).with_row_index("row").filter(pl.col("mark").list.len() > 0)
@@ -51,7 +60,7 @@ def crossed_margins(rows: pl.DataFrame, marks: pl.Series) -> np.ndarray:
 
 
 def margins_by_fold(rows: pl.DataFrame, features: csr_matrix) -> np.ndarray:
-    """Each row is judged by a model that never saw its fold."""
+    """Each row's margin, from a logistic regression that was fitted on the rows of the other folds."""
     margins = np.full(len(rows), np.nan)
     labels, fold = rows["label"].to_numpy(), rows["fold"].to_numpy()
     for held_out in (fold == number for number in range(FOLDS)):
@@ -64,7 +73,7 @@ def margins_by_fold(rows: pl.DataFrame, features: csr_matrix) -> np.ndarray:
 
 
 def token_features(tokens: pl.Series) -> csr_matrix:
-    """A column for each different string in the rows' lists."""
+    """A sparse 0/1 matrix with a row for each list in `tokens`, and a column for each different token."""
     cells = tokens.to_frame("token").with_row_index("row").explode("token").drop_nulls().unique()
     places = cells["row"].to_numpy(), cells["token"].rank("dense").to_numpy() - 1
     return csr_matrix((np.ones(len(cells)), places), (len(tokens), places[1].max(initial=0) + 1))
@@ -86,23 +95,23 @@ def _features(texts: pl.Series) -> csr_matrix:
         found.append(
             words.select("row", word=pair, same=pl.col("row") == pl.col("row").shift(gap)).filter("same").drop("same")
         )
-    # What occurs once can't be both learnt and tested. The start mark is there to leave at least one feature.
+    # A feature that occurs once can't be both learnt and tested, so it is dropped. The start mark "^" always remains.
     cells = pl.concat(found).unique().filter(pl.len().over("word") >= min(2, len(texts)))
     places = cells["row"].to_numpy(), cells["word"].rank("dense").to_numpy() - 1
     return csr_matrix((np.ones(len(cells)), places), (len(texts), places[1].max() + 1))
 
 
 def length_margins(rows: pl.DataFrame) -> np.ndarray:
-    """Above 0 for a statement shorter than is usual for its kind: made-up statements tend to be the longer ones."""
+    """Margins that take a statement for true if it is shorter than usual, since made-up ones tend to be longer."""
     length = pl.col("text").str.len_chars()
     return rows.select(length.median().over("category", "hops") - length).to_series().to_numpy()
 
 
 def right_by_sign(margins: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """A margin of exactly 0 counts half."""
+    """1 where the margin's sign matches the label, 0 where it doesn't, and 0.5 where the margin is 0."""
     return (1 + np.sign(np.where(labels, margins, -margins))) / 2
 
 
 def noun_oracle(rows: pl.DataFrame) -> np.ndarray:
-    """Says "true" whenever all of a statement's nouns are in the image."""
+    """How right the rule is that answers "true" whenever all of the statement's nouns are marked in the image."""
     return (rows["nouns_present"] == rows["label"]).cast(pl.Float64).to_numpy()

@@ -1,7 +1,8 @@
-"""Whether the number of marked things in a view answers the questions about a user's classes.
+"""A blind rule for questions about the user's own classes: guess from how many things are marked in the view.
 
-A missing helmet is likelier among twelve heads than among two. `build` matches the true and the false views on that
-number, which it can't do for a class that is only ever seen in a crowd.
+A missing helmet is likelier among twelve heads than among two, so a model could score well by noticing crowds. `build`
+picks true and false views with similar numbers of marked things, but it can't for a class that only ever appears in a
+crowd. This rule finds such classes.
 """
 
 import numpy as np
@@ -18,9 +19,10 @@ _CELL = ("class_name", "view_kind")
 
 
 def right_by_crowding(rows: pl.DataFrame) -> np.ndarray:
-    """For each row, how often "the view with more marks is the true one" is right against its class's other views.
+    """How right the rule "the view with more marks is the true one" is on each row, or NaN where it does not apply.
 
-    The mean over a class is the rule's AUC. NaN for the rows that the rule does not answer.
+    Each row is compared with all rows of its class that have the other label. So the mean over a class is the rule's
+    AUC.
     """
     return _with_right(rows)["right"].fill_null(np.nan).to_numpy()
 
@@ -30,7 +32,7 @@ def unmatched_classes(exam: Exam) -> pd.DataFrame:
     asked = unrejected_rows(exam).filter(pl.col("class_name").is_not_null()).select("label", "group", *COLUMNS)
     rows = _with_right(collected(exam, asked)).drop_nulls("right")
     cells = rows.group_by(_CELL).agg(statements=pl.len(), auc=pl.col("right").mean())
-    # Of the Mann-Whitney statistic, for two sides of equal size that don't differ.
+    # The standard error of the AUC (the Mann-Whitney statistic) for two equally large sides that don't differ.
     error = ((pl.col("statements") + 1) / 3).sqrt() / pl.col("statements")
     lean = (pl.col("auc") - 0.5).abs()
     flagged = cells.filter(lean >= FAR, lean >= CLEARLY * error).sort(-lean, *_CELL)
@@ -38,7 +40,7 @@ def unmatched_classes(exam: Exam) -> pd.DataFrame:
 
 
 def _with_right(rows: pl.DataFrame) -> pl.DataFrame:
-    # Where one view has only the class and the other has nothing, to count the marks is to see the class.
+    # Skip pairs where one view has only the class and the other has nothing. There, counting marks is seeing the class.
     is_bare = pl.when("label").then(pl.col("classes_shown").list.len() == 1).otherwise(pl.col("marks_shown") == 0)
     marks = pl.when(~is_bare.all().over("group")).then("marks_shown")
     rows = rows.with_columns(marks=marks)

@@ -1,4 +1,8 @@
-"""Rules that read only a part of a long statement, and know the truth of that part."""
+"""Blind rules for long statements. Each knows the truth about only a part of the statement.
+
+If such a rule scores well, a model could pass the exam without reading whole sentences. Each rule returns how right it
+is on every row, with NaN where it does not apply.
+"""
 
 from typing import NamedTuple
 
@@ -20,30 +24,37 @@ from sceneprobe.language.lexicon import Lexicon
 
 
 class Guess(NamedTuple):
-    """How often a classifier tells from the words which phrase of a long statement decides it."""
+    """How often a classifier that reads only the words finds the phrase that decides a long statement, and chance."""
 
     right: float
     chance: float
 
 
 def is_long(exam: Exam) -> pl.Expr:
-    """Other people's statements don't say which of their phrases decides, and in a chain all do."""
+    """Selects the statements of several phrases in which one known phrase decides: those of a complexity exam."""
     return (pl.col("hops") > 1) & pl.lit(exam.manifest["kind"] == "complexity")
 
 
 def first_phrase(rows: pl.DataFrame, exam: Exam) -> np.ndarray:
-    """Says "true" unless the first phrase is false. Exams that don't store the focus's place all said it first."""
+    """The rule that answers "true" unless the statement's first phrase is false.
+
+    Exams that don't store `focus_at` always put the deciding phrase first.
+    """
     right = pl.col("label") | (pl.col("focus_at").fill_null(0) == 0)
     return rows.select(pl.when(is_long(exam)).then(right.cast(pl.Float64))).to_series().to_numpy()
 
 
 def fair_first_phrase(rows: pl.DataFrame) -> np.ndarray:
-    """What that scores where each of the n phrases is as likely to decide."""
+    """What `first_phrase` should score if each of a statement's n phrases is equally likely to be the deciding one."""
     return 0.5 + 0.5 / rows["hops"].to_numpy()
 
 
 def without_a_hop(rows: pl.DataFrame, exam: Exam) -> np.ndarray:
-    """Ignores the hop of a chain that helps it most, and answers for one of the things left. Needs the graph."""
+    """The rule for a chains exam that ignores one relation of the chain, and picks any of the things that then fit.
+
+    It ignores the relation that gives it the best score. It reads the graph, and gives NaN if the graph can't be
+    opened.
+    """
     right = np.full(len(rows), np.nan)
     chains = rows.with_row_index("place").drop_nulls("chain")
     if chains.is_empty() or exam.manifest["kind"] != "chains":
@@ -72,7 +83,11 @@ def _as_shown(scene: SceneGraph, stored: dict | None) -> SceneView:
 
 
 def guess_of_focus(rows: pl.DataFrame, exam: Exam) -> Guess | None:
-    """By logistic regression on each phrase's words and category, in the audit's folds."""
+    """Trains a logistic regression to find each long statement's deciding phrase, from the words and kinds of its
+    phrases.
+
+    Returns its cross-validated accuracy, or None if the exam has too few long statements.
+    """
     long = rows.filter(is_long(exam)).select("fold", "hops", "phrases").with_row_index("statement")
     phrases = long.explode("phrases").drop_nulls("phrases")
     if phrases["fold"].n_unique() < blind.FOLDS:

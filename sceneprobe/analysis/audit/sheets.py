@@ -1,4 +1,4 @@
-"""Contact sheets: statements with their images, for checking labels by eye."""
+"""Draws contact sheets: PNG pages that show sampled statements beside their views, for checking labels by eye."""
 
 from pathlib import Path
 
@@ -58,12 +58,12 @@ def contact_sheets(
 
 
 def drawn_rows(exam: Exam, count: int, seed: int) -> pl.DataFrame:
-    """Each category at each hop count takes its turn, and within each of those the two labels do."""
+    """A random sample of `count` rows, spread evenly over categories and hop counts, and then over true and false."""
     rows = unrejected_rows(exam).filter(pl.col("image_path").is_not_null(), CAN_BE_CHECKED)
     keyed = rows.select("row", "category", "hops", "label", "photo", random_key=pl.col("id").hash(seed))
     drawn = collected(exam, keyed).sort("random_key")
-    # Statements of one category on one photograph tend to be wrong together, so they are drawn only if need be.
-    # Which one stays is a race in which the rarer hop counts have a start.
+    # Statements of one category on one photograph tend to be wrong together, so a second one is drawn only if the
+    # sample can't be filled otherwise. The random order that decides which is first favors the rarer hop counts.
     race = (pl.col("random_key") / 2.0**64 * pl.len().over("category", "hops") ** 2).alias("race")
     drawn = drawn.with_columns(race).sort("race")
     repeat = pl.int_range(pl.len()).over("category", "photo")

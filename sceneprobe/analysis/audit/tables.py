@@ -1,4 +1,4 @@
-"""An audit in words and tables."""
+"""Lays an `Audit` out as a one-line verdict and as tables."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,8 @@
-"""What a view gives away without showing its subject: its shape and size, and its colors."""
+"""Describes each view without showing what is in it: by its shape, its size and its colors.
+
+The descriptions are lists of tokens, such as "hue:3", which `blind.crossed_margins` combines with the statement's
+words. If that predicts the labels, the view gives them away to a model that recognises nothing.
+"""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +24,7 @@ HISTOGRAM_SIZE = (128, 128)  # the pixels that are counted
 
 
 def shapes(rows: pl.DataFrame) -> pl.Series:
-    """For each row, words for its view's shape and size, each at a coarse and a fine step."""
+    """For each row, tokens for its view's aspect ratio and size, each rounded coarsely and finely."""
     crop = pl.col("view").struct.field("crop").list
     # A shrunk view's canvas is always the same, but the part of it that the photograph fills is not.
     shrunk = pl.col("view").struct.field("edits").str.extract_groups(r'"to":\[(\d+),(\d+)\]').struct
@@ -37,7 +41,7 @@ def shapes(rows: pl.DataFrame) -> pl.Series:
 
 
 def color_marks(rows: pl.DataFrame) -> pl.DataFrame:
-    """For each row, words for the color in the `middle` of its view and for its `histogram`. None without an image."""
+    """For each row, tokens for the color in the `middle` of its view and for its `histogram`. Null without an image."""
     by_image = rows.with_row_index("number").drop_nulls("image_path").partition_by("image_path")
     marks: list[tuple[list[str] | None, list[str] | None]] = [(None, None)] * len(rows)
     with ThreadPoolExecutor(4) as pool:
@@ -74,7 +78,7 @@ def _middle(shown: Image.Image) -> list[str]:
 
 
 def _named_shares(text: str, shares: dict[str, float]) -> list[str]:
-    """How much of the view has the first color that the text names, and how many colors of paint it has more of."""
+    """Tokens for how much of the view has the first color that the text names, and how many paint colors cover more."""
     named = next((word for word in re.findall(r"[a-z]+", text.lower()) if word in shares), None)
     if named is None:
         return []

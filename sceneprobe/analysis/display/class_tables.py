@@ -1,4 +1,4 @@
-"""The figures of each class as tables, with a row for each class and the runs side by side."""
+"""Lays the figures of each class out as tables, with a row for each class and a column for each run."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -15,14 +15,17 @@ NO_CLASSES = "No statement names a class: all are of places, sizes or counts."
 
 
 def class_order(classes: pl.DataFrame) -> list[str]:
-    """The class that some run is most surely bad at comes first."""
+    """The classes' names, with the class that some run is most surely bad at first."""
     surest_error = pl.max_horizontal("miss_low", "false_alarm_low", 1 - pl.col("auc_high")).max()
     worst = classes.group_by("class").agg(error=surest_error)
     return worst.sort("error", "class", descending=[True, False], nulls_last=True)["class"].to_list()
 
 
 class ClassTables:
-    """`classes` is as `classes_in` gives it. The tables list the classes in `names`, by default all."""
+    """Builds one table for each measure in `classes`, which comes from `classes_in`.
+
+    The tables list the classes in `names`, or by default all. With `link`, each cell becomes a link.
+    """
 
     def __init__(
         self,
@@ -93,7 +96,7 @@ class ClassTables:
     def _table(
         self, title: str, cell: Callable[[dict[str, Any]], str | None], notes: list[str], counts: bool = False
     ) -> Table:
-        """Classes for which no run has a cell are left out."""
+        """A table whose cells are `cell(row)` for each class and run. A class with only empty cells is left out."""
         rows = []
         for name in self._names:
             cells = {run: (name, run) in self._rows and cell(self._rows[name, run]) for run in self._runs}

@@ -1,4 +1,4 @@
-"""The table of what each run took, beside how well it did."""
+"""The table of each run's tokens, cost and time, beside its overall figure."""
 
 import polars as pl
 
@@ -14,7 +14,7 @@ MEANING = (
 
 
 def cost_tables(standings: Standings) -> list[Table]:
-    """One table if a server counted the tokens of any run, and otherwise none."""
+    """A list with that table if a server counted the tokens of any run, and otherwise an empty list."""
     board = standings.board
     if board["prompt_tokens"].is_null().all():
         return []

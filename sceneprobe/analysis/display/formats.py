@@ -1,4 +1,8 @@
-"""Tables as terminal text, Markdown, CSV and JSON. In each, users' words stay words."""
+"""Writes tables as terminal text, Markdown, CSV and JSON.
+
+Names from users' data are escaped for each format, so that none can act as a terminal escape, markup or a spreadsheet
+formula.
+"""
 
 import csv
 import io
@@ -25,7 +29,7 @@ def print_tables(tables: Iterable[Table]) -> None:
         console.print(Text(spelled_out(table.title), "bold"), soft_wrap=True)
         for part in _fitting(table, console.width if console.is_terminal else 160):
             header, *rows = _aligned(part)
-            # As wide as it needs: a figure that is cut short is worse than a line that wraps.
+            # Print the line at its full width, since a figure that is cut short is worse than a line that wraps.
             console.print(Text(header, "bold"), soft_wrap=True)
             console.file.write("\n".join([("-" if console.options.ascii_only else "─") * cell_len(header), *rows, ""]))
         for note in table.notes:
@@ -36,7 +40,7 @@ def print_tables(tables: Iterable[Table]) -> None:
 
 
 def _aligned(table: Table) -> list[str]:
-    """Its header and rows as lines. rich's own tables take a second for every 5,000 rows."""
+    """The header and the rows as padded lines. rich's own tables are not used, as they take a second for 5,000 rows."""
     columns = []
     for place, column in enumerate(zip(table.header, *table.rows, strict=True)):
         cells = [spelled_out(cell) for cell in column]
@@ -48,7 +52,7 @@ def _aligned(table: Table) -> list[str]:
 
 
 def _fitting(table: Table, width: int) -> Iterable[Table]:
-    """The table cut into parts no wider than the terminal, each with the text columns."""
+    """Splits a table that is wider than `width` into several, each of which repeats the text columns."""
     if not table.rows:
         return
     lines = [table.header, *table.rows]
@@ -80,7 +84,7 @@ def to_markdown(tables: Iterable[Table]) -> str:
 
 
 def inert(cell: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    """Puts an apostrophe before text that a spreadsheet would otherwise run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
@@ -96,7 +100,7 @@ def to_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
 
 
 def to_json(content: Any) -> str:
-    """Frames become lists of rows, with null for no data. A command may hand on a pandas frame of the Python API."""
+    """Writes `content` as JSON. A polars or pandas DataFrame in it becomes a list of rows, with null for no data."""
 
     def rows(table: Any) -> list[dict[str, Any]]:
         return table.to_dicts() if isinstance(table, pl.DataFrame) else json.loads(table.to_json(orient="records"))

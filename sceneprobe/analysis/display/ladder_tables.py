@@ -1,4 +1,4 @@
-"""Breaking points and the curves behind them, as tables."""
+"""Lays breaking points, and the curves behind them, out as tables."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ def breaking_points_table(ladders: Ladders) -> Table:
 
 
 def curve_tables(ladders: Ladders) -> Iterator[Table]:
-    """For each track, paired accuracy from the easiest level to the hardest."""
+    """A table for each track, with each run's paired accuracy from the easiest level to the hardest."""
     for track in ladders.tracks:
         figures = of_track(ladders.curves, track)
         runs = figures["run"].unique(maintain_order=True).to_list()
@@ -46,7 +46,9 @@ def levels_shown(track: Track) -> list[int]:
 
 
 def _point(point: dict) -> str:
-    """ "14 (11 to 17)". An end of the ladder is marked as open, since the point may lie beyond it."""
+    """Formats a breaking point as "14 (11 to 17)". An end of the ladder gets <= or >=, as the point may lie beyond
+    it.
+    """
     ladder, ends = point["ladder"], sorted((point["easiest"], point["hardest"]))
 
     def named(level: float) -> str:

@@ -1,4 +1,8 @@
-"""Which tables a report prints, and in what order: the verdict, the classes or categories, the weak spots, the rest."""
+"""Decides which tables a printed report has, and in what order.
+
+For each exam that is the summary, the rankings with their classes or categories, the weak spots, further splits, and
+the notes. The options `--classes`, `--trend` and `--breaking-points` each have a shorter layout of their own.
+"""
 
 from collections.abc import Iterator
 
@@ -44,7 +48,7 @@ def report_tables(report: Report) -> Iterator[Table]:
 
 
 def _hard_exam_tables(report: Report, results: Results) -> Iterator[Table]:
-    """A mean over its levels would say more about the ladder than about a run, so it has no leaderboard."""
+    """The tables of a hard exam. It has no leaderboard, since a mean over levels depends mostly on the ladder."""
     ladders, standings = report.ladders[results.exam.name], report.standings[results.exam.name][0]
     yield breaking_points_table(ladders)
     yield from cost_tables(standings)
@@ -68,14 +72,16 @@ def breaking_point_tables(report: Report) -> Iterator[Table]:
 
 
 def main_tables(report: Report) -> list[Table]:
-    """The first exam in short and by class or category, and the limits that the others set."""
+    """A short report for the demo: the first exam's summary and main split, and the limits from the other exams."""
     name = report.exams[0].exam.name
     splits = [_breakdown(split, each) for each in report.standings[name] for split in report.main_splits(each)]
     return [Table(f"{name}: in short", [], [], report.summary[name]), *splits, tables.limits_table(report.limits)]
 
 
 def main_class_tables(report: Report, standings: Standings) -> list[Table]:
-    """The tables of classes that come unasked: for the user's classes, or in an exam without those for a few others."""
+    """The tables by class that a report shows by default: for the user's own classes, or if the exam has few
+    classes.
+    """
     if report.by or standings.follows_classes or has_many_classes(standings.results):
         return []
     found = ClassTables(standings, standings.classes)

@@ -1,4 +1,4 @@
-"""A statement's image as the model saw it, for people to look at."""
+"""Draws a statement's view for people to look at, optionally with outlines around the things that it is about."""
 
 import base64
 import io
@@ -14,7 +14,8 @@ from sceneprobe.exams.views import UnreadableImage, apply_view, load_image, view
 Row = dict[str, Any]
 Box = Sequence[int]  # x, y, width, height
 BOX_COLORS = ("#ffd60a", "#00e5ff", "#ff7ad9", "#9dff57")
-_BOXED_ENTITY = re.compile(r"(?P<name>.*)@[-\d,]+(#\d+)?", re.DOTALL)  # its key, after that of its image
+# An entity's key, without the image's key before it.
+_BOXED_ENTITY = re.compile(r"(?P<name>.*)@[-\d,]+(#\d+)?", re.DOTALL)
 
 
 class Outlined(NamedTuple):
@@ -26,7 +27,7 @@ class Outlined(NamedTuple):
 
 
 def picture(row: Row, boxes: bool = False) -> Image.Image:
-    """The row's view of its image, perhaps with the boxes of what the statement is about."""
+    """The pixels that a model is shown for this row. With `boxes`, the things that it is about are outlined."""
     if row["image_path"] is None:
         raise UnreadableImage(f"{row['image']} has no image file. Import its data set with --images DIR.")
     image, view = load_image(row["image_path"]), view_of(row["view"])
@@ -36,7 +37,7 @@ def picture(row: Row, boxes: bool = False) -> Image.Image:
     if boxes and isinstance(last, Shrink):
         on_canvas = [each._replace(boxes=[last.moved(box) for box in each.boxes]) for each in outlined_in(row)]
         draw_outlines(shown, on_canvas, (0, 0, *shown.size), mirrored=bool(view and view.mirror))
-    # A collage has nothing where the photograph had it, and drawn boxes point at their things already.
+    # Outline nothing on a collage, where the things have moved, or on a view that has drawn boxes already.
     elif boxes and not isinstance(last, Paste | DrawBox):
         x, y, width, height = (view and view.crop) or (0, 0, *size)
         left, top = max(x, 0), max(y, 0)
@@ -46,7 +47,7 @@ def picture(row: Row, boxes: bool = False) -> Image.Image:
 
 
 def outlined_in(row: Row) -> list[Outlined]:
-    """The row's boxes, with one color for each name. Things that are counted together share one."""
+    """The row's boxes, grouped by the name of the thing. Things that are counted together form one group."""
     boxes = row["boxes"] or []
     if not boxes:
         return []
@@ -58,7 +59,7 @@ def outlined_in(row: Row) -> list[Outlined]:
 
 
 def outlined(things: Sequence[tuple[str, Box]]) -> list[Outlined]:
-    """Names with their boxes, grouped by name."""
+    """Groups (name, box) pairs by name, and gives each name a color."""
     return [
         Outlined(name, BOX_COLORS[place % len(BOX_COLORS)], [box for other, box in things if other == name])
         for place, name in enumerate(dict.fromkeys(name for name, _ in things))
@@ -66,9 +67,11 @@ def outlined(things: Sequence[tuple[str, Box]]) -> list[Outlined]:
 
 
 def draw_outlines(image: Image.Image, things: Sequence[Outlined], window: Box, mirrored: bool = False) -> None:
-    """Draw on `image`, which shows the part `window` of the picture that the boxes refer to."""
+    """Draws the outlines on `image`. The boxes are in a whole photograph's pixels, and `image` shows its part
+    `window`.
+    """
     pen, across, down = ImageDraw.Draw(image), image.width / window[2], image.height / window[3]
-    # In proportion to what is shown, since a page scales that to a few hundred pixels whatever its size.
+    # The stroke is proportional to the image, since a page scales every image to a few hundred pixels.
     stroke = max(2, round(max(image.size) / 90))
     edge = stroke + stroke // 2
     for thing in things:
@@ -84,7 +87,9 @@ def draw_outlines(image: Image.Image, things: Sequence[Outlined], window: Box, m
 
 
 def data_address(image: Image.Image, longest_side: int) -> str:
-    """A small copy of the image that can stand inside a page."""
+    """A `data:` URL with a JPEG of the image, to embed in a page. It first shrinks `image` in place to
+    `longest_side`.
+    """
     image.thumbnail((longest_side, longest_side))
     encoded = io.BytesIO()
     image.save(encoded, "JPEG", quality=85)

@@ -1,4 +1,4 @@
-"""Findings laid out as tables of text, for the terminal, Markdown and HTML alike."""
+"""Turns findings into `Table`s of text, which the terminal, Markdown and HTML all print."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -34,13 +34,13 @@ _OTHER_LOSSES = {
 
 
 class Table(NamedTuple):
-    """Without rows, it is a heading and paragraphs."""
+    """A titled table of text, with notes below it. A table without rows is printed as a heading and paragraphs."""
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = ()
-    text_columns: int = 1  # the others hold numbers
+    text_columns: int = 1  # this many first columns are aligned left; the others hold numbers
 
 
 def percent(value: float | None, sign: str = "") -> str:
@@ -48,6 +48,7 @@ def percent(value: float | None, sign: str = "") -> str:
 
 
 def with_interval(value: float | None, low: float | None, high: float | None, sign: str = "") -> str:
+    """Formats shares as "81.0 (75.2-86.1)". With `sign="+"`, it formats a change as "+3.0 (-1.0 to +7.0)"."""
     if percent(low) == NO_DATA:
         return percent(value, sign)
     return f"{percent(value, sign)} ({percent(low, sign)}{' to ' if sign else '-'}{percent(high, sign)})"
@@ -58,7 +59,7 @@ def _figure(row: dict[str, Any]) -> str:
 
 
 def leaderboard_table(standings: Standings, wide: bool = False) -> Table:
-    """Every run's overall figure by every metric. Unless it may be `wide`, only the ranking one has its interval."""
+    """Each run's overall figure by every metric. Only the ranking metric shows its interval, unless `wide` is set."""
     board = standings.board
     overall = standings.results.table(OVERALL).filter(
         (pl.col("metric") != "neither") | (pl.col("value").max().over("metric") > 0) | (standings.metric == "neither")
@@ -84,6 +85,7 @@ def leaderboard_table(standings: Standings, wide: bool = False) -> Table:
 
 
 def has_guesses(board: pl.DataFrame) -> bool:
+    """Whether some run is ranked by another figure than its own, because its unanswered statements count as guesses."""
     return bool(((board["ranked_by"] - board["value"]).abs() > 1e-4).any())
 
 
@@ -100,14 +102,17 @@ def leaderboard_title(standings: Standings) -> str:
 
 
 def ranking_note(standings: Standings) -> str:
-    """What a chart of the ranking shows."""
+    """The caption for a chart of the ranking."""
     order = {"neither": ", fewest first", "yes_rate": ", nearest to half first"}.get(standings.metric, "")
     meaning = f"How often a run {standings.meaning_of(standings.metric)} ({METRICS[standings.metric].title}){order}."
     return " ".join([meaning, f"{leaderboard_title(standings)}.", *[RANKED_BY] * has_guesses(standings.board)])
 
 
 def shown_slices(figures: pl.DataFrame, by: str) -> tuple[dict[str, int], int]:
-    """The largest slices with their statements, in the order to list them in; and the number of all."""
+    """The slices that a table lists, in order, each with its number of statements; and the number of all slices.
+
+    If there are more than MOST_SLICES, only the largest are listed.
+    """
     sizes = figures.group_by("slice", maintain_order=True).agg(pl.col("statements").max())
     cut = len(sizes) > MOST_SLICES and by != CATEGORY_AND_HOPS
     kept = dict(
@@ -117,12 +122,12 @@ def shown_slices(figures: pl.DataFrame, by: str) -> tuple[dict[str, int], int]:
 
 
 def is_on_fewer(figure: dict[str, Any], sizes: dict[str, int]) -> bool:
-    """Whether a run's figure rests on so much less of its slice than its neighbours' that a table must say so."""
+    """Whether a run answered so much less of a slice than the other runs that its cell must give its own count."""
     return figure["statements"] < 0.9 * sizes.get(figure["slice"], 0)
 
 
 def breakdown(split: SplitFigures, runs: Sequence[str], exam: str) -> Table:
-    """A row for each slice, with the runs side by side."""
+    """One split as a table: a row for each slice, and a column for each run."""
     by, metric, figures, notes = split
     sizes, count = shown_slices(figures, by)
     cells = {
@@ -189,7 +194,9 @@ def category_limits_table(limits: pl.DataFrame) -> Table:
 
 
 def change_name(change: dict[str, Any], metric: str) -> str:
-    """What a row of a comparison by `metric` is about."""
+    """The label for one row of a comparison: its slice, and also its metric if that is not the comparison's
+    `metric`.
+    """
     place = readable(change["by"], change["slice"])
     if change["metric"] == metric or change["metric"] not in _OTHER_LOSSES:
         return place

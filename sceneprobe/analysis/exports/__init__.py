@@ -1,4 +1,7 @@
-"""An exam in the formats that other tools read."""
+"""`export`: writes an exam in the formats that other tools read.
+
+`jsonl.py` writes the one format without images. `with_images.py` drives all the others.
+"""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -15,13 +18,18 @@ FORMATS = ("jsonl", "parquet", "imagefolder", "lmms-eval", "vlmevalkit", "inspec
 
 
 class Exported(NamedTuple):
+    """The result of `export`."""
+
     statements: int
-    left_out: int = 0  # because an image of their quartet would not open
+    left_out: int = 0  # statements that were left out because an image of their quartet would not open
     unreadable: tuple[str, ...] = ()  # each such image, with the cause
 
 
 def export(exam: str, out: str | Path, to: str = "jsonl", *, workspace: Workspace | None = None) -> Exported:
-    """Writes the exam, without rejected labels, to a file (jsonl, parquet) or to a new folder: whole or not at all."""
+    """Writes the exam to `out`, which is a file for jsonl and parquet, and a new folder for the other formats.
+
+    Quartets with a rejected label are left out. The export appears whole or not at all.
+    """
     if to not in FORMATS:
         raise SceneprobeError(f'No export format "{to}". Choose from: {", ".join(FORMATS)}.')
     opened, out = Exam(exam, workspace or Workspace()), Path(out).expanduser().resolve()
@@ -50,6 +58,7 @@ def _summary(views: Views) -> Exported:
 
 
 def card_beside(out: Path) -> Path:
+    """The path of the data card that goes with the Parquet export `out`."""
     return out.with_name(f"{out.name}.md")
 
 

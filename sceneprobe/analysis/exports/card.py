@@ -1,4 +1,6 @@
-"""The data card, and the other small files that go with an export."""
+"""Writes an export's data card, which describes the exam and its audit, and fills the templates of its other small
+files.
+"""
 
 import json
 from typing import Any
@@ -23,16 +25,22 @@ _TEMPLATES.filters |= {"text": markdown_text, "json": json.dumps}
 
 
 def filled(template: str, **values: Any) -> str:
+    """Renders `templates/TEMPLATE.jinja` with these values."""
     return _TEMPLATES.get_template(f"{template}.jinja").render(values)
 
 
 def task_name(exam: Exam) -> str:
-    """A name that every harness accepts, and that none of their own tasks has."""
+    """The exam's name in a form that every harness accepts, with a prefix so that it can't clash with their own
+    tasks.
+    """
     return "sceneprobe_" + "".join(letter if letter.isascii() and letter.isalnum() else "_" for letter in exam.name)
 
 
 def data_card(views: Views, to: str, tests: list[str] | None) -> str:
-    """`tests` are those that training data has no photograph in common with. None if it is no training data."""
+    """The data card, as Markdown. For training data, `tests` names the tests that it shares no photograph with.
+
+    For any other export, `tests` is None.
+    """
     exam, audit = views.exam, audit_of(views.exam)
     manifest = exam.manifest
     sources = [[name, str(dataset.get("format") or "-")] for name, dataset in exam.datasets().items()]

@@ -1,4 +1,7 @@
-"""An exam as a task for lmms-eval, VLMEvalKit or Inspect AI."""
+"""Exports an exam as a task for an evaluation harness: lmms-eval, VLMEvalKit or Inspect AI.
+
+Each writer takes the exam's `Views`, the draft folder to fill, and the path that this folder will have in the end.
+"""
 
 import base64
 import csv
@@ -14,7 +17,8 @@ from sceneprobe.analysis.exports.views import Views, split_of
 from sceneprobe.models.prompts import choose_prompt
 
 PROMPT = choose_prompt("chat", None)
-# VLMEvalKit drops the images of a table above 1 GB, and then opens `image_path` as it stands. Base64 adds a third.
+# Images are embedded in VLMEvalKit's TSV only up to this size. From a TSV above 1 GB it drops the images, and opens
+# `image_path` instead. Base64 adds a third to their size.
 MOST_EMBEDDED_BYTES = 400 << 20
 
 
@@ -40,9 +44,11 @@ def write_inspect(views: Views, folder: Path, _: Path) -> None:
 
 
 def write_vlmevalkit(views: Views, folder: Path, destination: Path) -> None:
-    # It takes an unknown data set for multiple choice, and has some models ask for a letter, unless the name says this.
+    # Unless the name ends like this, VLMEvalKit treats an unknown data set as multiple choice, and has some models
+    # answer with a letter.
     task = f"{task_name(views.exam)}_openended"
-    # It looks here first, so it never saves an image again, with loss, from the table.
+    # VLMEvalKit looks for image files here first. If it finds them, it does not decode the table's copies and save them
+    # again with loss.
     images = Path("images", task)
     embedded = sum(path.stat().st_size for path in views.folder.iterdir()) <= MOST_EMBEDDED_BYTES
     first_use: dict[str, int] = {}
@@ -54,7 +60,7 @@ def write_vlmevalkit(views: Views, folder: Path, destination: Path) -> None:
                 image = [destination / images / row["file"]]
             elif first_use.setdefault(row["file"], index) == index:
                 image = [base64.b64encode((views.folder / row["file"]).read_bytes()).decode(), row["file"]]
-            else:  # It takes the index of an earlier row in place of an image that repeats.
+            else:  # For an image that repeats, VLMEvalKit accepts an earlier row's index.
                 image = [first_use[row["file"]], row["file"]]
             names = (inert(row[column]) for column in ("category", "id", "group"))
             writer.writerow([index, *image, inert(question), answer, *names])
@@ -65,6 +71,7 @@ def write_vlmevalkit(views: Views, folder: Path, destination: Path) -> None:
 
 
 def questions(views: Views) -> Iterator[tuple[Row, str, str]]:
+    """Yields each exported row with its question, in the prompt that `score` uses, and its answer "Yes" or "No"."""
     for rows in views.batches():
         for row in plain_columns(rows).iter_rows(named=True):
             yield row, PROMPT.around(row["text"], row["context"]), "Yes" if row["label"] else "No"

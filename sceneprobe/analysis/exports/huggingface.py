@@ -1,4 +1,4 @@
-"""The two layouts that Hugging Face `datasets` loads with images as images."""
+"""Exports an exam in the two layouts that Hugging Face `datasets` loads with its images: `imagefolder` and Parquet."""
 
 import json
 from collections.abc import Callable
@@ -13,14 +13,16 @@ from sceneprobe.analysis.figures.aligned_scores import ScoreColumns
 from sceneprobe.exams.exported import EXAM_FILE, export_metadata
 from sceneprobe.exams.statement import SCHEMA
 
-# `datasets` reads a row group at a time, and each row holds its image.
+# Row groups are small, since `datasets` reads one at a time and each row holds its image.
 ROWS_PER_GROUP = 500
 _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
-# `datasets` guesses a column's type from the first rows of JSON, so these are never null.
+# The text columns of `metadata.jsonl`. They have "" in place of null, since `datasets` guesses a column's type from the
+# first rows.
 _TEXTS = ["id", "group", "pair", "image_key", "text", "category", "witness", "concept", "dataset", "edit", "context"]
 
 
 def plain_columns(rows: pl.DataFrame) -> pl.DataFrame:
+    """The few flat columns that other tools get, with `file` as the name of the row's image file."""
     texts = pl.col(_TEXTS).fill_null("")
     return rows.rename({"image": "image_key"}).select(
         "file", texts, "label", "hops", pl.col("fallback").fill_null(False)
@@ -42,7 +44,7 @@ def write_parquet(views: Views, path: Path) -> None:
 
 
 def write_exam_file(views: Views, folder: Path) -> None:
-    """Adds the file from which `build --from` makes the same exam to an export's finished `folder`."""
+    """Adds EXAM_FILE to an export's finished `folder`. `build --from` reads that file to make the same exam again."""
 
     def by_path(name: str) -> dict:
         return {"bytes": None, "path": (views.folder / name).relative_to(folder).as_posix()}
@@ -53,14 +55,17 @@ def write_exam_file(views: Views, folder: Path) -> None:
 def _write_rows(
     views: Views, path: Path, image: Callable[[str], dict], metadata: dict, scores: ScoreColumns | None = None
 ) -> None:
-    """All columns, with `image` made from the name of the row's file, and the image's key as `image_key`."""
+    """Writes all columns to Parquet. The image's key becomes `image_key`, and `image` is `image(name of the row's
+    file)`.
+    """
     fields = [field.with_name("image_key") if field.name == "image" else field for field in SCHEMA]
     fields = [field for field in fields if field.name != "image_path"]
     if scores and scores.runs:  # Parquet has no struct without fields.
         fields.append(pa.field("scores", pa.struct(dict.fromkeys(scores.runs, pa.float32()))))
     features = {"info": {"features": {"image": {"_type": "Image"}}}}
     schema = pa.schema([("image", _IMAGE), *fields], {"huggingface": json.dumps(features)})
-    # With room for a row group's images, the dictionary stores each only once for all its statements.
+    # The dictionary's limit is raised so that it can hold a row group's images, and stores each once for all its
+    # statements.
     with pq.ParquetWriter(path, schema, compression="zstd", dictionary_pagesize_limit=1 << 30) as writer:
         for batch in views.batches():
             batch = scores.added_to(batch) if scores else batch

@@ -1,7 +1,7 @@
-"""An exam's rows with their scores, streamed.
+"""Exports an exam as JSON Lines: all columns and each run's margins, without images. It writes batch by batch.
 
-A reader gets a row's pixels by opening `image_path`, cropping and then mirroring. So a view with edits, such as a
-repainted shirt, names an image file that has those edits made.
+A reader gets a row's pixels by opening `image_path`, cropping, and then mirroring. A reader can't apply edits such as a
+repainted shirt, so for a view with edits, `image_path` names a new file in which they are already made.
 """
 
 from pathlib import Path
@@ -14,7 +14,8 @@ from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.statement import short_hash
 from sceneprobe.storage import replacing
 
-# Exports that lie side by side share this folder, so the same exam gives the same bytes under any file name.
+# Exports in one folder share this subfolder. Its name is fixed, so an export's content doesn't depend on its file's
+# name.
 EDITED_IMAGES = "edited-images"
 
 _VIEW = pl.col("view").struct
@@ -45,7 +46,9 @@ def write_jsonl(images: EditedImages, path: Path) -> None:
 
 
 def _for_readers(rows: pl.DataFrame, folder: Path) -> pl.DataFrame:
-    """With `view` as the steps that a reader must take, and `applied` as those that the file has had."""
+    """The rows as they are exported: `view` has the steps that a reader must still take, and `applied` those already
+    taken.
+    """
     is_final = (_VIEW["applied"] == "all").fill_null(False)
     done = pl.struct(
         crop=pl.when(is_final).then(_VIEW["crop"]), mirror=is_final & _VIEW["mirror"], edits=_VIEW["edits"]

@@ -1,4 +1,8 @@
-"""The guard on tuning and on training exports: they may show no photograph that a test shows, nor a copy of one."""
+"""Stops an exam from being used as training data if it shows a photograph that a test shows, or a copy of one.
+
+`tune` and the training exports both call `tests_apart_from`. Its error message gives the commands that build training
+data without the overlap.
+"""
 
 import shlex
 from collections.abc import Callable
@@ -21,15 +25,16 @@ from sceneprobe.exams.roles import built_as, held_out_exams, role_of
 from sceneprobe.exams.runs.run import run_names
 from sceneprobe.scenes.image_files.copies import ComparedImage, have_copies
 
-# If leaving out the tests' photographs keeps less than this share of an exam's statements, the advice is a real split.
+# If leaving out the tests' photographs would keep less than this share of the exam's statements, the advice is to
+# rebuild both sides with --split.
 LEAST_KEPT = 0.25
 
 
 def tests_apart_from(exam: Exam, command_for: Callable[[str], str]) -> list[str]:
-    """The names of the tests that the exam was checked against, before it is used as training data.
+    """Checks that the exam may be trained on, and returns the names of the tests that it was checked against.
 
-    Refuses an exam that is a test or overlaps one, with the commands that give training data in its place. The last of
-    those is `command_for` the name of that data: the command that was refused.
+    Raises an error if the exam is a test or overlaps one. The message lists the commands that build other training
+    data. It ends with `command_for(name)`, which must return the refused command for the exam called `name`.
     """
     tests = [test for test in _tests_for(exam) if test.name != exam.name]
     own = _photographs(exam)
@@ -51,7 +56,10 @@ def tests_apart_from(exam: Exam, command_for: Callable[[str], str]) -> list[str]
 
 
 def _tests_for(exam: Exam) -> list[Exam]:
-    """The workspace's tests, and the exams whose images this one was built without, unless those are for training."""
+    """The exams that this one must not overlap: the workspace's tests, and those that it named in --exclude-images.
+
+    A training exam that was named there does not count.
+    """
     tests = {test.name: test for test in held_out_exams(exam.workspace)}
     named = set(_excluded_by(exam)) & set(exam_names(exam.workspace)) - tests.keys()
     others = (Exam(name, exam.workspace) for name in sorted(named))
@@ -71,6 +79,7 @@ def _why_a_test(exam: Exam) -> str:
 
 
 def _advice(exam: Exam, overlapping: list[Exam], tests: list[Exam], command_for: Callable[[str], str]) -> str:
+    """The part of the error message that says how to get training data without the overlap, with the commands."""
     if not exam.is_from_graph:
         return "Its statements came from a file. Take those photographs out of that file, and build it again."
     is_test = exam in overlapping
@@ -117,7 +126,9 @@ def _free_name(exam: Exam) -> str:
 
 
 def _statements_with(name: str, options: dict, exam: Exam) -> int:
-    """How many statements a build with these options would have. Only trying tells, since twins must be left."""
+    """How many statements a build with these options would have. That depends on which twins are left, so it builds
+    one.
+    """
     try:
         with draft_exam(name, exam.workspace, **options) as draft:
             return int(draft.manifest["statements"])
@@ -126,7 +137,10 @@ def _statements_with(name: str, options: dict, exam: Exam) -> int:
 
 
 def _photographs(exam: Exam) -> dict[ComparedImage, str]:
-    """Each with its key. In someone else's statements that is a path, and its folder stands in for a data set."""
+    """The exam's photographs, in the form that the search for copies takes, each with its image's key.
+
+    In an exam of someone else's statements the key is a path, and the path's folder is used as the data set.
+    """
     rows = pl.DataFrame(exam.table(["image", "image_path", "digest", "dataset", "view"]))
     rows = rows.with_columns(view=pl.col("view").struct["applied"]).unique(maintain_order=True)
     found: dict[ComparedImage, str] = {}
@@ -134,7 +148,8 @@ def _photographs(exam: Exam) -> dict[ComparedImage, str]:
         name = image.removeprefix(f"{dataset}/") if dataset else Path(image).stem
         file = Path(path) if path and Path(path).is_file() else None
         photograph = ComparedImage(name, file, digest, dataset or str(Path(path or image).parent))
-        # A file that came with an export is not the one that the digest stands for, and either may have a copy.
+        # If the file came with an export, it is an edited or cropped view, while the digest is the original's. A test
+        # may hold a copy of either, so both are listed.
         both = [photograph._replace(file=None), photograph._replace(digest=None)] if applied and file else [photograph]
         found |= dict.fromkeys(both, image)
     return found

@@ -1,4 +1,4 @@
-"""An exam as training data for TRL or LLaMA-Factory, asked with the prompt that `score` uses."""
+"""Exports an exam as training data for TRL or LLaMA-Factory. Statements are asked with the prompt that `score` uses."""
 
 import json
 import re
@@ -8,13 +8,13 @@ from sceneprobe.analysis.exports.card import task_name
 from sceneprobe.analysis.exports.harnesses import questions
 from sceneprobe.analysis.exports.views import Views
 
-# LLaMA-Factory would take these words in a statement for further media.
+# LLaMA-Factory would take "<image>" and the like inside a statement for further media, so they get a space.
 _PLACEHOLDER = re.compile(r"<(?=(?:image|video|audio)>)")
 _KEPT = ("id", "group", "category")
 
 
 def write_trl(views: Views, folder: Path, _: Path) -> None:
-    """As prompts and completions, so that the prompt carries no loss."""
+    """Writes each statement as a prompt and a completion, so that TRL computes its loss on the answer alone."""
     with (views.folder / "metadata.jsonl").open("w", encoding="utf-8") as file:
         for row, question, answer in questions(views):
             prompt = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": question}]}]

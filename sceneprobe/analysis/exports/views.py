@@ -1,4 +1,4 @@
-"""An exam's rows with their images as files, already edited, cropped and mirrored."""
+"""Writes an exam's views as image files, already edited, cropped and mirrored, for the exports to refer to."""
 
 import io
 from collections import Counter
@@ -26,9 +26,11 @@ EVERY_ROW = pl.lit(True)
 
 
 class Views:
-    """Writes each view of an image once, into `folder`, and then hands out the rows.
+    """An exam's rows, with their views as files in `folder`. Call `write` first, and then read the rows from `batches`.
 
-    A group with an image that won't open is left out whole, so that what is exported stays balanced.
+    Each view is written once, and only for the rows that `needs_file` selects. If an image won't open, its whole group
+    is left out, so that the export stays balanced. `written` and `left_out` then count statements, and `unreadable`
+    lists the problems.
     """
 
     def __init__(self, exam: Exam, folder: Path, needs_file: pl.Expr = EVERY_ROW) -> None:
@@ -55,7 +57,7 @@ class Views:
         self.folder = self.folder.rename(folder)
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """The rows with `file`, a name inside `folder`."""
+        """Yields the exported rows in batches, with a column `file` that names each row's image inside `folder`."""
         broken = pl.Series(list(self._broken), dtype=pl.String).implode()
         for rows in self._unrejected():
             yield self._with_files(rows).filter(~pl.col("unit").is_in(broken)).drop("key", "unit")
@@ -94,7 +96,11 @@ def checked_picture(row: Row) -> Image.Image:
 
 
 def _encoded(row: Row) -> tuple[bytes, str]:
-    """Without loss, so that another harness is shown the very pixels that `score` shows."""
+    """The bytes and the suffix of the row's image file.
+
+    It is the original file if that already shows the view, and otherwise a PNG. So other tools get the very pixels that
+    `score` shows.
+    """
     image = checked_picture(row)
     if row["view"] is None or row["view"]["applied"] == "all":
         with open_image(row["image_path"]) as original:
@@ -108,5 +114,5 @@ def _encoded(row: Row) -> tuple[bytes, str]:
 
 
 def split_of(exam: Exam) -> str:
-    """The split that other tools file the exam under."""
+    """The name of the split that other tools load the exam under: "train" for a training exam, and otherwise "test"."""
     return "train" if built_as(exam) == "training" else "test"

@@ -1,4 +1,8 @@
-"""The exports that hold images."""
+"""Writes the exports that hold images, which is every format but jsonl.
+
+To add a format that is a folder, write its function, and list it here and in FORMATS, both in this package and in
+`cli/exams/export.py`.
+"""
 
 import shlex
 from pathlib import Path
@@ -17,13 +21,14 @@ from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.roles import built_as, record_export
 from sceneprobe.storage import replacing_own, scratch_in
 
-# Each takes the views, the folder to fill, and the place where that folder will end up.
+# Each writer takes the exam's `Views`, the draft folder to fill, and the path that this folder will have in the end.
 HARNESSES = {"lmms-eval": write_lmms_eval, "vlmevalkit": write_vlmevalkit, "inspect": write_inspect}
 TRAINERS = {"trl": write_trl, "llama-factory": write_llama_factory}
 FOLDERS = {"imagefolder": write_imagefolder} | HARNESSES | TRAINERS
 
 
 def write_with_images(exam: Exam, out: Path, to: str) -> Views:
+    """Exports the exam in the format `to`. It is written in a scratch folder first, and moved to `out` when whole."""
     is_for_training = to in TRAINERS or (to not in HARNESSES and built_as(exam) == "training")
 
     def command_for(name: str) -> str:
@@ -50,7 +55,7 @@ def write_with_images(exam: Exam, out: Path, to: str) -> Views:
             FOLDERS[to](views, draft, out)
             write_exam_file(views, draft)
             (draft / "README.md").write_text(data_card(views, to, tests), encoding="utf-8")
-            # An empty folder that is already there stays, since a shell may be standing in it.
+            # If an empty folder is there already, keep it, since it may be some shell's working directory.
             if out.exists():
                 for part in draft.iterdir():
                     part.rename(out / part.name)

@@ -1,4 +1,7 @@
-"""A run's scores, lined up with an exam's rows."""
+"""Lines up a run's scores with an exam's rows, by their ids.
+
+A run may hold only some of the exam's rows, or rows that a rebuilt exam no longer has.
+"""
 
 from functools import cached_property
 
@@ -8,12 +11,13 @@ import polars as pl
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.runs.run import Run, digest_of_ids, run_names
 
+# The outcome of a row as a number. See `exams.runs.run.SCHEMA`.
 UNTRIED, SCORED, NEITHER, UNREADABLE = range(4)
 _OUTCOMES = pl.Enum(["untried", "scored", "neither", "unreadable"])
 
 
 class RowKeys:
-    """Row ids as integers, which take less memory than the strings and are matched without a hash table."""
+    """Row ids hashed to integers, which take less memory than strings and can be matched by binary search."""
 
     def __init__(self, ids: pl.Series) -> None:
         self.unsorted = ids.hash().to_numpy()
@@ -28,6 +32,8 @@ class RowKeys:
 
 
 class ScoreIndex:
+    """One run's scores, indexed by row id."""
+
     def __init__(self, run: Run) -> None:
         scores = pl.DataFrame(run.scores())
         self._ids = RowKeys(scores["id"])
@@ -49,14 +55,17 @@ class ScoreIndex:
 
 
 class ExamRows:
-    """All rows of an exam, to line its runs up with."""
+    """The ids of all rows of an exam, prepared once for lining up any number of its runs."""
 
     def __init__(self, ids: pl.Series) -> None:
         self._keys = RowKeys(ids)
         self._digest = digest_of_ids(ids.to_arrow())
 
     def scores_of(self, run: Run) -> tuple[np.ndarray, np.ndarray]:
-        """As `ScoreIndex.look_up`. Most runs have a margin for every row in order, and then only those are read."""
+        """The run's margin (NaN for none) and outcome for each row of the exam.
+
+        Most runs have a margin for every row, in the exam's order. Then the ids are not even read.
+        """
         if run.manifest.get("ids") == self._digest:
             margins = run.scores(["margin"])["margin"]
             if not margins.null_count:
@@ -65,13 +74,13 @@ class ExamRows:
 
 
 class ScoreColumns:
-    """Every run of an exam, for adding to its rows piece by piece."""
+    """All runs of an exam, loaded so that an export can add their margins to each batch of rows."""
 
     def __init__(self, exam: Exam) -> None:
         self.runs = {name: ScoreIndex(Run(name, exam)) for name in run_names(exam)}
 
     def added_to(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """With `scores`: each run's margin, or null where it has none."""
+        """The rows with a struct column `scores`, which has each run's margin, or null where the run has none."""
         keys = RowKeys(rows["id"])
         margins = [pl.Series(name, index.look_up(keys)[0], nan_to_null=True) for name, index in self.runs.items()]
         return rows.with_columns(scores=pl.DataFrame(margins or None, height=len(rows)).to_struct())

@@ -1,4 +1,8 @@
-"""The ways in which results can be split."""
+"""Defines the *dimensions* by which results can be split with `--by`, such as category, size or position.
+
+A dimension is a polars expression that gives each row of an exam a *label*, such as "small". The rows with one label
+are a *slice*. To add a dimension, list it in DIMENSIONS, and in the help of `--by`.
+"""
 
 import re
 from typing import NamedTuple
@@ -8,23 +12,28 @@ import polars as pl
 
 from sceneprobe.language.categories import CATEGORIES
 
+# The label of a row that has no value in a dimension.
 NONE = "(none)"
 UNEDITED = "unedited"
-# Added to a class's name for its questions on close-ups, to keep them apart from those on whole frames.
+# Added to a class's name for its questions on close-ups, to keep them apart from those on whole images.
 CLOSE_UP = " (close-up)"
-# The share of the picture that the box of the statement's subject takes up.
+# A subject is small if its box covers less than the first share of the image, and large from the second on.
 SMALL, LARGE = 0.03, 0.2
 
 
 class RowLabels(NamedTuple):
-    codes: np.ndarray  # for each row, a place in `names`
+    """The label of every row of an exam in one dimension."""
+
+    codes: np.ndarray  # for each row, the index of its label in `names`
     names: list[str]
 
     def rows_of(self, name: str) -> np.ndarray:
+        """For each row, whether it has this label."""
         return self.codes == self.names.index(name) if name in self.names else np.zeros(len(self.codes), bool)
 
 
 def _box(part: int) -> pl.Expr:
+    """One number of the box of the row's subject: 0 for x, 1 for y, 2 for width and 3 for height."""
     return pl.col("boxes").list.first().list.get(part).cast(pl.Float64)
 
 
@@ -34,14 +43,17 @@ def _size() -> pl.Expr:
 
 
 def _position() -> pl.Expr:
-    """By the thirds of the photo as it was taken, which is what a query on the graph can select again."""
+    """Where the centre of the subject is, by thirds of the original photograph.
+
+    Crops and mirrors are ignored, so that a query on the graph can select the same slice.
+    """
     x, y = (_box(0) + _box(2) / 2) / pl.col("width"), (_box(1) + _box(3) / 2) / pl.col("height")
     return _first_of(left=x < 1 / 3, right=x > 2 / 3, top=y < 1 / 3, bottom=y > 2 / 3, centre=x.is_not_null())
 
 
 def _relation() -> pl.Expr:
-    """The stored predicate that the label rests on: "to the left of" for "to the right of" too."""
-    # Only an entity's key has a slash in it, and a relation ends in one.
+    """The relation as the graph stores it, which is "to the left of" for a sentence with "to the right of" too."""
+    # A phrase's key is SUBJECT|PREDICATE|OBJECT. It is a relation if the object is an entity, whose key has a slash.
     return pl.col("phrase_keys").list.first().str.extract(r"\|([^|]*)\|[^|]*/[^|]*$")
 
 
@@ -51,22 +63,25 @@ def _view() -> pl.Expr:
 
 
 def _wording() -> pl.Expr:
-    """One for a whole quartet. Split between "more than" and "less than", a liking for either would look like skill."""
+    """The sentence's template. All rows of a quartet get the same label, even if they use opposite templates.
+
+    If "more than" and "less than" were separate slices, a model's preference for one of them would look like skill.
+    """
     wording, group = pl.col("wording"), pl.coalesce("group", "id").hash()
     first, last = wording.min().over(group), wording.max().over(group)
     return pl.when(first == last).then(first).otherwise(first + ", and its opposite")
 
 
 def _class() -> pl.Expr:
-    """The class that a class question asks about. In an exam without any, the class that a statement states."""
+    """The user's class that the row asks about. In an exam without such questions, see `_stated_class`."""
     name, is_close_up = pl.col("class_name"), pl.col("view_kind").eq_missing("close-up")
-    # A class that is not completely marked has no whole frames, so its close-ups are all that there is to judge it by.
+    # A class that is not completely marked has only close-ups. Those are then its main figures, and get no suffix.
     asked = pl.when(is_close_up & ~is_close_up.all().over(name)).then(name + CLOSE_UP).otherwise(name)
     return pl.when(pl.col("class_name").is_not_null().any()).then(asked).otherwise(_stated_class())
 
 
 def _stated_class() -> pl.Expr:
-    """What the statement says is there, or null for one of a place, a size or a count."""
+    """What the statement says is there, such as "shark" or "white bishop". Null for a position, a size or a count."""
     subject, predicate, value = (pl.col("phrases").list.first().list.get(place, null_on_oob=True) for place in range(3))
     noun, category = pl.coalesce("concept", subject), pl.col("category")
     return (
@@ -85,13 +100,14 @@ def _stated_class() -> pl.Expr:
 
 
 def _first_of(**conditions: pl.Expr) -> pl.Expr:
+    """The name of the first condition that holds for the row, or null."""
     return pl.coalesce(pl.when(condition).then(pl.lit(name)) for name, condition in conditions.items())
 
 
 DIMENSIONS = {
     **{name: pl.col(name) for name in ("category", "hops", "witness", "concept")},
     "class": _class(),
-    "hypernym": pl.col("concept"),  # which `Items` replaces by the broadest thing that it is a kind of
+    "hypernym": pl.col("concept"),  # `Items` replaces each noun by its broadest hypernym
     "predicate": pl.col("phrases").list.first().list.get(1, null_on_oob=True),
     "relation": _relation(),
     "size": _size(),
@@ -104,12 +120,15 @@ DIMENSIONS = {
     "edit": pl.col("edit").fill_null(UNEDITED),
     "ladder": pl.col("ladder"),
 }
-# JSON, CSV and the Python API hold these splits unasked, where an exam has more than one value of them.
+# JSON, CSV and the Python API include these splits by default, if the exam has more than one label in them.
 WHERE_PRESENT = ("view_kind", "distractor", "place", "role", "chain", "wording", "edit")
-# These describe the sentence, so a row needs no other row to tell its label.
+# In these dimensions the label follows from the sentence alone, so two different sentences of a pair keep their own
+# labels.
 OF_THE_SENTENCE = ("concept", "class", "predicate")
-# A true and a false row take these from the false one, and all other dimensions from the true one.
+# A sentence must be in the same slice on both of its views. In these dimensions both rows take the label of the false
+# row. In all others they take that of the true row.
 OF_THE_FALSE = ("witness", "distractor", "place", "role")
+# The note that explains each dimension under its table.
 MEANINGS = {
     "hops": "Hops: the number of phrases in a statement, of which one decides it.",
     "edit": "Edit: whether the model saw the photograph as it is, with a thing repainted, or with two things' colors "
@@ -153,6 +172,7 @@ def readable(dimension: str, label: str) -> str:
 
 
 def labels_of(column: pl.Series, dimension: str) -> RowLabels:
+    """Converts a column with each row's label to `RowLabels`. Nulls get the label NONE."""
     names = in_order(column.drop_nulls().unique().to_list(), dimension)
     if column.has_nulls() and NONE not in names:
         names.append(NONE)
@@ -160,6 +180,6 @@ def labels_of(column: pl.Series, dimension: str) -> RowLabels:
 
 
 def in_order(values: list, dimension: str) -> list[str]:
-    """As reports list them: the categories as the paper does, sizes upwards, and all else sorted."""
+    """The labels in the order that reports list them: the dimension's own order if it has one, and otherwise sorted."""
     known = _ORDERS.get(dimension, ())
     return [name for name in known if name in values] + [str(name) for name in sorted(values) if name not in known]

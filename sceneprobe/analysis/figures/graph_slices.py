@@ -1,4 +1,4 @@
-"""Results narrowed to what a Cypher query returns."""
+"""`--slice`: narrows results to the statements about whatever a Cypher query returns from the graph."""
 
 from pathlib import Path
 
@@ -29,7 +29,10 @@ def narrowed_by_query(
 
 
 def images_in(cypher: str | None, workspace: Workspace, seconds: float = SECONDS) -> pl.DataFrame:
-    """The `key` and `path` of the images that hold what a query returns, or of all; those with a file first."""
+    """The `key` and `path` of the images that hold what the query returns, or of all images if `cypher` is None.
+
+    Images that have a file come first.
+    """
     with open_graph(workspace) as graph:
         images = graph.read("exams/catalogue")
         if cypher is not None:
@@ -38,9 +41,9 @@ def images_in(cypher: str | None, workspace: Workspace, seconds: float = SECONDS
 
 
 def rows_in(items: Items, found: Slice) -> np.ndarray:
-    """The sentences that are true of something in the slice, each on both of its views.
+    """Marks the rows of each sentence that is true of something in `found`, on both of the sentence's views.
 
-    The finest kind that the query returned decides: phrases, then entities, then images.
+    If the query returned phrases, they decide. Otherwise its entities do, and otherwise its images.
     """
 
     def among(keys: set[str]) -> pl.Series:
@@ -50,7 +53,8 @@ def rows_in(items: Items, found: Slice) -> np.ndarray:
         return lists.list.eval(pl.element().is_in(among(keys))).list.any()
 
     if found.phrases:
-        # The last keys are those of the context, one for each further hop.
+        # Only the focus counts. The list ends with one key for each of the sentence's other phrases, so those are
+        # dropped.
         keys = pl.col("phrase_keys").list
         inside = any_among(keys.head((keys.len().cast(pl.Int64) - pl.col("hops") + 1).clip(1)), found.phrases)
     elif found.entities:
@@ -58,6 +62,7 @@ def rows_in(items: Items, found: Slice) -> np.ndarray:
     else:
         inside = pl.col("image").is_in(among(found.images))
     marked, other = items.select(inside.fill_null(False)).to_series().to_numpy(), items.across_views
-    # Both rows of a quartet's view have the keys of its true sentence, so the false row's keys say nothing of itself.
+    # On one view, the false row carries the keys of the true sentence. So match only true rows, and then add each one's
+    # row on the other view.
     marked = marked & (items.label | (other == items.partner))
     return marked | (marked[other] & (other >= 0))

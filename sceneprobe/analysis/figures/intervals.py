@@ -1,7 +1,11 @@
-"""Means with their 95% intervals and p-values, when statements share photos and a quartet ties two photos together.
+"""Computes means over slices of an exam, with 95% intervals and p-values that allow for shared photographs.
 
-Two rows may be correlated whenever their quartets have a photo in common. The variance that allows for this is the
-dyadic cluster-robust one: the closed form of resampling photos, at the cost of a few sums.
+Statements are not independent. A hard photograph makes all of its statements hard, and a quartet links two photographs.
+So two rows may be correlated whenever their quartets have a photograph in common, and a plain binomial interval would
+be too narrow.
+
+The variance used here is the *dyadic cluster-robust* one. It sums the products of residuals over all pairs of rows that
+share a photograph. That is what a bootstrap over photographs would estimate, but it takes only a few sums.
 """
 
 from functools import cached_property
@@ -13,29 +17,40 @@ import pyarrow as pa
 from scipy.special import stdtr, stdtrit
 
 CONFIDENCE = 0.95
-# A category with fewer statements is too noisy to have an equal say in an average over categories.
+# A category with fewer statements than this is too noisy to get an equal weight in an average over categories.
 ENOUGH_STATEMENTS = 40
 
 
 class Estimates(NamedTuple):
-    """One entry a slice. A slice without data is NaN, and one on a single photo or quartet has no error."""
+    """The mean of some values in each slice, with what its interval needs. Every field has one entry for each slice.
+
+    A slice without data has the value NaN. A slice that rests on a single photograph or quartet has the error NaN.
+
+    Several methods take `rows_per_outcome`, the number of rows that repeat one outcome. It is 2 for paired accuracy,
+    where both rows of a pair get the same value.
+    """
 
     value: np.ndarray
-    error: np.ndarray
-    freedom: np.ndarray
+    error: np.ndarray  # the standard error of the value
+    freedom: np.ndarray  # the degrees of freedom of that error
     statements: np.ndarray
     photos: np.ndarray
     binomial: np.ndarray  # the variance of the mean if every row were an independent draw of variance 1
 
     def t_quantile(self) -> np.ndarray:
+        """How many standard errors a 95% interval reaches to each side."""
         return stdtrit(self.freedom, (1 + CONFIDENCE) / 2)
 
     def share_interval(self, rows_per_outcome: int = 1) -> tuple[np.ndarray, np.ndarray]:
-        """Wilson's interval at the effective sample size, so that 20 right of 20 is not reported as certain."""
+        """The 95% interval of a share, as (low, high).
+
+        It is Wilson's interval at the effective sample size, so that 20 right of 20 is not reported as certain.
+        """
         share, t = self.value.clip(0, 1), self.t_quantile()
         with np.errstate(divide="ignore", invalid="ignore"):
             draws = 1 / (self.binomial * rows_per_outcome)
-            # Twins can cancel each other's errors, but an estimate far below the binomial one is luck.
+            # The errors of twins can cancel, so the effective size may exceed the number of outcomes. More than twice
+            # that number would be luck, so it is capped there.
             size = np.minimum(share * (1 - share) / self.error**2, 2 * draws)
             size = np.where(share * (1 - share) < 1e-9, np.minimum(draws, self.photos), size)
             centre = (share + t**2 / (2 * size)) / (1 + t**2 / size)
@@ -43,22 +58,29 @@ class Estimates(NamedTuple):
         return (centre - half).clip(0, share), (centre + half).clip(share, 1)
 
     def as_difference(self, rows_per_outcome: int = 1) -> "Estimates":
-        """With the error taken about zero, as McNemar does, so that three losses of three prove nothing."""
+        """For the mean of differences between two runs: the same estimates, with the error taken about zero.
+
+        McNemar's test does the same. Otherwise three losses out of three would have no variance, and look certain.
+        """
         return self._replace(error=np.sqrt(self.error**2 + self.value**2 * self.binomial * rows_per_outcome))
 
     def difference_interval(self, rows_per_outcome: int = 1) -> tuple[np.ndarray, np.ndarray]:
-        """Where no outcome changed in n draws, up to 3 in n still might: the rule of three."""
+        """The 95% interval of a difference. If none of n outcomes changed, it is ±3/n, by the "rule of three"."""
         half = np.where(self.error < 1e-9, 3 * self.binomial * rows_per_outcome, self.t_quantile() * self.error)
         return (self.value - half).clip(-1, 1), (self.value + half).clip(-1, 1)
 
     def p_below(self, level: float = 0) -> np.ndarray:
-        """The one-sided p-value for lying below `level`; 1 where nothing can be said."""
+        """The one-sided p-value of the test that the true value is below `level`. It is 1 for a slice without an
+        error.
+        """
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.nan_to_num(stdtr(self.freedom, (self.value - level) / self.error), nan=1)
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
-    """P-values corrected for the number tried, whatever the dependence between them."""
+    """Corrects p-values for the number of tests by Holm's method, which holds however the tests depend on each
+    other.
+    """
     order = np.argsort(p_values)
     corrected = np.empty(len(order))
     corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
@@ -66,7 +88,10 @@ def holm(p_values: np.ndarray) -> np.ndarray:
 
 
 class GroupPhotos(NamedTuple):
-    """For each row, the two photos of its group as numbers (the same one twice for a mirror twin)."""
+    """For each row, the numbers of the two photographs that its quartet shows.
+
+    They are the same number if both views are made from one photograph, as with a mirrored or a repainted twin.
+    """
 
     first: np.ndarray
     second: np.ndarray
@@ -76,20 +101,24 @@ class GroupPhotos(NamedTuple):
 
 
 class _Sample(NamedTuple):
-    """All that depends on which rows have a value, and not on the values: mostly the same for every run and metric."""
+    """The part of an estimate that depends only on which rows have a value. It is cached for runs that answered all
+    rows.
+    """
 
-    size: np.ndarray  # of each stratum
-    weight: np.ndarray  # of a row of each stratum
-    row_weight: np.ndarray  # of a row of each merged stretch
-    load: np.ndarray  # of each merged stretch
-    figures: Estimates  # with the error's correction in place of the error
+    size: np.ndarray  # for each stratum, the number of its rows that have a value
+    weight: np.ndarray  # for each stratum, the weight of one of its rows in the slice's mean
+    row_weight: np.ndarray  # the same for each stretch
+    load: np.ndarray  # for each stretch, the total weight of its rows that have a value
+    figures: Estimates  # with a factor that corrects the error's bias in place of `error`
 
 
 class Slicing:
-    """Rows sorted into slices, prepared once for any number of runs and metrics.
+    """Rows sorted into slices, prepared once so that `estimate` is quick for any number of runs and metrics.
 
-    With `strata`, a slice's mean is the average of its strata's means, over those that `counted` marks. If it marks
-    none, they are pooled.
+    `slices` has each row's slice as a number below `count`. By default a slice's value is the plain mean of its rows.
+
+    `strata` divides each slice further, for example by category. The slice's value is then the unweighted average of
+    its strata's means, over the strata that `counted` marks. If the slice has none of those, its rows are pooled.
     """
 
     def __init__(
@@ -107,7 +136,8 @@ class Slicing:
         self.stratum = slices if strata is None else slices * self.width + strata
         photos = int(max(group_photos.first.max(initial=0), group_photos.second.max(initial=0))) + 1
 
-        # Neighbouring rows mostly belong to one quartet, so merging them first shrinks all that follows.
+        # Neighbouring rows mostly have the same stratum and photographs, as they belong to one quartet. Each such
+        # *stretch* of rows is summed first, which makes all later arrays several times shorter.
         changes = np.ones(len(self.stratum), bool)
         changes[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in (self.stratum, *group_photos)])
         self._starts = np.flatnonzero(changes)
@@ -122,7 +152,7 @@ class Slicing:
         self._photo_pair_slice = self._photo_slice[keys // max(len(self._photo_slice), 1)]
 
     def estimate(self, values: np.ndarray) -> Estimates:
-        """The mean of each slice, over the rows that are not NaN."""
+        """The mean of `values` in each slice, with its error. Rows whose value is NaN are left out."""
         missing = np.isnan(values)
         if missing.any():
             sample, values = self._sample(~missing), np.where(missing, 0, values)
@@ -155,9 +185,11 @@ class Slicing:
         weights, squares = (np.bincount(self._photo_slice, shares**power, self.count) for power in (1, 2))
         figures = Estimates(
             value=several,
-            # Residuals are taken about the sample's own mean, which shrinks them by the share of rows that overlap.
+            # Residuals are taken about the sample's own mean, which makes them too small. This generalises n / (n - 1):
+            # `overlap` is the weighted share of all pairs of rows that have a photograph in common.
             error=1 / np.sqrt((1 - overlap) * several),
-            # How many equal, separate clusters would weigh as these do: the usual count, when they are so.
+            # The effective number of separate clusters, minus one. With equal, separate clusters it is their count
+            # minus one.
             freedom=np.maximum(weights / (squares * several) - 1, 1),
             statements=statements,
             photos=np.bincount(self._photo_slice, shares > 0, self.count).astype(np.int64),
@@ -166,7 +198,8 @@ class Slicing:
         return _Sample(size, weight, weight[self._stratum], load, figures)
 
     def _merge(self, values: np.ndarray) -> np.ndarray:
-        # A stretch is a few rows, so its sum needs no more precision than they have, and widening them all is slow.
+        """The sum of the values in each stretch."""
+        # A stretch has only a few rows, so float32 is enough for its sum, and converting all rows to float64 is slow.
         precision = np.result_type(values, np.float32)
         return np.add.reduceat(values, self._starts, dtype=precision).astype(np.float64) if len(values) else np.zeros(0)
 
@@ -185,22 +218,27 @@ class Slicing:
         return np.bincount(self._first, amounts, photos) + np.bincount(self._second, amounts * self._two, photos)
 
     def _clustered_variance(self, amounts: np.ndarray) -> np.ndarray:
-        """The sum of products of all amounts that share a photo. Those that share both would count twice."""
+        """For each slice, the sum of amount[i] * amount[j] over all stretches i and j that share a photograph.
+
+        Summing squares by photograph counts a product twice if the two share both photographs, so those are subtracted
+        once.
+        """
         by_photo = np.bincount(self._photo_slice, self._by_photo(amounts) ** 2, self.count)
         by_photo_pair = np.bincount(self._photo_pair, amounts * self._two, len(self._photo_pair_slice))
         twice = np.bincount(self._photo_pair_slice, by_photo_pair**2, self.count)
-        # On few photos the difference can come out near zero or below; the ties alone are a sound floor.
+        # With few photographs the difference can come out near zero. Half of `twice` is a safe lower limit.
         return np.maximum(by_photo - twice, twice / 2)
 
 
 def rows_by(codes: np.ndarray) -> list[np.ndarray]:
+    """The indices that have each code, as one array for each code that occurs."""
     # A stable sort of small integers is a radix sort.
     order = np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
     return [rows for rows in np.split(order, np.cumsum(np.bincount(codes))[:-1]) if len(rows)]
 
 
 def factorized(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each value's place among the distinct values, and those values in order of first appearance."""
+    """Returns each value's index among the distinct values, and the distinct values in order of first appearance."""
     encoded = pa.array(values).dictionary_encode()
     return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_numpy()
 
@@ -211,6 +249,7 @@ def numbered(column: pl.Series) -> np.ndarray:
 
 
 def group_photos_of(groups: np.ndarray, photos: np.ndarray) -> GroupPhotos:
+    """The `GroupPhotos` of rows, from the number of each row's group and that of its own photograph."""
     photos = photos.astype(np.int32)
     lowest = np.full(groups.max(initial=0) + 1, np.iinfo(np.int32).max, np.int32)
     highest = np.zeros_like(lowest)

@@ -1,4 +1,8 @@
-"""An exam's rows as arrays: what is paired with what, and which photos they rest on."""
+"""`Items`: an exam's rows as NumPy arrays, saying which rows are paired and which photographs they show.
+
+A quartet has the sentences A and B on the views 1 and 2. A is true of view 1, and B of view 2. So the row "A on 1" has
+two opposites: its `partner` "B on 1", and `across_views` "A on 2".
+"""
 
 from functools import cached_property
 from pathlib import Path
@@ -15,16 +19,21 @@ from sceneprobe.exams.decisions import rejected_groups
 from sceneprobe.exams.exam import Exam
 from sceneprobe.language.lexicon import Lexicon, read_extension
 
-# Not the seed of `build --split`, or a test split would fall into one fold.
+# This must differ from the seed of `build --split`, or all photographs of a test split would fall into one fold.
 RANDOM_KEY_SEED = 0x10F
 FOLDS = 5
-# Answers that a model may have been trained on. Visual7W's are part of Visual Genome's, which often go with VQA's.
+# Matches the sources of answered questions that many models were trained on. Visual7W is included because its questions
+# are part of Visual Genome, which is often trained on together with VQA.
 _TRAINED_ON = r"(?i)\bvqa|visual ?7w|^conversations$"
 _FROM_VQA = ((pl.col("origin") == "answered") & pl.col("source").str.contains(_TRAINED_ON)).alias("vqa")
 
 
 class Items:
-    """Every row of the file, in order. `kept` is false for those whose label a person has rejected."""
+    """The rows of an exam, as arrays with one entry for each row of the file, rejected rows included.
+
+    `group` and `photo` number each row's group and photograph. `fallback` and `from_vqa` mark the groups that are
+    reported apart. Further columns are read from the file when they are first needed.
+    """
 
     def __init__(self, exam: Exam) -> None:
         self.exam = exam
@@ -38,12 +47,13 @@ class Items:
         self.group = numbered(self._groups)
         self.photo = numbered(self._photos)
         self.group_photos = group_photos_of(self.group, self.photo)
-        # The other row of each row's pair, or -1. In a full quartet, that is the other sentence on the same view.
+        # The index of the other row of each row's pair, or -1. In a full quartet, that is the other sentence on the
+        # same view.
         self.partner = partners(rows["pair"], self.label)
         self.is_class_question = rows["class_name"].to_numpy()
         self.fallback = self.whole_groups(rows["fallback"].fill_null(False).to_numpy())
         from_vqa = self.whole_groups(rows["vqa"].fill_null(False).to_numpy())
-        # Where there are no other statements, there is nothing to set these apart from.
+        # If the whole exam comes from VQA, reporting it apart would leave nothing, so it is counted as usual.
         self.all_from_vqa = bool(from_vqa.any() and (from_vqa | self.fallback).all())
         self.from_vqa = from_vqa & (not self.all_from_vqa)
         self._labels: dict[str, RowLabels] = {}
@@ -52,20 +62,24 @@ class Items:
         return len(self.label)
 
     def select(self, *columns: str | pl.Expr) -> pl.DataFrame:
+        """Reads columns, or expressions over them, for all rows of the exam's file."""
         rows = collected(self.exam, self.exam.scan().select(columns))
         self.check_unchanged()
         return rows
 
     def check_unchanged(self) -> None:
-        """Columns are read when they are first needed, and those of a rebuilt exam would belong to other rows."""
+        """Raises an error if the exam was rebuilt since it was opened, as columns read now would be of other rows."""
         if stamp_of(self.exam.path) != self._stamp:
             raise SceneprobeError(f'The exam "{self.exam.name}" was rebuilt while it was being read. Try again.')
 
     def kept(self) -> np.ndarray:
+        """For each row, whether it still counts: false if a person has rejected a label in its group."""
         return ~self._groups.is_in(list(rejected_groups(self.exam))).to_numpy()
 
     def whole_groups(self, marked: np.ndarray) -> np.ndarray:
-        """Also marks the rest of every marked row's quartet, so that leaving them out keeps the exam balanced."""
+        """Extends `marked` to every row of each group that has a marked row. Leaving those out keeps the exam
+        balanced.
+        """
         if not marked.any():
             return marked
         groups = np.zeros(len(self), bool)
@@ -74,10 +88,11 @@ class Items:
 
     @cached_property
     def across_views(self) -> np.ndarray:
-        """For each row, the row that says the same of the quartet's other view, and so has the opposite label.
+        """For each row, the index of the row with the same sentence on the quartet's other view, which has the opposite
+        label.
 
-        Outside a full quartet this is the row's partner. A half quartet's pair is one sentence on two views already,
-        and a pair with a resampled negative has no other view.
+        Outside a full quartet this is the row's `partner`. The pair of a half quartet is already one sentence on two
+        views, and a pair with a resampled negative has no other view.
         """
         places = np.arange(len(self))
         first = np.full(len(self), len(self))
@@ -86,13 +101,18 @@ class Items:
         # The sentence that is true in a quartet's first pair is false in its second.
         same_sentence = _opposites(2 * self.group + (in_first_pair ^ self.label), self.label)
         found = self.in_full_quartet & (same_sentence >= 0) & (self.partner >= 0)
-        if self.exam.manifest["kind"] == "external":  # A file may call any four rows a group.
+        # In someone else's file, a group of four rows need not be a quartet.
+        if self.exam.manifest["kind"] == "external":
             text = self.select(pl.col("text").hash()).to_series().to_numpy()
             found &= text == text[same_sentence]
         return np.where(self.whole_groups(~found), self.partner, same_sentence)
 
     def labels(self, dimension: str) -> RowLabels:
-        """Each row's slice. A sentence is in one slice on both its views, so a liking for its words cancels out."""
+        """Each row's label in a dimension, such as its size.
+
+        A sentence gets the same label on both of its views, so that a model's preference for its words cancels out in
+        each slice.
+        """
         if dimension not in DIMENSIONS:
             raise SceneprobeError(f'Results can\'t be split by "{dimension}". Choose from: {", ".join(DIMENSIONS)}.')
         if dimension not in self._labels:
@@ -114,14 +134,17 @@ class Items:
             keeps_own |= (other == self.partner) & ~own.rows_of(NONE)
         codes = np.where(keeps_own, own.codes, own.codes[other])
         if dimension == "size":
-            # Both sentences about one noun are hard if that thing is small in either view. Sizes rise with their codes.
+            # If both sentences are about one noun, they are hard when that thing is small in either view. So both get
+            # the smaller size, which has the lower code.
             noun = self.labels("concept").codes
             one_noun = (self.partner >= 0) & (noun == noun[self.partner])
             codes = np.where(one_noun, np.minimum(codes, codes[self.partner]), codes)
         return own._replace(codes=codes)
 
     def rows_with(self, labels: dict[str, str]) -> np.ndarray:
-        """The rows that have all these labels, by dimension. A hypernym need not be the broadest."""
+        """Marks the rows that have all these labels, given by dimension. "hypernym" matches at any level, such as
+        "fish".
+        """
         rows = np.ones(len(self), bool)
         for dimension, label in labels.items():
             if dimension == "hypernym":
@@ -134,7 +157,10 @@ class Items:
 
     @cached_property
     def hypernyms(self) -> list[tuple[str, ...]]:
-        """For each of the labels of "concept", all that it is a kind of, nearest first. "Animal" is an animal too."""
+        """For each label of the dimension "concept", its hypernyms from the nearest to the broadest.
+
+        A noun that is itself some other noun's hypernym, such as "animal", is listed first among its own.
+        """
         lexicon = Lexicon([read_extension(self.exam.workspace.folder / "lexicon")])
         lines = {noun: lexicon.hypernyms(noun) for noun in self.labels("concept").names}
         kinds = set().union(*lines.values())
@@ -142,14 +168,14 @@ class Items:
 
     @cached_property
     def asked_classes(self) -> RowLabels:
-        """The class that each class question asks about, and NONE for every other row."""
+        """The user's class that each row asks about, or NONE for a row that is no question about such a class."""
         return (
             self.labels("class") if self.is_class_question.any() else RowLabels(np.zeros(len(self), np.uint8), [NONE])
         )
 
     @cached_property
     def random_key(self) -> np.ndarray:
-        """A number in [0, 1) for each photo, drawn from its name, so that it is the same in every exam."""
+        """A random number in [0, 1) for each photograph. It is a hash of the name, so it is the same in every exam."""
         names = self._photos.unique(maintain_order=True)
         return (
             np.array([xxhash.xxh3_64_intdigest(name.encode(), seed=RANDOM_KEY_SEED) for name in names], np.uint64)
@@ -166,15 +192,16 @@ class Items:
 
     @cached_property
     def quartet(self) -> np.ndarray:
-        """Each row's place in `quartet_keys`."""
+        """The number of each row's quartet, which is its index in `quartet_keys`."""
         return numbered(self._quartets)
 
     @cached_property
     def quartet_keys(self) -> np.ndarray:
-        """A number for each quartet that matches across exams."""
+        """A hash for each quartet, by which the same quartet can be found in another exam."""
         return self._quartets.unique(maintain_order=True).hash().to_numpy()
 
     def proposed_by(self, model: str) -> np.ndarray:
+        """Marks the groups with a label that this model proposed, before a person confirmed it."""
         return self.whole_groups((self._proposers == model).fill_null(False).to_numpy())
 
     @cached_property
@@ -183,18 +210,20 @@ class Items:
 
     @cached_property
     def folds(self) -> list[list[np.ndarray]]:
-        """The sets of rows that each get a yes/no threshold: a category at a hop count, or an asked class."""
+        """The folds for calibrated accuracy. Each category at each hop count, and each of the user's classes, has its
+        own list.
+        """
         category, hops, classes = self.labels("category"), self.labels("hops"), self.asked_classes
         cell = category.codes.astype(np.int64) * len(hops.names) + hops.codes
         return [self.in_folds(rows) for rows in rows_by(cell * len(classes.names) + classes.codes)]
 
     def in_folds(self, rows: np.ndarray) -> list[np.ndarray]:
-        """The rows, divided into folds that share no photo."""
+        """Divides the rows into at most FOLDS arrays that share no photograph."""
         return [rows[part] for part in rows_by((self.random_key[self.photo[rows]] * FOLDS).astype(np.int8))]
 
 
 def stamp_of(path: Path) -> tuple[int, ...]:
-    """What changes whenever the file does. Empty for a file that is not there."""
+    """A value that changes whenever the file does. It is empty if the file does not exist."""
     try:
         status = path.stat()
     except FileNotFoundError:
@@ -203,7 +232,7 @@ def stamp_of(path: Path) -> tuple[int, ...]:
 
 
 def partners(pairs: pl.Series, label: np.ndarray) -> np.ndarray:
-    """The other row of each row's pair, or -1 unless that pair is just one true and one false statement."""
+    """The index of the other row of each row's pair, or -1 unless that pair is exactly one true and one false row."""
     return np.where(pairs.is_null().to_numpy(), -1, _opposites(numbered(pairs), label))
 
 

@@ -1,4 +1,4 @@
-"""An exam's label error, measured by people on a random sample of its statements."""
+"""Estimates how often an exam's labels are wrong, from people's blind checks of a random sample of its statements."""
 
 import math
 
@@ -13,9 +13,10 @@ COLUMNS = ["category", "checked", *(f"{name}{end}" for name in MEASURES for end 
 
 
 def label_error_of(exam: Exam) -> pl.DataFrame:
-    """By category: the share of labels that a person found wrong, and of statements that they found unclear.
+    """For each category, the share of checked labels that were wrong, and of statements that were unclear.
 
-    The last row weighs the categories by their sizes. It is there once each of them has a checked statement.
+    A last row, "overall", weights the categories by their sizes in the exam. It appears once every category has a
+    check.
     """
     verdicts: dict[str, list[str]] = {}
     for check in checks_of(exam):
@@ -29,7 +30,9 @@ def label_error_of(exam: Exam) -> pl.DataFrame:
 
 
 def _row(name: str, strata: list[tuple[float, list[str]]]) -> list[object]:
-    """Each stratum is a weight with its verdicts. The interval is Wilson's, at Kish's effective sample size."""
+    """One row of COLUMNS. Each stratum is a weight with its verdicts; the interval uses Kish's effective sample
+    size.
+    """
     effective = 1 / sum(weight**2 / len(found) for weight, found in strata)
     shares = (sum(weight * found.count(measure) / len(found) for weight, found in strata) for measure in MEASURES)
     figures = (figure for share in shares for figure in (share, *_wilson(share, effective)))

@@ -1,4 +1,10 @@
-"""Each metric as a value for every row, NaN where it has none. A slice's figure is the mean of its rows."""
+"""Defines the metrics, each as a value for every row of an exam, with NaN where the row has none.
+
+For accuracy that value is 1 or 0. A metric's figure for any slice is then just the mean of the slice's rows, and all
+metrics get their intervals from the same code in `intervals.py`.
+
+To add a metric, list it in METRICS, and give `RunValues` a method with its name and a leading underscore.
+"""
 
 from copy import copy
 from typing import NamedTuple
@@ -15,7 +21,7 @@ class Metric(NamedTuple):
     title: str
     meaning: str
     chance: float | None
-    rows_per_outcome: int = 1  # how many rows repeat one outcome
+    rows_per_outcome: int = 1  # how many rows share one outcome, such as the two rows of a pair
 
 
 METRICS = {
@@ -27,10 +33,11 @@ METRICS = {
     "auc": Metric("AUC", "prefers any true statement to any false one", 1 / 2),
     "neither": Metric("neither", "replies with neither yes nor no", None),
 }
-# Paired accuracy, taken on one sentence across its two views instead of on one view's two sentences. It is no metric
-# that a user chooses: `Results.measure` puts it in the place of paired accuracy where a slice calls for it.
+# A variant of paired accuracy that compares one sentence on its two views, instead of the two sentences of one view.
+# Users can't choose it: `Results.measure` uses it in place of paired accuracy for the slices that need it.
 ACROSS_VIEWS = "across_views"
-# A bare yes or no is stored as a margin of 1 or -1. A server may give log-probabilities with only some of its replies.
+# A yes or no that came without log-probabilities is stored as a margin of 1 or -1. If more than this share of a run's
+# margins are such bare replies, the run counts as giving only yes and no.
 BARE_REPLY, MOST_BARE_REPLIES = 1, 0.25
 
 
@@ -41,7 +48,11 @@ def checked_metric(name: str) -> str:
 
 
 class RunValues:
-    """How one run did on each row of one exam."""
+    """One run's margin on each row of its exam, and its value on each row for any metric.
+
+    `own` marks the rows whose label this same model proposed, which must not count for it. `unsampled` marks the rows
+    that `score --within` skipped, and `unreadable` the groups with an image that could not be used.
+    """
 
     def __init__(self, run: Run, items: Items, rows: ExamRows) -> None:
         self.name, self.manifest, self.items = run.name, run.manifest, items
@@ -50,7 +61,7 @@ class RunValues:
         self.unreadable = items.whole_groups(self.outcome == UNREADABLE)
         self.margin[self.unreadable] = np.nan
         self.has_gaps = bool(np.isnan(self.margin).any())
-        # A run that was scored to some points left these out by lot, so its figures stand for them too.
+        # `score --within` skips rows at random, so they are not gaps: the run's figures estimate them too.
         is_sample = run.manifest.get("within") and run.manifest["pictures_hash"] == run.exam.manifest.get(
             "pictures_hash"
         )
@@ -68,7 +79,10 @@ class RunValues:
         return bool(two_numbers or np.count_nonzero(np.abs(sample) == BARE_REPLY) > MOST_BARE_REPLIES * len(sample))
 
     def as_yes_and_no(self) -> "RunValues":
-        """The run as if it had given only yes and no. A dual encoder answers by its calibrated threshold."""
+        """A copy of the run in which every margin is 1 or -1, for comparing it fairly with a run that has no margins.
+
+        A dual encoder has no yes or no of its own, so it answers by its calibrated threshold.
+        """
         if self._yes_and_no is None:
             right = self.values("accuracy" if self.manifest["decides"] else "calibrated_accuracy")
             plain = copy(self)
@@ -78,7 +92,9 @@ class RunValues:
         return self._yes_and_no
 
     def values(self, metric: str) -> np.ndarray:
-        """For AUC, which depends on the slice, these are the margins: see `placements`."""
+        """The metric's value on every row. For AUC these are the margins, which `placements` converts for each
+        slice.
+        """
         # Not cached_property, whose one lock for all instances would make runs wait for each other.
         if metric not in self._values:
             self._values[metric] = getattr(self, f"_{metric if metric == ACROSS_VIEWS else checked_metric(metric)}")()
@@ -91,7 +107,9 @@ class RunValues:
         return self._preferred_to(self.items.across_views)
 
     def _preferred_to(self, others: np.ndarray) -> np.ndarray:
-        """1 where the true one of a row and its other row has the higher margin, 0 where the false one has."""
+        """Compares each row with the row at its index in `others`: 1 if the true one has the higher margin, 0.5 if
+        tied.
+        """
         other = _unless(others < 0, self.margin[others])
         right = _unless(np.isnan(self.margin) | np.isnan(other), (self.margin > other) == self.items.label)
         right[self.margin == other] = 0.5
@@ -107,7 +125,11 @@ class RunValues:
         return self.right_by_fitted_thresholds(self.items.folds)
 
     def right_by_fitted_thresholds(self, sets: list[list[np.ndarray]]) -> np.ndarray:
-        """1 or 0 for the rows of each set, when each of its folds is answered by a threshold fitted on its others."""
+        """Whether each row is answered right (1 or 0) when yes and no are decided by a cross-validated threshold.
+
+        Each of `sets` is a list of folds, and each fold an array of rows. A fold's threshold is fitted on the other
+        folds of its set. Rows that are in no set get NaN.
+        """
         right = np.full(len(self.margin), np.nan, np.float32)
         for folds in sets:
             folds = [rows[~np.isnan(self.margin[rows])] for rows in folds]
@@ -129,15 +151,17 @@ class RunValues:
 
 
 def _unless(missing: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The values as floats, with NaN where `missing` is true."""
     values = values.astype(np.float32)
     values[missing] = np.nan
     return values
 
 
 def _calibrated_answers(margins: np.ndarray, others: np.ndarray, share_true: float) -> np.ndarray:
-    """Yes above the threshold at which the model says yes to `others` as often as they are true.
+    """For each margin, whether it is a yes at the threshold that says yes to the share `share_true` of `others`.
 
-    The most accurate threshold would be fitted to the twins of these very statements, and fall below chance.
+    The threshold is not chosen for the best accuracy on `others`. Those hold the twins of these very statements, with
+    the opposite labels, so such a threshold would score below chance.
     """
     place = min(int(len(others) * (1 - share_true)), len(others) - 1)
     threshold = np.partition(others, place)[place]
@@ -147,9 +171,10 @@ def _calibrated_answers(margins: np.ndarray, others: np.ndarray, share_true: flo
 
 
 def placements(margins: np.ndarray, labels: np.ndarray, strata: list[np.ndarray]) -> np.ndarray:
-    """Values whose mean in each stratum is its ROC AUC, and whose spread is that of DeLong's variance.
+    """Converts margins to values whose mean over each stratum is its ROC AUC. `strata` lists the rows of each stratum.
 
-    `strata` are the rows of each.
+    A true row's value rises with the share of false rows that it beats, and a false row's with the share of true rows
+    that beat it. These are DeLong's placement values, scaled so that their variance gives the AUC's standard error.
     """
     values = np.full(len(margins), np.nan, np.float32)
     for stratum in strata:

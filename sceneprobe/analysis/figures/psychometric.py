@@ -1,10 +1,11 @@
-"""The curve of paired accuracy over a ladder's levels, and the breaking point at which it falls to 75%.
+"""Fits a curve of paired accuracy over a ladder's levels, and finds the *breaking point* at which it falls to 75%.
 
-The curve is S-shaped. It falls from a ceiling, which allows for slips at easy levels, to a floor at or near chance. All
-curves of a grid are weighed by how well they explain the answers, which gives a posterior for the breaking point. Such
-a posterior stays valid when the levels to ask at were chosen from earlier answers, as `--within` does.
+The curve is S-shaped. It falls from a ceiling, which is below 100% to allow for slips at easy levels, to a floor at or
+near chance. The fit is Bayesian, on a grid: every candidate curve is weighted by how well it explains the answers,
+which gives a posterior distribution for the breaking point. That posterior stays valid when the levels to ask at were
+chosen from earlier answers, as `score --within` does.
 
-A level is given by its position, from 0 for the easiest to 1 for the hardest.
+Here a level is given by its *position* on the ladder, from 0 for the easiest to 1 for the hardest.
 """
 
 from functools import cached_property, lru_cache
@@ -15,16 +16,21 @@ from scipy.special import expit, logit, ndtri
 from sceneprobe.analysis.figures.intervals import CONFIDENCE, GroupPhotos, Slicing
 
 BREAKS_AT = 0.75  # paired accuracy: halfway from guessing to perfect
-POINTS = np.linspace(-0.5, 1.5, 161)  # A model may break before the easiest level, or after the hardest.
-WIDTHS = np.geomspace(0.015, 1.5, 10)  # of the fall, in positions
-# Each with its prior weight.
+# The candidate breaking points. A model may break before the easiest level, or after the hardest.
+POINTS = np.linspace(-0.5, 1.5, 161)
+WIDTHS = np.geomspace(0.015, 1.5, 10)  # the candidate widths of the curve's fall, in positions
+# The candidate accuracies at the easy end and at the hard end, each with its prior weight.
 CEILINGS = {0.995: 0.4, 0.97: 0.25, 0.93: 0.15, 0.88: 0.12, 0.82: 0.08}
 FLOORS = {0.5: 0.8, 0.59: 0.13, 0.68: 0.07}
 _TAILS = ((1 - CONFIDENCE) / 2, 0.5, (1 + CONFIDENCE) / 2)
 
 
 class FittedCurve:
-    """From each pair: its `level` (a place in `positions`), how `right` it was (1, 0, or 0.5 if tied), its photos."""
+    """The posterior over curves, given a model's answers to some pairs.
+
+    `positions` has the position of each level. The other arguments have one entry for each answered pair: `level` is
+    its index in `positions`, `right` is 1, 0, or 0.5 for a tie, and `group_photos` names its photographs.
+    """
 
     def __init__(
         self, positions: tuple[float, ...], level: np.ndarray, right: np.ndarray, group_photos: GroupPhotos
@@ -40,20 +46,24 @@ class FittedCurve:
 
     @cached_property
     def breaking_point(self) -> tuple[float, float, float]:
-        """The easier end of its 95% interval, the point itself, and the harder end. Each may lie beyond 0 and 1."""
+        """Three positions: the easier end of the 95% interval, the median, and the harder end. Each may be outside 0 to
+        1.
+        """
         shares = np.append(0, self._weights.reshape(len(POINTS), -1).sum(1).cumsum())
         half_step = (POINTS[1] - POINTS[0]) / 2
         easier, point, harder = np.interp(_TAILS, shares, np.append(POINTS - half_step, POINTS[-1] + half_step))
         return float(easier), float(point), float(harder)
 
     def accuracy_at(self, level: int) -> tuple[float, float, float]:
-        """The low end of the 95% interval of the curve's accuracy at one level, that accuracy, and the high end."""
+        """The curve's accuracy at the level with this index, as (low end of the 95% interval, median, high end)."""
         shares = np.bincount((self._curves[:, level] * 1000).astype(np.int64), self._weights).cumsum()
         low, accuracy, high = shares.searchsorted(_TAILS) / 1000
         return low, accuracy, high
 
     def gains(self, pairs: int) -> np.ndarray:
-        """For each level, how much so many more pairs there can be expected to lower the breaking point's variance."""
+        """For each level, how much asking `pairs` more pairs there is expected to lower the breaking point's
+        variance.
+        """
         # How far beyond the ladder a model breaks is of no interest.
         point = POINTS.clip(-0.1, 1.1).repeat(len(self._curves) // len(POINTS))
         mean, square = self._weights @ self._curves, self._weights @ self._curves**2
@@ -63,7 +73,9 @@ class FittedCurve:
 
 @lru_cache(maxsize=16)
 def _grid(positions: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """For each curve: its accuracy at the positions, the logarithms of that and of its error rate, and its prior's."""
+    """All candidate curves, one a row: their accuracy at each position, its log, the log of 1 minus it, and the log
+    prior.
+    """
     axes = np.meshgrid(POINTS, WIDTHS, list(CEILINGS), list(FLOORS), indexing="ij")
     point, width, ceiling, floor = (axis.reshape(-1, 1) for axis in axes)
     height, ease = (BREAKS_AT - floor) / (ceiling - floor), (point - np.array(positions)) / width
@@ -76,13 +88,16 @@ def _grid(positions: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray, np.ndar
 
 
 def _design_effect(curve: np.ndarray, level: np.ndarray, right: np.ndarray, group_photos: GroupPhotos) -> float:
-    """How many pairs are worth one independent one, given that a photograph which is hard at one level is so at all.
+    """How many of these pairs carry as much evidence as one independent pair. The log-likelihood is divided by this.
 
-    It is the cluster-robust variance of the answers' pull on the breaking point, over the variance that independent
-    answers would have. With few photographs it grows, as Student's t exceeds the normal quantile.
+    Answers are not independent, because a photograph that is hard at one level is hard at all of them. The factor is
+    the cluster-robust variance of the answers' influence on the breaking point, over the variance that independent
+    answers would have. It is raised further when there are few photographs, by the ratio of Student's t to the normal
+    quantile.
     """
     spread = curve * (1 - curve)
-    # A curve moves most, when its breaking point does, where it is farthest from both of its ends.
+    # An answer influences the breaking point most at the levels where the curve is steep, far from both its floor and
+    # 1.
     pull = (curve - min(FLOORS)) * (1 - curve) / spread + 1e-6
     mean = Slicing(group_photos, np.zeros(len(level)), 1).estimate(pull[level] * (right - curve[level]))
     if np.isnan(mean.error[0]):

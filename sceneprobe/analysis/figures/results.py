@@ -1,4 +1,4 @@
-"""The runs of one exam, and any part of them."""
+"""`Results`: the runs of one exam, loaded so that figures can be computed for any slice of it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,8 +21,12 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.runs.run import Run, run_names
 
+# Values of a figure's column `by` that are no dimension. "general skills" is everything but the questions about the
+# user's classes.
 OVERALL = "overall"
 GENERAL = "general skills"
+# Some statements are *reported apart*, and count in no other figure. There are three kinds: those that an absent noun
+# gives away, those whose label the scored model proposed itself, and those from VQA, which it may have been trained on.
 APART = "apart"
 ABSENT_NOUN, OWN_PROPOSALS, FROM_VQA = "absent noun", "own proposals", "from VQA"
 FIGURES = pl.Schema(
@@ -34,7 +38,7 @@ FIGURES = pl.Schema(
         **dict.fromkeys(("statements", "photos"), pl.Int64()),
     }
 )
-# A run that answered less of a category than this has no overall figure.
+# A run gets no overall figure if it answered less than this share of what the others did in some category.
 LEAST_ANSWERED = 0.5
 MOST_THREADS = 8
 
@@ -42,14 +46,21 @@ Done = TypeVar("Done")
 
 
 class Results:
-    """`chosen` marks the rows in view. Narrowing shares all that has been read and worked out, so it is cheap.
+    """An exam with its runs. `table` computes their figures.
 
-    Unless `runs` names them, the runs are all but those in `left_out`, which gives the reason for each: a probe's
-    skewed sample, or with `lenient` a file that can't be read.
+    `chosen` marks the rows that are selected: at first, all that nobody has rejected. `aside` marks the rows that are
+    reported apart. Methods such as `where` and `of` return a narrowed copy, which shares all loaded data and so is
+    cheap.
 
-    Two things keep figures fair. If some run gives only yes and no, all `runs` are reduced to their yes and no, and
-    `yes_no_runs` names the cause. And a slice that holds just one sentence of a quartet is judged across views: see
-    `measure`.
+    By default all of the exam's runs are loaded, except those that end up in `left_out` with a reason: probes, whose
+    samples lean towards mistakes, and with `lenient` any file that can't be read.
+
+    Two rules keep the figures fair:
+
+    - A run with margins would beat the same answers given as plain yes and no. So if some run gives only yes and no,
+      all `runs` are reduced to their yes and no. `yes_no_runs` then names the cause, and `with_margins` keeps the
+      originals.
+    - A slice that holds only one sentence of a quartet compares that sentence across its two views. See `measure`.
     """
 
     def __init__(self, exam: Exam, runs: Sequence[str] | None = None, lenient: bool = False) -> None:
@@ -82,17 +93,19 @@ class Results:
 
     @cached_property
     def has_class_questions(self) -> bool:
-        """Whether statements in view ask about the user's own classes. If so, those decide the overall figure."""
+        """Whether any chosen statement asks about one of the user's own classes. If so, those decide the overall
+        figure.
+        """
         return bool((self.items.is_class_question & self.chosen & ~self.aside).any())
 
     @property
     def headline(self) -> str:
-        """The metric that ranks runs."""
+        """The metric that ranks the runs, unless the user chooses another."""
         return "auc" if self.has_class_questions else self.statement_metric
 
     @property
     def statement_metric(self) -> str:
-        """The metric by which single statements are right or wrong. An exam from elsewhere may have no pairs."""
+        """The metric that says whether a single statement is right: paired accuracy, if the exam has any pairs."""
         return "paired_accuracy" if (self.items.partner >= 0).any() else "calibrated_accuracy"
 
     @property
@@ -101,36 +114,42 @@ class Results:
         return "class" if self.has_class_questions else "category"
 
     def where(self, marked: np.ndarray) -> "Results":
+        """A copy in which only the `marked` ones of the chosen rows stay chosen."""
         narrowed = self._copy()
         narrowed.chosen = self.chosen & marked
         return narrowed
 
     def filtered(self, marked: np.ndarray) -> "Results":
-        """As `where`, for a filter of the user's: no figure may then be called that of the whole exam."""
+        """Like `where`, for a filter that the user asked for. Reports then say that figures are not of the whole
+        exam.
+        """
         narrowed = self.where(marked)
         narrowed.is_filtered = True
         return narrowed
 
     def having(self, **labels: str) -> "Results":
-        """For example `having(category="color", size="small")`."""
+        """A copy with only the rows that have these labels, for example `having(category="color", size="small")`."""
         return self.filtered(self.items.rows_with(labels)) if labels else self
 
     def general(self) -> "Results":
-        """Without the questions about the user's classes."""
+        """A copy without the questions about the user's own classes."""
         return self.where(~self.items.is_class_question) if self.has_class_questions else self
 
     def of(self, runs: Sequence[str]) -> "Results":
-        """Only these runs, with the same kind of answer as before, so that their figures don't change."""
+        """A copy with only these runs. They stay reduced to yes and no if they were, so their figures don't change."""
         narrowed = self._copy()
         narrowed.runs = {name: self.runs[name] for name in runs}
         return narrowed
 
     def comparable_for(self, runs: Sequence[str]) -> "Results":
-        """With the kind of answer that `runs` all have. With one run or none, every run has its own answers."""
+        """A copy in which these `runs` can be compared: reduced to yes and no if one of them has no margins.
+
+        If fewer than two runs are given, every run keeps its margins.
+        """
         return self.reduced_to_yes_and_no(self._needing_yes_and_no(runs))
 
     def reduced_to_yes_and_no(self, yes_no_runs: list[str]) -> "Results":
-        """With every run reduced to its yes and no for the sake of these runs; if there are none, with its margins."""
+        """A copy with every run reduced to yes and no because of `yes_no_runs`. An empty list restores the margins."""
         changed = self._copy()
         changed._choose_answers(yes_no_runs)
         return changed
@@ -144,7 +163,7 @@ class Results:
         self.runs = {run.name: run.as_yes_and_no() if yes_no_runs else run for run in stored}
 
     def with_apart(self) -> "Results":
-        """With the statements counted that are otherwise reported apart for every run."""
+        """A copy that also counts the statements which are normally reported apart."""
         widened = self._copy()
         widened.aside = np.zeros_like(self.aside)
         return widened
@@ -156,11 +175,15 @@ class Results:
         return fresh
 
     def rows(self) -> np.ndarray:
-        """The rows that count towards the figures."""
+        """The indices of the rows that count towards the figures: chosen, and not reported apart."""
         return np.flatnonzero(self.chosen & ~self.aside)
 
     def rows_split_by(self, by: str) -> np.ndarray:
-        """Those of `rows()` that a split covers. Categories are of general skills, where the exam tests any."""
+        """Those of `rows()` that the split by this dimension covers.
+
+        A split by class covers the rows that have a class. In an exam that asks about the user's classes, so does the
+        overall figure, and a split by category covers the other rows.
+        """
         rows = self.rows()
         if by == "class" or (by == OVERALL and self.has_class_questions):
             return rows[~self.items.labels("class").rows_of(NONE)[rows]]
@@ -169,14 +192,15 @@ class Results:
         return rows
 
     def answered_rows(self) -> np.ndarray:
-        """Those of `rows()` that any run answered: the terms on which all runs are ranked."""
+        """Those of `rows()` that at least one run answered. All runs are ranked on these."""
         return self._answered[0]
 
     def counted_in_overall(self) -> np.ndarray:
-        """For each label of `averaged_over`, whether it counts towards every run's overall figure.
+        """For each category or class (see `averaged_over`), whether it is part of the overall average.
 
-        It takes enough answered statements. Of classes, only whole frames count, unless there are only close-ups. If
-        no category is large enough, they are pooled; if no class is, all count, since each has a threshold of its own.
+        It needs ENOUGH_STATEMENTS answered statements. If no category has that many, none is marked and the rows are
+        pooled. If no class has, all classes count, since AUC can't be pooled across them. A class's close-ups count
+        only if no class has whole images.
         """
         sizes = self._answered[1]
         if not self.has_class_questions:
@@ -188,11 +212,14 @@ class Results:
 
     @property
     def staircase_runs(self) -> list[str]:
-        """The runs of a hard exam that `--within` asked at levels of their own. They have no mean over levels."""
+        """The runs that were scored on a hard exam with `--within`.
+
+        Each was asked at the levels near its own breaking point, so its mean over levels would mean nothing.
+        """
         return [name for name, run in self.runs.items() if run.manifest.get("within") and is_hard(self.items)]
 
     def partial_runs(self) -> list[str]:
-        """Those that answered too little of what the others did for an overall figure to be set beside theirs."""
+        """The runs that get no overall figure, because they answered too little of what the other runs answered."""
         (rows, sizes), counted = self._answered, self.counted_in_overall()
         found = []
         for name, run in self.runs.items():
@@ -215,7 +242,10 @@ class Results:
         return rows, np.bincount(codes[rows], minlength=len(names))
 
     def slicing(self, by: str, rows: np.ndarray, pooled: bool = False) -> tuple[Slicing, list[str]]:
-        """The rows sorted into the slices of a split, and the slices' names."""
+        """Sorts `rows` into the slices of the dimension `by`. Returns the `Slicing` and the slices' names.
+
+        The overall figure is an average over categories or classes, or with `pooled` a plain mean over the rows.
+        """
         group_photos = self.items.group_photos.take(rows)
         if by == OVERALL:
             strata = self.items.labels(self.averaged_over).codes[rows]
@@ -231,7 +261,7 @@ class Results:
         ), names
 
     def compares_across_views(self, by: str = OVERALL) -> bool:
-        """Whether this split, or a filter, separates the two sentences of some quartet."""
+        """Whether the split `by`, or a filter, puts the two sentences of some pair into different slices."""
         rows = self.rows()
         slice_of = np.full(len(self.items), -1)
         slice_of[rows] = 0 if by == OVERALL else self.items.labels(by).codes[rows]
@@ -239,16 +269,20 @@ class Results:
         return bool((slice_of[self.items.partner[paired]] != slice_of[paired]).any())
 
     def measure(self, metric: str, by: str = OVERALL) -> str:
-        """The name of the row values from which a split's figures for `metric` are taken.
+        """Which row values to use for `metric` in the split `by`: the metric's own name, or ACROSS_VIEWS.
 
-        Paired accuracy sets two sentences against each other on one view. Over a whole quartet a model's liking for
-        either sentence cancels out, but in a slice that holds only one of them it would be all that the figure shows.
-        There, each sentence is set against itself on the other view.
+        Paired accuracy compares two sentences on one view. Over a whole quartet, a model's preference for either
+        sentence cancels out. But the slice "dog" holds only one sentence of "There is a dog" / "There is a cat", and
+        its figure would show just which word the model prefers. For such splits, each sentence is compared with itself
+        on the other view.
         """
         return ACROSS_VIEWS if metric == "paired_accuracy" and self.compares_across_views(by) else metric
 
     def row_values(self, run: str, metric: str, rows: np.ndarray) -> np.ndarray:
-        """The metric for each of `rows`, which rise, and NaN for those that the run's own model proposed."""
+        """The run's value of `metric` on each of `rows`, which must be in rising order.
+
+        Rows whose label the run's own model proposed get NaN.
+        """
         scored = self.runs[run]
         values = scored.values(metric)
         if scored.own.any():
@@ -256,17 +290,18 @@ class Results:
         return values if len(rows) == len(values) else values[rows]
 
     def values(self, run: str, measure: str, rows: np.ndarray, slicing: Slicing) -> np.ndarray:
-        """What `slicing` takes the means of."""
+        """Like `row_values`, with the adjustments that depend on the slices. Pass the result to `slicing.estimate`."""
         values = self.row_values(run, measure, rows)
         if measure == ACROSS_VIEWS:
-            # A pair on a single view has no fair figure in a slice that holds one of its sentences.
+            # A row counts only if the row that it is compared with is in the same slice. That fails for a pair that has
+            # just one view.
             slice_of = np.full(len(self.items), -1)
             slice_of[rows] = slicing.stratum // slicing.width
             return np.where(slice_of[self.items.across_views[rows]] == slice_of[rows], values, np.float32(np.nan))
         return placements(values, self.items.label[rows], slicing.strata) if measure == "auc" else values
 
     def table(self, by: Names = OVERALL, metrics: Sequence[str] = tuple(METRICS)) -> pl.DataFrame:
-        """A row for each run, slice and metric that has data. `overall` is the average over `averaged_over`."""
+        """The figures: one row of FIGURES for each run, metric and slice of the dimensions `by` that has data."""
         if by == APART:
             return self._apart(metrics)
         return joined([table for name in dict.fromkeys(listed(by)) for table in self._split(name, metrics)])
@@ -288,7 +323,7 @@ class Results:
         return [table for found in for_each_run(pieces, runs) for table in found]
 
     def kinds_apart(self, run: str) -> RowLabels:
-        """Why each row is reported apart for this run, or -1. Rows from VQA keep their category."""
+        """For each row, the reason why it is reported apart for this run, or the code -1 if it is not."""
         categories = self.items.labels("category")
         codes = np.where(self.items.from_vqa, categories.codes.astype(np.int64) + 2, -1)
         codes[self.items.fallback] = 0
@@ -320,11 +355,13 @@ class Results:
 
 
 def for_each_run(work: Callable[[str], Done], runs: Iterable[str]) -> list[Done]:
-    """On all cores: the time goes into NumPy and Arrow, which let other threads run."""
+    """Calls `work` for each run in parallel threads. That helps because NumPy and Arrow release Python's lock."""
     with ThreadPoolExecutor(min(MOST_THREADS, cpu_count())) as pool:
         return list(pool.map(work, runs))
 
 
 def joined(pieces: Iterable[pl.DataFrame], schema: pl.Schema = FIGURES) -> pl.DataFrame:
-    """The frames' rows, in the columns of `schema`. There may be no frames."""
+    """Concatenates DataFrames, keeping the columns of `schema`. With none, the result is empty but has those
+    columns.
+    """
     return pl.concat([schema.to_frame(), *(table.select(schema.names()).cast(schema) for table in pieces)])

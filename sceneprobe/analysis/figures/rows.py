@@ -1,4 +1,4 @@
-"""Reading an exam's rows without holding all of a large exam."""
+"""Helpers for reading an exam's rows with polars, without loading all of a large exam into memory."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -15,12 +15,13 @@ from sceneprobe.exams.statement import with_all_columns
 
 
 def not_rejected(exam: Exam) -> pl.Expr:
+    """A filter that drops the groups in which a person has rejected a label."""
     groups = pl.Series(list(rejected_groups(exam)), dtype=pl.String)
     return ~pl.col("group").is_in(groups.implode()).fill_null(False) if len(groups) else pl.lit(True)
 
 
 def unrejected_rows(exam: Exam) -> pl.LazyFrame:
-    """The rows that nobody has rejected, with their place in the file as `row`."""
+    """A lazy query over the rows that are not rejected, with each one's index in the file as the column `row`."""
     return exam.scan().with_row_index("row").filter(not_rejected(exam))
 
 
@@ -34,7 +35,7 @@ def collected(exam: Exam, rows: pl.LazyFrame, engine: Literal["auto", "streaming
 
 
 def rows_at(exam: Exam, places: Sequence[int] | np.ndarray) -> pl.DataFrame:
-    """Whole rows, in the order asked for, with `image_path` made absolute."""
+    """The rows at these indices, with all columns and in the order given. `image_path` is made absolute."""
     places = np.asarray(places, np.int64)
     wanted = np.unique(places)
     with reading(exam.path), pq.ParquetFile(exam.path) as file:

@@ -1,4 +1,7 @@
-"""Scoring an exam a few pairs at a time, in whatever order a caller chooses."""
+"""Scores an exam a few pairs at a time, for callers that choose the next pairs from the answers so far.
+
+`probe` and `score --within` both work this way.
+"""
 
 from collections.abc import Callable
 
@@ -8,11 +11,12 @@ from sceneprobe.analysis.figures.items import Items
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 
-# Takes rows of the exam, and gives their margins, with NaN for none.
+# Scores statements. It takes indices of the exam's rows, and returns their margins, with NaN for no answer.
 Judge = Callable[[np.ndarray], np.ndarray]
 
 
 def paired_items(exam: Exam) -> Items:
+    """The exam's `Items`. Raises an error if the exam has no pairs to sample."""
     if not ((items := Items(exam)).partner >= 0).any():
         raise SceneprobeError(
             f'"{exam.name}" has no pairs of a true and a false statement to sample. Run: sceneprobe score {exam.name}'
@@ -21,9 +25,11 @@ def paired_items(exam: Exam) -> Items:
 
 
 class PairSample:
-    """The pairs that have been scored so far, each known by its true row. The same seed draws the same pairs.
+    """The pairs of an exam that have been scored so far, with their margins.
 
-    A pair is a view's two sentences, or with `across_views` a sentence on its two views.
+    A pair is a true and a false row, and is identified by the index of its true row. By default it is the two sentences
+    of one view. With `across_views` it is one sentence on its two views. The same seed gives the same random order of
+    pairs.
     """
 
     def __init__(self, items: Items, judge: Judge, seed: int, across_views: bool = False) -> None:
@@ -35,10 +41,11 @@ class PairSample:
 
     @property
     def statements(self) -> int:
+        """How many statements have been scored."""
         return int(self.is_scored.sum())
 
     def pairs_in(self, rows: np.ndarray) -> np.ndarray:
-        """The pairs that lie wholly in `rows`, shuffled so that every photo comes once before any comes twice."""
+        """The pairs with both rows in `rows`, shuffled so that every photograph comes once before any comes twice."""
         items, is_inside = self.items, np.zeros(len(self.items) + 1, bool)
         is_inside[rows] = True
         pairs = self._random.permutation(rows[items.label[rows] & is_inside[self._partner[rows]]])
@@ -49,6 +56,7 @@ class PairSample:
         return pairs[np.argsort(turn, kind="stable")]
 
     def score(self, pairs: np.ndarray) -> None:
+        """Has the judge score both rows of each of these pairs."""
         rows = np.sort(np.concatenate([pairs, self._partner[pairs]]))
         self.margin[rows], self.is_scored[rows] = self._judge(rows), True
 

@@ -1,7 +1,7 @@
-"""Tracks: the parts of an exam on which a run has one breaking point each.
+"""Divides a hard or a complexity exam into *tracks*: the parts on which a run gets one breaking point each.
 
-A track is a ladder. The ladder `size` has one for each category, since a model may tell colors in a few pixels and
-positions at no size at all. In a complexity exam, the one track is that of sentence length.
+Usually a track is one ladder. The ladder `size` has a separate track for each category, since a model may tell colors
+in a few pixels but fail on positions at any size. A complexity exam has one track, for sentence length.
 """
 
 from typing import NamedTuple
@@ -15,10 +15,12 @@ from sceneprobe.exams.ladders import LADDERS, LENGTH, SIZE
 
 
 class Track(NamedTuple):
+    """The rows of one track. `category` is None except on the ladder `size`."""
+
     ladder: str
     category: str | None
-    rows: np.ndarray  # of the exam, with those of a control level
-    level: np.ndarray  # of each of those rows
+    rows: np.ndarray  # the indices of its rows in the exam, including those at a control level
+    level: np.ndarray  # the level of each of those rows
 
     @property
     def name(self) -> str:
@@ -26,16 +28,19 @@ class Track(NamedTuple):
 
     @property
     def levels(self) -> list[int]:
-        """Those that it has rows at, from the easiest, without a control level."""
+        """The levels at which it has rows, from the easiest to the hardest, without a control level."""
         present = set(np.unique(self.level).tolist())
         return [level for level in LADDERS[self.ladder].levels if level in present]
 
     def among(self, marked: np.ndarray) -> "Track":
-        """With only the rows that are marked, of all the exam's rows."""
+        """The track with only the rows that `marked` selects. `marked` has a boolean for every row of the exam."""
         return self._replace(rows=self.rows[marked[self.rows]], level=self.level[marked[self.rows]])
 
     def fitted(self, items: Items, right: np.ndarray) -> FittedCurve | None:
-        """From the paired accuracy of all the exam's rows, NaN where there is none. It takes answers at two levels."""
+        """The curve fitted to a run's answers, or None if the run has answers at fewer than two levels.
+
+        `right` has the run's paired accuracy for every row of the exam, with NaN where it has none.
+        """
         levels = self.levels
         place = np.full(self.level.max(initial=0) + 1, -1)
         place[levels] = np.arange(len(levels))
@@ -48,7 +53,9 @@ class Track(NamedTuple):
         return FittedCurve(positions, level, right[rows].astype(np.float64), items.group_photos.take(rows))
 
     def level_at(self, position: float) -> float:
-        """The level, perhaps between two, at a position of its curve. Beyond either end it is the level at that end."""
+        """Converts a position on the curve (0 to 1) to a level, which may lie between two. Positions beyond are
+        clipped.
+        """
         if not 0 < position < 1:
             return self.levels[0 if position <= 0 else -1]
         scale = self._scale()
@@ -64,7 +71,7 @@ def is_hard(items: Items) -> bool:
 
 
 def tracks_of(items: Items) -> list[Track]:
-    """Those of a hard or a complexity exam. No other exam has any."""
+    """The tracks of a hard or a complexity exam. The list is empty for any other kind."""
     if items.exam.manifest["kind"] == "complexity":
         return [Track(LENGTH, None, np.arange(len(items)), items.select("hops")["hops"].to_numpy())]
     if not is_hard(items):

@@ -1,4 +1,7 @@
-"""Each run's curve over each ladder, and its breaking point: the level at which paired accuracy falls to 75%."""
+"""Each run's curve over each ladder of an exam, and its breaking point: the level where paired accuracy falls to 75%.
+
+`exams/ladders.py` defines the ladders, and `figures/psychometric.py` fits the curves.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -25,15 +28,18 @@ CURVES = pl.Schema(
     {**_NAMES, "level": pl.Int64(), **dict.fromkeys(("value", "low", "high"), pl.Float64())}
     | dict.fromkeys(("statements", "photos"), pl.Int64())
 )
+# The verdicts on a run and a track.
 BREAKS, FAILS_ALL, PASSES_ALL, MISREADS_BOXES = "breaks", "fails the easiest", "passes the hardest", "fails the control"
-# The name of the rule that prefers the view in which the red box covers more of the blue one.
+# The name of a baseline that sees no pixels. It prefers the view in which the red box covers more of the blue one.
 OVERLAP_RULE = "(overlap rule)"
 MEANING = f"A breaking point is the level at which a run's paired accuracy falls to {BREAKS_AT:.0%}."
 _SKILLS = {"color": "colors", "spatial": "positions", "presence": "what is there"}
 
 
 class Ladders:
-    """The figures of a hard or a complexity exam, on the statements in view. For any other exam they are empty."""
+    """The curves and breaking points of a hard or a complexity exam, on the chosen statements. Empty for other
+    exams.
+    """
 
     def __init__(self, results: Results) -> None:
         tracks = tracks_of(results.items)
@@ -44,7 +50,9 @@ class Ladders:
 
     @cached_property
     def curves(self) -> pl.DataFrame:
-        """Paired accuracy at each level. The ladder `which` also has that of the overlap rule, as if it were a run."""
+        """Each run's paired accuracy at each level. On the ladder `which`, OVERLAP_RULE is listed as if it were a
+        run.
+        """
         pieces = [CURVES.to_frame()]
         for track in self.tracks:
             levels, places = np.unique(track.level, return_inverse=True)
@@ -59,8 +67,11 @@ class Ladders:
 
     @cached_property
     def breaking_points(self) -> pl.DataFrame:
-        """`level` lies from `low` to `high` with 95% confidence. Where one of them is an end of the ladder, the truth
-        may lie beyond it."""
+        """One row for each run and track, with the breaking point as `level`, and its 95% interval as `low` and `high`.
+
+        These are clipped to the ladder. Where one of them equals an end of the ladder, the true value may lie beyond
+        it.
+        """
         rows = []
         for track in self.tracks:
             for run, right in self._right.items():
@@ -76,13 +87,15 @@ class Ladders:
         return pl.DataFrame(rows, BREAKING_POINTS, orient="row")
 
     def sentences(self) -> Iterator[str]:
-        """One for each run, such as "siglip tells colors down to 14 pixels, and counts up to 6"."""
+        """One sentence for each run, such as "siglip tells colors down to 14 pixels, and counts up to 6"."""
         for (run,), points in self.breaking_points.group_by("run", maintain_order=True):
             *first, last = map(_clause, points.iter_rows(named=True))
             yield f"{run} {', '.join([*first, f'and {last}' if first else last])}."
 
     def leads(self) -> Iterator[str]:
-        """Where one run's interval lies wholly beyond those of all others."""
+        """Sentences that name the tracks on which one run is clearly ahead: its interval lies beyond those of all
+        others.
+        """
         ahead: dict[str, list[str]] = {}
         for track in self.tracks:
             points = of_track(self.breaking_points, track)
@@ -102,7 +115,7 @@ class Ladders:
         return {run: results.row_values(run, results.measure("paired_accuracy"), rows) for run in results.runs}
 
     def _overlap_rule(self) -> np.ndarray:
-        """Its paired accuracy on the statements with two boxes, and NaN on all others."""
+        """The paired accuracy of OVERLAP_RULE on each statement that has two boxes, and NaN on all others."""
         items = self.results.items
         red, blue = (
             Box(*(pl.col("boxes").list.get(place, null_on_oob=True).list.get(part).cast(float) for part in range(4)))
@@ -121,17 +134,19 @@ class Ladders:
 
 
 def of_track(table: pl.DataFrame, track: Track) -> pl.DataFrame:
+    """The rows of a table of curves or breaking points that belong to this track."""
     return table.filter(pl.col("category").eq_missing(track.category), ladder=track.ladder)
 
 
 def level_name(ladder: str, level: float) -> str:
-    """A level of `which` has a name. Between two of them, it is that of the last one passed."""
+    """A level as tables show it. Levels of `which` have names, and a value between two takes the easier one's name."""
     if ladder == WHICH:
         return WHICH_LEVELS[floor(level)]
     return f"{level:.0f}" if level >= 10 else f"{round(level, 1):g}"
 
 
 def _clause(point: dict) -> str:
+    """One row of `breaking_points` as the part of a sentence that follows the run's name, such as "counts up to 6"."""
     ladder, verdict = point["ladder"], point["verdict"]
     level = floor(point["level"]) if ladder == WHICH else round(point["level"])
     is_open = verdict == PASSES_ALL

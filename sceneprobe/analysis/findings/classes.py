@@ -1,9 +1,11 @@
-"""How each run does on each class: how well it sees it, what it misses, and what it takes it for.
+"""How each run does on each class: how well it sees the class, how often it misses it, and what it mistakes it for.
 
-Where an exam asks about the user's own classes, these are the classes. Their figures are from whole frames, or from
-close-ups for a class that has no whole frames. In any other exam, a class is what a statement says is there: a noun
-("shark"), a noun with a value ("white bishop"), or a noun with what it wears or holds. Either way, every figure
-compares the class's own sentences across views.
+If the exam asks about the user's own classes, those are the classes. Their figures come from *frames*, which are whole
+uncropped images, or from close-ups for a class that has no frames. In any other exam, a class is what a statement says
+is there: a noun ("shark"), a noun with a value ("white bishop"), or a noun with what it wears or holds.
+
+Every figure compares the class's own sentence across views, so a model's preference for a word has no effect on its
+AUC.
 """
 
 import numpy as np
@@ -28,20 +30,22 @@ CLASSES = pl.Schema(
         "confused_with": pl.List(CONFUSION),
     }
 )
-# A team's own classes are all of interest. Of the thousands in crowd-sourced data, most have a few statements each.
+# Up to FEW_CLASSES classes, reports list them all. Crowd-sourced data has thousands, mostly with a few statements each,
+# so then only those with COMMON statements are listed.
 FEW_CLASSES, COMMON = 24, 10
-# The best of all cuts by size is tested. Neighbouring cuts are nearly the same test, so they count as about ten.
+# The significance level for the best size threshold. Neighbouring thresholds are nearly the same test, so the
+# correction counts about ten tests.
 SIZE_CUT_LEVEL = 0.01 / 10
 
 
 def classes_in(results: Results, common: bool = False) -> pl.DataFrame:
-    """A row for each run and class, with each run's classes in the order of their AUC, the surest weakness first.
+    """One row of CLASSES for each run and class. Within a run, the class that it is most surely bad at comes first.
 
-    A miss is a no to a true statement, and a false alarm a yes to a false one. The `fitted` rates are those at a
-    threshold that is fitted for the class on other photographs, which is also how a dual encoder answers.
-    `misses_below` is the size in pixels under which the run clearly misses more, if there is one.
+    A miss is a no to a true statement, and a false alarm is a yes to a false one. The `fitted` rates use a threshold
+    that is fitted for the class on other photographs, which is also how a dual encoder answers. `misses_below` is the
+    size in pixels below which the run clearly misses more, or null.
 
-    `common` leaves out the classes that have few statements, unless the classes are few.
+    With `common`, the classes that have few statements are left out if there are many classes.
     """
     items = results.items
     codes, names = items.labels("class")
@@ -94,16 +98,19 @@ def classes_in(results: Results, common: bool = False) -> pl.DataFrame:
 
 
 def has_many_classes(results: Results) -> bool:
-    """Whether the classes are too many to list unasked. The classes that an exam asks about are always listed."""
+    """Whether there are too many classes to list them all by default. The user's own classes are always listed."""
     return not results.has_class_questions and len(set(results.items.labels("class").names) - {NONE}) > FEW_CLASSES
 
 
 def answering_metric(results: Results, run: str) -> str:
+    """The metric that judges the run's yes and no: its own if it has them, and otherwise those of a fitted
+    threshold.
+    """
     return "accuracy" if results.runs[run].manifest["decides"] else "calibrated_accuracy"
 
 
 def _with_close_ups_beside(table: pl.DataFrame) -> pl.DataFrame:
-    """Turns the lines of close-ups into columns of their classes' lines."""
+    """Moves the AUC of each "NAME (close-up)" row into the `close_up_` columns of the row for NAME."""
     is_close_up = pl.col("class").str.ends_with(CLOSE_UP)
     close_ups = table.filter(is_close_up).select(
         pl.col("class").str.strip_suffix(CLOSE_UP),
@@ -113,7 +120,7 @@ def _with_close_ups_beside(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _size_limits(answers: pl.DataFrame) -> pl.DataFrame:
-    """For each class, the size that best parts the instances that the run misses from those that it finds."""
+    """For each class, the size threshold below which the run clearly misses more instances, if there is one."""
     instances = answers.filter(pl.col("label"), pl.col("size").is_not_null())
     sizes = (
         instances.group_by("asked", "size").agg(frames=pl.len(), missed=(~pl.col("yes")).sum()).sort("asked", "size")

@@ -1,4 +1,4 @@
-"""Two runs compared statement by statement, and the verdicts that gate a pipeline."""
+"""Compares two runs statement by statement, and gives the verdicts that decide whether `compare` fails."""
 
 from collections.abc import Sequence
 
@@ -20,9 +20,10 @@ CHANGE = pl.Schema(
 )
 _TESTED = pl.Schema({"metric": pl.String(), **CHANGE, "p_worse": pl.Float64(), "p_better": pl.Float64()})
 UNSCORED = "unscored"
-# A few images that won't open, or requests that failed, don't fail a gate.
+# The share of the baseline's statements that the candidate may lack, so that a few bad images or failed requests don't
+# count as a regression.
 MOST_UNSCORED = 0.02
-# A model that gives one answer this often has stopped answering the question.
+# A model that gives the same answer this often has stopped answering the question.
 ONE_ANSWER = 0.95
 ONE_SIDE = (1 - CONFIDENCE) / 2
 
@@ -41,15 +42,20 @@ def compare_runs(
     baselines_tried: int = 1,
     gate: bool = True,
 ) -> pl.DataFrame:
-    """Candidate minus baseline, on the rows that both scored. Slices are corrected together for their number.
+    """The candidate's figures minus the baseline's, on the rows that both scored, with a `verdict` for each.
 
-    The first row is the overall change. Where the exam asks about the user's classes, that is the average over them,
-    and a row for each class and one for general skills follow.
+    The first row is the overall change. The rows for the slices of `by` follow, with p-values corrected for their
+    number. If the exam asks about the user's own classes, the overall change is the average over those, and there are
+    rows for each class and for general skills. A change gets a verdict only if it is clearly larger than `tolerance`.
 
-    For a `gate`, rows of other metrics follow where the candidate lost in a way that `metric` can't show. A baseline
-    that is the best of `baselines_tried` owes some of its lead to luck, so a loss to it is corrected for that too.
+    `gate` is for a pipeline that must stop a worse model. It adds rows for losses that `metric` can't show: unscored
+    statements, replies that are neither yes nor no, and a new bias to one answer. It also refuses to pass runs that
+    share few statements.
+
+    If the baseline was picked as the best of `baselines_tried` runs, some of its lead is luck, and the test for a loss
+    is corrected for that.
     """
-    # A class question is half a quartet, so it has no quartet accuracy.
+    # A question about a class has only two rows, so it has no quartet accuracy.
     results = (results.general() if metric == "quartet_accuracy" else results).of([baseline, candidate])
     metric, general_metric = checked_metric(metric or results.headline), metric or results.statement_metric
     two = _TwoRuns(results, baseline, candidate, tolerance)
@@ -81,7 +87,7 @@ def compare_runs(
 
 
 def change_of(before: np.ndarray, after: np.ndarray, slicing: Slicing, rows_per_outcome: int) -> tuple[dict, Estimates]:
-    """The columns of `CHANGE` that hold numbers, and the estimate behind them."""
+    """Estimates `after` minus `before` in each slice. Returns the numeric columns of CHANGE, and the `Estimates`."""
     change = slicing.estimate(after - before).as_difference(rows_per_outcome)
     start = slicing.estimate(np.where(np.isnan(after), np.nan, before)).value
     low, high = change.difference_interval(rows_per_outcome)
@@ -94,6 +100,8 @@ def _corrected(table: pl.DataFrame) -> pl.DataFrame:
 
 
 class _TwoRuns:
+    """A baseline and a candidate. Most methods return rows of `_TESTED`, with a p-value for each direction."""
+
     def __init__(self, results: Results, baseline: str, candidate: str, tolerance: float) -> None:
         self.results, self.names, self.tolerance = results, (baseline, candidate), tolerance
         self.before, self.after = results.runs[baseline], results.runs[candidate]
@@ -116,16 +124,19 @@ class _TwoRuns:
         return table.filter(change.statements > 0)
 
     def from_vqa(self, metric: str) -> pl.DataFrame:
-        """These are in no other figure, but a loss on them is a loss."""
+        """The comparison on the statements from VQA. They are reported apart, but a loss on them is still a
+        regression.
+        """
         if not self.results.items.from_vqa.any():
             return _TESTED.to_frame()
         table = self.compared(metric, "category", self.results.where(self.results.items.from_vqa).with_apart())
         return table.with_columns(by=pl.lit(APART), slice=pl.col("slice") + f", {FROM_VQA}")
 
     def leanings(self, by: Sequence[str]) -> pl.DataFrame:
-        """Where the candidate has come to lean to yes or to no, which leaves the order of its margins as it was.
+        """The slices on which the candidate has gained a harmful bias to yes or to no.
 
-        That is a loss where it costs raw accuracy, or where the candidate now nearly always gives one answer.
+        Paired accuracy and AUC can't show that, since a bias leaves the order of the margins as it was. It is harmful
+        if it costs raw accuracy, or if the candidate now nearly always gives one answer.
         """
         accuracy, yes = (
             _corrected(joined([self.compared(metric, dimension) for dimension in (OVERALL, *by)], _TESTED))
@@ -136,14 +147,15 @@ class _TwoRuns:
         moved = (yes["p_worse"] < ONE_SIDE) & (lean_after > lean_before)
         costly = moved & (accuracy["p_worse"] < ONE_SIDE)
         one_answer = moved & ~costly & (lean_after >= ONE_ANSWER) & (lean_before < ONE_ANSWER)
-        # A loss of accuracy overall says it for all slices.
+        # If the bias shows overall, the rows for single slices would only repeat that.
         found = joined([accuracy.filter(costly), yes.filter(one_answer)], _TESTED)
         return found.filter(by=OVERALL) if OVERALL in found["by"] else found
 
     def unscored(self) -> pl.DataFrame:
-        """The share of the baseline's statements that the candidate was never scored on, where that is too much.
+        """Rows for the share of the baseline's statements that the candidate lacks, if that is too high overall or in a
+        category.
 
-        What is missing is a count and no estimate, so it has no interval.
+        That share is counted and not estimated, so it has no interval.
         """
         rows = self.results.rows()
         rows = rows[~self.after.unsampled[rows]]
@@ -158,7 +170,7 @@ class _TwoRuns:
         return pl.DataFrame(found, _TESTED, orient="row")
 
     def check_enough_shared(self) -> None:
-        """No loss on a small part of the exam says nothing about the rest."""
+        """Raises an error if the runs share under half of the exam, since no loss there says little about the rest."""
         rows = self.results.rows()
         rows = rows[
             ~(self.before.unreadable & self.after.unreadable | self.before.unsampled | self.after.unsampled)[rows]

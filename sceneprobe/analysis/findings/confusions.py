@@ -1,8 +1,8 @@
-"""What a run takes each class for.
+"""Finds the classes that a run confuses.
 
-A run takes sharks for stingrays when it says yes to "There is a stingray" clearly more often on frames that show a
-shark than on the other frames without a stingray. Both sides of that test are one sentence, so a run that likes the
-word "stingray" everywhere has false alarms, and no confusion.
+A run mistakes sharks for stingrays if it says yes to "There is a stingray" clearly more often on images that show a
+shark than on the other images without a stingray. Both sides of that test use the same sentence. So a run that says yes
+to "stingray" everywhere has many false alarms, but no confusion.
 """
 
 import numpy as np
@@ -12,15 +12,16 @@ from scipy.special import gammaln
 from sceneprobe.analysis.figures.dimensions import NONE
 from sceneprobe.analysis.figures.items import Items
 
-# `class` is what the class is taken for; `pairs` counts the frames of the first without the second, `wrong` the yeses.
+# One confusion of a class: `class` is what it is mistaken for, `pairs` counts the images that show it without that
+# other class, and `wrong` counts those on which the run said yes to the other class.
 CONFUSION = pl.Struct({"class": pl.String(), "wrong": pl.Int64(), "pairs": pl.Int64()})
 MOST_CONFUSIONS = 3
-FEWEST_FRAMES = 5  # on each side of a test
+FEWEST_FRAMES = 5  # images on each side of a test
 FALSE_FINDS = 0.01  # the chance that an asked class is linked to any other by luck
 
 
 def classes_shown(items: Items, rows: np.ndarray) -> pl.DataFrame:
-    """A line with `row` and `shown` for each class that the view of each of `rows` is known to show."""
+    """A table with the columns `row` and `shown`: one line for each class that the view of each of `rows` shows."""
     if items.is_class_question.any():
         shown = items.select(pl.col("classes_shown").list.unique()).to_series().gather(rows)
         return pl.DataFrame({"row": rows, "shown": shown}).explode("shown").drop_nulls()
@@ -33,11 +34,13 @@ def classes_shown(items: Items, rows: np.ndarray) -> pl.DataFrame:
 
 
 def confusions(answers: pl.DataFrame, shown: pl.DataFrame) -> pl.DataFrame:
-    """For each `class`, the list `confused_with`, the clearest first.
+    """A table with the columns `class` and `confused_with`, the list of its confusions with the clearest first.
 
-    `answers` has a line for each answered statement, with its `row`, the class `asked`, its `label` and whether the run
-    said `yes`. Classes that share frames would all seem to cause the same false alarms. So the class that explains them
-    best is taken first, its frames are set aside, and the remaining frames are searched again.
+    `answers` has a line for each answered statement, with its `row`, the class that was `asked`, its `label`, and
+    whether the run said `yes`. `shown` comes from `classes_shown`.
+
+    Classes that often appear together would all seem to cause the same false alarms. So the class that explains them
+    best is taken first, its images are set aside, and the remaining images are searched again.
     """
     found = []
     for _ in range(MOST_CONFUSIONS):
@@ -73,8 +76,9 @@ def _likeliest_causes(answers: pl.DataFrame, shown: pl.DataFrame) -> pl.DataFram
 def clearest_excess(table: pl.DataFrame, within: str) -> pl.DataFrame:
     """For each value of the column `within`, the line on which one share most clearly exceeds another, if any does.
 
-    A line's shares are `count` of `total`, and `other_count` of `other_total`. Lines are ranked by a z statistic, which
-    is added as `z`. That is too bold where errors are rare, so the best must pass Fisher's exact test at its `level`.
+    A line's two shares are `count` of `total`, and `other_count` of `other_total`. Lines are ranked by a z statistic,
+    which is added as `z`. That statistic overstates the evidence when errors are rare, so the best line must also pass
+    Fisher's exact test, at the significance level in its column `level`.
     """
     count, total, other_count, other_total = columns = [
         pl.col(name) for name in ("count", "total", "other_count", "other_total")
@@ -88,7 +92,7 @@ def clearest_excess(table: pl.DataFrame, within: str) -> pl.DataFrame:
 
 
 def _fishers_p(count: int, total: int, other_count: int, other_total: int) -> float:
-    """The chance of `count` or more on the first side, if all the counted cases fell on the two sides at random."""
+    """The one-sided p-value of Fisher's exact test that `count` of `total` exceeds `other_count` of `other_total`."""
 
     def log_choices(of: int, chosen: np.ndarray | int) -> np.ndarray:
         return gammaln(of + 1) - gammaln(chosen + 1) - gammaln(of - chosen + 1)

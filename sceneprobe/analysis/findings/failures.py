@@ -1,4 +1,6 @@
-"""From a figure to its statements: the quartets that a run got wrong, and the labels that may be wrong themselves."""
+"""Finds single statements to look at: the quartets that a run got wrong, and the labels that may be wrong
+themselves.
+"""
 
 from typing import Any
 
@@ -11,8 +13,9 @@ from sceneprobe.analysis.figures.rows import rows_at
 from sceneprobe.analysis.figures.tracks import is_hard
 from sceneprobe.analysis.findings.classes import answering_metric
 
-# A run has a say on a category's labels when it is surely above this accuracy there.
+# A run can cast doubt on a category's labels only if the low end of its accuracy's interval there is above this.
 GOOD = 0.65
+# A label is doubted only if at least this many different models disagree with it.
 FEWEST_JUDGES = 2
 SUSPECTS = pl.Schema(
     {
@@ -26,21 +29,24 @@ SUSPECTS = pl.Schema(
 
 
 def judging_metric(results: Results, metric: str) -> str:
-    """The metric by which single statements are right or wrong, for a figure of `metric`."""
+    """The metric that decides whether a single statement is a mistake, when the report shows `metric`."""
     return {"auc": results.statement_metric, "yes_rate": "accuracy"}.get(metric, metric)
 
 
 def rightness(results: Results, run: str, metric: str) -> np.ndarray:
-    """For every row 1, 0.5 for a tie, 0, or NaN where the metric does not judge it."""
+    """How right the run is on every row: 1, 0, 0.5 for a tie, or NaN where the metric does not judge the row."""
     scored, metric = results.runs[run], judging_metric(results, metric)
-    if metric == "quartet_accuracy":  # It fails all four statements for the fault of one.
+    if metric == "quartet_accuracy":  # That metric fails all four rows for one mistake, so find the real one.
         own = scored.values(answering_metric(results, run))
         return np.where(np.isnan(scored.values(metric)), np.nan, own)
     return 1 - scored.values(metric) if metric == "neither" else scored.values(results.measure(metric))
 
 
 def failed_groups(results: Results, run: str, metric: str, everything: bool = False) -> np.ndarray:
-    """The groups, by number, with a counted row that is a mistake by the metric; the surest mistakes first."""
+    """The numbers of the groups in which the run made a mistake, its most confident mistakes first.
+
+    With `everything`, the groups that it got right follow.
+    """
     items, rows = results.items, results.rows()
     rows = rows[everything | (rightness(results, run, metric)[rows] < 1)]
     margins = results.with_margins[run].margin
@@ -53,7 +59,7 @@ def failed_groups(results: Results, run: str, metric: str, everything: bool = Fa
 
 
 def groups_shown(results: Results, groups: np.ndarray, metric: str) -> list[list[dict[str, Any]]]:
-    """Each group's whole rows, with `margins` and `right` (1, 0.5, 0 or None) for each run."""
+    """The rows of each group as dicts with all columns, plus `margins` and `right` (1, 0.5, 0 or None) by run."""
     places = np.flatnonzero(np.isin(results.items.group, groups))
     shown: dict[int, list[dict[str, Any]]] = {group: [] for group in groups}
     rows = rows_at(results.exam, places).to_dicts()
@@ -71,7 +77,7 @@ def _number(value: np.floating) -> float | None:
 
 
 def judging_runs(results: Results) -> dict[str, list[str]]:
-    """For each run, the categories in which it is good enough to have a say on labels."""
+    """For each run, the categories in which it is accurate enough to cast doubt on a label."""
     items, rows = results.items, np.flatnonzero(results.chosen)
     codes, names = items.labels("category")
     slicing = Slicing(items.group_photos.take(rows), codes[rows], len(names))
@@ -83,15 +89,17 @@ def judging_runs(results: Results) -> dict[str, list[str]]:
 
 
 def doubted_rows(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rows on which every good model disagrees with the label, most doubted first; their judges; their doubt.
+    """Finds the rows on which every good model disagrees with the label. Returns three arrays, the most doubted row
+    first.
 
-    A model counts once, however many runs it has. `doubt` is the least confident judge's percentile, among the
-    category's margins, on the side of the other label.
+    They hold the row's index, the number of models that judged it, and its doubt. A model counts once, however many
+    runs it has. The doubt is how extreme the least confident judge's margin is in the direction of the other label, as
+    a percentile among that run's margins in the category.
     """
-    results = results.comparable_for([])  # No run is ranked here, so each may use all that it knows.
+    results = results.comparable_for([])  # No runs are compared here, so each keeps its margins.
     items, rows = results.items, np.flatnonzero(results.chosen)
     if is_hard(items):
-        rows = rows[:0]  # Its statements are made to be failed, so a failure casts no doubt on a label.
+        rows = rows[:0]  # A hard exam is made to be failed, so a failure there casts no doubt on a label.
     codes, names = items.labels("category")
     judged: dict[str, np.ndarray] = {}
     agreed = np.zeros(len(items), bool)
@@ -112,6 +120,7 @@ def doubted_rows(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _percentiles(margins: np.ndarray, categories: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The percentile of each of `rows`' margins among all margins of its category, from 0 to 1."""
     percentile = np.full(len(rows), np.nan)
     for category in np.unique(categories[rows]):
         among = np.sort(margins[(categories == category) & ~np.isnan(margins)])
@@ -122,6 +131,7 @@ def _percentiles(margins: np.ndarray, categories: np.ndarray, rows: np.ndarray) 
 
 
 def suspects_in(results: Results, most: int | None = None) -> pl.DataFrame:
+    """The statements whose labels are likely wrong, as a table of SUSPECTS with at most `most` rows."""
     rows, judges, doubt = (column[:most] for column in doubted_rows(results))
     table = rows_at(results.exam, rows).with_columns(exam=pl.lit(results.exam.name), judges=judges, doubt=doubt)
     return table.select(SUSPECTS.names())

@@ -1,4 +1,4 @@
-"""What a workspace holds: its exams and their runs, read from their manifests alone."""
+"""Lists a workspace's exams and runs, for `sceneprobe list`. It reads only their manifests, so it is quick."""
 
 from typing import Any
 
@@ -26,9 +26,9 @@ INVENTORY = pl.Schema(
 
 
 def inventory(workspace: Workspace) -> pl.DataFrame:
-    """A row for each run, in the order of training and step, and for each exam that has none.
+    """One row for each run, ordered by training and step, and one for each exam that has no run.
 
-    `problem` says why a file can't be read.
+    If a file can't be read, its row has the reason in `problem`.
     """
     rows: list[dict[str, Any]] = []
     for name in exam_names(workspace):
@@ -44,7 +44,10 @@ def inventory(workspace: Workspace) -> pl.DataFrame:
 
 
 def identity_of(exam: Exam) -> dict[str, Any]:
-    """Figures can be compared between reports that agree in these. Older exams lack `rules` and `rows_hash`."""
+    """The entries that identify a build of an exam. Two reports' figures can be compared only if these are equal.
+
+    Exams of earlier releases lack `rules` and `rows_hash`.
+    """
     return {"exam": exam.name} | {key: exam.manifest.get(key) for key in ("kind", "statements", "rules", "rows_hash")}
 
 

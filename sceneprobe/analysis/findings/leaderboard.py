@@ -1,4 +1,4 @@
-"""Runs ranked on equal terms: on the same statements and categories, whatever each run left unanswered."""
+"""Ranks an exam's runs fairly: on the same statements and categories, whatever each run left unanswered."""
 
 import numpy as np
 import polars as pl
@@ -6,7 +6,8 @@ import polars as pl
 from sceneprobe.analysis.figures.metrics import METRICS
 from sceneprobe.analysis.figures.results import OVERALL, Results, joined
 
-# What a run took, from its manifest. Only an endpoint has tokens, and only one that was given a price has a cost.
+# The columns for what a run cost, from its manifest. Only an endpoint has tokens, and only one that was scored with
+# --price has a cost.
 USAGE = {"prompt_tokens": pl.Int64(), "reply_tokens": pl.Int64(), "cost": pl.Float64(), "seconds": pl.Float64()}
 LEADERBOARD = pl.Schema(
     {
@@ -17,17 +18,18 @@ LEADERBOARD = pl.Schema(
         **USAGE,
     }
 )
-# Above this, a category can't tell good models apart.
+# A category on which some run scores above this is *saturated*: too easy to tell good models apart.
 SATURATED = 0.95
 
 
 def leaderboard(results: Results, figures: pl.DataFrame, metric: str | None = None) -> pl.DataFrame:
-    """Every run, best first, from `figures` that hold the overall ones. A run without one is last, and has no rank.
+    """One row for each run, best first. `figures` is a table from `Results.table` that holds the overall figures.
 
-    Runs with the same figure share a rank.
+    Runs with the same figure share a rank. A run that has no overall figure comes last, without a rank.
 
-    `answered` is the share of the statements in view that the run answered. `ranked_by` is its figure when each
-    statement that another run answered, and it did not, counts as a guess: so declining hard ones gains nothing.
+    `answered` is the share of the chosen statements that the run answered. `ranked_by` is the figure that decides the
+    order. In it, each statement that the run left unanswered and another run answered counts as a guess, so a model
+    gains nothing by declining the hard ones.
     """
     metric = metric or results.headline
     overall = figures.filter(exam=results.exam.name, by=OVERALL, metric=metric)
@@ -60,6 +62,7 @@ def leaderboard(results: Results, figures: pl.DataFrame, metric: str | None = No
 
 
 def _with_guesses(results: Results, runs: list[str], metric: str, chance: float) -> dict[str, float]:
+    """Each run's overall figure, with `chance` filled in for the statements that only other runs answered."""
     rows = results.answered_rows()
     slicing, _ = results.slicing(OVERALL, rows)
     measure = results.measure(metric)
@@ -73,7 +76,7 @@ def _with_guesses(results: Results, runs: list[str], metric: str, chance: float)
 
 
 def saturated(results: Results, figures: pl.DataFrame) -> pl.DataFrame:
-    """The highest figure in each category where that passes 95%. `figures` hold one metric, by category."""
+    """For each category on which some run passes 95%, the best run's figure. `figures` must hold just one metric."""
     counted = np.array(results.items.labels(results.averaged_over).names, object)[results.counted_in_overall()]
     high = figures.filter(exam=results.exam.name, by="category").filter(
         pl.col("slice").is_in(list(counted)), ~pl.col("run").is_in(results.partial_runs()), pl.col("value") > SATURATED

@@ -1,4 +1,9 @@
-"""What more phrases and a tight crop do to a run, always on the same quartets."""
+"""Measures a run's *limits*: how its paired accuracy changes with longer statements, and with tighter crops.
+
+The lower limit is the change from statements of one phrase to the longest statements of a complexity exam. The upper
+limit is the change from the usual view to the tight crop of a clean exam. Each change is measured on the quartets that
+both sides have, so it does not come from different content. A *hop* is one phrase of a statement.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -23,14 +28,16 @@ CATEGORY_AND_HOPS = "category and hops"
 
 
 def has_hop_counts(results: Results) -> bool:
-    """Whether quartets are repeated with more phrases. Referring chains of each length are quartets of their own."""
+    """Whether the exam repeats its quartets with more phrases. A chains exam doesn't: each length has its own
+    quartets.
+    """
     return len(results.items.labels("hops").names) > 1 and results.exam.manifest["kind"] != "chains"
 
 
 def at_every_hop_count(results: Results) -> tuple[Results, int]:
-    """The results on the quartets that reach every hop count in view, and how many those are.
+    """The results narrowed to the quartets that exist at every hop count, and the number of those quartets.
 
-    Where no quartet does, the results are as they were.
+    If there are none, the results are returned unchanged.
     """
     rows = results.rows()
     hops = results.items.labels("hops").codes[rows]
@@ -44,7 +51,7 @@ def at_every_hop_count(results: Results) -> tuple[Results, int]:
 
 
 def hop_curve(results: Results, metrics: Sequence[str]) -> tuple[pl.DataFrame, str]:
-    """The figures by hop count, and a note on what they rest on."""
+    """The figures by hop count, and a note that says which quartets they are measured on."""
     shared, count = at_every_hop_count(results)
     note = f"Hop counts are compared on the {count:,} quartets that have them all."
     uneven = "No quartet has every hop count, so each holds different statements."
@@ -63,7 +70,10 @@ def hop_curves_by_category(results: Results, metrics: Sequence[str]) -> pl.DataF
 
 
 def limits(exams: Sequence[Results], by: str = OVERALL) -> pl.DataFrame:
-    """How paired accuracy moves from single phrases to each hop count (the most is the lower limit) and to crops."""
+    """One row for each run, slice of `by`, and change: from one phrase to each higher hop count, and to tight crops.
+
+    The column `limit` is "lower" for the highest hop count, "context" for those below it, and "upper" for crops.
+    """
     of_kind = {
         kind: [results for results in exams if results.exam.manifest["kind"] == kind and results.rows().size]
         for kind in ("capabilities", "complexity", "clean")
@@ -87,11 +97,16 @@ def limits_by_category(exams: Sequence[Results]) -> pl.DataFrame:
 
 
 def _closest(bases: list[Results], other: Results) -> list[Results]:
-    """The one that shares the most quartets with `other`, if there is any."""
+    """A list with the one exam among `bases` that shares the most quartets with `other`. Empty if there are no
+    bases.
+    """
     return sorted(bases, key=lambda base: -np.isin(base.items.quartet_keys, other.items.quartet_keys).sum())[:1]
 
 
 def _changes(base: Results, other: Results, by: str, limit: str, hops: int) -> list[pl.DataFrame]:
+    """For each run on both sides, its change in paired accuracy from `base` to `other`, on the quartets that they
+    share.
+    """
     if yes_no_runs := base.yes_no_runs + other.yes_no_runs:
         base, other = base.reduced_to_yes_and_no(yes_no_runs), other.reduced_to_yes_and_no(yes_no_runs)
     rows, other_rows = base.rows(), other.rows()
@@ -116,7 +131,10 @@ def _changes(base: Results, other: Results, by: str, limit: str, hops: int) -> l
 
 
 def _counterparts(base: Results, other: Results) -> Iterator[tuple[str, str]]:
-    """Runs of one name, or else a run and the same one under `--within`, which marks its name."""
+    """Pairs each run of `base` with the same model's run in `other`.
+
+    That is the run of the same name, or else the one that differs only by `--within`, which adds a suffix to the name.
+    """
 
     def unmarked(run: RunValues) -> tuple:
         name = run.name.replace(f"-within{run.manifest.get('within') or 0:g}", "")
@@ -129,7 +147,7 @@ def _counterparts(base: Results, other: Results) -> Iterator[tuple[str, str]]:
 
 
 def _quartet_means(results: Results, run: str, rows: np.ndarray) -> np.ndarray:
-    """NaN for a quartet that is not among `rows`, or lacks a score."""
+    """The run's paired accuracy on each quartet. NaN for one that has none of `rows`, or has an unscored row."""
     quartet, count = results.items.quartet[rows], len(results.items.quartet_keys)
     with np.errstate(invalid="ignore"):
         sums = np.bincount(quartet, results.row_values(run, results.measure("paired_accuracy"), rows), count)

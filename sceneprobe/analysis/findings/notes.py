@@ -1,4 +1,4 @@
-"""What a reader must know before trusting a report's figures."""
+"""Writes a report's notes: the caveats that a reader must know before trusting its figures."""
 
 import re
 from collections.abc import Sequence
@@ -24,6 +24,7 @@ ACROSS_VIEWS_NOTE = (
 
 
 def notes_on(results: Results) -> list[str]:
+    """All notes on one exam and its runs, as sentences."""
     exam, items = results.exam, results.items
     notes = answers_note(results) + [note for run in results.runs for note in _run_notes(results, run)]
     notes += [
@@ -53,7 +54,7 @@ def notes_on(results: Results) -> list[str]:
 
 
 def _origin_notes(results: Results) -> list[str]:
-    """Which model really answered an endpoint's run, and which training each run is of if there are several."""
+    """Notes on which model really answered each endpoint's run, and on each run's training if there are several."""
     notes = [f"{run}: {remark}" for run, scored in results.runs.items() for remark in served_remarks(scored.manifest)]
     stored = runs_on(results.exam)
     trainings: dict[str, list[str]] = {}
@@ -69,7 +70,7 @@ def _origin_notes(results: Results) -> list[str]:
 
 
 def answers_note(results: Results) -> list[str]:
-    """Says so where runs that have margins are judged by their yes and no, for the sake of one that has none."""
+    """A note, if runs that have margins are judged by their yes and no because another run has no margins."""
     reduced = [run for run in results.runs if run not in results.yes_no_runs]
     if not (results.yes_no_runs and reduced):
         return []
@@ -81,7 +82,7 @@ def answers_note(results: Results) -> list[str]:
 
 
 def close_ups_note(results: Results) -> list[str]:
-    """Names the user's classes of which no whole frame is in view."""
+    """A note that names the user's classes whose figures come from close-ups alone, if there are any."""
     if not results.has_class_questions:
         return []
     rows, (codes, names) = results.rows_split_by("class"), results.items.labels("class")
@@ -96,7 +97,10 @@ def close_ups_note(results: Results) -> list[str]:
 
 
 def thin_slices(results: Results) -> list[str]:
-    """The categories or classes that are too small for the overall average. When all are, none is left out."""
+    """The categories or classes that have too few statements to count in the overall average.
+
+    If all have too few, the list is empty, since all are then used.
+    """
     codes, names = results.items.labels(results.averaged_over)
     sizes, counted = np.bincount(codes[results.answered_rows()], minlength=len(names)), results.counted_in_overall()
     left_out = [names[code] for code in np.flatnonzero((sizes > 0) & ~counted)] if counted.any() else []
@@ -104,7 +108,7 @@ def thin_slices(results: Results) -> list[str]:
 
 
 def absent_categories(exam: Exam) -> list[str]:
-    """Those that the exam was built for, and has no statement of."""
+    """The categories that `build` was asked for, but that the exam has no statement of."""
     if exam.manifest["kind"] in ("external", "hard"):
         return []
     wanted = exam.manifest["options"].get("categories") or CATEGORIES
@@ -112,7 +116,8 @@ def absent_categories(exam: Exam) -> list[str]:
 
 
 def training_note(exam: Exam) -> list[str]:
-    # By name and not by format: users' own images come in GQA's and COCO's layouts too.
+    """A warning, if the exam shows a public data set that many models were trained on."""
+    # Data sets are recognised by name and not by format, since users' own images come in GQA's and COCO's formats too.
     if not any(map(_PUBLIC.search, exam.manifest["datasets"])):
         return []  # without reading the rows
     public = sorted(name for name in exam.datasets() if _PUBLIC.search(name))
@@ -151,4 +156,5 @@ def _run_notes(results: Results, run: str) -> list[str]:
 
 
 def in_words(names: Sequence[str]) -> str:
+    """Joins names as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,4 +1,7 @@
-"""A report card: every figure for some exams, with its opening and its notes."""
+"""`Report`: everything that a report says about some exams, as data. `analysis/display/` lays it out.
+
+`open_results` and `open_comparison` are the entry points that the command line, the dashboard and the Python API share.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -29,14 +32,15 @@ from sceneprobe.exams.runs.references import resolve_compared, resolve_runs
 from sceneprobe.exams.runs.run import Run, run_names
 from sceneprobe.workspace import Workspace
 
+# At most this many likely wrong labels are listed for an exam.
 MOST_SUSPECTS = 200
 
 
 class Report:
-    """Each part is worked out when it is first asked for.
+    """The figures and findings on some exams. Each part is computed when it is first used.
 
-    `by` names the splits, and `metrics` the metrics that the user chose. The first of those ranks the runs. Without
-    any, `figures` has every metric, and each table the one that suits it.
+    `by` names the dimensions that the user asked to split by. `metrics` names the metrics that they chose, of which the
+    first ranks the runs. If they chose none, `figures` has every metric, and each table uses the metric that suits it.
     """
 
     def __init__(self, exams: list[Results], by: Sequence[str] = (), metrics: Sequence[str] = ()) -> None:
@@ -50,17 +54,17 @@ class Report:
 
     @cached_property
     def figures(self) -> pl.DataFrame:
-        """For programs. Without `by`, it has every split of which the exam has more than one value."""
+        """All figures in one long table, for JSON, CSV and Python. Without `by`, it has the default splits."""
         return pl.concat(self._figures(results) for results in self.exams)
 
     @cached_property
     def leaderboard(self) -> pl.DataFrame:
-        """On the user's classes, for an exam that asks about any."""
+        """Each exam's main ranking, which is on the user's own classes if the exam asks about any."""
         return joined([standings[0].board for standings in self.standings.values()], LEADERBOARD)
 
     @cached_property
     def general_leaderboard(self) -> pl.DataFrame:
-        """On all but the user's classes."""
+        """Each exam's ranking on the statements that are not about the user's own classes."""
         return joined([standings.board for standings in self._general_standings()], LEADERBOARD)
 
     @cached_property
@@ -76,7 +80,7 @@ class Report:
 
     @cached_property
     def standings_of_checkpoints(self) -> list[Standings]:
-        """Those that agree with `trend`."""
+        """The rankings with the same kind of answers as `trend` uses, for the sentences that go with the trend."""
         exams = map(comparable_checkpoints, self.exams)
         return [standings for results in exams for standings in standings_of(results, self._ranking_metric)]
 
@@ -115,6 +119,7 @@ class Report:
 
     @cached_property
     def suspects(self) -> pl.DataFrame:
+        """The statements whose labels are likely wrong."""
         return joined([suspects_in(results, MOST_SUSPECTS) for results in self.exams], SUSPECTS)
 
     @cached_property
@@ -123,12 +128,12 @@ class Report:
 
     @cached_property
     def notes(self) -> dict[str, list[str]]:
-        """The notes on each exam as a whole. Those on one split come with its table."""
+        """For each exam, the notes on it as a whole. The notes on one split are in its `SplitFigures`."""
         return {results.exam.name: notes_on(results) for results in self.exams}
 
     @property
     def notes_on_figures(self) -> dict[str, list[str]]:
-        """`notes`, and the notes on the splits in `figures`."""
+        """`notes` together with the notes on each split in `figures`, for outputs that have no separate tables."""
         return {results.exam.name: self._split_notes(results) + self.notes[results.exam.name] for results in self.exams}
 
     @property
@@ -136,7 +141,7 @@ class Report:
         return [identity_of(results.exam) for results in self.exams]
 
     def main_splits(self, standings: Standings) -> list[SplitFigures]:
-        """The classes or categories behind a ranking, unless the user asked for other splits."""
+        """The figures by class or by category that are shown under a ranking. Empty if the user chose the splits."""
         if self.by:
             return []
         results = standings.results
@@ -144,10 +149,13 @@ class Report:
         return [first, *(split_figures(results, first.by, metric) for metric in self.metrics[1:])]
 
     def asked_splits(self, results: Results) -> list[SplitFigures]:
+        """The figures of the splits that the user chose with `by`."""
         return self._shown(results, _with_crossed(results, [by for by in self.by if by != OVERALL]))
 
     def further_splits(self, results: Results) -> list[SplitFigures]:
-        """Those that come unasked, since they are what this kind of exam is for; and the statements reported apart."""
+        """The splits that are shown by default because this kind of exam is built for them, and the rows reported
+        apart.
+        """
         unasked = {
             "edit": has_edits(results),
             "hops": has_hop_counts(results),
@@ -191,18 +199,20 @@ class Report:
 
 
 def _with_crossed(results: Results, splits: list[str]) -> list[str]:
-    """Splits by both category and hops bring the split by the two together."""
+    """The splits, and also the split by category and hops together if they include both of those."""
     is_crossed = {"category", "hops"} <= set(splits) and has_hop_counts(results)
     return [*splits, *[CATEGORY_AND_HOPS] * is_crossed]
 
 
 def comparable_checkpoints(results: Results) -> Results:
-    """With the kind of answer that all runs with a step have, whatever other runs the exam has."""
+    """The results, reduced to yes and no only if a checkpoint needs it. Runs without a step play no part in that."""
     return results.comparable_for([name for name, run in results.runs.items() if run.manifest.get("step") is not None])
 
 
 class Comparison(NamedTuple):
-    results: Results  # of the two runs
+    """Two runs' names, and the table of `compare_runs` for them."""
+
+    results: Results  # narrowed to the two runs
     baseline: str
     candidate: str
     changes: pl.DataFrame
@@ -218,7 +228,9 @@ def open_comparison(
     slice: str | Path | None,
     workspace: Workspace | None,
 ) -> Comparison:
-    """Without a `baseline`, it is the best of the runs before the candidate in its training."""
+    """Opens the exam and compares two of its runs. Without a `baseline`, it is the candidate's best earlier
+    checkpoint.
+    """
     baseline, candidate = resolve_compared(Exam(exam, workspace), baseline, candidate)
     (results,) = open_results([exam], [baseline, candidate] if baseline else [], slice, workspace)
     tried = 1
@@ -239,7 +251,10 @@ def open_results(
     slice: str | Path | None = None,
     workspace: Workspace | None = None,
 ) -> list[Results]:
-    """Each exam with those of `runs` that it has (by default all), narrowed to what the Cypher `slice` returns."""
+    """The `Results` of each exam, with those of `runs` that it has, or by default with all of its runs.
+
+    `slice` is a Cypher query, or a file that holds one. It narrows the results to the statements about what it returns.
+    """
     workspace = workspace or Workspace()
     opened = open_exams(exams, workspace)
     resolved = [resolve_runs(exam, runs) for exam in opened]
@@ -249,7 +264,8 @@ def open_results(
     results = [_results_of(exam, names) for exam, names in zip(opened, resolved, strict=True)]
     if slice is None:
         return results
-    from sceneprobe.analysis.figures.graph_slices import narrowed_by_query  # Only a slice needs the graph's engine.
+    # Imported here, since it loads the database.
+    from sceneprobe.analysis.figures.graph_slices import narrowed_by_query
 
     return narrowed_by_query(results, slice, workspace)
 

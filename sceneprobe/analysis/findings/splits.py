@@ -1,4 +1,4 @@
-"""The figures of one split, as a table or a heat map shows them."""
+"""The figures of one *split* of an exam, such as by category or by size, ready to be shown as a table or a heat map."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from sceneprobe.analysis.figures.results import APART, OVERALL, Results, joined
 from sceneprobe.analysis.findings.limits import CATEGORY_AND_HOPS, has_hop_counts, hop_curve, hop_curves_by_category
 from sceneprobe.analysis.findings.notes import ACROSS_VIEWS_NOTE
 
-# These are the same for all of a run's rows, so its overall figure is its figure for them.
+# Splits by a property of the whole run. All of a run's rows are in one slice, which gets its overall figure.
 OF_A_RUN = ("exam", "shots")
 
 
@@ -26,7 +26,10 @@ def has_edits(results: Results) -> bool:
 
 
 def split_figures(results: Results, by: str, metric: str | None = None) -> SplitFigures:
-    """By default, classes are shown by AUC, and other splits by the metric that judges single statements."""
+    """The figures by the dimension `by`, with their notes.
+
+    If no `metric` is given, classes are shown by AUC, and most other splits by paired accuracy.
+    """
     metric = metric or ("auc" if by == "class" else results.headline if by in OF_A_RUN else results.statement_metric)
     notes = [MEANINGS[by]] if by in MEANINGS else []
     if by == "hops" and has_hop_counts(results):
@@ -38,7 +41,7 @@ def split_figures(results: Results, by: str, metric: str | None = None) -> Split
 
 
 def figures_by(results: Results, by: str, metrics: Sequence[str]) -> pl.DataFrame:
-    """As `Results.table`, for the splits that only reports have too."""
+    """Like `Results.table`, and also handles the splits by exam, by shots, and by category and hops together."""
     if by in OF_A_RUN:
         overall = results.table(OVERALL, metrics).sort("shots", maintain_order=True)
         return joined([overall.with_columns(by=pl.lit(by), slice=by)])

@@ -1,4 +1,8 @@
-"""The rankings that a report makes of an exam's runs: on the user's classes, if it asks about any, and on the rest."""
+"""The rankings that a report makes of an exam's runs.
+
+Most exams have one ranking. An exam that asks about the user's own classes has two: one on those classes, and one on
+its other statements, which are called *general skills*.
+"""
 
 from functools import cached_property
 
@@ -12,9 +16,10 @@ from sceneprobe.analysis.findings.leaderboard import leaderboard
 
 
 class Standings:
-    """One ranking by one metric, with the figures behind it. Each is worked out when it is first asked for.
+    """One ranking of an exam's runs by one metric, with the figures behind it. Each part is computed when first used.
 
-    `follows_classes` is true for the general skills of an exam that is first ranked on its classes.
+    `is_of_classes` is true for the ranking on the user's classes, and `follows_classes` for the ranking on general
+    skills that comes after it.
     """
 
     def __init__(self, results: Results, metric: str | None = None, follows_classes: bool = False) -> None:
@@ -23,21 +28,25 @@ class Standings:
 
     @cached_property
     def board(self) -> pl.DataFrame:
+        """The leaderboard: one row for each run, best first."""
         return leaderboard(self.results, self.results.table(OVERALL, [self.metric]), self.metric)
 
     @cached_property
     def split(self) -> pl.DataFrame:
-        """The figures that the overall one is the average of: by class on whole frames, or by category."""
+        """The figures that the overall one is the average of: one for each category, or for each class on whole
+        images.
+        """
         figures = self.results.table(self.results.averaged_over, [self.metric])
         whole = figures.filter(~pl.col("slice").str.ends_with(CLOSE_UP))
         return whole if len(whole) else figures
 
     @cached_property
     def classes(self) -> pl.DataFrame:
+        """The table of `classes_in`, without the classes that have too few statements to list by default."""
         return classes_in(self.results, common=True)
 
     def meaning_of(self, metric: str) -> str:
-        """What a metric counts here, as the words that follow "how often a run"."""
+        """What a metric counts in this ranking, as the words that complete "How often a run ..."."""
         if self.is_of_classes and metric == "auc":
             return "scores any frame with a class above any frame without it"
         if metric == "paired_accuracy" and (self.is_of_classes or self.results.compares_across_views()):
@@ -46,12 +55,12 @@ class Standings:
 
     @property
     def runs(self) -> list[str]:
-        """Best first."""
+        """The runs' names, best first."""
         return self.board["run"].to_list()
 
 
 def standings_of(results: Results, metric: str | None = None) -> list[Standings]:
-    """The user's classes first, where the exam asks about them, and general skills second."""
+    """An exam's rankings: that on the user's classes first, if it asks about any, and then that on general skills."""
     first, general = Standings(results, metric), results.general()
     if first.is_of_classes and general.rows().size:
         return [first, Standings(general, metric, follows_classes=True)]

@@ -1,4 +1,7 @@
-"""The checkpoints of a training, in the order of their steps."""
+"""Follows a model's figures over the checkpoints of a training, for `report --trend` and `compare --best`.
+
+A *series* here is one line of the trend: the runs of one training that were asked in the same way.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,16 +19,18 @@ TREND = pl.Schema({"series": pl.String(), "step": pl.Int64(), **FIGURES})
 
 
 def series_in(results: Results) -> dict[str, list[str]]:
-    """For each training that has at least two steps, the run of each step, in order.
+    """For each series that has at least two steps, the name of the run at each step, in the order of the steps.
 
-    Runs with other shots, or without the image, form a series of their own.
+    A training's runs with shots, and its blind runs, each form a separate series.
     """
     found = {name: _one_run_a_step(runs) for name, runs in _trainings(results).items()}
     return {name: runs for name, runs in found.items() if len(runs) > 1}
 
 
 def _trainings(results: Results) -> dict[str, list[StoredRun]]:
-    """All runs of each training. One that has no step 0 of its own gets the runs at step 0 that are in no training."""
+    """All runs of each series. A series that has no step 0 gets the base models' runs: those at step 0 in no
+    training.
+    """
     if all(run.manifest.get("step") is None for run in results.runs.values()):
         return {}
     runs = [run for name, run in sorted(runs_on(results.exam).items()) if name in results.runs]
@@ -35,7 +40,7 @@ def _trainings(results: Results) -> dict[str, list[StoredRun]]:
     starts = []
     for run in runs:
         training = run.manifest["training"]
-        # A name such as base-0 makes a training of one run, which is a start like any other.
+        # A name such as base-0 creates a training that has only step 0. Treat its run as a base model too.
         if training is None or (training not in begun and run.manifest["series"] is not None):
             starts.append(run)
         else:
@@ -47,11 +52,15 @@ def _trainings(results: Results) -> dict[str, list[StoredRun]]:
 
 
 def _asking(run: StoredRun) -> str:
+    """The suffix that a series's name gets if the run had shots or was blind."""
     return f", {run.manifest['shots']} shots" * bool(run.manifest["shots"]) + ", blind" * run.manifest["blind"]
 
 
 def _starts_of(member: StoredRun, starts: list[StoredRun]) -> list[StoredRun]:
-    """An adapter's fingerprint begins with that of its base model, which picks its start if there are several."""
+    """The base models' runs that `member`'s series can start from.
+
+    An adapter's fingerprint begins with that of its base model, so if that model was scored, only its runs are taken.
+    """
     starts = [run for run in starts if _asking(run) == _asking(member)]
     base = str(member.manifest.get("weights")).partition("+")[0]
     return [run for run in starts if run.manifest.get("weights") == base] or starts
@@ -65,7 +74,7 @@ def _one_run_a_step(runs: list[StoredRun]) -> list[str]:
 
 
 def trend_of(results: Results, by: Sequence[str] = ("category",), metrics: Sequence[str] = ()) -> pl.DataFrame:
-    """The figures of each training, overall and split, with `series` and `step`."""
+    """The figures of each series, overall and split by `by`, with the columns `series` and `step` added."""
     pieces = []
     for series, runs in series_in(results).items():
         step = pl.col("run").replace_strict({run: results.runs[run].manifest["step"] for run in runs}, default=None)
@@ -75,6 +84,7 @@ def trend_of(results: Results, by: Sequence[str] = ("category",), metrics: Seque
 
 
 def checked_trend(exams: Sequence[Results], by: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:
+    """`trend_of` for several exams. Raises an error if one of them has no training with two steps."""
     trend = joined([trend_of(results, by or ["category"], metrics) for results in exams], TREND)
     for name in (results.exam.name for results in exams if results.exam.name not in trend["exam"]):
         raise SceneprobeError(
@@ -85,7 +95,7 @@ def checked_trend(exams: Sequence[Results], by: Sequence[str], metrics: Sequence
 
 
 def best_earlier(results: Results, candidate: str, metric: str | None = None) -> tuple[str, int]:
-    """The best of the runs before `candidate` in its training, and how many those are."""
+    """The best run among the earlier checkpoints of `candidate`'s training, and the number of those checkpoints."""
     step = results.runs[candidate].manifest.get("step")
     if step is None:
         raise SceneprobeError(f'"{candidate}" has no step, so no run is known to be earlier. Score it with --step N.')

@@ -14,7 +14,7 @@ from sceneprobe.analysis.figures.intervals import CONFIDENCE, Slicing, holm
 from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.weakness.slices import SliceTable, slice_name
 
-FEWEST_CONFIRMING = 10  # statements
+FEWEST_CONFIRMING = 10  # A slice with fewer answered statements than this is not tested.
 SMALLEST_GAP = 0.02  # On a million statements even a trivial gap is significant, so smaller ones are not reported.
 
 

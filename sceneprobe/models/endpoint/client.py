@@ -1,4 +1,6 @@
-"""An HTTP client for an OpenAI-compatible server, with retries and a pace that follows its rate limit."""
+"""An HTTP client for an OpenAI-compatible server. It retries failures, obeys rate limits, and hides secrets in
+errors.
+"""
 
 import json
 import os
@@ -20,13 +22,14 @@ FIRST_WAIT, LONGEST_WAIT = 0.5, 900.0
 LONGEST_BACKOFF = 60.0  # rate limits are by the minute
 LONGEST_REPLY = 1200.0  # seconds, enough for tens of thousands of tokens of reasoning
 RATE_LIMITED = 429
+# The statuses of a failure that is worth retrying, and those with which a server refuses this particular request.
 TRANSIENT = {408, 409, 425, 500, 502, 503, 504, 520, 522, 524, 529}
 REFUSING = {400, 403, 413, 415, 422, 451}
 NO_CREDIT = re.compile(r"insufficient_quota|credit balance", re.IGNORECASE)
 
 
 class Refusal(SceneprobeError):
-    """The server understood the request, and will not take it in this form."""
+    """The server understood the request, but refuses it in this form. Other settings or another image may pass."""
 
     def __init__(self, message: str, complaint: str) -> None:
         super().__init__(message)
@@ -38,7 +41,7 @@ class KeepsFailing(SceneprobeError):
 
 
 class Pace:
-    """When requests may start. A rate limit is on the key, so all threads share one pace."""
+    """Decides when the next request may start. A rate limit applies to the API key, so all threads share one `Pace`."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -47,7 +50,7 @@ class Pace:
         self._limited_since: float | None = None
 
     def wait(self, cancelled: threading.Event) -> float:
-        """Returns the time at which the request starts."""
+        """Blocks until a request may start, and returns that time. Raises InterruptedError if `cancelled` is set."""
         while not cancelled.is_set():
             with self._lock:
                 if (now := time.monotonic()) >= self._next_start:
@@ -57,7 +60,11 @@ class Pace:
         raise InterruptedError
 
     def slow_down(self, started: float, asked: float | None) -> float:
-        """Pauses, and spaces later requests out. Returns for how long no request will have passed by then."""
+        """Pauses all threads after a rate limit, and spaces later requests further apart.
+
+        `started` is when the refused request began, and `asked` the seconds that the server said to wait. Returns how
+        long no request will have succeeded by the end of the pause, in seconds.
+        """
         with self._lock:
             now = time.monotonic()
             self._limited_since = self._limited_since or now
@@ -70,6 +77,7 @@ class Pace:
             return self._next_start - self._limited_since
 
     def speed_up(self) -> None:
+        """Ends the back-off after a success, and moves requests a little closer together."""
         with self._lock:
             self._limited_since, self._backoff, self._gap = None, 0.0, 0.9 * self._gap
 
@@ -99,7 +107,10 @@ class EndpointClient:
         self.cancelled = threading.Event()
 
     def request(self, route: str, body: dict[str, Any] | None = None, attempts: int = ATTEMPTS) -> Any:
-        """The JSON of a successful answer. Waiting for a rate limit uses up no attempt."""
+        """Sends `body` to the route, or a GET without one, and returns the response's JSON.
+
+        A transient failure is tried up to `attempts` times. Waiting for a rate limit does not count as an attempt.
+        """
         failures = 0
         while True:
             started = self._pace.wait(self.cancelled)
@@ -139,14 +150,14 @@ class EndpointClient:
         return Refusal(message, problem) if status in REFUSING else SceneprobeError(message)
 
     def redacted(self, text: str) -> str:
-        """The server's words on one short line, without the key or any header's value."""
+        """The server's text as one short line, with the key and every header's value replaced by asterisks."""
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return printable(" ".join(text.split()))[:400]
 
 
 def _status_inside(content: Any) -> int:
-    """Gateways report a provider's error in an answer whose own status is 200."""
+    """The status of an error that is reported in the body of a 200 response, as gateways do. 200 if there is none."""
     content = content[0] if isinstance(content, list) and content else content
     if not isinstance(content, dict):
         return 200
@@ -160,7 +171,7 @@ def _status_inside(content: Any) -> int:
 
 
 def _key_for(url: httpx.URL) -> str:
-    """OPENAI_API_KEY is often set for other programs, so it goes to OpenAI alone."""
+    """The API key for this server. OPENAI_API_KEY is often set for other programs, so it is sent only to OpenAI."""
     is_openai = (url.scheme, url.host) == ("https", "api.openai.com")
     key = (os.environ.get("SCENEPROBE_API_KEY") or (os.environ.get("OPENAI_API_KEY", "") if is_openai else "")).strip()
     if not (key.isascii() and key.isprintable()):
@@ -169,6 +180,9 @@ def _key_for(url: httpx.URL) -> str:
 
 
 def _retry_after(response: httpx.Response) -> float | None:
+    """The seconds to wait according to the Retry-After header, which holds a number or a date. None if it has
+    neither.
+    """
     header = response.headers.get("Retry-After", "")
     try:
         return (

@@ -1,4 +1,9 @@
-"""Asking for chat completions: finding the settings that a server takes, and telling its faults from answers."""
+"""Requests chat completions, and adapts the request's settings to what the server accepts.
+
+Servers differ: some refuse a temperature, log-probabilities or `max_tokens`. When one complains of a setting, that
+setting is changed or dropped for all later requests. A fault of the server is raised as an error, so that it is never
+taken for the model's answer.
+"""
 
 import re
 import threading
@@ -11,11 +16,12 @@ from sceneprobe.models.endpoint.reply import Reply, parse_reply, parse_usage
 from sceneprobe.models.replies import verdict_of
 from sceneprobe.models.spending import Meter
 
-# The limit on a reply, which ends one that repeats itself. The second applies once a reply has met the first.
+# The limit on a reply's tokens, which stops a model that repeats itself. It is raised to the second once a reply has
+# hit the first.
 THINKING_TOKENS, LONG_THINKING_TOKENS = 4096, 32768
 SETTINGS = {"temperature": 0, "max_tokens": THINKING_TOKENS, "logprobs": True, "top_logprobs": 20}
 LIMITS = ("max_tokens", "max_completion_tokens")
-# Servers differ in what they take. When a refusal matches a pattern, the change is tried; None drops a setting.
+# If a refusal's text matches a pattern, the request is tried again with these changes. None drops a setting.
 FALLBACK_SETTINGS: dict[str, dict[str, Any]] = {
     "top_?logprobs|logprobs.* (?:greater|between|at most)": {"top_logprobs": 5},
     "log.?prob": {"logprobs": None, "top_logprobs": None},
@@ -26,9 +32,9 @@ FALLBACK_SETTINGS: dict[str, dict[str, Any]] = {
 }
 OVERFLOW = re.compile(r"context|max(imum|_)\W?model.len|too many tokens|(prompt|input).{0,40}(too long|exceeds)", re.I)
 FILTERED = re.compile(r"content.?(filter|policy|management)|moderat|flagged|safety|prohibited|blocklist", re.I)
-# After this many replies that all open with their answer, one token of each is enough.
+# Once this many replies in a row have begun with their answer, only one token of each reply is requested.
 DIRECT_REPLIES = 16
-# A reply that was cut off with less than this share of the request's limit met another limit, on the server.
+# If a reply was cut off at less than this share of our limit, then it hit some other limit on the server.
 NEAR_LIMIT = 0.9
 
 
@@ -41,7 +47,11 @@ class CutOff(SceneprobeError):
 
 
 class Completions:
-    """`fields` are the user's own request fields. They are always sent as they are, and None leaves a field out."""
+    """Asks one model for completions, from any number of threads.
+
+    `fields` are the user's own request fields. They are always sent as given, and a value of None leaves that field
+    out.
+    """
 
     def __init__(self, client: EndpointClient, model: str, fields: Mapping[str, Any], meter: Meter) -> None:
         self.client, self.model, self.meter = client, model, meter
@@ -59,17 +69,20 @@ class Completions:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The fields that a request for a whole reply now has."""
+        """The fields that a request for a whole reply has now, after any changes that the server forced."""
         return _sent(self._settings)
 
     @property
     def refused(self) -> list[str]:
-        """Those of our own settings that the server would not take, and whose lack changes the answers."""
+        """The names of our own settings that the server refused, if going without them changes the answers."""
         given_up = (name for name in ("temperature", "logprobs") if self._settings[name] is None)
         return [name for name in given_up if name not in self._fields]
 
     def decision(self, messages: list[dict]) -> Reply:
-        """A reply that is long enough to hold the model's yes or no, if it gives one."""
+        """Gets a reply that is long enough to hold the model's yes or no.
+
+        For a model that always begins with its answer, that is a single token, which is cheaper and quicker.
+        """
         if self._direct >= DIRECT_REPLIES and self._takes_one_token and not self._reasons:
             reply = self.reply(messages, brief=True)
             if reply.first_token_decides() or (not reply.is_cut and verdict_of(reply.text)):
@@ -81,10 +94,13 @@ class Completions:
         return reply
 
     def whole_reply(self, messages: list[dict]) -> Reply:
-        """If our own limit cuts the reply off, raises that limit and asks again."""
+        """Gets a complete reply. If our own limit on tokens cuts it off, the limit is increased and it is asked
+        again.
+        """
         limit, before = _limit(self._settings), self.meter.of_this_thread
         reply = self.reply(messages)
-        # A thought needs no opening mark, so the start of a reply that was cut off proves nothing.
+        # Reasoning isn't always marked as such, so a yes or no in a cut-off reply counts only if the reasoning is known
+        # to be over.
         if not reply.is_cut or (reply.reasoned and verdict_of(reply.text)):
             return reply
         written = self.meter.of_this_thread.minus(before).reply_tokens
@@ -104,7 +120,10 @@ class Completions:
         )
 
     def reply(self, messages: list[dict], brief: bool = False) -> Reply:
-        """A `brief` reply has one token, where the server and the user's own fields allow that."""
+        """Sends one request, and retries with other settings if the server refuses ours.
+
+        With `brief`, it asks for a single token, if the server and the user's own fields allow that.
+        """
         settings, brief = self._settings, brief and self._takes_one_token
         body = _sent(settings)
         if brief:
@@ -139,6 +158,7 @@ class Completions:
         return completion
 
     def _explained(self, refusal: Refusal) -> SceneprobeError:
+        """The error to raise for a refusal: a more specific one for a content filter or a prompt that is too long."""
         if FILTERED.search(refusal.complaint):
             return Filtered(f"{self.client.address} answered {refusal.complaint}")
         if OVERFLOW.search(refusal.complaint):
@@ -148,9 +168,9 @@ class Completions:
         return refusal
 
     def _fall_back(self, complaint: str, tried: dict[str, Any]) -> bool:
-        """Gives up or changes the setting that the server complains of. Returns whether to try again."""
+        """Changes or drops the setting that the server complains of. Returns whether there is anything new to try."""
         with self._lock:
-            if self._settings is not tried:  # Another thread has got further already.
+            if self._settings is not tried:  # Another thread has changed them already.
                 return True
             for pattern, change in FALLBACK_SETTINGS.items():
                 if change.keys() & self._fields.keys():

@@ -1,4 +1,7 @@
-"""Whether a server has the model that was asked for. Some answer with whichever model is loaded, whatever its name."""
+"""Checks a model's name against the list of models that the server gives.
+
+This matters because some servers ignore the name in a request, and answer with whichever model they have loaded.
+"""
 
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -13,6 +16,7 @@ MOST_NAMED = 8
 
 
 def only_model(client: EndpointClient) -> str:
+    """The name of the server's only model, for an address without #MODEL. Raises an error if it has none or several."""
     names = _names(client.request("models"))
     if len(names) != 1:
         found = ", ".join(map(repr, names[:MOST_NAMED])) or "none"
@@ -21,7 +25,7 @@ def only_model(client: EndpointClient) -> str:
 
 
 def check_listed(client: EndpointClient, name: str) -> None:
-    """Refuses a name that the server's list of models lacks. A server without a whole list is not checked."""
+    """Raises an error if the server's list of models lacks `name`. A missing or incomplete list is not checked."""
     # Azure's routes take the name of a deployment, and list the models that could be deployed.
     if httpx.URL(client.address).path.startswith("/openai/"):
         return

@@ -1,4 +1,4 @@
-"""One chat completion, in any of the shapes that servers give it, and the margin that it holds."""
+"""Parses one chat completion, in any of the shapes that servers return, and reads a margin from it."""
 
 import math
 from typing import Any, NamedTuple
@@ -8,18 +8,26 @@ import numpy as np
 from sceneprobe.models.replies import NEITHER, ReplyVerdict, after_reasoning, letters_of, verdict_of
 from sceneprobe.models.spending import Usage
 
+# The opposite of each answer. A margin is the log-odds of the word that was written against its opposite.
 RIVALS = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
 PLACEHOLDER = -1000.0  # Below this, a log-probability only stands for "very unlikely".
 LEAST_CHANCE = 1e-9
+# The smallest size of a margin, so that its sign always agrees with the written answer.
 SLIGHT = 1e-3
 
 
 class ReplyToken(NamedTuple):
+    """One token of a reply."""
+
     text: str
     chances: dict[str, float]  # the log-probabilities of the likeliest tokens at its place
 
     def log_chance(self, word: str) -> float:
-        """Over all spellings. A word that is not listed is at most as likely as the last token that is."""
+        """The log-probability of `word` at this place, summed over its spellings such as "Yes" and " yes".
+
+        If the server did not list the word, this is an upper limit: the probability of the least likely token that it
+        did list.
+        """
         if spellings := [chance for token, chance in self.chances.items() if letters_of(token) == word]:
             return float(np.logaddexp.reduce(spellings))
         least = min(self.chances.values())
@@ -28,17 +36,20 @@ class ReplyToken(NamedTuple):
 
 class Reply(NamedTuple):
     text: str
-    tokens: list[ReplyToken]  # if the server gave log-probabilities. They may cover the reasoning too.
+    tokens: list[ReplyToken]  # empty without log-probabilities. They may include the reasoning's tokens.
     finish: str
     reasoned: bool
-    model: str  # that answered, if the server says
+    model: str  # the name of the model that answered, or "" if the server doesn't say
 
     @property
     def is_cut(self) -> bool:
         return self.finish in ("length", "max_tokens")
 
     def margin(self) -> float:
-        """The text decides the answer, and the odds at the token that gives it say how sure it is."""
+        """The reply's margin, or NaN if it is neither yes nor no.
+
+        The text decides its sign. The log-odds at the token of the answer give its size, which is 1 if there are none.
+        """
         if (verdict := verdict_of(self.text)) is None:
             return NEITHER
         if (token := self._token_of(verdict)) is None:
@@ -54,7 +65,11 @@ class Reply(NamedTuple):
         return sum(math.exp(chances[token]) for token in chances if letters_of(token) in ("yes", "no")) > 0.5
 
     def _token_of(self, verdict: ReplyVerdict) -> ReplyToken | None:
-        """The token from which on the tokens spell the rest of the text, so never a like word in the reasoning."""
+        """The token that holds the verdict's word, or None.
+
+        It must be followed by tokens that spell the rest of the reply, so that a "yes" inside the reasoning is never
+        taken for it.
+        """
         rest = letters_of(self.text[verdict.start :])
         # Some servers list the first token alone.
         only = len(self.tokens) == 1 and rest == letters_of(self.text) and not self.reasoned
@@ -66,7 +81,10 @@ class Reply(NamedTuple):
 
 
 def parse_reply(completion: Any) -> Reply:
-    """Raises KeyError, IndexError, TypeError, ValueError or AttributeError if it is no chat completion."""
+    """Parses the JSON of a chat completion.
+
+    If it has another shape, this raises KeyError, IndexError, TypeError, ValueError or AttributeError.
+    """
     choice = completion["choices"][0]
     finish = str(choice.get("finish_reason") or "").lower()
     # A filtered reply may have no message, but then it says why it ended.
@@ -90,6 +108,7 @@ def parse_usage(completion: Any) -> Usage:
 
 
 def _count(content: Any, *path: str) -> int:
+    """The count at this path of keys in nested JSON, or 0 if it is missing or is no plausible count."""
     for name in path:
         content = content.get(name) if isinstance(content, dict) else None
     return int(content) if isinstance(content, int | float) and 0 < content < 1e8 else 0

@@ -1,4 +1,7 @@
-"""Models behind an OpenAI-compatible endpoint: vLLM, SGLang, Ollama, llama.cpp and hosted ones."""
+"""The scorer for models behind an OpenAI-compatible endpoint: vLLM, SGLang, Ollama, llama.cpp and hosted services.
+
+Each statement is one request, which holds its image.
+"""
 
 import base64
 import io
@@ -25,9 +28,10 @@ from sceneprobe.models.spending import Meter, Usage, parse_price
 LONGEST_SIDE = 2048
 # The first release stored servers' errors as answers, and misread some replies, so its margins are not reused.
 READER_VERSION = 2
-# If this many replies are cut off before one is whole, the server's limit is too low for the model.
+# If this many replies are cut off before any is complete, the limit on tokens is too low for the model, and the run
+# stops.
 MOST_CUT_OFF = 8
-# A shot's question costs a server more tokens than this, and its answer alone fewer.
+# A shot's question takes more tokens than this, and its answer alone takes fewer. See `_check_shots_are_read`.
 TOKENS_OF_A_QUESTION = 10
 # Rules of thumb for a prompt's tokens. Models differ by several times in what an image costs.
 PIXELS_PER_TOKEN, LETTERS_PER_TOKEN, TOKENS_PER_TURN = 750, 4, 8
@@ -104,7 +108,10 @@ class EndpointScorer(Scorer):
         return rows
 
     def stream(self, batch: Sequence[Prepared]) -> Iterator[Answers]:
-        """An image's first statement goes ahead, so that the others find its prefix in the server's cache."""
+        """Sends the batch's requests in parallel, and yields each answer as it arrives.
+
+        An image's other statements wait for its first one, so that they find the image in the server's prefix cache.
+        """
         self.client.cancelled.clear()
         failure: BaseException | None = None
         with ThreadPoolExecutor(self.concurrency) as pool:
@@ -140,7 +147,11 @@ class EndpointScorer(Scorer):
         return "" if reply.is_cut else after_reasoning(reply.text).strip()
 
     def _ask(self, place: tuple[int, int], request: Request) -> Answers:
-        """A fault that lies with one image must not stop every rerun. A fault with all of them must stop the run."""
+        """Asks one statement. `place` is (its item's index in the batch, its index in that item).
+
+        A fault that lies with this one image is returned as a `problem`, so that the image can't block the run for
+        ever. A fault that any image would meet is raised, and stops the run.
+        """
         before = self.meter.of_this_thread
 
         def usage() -> Usage:
@@ -162,7 +173,11 @@ class EndpointScorer(Scorer):
         return Answers([place], [reply.margin()], usage=usage(), served=served)
 
     def _check_shots_are_read(self, request: Request) -> None:
-        """Some servers drop the first turns of a prompt that is too long. Only their count of its tokens shows it."""
+        """Raises an error if the server silently drops the first turns of a prompt that is too long for it.
+
+        That shows only in its count of the prompt's tokens, which is then about the same with and without the first
+        shot. The check is made again for each prompt that is larger than all before it.
+        """
         largest, messages = self._largest_read, request.messages
         if len(messages) == 1 or (request.pixels <= largest.pixels and request.letters <= largest.letters):
             return
@@ -183,7 +198,9 @@ class EndpointScorer(Scorer):
         self._largest_read = Request([], max(request.pixels, largest.pixels), max(request.letters, largest.letters))
 
     def _takes_blank_images(self, messages: list[dict]) -> bool:
-        """Whether the same conversation passes once its images are grey."""
+        """Whether the server accepts the same conversation with gray images. If it does, the fault lay with an
+        image.
+        """
         blank = _image_part(_encoded(BLANK))
         greyed = [
             message if isinstance(message["content"], str) else message | {"content": [blank, message["content"][1]]}

@@ -1,4 +1,4 @@
-"""Putting a LoRA adapter on a loaded model."""
+"""Loads a LoRA adapter onto a model, including adapters that were saved under the layer names of transformers 4."""
 
 import re
 import warnings
@@ -10,16 +10,16 @@ import torch
 from sceneprobe.errors import SceneprobeError, require_extra
 from sceneprobe.models.families.checkpoint import Checkpoint
 
-# The repeated blocks of a transformer, as against its embeddings and its head.
+# Matches the name of a layer inside one of a transformer's numbered blocks, and not its embeddings or its head.
 IN_A_BLOCK = re.compile(r"\.\d+\.")
-# A saved key: peft's prefix, the module's path, and the weight's name inside the module.
+# Splits the key of a saved weight into peft's prefix, the module's path, and the weight's name inside the module.
 KEY = re.compile(r"(base_model\.model\.|)(.*?)(\.(?:lora_|base_layer\.|token_adapter\.).*|\.[^.]+)$")
 # The levels that releases of transformers have added to modules' paths, or taken out of them.
 WRAPPERS = {"model", "language_model", "vision_model", "text_model"}
 
 
 def with_adapter(model: Any, adapter: Checkpoint) -> Any:
-    """The model itself, with the adapter's layers in it. An adapter that can't be loaded whole is refused."""
+    """Adds the adapter's layers to `model` in place, and returns it. Raises an error unless all of its weights fit."""
     require_extra("models", "peft")
     import peft
     from peft.tuners.lora import LoraLayer
@@ -34,7 +34,7 @@ def with_adapter(model: Any, adapter: Checkpoint) -> Any:
             loaded = peft.set_peft_model_state_dict(peft.PeftModel(model, config), weights)
         except KeyError as error:
             raise SceneprobeError(f"The adapter {adapter.source} lacks weights for {error}. {advice}") from None
-    # peft would go on without them, and the run would grade a model that nobody trained.
+    # peft would only warn of missing weights, and the run would then score a model that nobody trained.
     if missing := [key for key in loaded.missing_keys if ".lora_" in key]:
         raise SceneprobeError(f"The adapter {adapter.source} lacks weights for {_module_of(missing[0])}. {advice}")
     if unused := loaded.unexpected_keys:
@@ -43,7 +43,8 @@ def with_adapter(model: Any, adapter: Checkpoint) -> Any:
             f"{_module_of(unused[0])}. {advice}"
         )
     for name, layer in model.named_modules():
-        # Half precision would round a small update away, so there only the head is merged, whose weights are read.
+        # Merging is faster, but in half precision it would round a small update away. There, only the layers outside
+        # the blocks are merged, since the scorer reads the head's weights directly.
         if isinstance(layer, LoraLayer) and (model.dtype == torch.float32 or not IN_A_BLOCK.search(name)):
             base = layer.get_base_layer()
             base.weight = torch.nn.Parameter(base.weight.clone())  # It may be tied to a layer without the adapter.
@@ -86,4 +87,5 @@ def _module_of(key: str) -> str:
 
 
 def _core(path: str) -> tuple[str, ...]:
+    """The path without its WRAPPERS, which is the same in every release of transformers."""
     return tuple(part for part in path.split(".") if part not in WRAPPERS)

@@ -1,4 +1,7 @@
-"""A model's files, on the hub or on disk. Nothing here imports torch, so a wrong name is refused at once."""
+"""Finds a model's files on the Hugging Face hub or on disk, and fingerprints them.
+
+Nothing here imports torch, so a wrong name is refused at once.
+"""
 
 import json
 import re
@@ -12,7 +15,7 @@ from sceneprobe.exams.statement import short_hash
 from sceneprobe.storage import digest_file
 from sceneprobe.terminal import first_line
 
-# What a trainer leaves beside the weights, and no margin depends on.
+# Matches the files that a trainer leaves beside the weights. They don't affect margins, so fingerprints skip them.
 BOOKKEEPING = re.compile(
     r"optimizer|scheduler|scaler|rng_state|trainer_state|training_args|tuning\.json|events\.out|README|\."
 )
@@ -22,10 +25,12 @@ MODEL_FILE = re.compile(r".*\.(safetensors|bin|json|model|jinja|py|tiktoken)|(vo
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """Where a model's files are, and its parsed `config.json`. No weights are loaded."""
+
     source: str  # a hub name or a folder, as `from_pretrained` takes it
-    revision: str | None  # the hub's commit
+    revision: str | None  # the hub's commit, or None for a folder
     config: dict[str, Any]
-    weights_file: str | None = None  # where the user named one file of a folder
+    weights_file: str | None = None  # set if the user named one .safetensors file of the folder
     adapter: "Checkpoint | None" = None  # the LoRA adapter that goes on top of these weights
 
     @property
@@ -40,11 +45,13 @@ class Checkpoint:
         return False
 
     def fingerprint(self) -> str:
-        """Changes whenever the weights, the tokenizer or a configuration do."""
+        """A string that changes whenever the weights, the tokenizer or a configuration file change."""
         return self._own_fingerprint() + (f"+{self.adapter.fingerprint()}" if self.adapter else "")
 
     def first_log(self) -> str | None:
-        """A hash of the first loss that transformers' Trainer logged. Only a resumed training repeats it."""
+        """A hash of the first loss that transformers' Trainer logged, or None. All checkpoints of one training share
+        it.
+        """
         with suppress(OSError, ValueError, LookupError, TypeError, StopIteration):
             history = json.loads(Path(self.source, "trainer_state.json").read_bytes())["log_history"]
             return short_hash(json.dumps(next(line for line in history if "loss" in line), sort_keys=True))
@@ -63,7 +70,10 @@ class Checkpoint:
 
 
 def find_checkpoint(name: str, revision: str | None = None, needing: str = "config.json") -> Checkpoint:
-    """A model, or an adapter together with the model that it was trained on."""
+    """Finds the model `name`: a hub name, a folder or a .safetensors file. It must have the file `needing`.
+
+    For a LoRA adapter, the result is its base model's checkpoint, with the adapter in `adapter`.
+    """
     path = Path(name).expanduser()
     if path.is_file() and path.suffix != ".safetensors":
         raise SceneprobeError(f"{name} is not a .safetensors file. Name the folder that save_pretrained wrote.")
@@ -98,7 +108,9 @@ def _with_base(adapter: Checkpoint) -> Checkpoint:
 
 
 def _first_on_hub(name: str, revision: str | None, files: list[str]) -> Path:
-    """If none of the files is there, the error is that of the first."""
+    """Downloads the first of `files` that the hub has for this model. If it has none, the first one's error is
+    raised.
+    """
     try:
         return _download(name, revision, files[0])
     except SceneprobeError:

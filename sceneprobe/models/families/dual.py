@@ -1,4 +1,4 @@
-"""Dual encoders: CLIP, SigLIP and their like."""
+"""The scorer for dual encoders such as CLIP and SigLIP, which embed the image and the text separately."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,12 +15,15 @@ from sceneprobe.models.notes import note
 from sceneprobe.models.options import ModelOptions
 from sceneprobe.models.scorer import BLANK, Prepared, Query
 
+# How much of a batch one image is counted as.
 IMAGE_TOKENS = 256
 MAX_REMEMBERED_TEXTS = 500_000
 
 
 class DualScorer(PretrainedScorer):
-    """The margin is the model's own logit: the scaled cosine of the two embeddings."""
+    """A margin is the model's own logit: the scaled cosine of the two embeddings. It ranks texts, but is no yes or
+    no.
+    """
 
     family = "dual encoder"
     decides = False
@@ -59,7 +62,9 @@ class DualScorer(PretrainedScorer):
         return _unit(self.model.get_image_features(**self.on_device(pixels)))
 
     def _embed_texts(self, texts: list[str]) -> None:
-        """Texts of one length go together: padding would cost time, and some models attend to it."""
+        """Embeds the texts and caches them. Texts are batched by length, as padding costs time and affects some
+        models.
+        """
         by_length = defaultdict(list)
         for text in texts:
             tokens = self.tokenize(text)

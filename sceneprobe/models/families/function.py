@@ -1,4 +1,4 @@
-"""A user's own function as a model."""
+"""The scorer that wraps a user's own Python function, given directly or as `FILE.py:FUNCTION`."""
 
 import inspect
 import runpy
@@ -22,7 +22,10 @@ from sceneprobe.terminal import first_line
 
 
 class FunctionScorer(Scorer):
-    """`function(image, statements)` returns one answer for each: a margin, a probability, a boolean, text or None."""
+    """Calls `function(image, statements)`, which must return one answer for each statement.
+
+    An answer is a margin, a probability, a boolean, a reply's text, or None.
+    """
 
     family = "function"
     batch_tokens = 1
@@ -40,7 +43,8 @@ class FunctionScorer(Scorer):
             "code": digest_file(file) if file else None,
             "prompt": self.prompt._asdict(),
         }
-        # Its weights can change behind the same code. Only a revision vouches that they haven't.
+        # The function may load other weights next time, with the same code. So its margins are kept for later runs only
+        # if the user gives a revision.
         if options.revision is None:
             self.reuse = Reuse.NEVER if callable(function) else Reuse.TO_RESUME
 
@@ -73,7 +77,10 @@ class FunctionScorer(Scorer):
         )
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """In Python, the function's author wants its traceback. On the command line, the place is enough."""
+        """Calls the user's code. If that was named as a file, an error becomes one line with its place in that file.
+
+        If it was passed as a function, the error keeps its traceback.
+        """
         try:
             return function(*arguments)
         except BaseException as error:
@@ -86,6 +93,7 @@ class FunctionScorer(Scorer):
 
 
 def _split(name: str) -> tuple[Path, str]:
+    """Splits "FILE.py:FUNCTION" into the file's path and the function's name."""
     file, _, function = name.rpartition(".py")
     path = Path(f"{file}.py").expanduser().resolve()
     if not path.is_file():
@@ -96,6 +104,7 @@ def _split(name: str) -> tuple[Path, str]:
 
 
 def _locate(function: Callable[..., Any]) -> tuple[Path | None, str]:
+    """The file that defines a function or a callable object, if there is one, and the function's name."""
     while isinstance(function, partial):
         function = function.func
     named = function if inspect.isroutine(function) else type(function)

@@ -1,4 +1,8 @@
-"""Models that fuse an image and a text under a matching or a VQA head: BLIP, BLIP-2, ViLT and BridgeTower."""
+"""The scorer for models that fuse an image and a text under a matching or VQA head: BLIP, BLIP-2, ViLT, BridgeTower.
+
+A matching head says whether a caption fits the image, and a VQA head answers a question. Each architecture has one
+function here that returns a batch's margins, and one entry in HEADS.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
@@ -17,9 +21,10 @@ from sceneprobe.models.notes import note
 from sceneprobe.models.options import ModelOptions
 from sceneprobe.models.scorer import BLANK, Prepared, Query
 
-# The modules whose input is the image alone. The cross-attention's keys and values cost more than all of the text.
+# Matches the modules whose input is the image alone, so that they can run once for all its statements. The
+# cross-attention's keys and values cost more than all of the text does.
 IMAGE_ONLY = r"vision_model|(text_encoder|qformer)\..*crossattention\.(self|attention)\.(key|value)"
-TEXT_TOKENS = 24  # what a statement is reckoned to cost
+TEXT_TOKENS = 24  # how much of a batch one statement is counted as
 
 
 def _blip_match(scorer: "HeadScorer", inputs: dict) -> Any:
@@ -55,7 +60,8 @@ def _blip_vqa(scorer: "HeadScorer", inputs: dict) -> Any:
     image = model.vision_model(pixel_values=inputs["pixel_values"])[0]
     question = model.text_encoder(inputs["input_ids"], inputs["attention_mask"], encoder_hidden_states=image)[0]
     start = torch.full_like(inputs["input_ids"][:, :1], model.decoder_start_token_id)
-    # transformers lets the answer attend to the question's padding, so scores would change with the batch.
+    # transformers lets the answer attend to the question's padding, which would make margins depend on the batch. These
+    # hooks mask the padding.
     padding = {"encoder_attention_mask": inputs["attention_mask"][:, None, None].to(model.dtype).log()}
     with ExitStack() as hooks:
         for layer in model.text_decoder.bert.encoder.layer:
@@ -77,6 +83,8 @@ def _blip2_vqa(scorer: "HeadScorer", inputs: dict) -> Any:
 
 
 class Head(NamedTuple):
+    """How to score one architecture. `prompt_style` names a table of `prompts.toml`."""
+
     family: str
     prompt_style: str
     margins: Callable[["HeadScorer", dict], Any]
@@ -125,7 +133,7 @@ class HeadScorer(PretrainedScorer):
         return Prepared(self.batch_tokens, (inputs, texts), queries)
 
     def _text(self, query: Query) -> str:
-        """The model reads only so many tokens, so the context loses its last words until the statement fits."""
+        """The query in its prompt. If that is too long for the model, words are dropped from the end of its context."""
         words = (query.context or "").split()
         while True:
             text = self.prompt.around(query.text, " ".join(words))

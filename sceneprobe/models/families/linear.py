@@ -1,4 +1,4 @@
-"""Linear layers in float32 on an x86 CPU, where they are most of a model's work."""
+"""Speeds up float32 linear layers on x86 CPUs, where they are most of a model's work."""
 
 from functools import partial
 from typing import Any
@@ -7,7 +7,10 @@ import torch
 
 
 def run_linears_in_onednn(model: Any) -> None:
-    """torch gives float32 products to MKL, which leaves AVX-512 unused on AMD's CPUs and takes twice as long there."""
+    """Makes the model's float32 linear layers on the CPU run in oneDNN.
+
+    By default torch gives them to MKL, which leaves AVX-512 unused on AMD's CPUs and takes twice as long there.
+    """
     if torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available():
         for layer in model.modules():
             if type(layer) is torch.nn.Linear and layer.weight.is_cpu and layer.weight.dtype == torch.float32:

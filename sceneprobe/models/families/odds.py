@@ -1,4 +1,4 @@
-"""From a model's last layer to log P(yes) - log P(no), in float32."""
+"""Computes a margin, log P(yes) - log P(no), from a model's last layer, always in float32."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from sceneprobe.errors import SceneprobeError
 
 
 def answer_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
-    """The tokens that say yes, and those that say no. Models differ in their capitals and leading spaces."""
+    """The ids of the tokens that spell "yes", and of those that spell "no", in any case and with or without a space."""
 
     def saying(word: str) -> list[int]:
         spellings = [space + form for form in (word, word.title(), word.upper()) for space in ("", " ")]
@@ -24,13 +24,16 @@ def answer_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
 
 
 def yes_over_no(logits: Any, yes: Any, no: Any) -> Any:
-    """log P(yes) - log P(no), where `yes` and `no` pick columns."""
+    """log P(yes) - log P(no), where `yes` and `no` are indices into the last axis of `logits`."""
     return logits[..., yes].float().logsumexp(-1) - logits[..., no].float().logsumexp(-1)
 
 
 @contextmanager
 def float32_output(layer: Any, rows: Sequence[int] | None = None) -> Iterator[None]:
-    """Recomputes a last linear layer, or some of its outputs. In bfloat16 its rounding would make many pairs tie."""
+    """Inside the block, the linear `layer` gives float32 outputs, recomputed for `rows` or by default for all.
+
+    In bfloat16, rounding the last layer's output would make many pairs of margins tie.
+    """
 
     def recompute(_: Any, inputs: tuple, output: Any) -> Any:
         picked = slice(None) if rows is None else list(rows)
@@ -43,5 +46,6 @@ def float32_output(layer: Any, rows: Sequence[int] | None = None) -> Iterator[No
 
 
 def float32_linear(layer: Any, inputs: Any, rows: Any) -> Any:
+    """The outputs `rows` of a linear layer, computed in float32."""
     bias = None if layer.bias is None else layer.bias[rows].float()
     return torch.nn.functional.linear(inputs.float().to(layer.weight.device), layer.weight[rows].float(), bias)

@@ -1,4 +1,4 @@
-"""Temporarily replacing parts of a loaded model, such as to run its vision tower once for a whole batch."""
+"""Temporarily replaces methods or attributes of a loaded model, for example to run its vision tower only once."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -8,17 +8,21 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-Attribute = tuple[Any, str, Any]  # its owner, its name and its value
+Attribute = tuple[Any, str, Any]  # an object, the name of one of its attributes, and the value to set
 
 
 def computed_once(model: Any, names: str) -> AbstractContextManager[None]:
-    """Inside the block, each module whose name matches runs once, on one row, and repeats that answer for every row."""
+    """Inside the block, each module whose name matches the pattern `names` runs only once, on a batch's first row.
+
+    That output is then repeated for every row of every call. So use this only while all rows show the same image.
+    """
     modules = [module for name, module in model.named_modules() if re.fullmatch(names, name)]
     return replaced([(module, "forward", _remembering(module.forward)) for module in modules])
 
 
 @contextmanager
 def replaced(attributes: Sequence[Attribute]) -> Iterator[None]:
+    """Sets the attributes for the block, and restores their earlier values afterwards."""
     usual = [(owner, name, getattr(owner, name)) for owner, name, _ in attributes]
     for attribute in attributes:
         setattr(*attribute)

@@ -1,4 +1,4 @@
-"""What the families that run on transformers share."""
+"""`PretrainedScorer`: the base class of the families whose models are loaded with transformers."""
 
 import copy
 import math
@@ -25,6 +25,7 @@ from sceneprobe.models.replies import NEITHER
 from sceneprobe.models.scorer import Prepared, Scorer
 from sceneprobe.terminal import first_line
 
+# The most tokens of an answer to an open question.
 ANSWER_TOKENS = 16
 # Margins stored under an earlier version may be those of an adapter that was loaded only in part.
 ADAPTER_READER_VERSION = 3
@@ -32,6 +33,12 @@ PROCESSOR_FILES = ("processor_config.json", "preprocessor_config.json")
 
 
 class PretrainedScorer(Scorer):
+    """Loads a checkpoint's processor at once, and its weights and any adapter on the first call of `load`.
+
+    A subclass sets `family`, and passes its `prompt_style`, which names a table of `prompts.toml`. Its own constructor
+    takes just the checkpoint and the options. It defines `recognises`, `_model_class`, `prepare` and `_score`.
+    """
+
     def __init__(self, checkpoint: Checkpoint, options: ModelOptions, prompt_style: str) -> None:
         self.checkpoint, self.options = checkpoint, options
         source = (checkpoint.adapter or checkpoint).source
@@ -51,7 +58,8 @@ class PretrainedScorer(Scorer):
             "prompt": self.prompt._asdict(),
         }
         self.processor = self._load_processor()
-        # A tokenizer's padding is state, so the model's thread must not share one with those that prepare.
+        # A tokenizer keeps its padding settings as state, so the model's thread needs a copy apart from the preparing
+        # threads'.
         self.tokenizer = copy.deepcopy(self.processor.tokenizer)
         self.model: Any = None
         self._tower_cache: TowerCache | None = None
@@ -62,11 +70,12 @@ class PretrainedScorer(Scorer):
         """Whether the checkpoint belongs to this family, judging by its configuration."""
 
     @abstractmethod
-    def _model_class(self) -> Any: ...
+    def _model_class(self) -> Any:
+        """The class of transformers whose `from_pretrained` loads the model."""
 
     @abstractmethod
     def _score(self, batch: Sequence[Prepared]) -> Sequence[Sequence[float | None]]:
-        """None stands for a reply that is neither yes nor no."""
+        """For each item of the batch, the margin of each of its queries. None is a reply that is neither yes nor no."""
 
     def load(self) -> None:
         if self.model is None:
@@ -75,7 +84,7 @@ class PretrainedScorer(Scorer):
                 run_linears_in_onednn(self.model)
 
     def cache_in(self, folder: Path | None) -> None:
-        """On a CPU only: a GPU encodes an image faster than a disk gives it back."""
+        """Caches the vision tower's outputs in `folder`, but only on a CPU. A GPU encodes faster than a disk reads."""
         limit, tower = int(self.options.cache_gb * 1e9), tower_of(self.model)
         if folder is None or tower is None or not limit or self.device != "cpu":
             self._tower_cache = None
@@ -83,7 +92,7 @@ class PretrainedScorer(Scorer):
             self._tower_cache = TowerCache(self.model, tower, self.precision, folder, limit)
 
     def cached_tower(self) -> AbstractContextManager[None]:
-        """Inside the block, call the tower on one image at a time."""
+        """A context in which the vision tower uses its cache. Call the tower on one image at a time there."""
         return self._tower_cache.in_use() if self._tower_cache else nullcontext()
 
     def running(self) -> AbstractContextManager[None]:
@@ -128,7 +137,7 @@ class PretrainedScorer(Scorer):
             model, report = self._model_class().from_pretrained(
                 source, config=config, dtype=dtype, device_map=self.device, output_loading_info=True, **hub
             )
-        # transformers would fill the gap with random numbers, and the run would grade those.
+        # transformers would fill missing weights with random numbers, and the run would score those.
         if missing := sorted(report["missing_keys"]):
             raise SceneprobeError(f"{source} lacks {len(missing)} of its weights, such as {missing[0]}.")
         if self.precision == "mixed" and (tower := tower_of(model)) is not None:
@@ -151,7 +160,7 @@ def inference() -> Iterator[None]:
 
 @contextmanager
 def quietly_loading(what: str, advice: str) -> Iterator[None]:
-    """Keeps transformers' many remarks off the terminal, and turns its errors into ours."""
+    """Silences transformers' warnings in the block, and turns its errors into "Can't load WHAT: cause. ADVICE"."""
     logging = transformers.utils.logging
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()

@@ -1,4 +1,6 @@
-"""Which family a checkpoint belongs to. To add one, subclass PretrainedScorer in this folder and list it here."""
+"""Picks the family that a checkpoint belongs to. To add a family, subclass `PretrainedScorer` and list it in
+FAMILIES.
+"""
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.models.families.chat import ChatScorer

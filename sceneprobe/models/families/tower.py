@@ -1,4 +1,6 @@
-"""A model's vision tower: the part that sees only the image, and does most of the work."""
+"""Finds a model's *vision tower*, and changes its precision. That is the part that encodes the image, and does most
+work.
+"""
 
 from functools import wraps
 from typing import Any
@@ -8,15 +10,15 @@ from torch.utils._pytree import tree_map_only
 
 
 def tower_of(model: Any) -> Any | None:
-    """None for a model that mixes image and text from the start."""
+    """The model's vision tower, or None for a model that mixes image and text from its first layer."""
     tower = model.get_encoder(modality="image")
     return None if tower is model or tower is model.base_model else tower
 
 
 def run_in_bfloat16(tower: Any) -> None:
-    """Its matrix products, that is. Its weights, and all around it, stay in float32.
+    """Makes the tower compute its matrix products in bfloat16. Its weights and the rest of the model stay in float32.
 
-    Its output is rounded too, so that it can be cached at half the size.
+    Its output is rounded to bfloat16 too, so that the cache can store it at half the size without changing it.
     """
     forward = tower.forward
 

@@ -1,4 +1,4 @@
-"""A vision tower's outputs on disk, so that a view is paid for once by all checkpoints, prompts and exams."""
+"""A disk cache of a vision tower's outputs, so that a view is encoded once for all checkpoints, prompts and exams."""
 
 import sys
 import time
@@ -19,10 +19,13 @@ from sceneprobe.storage import replacing
 
 
 class TowerCache:
-    """An output is keyed by the tower's weights and settings, and by its input, which reflects all preprocessing.
+    """Caches the tower's outputs as files in `folder`, up to `limit` bytes. It is active inside `in_use`.
 
-    When it is full, outputs that this run has not used make room, oldest first. Those that it has used stay, or an exam
-    that is larger than the cache would never find one.
+    An output's key is a hash of the tower's weights, its settings and its input tensors, so it reflects all
+    preprocessing.
+
+    When the cache is full, the oldest outputs that this run has not used are removed. Those that it has used stay.
+    Otherwise an exam that is larger than the cache would evict every entry before it is needed again.
     """
 
     def __init__(self, model: Any, tower: Any, precision: str, folder: Path, limit: int) -> None:
@@ -31,7 +34,8 @@ class TowerCache:
         layers = getattr(model.config, "vision_feature_layer", None)
         self._layers_read = None if layers is None else [layers] if isinstance(layers, int) else list(layers)
         config = {name: value for name, value in tower.config.to_dict().items() if name != "_name_or_path"}
-        scales = [getattr(module, "scaling", None) for module in tower.modules()]  # an adapter's are in no weight
+        # LoRA's scales are not in the weights.
+        scales = [getattr(module, "scaling", None) for module in tower.modules()]
         settings = [transformers.__version__, type(tower).__name__, precision, config, self._layers_read, scales]
         self._tower_key = _digest(settings, list(tower.state_dict().values()))
         self._opened_at = time.time()

@@ -1,4 +1,6 @@
-"""The 15 answer categories."""
+"""Sorts answers into the paper's 15 categories, such as color or counting. `answers.toml` lists the commonest
+answers.
+"""
 
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.storage import shipped_toml
@@ -6,7 +8,7 @@ from sceneprobe.storage import shipped_toml
 _ANSWERS: dict[str, list[str]] = shipped_toml(__package__, "answers.toml")
 ANSWER_CATEGORIES = tuple(_ANSWERS)
 CATEGORY_OF = {answer: category for category, answers in _ANSWERS.items() for answer in answers}
-# The paper's deployment chooses among these four.
+# If the user names no category, the model picks one of these four, as in the paper.
 PICKED_CATEGORIES = ("object", "attribute", "color", "material")
 
 _OF_KIND = {"person": "people", "food": "food", "place": "location"}
@@ -23,7 +25,9 @@ def category_of_noun(name: str, lexicon: Lexicon) -> str:
 
 
 def category_of(answer: str, lexicon: Lexicon) -> str:
-    """Of any plain answer: by the table if it is among the top 500, and otherwise by the lexicon."""
+    """The category of an answer: from `answers.toml` if it is among the 500 commonest, and otherwise from the
+    lexicon.
+    """
     if answer in CATEGORY_OF:
         return CATEGORY_OF[answer]
     if answer.replace(":", "").isdigit():

@@ -1,4 +1,4 @@
-"""Training, evaluating and asking a workspace's question generators."""
+"""The functions that train, evaluate and ask the question generators of a workspace."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ def vqa_examples(folders: Sequence[str | Path]) -> list[Example]:
 
 
 def train_on(generator: "SavedGenerator", examples: Sequence[Example], settings: Settings) -> pd.DataFrame:
-    """Returns the number of questions by category and split."""
+    """Trains the generator, and returns a table that counts its questions by category and split."""
     examples, _ = generator.examples(generator.train(examples, settings))
     counts = pd.crosstab([each.category for each in examples], [split_of(each.photo) for each in examples])
     counts = counts.reindex(columns=["train", "validation", "test"], fill_value=0).sort_values("train", ascending=False)
@@ -59,7 +59,11 @@ def evaluate(
     plot: str | Path | None = None,
     workspace: Workspace | None = None,
 ) -> Evaluation:
-    """On the test images. `answerer` answers a question on each of `images`; `judge_with` is a folder of VQA files."""
+    """Measures the generator `name` on its test images, giving the paper's tables and a plot of its latent spaces.
+
+    If `answerer` names a model, that model answers one generated question on each of `images` test images. `judge_with`
+    is a folder of VQA files, which gives more training data to the classifier that judges a question's category.
+    """
     require_extra("vqg", "pycocoevalcap", "matplotlib")
     stored, lexicon = saved_generator(name, workspace or Workspace()), Lexicon()
     from sceneprobe.models.imvqg.evaluation.plot import plot_spaces
@@ -95,7 +99,11 @@ def ask(
     name: str = DEFAULT,
     workspace: Workspace | None = None,
 ) -> pd.DataFrame:
-    """Up to `count` different questions that aim at a category or at an answer. With neither, the picker chooses."""
+    """Generates up to `count` different questions about the image, which aim at a `category` of answer or at an
+    `answer`.
+
+    If neither is given, the model picks a category that suits the image.
+    """
     if category is not None and answer is not None:
         raise SceneprobeError("Give a category or an answer, not both.")
     load_image(image)

@@ -1,4 +1,4 @@
-"""A model as one safetensors file, with the optimizer's state while it is unfinished."""
+"""Saves and loads a question generator as one safetensors file. An unfinished one also holds the optimizer's state."""
 
 import json
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""What the model learns from, and its split by photograph."""
+"""The examples that a question generator learns from, their split into train, validation and test, and their file."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -18,27 +18,29 @@ FORMAT_VERSION = 1
 
 
 class Shown(NamedTuple):
-    """A file, and the part of it that is looked at."""
+    """An image file, and the crop of it that the generator sees."""
 
     path: str
     crop: tuple[int, int, int, int] | None = None
-    size: tuple[int, int] | None = None  # that the crop refers to: the file may be a scaled copy
+    size: tuple[int, int] | None = None  # the image size that the crop refers to, as the file may be a scaled copy
 
     def load(self) -> Image:
         return load_view(self.path, View(self.crop), self.size)
 
 
 class Example(NamedTuple):
+    """One question about an image, with its answer and the answer's category."""
+
     photo: str  # the same for every crop and copy of a photograph
     shown: Shown
     question: str
-    answer: str  # empty where nobody knows it yet: such a question is learned from, and never evaluated on
+    answer: str  # "" if nobody knows it yet: such a question is trained on, but never evaluated on
     category: str
     things: tuple[str, ...] = ()  # the nouns that are marked in the photograph
 
     @property
     def expected(self) -> str:
-        """The answer, or else its category's name: with nothing in its place, z could not tell categories apart."""
+        """The text that the space z is given: the answer, or the category's name if the answer is not known."""
         return self.answer or self.category
 
 
@@ -48,7 +50,10 @@ _SCHEMA = pa.schema([(name, _TYPES.get(name, pa.string())) for name in Example._
 
 
 def split_of(photo: str) -> str:
-    """A fifth for testing, and the rest 80 to 20 as in the paper. No seed: a photograph never changes sides."""
+    """The split of a photograph: 20% "test", 16% "validation" and 64% "train", as in the paper.
+
+    It depends only on the photograph's name, so a photograph never moves to another split.
+    """
     place = xxhash.xxh3_64_intdigest(f"vqg {photo}".encode()) % 100
     return "test" if place < 20 else "validation" if place < 36 else "train"
 
@@ -58,7 +63,9 @@ def rows_in(split: str, examples: Iterable[Example]) -> list[int]:
 
 
 def write_examples(path: Path, examples: list[Example], features: np.ndarray) -> None:
-    """With their images' features, so that a model can be evaluated wherever the images have gone."""
+    """Saves the examples with their image features, so that the model can be evaluated even if the images have
+    moved.
+    """
     table = pa.Table.from_pylist([example._asdict() for example in examples], _SCHEMA)
     table = table.append_column("features", pa.array(map(bytes, features.astype("<f2")), pa.binary()))
     write_with_manifest(path, table.schema, [table], {"version": FORMAT_VERSION})

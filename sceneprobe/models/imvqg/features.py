@@ -1,4 +1,4 @@
-"""The frozen ResNet-18's view of an image, computed once and kept."""
+"""Computes the image features that the generator sees, with a frozen ResNet-18, and caches them on disk."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -29,7 +29,7 @@ PART = 512  # views in one file of the cache: the most that a killed run loses
 
 
 def image_features(views: Sequence[Shown], cache_folder: Path | None = None) -> torch.Tensor:
-    """A row for each view; NaN where the image can't be read."""
+    """The features of each view as one row. The row is NaN if the image can't be read."""
     keys = {view: _key(view) for view in views}
     known = _read_cache(cache_folder) if cache_folder else {}
     missing = [view for view, key in keys.items() if key not in known]
@@ -39,7 +39,7 @@ def image_features(views: Sequence[Shown], cache_folder: Path | None = None) -> 
         known |= dict(zip(part_keys, features, strict=True))
         if cache_folder:
             readable = ~features.isnan().any(1)
-            # Named by its content, so that the next run takes over a killed one's draft.
+            # The file is named by its keys, so that the next run overwrites any draft that a killed run left.
             with replacing(cache_folder / BACKBONE / f"{short_hash(str(part_keys))}.safetensors") as draft:
                 save_file({"keys": torch.tensor(part_keys)[readable], "features": features[readable]}, draft)
         if len(missing) > PART:

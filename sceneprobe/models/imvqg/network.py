@@ -1,4 +1,4 @@
-"""The encoders, the latent spaces, the decoder, the losses and the picker: sections 3.4 to 3.7 and 4.6 of the paper."""
+"""The generator's neural network and its losses. It follows sections 3.4 to 3.7 and 4.6 of the paper."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -48,7 +48,7 @@ class AnswerEncoder(nn.Module):
 
 
 class LatentSpace(nn.Module):
-    """A diagonal Gaussian, given the image's vector and the answer's or the category's."""
+    """Maps the image's vector and the `goal` (the answer's or the category's vector) to a diagonal Gaussian."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -76,12 +76,12 @@ class Network(nn.Module):
         self.decoder = Decoder(settings, words)
 
     def encode(self, space: str, features: torch.Tensor, goals: torch.Tensor) -> Normal:
-        """`goals` are answers for the space "z", and categories for "t"."""
+        """The distribution of codes in a space. `goals` are tokenized answers for "z", and category numbers for "t"."""
         latent, encoder = self._route(space)
         return latent(self.image_encoder(features), encoder(goals))
 
     def forward(self, batch: ExampleTensors) -> dict[str, torch.Tensor]:
-        """The terms of equation 9 and the priors, weighted."""
+        """The weighted loss terms by name: those of the paper's equation 9, and the divergences from the prior."""
         settings = self.settings
         space = settings.spaces[0]
         latent, encoder = self._route(space)
@@ -124,12 +124,13 @@ class Network(nn.Module):
 
 
 def _from_prior(posterior: Normal) -> torch.Tensor:
+    """The KL divergence of the posterior from a standard normal distribution, averaged over the batch."""
     unit = Normal(torch.zeros_like(posterior.loc), torch.ones_like(posterior.scale), validate_args=False)
     return kl_divergence(posterior, unit).sum(-1).mean()
 
 
 class Decoder(nn.Module):
-    """It sees the code and nothing else of the image: as its first state, and again at every word."""
+    """An LSTM that writes a question from a code. It gets the code as its first state, and again with every word."""
 
     def __init__(self, settings: Settings, words: int) -> None:
         super().__init__()
@@ -140,14 +141,14 @@ class Decoder(nn.Module):
         self.output = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(settings.hidden, words))
 
     def forward(self, codes: torch.Tensor, questions: torch.Tensor) -> torch.Tensor:
-        """The negative log-likelihood of the questions, for each word."""
+        """The mean negative log-likelihood of the questions' words."""
         previous = nn.functional.pad(questions[:, :-1], (1, 0), value=START)
         states, _ = self.lstm(self._inputs(previous, codes), self._start(codes))
         spoken = questions != PAD
         return nn.functional.cross_entropy(self.output(states[spoken]), questions[spoken])
 
     def generate(self, codes: torch.Tensor) -> torch.Tensor:
-        """The likeliest word at every step. Variety comes from sampling the code."""
+        """Writes questions greedily, taking the likeliest word at each step. Variety comes from sampling the codes."""
         words = torch.full((len(codes), 1), START, device=codes.device)
         ended = torch.zeros_like(words, dtype=torch.bool)
         state = self._start(codes)
@@ -169,7 +170,10 @@ class Decoder(nn.Module):
 
 
 class Picker(nn.Module):
-    """A linear head on the frozen ResNet-18. It chooses among the categories that the model has learned."""
+    """Picks the category to ask about an image, with a linear layer on its features.
+
+    `counts` has the categories that the model was trained on, and it picks only among those.
+    """
 
     def __init__(self, counts: dict[str, int]) -> None:
         super().__init__()
@@ -179,7 +183,7 @@ class Picker(nn.Module):
         self.register_buffer("places", torch.tensor(places), persistent=False)
 
     def forward(self, batch: ExampleTensors) -> torch.Tensor:
-        """The loss, in which every category weighs the same: otherwise the commonest one is always picked."""
+        """The loss. Every category gets the same total weight, or the commonest one would always be picked."""
         targets = self.places[batch.categories]
         losses = nn.functional.cross_entropy(self.head(batch.features), targets, ignore_index=-1, reduction="none")
         return (losses / (targets[:, None] == targets).sum(1)).sum() / len(self.choices)

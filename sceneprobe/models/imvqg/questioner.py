@@ -1,4 +1,4 @@
-"""A question generator, in words rather than tensors."""
+"""`Questioner`: a question generator's network together with its vocabulary, so that it takes and returns text."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,11 @@ CHUNK = 512
 
 
 class Questioner(nn.Module):
-    """`counts` has its training questions by category; `fingerprint` stands for its examples and settings."""
+    """A question generator. A *goal* is what a question aims at: an answer in the space "z", or a category in "t".
+
+    `counts` has the number of training questions in each category. `fingerprint` is a hash of its examples and
+    settings.
+    """
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary, counts: dict[str, int], fingerprint: str) -> None:
         super().__init__()
@@ -43,7 +47,7 @@ class Questioner(nn.Module):
 
     @torch.no_grad()
     def codes(self, space: str, features: torch.Tensor, goals: Sequence[str], seed: int | None = None) -> torch.Tensor:
-        """Points in "z" for answers, or in "t" for categories: the means, or with a seed, draws around them."""
+        """A code for each image and goal: the mean of its distribution, or with a `seed` a sample from it."""
         self.eval()
         pieces = zip(features.to(self.device).split(CHUNK), self._goals(space, goals).split(CHUNK), strict=True)
         gaussians = [self.network.encode(space, *piece) for piece in pieces]
@@ -62,7 +66,7 @@ class Questioner(nn.Module):
     def candidates(
         self, space: str, features: torch.Tensor, goals: Sequence[str], draws: int, seed: int = 0
     ) -> list[list[str]]:
-        """For each image, its different questions: that of the mean code first, then those of drawn ones."""
+        """For each image, the different questions from `draws` codes: first the mean code, and then sampled ones."""
         seeds = [None, *range(seed * draws, (seed + 1) * draws - 1)]
         questions = self.questions(torch.cat([self.codes(space, features, goals, each) for each in seeds]))
         return [list(dict.fromkeys(questions[row :: len(goals)])) for row in range(len(goals))]

@@ -1,4 +1,4 @@
-"""The model's settings. The paper's baselines and ablations are settings of the one model."""
+"""The generator's settings. The paper's baselines and ablations are all VARIANTS of these settings."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -20,17 +20,17 @@ class Settings:
     learning_rate: float = 0.001
     decay_every: int = 4
     epochs: int = 10
-    # The paper is silent on these, and they are its authors' code's.
+    # The paper doesn't give these. They come from its authors' code.
     z_prior_weight: float = 0.001
     t_prior_weight: float = 0.0001
     batch: int = 128
     dropout: float = 0.3
     max_words: int = 20
-    # Ours.
+    # Our own choices.
     embedding: int = 128
     decay: float = 0.3
-    min_steps: int = 150  # in an epoch: the paper's epochs have 1,500, and ten epochs of a handful teach nothing
-    balance: float = 0.8  # 0 draws examples evenly, and 1 draws categories evenly
+    min_steps: int = 150  # the least steps in an epoch, so that a small data set is still learned
+    balance: float = 0.8  # how batches are sampled: 0 makes all examples equally likely, and 1 all categories
     seed: int = 0
 
     @property

@@ -1,4 +1,4 @@
-"""A workspace's question generators: training one under a name, and finding it again."""
+"""Stores question generators in a workspace, each in its own folder `vqg/NAME/`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +19,8 @@ from sceneprobe.workspace import Workspace
 
 
 class SavedGenerator:
+    """The generator with this name in the workspace, which need not have been trained yet."""
+
     def __init__(self, name: str, workspace: Workspace) -> None:
         self.name = checked_name(name, "a question generator")
         self.folder = workspace.folder / "vqg" / name
@@ -33,14 +35,15 @@ class SavedGenerator:
         return load_model(self.path)
 
     def examples(self, model: Questioner) -> tuple[list[Example], torch.Tensor]:
-        """Those of all three splits that the model was trained with, and their features."""
+        """The examples that the model was trained with, of all three splits, and their image features."""
         examples, features = read_examples(self._examples_path(model))
         return examples, torch.from_numpy(features)
 
     def candidates(self, views: Sequence[Shown], categories: Sequence[str] | None, draws: int) -> list[list[str]]:
-        """Questions for each view, of its category or else of the picker's.
+        """Up to `draws` questions for each view, aimed at its entry in `categories`, or else at a category that is
+        picked.
 
-        There are none where its image can't be read, or the model lacks the category.
+        A view gets none if its image can't be read, or if the model has not learned the category.
         """
         model, features = self.model(), image_features(views)
         model.check_space("t")
@@ -51,7 +54,9 @@ class SavedGenerator:
         return [by_row.get(row, []) for row in range(len(views))]
 
     def train(self, examples: Sequence[Example], settings: Settings) -> Questioner:
-        """An earlier model of this name stays in use until the new one is whole."""
+        """Trains the generator and saves it. An earlier model of this name stays in use until the new one is
+        complete.
+        """
         examples, features = self._readable(examples)
         self.folder.mkdir(parents=True, exist_ok=True)
         try:

@@ -1,4 +1,4 @@
-"""Training, which goes on from the last finished epoch if it was interrupted."""
+"""Trains a question generator. An interrupted training resumes from its last finished epoch."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ from sceneprobe.models.imvqg.vocabulary import Vocabulary
 from sceneprobe.models.notes import note
 
 SMALLEST_BATCH = 16
-MOST_PASSES = 10  # over the examples in one epoch: a handful is soon learned by heart
+MOST_PASSES = 10  # the most passes over the examples in one epoch, since a few are soon learned by heart
 MAX_GRADIENT_NORM = 5.0
 
 
@@ -34,7 +34,11 @@ def fit(
     settings: Settings,
     unfinished: Path | None = None,
 ) -> Questioner:
-    """Learn from the training split. `unfinished` is written after every epoch, and read if it is of this very run."""
+    """Trains a generator on the examples of the training split.
+
+    A checkpoint is written to `unfinished` after every epoch. Training resumes from that file if it has the same
+    examples and settings.
+    """
     rows, held_out = rows_in("train", examples), rows_in("validation", examples)
     if not rows:
         photos = len({example.photo for example in examples})
@@ -97,7 +101,7 @@ def _train_epoch(model: Questioner, optimizer: torch.optim.Optimizer, training: 
 
 
 def _batches(training: ExampleTensors, settings: Settings) -> Iterator[ExampleTensors]:
-    """Few examples make small batches rather than few steps."""
+    """Samples one epoch's batches, favoring rare categories. With few examples, batches shrink to keep enough steps."""
     categories = training.categories.cpu()
     size = min(settings.batch, max(SMALLEST_BATCH, len(categories) // settings.min_steps))
     steps = max(min(settings.min_steps, 1 + MOST_PASSES * len(categories) // size), len(categories) // size)

@@ -1,4 +1,4 @@
-"""Words to numbers and back."""
+"""The generator's vocabulary, which converts between texts and rows of word numbers."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Examples from a folder of VQA v2 or Visual7W files."""
+"""Reads the generator's training examples from a folder of VQA v2 or Visual7W files."""
 
 import re
 from collections import Counter
@@ -48,6 +48,6 @@ def read_pairs(folder: Path) -> list[Pair]:
 
 
 def _images(folder: Path) -> dict[str, Path]:
-    """By the number that ends the file's name: COCO_train2014_000000000025.jpg and v7w_25.jpg are both 25."""
+    """The images under `folder`, by the number that ends each name: COCO_train2014_000000000025.jpg is "25"."""
     paths = sorted(path for path in folder.resolve().rglob("[!.]*") if is_image(path))
     return {str(int(number[0])): path for path in paths if (number := re.search(r"\d+$", path.stem))}

@@ -1,4 +1,7 @@
-"""Reading the files in which other harnesses keep a model's answers."""
+"""Reads files of a model's answers: plain tables, and the logs of lmms-eval, VLMEvalKit and Inspect AI.
+
+It only finds the rows and their cells. `imported.py` decides which column holds the answers, and what they mean.
+"""
 
 import json
 import re
@@ -34,6 +37,8 @@ FAILED_REQUEST = re.compile(r"Failed to obtain answer via API")  # as VLMEvalKit
 
 
 class AnswerRow(NamedTuple):
+    """One row of the file. `place` names it in error messages, and `cells` has its values by lower-case heading."""
+
     place: str
     cells: dict[str, Any]
 
@@ -47,7 +52,7 @@ def is_blank(value: Any) -> bool:
 
 
 def _answer_row(row: Any, place: str) -> AnswerRow | None:
-    """None where the harness's request failed, which is no answer of the model's."""
+    """Normalises one row. Returns None if the harness's request failed, since that is no answer of the model's."""
     if not isinstance(row, dict):
         raise SceneprobeError(f"{place}: not an object with an id and an answer.")
     row = {re.sub(r"[\s-]+", "_", str(column).strip().lower()): value for column, value in row.items()}

@@ -1,4 +1,4 @@
-"""Running jobs in batches. Threads decode and preprocess the next images while the model works."""
+"""Runs jobs through a scorer in batches. Threads decode and preprocess the next images while the model works."""
 
 import os
 from collections import deque
@@ -22,14 +22,16 @@ JOBS_AHEAD_PER_THREAD = 16
 
 
 class Job(NamedTuple):
-    """The queries on one picture, or on none in a blind run."""
+    """The queries about one view of an image, or about none in a blind run. `keys` has each query's key in the
+    store.
+    """
 
     file_view: FileView | None
     queries: Sequence[Query]
     keys: Sequence[int]
 
     def with_file_contents(self, read: Callable[[str], bytes]) -> "Job":
-        """With the bytes of all its images, for a machine that can't see their files."""
+        """A copy that holds the bytes of all its images, to send to a machine that can't open their files."""
 
         def with_content(file_view: FileView | None) -> FileView | None:
             return file_view and replace(file_view, content=read(file_view.path))
@@ -45,6 +47,8 @@ Ready = tuple[Job, Prepared | UnreadableImage]
 
 
 class JobResult(NamedTuple):
+    """The margins of some queries, with their keys."""
+
     keys: Sequence[int]
     margins: Sequence[float] = ()
     problem: str | None = None  # why there are no margins
@@ -53,6 +57,7 @@ class JobResult(NamedTuple):
 
 
 def run_jobs(scorer: Scorer, jobs: Iterable[Job], cache: Path | None = None) -> Generator[JobResult, None, None]:
+    """Loads the model, and yields results as they are computed. `cache` is the folder for encoded images."""
     scorer.load()
     scorer.cache_in(cache)
     with scorer.running(), closing(_prepared(scorer, jobs)) as ready:
@@ -76,6 +81,7 @@ def _batched(scorer: Scorer, ready: Iterable[Ready]) -> Iterator[JobResult]:
 
 
 def _scored(scorer: Scorer, batch: list[tuple[Job, Prepared]]) -> Iterator[JobResult]:
+    """Scores one batch. If memory runs out, it halves the scorer's batch size and scores the batch in two halves."""
     # Retry outside this block: the error holds on to the failed batch's memory.
     with suppress(MemoryError):
         for answers in scorer.stream([prepared for _, prepared in batch]):
@@ -94,7 +100,10 @@ def _scored(scorer: Scorer, batch: list[tuple[Job, Prepared]]) -> Iterator[JobRe
 
 
 def _prepared(scorer: Scorer, jobs: Iterable[Job]) -> Generator[Ready, None, None]:
-    """A file is decoded once for all of its views. Memory is bounded by jobs, however many views a file has."""
+    """Yields each job with its model input, in order, while threads prepare a limited number of later jobs.
+
+    A file is decoded once for all of the consecutive jobs that show it.
+    """
     threads = max(1, min(scorer.most_threads, (os.cpu_count() or 2) // 2))
     pool = ThreadPoolExecutor(threads)
     ahead: deque[Future] = deque()

@@ -1,4 +1,4 @@
-"""What a run would take, worked out without putting any statement to the model."""
+"""`score --dry-run`: estimates a run's requests, tokens and cost without asking the model anything."""
 
 from contextlib import suppress
 from dataclasses import fields
@@ -23,19 +23,21 @@ from sceneprobe.workspace import Workspace
 # The prompts of this many statements, drawn at random, are measured. Each costs the decoding of a picture.
 MEASURED_PROMPTS = 200
 TOKENS_PER_PLAIN_REPLY = 2
-# To show what reasoning would add, before any reply has been seen.
+# A typical length of reasoning, used to show what it would add to the cost before any reply has been seen.
 TOKENS_OF_A_THOUGHT = 1000
 
 
 class Estimate(NamedTuple):
-    """The tokens and the cost are None for a model that is no endpoint, and the cost is None without a price."""
+    """The result of `dry_run`. Requests and tokens are None unless the model is an endpoint, and the cost needs a
+    price.
+    """
 
-    statements: int  # that have no stored margin
+    statements: int  # how many statements have no stored margin yet
     requests: int | None = None
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
     cost: float | None = None
-    measured_on: int = 0  # earlier statements whose tokens this model's server counted. With none, tokens are a guess.
+    measured_on: int = 0  # how many earlier statements the token counts are based on; with 0, they are a guess
     price: Price | None = None
     stops_early: bool = False  # With --within, the figures are for the whole exam, which the run may not need.
 
@@ -71,9 +73,9 @@ class Estimate(NamedTuple):
 def dry_run(
     exams: Names, model: Model, *, within: float | None = None, workspace: Workspace | None = None, **options: Any
 ) -> Estimate:
-    """What `score` would take with the same options, or at most `score_within` with `within` points.
+    """Estimates what `score` would take with the same options. An endpoint is asked only for its list of models.
 
-    An endpoint is asked only for its list of models.
+    With `within`, the estimate is an upper limit for `score_within`.
     """
     opened = open_exams(exams, workspace or Workspace())
     asking = RunOptions(**{each.name: options.pop(each.name) for each in fields(RunOptions) if each.name in options})
@@ -92,7 +94,11 @@ def dry_run(
 
 
 def _expected_usage(scorer: Scorer, asked: pl.DataFrame, pending: PendingRuns) -> tuple[Usage, int]:
-    """The usage of the `asked` rows, and the number of earlier statements whose counts correct the guess."""
+    """The tokens that the `asked` rows are expected to take, and the number of earlier statements behind that figure.
+
+    A rule of thumb guesses the prompts' tokens. If the server has counted earlier statements, the guess is scaled by
+    how far off it was for those.
+    """
     guessed = _guessed_tokens(scorer, asked)
     earlier, statements = _earlier_usage(pending)
     if not earlier.guessed_tokens:
@@ -113,7 +119,11 @@ def _guessed_tokens(scorer: Scorer, rows: pl.DataFrame) -> float:
 
 
 def _earlier_usage(pending: PendingRuns) -> tuple[Usage, int]:
-    """What the server counted for the most statements: in this run so far, or in one of the same model and fields."""
+    """The server's token counts for earlier statements, and the number of those statements.
+
+    They come from this run's stored margins, or from a finished run of the same model and request fields, whichever has
+    more.
+    """
     stored = pending.margins.stored(pl.concat(pending.plans))
     found = [(spent[0], len(stored))] if (spent := pending.margins.spent_on(stored)) else []
     for run in stored_runs(pending.exams[0].workspace):

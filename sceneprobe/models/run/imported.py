@@ -1,4 +1,7 @@
-"""A run made of answers from another harness: which column holds them, and what they mean."""
+"""`score --from`: makes a run from answers that were given elsewhere, such as in another harness.
+
+It decides which of the file's columns holds the answers, and converts them to margins.
+"""
 
 import json
 from contextlib import suppress
@@ -29,7 +32,7 @@ from sceneprobe.models.run.outcomes import scores_table
 from sceneprobe.models.run.run_files import import_run, is_run_file
 from sceneprobe.workspace import Workspace
 
-# Columns that can stand beside "answer" without raising the doubt that it is the key.
+# If a file has only these columns, its "answer" must be the model's, since no other column could hold the replies.
 HARMLESS_COLUMNS = {
     *SCHEMA.names,
     "image_key",
@@ -57,9 +60,9 @@ def import_answers(
     replace: bool = False,
     workspace: Workspace | None = None,
 ) -> list[Run]:
-    """Makes a run of a file whose rows have a statement's `id` and one of ANSWER_COLUMNS.
+    """Makes a run on each exam from a file whose rows have a statement's `id` and one of ANSWER_COLUMNS.
 
-    `shots` and `blind` only record how the answers were made. The file may also be a run of another workspace.
+    `shots` and `blind` only record how the answers were made. The file may also be a run from another workspace.
     """
     file, opened = Path(file), open_exams(exams, workspace or Workspace())
     if is_run_file(file):
@@ -91,9 +94,10 @@ def import_answers(
 
 
 def _margins(rows: list[AnswerRow], labels: pl.DataFrame, file: Path) -> pl.DataFrame:
-    """The `margin` of each `id`. `labels` has the right answers in the same form.
+    """A table of `id` and `margin` from the file's rows. `labels` has the exam's right answers in the same form.
 
-    One column serves for the whole file, since a row without a reply must not fall back on the key beside it.
+    One column is chosen for the whole file. Otherwise a row without a reply could fall back on an answer key in another
+    column.
     """
     headings = list(dict.fromkeys(heading for row in rows for heading in row.cells))
     filled = [name for name in ANSWER_COLUMNS if any(not is_blank(row.cells.get(name)) for row in rows)]
@@ -117,7 +121,7 @@ def _margins(rows: list[AnswerRow], labels: pl.DataFrame, file: Path) -> pl.Data
 
 
 def _agreement(margins: pl.DataFrame, others: pl.DataFrame) -> float:
-    """The share of equal signs, where both have one. NaN if there are none."""
+    """The share of ids on which two tables of margins have the same sign, ignoring 0 and NaN. NaN if none is left."""
     both = margins.join(others, "id")
     signs = np.sign(both["margin"].to_numpy()) * np.sign(both["margin_right"].to_numpy())
     signs = signs[np.abs(signs) == 1]
@@ -125,6 +129,9 @@ def _agreement(margins: pl.DataFrame, others: pl.DataFrame) -> float:
 
 
 def _column(rows: list[AnswerRow], column: str) -> pl.DataFrame:
+    """Converts one column to a table of `id` and `margin`, as numbers if all cells are numbers, and otherwise as
+    replies.
+    """
     cells = [_cell(row, column) for row in rows]
     is_numeric = column in NUMBER_COLUMNS or all(_is_number(cell) for cell in cells if cell is not None)
     margins: dict[str, float] = {}
@@ -160,7 +167,7 @@ def _is_number(value: Any) -> bool:
 
 
 def _number(value: Any, column: str) -> float:
-    """Margins don't run into the thousands, so a comma is a decimal one."""
+    """Reads a cell as a number. A comma is taken as a decimal mark, since margins never reach the thousands."""
     number = margin_of_value(value and float(value.replace(",", ".") if isinstance(value, str) else value))
     if column == "probability" and (number < 0 or number > 1):
         raise ValueError
@@ -168,6 +175,6 @@ def _number(value: Any, column: str) -> float:
 
 
 def _reply(value: Any) -> float:
-    """Among words, 0 and 1 are labels, and any other number is no reply."""
+    """Reads a cell as a reply's text. "1" and "0" count as yes and no, and any other number as neither."""
     text = json.dumps(value) if isinstance(value, dict) else "" if value is None else str(value)
     return margin_of_value({"0": "no", "1": "yes"}.get(text.strip().removesuffix(".0"), text))

@@ -1,4 +1,4 @@
-"""A model's margins: those that are stored and can be trusted, and new ones for the rest."""
+"""Gets a model's margins for planned rows: from the store if they can be trusted, and from the model otherwise."""
 
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -24,10 +24,13 @@ from sceneprobe.workspace import Workspace
 
 Runner = Callable[[Iterable[Job]], Generator[JobResult, None, None]]
 
-# How many margins a run asks again before it resumes. New weights move every graded margin, but few plain answers.
+# How many stored margins are asked again before a run resumes: for a model with real-valued (graded) margins, and for
+# one with plain yes and no. New weights move every graded margin, but flip few plain answers, so those need more
+# checks.
 GRADED_CHECKS, PLAIN_CHECKS = 16, 64
 CHECKS_PER_PICTURE = 4
 ROUNDING = 0.01  # the share of their size by which margins may differ on average, and count as the same
+# Margins are clipped to this size for the check, so that one extreme value can't decide it.
 LARGEST_COMPARED = 30
 # A model whose replies average more tokens than this reasons, and then varies even at a temperature of 0.
 REASONING_TOKENS = 50
@@ -37,7 +40,9 @@ REASONING_TOKENS = 50
 def open_model(
     model: Model, options: dict[str, Any], ray: str | None, workspace: Workspace
 ) -> Iterator[tuple[ModelInfo, Runner]]:
-    """What is known of the model, and the function that puts jobs to it, in this process or on a Ray cluster."""
+    """Yields the model's `ModelInfo` and a function that runs jobs on it, in this process or on the Ray cluster
+    `ray`.
+    """
     if ray is None:
         scorer = load_scorer(model, **options)
         yield scorer, partial(run_jobs, scorer, cache=view_cache_of(workspace))
@@ -55,14 +60,17 @@ def view_cache_of(workspace: Workspace) -> Path:
 
 
 class ModelChanged(SceneprobeError):
-    """A server names another model in its replies than it did for the margins that are known."""
+    """A server's replies now name another model than they did for the margins that are stored."""
 
 
 class Margins:
-    """Takes rows as `plan` gives them. Call `check` on them, then `fetch`, then `of`, and in the end `finish`.
+    """The margins of one model. Its methods take rows as `plan` returns them.
 
-    An endpoint or a function can get new weights under its old name. Unless a revision vouches for them, its margins
-    are stored under `command`, which describes the run, so that only the same run finds them when it is resumed.
+    Call `check` to validate stored margins, `fetch` to compute the missing ones, `of` to read them, and `finish` once
+    the runs are written.
+
+    An endpoint or a function can get new weights under its old name. So unless the user gave a revision, its margins
+    are stored under `command`, a description of this run. Only the same command finds them again, to resume.
     """
 
     def __init__(self, model: ModelInfo, run: Runner, workspace: Workspace, command: dict[str, Any]) -> None:
@@ -71,7 +79,7 @@ class Margins:
         unfinished = {} if model.reuse is Reuse.ALWAYS else {"unfinished": command}
         self._store = ScoreStore(model.identity | version | unfinished, workspace)
         self._known = SCHEMA.to_frame() if model.reuse is Reuse.NEVER else self._store.margins()
-        self._failed = SCHEMA.to_frame()  # what the statements in `problems` took
+        self._failed = SCHEMA.to_frame()  # the time and tokens spent on the statements in `problems`
         self.served = Served(**recorded) if (recorded := self._store.notes.get("served")) else None
         self.problems: dict[int, str] = {}  # by key, why there is no margin
         self.asked = 0  # statements put to the model, checks included
@@ -85,7 +93,9 @@ class Margins:
         return _askable(rows).filter(~pl.col("key").is_in(self._known["key"].implode()))
 
     def sample_to_check(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The rows that `check` asks again: a few on each of some pictures, since pictures are what costs."""
+        """The stored rows that `check` asks again. It takes several on each image, since encoding images costs the
+        most.
+        """
         if self.model.reuse is Reuse.ALWAYS or (stored := self.stored(rows)).is_empty():
             return rows.head(0)
         most = PLAIN_CHECKS if self._is_plain() else GRADED_CHECKS
@@ -100,7 +110,9 @@ class Margins:
         return stored[places[:most]]
 
     def check(self, rows: pl.DataFrame) -> None:
-        """Before a run resumes, asks a sample of its margins again, and drops them all if the model has changed."""
+        """Asks a sample of the stored margins again before a run resumes, and drops them all if the model has
+        changed.
+        """
         if (sample := self.sample_to_check(rows)).is_empty():
             return
         fresh = SCHEMA.to_frame()
@@ -114,7 +126,10 @@ class Margins:
         self._known, self.served = fresh, self.served if len(fresh) else None
 
     def fetch(self, rows: pl.DataFrame, advance: Callable[[int], None]) -> None:
-        """Has the model judge the rows that have no margin yet, and stores its margins as they come."""
+        """Has the model judge the rows that have no margin yet, and stores each margin as it arrives.
+
+        `advance` is called with the number of statements in each result, to show progress.
+        """
         answered: list[tuple] = []
         failed: list[tuple] = []
         try:
@@ -132,7 +147,11 @@ class Margins:
         self._failed = pl.concat([self._failed, pl.DataFrame(failed, SCHEMA, orient="row")])
 
     def of(self, rows: pl.DataFrame) -> np.ndarray:
-        """NaN for none. A function's probabilities become log-odds here, where all of them can be seen together."""
+        """The margin of each row, or NaN if it has none.
+
+        If a function returned probabilities, they become log-odds here, since only all of its values together show
+        that.
+        """
         known = self._known
         if self.gave_probabilities():
             known = known.with_columns(margin=margins_of_probabilities(known["margin"].to_numpy()))
@@ -151,11 +170,14 @@ class Margins:
         )
 
     def finish(self) -> None:
-        """Call once the runs are written."""
+        """Call this once the runs are written. It deletes margins that were stored only so that this run could
+        resume.
+        """
         if self.model.reuse is Reuse.TO_RESUME:
             self._store.clear()
 
     def _is_plain(self) -> bool:
+        """Whether all known margins are plain answers, 1 or -1, without log-probabilities."""
         return bool(np.isin(_comparable(self._known), (-1, 0, 1)).all())
 
     def _repeats(self, fresh: pl.DataFrame, sample: pl.DataFrame) -> bool:
@@ -173,11 +195,15 @@ class Margins:
         return bool(gaps.sum() <= 2 * noise.sum())
 
     def _ask(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Asks the model about these rows, and returns the answers without storing them."""
         records = [record for result, some in self._results(rows) if result.problem is None for record in some]
         return pl.DataFrame(records, SCHEMA, orient="row")
 
     def _results(self, rows: pl.DataFrame) -> Generator[tuple[JobResult, list[tuple]], None, None]:
-        """Each result with its rows of `SCHEMA`. Its statements share the time since the result before it."""
+        """Runs the rows' jobs. Yields each result with its records for the store, which are rows of `SCHEMA`.
+
+        The time since the previous result is divided evenly among a result's statements.
+        """
         self.asked += len(rows)
         if rows.is_empty():
             return  # The weights need not be read.
@@ -192,6 +218,7 @@ class Margins:
                 yield result, [(*pair, seconds, *result.usage) for pair in zip(result.keys, margins, strict=True)]
 
     def _record(self, served: Served) -> None:
+        """Records how the endpoint answered. Raises ModelChanged if it names another model than before."""
         earlier = self.served.model if self.served else ""
         if earlier and served.model and not same_model(earlier, served.model):
             advice = "Give another --revision." if self.model.reuse is Reuse.ALWAYS else "Run again to start anew."
@@ -216,5 +243,6 @@ def _comparable(records: pl.DataFrame) -> np.ndarray:
 
 
 def _gaps(some: pl.DataFrame, others: pl.DataFrame) -> np.ndarray:
+    """For each row of `some`, the size of the difference between its margin and the same key's margin in `others`."""
     theirs = pl.DataFrame({"margin": _margins_for(some, others)})
     return np.abs(_comparable(some) - _comparable(theirs))

@@ -1,4 +1,8 @@
-"""A run's name stands for one model with one set of options, on every exam of the workspace."""
+"""Chooses a new run's name and training.
+
+A name stands for one model with one set of options on every exam of the workspace, so that reports can match runs
+across exams by name.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,7 +23,7 @@ SAME_SETTINGS = "exists, and may have come from other weights"
 
 
 class Naming(NamedTuple):
-    """What the user said that a run is: the options --name, --replace and --training."""
+    """The user's options --name, --replace and --training."""
 
     name: str | None = None
     replace: bool = False
@@ -27,11 +31,15 @@ class Naming(NamedTuple):
 
 
 class RunName:
-    """A new run's name and training. Whatever must be refused is refused at once, before the model does any work.
+    """The name and the training of a run that is about to be made.
 
-    A name that the user gave is refused if another run has it, unless they asked to replace that run. A default name
-    gets a number. `settings` are what two runs of one name must agree in, and `checkpoint` holds the manifest's
-    `step`, `revision` and `first_log`. `repeatable` says that equal settings prove equal weights.
+    The constructor raises any error about them, so that it comes before the model does any work. If the user gave a
+    name that a different run has, that is an error unless they asked to replace it. If the `default` name is taken, it
+    gets a number.
+
+    `settings` are the manifest's entries that two runs of one name must agree in. `checkpoint` holds its `step`,
+    `revision` and `first_log`. `repeatable` says whether equal settings prove equal weights, which they don't for an
+    endpoint without a revision.
     """
 
     def __init__(
@@ -54,9 +62,10 @@ class RunName:
 
     @contextmanager
     def claimed(self) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Gives the name, and the manifest's entries on the run's identity. Write the runs inside this block.
+        """Yields the final name, and the manifest's entries on its step and training. Write the runs inside this block.
 
-        Both are settled only now, since another process may have taken the name or begun a training meanwhile.
+        The name is chosen again here, under a lock, since another process may have taken it or begun a training
+        meanwhile. After the block, replaced runs of that name are removed from other exams too.
         """
         with FileLock(self.workspace.folder / "runs" / ".lock"):
             name, identity = self._name_and_identity()
@@ -97,7 +106,7 @@ class RunName:
         return name, self.checkpoint | training | {"wanted_name": self.wanted}
 
     def _conflicts(self, name: str) -> dict[str, str]:
-        """For each exam on which another run has this name, how that run differs from ours."""
+        """For each exam on which a different run has this name, a phrase that says how that run differs from ours."""
         conflicts = {}
         for run in stored_runs(self.workspace, name=name):
             if changed := [setting for setting, value in self.settings.items() if run.manifest.get(setting) != value]:
@@ -111,7 +120,10 @@ class RunName:
 
 @contextmanager
 def sole_scorer(name: str | None, exams: Sequence[Exam]) -> Iterator[None]:
-    """Refuses a name that the user gave to a run that is being scored now. A default name gets a number instead."""
+    """Raises an error if another command is scoring a run of this name on one of the exams, and locks it otherwise.
+
+    It does nothing if `name` is None, since a default name gets a number instead.
+    """
     with ExitStack() as held:
         for exam in exams if name is not None else ():
             place = exam.workspace.folder / "runs" / f"{exam.name} {checked_name(name or '', 'a run')}"
@@ -120,6 +132,7 @@ def sole_scorer(name: str | None, exams: Sequence[Exam]) -> Iterator[None]:
 
 
 def default_name(label: str, settings: dict[str, Any], has_own_prompt: bool = False) -> str:
+    """A run's name if the user gives none: the model's label, with a suffix for each option such as "-blind"."""
     shots = f"{settings['shots']}shot" + {"same": "-same", "text": "-text"}.get(settings.get("shots_from") or "", "")
     marks = {
         shots: settings["shots"],
@@ -135,7 +148,9 @@ def default_name(label: str, settings: dict[str, Any], has_own_prompt: bool = Fa
 
 
 def _request_marks(fields: dict[str, Any]) -> Iterator[str]:
-    """A word stands for itself, as in gpt-5-high. Any other value needs its field's name: max_tokens-500."""
+    """The suffixes for request fields. A text is used alone, as in gpt-5-high, and other values as in
+    max_tokens-500.
+    """
     for name, value in sorted(fields.items()):
         if isinstance(value, dict):
             yield from _request_marks(value)

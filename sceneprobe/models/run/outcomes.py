@@ -1,4 +1,4 @@
-"""What became of each row of an exam."""
+"""Builds a run's table of scores, in which each row has an *outcome*: scored, neither yes nor no, or unreadable."""
 
 from typing import Any
 
@@ -17,7 +17,10 @@ PROBLEMS_SHOWN, PROBLEMS_KEPT = 5, 1000
 
 
 def outcomes(exam: Exam, rows: pl.DataFrame, margins: Margins, shots: int) -> tuple[pa.Table, dict[str, Any]]:
-    """A run's scores, and what its manifest says of them."""
+    """The run's table for the planned `rows`, and its manifest's entries on unreadable images, shots and usage.
+
+    It also tells the user about the statements that were left out, or that got fewer than `shots` shots.
+    """
     if margins.problems:
         failed = pl.Series([margins.problems.get(key) for key in rows["key"]], dtype=pl.String)
         rows = rows.with_columns(problem=pl.coalesce("problem", failed))
@@ -52,7 +55,7 @@ def refuse_if_all_unreadable(exam: Exam, rows: pl.DataFrame) -> None:
 
 
 def _left_out(rows: pl.DataFrame) -> np.ndarray:
-    """Marks whole groups, since a statement without its twin could be passed blind."""
+    """Marks every group in which some row has a problem. A statement without its twin could be passed blind."""
     return rows.select(pl.col("problem").is_not_null().any().over("group")).to_series().to_numpy()
 
 

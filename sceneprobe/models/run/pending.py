@@ -1,4 +1,8 @@
-"""Runs that are being made: their rows are planned, their model is open, and their name is settled."""
+"""The steps that `score`, `score --within`, `probe` and a dry run all share, before and after they ask the model.
+
+`pending_runs` plans the rows, opens the model and checks the run's name. The caller then fetches the margins that it
+wants, and calls `PendingRuns.write`.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -23,14 +27,18 @@ from sceneprobe.terminal import dollars
 
 
 class PendingRuns(NamedTuple):
+    """Runs that are being made, one for each exam."""
+
     exams: Sequence[Exam]
-    plans: list[pl.DataFrame]  # of each exam, as `plan` gives them
+    plans: list[pl.DataFrame]  # for each exam, its rows as `plan` returns them
     margins: Margins
     name: RunName
     manifest: dict[str, Any]
 
     def write(self, chosen: Sequence[pl.DataFrame], more: dict[str, Any] | None = None) -> list[Run]:
-        """Writes a run for each exam, of the chosen rows of its plan. That ends the work."""
+        """Writes a run for each exam, of the `chosen` rows of its plan. `more` is added to each manifest. Call it
+        once.
+        """
         if self.margins.gave_probabilities():
             note(
                 f"{self.margins.model.label} returned only numbers from 0 to 1. They are read as probabilities of yes."
@@ -68,9 +76,10 @@ def pending_runs(
     marks: dict[str, Any] | None = None,
     dry: bool = False,
 ) -> Iterator[PendingRuns]:
-    """Refuses what it can before the model is asked anything.
+    """Prepares runs of the model on the exams. It raises every error that it can before the model is asked anything.
 
-    `marks` are the settings of a run that samples its exam: "probe" or "within". With `dry`, nothing is asked.
+    `options` are those of `load_scorer`. `marks` has the setting "probe" or "within" for a run that scores only a
+    sample. With `dry`, stored margins are not checked, so the model is asked nothing.
     """
     marks = {"probe": None, "within": None} | (marks or {})
     file_views, workspace = FileViewFinder(), exams[0].workspace

@@ -1,4 +1,4 @@
-"""From exams' rows to the work that they need."""
+"""Plans a run: decides what the model is shown for each row of an exam, and groups the rows into jobs by view."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,8 @@ from sceneprobe.models.scorer import Query, Shot
 from sceneprobe.scenes.image_files.identity import has_digest
 
 COLUMNS = ["id", "group", "image", "image_path", "view", "text", "context", "width", "height", "digest"]
-# Without an image to share, smaller jobs only mean steadier progress.
+# The most queries in one job. A blind run has no image to share among them, so its jobs are small, for steadier
+# progress.
 MAX_QUERIES, MAX_BLIND_QUERIES = 1024, 64
 
 
@@ -65,7 +66,7 @@ def _read_rows(exam: Exam, columns: Sequence[str], blind: bool) -> pl.DataFrame:
 
 
 def _limited(rows: pl.DataFrame, limit: int) -> pl.DataFrame:
-    """Whole groups, on images drawn at random: the first rows might all be of one category."""
+    """About `limit` rows, as whole groups on images drawn at random. The first rows might all be of one category."""
     draws = rows.select("group", draw=pl.Series(list(map(short_hash, rows["image"])), dtype=pl.String))
     groups = draws.group_by("group").agg(pl.col("draw").min(), size=pl.len()).sort("draw", "group")
     kept = groups["group"].head(max(1, int((groups["size"].cum_sum() <= limit).sum())))
@@ -105,7 +106,7 @@ class FileViewFinder:
 
 
 def _key(file_view: FileView | None, query: Query) -> int:
-    """Of a stored margin: everything that the model is shown."""
+    """The key under which a margin is stored: a hash of everything that the model is shown for it."""
     shown = [
         (shot.unseen or (shot.file_view and shot.file_view.key), _text_with_context(shot), shot.label)
         for shot in query.shots
@@ -120,7 +121,7 @@ def _text_with_context(asked: Query | Shot) -> str:
 
 
 def jobs_for(wanted: pl.DataFrame) -> Iterator[Job]:
-    """All exams' rows on one picture make one job, and a file's views follow each other."""
+    """Groups planned rows into jobs, one for each view, even across exams. The views of one file come in a row."""
     by_view: dict[FileView | None, list[tuple[Query, int]]] = defaultdict(list)
     for file_view, text, shown, context, key in zip(
         *(wanted[name].to_list() for name in ("file_view", "text", "shots", "context", "key")), strict=True

@@ -1,4 +1,8 @@
-"""Spreading a run over a Ray cluster. Only this process reads images and writes scores, so no disk need be shared."""
+"""Spreads a run over a Ray cluster.
+
+This process, the *driver*, reads the images and writes the scores. Workers get images as bytes, so they need no shared
+disk.
+"""
 
 import logging
 import socket
@@ -24,10 +28,10 @@ from sceneprobe.models.run.batches import Job, JobResult, run_jobs
 from sceneprobe.models.scorer import ModelInfo, Scorer
 from sceneprobe.terminal import first_line
 
-SECONDS_PER_CHUNK = 4.0  # of work in one call, which is what a lost worker costs
+SECONDS_PER_CHUNK = 4.0  # about this much work is sent in one call, and is repeated if its worker is lost
 MAX_CHUNK = 512
 SECONDS_TO_GET_A_WORKER = 60.0  # Loading the model comes after this, and may take as long as it needs.
-MOST_STARTS = 3  # of each worker
+MOST_STARTS = 3  # how often a worker that dies is started
 
 
 class Worker:
@@ -60,6 +64,7 @@ class WorkerState:
 
 @contextmanager
 def open_cluster(address: str, model: Model, options: dict[str, Any]) -> Iterator["Cluster"]:
+    """Connects to Ray, and yields the `Cluster` once its first worker is ready. It stops the workers afterwards."""
     if isinstance(model, Scorer) or is_endpoint(model):
         raise SceneprobeError("Ray's workers load a model by its name or folder. For an endpoint, raise --concurrency.")
     if not callable(model) and (".py:" in str(model) or Path(model).exists()):
@@ -91,7 +96,10 @@ def _connect(address: str) -> None:
 
 
 class Cluster:
-    """One worker a GPU, or one a machine where there are no GPUs. Machines may come and go while it runs."""
+    """Hands jobs out to workers: one for each GPU, or one for each machine if there are no GPUs.
+
+    Machines may join or leave while it runs. The jobs of a lost worker go to the others.
+    """
 
     scorer: ModelInfo
 
@@ -159,7 +167,9 @@ class Cluster:
             worker.call, worker.since = worker.actor.run.remote(worker.jobs), time.monotonic()
 
     def _refuse_if_cluster_is_busy(self) -> None:
-        """Ray keeps an actor waiting for as long as other work holds its node's resources."""
+        """Raises an error if no worker gets its resources in time. Ray itself would wait for ever while other work
+        holds them.
+        """
         if ray.wait([worker.placed for worker in self.workers.values()], timeout=0)[0]:
             self._had_worker_at = time.monotonic()
         elif time.monotonic() - self._had_worker_at > SECONDS_TO_GET_A_WORKER:
@@ -175,6 +185,7 @@ class Cluster:
         return [result for call in done for result in self._receive(busy[call])]
 
     def _receive(self, worker: WorkerState) -> list[JobResult]:
+        """Takes a worker's finished call, and sizes its next chunk by how long this one took."""
         try:
             answer = ray.get(worker.call)
         except RayTaskError as error:

@@ -1,4 +1,6 @@
-"""A run that was made in another workspace, on an exported copy of one of this workspace's exams."""
+"""Imports a run's file from another workspace, such as a colleague's who scored an exported copy of one of our
+exams.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,7 +31,7 @@ def is_run_file(file: Path) -> bool:
 
 
 def import_run(exams: Sequence[Exam], file: Path, naming: Naming, step: int | None) -> list[Run]:
-    """Stores the run in `file` for these exams, with what its manifest says of the model and how it was asked."""
+    """Stores the run in `file` as a run on each of these exams, keeping its record of the model and the options."""
     manifest = read_manifest(file, FORMAT_VERSION)
     with reading(file):
         scores = pl.DataFrame(pq.read_table(file))
@@ -46,7 +48,7 @@ def import_run(exams: Sequence[Exam], file: Path, naming: Naming, step: int | No
 
 
 def _scores_for(exam: Exam, scores: pl.DataFrame, file: Path) -> pa.Table:
-    """The scores of the exam's statements. Those that were given for another image than the exam's are refused."""
+    """The scores that belong to this exam's statements. Raises an error if they were given for other image files."""
     rows = pl.DataFrame(exam.table(["id", "digest"]))
     found = rows.join(scores, "id", suffix="_there", maintain_order="left")
     if found.is_empty():
@@ -60,6 +62,6 @@ def _scores_for(exam: Exam, scores: pl.DataFrame, file: Path) -> pa.Table:
 
 
 def _own_name_for_training(manifest: dict[str, Any]) -> str:
-    """A training's name is unique only in its own workspace, and this one may have another training called "runs"."""
+    """The sender's name for the training, with a hash added, since this workspace may use that name for another one."""
     origin = short_hash(f"{manifest.get('series')} {manifest.get('first_log')}")
     return f"{manifest['training'][:90]}-{origin[:4]}"

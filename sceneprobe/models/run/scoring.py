@@ -1,4 +1,4 @@
-"""Scoring exams: plan the work, do what is not stored yet, and write one run for each exam."""
+"""`score`: plans the work, computes the margins that are not stored yet, and writes one run for each exam."""
 
 from typing import Any
 

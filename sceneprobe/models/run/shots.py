@@ -1,4 +1,7 @@
-"""Choosing the answered statements that are shown before a tested one."""
+"""Chooses *shots*: answered example statements that a model is shown before the tested one.
+
+Shots come from the exam itself, so care is taken that none gives away the tested statement's answer.
+"""
 
 import random
 from collections import defaultdict
@@ -16,20 +19,23 @@ from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.models.scorer import Shot
 
 COLUMNS = ["quartet", "label", "category", "hops", "photo", "concept", "phrases", "entity_keys", "phrase_keys"]
+# Only this many candidates are searched for a shot with other words than the tested statement's.
 MAX_CANDIDATES = 256
 
 
 class ShotPool:
-    """Shots come from the exam itself, in an order that depends only on the seed and on their content.
+    """Picks `count` shots for each row, from rows of the same category. `source` is the option --shots-from.
 
-    So a category's statements mostly get the same shots, which are then computed once for a whole batch.
+    Candidates are tried in an order that depends only on the seed and their ids. So a category's statements mostly get
+    the same shots, and a chat model computes those once for a whole batch.
     """
 
     def __init__(self, rows: pl.DataFrame, rejected: set[str], count: int, source: str, seed: int) -> None:
         self.count, self.same_image, self.seed = count, source == "same", seed
         self.unseen = source == "text"
         self._readable = cache(_readable)
-        # At its lowest hop count a quartet states the least, and one choice then serves all hop counts.
+        # Only each quartet's shortest sentences are used. They give away the least, and all its hop counts then get the
+        # same shots.
         plainest = rows.filter(pl.col("hops") == pl.col("hops").min().over("quartet"), pl.col("quartet").is_not_null())
         self._quartets: dict[str, list[Any]] = defaultdict(list)
         self._candidates: dict[tuple, list[Any]] = defaultdict(list)
@@ -49,7 +55,9 @@ class ShotPool:
         return (row.image, row.view) if self.same_image else None
 
     def _choose(self, quartet: str, category: str, place: tuple | None) -> tuple[Shot, ...]:
-        """As many true as false, even if that means fewer. A quartet's statements on one image get the same shots."""
+        """The shots for one quartet on one view. Half are true and half false, even if that means fewer than
+        `count`.
+        """
         tested = self._quartets[quartet]
         sides = (self._harmless(self._candidates[category, label, place], tested) for label in (True, False))
         pairs = zip(*(islice(side, self.count // 2) for side in sides), strict=False)
@@ -62,12 +70,13 @@ class ShotPool:
         )
 
     def _harmless(self, candidates: Sequence[Any], tested: list[Any]) -> Iterable[Any]:
+        """The candidates that don't give away the answer to any `tested` row, in order of preference."""
         texts = {row.text for row in tested}
         if self.same_image:
             topics = set().union(*map(_topics, tested))
             return (row for row in candidates if topics.isdisjoint(_topics(row)))
         sources = set().union(*map(_sources, tested))
-        # The tested words on another image tell nothing, but they may prime, so they come last.
+        # The tested sentence on another image gives nothing away, but it may bias the model, so such shots come last.
         ordered = chain(
             (row for row in islice(candidates, MAX_CANDIDATES) if row.text not in texts),
             (row for index, row in enumerate(candidates) if row.text in texts or index >= MAX_CANDIDATES),
@@ -80,13 +89,16 @@ def _records(rows: pl.DataFrame) -> Iterable[Any]:
 
 
 def _topics(row: Any) -> set[str]:
-    """On one image, "The dog is white: no" gives away much of "The dog is black"."""
+    """What a row is about. A shot on the same image must share none of it.
+
+    For example, "The dog is white: no" gives away much of "The dog is black".
+    """
     subjects = [phrase[0] for phrase in row.phrases[:1]]
     return _known([row.quartet, row.text, row.concept, *subjects, *row.entity_keys, *row.phrase_keys])
 
 
 def _sources(row: Any) -> set[str]:
-    """A mirror, a crop or another data set's copy of a tested image is no other image."""
+    """Every identifier of the row's image. A shot must share none, so that no crop or copy counts as another image."""
     return _known([row.quartet, row.image, row.photo, row.file_view and row.file_view.digest])
 
 

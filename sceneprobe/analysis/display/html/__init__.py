@@ -1,4 +1,4 @@
-"""Results as HTML and SVG, for the report's page and the dashboard alike. Every template escapes its values."""
+"""Renders results as HTML and SVG, for the report's page and for the dashboard. Every template escapes its values."""
 
 from collections.abc import Callable
 from importlib.resources import files
@@ -9,7 +9,8 @@ from markupsafe import Markup
 
 from sceneprobe.analysis.display.tables import percent, with_interval
 
-# The address of the failures behind a figure, from its run and slice. A page that stands alone has none.
+# Returns the URL of the failures behind a figure, given its run and slice. It is None in a report file, which has no
+# server.
 FailuresLink = Callable[..., str] | None
 
 STYLE = (files(__name__) / "templates" / "style.css").read_text(encoding="utf-8")
@@ -22,4 +23,5 @@ TEMPLATES.globals |= {"with_interval": with_interval}
 
 
 def fragment(template: str, **values: Any) -> Markup:
+    """Renders `templates/TEMPLATE.html` with these values."""
     return Markup(TEMPLATES.get_template(f"{template}.html").render(values))

@@ -1,4 +1,4 @@
-"""Charts of figures: frames as `Results.table` returns them, for one metric."""
+"""Draws charts as HTML and SVG. Most functions take `figures`: a table from `Results.table` that holds one metric."""
 
 import math
 import zlib
@@ -16,13 +16,16 @@ from sceneprobe.analysis.findings.splits import SplitFigures
 
 RADIUS = 130
 CURVE_SIZE, SMALL_CURVE_SIZE = (320, 180), (200, 110)
-PALETTE = 10  # the classes c0 to c9 of the style sheet
+PALETTE = 10  # the number of colors: the CSS classes c0 to c9
 
-Colors = Mapping[str, int]  # for each line, its place in the palette
+Colors = Mapping[str, int]  # for the name of each run or line, its color's index in the palette
 
 
 def run_colors(results: Results) -> Colors:
-    """Each run's color follows from its name. Where two want the same, the older keeps it, so a new run moves none."""
+    """A color for each run, from a hash of its name, so that a run has the same color in every report.
+
+    If two runs hash to one color, the older keeps it. So adding a run never changes the others' colors.
+    """
     colors: dict[str, int] = {}
     for run in sorted(results.runs.values(), key=lambda run: run.written):
         taken = list(colors.values())[len(colors) // PALETTE * PALETTE :]
@@ -32,11 +35,12 @@ def run_colors(results: Results) -> Colors:
 
 
 def in_turn(names: Sequence[str]) -> Colors:
+    """Gives the names the palette's colors in order."""
     return {name: place % PALETTE for place, name in enumerate(names)}
 
 
 def ranking(board: pl.DataFrame, colors: Colors, link: FailuresLink = None) -> Markup:
-    """Each ranked run of a leaderboard as a dot on its interval."""
+    """A chart that shows each ranked run of a leaderboard as a dot on its interval."""
     ranked, guesses = board.filter(pl.col("rank").is_not_null()), has_guesses(board)
     rows = [
         (run["run"], run["value"], run["low"], run["high"], _ranked_text(run, guesses), colors[run["run"]])
@@ -51,7 +55,7 @@ def _ranked_text(run: dict, guesses: bool) -> str:
 
 
 def changes(limits: pl.DataFrame, colors: Colors) -> Markup:
-    """How far each limit lies from the figure for one phrase in its usual view."""
+    """A chart of each run's limits: its change with the longest statements and with tight crops, and the intervals."""
     shown = limits.filter(pl.col("limit") != "context").sort("limit", "run")
     rows = [
         (
@@ -67,6 +71,11 @@ def changes(limits: pl.DataFrame, colors: Colors) -> Markup:
 
 
 def _ranges(rows: list[tuple], start: float, end: float, mark: float | None, marked: str, link: FailuresLink) -> Markup:
+    """Draws dots with intervals on an axis from `start` to `end`, with a line at `mark` that is labelled `marked`.
+
+    Each row is (name, value, low, high, text, color).
+    """
+
     def place(value: float | None) -> float | None:
         return None if value is None else round(100 * (value - start) / (end - start), 2)
 
@@ -86,7 +95,10 @@ def heat_map(split: SplitFigures, runs: Sequence[str], link: FailuresLink = None
 
 
 def _shade(figure: dict) -> tuple[str, int]:
-    """No color at chance, and full color at either end, unless the slice is too thin to be believed."""
+    """A heat map cell's color ("good" or "bad") and its strength in percent.
+
+    The strength grows with the distance from chance, and is lowered for a slice with few statements.
+    """
     value, chance, full = figure["value"], figure["chance"], 60 * min(1, figure["statements"] / ENOUGH_STATEMENTS)
     if chance is None:
         return "bad", round(full * value)
@@ -97,7 +109,7 @@ def _shade(figure: dict) -> tuple[str, int]:
 
 
 def radar(figures: pl.DataFrame, colors: Colors) -> Markup | None:
-    """It takes three categories or more."""
+    """A radar chart of each run's figure by category, or None if there are fewer than three categories."""
     names = in_order(figures["slice"].unique().to_list(), "category")
     if len(names) < 3:
         return None
@@ -114,9 +126,9 @@ def radar(figures: pl.DataFrame, colors: Colors) -> Markup | None:
 def curve(
     figures: pl.DataFrame, colors: Colors, line: str, across: str, title: str, names: Sequence[str] = ()
 ) -> Markup:
-    """The figure against the whole numbers in the column `across`, with a line for each value of the column `line`.
+    """A line chart of the figures against the integer column `across`, with a line for each value of the column `line`.
 
-    With `names`, those numbers are places in it, and the axis shows the names.
+    If `names` is given, the integers are indices into it, and the axis shows the names.
     """
     drawn = _curve(figures, colors, line, across, title, _floor(figures), CURVE_SIZE, f"Curve over {title}", names)
     return fragment("curves", charts={"": drawn}, lines=_lines(figures, line), colors=colors)
@@ -174,6 +186,7 @@ def _lines(figures: pl.DataFrame, line: str) -> dict[str, list[dict]]:
 
 
 def _floor(figures: pl.DataFrame) -> float:
+    """Where a chart's axis starts: a multiple of 10% that is a little below every figure, interval and chance level."""
     lowest = figures.select(pl.min_horizontal("value", "low", "chance").min()).item()
     return 0 if lowest is None else max(0, math.floor(lowest * 10 - 0.5) / 10)
 

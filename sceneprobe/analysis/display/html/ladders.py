@@ -1,4 +1,4 @@
-"""The curves over a hard exam's ladders, for the page and the dashboard."""
+"""Draws the curves over a hard exam's ladders, for the HTML report and the dashboard."""
 
 import polars as pl
 from markupsafe import Markup

@@ -1,4 +1,4 @@
-"""A report as one file that needs nothing else, and the sections that the dashboard shows too."""
+"""Writes a report as one self-contained HTML file. The dashboard reuses the functions for single sections."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -34,14 +34,18 @@ EXAMPLES_PER_RUN = 4
 MOST_EXAMPLES = 16
 MOST_SUSPECTS = 20
 HOPS = "hops (phrases in a statement)"
-# Every page has this near its start, and is made afresh from the workspace, so replacing one loses nothing.
+# Every report has this near its start. Only a file that has it may be overwritten, since a report can always be made
+# again.
 MARK = b"<title>Sceneprobe: "
 
 Section = tuple[str, Sequence[Markup | None]]
 
 
 def write_page(report: Report, path: Path, cypher: str | None = None) -> None:
-    """Each exam's verdict, classes or categories, and weak spots come first, and all further detail after them."""
+    """Writes the report to `path`. Each exam's summary, rankings and weak spots come first, and the details after them.
+
+    `cypher` is the query that the report was narrowed by, which the page then shows.
+    """
     _check_replaceable(path)
     colors = {run: color for results in report.exams[::-1] for run, color in charts.run_colors(results).items()}
     suspects = tables.suspects_table(report.suspects.head(MOST_SUSPECTS), report.exams[0].exam.workspace)
@@ -79,7 +83,7 @@ def opening(paragraphs: Sequence[str]) -> Markup:
 
 
 def weak_spots(spots: Sequence[dict], link: Callable[[dict], str] | None = None) -> Markup:
-    """`link` gives the address of a weak spot's failures."""
+    """The weak spots as HTML. If given, `link` returns the URL of the page with one weak spot's failures."""
     if not spots:
         return table(tables.weak_spots_table(spots))
     return fragment("weak_spots", spots=spots, link=link, meaning=tables.WEAK_SPOT_ACCURACY)
@@ -102,7 +106,7 @@ def limits_section(limits: pl.DataFrame, by_category: pl.DataFrame, colors: char
 
 
 def ladders_section(ladders: Ladders, colors: charts.Colors) -> list[Markup]:
-    """The curve over sentence length has a section of its own, so only a hard exam's curves are here."""
+    """The breaking points, and for a hard exam its curves. A complexity exam's curve is shown with its hop counts."""
     curves = [*ladder_curves(ladders, colors), *map(table, curve_tables(ladders))] * is_hard(ladders.results.items)
     return [table(breaking_points_table(ladders)), *curves]
 
@@ -113,7 +117,10 @@ def trend_curves(trend: pl.DataFrame) -> Markup:
 
 
 def shots_curve(overall: pl.DataFrame, results: Results, colors: charts.Colors) -> Markup | None:
-    """A line for each model that was run with shots, and for each source of them, from its run without any."""
+    """A chart of accuracy against the number of shots, or None if no run had shots.
+
+    It has a line for each model and source of shots, which starts at the model's run without shots.
+    """
     manifests = {run: scored.manifest for run, scored in results.runs.items() if not scored.manifest["blind"]}
     lines: dict[str, dict[int, str]] = {}
     for run, manifest in manifests.items():
@@ -205,7 +212,7 @@ def _failures(standings: Standings) -> Iterator[Section]:
 
 
 def _varied(results: Results, groups: np.ndarray) -> np.ndarray:
-    """The surest mistake of each of a few classes or categories."""
+    """Of `groups`, given worst first, the first of each category or class, up to EXAMPLES_PER_RUN."""
     category = np.zeros(len(results.items), np.int64)
     category[results.items.group] = results.items.labels(results.averaged_over).codes
     return groups[np.sort(np.unique(category[groups], return_index=True)[1])][:EXAMPLES_PER_RUN]

@@ -1,4 +1,4 @@
-"""Quartets, to be looked at."""
+"""Renders a quartet as HTML: its views, its statements, and each run's answers."""
 
 import re
 from collections.abc import Callable
@@ -21,9 +21,10 @@ def quartet(
     to_image: Callable[[str], str] | None = None,
     marked: frozenset[str] = frozenset(),
 ) -> Markup:
-    """Each view of an image above its statements. `rows` are as `groups_shown` gives them; `marked` holds ids.
+    """One quartet, with each view above its statements. `rows` is one group from `groups_shown`.
 
-    `reject` gives the link that rejects a row's label, from its id, and `to_image` the link to an image, from its key.
+    `marked` holds the ids of the rows to highlight. `reject` returns the URL that rejects a label, given the row's id.
+    `to_image` returns the URL of an image's page, given its key.
     """
 
     def view_key(row: Row) -> str:
@@ -38,7 +39,7 @@ def quartet(
 
 
 def _words(row: Row, on_its_view: list[Row]) -> list[tuple[str, bool]]:
-    """The row's text in pieces, each with whether it differs from the view's statement of the other label."""
+    """The row's text in pieces, each with whether it differs from the opposite statement on the same view."""
     other = next((each["text"] for each in on_its_view if each["label"] != row["label"]), row["text"])
     own, others = (re.findall(r"\w+|\W", text) for text in (row["text"], other))
     pieces = SequenceMatcher(None, own, others, autojunk=False).get_opcodes()
@@ -51,7 +52,7 @@ def _focus(row: Row) -> str:
 
 
 def shown_image(row: Row, longest_side: int = LONGEST_SIDE) -> Markup:
-    """The row's view with its boxes, or in its place the reason why it won't open."""
+    """The row's view with its boxes outlined, or a message in its place if the image can't be opened."""
     try:
         return fragment("picture", address=data_address(picture(row, boxes=True), longest_side), key=row["image"])
     except UnreadableImage as error:

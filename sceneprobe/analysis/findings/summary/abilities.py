@@ -1,4 +1,4 @@
-"""The opening's sentences on one run: which categories it sees, and which of the user's classes it gets wrong."""
+"""The summary's sentences on one run: which categories it is good at, and which of the user's classes it gets wrong."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,11 +10,12 @@ from sceneprobe.analysis.findings.classes import COMMON
 from sceneprobe.analysis.findings.notes import in_words
 from sceneprobe.analysis.findings.standings import Standings
 
-# A model sees a category well when its figure is at least the first, and its whole interval lies above the second.
+# A run "does well" on a category if its figure is at least WELL, and its whole interval lies above SURELY_ABOVE.
 WELL, SURELY_ABOVE = 0.8, 0.7
-# An interval that holds chance says "no better than guessing" only if it also rules out a gain of this much.
+# A run is "no better than guessing" only if its interval includes chance and also rules out a gain of this much.
 USEFUL_GAIN = 0.15
-# How far from half a run's share of yeses is worth a sentence, and what share of errors on a class is "nearly always".
+# A bias is mentioned if the run's share of yeses is LEAN away from half. An error on a class is made "nearly always"
+# from the share ALWAYS on.
 LEAN, ALWAYS = 0.25, 0.9
 # Errors on one of the user's classes are worth a sentence when their whole interval lies above this share.
 OFTEN = 0.15
@@ -27,7 +28,7 @@ _ONE_ANSWER = (
 
 
 def abilities(standings: Standings, run: str) -> str:
-    """Sorts the categories by what the run's figures can bear. Empty if none has enough statements."""
+    """Sentences that sort the categories by how well the run does. Empty if no category has enough statements."""
     value, low, high, chance = map(pl.col, ("value", "low", "high", "chance"))
     well, useful = (value >= WELL) & (low > SURELY_ABOVE), chance + USEFUL_GAIN
     enough = standings.split.filter(pl.col("statements") >= ENOUGH_STATEMENTS, run=run).sort("value", descending=True)
@@ -45,7 +46,10 @@ def abilities(standings: Standings, run: str) -> str:
 
 
 def leanings(standings: Standings, runs: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """A run can put every pair in order, and still give one answer to everything, or to all of one class."""
+    """Yields (run, sentence) for each run that nearly always gives one answer, overall or for some classes.
+
+    Paired accuracy hides this, since such a run can still put every pair in the right order.
+    """
     rates = standings.results.of(runs).table(OVERALL, ["yes_rate"]).filter(pl.col("statements") >= ENOUGH_STATEMENTS)
     for run, yes in rates.select("run", "value").rows():
         if abs(yes - 0.5) >= LEAN:
@@ -63,7 +67,7 @@ def leanings(standings: Standings, runs: Sequence[str]) -> Iterator[tuple[str, s
 
 
 def class_findings(standings: Standings, run: str) -> str:
-    """What the run confuses, misses and reports falsely among the user's classes, the worst first."""
+    """Sentences on which of the user's classes the run confuses, misses and falsely reports, the worst first."""
     classes = standings.classes.filter(run=run)
     confused = [
         (other["wrong"] / other["pairs"], name, other["class"])
@@ -101,7 +105,9 @@ def _first_few(names: Sequence[str]) -> str:
 
 
 def _with_figures(categories: list[tuple[str, float]]) -> str:
-    """They are in falling order. Many figures in one sentence are hard to read, so those get their range."""
+    """Lists categories, given best first, with their figures. More than three get one range, such as "(85% to
+    100%)".
+    """
     if [name for name, _ in categories] == [UNSORTED]:
         return f"the statements that have no category ({categories[0][1]:.0%})"
     if len(categories) <= 3:

@@ -1,4 +1,4 @@
-"""The opening's sentences on what changed a model's figures: training, shots, longer statements and tighter crops."""
+"""The summary's sentences on what changed a model's figures: training, shots, longer statements and tighter crops."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -28,7 +28,11 @@ class Verdicts(NamedTuple):
 
 
 def verdicts(standings: Standings, before: str, after: str, tried: int = 1, split: bool = True) -> Verdicts:
-    """The verdicts on `after`, by the standings' metric. `tried` is the number of runs that `before` is the best of."""
+    """Compares the run `after` with the run `before`, by the standings' metric.
+
+    If `before` was picked as the best of several runs, `tried` is their number, and the test is corrected for it.
+    Without `split`, only the overall verdict is computed.
+    """
     by = standings.results.averaged_over
     try:
         changes = compare_runs(standings.results, before, after, standings.metric, [by] * split, 0, tried, gate=False)
@@ -40,7 +44,10 @@ def verdicts(standings: Standings, before: str, after: str, tried: int = 1, spli
 
 
 def training_changes(standings: Standings) -> Iterator[str]:
-    """For each training: from its first ranked checkpoint to its last, and what a later, partly scored one shows."""
+    """Sentences on each training: the change from its first checkpoint to its last, and whether it was better between.
+
+    If the latest checkpoint is only partly scored, they say so, and give what its answers show so far.
+    """
     results = standings.results
     ranked = standings.board.filter(pl.col("rank").is_not_null())["run"].to_list()
 
@@ -65,6 +72,7 @@ def training_changes(standings: Standings) -> Iterator[str]:
 
 
 def shot_changes(standings: Standings, ranked: list[str]) -> Iterator[str]:
+    """For each model that was scored both with and without shots, a sentence on what the shots changed."""
     manifests = {run: standings.results.runs[run].manifest for run in ranked}
     for plain, settings in manifests.items():
         shot = (
@@ -76,13 +84,16 @@ def shot_changes(standings: Standings, ranked: list[str]) -> Iterator[str]:
 
 
 def is_without_shots(plain: dict, manifest: dict) -> bool:
-    """Whether the run with the manifest `plain` is the one with `manifest`, asked without shots."""
+    """Whether the manifest `plain` is of a run without shots, of the same model and settings as `manifest`."""
     alike = ("model", "weights", "request", "blind", "step")
     return not plain["shots"] and all(plain.get(key) == manifest.get(key) for key in alike)
 
 
 def limit_changes(limits: pl.DataFrame, ranked: list[str], exam: str) -> Iterator[str]:
-    """The limits of the best run that has any. Another exam may be of other images, so a figure from one names it."""
+    """Sentences on what longer statements and tight crops do to the best-ranked run that has such figures.
+
+    A figure that comes from another exam than `exam` names that exam, since it may show other images.
+    """
     limits = limits.filter(
         pl.col("limit") != "context", pl.col("low").is_not_null(), pl.col("statements") >= ENOUGH_STATEMENTS
     )

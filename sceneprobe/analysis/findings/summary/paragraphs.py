@@ -1,6 +1,6 @@
-"""A report's opening, in plain words: which run is best, what each one sees, what changed, and what can't be said.
+"""Writes a report's summary in plain English: which run is best, what each one sees, what changed, and the caveats.
 
-Every sentence is made from the `Standings` that the tables are made from, so that the two can't disagree.
+Every sentence is made from the same `Standings` as the report's tables, so the two can't disagree.
 """
 
 from collections.abc import Iterator, Sequence
@@ -24,9 +24,10 @@ from sceneprobe.analysis.findings.summary.changes import (
 )
 from sceneprobe.analysis.findings.trend import series_in
 
-# How many models are described. What a model misses among the user's classes is short, and matters most.
+# The most models that get a paragraph. More do for the user's own classes, where the paragraphs are short and matter
+# most.
 MOST_MODELS, MOST_MODELS_ON_CLASSES = 4, 12
-# For these, a higher figure is not a better one, so the opening gives them without a verdict.
+# For these metrics a higher figure is not a better one, so the summary lists them without naming a best run.
 METRICS_WITHOUT_A_VERDICT = ("yes_rate", "neither")
 # What each metric counts, as the start of a sentence that goes on with "80% of the time".
 _TASKS = {
@@ -41,7 +42,9 @@ _CLASS_TASK = "Given a frame with a class and one without it, {} picks the right
 
 
 def summary_of(standings: Sequence[Standings], limits: pl.DataFrame) -> list[str]:
-    """A few short paragraphs for each of an exam's standings. `limits` are those of the run or runs on any exams."""
+    """The summary of one exam, with a few short paragraphs for each of its rankings. `limits` is its table of
+    limits.
+    """
     ladders = Ladders(standings[0].results)
     if is_hard(ladders.results.items):
         return _of_hard_exam(ladders)
@@ -73,7 +76,7 @@ def _of_hard_exam(ladders: Ladders) -> list[str]:
 
 
 def _harder_exam(standings: Sequence[Standings]) -> list[str]:
-    """The command that builds a hard exam, if a run passes 95% on this one, or on a category of it."""
+    """A sentence with the command that builds a hard exam, if some run passes 95% overall or on a category."""
     exam = standings[0].results.exam
     passes = any(
         (each.board["value"] > SATURATED).any() or len(saturated(each.results, each.split))
@@ -88,7 +91,7 @@ def _harder_exam(standings: Sequence[Standings]) -> list[str]:
 
 
 def _scope(standings: Standings) -> str:
-    """The words that open a ranking, if it is not of the whole exam."""
+    """The words that start a ranking's paragraph if it covers only a part of the exam, such as "Your classes: "."""
     part = "Your classes" if standings.is_of_classes else "General skills" if standings.follows_classes else ""
     if standings.results.is_filtered:
         return f"{part}, on the chosen statements only: " if part else "On the chosen statements only: "
@@ -106,7 +109,7 @@ def _rates(standings: Standings) -> str:
 
 
 def _ranking(standings: Standings) -> Iterator[str]:
-    """A run is called the best only if it is clearly ahead of every other."""
+    """The sentences on which run leads. A run is called the best only if it is clearly ahead of every other."""
     first, *others = standings.board.filter(pl.col("rank").is_not_null()).to_dicts()
     against = {run["run"]: verdicts(standings, run["run"], first["run"], split=run is others[0]) for run in others}
     level = [run for run in others if against[run["run"]].overall != "better"]
@@ -160,7 +163,7 @@ def _descriptions(standings: Standings, ranked: list[str]) -> Iterator[str]:
 
 
 def _best_of_each_model(standings: Standings, ranked: list[str]) -> list[str]:
-    """The checkpoints of a training count as one model, and so do a run and its repeats with shots."""
+    """The best run of each model. A training's checkpoints count as one model, as do runs with and without shots."""
     results = standings.results
     trainings = {run: name for name, runs in series_in(results).items() for run in runs}
     best: dict[object, str] = {}
@@ -172,7 +175,7 @@ def _best_of_each_model(standings: Standings, ranked: list[str]) -> list[str]:
 
 
 def _caveats(standings: Standings) -> Iterator[str]:
-    """What the exam is too small, too narrow or too easy to tell."""
+    """Sentences on what the exam can't tell, because a part of it is too small, missing or too easy."""
     sizes = standings.split.group_by("slice", maintain_order=True).agg(pl.col("statements").max())
     thin = sizes.filter(pl.col("statements") < ENOUGH_STATEMENTS)["slice"].to_list()
     if standings.is_of_classes:

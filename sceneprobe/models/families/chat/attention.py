@@ -1,4 +1,8 @@
-"""Attention along a trie: each token sees its own conversation and no other."""
+"""The attention function for a trie that is laid out as one sequence. Each token sees only its own conversation.
+
+A mask over the whole sequence would grow with the square of the batch. So the sequence is cut into *spans*, and each
+span attends only to the tokens that it can see: its own, and its ancestors in the trie.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,25 +18,31 @@ from transformers import AttentionInterface
 from sceneprobe.models.families.chat.kernels import attention_named, by_head, is_faster_by_head
 
 NAME = "sceneprobe_trie"
-# cuDNN plans anew for every shape, and no two tries have the same.
+# cuDNN's attention is left out. It makes a new plan for every shape, and no two tries have the same shape.
 BACKENDS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Span(NamedTuple):
+    """One stretch of the sequence, for which attention is computed in a single call."""
+
     queries: slice
     keys: Any  # a slice, or the indices of the queries' ancestors and of the queries
-    mask: Any  # None where the keys are one line of descent, which the much faster causal kernels can take
+    mask: Any  # None if the keys form one unbranched path, so that the much faster causal kernels can be used
 
 
 @dataclass
 class TrieLayout:
-    """Token i sees token j when starts[j] <= i < ends[j]. A token's start is itself, unless it is seen from behind."""
+    """Says which tokens of the sequence see which: token i sees token j if starts[j] <= i < ends[j].
+
+    Usually starts[j] is j, which is causal attention. It is lower in models that let earlier tokens see later ones: see
+    `Lookahead`. `depths` has each token's index within its own conversation, for sliding windows.
+    """
 
     starts: np.ndarray
     ends: np.ndarray
     depths: np.ndarray
-    cuts: list[int]  # attention is computed between one cut and the next, so its cost doesn't grow with the batch
-    layers_served: int = 0
+    cuts: list[int]  # the boundaries of the spans
+    layers_served: int = 0  # how many layers have used this layout
     _spans: dict[tuple, list[Span]] = field(default_factory=dict)
 
     def spans(self, window: int | None, like: Any) -> list[Span]:
@@ -60,6 +70,9 @@ class TrieLayout:
 
 @torch.compiler.disable
 def attend(module: Any, query: Any, key: Any, value: Any, _: Any, *, layout: TrieLayout, **settings: Any) -> tuple:
+    """Computes one layer's attention, span by span. It has the signature that transformers' AttentionInterface
+    needs.
+    """
     if any(settings.get(name) is not None for name in ("softcap", "s_aux")):
         raise NotImplementedError("its attention is of an unusual kind")
     layout.layers_served += 1
@@ -86,5 +99,6 @@ AttentionInterface.register(NAME, attend)
 
 @contextmanager
 def trie_attention(decoder: Any) -> Iterator[None]:
+    """Makes the language model use `attend` inside the block."""
     with attention_named(decoder.config, NAME), sdpa_kernel(BACKENDS):
         yield

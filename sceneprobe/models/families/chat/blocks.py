@@ -1,4 +1,7 @@
-"""An image as the language model receives it: a block of embeddings that can stand anywhere in any conversation."""
+"""Encodes an image into a *block*: the embeddings that the language model receives in place of the image's tokens.
+
+A block is computed once, and can then be placed anywhere in any number of conversations.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,14 +17,17 @@ from sceneprobe.models.hardware import on_device
 
 @dataclass(eq=False)
 class ImageBlock:
-    """The tokens from an image's first patch to its last. `before` and `after` are the text that frames them."""
+    """One image's tokens, from its first patch to its last. `encode_blocks` fills in the last three fields.
+
+    `span` is where those tokens are in `inputs`. `before` and `after` are the text that the processor puts around them.
+    """
 
     inputs: dict[str, Any]  # the processor's output for the image alone
     span: slice
     before: str
     after: str
     embeddings: Any = None
-    positions: Any = None  # from 0, one row an axis: Qwen-VL has three
+    positions: Any = None  # position ids from 0, with one row for each axis: Qwen-VL has three
     deepstack: Sequence[Any] = ()  # what Qwen3-VL adds to the image's tokens in the first layers
 
     def __len__(self) -> int:
@@ -31,7 +37,11 @@ class ImageBlock:
 def prepare_block(
     copies: list[Any], template: ChatTemplate, image_token: int, image_options: dict[str, Any]
 ) -> ImageBlock:
-    """Of the first of the copies of an image."""
+    """Runs the processor on an image, and returns its block, not yet encoded.
+
+    `copies` holds the image once or several times, and the block is that of the first copy. See `PackedPath._sources`
+    for why.
+    """
     text = template.placeholder * len(copies)
     inputs = template.processor(
         text=[text], images=[copies], add_special_tokens=False, return_tensors="pt", **image_options
@@ -47,7 +57,7 @@ def prepare_block(
 
 
 def encode_blocks(blocks: Sequence[ImageBlock], model: Any) -> None:
-    """Fills in the blocks. Those of one shape go through the vision tower together, so nothing is padded."""
+    """Encodes the blocks that have no embeddings yet. Those of one shape go through the vision tower together."""
     by_shape: dict[object, list[ImageBlock]] = defaultdict(list)
     for block in blocks:
         if block.embeddings is None:
@@ -78,7 +88,11 @@ class _Intercepted(Exception):
 
 
 def _decoder_inputs(model: Any, inputs: dict[str, Any]) -> dict[str, Any]:
-    """Runs the model's own code up to its language model, so we needn't know how it tiles or merges."""
+    """The arguments that the model would pass to its language model for these inputs.
+
+    It runs the model's own code and interrupts it at that call, so we need not know how each architecture tiles and
+    merges images.
+    """
     received: dict[str, Any] = {}
 
     def intercept(_: Any, args: tuple, kwargs: dict[str, Any]) -> None:

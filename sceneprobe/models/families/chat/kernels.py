@@ -1,4 +1,8 @@
-"""Faster ways to compute the same layers. Only the packed path uses them, so the plain path can check them."""
+"""Faster implementations of a few layers: norms, rotary embeddings, and the vision tower's attention.
+
+They compute the same values as the model's own. Only the packed path uses them, so its check against the plain path
+covers them too.
+"""
 
 import inspect
 from contextlib import AbstractContextManager, nullcontext
@@ -16,14 +20,18 @@ from sceneprobe.models.hardware import cpu_has_bfloat16
 
 BY_HEAD = "sceneprobe_by_head"
 ALL_WINDOWS = "sceneprobe_flash_windows"  # transformers hands the windows' bounds to any name with "flash" in it
+# About how many attention scores fit in a CPU's cache.
 CACHED_SCORES = 1 << 21
 WINDOWED = ("qwen2_vl", "qwen2_5_vl")
-# The language models whose norm is weight * x / rms(x), and whose rotary embedding turns a head's two halves.
+# The language models whose norm is weight * x / rms(x), and whose rotary embedding rotates the two halves of a head.
 LLAMA_LIKE = ("llama", "mistral", "qwen2", "qwen3", "qwen3_vl_text", "qwen2_5_vl_text")
 
 
 def faster_functions(decoder: Any, compiled: bool) -> list[Attribute]:
-    """For `replaced`. Between its matrix products, a decoder spends a quarter of its time on small, unfused steps."""
+    """The replacements that speed this language model up, as a list for `overrides.replaced`.
+
+    Unchanged, it spends a quarter of its time on small, unfused steps between its matrix products.
+    """
     if compiled:
         return [(layer, "forward", torch.compile(layer.forward, dynamic=True)) for layer in decoder.layers]
     if decoder.config.model_type not in LLAMA_LIKE:
@@ -54,7 +62,10 @@ def attention_named(config: Any, name: str) -> AbstractContextManager[None]:
 
 
 def vision_attention(model: Any, is_mixed: bool = False) -> AbstractContextManager[None]:
-    """`is_mixed` says that the vision tower of a float32 model computes in bfloat16."""
+    """A context in which the vision tower uses a faster attention, if there is one for this model and hardware.
+
+    `is_mixed` says that the model is in float32 while its vision tower computes in bfloat16.
+    """
     config = getattr(model.config, "vision_config", None)
     if config is None or config._attn_implementation != "sdpa" or not (is_mixed or model.dtype == torch.bfloat16):
         return nullcontext()
@@ -71,7 +82,11 @@ def vision_attention(model: Any, is_mixed: bool = False) -> AbstractContextManag
 
 
 def is_faster_by_head(like: Any) -> bool:
-    """Without AMX, torch's fused attention leaves a CPU's bfloat16 instructions unused, and takes twice as long."""
+    """Whether `by_head` beats torch's fused attention for tensors like this one.
+
+    It does on a CPU that has bfloat16 instructions but no AMX. There torch leaves those unused, and takes twice as
+    long.
+    """
     in_bfloat16 = like.dtype == torch.bfloat16 or torch.is_autocast_enabled("cpu")
     return like.device.type == "cpu" and in_bfloat16 and _has_bfloat16_but_no_amx()
 
@@ -89,7 +104,9 @@ def _attend_by_head(module: Any, query: Any, key: Any, value: Any, attention_mas
 
 
 def by_head(query: Any, key: Any, value: Any, mask: Any, scale: float | None) -> Any:
-    """A few heads at a time, so that their scores stay in the cache. `mask` is added to each head's."""
+    """Plain attention, computed a few heads at a time so that the scores stay in the CPU's cache. `mask` is
+    additive.
+    """
     step = max(2, CACHED_SCORES // (query.shape[2] * key.shape[2]))
     outputs = []
     query = query * (scale or query.shape[-1] ** -0.5)
@@ -100,6 +117,7 @@ def by_head(query: Any, key: Any, value: Any, mask: Any, scale: float | None) ->
 
 
 def _attend_in_windows(module: Any, query: Any, key: Any, value: Any, attention_mask: Any, **settings: Any) -> tuple:
+    """Attention over all windows of all images in one call, for Qwen-VL's vision tower."""
     states = (states[0].transpose(0, 1) for states in (query, key, value))
     bounds, longest = settings["cu_seq_lens_q"].int(), int(settings["max_length_q"])
     return varlen_attn(*states, bounds, bounds, longest, longest)[None], None

@@ -1,4 +1,6 @@
-"""The fast path: each image encoded once, and each shared opening computed once."""
+"""The packed path: scores many conversations at once, encoding each image once and computing each shared prefix
+once.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -22,11 +24,14 @@ from sceneprobe.models.prompts import TESTED, Turn
 
 LOOKAHEADS = {"gemma3": Lookahead.IMAGE, "paligemma": Lookahead.PROMPT}
 REMEMBERED_SHOT_IMAGES = 128
-# Shots about other images are computed once a batch, so with them a batch takes more images, in several passes.
+# Shots with images are shared by most of a batch, and computed once for it. So their tokens are divided by this when a
+# batch is filled, and the batch is then run in several passes.
 SHOT_DISCOUNT = 16
 
 
 class Tokenized(NamedTuple):
+    """The conversations about one image, ready to be packed. Their image symbols are indices into `blocks`."""
+
     conversations: list[Symbols]
     blocks: list[ImageBlock]
     tokens: int  # how much of a batch they fill
@@ -34,6 +39,10 @@ class Tokenized(NamedTuple):
 
 
 class PackedPath:
+    """Runs a chat model on tries of conversations. Call `prepare` for each image, and `margins` for a batch of
+    those.
+    """
+
     def __init__(
         self, model: Any, template: ChatTemplate, image_options: dict[str, bool], compiled: bool, is_mixed: bool
     ) -> None:
@@ -44,6 +53,7 @@ class PackedPath:
         self._faster = faster_functions(self.model.get_decoder(), compiled)
 
     def prepare(self, image: Image.Image | ImageBlock | None, conversations: Sequence[Sequence[Turn]]) -> Tokenized:
+        """Tokenizes the conversations about one tested image, and preprocesses their images. It runs no model."""
         sources = [self._sources(turns) for turns in conversations]
         numbers = {source: number for number, source in enumerate(dict.fromkeys(chain.from_iterable(sources)))}
         blocks = [self._block(image, n) if which == TESTED else self._shot_block(which, n) for which, n in numbers]
@@ -56,6 +66,7 @@ class PackedPath:
         return Tokenized(rows, blocks, tokens // SHOT_DISCOUNT if len(blocks) > 1 else tokens, longest)
 
     def margins(self, batch: Sequence[Tokenized], yes: list[int], no: list[int], batch_tokens: int) -> list[Odds]:
+        """The odds at the end of each conversation of the batch, in order. `yes` and `no` are token ids."""
         head = self.model.get_output_embeddings()
         margins: dict[int, Odds] = {}
         for numbers, states in self._passes(batch, batch_tokens, self._faster):
@@ -65,20 +76,27 @@ class PackedPath:
         return [margins[number] for number in range(len(margins))]
 
     def states(self, batch: Sequence[Tokenized], batch_tokens: int) -> Any:
-        """The hidden state at the end of each conversation, by the model's own functions, which have gradients."""
+        """The hidden state at the end of each conversation, for training.
+
+        It uses none of the faster kernels, so that gradients can flow.
+        """
         numbers, states = zip(*self._passes(batch, batch_tokens, []), strict=True)
         order = torch.tensor(list(chain.from_iterable(numbers))).argsort()
         return torch.cat(states)[order.to(states[0].device)]
 
     def encoded(self, image: Image.Image) -> ImageBlock:
-        """What `prepare` takes in place of an image that is asked about again and again."""
+        """Encodes an image now. Pass the result to `prepare` in place of an image that will be asked about many
+        times.
+        """
         self._encode([block := self._block(image, 1)])
         return block
 
     def _passes(
         self, batch: Sequence[Tokenized], batch_tokens: int, functions: Sequence[Attribute]
     ) -> Iterator[tuple[list[int], Any]]:
-        """For each pass of the language model, the numbers of its conversations in the batch, and their last states."""
+        """Runs the language model. For each pass, yields its conversations' indices in the batch, and their last
+        states.
+        """
         blocks = list(dict.fromkeys(block for item in batch for block in item.blocks))
         numbers = {block: number for number, block in enumerate(blocks)}
         conversations = [
@@ -102,7 +120,7 @@ class PackedPath:
             return image
         token, options = self.model.config.image_token_id, self.image_options
         block = prepare_block([image] * copies, self.template, token, options)
-        # Here, in a preparing thread, so that the GPU doesn't wait for it.
+        # Convert here, in a preparing thread, so that the GPU doesn't have to wait for it.
         block.inputs = in_precision(block.inputs, self.model)
         return block
 
@@ -110,13 +128,20 @@ class PackedPath:
         return self._block(file_view.load(), copies)
 
     def _sources(self, turns: Sequence[Turn]) -> list[tuple[Any, int]]:
-        """OneVision tiles an image only if it is the conversation's only one, so it must be prepared in company."""
+        """The conversation's images, each with the number of copies to hand to the processor.
+
+        LLaVA-OneVision tiles an image only if it is the only one in its conversation. So an image of a conversation
+        with several must be processed as one of two.
+        """
         images = [turn.image for turn in turns if turn.image]
         copies = 2 if len(images) > 1 and self.model.config.model_type == "llava_onevision" else 1
         return [(image, copies) for image in images]
 
     def _text(self, turns: Sequence[Turn], blocks: list[ImageBlock]) -> str:
-        """One token stands for each block, inside its true frame, so that the text around it is split as usual."""
+        """The conversation's text, with a single image token in place of each block.
+
+        The block's real `before` and `after` stay around it, so that the neighbouring text is tokenized as usual.
+        """
         first, *rest = self.template.text(turns).split(self.template.placeholder)
         mark = self.template.tokenizer.convert_ids_to_tokens(self.model.config.image_token_id) if blocks else ""
         return first + "".join(
@@ -124,6 +149,7 @@ class PackedPath:
         )
 
     def _symbols(self, tokens: list[int], blocks: list[int]) -> Symbols:
+        """Replaces each image token by the symbol of its block: see `trie.Symbols`."""
         for number in blocks:
             tokens[tokens.index(self.model.config.image_token_id)] = ~number
         return tokens

@@ -1,6 +1,7 @@
-"""What a chat model writes before its answer: a thought, or markup around the answer.
+"""Handles chat models that write something before their answer, such as a thought or markup.
 
-A margin is read at one token. If the model means to write something else there, the odds of yes and no say nothing.
+A margin is read at a single token. If the model means to write "<think>" there, the odds of yes and no mean nothing. So
+the scorer finds the text that the model writes first, and puts it at the start of every reply.
 """
 
 import re
@@ -10,7 +11,8 @@ from typing import Any, NamedTuple
 from sceneprobe.models.replies import THOUGHT_START, letters_of
 
 LONGEST_PREFIX = 8  # tokens
-# The model means to write another token if it gives that this probability, and yes and no this little of it.
+# A position holds no answer if the likeliest token has at least the probability INTENT, and yes and no together have
+# less than LEAST_SHARE of that.
 INTENT, LEAST_SHARE = 0.2, 0.02
 
 
@@ -20,16 +22,19 @@ class Odds(NamedTuple):
 
 
 def answers_here(logits: Any, answers: Sequence[int]) -> Any:
-    """For each row of logits over the vocabulary, whether yes and no hold real probability."""
+    """For each row of logits over the vocabulary, whether the model is answering there. `answers` are the yes and no
+    tokens.
+    """
     chances = logits.float().softmax(-1)
     likeliest = chances.amax(-1)
     return (likeliest < INTENT) | (chances[..., list(answers)].sum(-1) >= LEAST_SHARE * likeliest)
 
 
 def find_reply_prefix(next_logits: Callable[[str], Any], tokenizer: Any, answers: Sequence[int]) -> str:
-    """The text after which the model says yes or no, with any thought left empty. "" if it needs or has none.
+    """The text that the model writes before its yes or no, with any thought closed at once.
 
-    `next_logits` gives the model's logits once its reply has begun with some text.
+    It is "" if the model answers at once, or if it starts a sentence instead. `next_logits(text)` must return the
+    model's logits for the next token, once its reply has begun with `text`.
     """
     prefix = ""
     for _ in range(LONGEST_PREFIX):
@@ -44,4 +49,5 @@ def find_reply_prefix(next_logits: Callable[[str], Any], tokenizer: Any, answers
 
 
 def _closing(mark: str) -> str:
+    """The tag that ends a thought, given the tag that starts it."""
     return mark.replace("begin_of", "end_of") if "begin_of" in mark else f"{mark[0]}/{mark[1:]}"

@@ -1,4 +1,4 @@
-"""A chat model's margin: log P(yes) - log P(no) as the first token of its reply."""
+"""The scorer for chat models. A margin is log P(yes) - log P(no) at the first token of the model's reply."""
 
 import math
 from collections import Counter, defaultdict
@@ -30,10 +30,11 @@ from sceneprobe.models.scorer import BLANK, Prepared, Query
 from sceneprobe.terminal import first_line
 
 TILING_SWITCHES = ("do_image_splitting", "crop_to_patches")
-# How far rounding alone may move a margin between the two paths.
+# For each precision, how far a packed margin may differ from the plain one through rounding alone.
 TOLERANCES = {"float32": 1e-3, "float16": 0.15, "mixed": 0.25, "bfloat16": 0.5}
-# What a model raises when it is driven in a way that its authors did not foresee.
+# What a model may raise if its architecture doesn't suit the packed path. The scorer then uses the plain path.
 PACKING_ERRORS = (NotImplementedError, TypeError, ValueError, KeyError, IndexError, AttributeError, RuntimeError)
+# A run stops if this many replies are neither yes nor no before any is an answer.
 MOST_UNANSWERED = 64
 TRIAL_STATEMENT = "The sky is blue."
 
@@ -46,7 +47,7 @@ class ChatImage(NamedTuple):
 class ChatScorer(PretrainedScorer):
     family = "chat"
     takes_shots = answers_in_words = True
-    most_threads = 2  # More would starve the model's thread of Python's lock.
+    most_threads = 2  # With more, the model's thread would wait too long for Python's global lock.
 
     def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
         is_paligemma = checkpoint.config.get("model_type") == "paligemma"
@@ -56,8 +57,9 @@ class ChatScorer(PretrainedScorer):
         self.image_options = self._choose_tiling()
         self.packed: PackedPath | None = None
         self._checked: set[tuple[int, bool]] = set()
-        self._tally: Counter[bool] = Counter()  # of replies, by whether they were an answer
-        # The first release read such a model's margins at the start of its thought.
+        self._tally: Counter[bool] = Counter()  # counts replies by whether they were an answer
+        # The first release misread models that think before they answer. A new version keeps their stored margins from
+        # being reused.
         if any(THOUGHT_START.fullmatch(token) for token in self.tokenizer.get_added_vocab()):
             self.reader_version = self.reader_version or 2
         self._shot_image = lru_cache(maxsize=64)(FileView.load)
@@ -68,7 +70,9 @@ class ChatScorer(PretrainedScorer):
         return remote or (checkpoint.config.get("model_type") in CHAT_TYPES and checkpoint.architecture != "BlipModel")
 
     def _choose_tiling(self) -> dict[str, bool]:
-        """Tiles make an image ten times dearer, which only a GPU can afford unasked."""
+        """The processor's options for cutting images into tiles. Tiles cost ten times as much, so a CPU defaults to
+        none.
+        """
         switches = [name for name in TILING_SWITCHES if hasattr(self.processor.image_processor, name)]
         tiling = self.options.tiling
         if tiling is None and not hardware.is_cuda(self.device):
@@ -134,7 +138,11 @@ class ChatScorer(PretrainedScorer):
         return [[self._plain_odds(item.image.image, turns) for turns in item.queries] for item in batch]
 
     def _check(self, batch: Sequence[Prepared], rows: list[list[Odds]]) -> None:
-        """Packing can be silently wrong for an architecture, so each kind of conversation is once scored both ways."""
+        """Raises ValueError if the packed margins in `rows` differ from plain ones.
+
+        Packing can be silently wrong for an architecture. So each kind of conversation (by its number of images, and
+        whether it has shots) is scored both ways when it is first seen.
+        """
         unchecked = defaultdict(list)
         for item, margins in zip(batch, rows, strict=True):
             for turns, (margin, _) in zip(item.queries, margins, strict=True):
@@ -142,11 +150,11 @@ class ChatScorer(PretrainedScorer):
                 if kind not in self._checked:
                     unchecked[kind].append((item.image.image, turns, margin))
         for kind, alike in unchecked.items():
-            # Of two conversations, the one that comes later in the trie would show a leak from the other.
+            # Check the last conversations, since a mask that leaks would let those see the earlier ones.
             gaps = (abs(self.plain_margin(image, turns) - margin) for image, turns, margin in reversed(alike))
             first, tolerance = list(islice(gaps, 2)), TOLERANCES[self.precision]
             if max(first) > tolerance:
-                # Half precision's rounding has a long tail, so there one stray margin proves nothing.
+                # In half precision a single margin can be far off through rounding alone, so more are checked.
                 gap = max(first) if self.precision == "float32" else median([*first, *islice(gaps, 7)])
                 if gap > tolerance:
                     raise ValueError(f"a packed margin was off by {gap:.3g}")
@@ -159,7 +167,7 @@ class ChatScorer(PretrainedScorer):
             note(f"{self.label} can't share an image between statements ({reason}). Scoring them one by one.")
 
     def plain_margin(self, image: Image.Image | None, turns: Sequence[Turn]) -> float:
-        """The model as its authors run it: one conversation, one pass."""
+        """The margin of one conversation, computed as the model's authors run it."""
         return self._plain_odds(image, turns).margin
 
     def _plain_odds(self, image: Image.Image | None, turns: Sequence[Turn]) -> Odds:
@@ -172,7 +180,7 @@ class ChatScorer(PretrainedScorer):
             return self._generate(image, turns, 1).logits[0][0]
 
     def _find_reply_prefix(self) -> None:
-        """Without an image, which costs a tenth as much and changes no model's habits of format."""
+        """Finds what the model writes before its answer. It tries without an image, which is ten times cheaper."""
         turns = conversation(Query(TRIAL_STATEMENT), self.prompt, self.template.is_paligemma)
 
         def next_logits(reply_prefix: str) -> Any:
@@ -199,7 +207,7 @@ class ChatScorer(PretrainedScorer):
         return self.model.generate(**self.plain_inputs(image, turns), max_new_tokens=tokens_wanted, **settings)
 
     def plain_inputs(self, image: Image.Image | None, turns: Sequence[Turn]) -> dict[str, Any]:
-        """One conversation as the model's own processor prepares it."""
+        """The model's inputs for one conversation, as its own processor prepares them."""
         text = self.template.text(turns)
         images = [image if turn.image == TESTED else self._shot_image(turn.image) for turn in turns if turn.image]
         if images:
@@ -217,7 +225,9 @@ class ChatScorer(PretrainedScorer):
         return self.on_device(inputs)
 
     def refuse_if_too_long(self, tokens: int) -> None:
-        """Past its context a model raises no error: it only answers at random."""
+        """Raises an error for a prompt that exceeds the model's context, where the model would silently answer at
+        random.
+        """
         if tokens > (context := getattr(self.model.config.get_text_config(), "max_position_embeddings", tokens)):
             raise SceneprobeError(
                 f"A prompt has {tokens:,} tokens, and {self.label} reads {context:,}. Use fewer shots, or --no-tiling."

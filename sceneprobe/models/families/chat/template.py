@@ -1,4 +1,4 @@
-"""From turns to the text and the tokens that a model was trained on."""
+"""Applies a model's chat template: turns a conversation into the text and tokens that the model was trained on."""
 
 import re
 from collections.abc import Sequence
@@ -19,23 +19,24 @@ class ChatTemplate:
         self.processor, self.tokenizer, self.is_paligemma = processor, processor.tokenizer, is_paligemma
         if not is_paligemma and not processor.chat_template:
             raise SceneprobeError(f"{self.tokenizer.name_or_path} has no chat template. Is it an instruction model?")
-        self.reply_prefix = ""  # of the reply, if the model needs one before it says yes or no
+        self.reply_prefix = ""  # the text that starts each reply, if the model needs some before yes or no
         self.placeholder = str(getattr(processor, "image_token", "<image>"))
         marked = [token.content for token in self.tokenizer.added_tokens_decoder.values()]
         self._reserved = re.compile(
             "|".join(re.escape(token) for token in [self.placeholder, *marked] if token[0] in "<[")
         )
-        # Running the template is slower than running a large model's share of a statement.
+        # Cached by the conversation's shape, since rendering the template takes longer than a large model needs for one
+        # statement.
         self._surroundings = lru_cache(maxsize=None)(self._render_surroundings)
 
     def text(self, turns: Sequence[Turn]) -> str:
-        """With one `placeholder` for each image."""
+        """The conversation as text, ending where the model's answer starts. Each image is one `placeholder`."""
         first, *rest = self._surroundings(tuple((turn.role, turn.image is not None) for turn in turns))
         said = (self._escaped(turn.text) + after for turn, after in zip(turns, rest, strict=True))
         return first + "".join(said) + self.reply_prefix
 
     def tokens(self, texts: list[str]) -> list[list[int]]:
-        """What the processor would make of texts whose images have been written out."""
+        """The token ids of the texts, with the same special tokens that the model's processor would add."""
         if self.is_paligemma:
             texts = ["".join(_with_bos(text.rpartition(self.placeholder), self.tokenizer.bos_token)) for text in texts]
         return self.tokenizer(texts, add_special_tokens=self.lacks_bos(texts[0]), verbose=False)["input_ids"]
@@ -44,11 +45,11 @@ class ChatTemplate:
         return not self.is_paligemma and not text.startswith(self.tokenizer.bos_token or _SLOT)
 
     def _escaped(self, text: str) -> str:
-        """A statement that says "<image>" must not conjure one."""
+        """Breaks up special tokens in a user's text, so that a statement with "<image>" in it doesn't add an image."""
         return self._reserved.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
 
     def _render_surroundings(self, shape: tuple[tuple[str, bool], ...]) -> list[str]:
-        """The text around the turns' own."""
+        """The template's own text before, between and after the turns. `shape` has each turn's (role, has an image)."""
         if self.is_paligemma:  # It has no turns: all images, then one text.
             images = self.placeholder * sum(has_image for _, has_image in shape)
             return [images, *("\n" if role == "assistant" else " " for role, _ in shape[:-1]), ""]

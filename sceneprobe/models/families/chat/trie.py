@@ -1,4 +1,7 @@
-"""Conversations laid out as one sequence, in which whatever they begin with in common stands once."""
+"""Merges conversations into a prefix tree (a trie), laid out as one sequence in which a shared prefix appears once.
+
+For example, "A B C" and "A B D" become the four nodes A B C D, where D is a child of B and does not see C.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,11 +14,11 @@ Symbols = list[int]
 
 @dataclass
 class Trie:
-    """Nodes in depth-first order, so node j is node i or an ancestor of it exactly when j <= i < ends[j]."""
+    """The nodes in depth-first order. Node j is node i, or an ancestor of it, exactly when j <= i < ends[j]."""
 
     symbols: list[int] = field(default_factory=list)
     ends: list[int] = field(default_factory=list)
-    leaves: dict[int, int] = field(default_factory=dict)  # a conversation's number to its last node
+    leaves: dict[int, int] = field(default_factory=dict)  # each conversation's index, with its last node
     tokens: int = 0
 
     def depths(self, widths: np.ndarray) -> np.ndarray:
@@ -27,7 +30,10 @@ class Trie:
 
 
 def build_tries(conversations: Sequence[Symbols], block_sizes: Sequence[int], limit: int, merge: bool) -> list[Trie]:
-    """As few tries as hold the conversations with about `limit` tokens each. Without `merge`, nothing is shared."""
+    """Packs the conversations into as few tries as possible, with about `limit` tokens in each.
+
+    `block_sizes` has the number of tokens of each image. Without `merge`, conversations share no nodes.
+    """
     tries = [Trie()]
     path: list[int] = []
     previous: Symbols = []
@@ -53,6 +59,7 @@ def build_tries(conversations: Sequence[Symbols], block_sizes: Sequence[int], li
 
 
 def _close(trie: Trie, path: list[int], keep: int) -> None:
+    """Ends the nodes of `path` beyond the first `keep`: no later node will be their descendant."""
     while len(path) > keep:
         trie.ends[path.pop()] = len(trie.symbols)
 

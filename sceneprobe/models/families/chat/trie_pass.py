@@ -1,4 +1,6 @@
-"""One pass of a language model over a trie."""
+"""Runs the language model once over a trie, with the positions and attention that each conversation would have
+alone.
+"""
 
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -11,11 +13,12 @@ from sceneprobe.models.families.chat.attention import TrieLayout, trie_attention
 from sceneprobe.models.families.chat.blocks import ImageBlock
 from sceneprobe.models.families.chat.trie import Trie
 
+# The least and the most tokens of a span, for which attention is computed in one call: see `attention.py`.
 MIN_SPAN, MAX_SPAN = 128, 2048
 
 
 class Lookahead(Enum):
-    """Which tokens also see those that follow them."""
+    """Which tokens attend to later tokens too, in models whose attention is not wholly causal."""
 
     NONE = auto()
     IMAGE = auto()  # Gemma 3: the patches of one image
@@ -53,7 +56,10 @@ def last_states(decoder: Any, trie: Trie, blocks: Sequence[ImageBlock], lookahea
 
 
 def _positions(trie: Trie, images: dict[int, ImageBlock], widths: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """With multimodal rotary positions, an image takes up only as many as its longer side has patches."""
+    """The position ids of the trie's tokens, with one row for each axis.
+
+    With multimodal rotary positions, an image advances the position only by the number of patches on its longer side.
+    """
     steps = np.ones_like(widths)
     steps[list(images)] = [block.positions.max() + 1 for block in images.values()]
     axes = max((len(block.positions) for block in images.values()), default=1)

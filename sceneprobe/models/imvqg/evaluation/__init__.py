@@ -1,1 +1,4 @@
-"""The measures of the paper, on a trained model."""
+"""Evaluates a trained question generator by the paper's measures.
+
+`trial.py` has the model generate questions, `judges.py` scores them, and `tables.py` arranges the results.
+"""

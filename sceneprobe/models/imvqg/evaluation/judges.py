@@ -1,4 +1,6 @@
-"""Automatic judges of questions: their overlap with written ones, and their relevance to a category and an image."""
+"""Automatic judges of generated questions: overlap with people's questions, and relevance to a category and an
+image.
+"""
 
 import math
 import shutil
@@ -21,7 +23,7 @@ SHUFFLES = 5
 
 
 class Overlap:
-    """Scores times 100, as the paper gives them. METEOR is NaN without Java, in which it is written."""
+    """Computes BLEU, METEOR and CIDEr, times 100 as in the paper. METEOR is a Java program, and is NaN without Java."""
 
     def __init__(self) -> None:
         self.meteor = Meteor() if shutil.which("java") else None
@@ -38,10 +40,10 @@ class Overlap:
 
 
 class CategoryJudge:
-    """Which kind of answer a question draws, learned from written questions and the answers that they drew."""
+    """A word classifier that predicts which category of answer a question asks for."""
 
     def __init__(self, written: Iterable[tuple[str, str]]) -> None:
-        """`written` are questions, each with its answer's category."""
+        """Trains the classifier on people's questions. `written` holds (question, category of its answer)."""
         counts = Counter(written)
         questions, self.categories = zip(*counts, strict=True)
         self.words = CountVectorizer(
@@ -53,16 +55,17 @@ class CategoryJudge:
             self.classifier.fit(self.words.fit_transform(questions), self.categories, sample_weight=weights)
 
     def on_category(self, questions: Sequence[str], categories: Sequence[str]) -> float:
+        """The percentage of the questions that ask for the category that each was meant to."""
         if len(set(self.categories)) < 2:
             return math.nan
         return 100 * float(np.mean(self.classifier.predict(self.words.transform(questions)) == np.array(categories)))
 
 
 class ImageJudge:
-    """Whether the things that a question names are known to be in its image.
+    """Judges whether the things that a question names are in its image.
 
-    Known are a scene graph's entities, and what people's questions and answers on that image name. Neither is
-    complete, so the figure is a lower bound: read it against the same questions on other images.
+    A thing is known to be there if the scene graph has it, or if people's questions and answers about that image name
+    it. Neither source is complete, so the figure is a lower bound. Compare it with `in_other_image`.
     """
 
     def __init__(self, examples: Sequence[Example], lexicon: Lexicon) -> None:
@@ -77,7 +80,7 @@ class ImageJudge:
             )
 
     def in_image(self, questions: Sequence[str], photos: Sequence[str]) -> float:
-        """Of the questions that name anything: "What is this?" fits every image, and shows nothing."""
+        """The percentage of questions whose nouns are all in their image. Questions that name nothing don't count."""
         verdicts = [
             all(any(self.lexicon.could_be_same(noun, other) for other in self.known[photo]) for noun in nouns)
             for question, photo in zip(questions, photos, strict=True)
@@ -86,7 +89,10 @@ class ImageJudge:
         return 100 * float(np.mean(verdicts)) if verdicts else math.nan
 
     def in_other_image(self, questions: Sequence[str], photos: Sequence[str]) -> float:
-        """The images are shuffled among those of which as much is known: with a scene graph, or without."""
+        """The baseline for `in_image`: the same figure after shuffling the images among the questions.
+
+        Images with a scene graph are shuffled only among themselves, since more is known about them.
+        """
         random, groups = np.random.default_rng(0), np.array([photo in self.graphed for photo in photos])
         shuffles = np.tile(np.array(photos, dtype=object), (SHUFFLES, 1))
         for group in (groups, ~groups):

@@ -1,4 +1,4 @@
-"""The t-SNE picture of the latent spaces: figure 5 of the paper."""
+"""Draws a t-SNE plot of the latent spaces, like figure 5 of the paper."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The paper's tables 1 to 3, from a trial. A vision-language model answers in place of its crowd workers."""
+"""Computes the paper's tables 1 to 3 from a `Trial`. A vision-language model takes the place of its crowd workers."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -14,7 +14,10 @@ from sceneprobe.models.imvqg.examples import Example, Shown, rows_in, split_of
 
 
 class Measures:
-    """`written` are more questions for the category judge to learn from, each with its answer's category."""
+    """Judges a generator's questions on the test examples.
+
+    `written` holds further (question, category) pairs for the category judge to learn from.
+    """
 
     def __init__(self, examples: Sequence[Example], lexicon: Lexicon, written: Iterable[tuple[str, str]] = ()) -> None:
         self.test = [examples[row] for row in held_out_rows(examples)]
@@ -24,7 +27,7 @@ class Measures:
         self.overlap = Overlap()
 
     def of_trial(self, trial: Trial) -> pd.DataFrame:
-        """A row for each latent space, in percent."""
+        """Table 1: one row for each latent space, with its measures in percent."""
         return pd.DataFrame(
             {
                 "space": space,
@@ -37,7 +40,9 @@ class Measures:
         )
 
     def of_drawn(self, trial: Trial) -> pd.DataFrame:
-        """How often a question is on category when every category is asked of every image, suited or not."""
+        """For each category, the percentage of questions that really ask for it, when it is asked of every test
+        image.
+        """
         rates = {name: self.categories.on_category(each, [name] * len(each)) for name, each in trial.drawn.items()}
         overall = {"overall": sum(rates.values()) / len(rates)} if rates else {}
         return pd.DataFrame((rates | overall).items(), columns=["category", "on category"])
@@ -52,7 +57,11 @@ class Measures:
 
 
 def diversity(drawn: dict[str, list[str]], examples: Sequence[Example]) -> pd.DataFrame:
-    """Distinct questions, as a percentage of the test set's distinct ones; and the share of them that is new."""
+    """Table 2: the strength and the inventiveness of the questions that were generated for each category.
+
+    Strength is the number of different generated questions, as a percentage of the different questions in the test set.
+    Inventiveness is the percentage of them that were not in the training set.
+    """
     seen = _distinct(examples[row].question for row in rows_in("train", examples))
     test = [examples[row] for row in held_out_rows(examples)]
 
@@ -74,7 +83,11 @@ def _distinct(questions: Iterable[str]) -> set[tuple[str, ...]]:
 def deployment(
     trial: Trial, examples: Sequence[Example], answer: Callable[[Shown, str], str], images: int, lexicon: Lexicon
 ) -> pd.DataFrame:
-    """One question for each of the first test `images`. A concept is new if no training question had it for answer."""
+    """Table 3: has `answer` reply to one generated question on each of the first `images` test images.
+
+    It counts the answers that are of the wanted category, and the new concepts among them: those that no training
+    question had as its answer.
+    """
     known = {_concept(examples[row].answer, lexicon) for row in rows_in("train", examples)}
     shown = [examples[row].shown for row in held_out_images(examples)[:images]]
     answers: dict[str, list[str]] = {}

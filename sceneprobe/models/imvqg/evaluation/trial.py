@@ -1,4 +1,4 @@
-"""What a trained model does with the test images. The measures are taken from this, and need no tensors."""
+"""Runs a trained generator on the test images, and keeps its output as plain text and numbers for the judges."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,10 @@ MIN_STEPS = 500
 
 @dataclass
 class Trial:
-    """All but the last two fields are by latent space."""
+    """What the generator produced. The first three fields are keyed by latent space, "z" or "t".
+
+    The two probes are the accuracy with which a small classifier reads the answer, or its category, from a code.
+    """
 
     questions: dict[str, list[str]]  # from the mean code, one for each of `held_out_rows`
     answer_probe: dict[str, float]
@@ -30,6 +33,7 @@ class Trial:
 
 
 def held_out_rows(examples: Sequence[Example]) -> list[int]:
+    """The indices of the test split's examples that have an answer."""
     rows = [row for row in rows_in("test", examples) if examples[row].answer]
     if not rows:
         raise SceneprobeError("None of the model's answered questions is about a test image. Train on more images.")
@@ -37,7 +41,7 @@ def held_out_rows(examples: Sequence[Example]) -> list[int]:
 
 
 def held_out_images(examples: Sequence[Example]) -> list[int]:
-    """One row for each test photograph: of the whole picture, where there is one. Any first few are a sample."""
+    """The index of one example for each test photograph, uncropped if there is one, in a fixed random order."""
     rows = sorted(held_out_rows(examples), key=lambda row: examples[row].shown.crop is None)
     by_photo = {examples[row].photo: row for row in rows}
     return [by_photo[photo] for photo in sorted(by_photo, key=short_hash)]
