@@ -1,1 +1,3 @@
-"""What both the tests and the benchmarks use: real servers, simulated models and independent checkers."""
+"""Code that both the tests and the benchmarks use: real servers, simulated models, and independent checkers of
+labels.
+"""

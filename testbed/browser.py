@@ -1,4 +1,4 @@
-"""The real dashboard in headless Chromium."""
+"""Starts the real dashboard, and drives it in headless Chromium through Playwright."""
 
 import json
 import os
@@ -36,7 +36,11 @@ def chromium():
 
 
 class Dashboard:
-    """A server and a page of it. Whatever is done, no page may ask anything of any other server."""
+    """A dashboard server with a browser page on it. Use it in a `with` block.
+
+    Leaving the block fails if any page made a request to another server. Methods that take `then` wait for that text to
+    appear.
+    """
 
     def __init__(self, workspace, browser, host="127.0.0.1", **context):
         self.host, self.port, self.requests = host, free_port(), []
@@ -76,7 +80,7 @@ class Dashboard:
 
     @contextmanager
     def down(self):
-        """The server is killed, and another is started in its place afterwards."""
+        """Kills the server for the block, and starts a new one on the same port afterwards."""
         self._server.kill()
         self._server.wait()
         try:
@@ -85,7 +89,7 @@ class Dashboard:
             self._start()
 
     def processes(self):
-        """The ids of those that the server has started, such as one for each query on the embedded graph."""
+        """The ids of the server's child processes, such as the one for each query on the embedded graph."""
         return {each.pid for each in psutil.Process(self._server.pid).children()}
 
     def listening(self):
@@ -98,6 +102,7 @@ class Dashboard:
         return self.page.locator(".stMain").get_by_text(words).filter(visible=True).first
 
     def sees(self, words):
+        """Waits for the text to be visible, and fails if the server has logged an exception."""
         crash = self.page.get_by_test_id("stException")
         expect(self.text(words).or_(crash).first).to_be_visible()
         assert "Traceback" not in self.log(), self.log()
@@ -165,12 +170,12 @@ class Reviewer:
         self.page.goto(f"{self.dashboard.address}/discovery?{query}")
 
     def visit(self, query):
-        """As a link does, without loading the page again."""
+        """Changes the URL's query as a link would, without loading the page again."""
         expect(self.page.get_by_role("link", name="Rounds")).to_be_visible()
         self.page.evaluate(_FOLLOW, f"discovery?{query}")
 
     def go(self, query):
-        """To the queue that the query names."""
+        """Opens the queue that the URL's query names, and waits for it."""
         self.visit(query)
         given = dict(parse_qsl(query))
         queue = [given.get("tab", "photographs"), given.get("topic") or given.get("exam") or ""]
@@ -185,12 +190,12 @@ class Reviewer:
 
     @property
     def key(self):
-        """Of the item on the screen, once there is one."""
+        """The key of the item on the screen. It waits until there is one."""
         expect(self.item).to_have_attribute("data-key", re.compile("."))
         return self.item.get_attribute("data-key")
 
     def look(self):
-        """Skips the moment for which a new card takes no decision. Returns the card's key."""
+        """Skips the short time in which a new card ignores key presses. Returns the card's key."""
         key = self.key
         self.item.evaluate(_FINISH_FADING)
         return key
@@ -205,7 +210,7 @@ class Reviewer:
         self.press(*text, "Enter")
 
     def deal_with(self, *keys):
-        """Returns the key of the item that the presses were meant for."""
+        """Presses the keys and waits for the next item. Returns the key of the item that they were pressed on."""
         key = self.look()
         self.press(*keys)
         expect(self.item).not_to_have_attribute("data-key", key)
@@ -225,7 +230,7 @@ class Reviewer:
         return self.page.get_by_role("button", name=name, exact=True)
 
     def settle(self):
-        """Until the server has responded to every request."""
+        """Waits until the server has responded to every request of the desk."""
         self.page.wait_for_function("desk.memory.requests.length === 0")
 
     def drag(self, box):

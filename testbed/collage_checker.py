@@ -1,4 +1,7 @@
-"""Judges a statement of the ladder `count` from a view's pixels alone, with none of the code that made the view."""
+"""Checks the labels of a hard exam's `count` ladder by counting colored patches in a view's pixels.
+
+It shares no code with what made the view, so it is an independent check.
+"""
 
 import re
 

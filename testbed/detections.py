@@ -1,4 +1,4 @@
-"""Bare photographs with proposals, as a detector and an answering model would leave them."""
+"""Fills a workspace with unannotated photographs and pending proposals, as a detector and a model would leave them."""
 
 from PIL import Image
 
@@ -18,7 +18,7 @@ def kinds_in(number):
 
 
 def import_detected(folder, workspace, count=8):
-    """Each has two things of different kinds, side by side."""
+    """Imports `count` images of noise, each with two proposed things of different kinds side by side."""
     (folder / "photos").mkdir()
     for number in range(count):
         Image.effect_noise((400, 300), 60).convert("RGB").save(folder / "photos" / f"{number:02}.jpg")

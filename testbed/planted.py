@@ -1,4 +1,7 @@
-"""Simulated yes/no models with a planted weakness, and how often it is found on a budget and by uniform sampling."""
+"""Measures how often the search for weak spots finds one that was planted in a simulated yes/no model.
+
+It compares a probe's adaptive search with uniform sampling on the same budget.
+"""
 
 from typing import NamedTuple
 
@@ -19,11 +22,15 @@ from sceneprobe.analysis.weakness.suspects import cell_totals, suspects
 
 
 class Rates(NamedTuple):
-    found: float  # under its own name, and all of them if there are several
+    """The outcome of many trials, as shares of those trials."""
+
+    found: float  # every planted slice was reported, with exactly its conditions
     false: float  # any slice was reported that was not planted
 
 
 class PlantedTrials:
+    """Trials on one exam. `probed`, `uniform` and the result of `told` are the methods that `rates` can measure."""
+
     def __init__(self, exam, skill=0.9):
         results = Results(exam)
         self.items, self.rows, self.skill = results.items, results.rows(), skill
@@ -33,7 +40,9 @@ class PlantedTrials:
         return self.items.rows_with(conditions)[self.rows].mean()
 
     def margins(self, planted, seed):
-        """Right on `skill` of the statements, more on some photos and less on others, but guessing where it is weak."""
+        """A model's answers: right on `skill` of the statements, varying by photograph, but guessing in `planted`
+        slices.
+        """
         items, random = self.items, np.random.default_rng([seed, 2])
         right = self.skill + random.uniform(-1, 1, len(items.random_key))[items.photo] * (1 - self.skill)
         for conditions in planted:
@@ -44,7 +53,7 @@ class PlantedTrials:
         return BudgetedSearch(sample, self.table).run(budget)
 
     def uniform(self, sample, budget):
-        """The search and the test of `report`, on random pairs. None is spent on a pair that neither would use."""
+        """The search and the test that `report` uses, on a random sample of the pairs that either of them can use."""
         searched, confirming = search_and_confirming_rows(self.items, self.rows)
         sample.score(sample.pairs_in(np.union1d(searched, confirming))[: budget // 2])
         rows, values = sample.accuracies(confirming)
@@ -53,12 +62,12 @@ class PlantedTrials:
         return Confirmation(self.table, self.items, rows, values, 2).confirmed(without_overlaps(self.table, suspected))
 
     def told(self, conditions):
-        """A method that knows the slice, and spends all on confirming it."""
+        """A baseline method that is told the weak slice, and spends the whole budget on confirming it."""
         number = self.table.conditions.index(conditions)
         return lambda sample, budget: BudgetedSearch(sample, self.table).confirm([number], budget // 2)
 
     def named_ideally(self, conditions, budget, trials):
-        """For each count of statements up to `budget`, how often an ideal search has the slice as its likeliest.
+        """An upper limit for any search: how often an ideal one ranks the slice first, after each number of statements.
 
         It knows the model's two accuracies and that just one slice is weak, always asks the single statement with the
         most expected information, never runs out of those, and confirms nothing.

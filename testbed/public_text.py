@@ -1,4 +1,4 @@
-"""GQA's vocabulary and the FACTUAL captions, and how well the caption parser agrees with the latter."""
+"""Reads GQA's word counts and the FACTUAL captions, and scores the caption parser against FACTUAL's scene graphs."""
 
 import csv
 import re
@@ -30,7 +30,7 @@ def read_captions(path: Path) -> tuple[list[str], list[list[Triplet]]]:
 
 
 def canonical(lexicon: Lexicon, triplet: Triplet) -> Triplet:
-    """Spelling alone is evened out: a value left in a noun, or a count left unread, is a miss."""
+    """The triplet with its spelling normalised, and nothing more. So a value that was left inside a noun is a miss."""
 
     def noun(text: str) -> str:
         name, _, values = lexicon.parse_noun(text)

@@ -49,7 +49,7 @@ class ShownScene:
                 self.named[thing.name].append(thing)
 
     def outcomes(self, meaning: Meaning) -> set[bool]:
-        """One for each choice of the things that "the" could point at."""
+        """The truth values that the statement takes, over every choice of the things that "the" could mean."""
         found: dict[tuple, bool] = defaultdict(bool)
         for things in product(*(self.named[referent.noun] for referent in meaning.referents)):
             chosen = dict(zip(meaning.referents, things, strict=True))

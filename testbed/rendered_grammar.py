@@ -36,7 +36,7 @@ class Referent:
 
 @dataclass
 class Meaning:
-    """True when things can be found for the referents so that all the conditions hold."""
+    """A parsed statement. It is true if things can be found for its referents so that all of its conditions hold."""
 
     referents: list[Referent] = field(default_factory=list)
     descriptions: list[tuple] = field(default_factory=list)  # the conditions that say which thing "the" points at
@@ -118,7 +118,9 @@ class Reader:
         return False
 
     def turned(self, host: Referent, conditions: list[tuple]) -> None:
-        """What follows "has" or "with": "a cup on top of it"."""
+        """Parses what follows "has" or "with", such as "a cup on top of it", where the host is the relation's
+        object.
+        """
         thing = self.noun_phrase(conditions, bare=True)
         found = next((name for words, name in RELATIONS.items() if self.take(f"(?:{words}) it")), None)
         if found is None:

@@ -42,7 +42,7 @@ class Neo4jServer:
         self.process.wait()
 
     def run(self, cypher, **parameters):
-        """Rows of any Cypher, sent past Sceneprobe."""
+        """Runs any Cypher directly through Neo4j's driver, bypassing Sceneprobe, and returns its rows."""
         import neo4j
 
         with neo4j.GraphDatabase.driver(self.address, auth=("neo4j", PASSWORD)) as driver, driver.session() as session:

@@ -1,4 +1,7 @@
-"""Exams and models made up for tests and benchmarks, with known properties."""
+"""Makes up exams and models' margins with known properties, for tests and benchmarks. They need no graph or images.
+
+In the rows, the extra column `number` is the quartet's number, and `shot` is the photograph's.
+"""
 
 import numpy as np
 import polars as pl
@@ -76,7 +79,7 @@ def presence_rows(quartets=300, nouns=("fish", "shark", "stingray"), seed=0):
 
 
 def class_rows(classes=("fish", "jellyfish", "shark", "stingray"), pairs=80, view_kind="whole", seed=0):
-    """Questions about a user's classes: for each, one sentence on `pairs` frames with it and as many without.
+    """Questions about a user's classes: for each class, one sentence on `pairs` images with it and as many without.
 
     A frame shows each class with a chance of 35%, whatever else it shows.
     """
@@ -112,7 +115,10 @@ def store_exam(rows, workspace, name="exam", kind="capabilities", images=None, *
 
 
 def margins_of(rows, skill=1.0, seed=0, by_photo=0.0, by_quartet=0.0):
-    """A model whose skill (a number, or one for each row) varies by photo and by quartet, plus unit noise."""
+    """Simulated margins: plus or minus `skill` by the label, and unit noise. `skill` is a number or one for each row.
+
+    `by_photo` and `by_quartet` are the standard deviations of the skill between photographs and between quartets.
+    """
     random = np.random.default_rng([seed, 1])
     shot, number = rows["shot"].to_numpy(), rows["number"].to_numpy()
     skill = skill + by_photo * random.normal(size=shot.max() + 1)[shot]

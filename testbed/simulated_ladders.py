@@ -1,4 +1,4 @@
-"""A made-up ladder, and models whose true breaking point on it is known."""
+"""Makes up a hard exam's ladder, and models whose true breaking point on it is known."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,10 @@ def ladder_rows(quartets=50, ladder="count"):
 
 
 class LadderModel(NamedTuple):
-    """Its skill falls by a constant factor with each doubling of difficulty, which gives none of the fitted curves."""
+    """A simulated model whose skill falls by a constant factor with each doubling of difficulty.
+
+    That shape is none of those that the fit assumes, so the tests don't flatter the fit.
+    """
 
     point: float  # the level at which its paired accuracy is 75%
     steepness: float = 1.5  # skill falls as this power of difficulty
@@ -51,9 +54,10 @@ def random_ladder_model(seed):
 
 
 def interval_found(items, margins, within=None, quartets=None):
-    """The ends of the breaking point's interval, and the statements that it took.
+    """Scores a model and fits its curve. Returns the breaking point's interval (low, high), and the statements used.
 
-    Those are the ones that `--within` chooses, or else every level of the first `quartets`, by default of all.
+    With `within`, it scores the statements that `--within` chooses. Otherwise it scores every level of the first
+    `quartets`, or by default of all.
     """
     sample, (track,) = PairSample(items, margins.__getitem__, 0), tracks_of(items)
     if within:

@@ -1,4 +1,7 @@
-"""Simulated experiments on intervals and weak spots. Each run of one exam is a trial, with its own luck."""
+"""Simulated experiments that check the statistics: how often intervals hold the truth, and weak spots are real.
+
+Each *trial* is one simulated run on the same exam, with its own random noise.
+"""
 
 from itertools import pairwise
 
@@ -15,6 +18,7 @@ from testbed.simulated import margins_of, quartet_rows, store_exam, store_run
 
 
 def tried(workspace, rows, trials, skill=0.6, by_photo=0.5, by_quartet=0.3):
+    """The `Results` of a new exam of these rows, with `trials` simulated runs of equal skill."""
     exam = store_exam(rows, workspace, f"exam{len(list(workspace.folder.glob('exams/*')))}")
     for trial in range(trials):
         store_run(exam, rows, margins_of(rows, skill, trial, by_photo, by_quartet), f"run{trial}")
@@ -29,13 +33,14 @@ def coverage(results, by, metrics):
 
 
 def between_equals(results):
-    """For runs that are truly alike: how often the difference's interval holds zero, and how often one is "worse"."""
+    """For runs of equal skill: how often a difference's interval holds zero, and how often one is called "worse"."""
     changes = [compare_runs(results, first, second) for first, second in pairwise(results.runs)]
     holds = [change["low"][0] <= 0 <= change["high"][0] for change in changes]
     return np.mean(holds), np.mean([(change["verdict"] == "worse").any() for change in changes])
 
 
 def false_alarms(workspace, trials, skill=0.6):
+    """The share of trials in which a weak spot is reported for a model that has none."""
     results = tried(workspace, quartet_rows(1000, 300), trials, skill)
     return len({spot["run"] for spot in weak_spots_in(results)}) / trials
 
@@ -49,7 +54,9 @@ def planted_finds(workspace, trials):
 
 
 def coverage_within(workspace, trials, skill, points=5, quartets=3000):
-    """For runs that stop early: how often a category's interval holds the truth; the share scored; the truth."""
+    """Simulates `score --within`. Returns how often an interval holds the truth, the share scored, and the true
+    accuracy.
+    """
     rows = quartet_rows(quartets, 1000)
     items = Items(store_exam(rows, workspace, "within"))
     everything, category = np.arange(len(items)), items.labels("category")

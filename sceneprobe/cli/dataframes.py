@@ -1,4 +1,4 @@
-"""Printing data frames."""
+"""Prints the pandas DataFrames that the Python API returns, as tables or as JSON."""
 
 from typing import Any
 
@@ -6,7 +6,9 @@ import click
 
 
 def print_dataframes(frames: dict[str, Any], as_json: bool = False, digits: int = 1) -> None:
-    """By title. As JSON, a single frame is a list of rows."""
+    """Prints each DataFrame under its title. As JSON, a single one is a list of rows, and several are keyed by
+    title.
+    """
     import pandas as pd
 
     from sceneprobe.analysis.display import formats

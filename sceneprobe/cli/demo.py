@@ -1,3 +1,5 @@
+"""`sceneprobe demo`: runs every step on rendered scenes, from importing them to the report."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +15,8 @@ if TYPE_CHECKING:
 
 # The quicker one first, so that there is a report to read while the other works.
 MODELS = ("google/siglip-base-patch16-224", "HuggingFaceTB/SmolVLM-256M-Instruct")
-# A view costs SmolVLM a second on a laptop, and a statement a fiftieth of that. Few scenes make exams share views.
+# Encoding a view takes SmolVLM a second on a laptop, and a further statement a fiftieth of that. With few scenes, the
+# exams share their views.
 SCENES = 16
 LOOKS = ("color", "shape", "attribute")
 EXAMS: dict[str, dict[str, Any]] = {
@@ -73,7 +76,7 @@ def _step(title: str) -> None:
 
 
 def _show_example(exam: "Exam") -> None:
-    """Its size, and its first pair of the most phrases."""
+    """Prints the exam's size, and one pair of its longest statements."""
     rows = exam.table(["pair", "hops", "label", "text"]).to_pylist()
     pair = max(rows, key=lambda row: row["hops"])["pair"]
     click.echo(f"{exam.name}: {len(rows):,} statements on {', '.join(exam.manifest['categories'])}, such as")
@@ -82,7 +85,7 @@ def _show_example(exam: "Exam") -> None:
 
 
 def _report(workspace: Workspace, page: Path) -> None:
-    """A screenful here, and the rest on the page."""
+    """Prints a short report, and writes the whole one to the HTML file `page`."""
     from sceneprobe.analysis.display import formats, layout
     from sceneprobe.analysis.display.html.page import write_page
     from sceneprobe.analysis.findings.report import Report, open_results

@@ -9,7 +9,8 @@ import click
 from sceneprobe.cli.options import workspace_flags
 from sceneprobe.errors import SceneprobeError
 
-# Command to module. Modules import their heavy dependencies inside their commands, so that --help answers at once.
+# Each command's module. Those import their heavy dependencies inside the command's function, so that --help answers at
+# once.
 COMMANDS = {
     "demo": "demo",
     "render": "data.render",
@@ -37,6 +38,8 @@ COMMANDS = {
 
 
 class Commands(click.Group):
+    """A group that imports a command's module only when that command is needed."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

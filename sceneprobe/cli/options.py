@@ -1,4 +1,4 @@
-"""The options that commands share."""
+"""The options that most commands share: --workspace, --graph and --json."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -18,7 +18,9 @@ def _remember(context: click.Context, option: click.Parameter, value: str | None
 
 
 def workspace_flags(command: Command) -> Command:
-    """--workspace and --graph, which may stand before or after the command's name."""
+    """Adds --workspace and --graph to a command or a group, so that they may come before or after the command's
+    name.
+    """
     flags = (
         ("--graph", "ADDRESS", 'Neo4j\'s bolt:// address, or "embedded". [default: $SCENEPROBE_GRAPH, or embedded]'),
         ("--workspace", "DIR", "Where results are kept. [default: $SCENEPROBE_WORKSPACE, or ./sceneprobe-data]"),
@@ -29,7 +31,10 @@ def workspace_flags(command: Command) -> Command:
 
 
 def with_workspace(command: Command) -> Command:
-    """Hands the command a `workspace` argument. Put it directly above the function."""
+    """Adds those flags, and passes the command a `workspace` argument. Put it directly above the function.
+
+    It also adds the flags to any `sceneprobe` command that an error message suggests.
+    """
 
     @workspace_flags
     @wraps(command)

@@ -19,7 +19,7 @@ from sceneprobe.exams.runs.run import Run
 
 class Metric(NamedTuple):
     title: str
-    meaning: str
+    meaning: str  # completes the sentence "How often a run ..."
     chance: float | None
     rows_per_outcome: int = 1  # how many rows share one outcome, such as the two rows of a pair
 

@@ -1,4 +1,4 @@
-"""sceneprobe download"""
+"""`sceneprobe download`: fetches a public data set."""
 
 import shlex
 from pathlib import Path
@@ -11,7 +11,7 @@ from sceneprobe.cli.options import advise
 @click.command()
 @click.argument("name", type=click.Choice(["gqa", "visual-genome", "vqa"]))
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--count", type=click.IntRange(min=1), help="Only this many images. [default: all]")
+@click.option("--count", type=click.IntRange(min=1), help="Fetch only this many images. [default: all]")
 @click.option("--mirror", metavar="URL", help="Fetch everything from this address instead.")
 def command(name: str, folder: Path, count: int | None, mirror: str | None) -> None:
     """Fetch a public data set, or some of its images.

@@ -1,3 +1,5 @@
+"""`sceneprobe graph`: the subcommands that maintain the graph."""
+
 import shlex
 
 import click

@@ -1,3 +1,5 @@
+"""`sceneprobe import`: imports annotations, and prints how their classes were understood."""
+
 import json
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,8 +16,10 @@ if TYPE_CHECKING:
     from sceneprobe.graphdb.datasets import Dataset
     from sceneprobe.graphdb.importing import Imported
 
-MOST_CLASSES, MOST_NOUNS = 100, 15  # that are shown
-WORTH_SEGMENTING = 0.01  # of the entities. Data sets with masks of their own lack a few.
+MOST_CLASSES, MOST_NOUNS = 100, 15  # the most that are printed
+# `segment` is suggested if more than this share of the entities lack a mask. Data sets with masks of their own lack a
+# few.
+WORTH_SEGMENTING = 0.01
 
 
 @click.command("import", short_help="Put annotation files into the graph.")
@@ -23,9 +27,15 @@ WORTH_SEGMENTING = 0.01  # of the entities. Data sets with masks of their own la
 @click.option("--format", metavar="FORMAT", help="The files' format. [default: recognised from their content]")
 @click.option("--images", metavar="DIR", help="The folder of the images. [default: looked for beside the files]")
 @click.option("--dataset", metavar="NAME", help="The data set's name. A data set of that name is replaced.")
-@click.option("--exhaustive", is_flag=True, help="Every instance of every class is marked.")
-@click.option("--complete", metavar="A,B", multiple=True, help="Every instance of these classes is marked.")
-@click.option("--subset", metavar="train|valid|test", help="Only that part of the data set's own split.")
+@click.option(
+    "--exhaustive",
+    is_flag=True,
+    help="Promise that every instance of every class has a box, so that exams may count things and call them absent.",
+)
+@click.option(
+    "--complete", metavar="A,B", multiple=True, help="Promise the same as --exhaustive, for these classes only."
+)
+@click.option("--subset", metavar="train|valid|test", help="Import only this part of the data set's own split.")
 @with_workspace
 def command(
     paths: tuple[Path, ...],
@@ -87,7 +97,7 @@ def show(results: "list[Imported]") -> None:
 
 
 def _classes(result: "Imported") -> Iterator[str]:
-    """Of very many classes, the doubtful ones are shown first."""
+    """The lines that show each class with its sentence. If there are too many to list, the doubtful ones are kept."""
     if not result.classes:
         return
     shown = result.classes
@@ -113,6 +123,7 @@ def _some(names: list[str]) -> str:
 
 
 def _marking(result: "Imported") -> Iterator[str]:
+    """The lines that say which classes are taken as completely marked, and how to declare more."""
     reason = f", since {result.marking}" if result.marking else ""
     if complete := [each.name for each in result.classes if each.complete] or result.complete:
         yield f"Taken as completely marked{reason}: {_some(complete)}."

@@ -1,3 +1,5 @@
+"""`sceneprobe query`: runs a read-only Cypher query, and prints its rows."""
+
 from typing import Any
 
 import click
@@ -11,8 +13,18 @@ WIDEST_PADDING = 60
 
 @click.command("query", short_help="Read the graph with Cypher.")
 @click.argument("cypher", metavar="CYPHER|FILE")
-@click.option("--timeout", "seconds", type=click.FloatRange(0, 86_400, min_open=True), help="Seconds. [default: 30]")
-@click.option("--max-rows", "limit", type=click.IntRange(1), help="Fail past this many rows. [default: 100,000]")
+@click.option(
+    "--timeout",
+    "seconds",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    help="Fail after this many seconds. [default: 30]",
+)
+@click.option(
+    "--max-rows",
+    "limit",
+    type=click.IntRange(1),
+    help="Fail if the query returns more rows than this. [default: 100,000]",
+)
 @json_flag
 @with_workspace
 def command(cypher: str, seconds: float | None, limit: int | None, as_json: bool, workspace: Workspace) -> None:

@@ -1,4 +1,4 @@
-"""sceneprobe render"""
+"""`sceneprobe render`: draws synthetic scenes."""
 
 import shlex
 import sys
@@ -11,10 +11,14 @@ from sceneprobe.cli.options import advise
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-@click.option("--count", type=click.IntRange(min=1), default=200, show_default=True, help="How many scenes.")
+@click.option("--count", type=click.IntRange(min=1), default=200, show_default=True, help="How many scenes to draw.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same scenes.")
-@click.option("--pixels/--no-pixels", default=True, help="Paint the pictures, or write the graphs alone.")
-@click.option("--chains", is_flag=True, help="Draw like things that only a chain of relations tells apart.")
+@click.option("--pixels/--no-pixels", default=True, help="Draw the images too, or write only the scene graphs.")
+@click.option(
+    "--chains",
+    is_flag=True,
+    help="Draw look-alike things that only their relations tell apart, for build --kind chains.",
+)
 def command(folder: Path, count: int, seed: int, pixels: bool, chains: bool) -> None:
     """Draw synthetic scenes with exact scene graphs.
 

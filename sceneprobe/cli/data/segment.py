@@ -1,4 +1,4 @@
-"""sceneprobe segment"""
+"""`sceneprobe segment`: makes masks for boxed things."""
 
 import click
 
@@ -7,13 +7,17 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.terminal import printable
 from sceneprobe.workspace import Workspace
 
-MOST_UNREADABLE = 5  # that are named
+MOST_UNREADABLE = 5  # the most unreadable photographs that are listed
 
 
 @click.command("segment", short_help="Outline boxed things, so that exams can repaint them.")
 @click.argument("datasets", metavar="[DATASET]...", nargs=-1)
 @click.option("--model", metavar="NAME", help="A SAM or SAM 2 checkpoint. [default: facebook/sam2.1-hiera-tiny]")
-@click.option("--detector", metavar="NAME", help="Looks for unmarked things. [default: facebook/detr-resnet-50]")
+@click.option(
+    "--detector",
+    metavar="NAME",
+    help="The object detector that looks for things that nobody boxed. [default: facebook/detr-resnet-50]",
+)
 @click.option("--device", metavar="DEVICE", help="cpu, cuda, cuda:1 or mps. [default: the best one]")
 @click.option("--replace", is_flag=True, help="Also replace the masks and detections that models made before.")
 @with_workspace

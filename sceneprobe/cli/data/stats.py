@@ -1,3 +1,5 @@
+"""`sceneprobe stats`: prints counts of what the graph holds."""
+
 import json
 import sys
 from importlib import import_module

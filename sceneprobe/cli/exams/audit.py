@@ -1,4 +1,4 @@
-"""sceneprobe audit"""
+"""`sceneprobe audit`: checks whether an exam can be passed without its images."""
 
 from pathlib import Path
 
@@ -12,12 +12,27 @@ from sceneprobe.workspace import Workspace
 @click.command("audit", short_help="Check whether an exam can be passed without its images.")
 @click.argument("exam")
 @click.option(
-    "--sheet", metavar="DIR", type=click.Path(file_okay=False, path_type=Path), help="Also draw contact sheets there."
+    "--sheet",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Also draw contact sheets in DIR: pages of sampled statements beside their images.",
 )
-@click.option("--count", type=click.IntRange(1, 12_000), default=48, show_default=True, help="Statements to draw.")
+@click.option(
+    "--count",
+    type=click.IntRange(1, 12_000),
+    default=48,
+    show_default=True,
+    help="How many statements the sheets show.",
+)
 @click.option("--boxes", is_flag=True, help="On the sheets, outline what each statement is about.")
 @click.option("--hide-labels", is_flag=True, help="Leave the labels off the sheets, for an unbiased check.")
-@click.option("--seed", type=click.IntRange(0, 2**63), default=0, metavar="S", help="Of the draw and the folds.")
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**63),
+    default=0,
+    metavar="S",
+    help="The seed for the sample and for the classifiers' folds.",
+)
 @json_flag
 @with_workspace
 def command(
@@ -30,7 +45,11 @@ def command(
     as_json: bool,
     workspace: Workspace,
 ) -> None:
-    """Try rules that never see the image on EXAM, and show its balance, duplicates and thin categories."""
+    """Check whether EXAM can be passed without looking at its images.
+
+    It tries rules that use only the text or crude features of the view, and marks any that beat guessing. It also shows
+    the exam's balance, its duplicates, and why some categories have few statements.
+    """
     if not sheet and (boxes or hide_labels):
         raise click.UsageError("--boxes and --hide-labels change the contact sheets. Add --sheet DIR.")
     from sceneprobe.analysis.audit import audit

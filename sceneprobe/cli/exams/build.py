@@ -1,3 +1,5 @@
+"""`sceneprobe build`: builds an exam from the graph or from a file, and prints what it holds."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,38 +22,84 @@ def _choice(*names: str) -> click.Choice[str]:
 @click.command("build", short_help="Draw an exam of true and false statements from the graph.")
 @click.argument("exam")
 @click.option(
-    "--kind", type=_choice("capabilities", "complexity", "clean", "chains", "hard"), help="[default: capabilities]"
+    "--kind",
+    type=_choice("capabilities", "complexity", "clean", "chains", "hard"),
+    help="capabilities: one fact in each statement. complexity: longer and longer statements. clean: tight "
+    "crops. chains: things that are named through their relations. hard: statements that get harder step "
+    "by step. [default: capabilities]",
 )
-@click.option("--ladders", metavar="A,B", default="size,count,which", help="Of a hard exam. [default: all three]")
+@click.option(
+    "--ladders",
+    metavar="A,B",
+    default="size,count,which",
+    help="For --kind hard: the ways to make it harder, from size, count and which. [default: all three]",
+)
 @click.option("--size", type=int, metavar="N", help="At most this many statements. [default: 20000]")
 @click.option("--seed", type=int, default=0, metavar="S", help="The same graph and seed give the same exam.")
-@click.option("--hops", metavar="1-5", help="Phrases in a statement, up to 8; or hops of a chain. [default: 1-5; 1-3]")
+@click.option(
+    "--hops",
+    metavar="1-5",
+    help="For --kind complexity, the numbers of phrases in a statement, up to 8. For --kind chains, the "
+    "numbers of relations. [default: 1-5, or 1-3 for chains]",
+)
 @click.option(
     "--context",
     type=_choice("own", "shared", "scattered"),
     default="own",
-    help="A connected subgraph of each image's graph; phrases true of both images; or any of each. [default: own]",
+    help="For --kind complexity: where the added phrases come from. own: a connected part of each image's "
+    "scene graph. shared: phrases that are true of both images. scattered: any phrases of each image. "
+    "[default: own]",
 )
 @click.option(
     "--negatives",
     type=_choice("twins", "resampled"),
     default="twins",
-    help="Resampled ones are unchecked, and can be guessed without the image. [default: twins]",
+    help="How false statements are made. twins: each is true of another view. resampled: one word is replaced "
+    "at random, so it may be true by accident, or guessed without the image. [default: twins]",
 )
 @click.option("--slice", metavar="CYPHER|FILE", help="A query that returns the images, entities or phrases to use.")
-@click.option("--split", type=_choice("train", "test"), help="Four fifths of the images, or the other fifth.")
-@click.option("--exclude-images", metavar="FILE|EXAMS", help="Leave out a list of images, or those of the exams A,B.")
-@click.option("--categories", metavar="A,B", default=",".join(CATEGORIES), help="[default: all 16]")
-@click.option("--min-share", type=float, metavar="X", help="The least share of a view that a subject takes up.")
+@click.option(
+    "--split",
+    type=_choice("train", "test"),
+    help="Use only the training split (four fifths of the images) or the test split (the other fifth).",
+)
+@click.option(
+    "--exclude-images",
+    metavar="FILE|EXAMS",
+    help="Leave out the images that FILE lists, or those that the exams A,B show, and copies of them.",
+)
+@click.option(
+    "--categories",
+    metavar="A,B",
+    default=",".join(CATEGORIES),
+    help="The capabilities to test, such as color,counting. [default: all 16]",
+)
+@click.option(
+    "--min-share",
+    type=float,
+    metavar="X",
+    help="Name only things that fill at least this share of the view, from 0 to 1.",
+)
 @click.option("--no-edits", is_flag=True, help="Repaint nothing: show photographs only cropped and mirrored.")
-@click.option("--from", "file", metavar="PATH", type=Path, help="Take an export, or JSON Lines, and use no graph.")
+@click.option(
+    "--from",
+    "file",
+    metavar="PATH",
+    type=Path,
+    help="Build the exam from an export, or from JSON Lines of statements, instead of from the graph.",
+)
 @click.option("--images", metavar="DIR", help="With --from: where the images are. [default: beside the file]")
-@click.option("--replace", is_flag=True, help="Replace the exam even if its runs would no longer fit it.")
+@click.option(
+    "--replace", is_flag=True, help="Replace an exam of this name even if it has runs, which must then be scored again."
+)
 @with_workspace
 def command(
     exam: str, file: Path | None, images: str | None, replace: bool, workspace: Workspace, **options: Any
 ) -> None:
-    """Draw the exam EXAM from the graph, in place of any of that name that has no runs."""
+    """Build the exam EXAM from the graph.
+
+    An earlier exam of that name is replaced, unless it has runs that would not fit the new statements.
+    """
     if file:
         from sceneprobe.exams.external import build_from
 
@@ -108,7 +156,7 @@ def show(exam: "Exam") -> None:
 
 
 def _show_ladders(ladders: dict[str, dict[str, int]]) -> None:
-    """`ladders` has the number of statements at each level of each."""
+    """Prints a line for each ladder. `ladders` has the number of statements at each of its levels."""
     from sceneprobe.generators.building.hard import NEEDS
 
     for ladder, levels in ladders.items():

@@ -1,4 +1,4 @@
-"""sceneprobe export"""
+"""`sceneprobe export`: writes an exam for another tool."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The options that `score` and `probe` share, some of them with `tune` too."""
+"""The options for loading and asking a model, which `score` and `probe` share. `tune` takes the loading options."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -17,7 +17,9 @@ PYTHON_WORDS = {"True": True, "False": False, "None": None}
 
 
 def _request_fields(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> dict[str, Any] | None:
-    """FIELD=VALUE, where the value is JSON or else text, and a.b=1 stands for {"a": {"b": 1}}."""
+    """Parses each --request: FIELD=VALUE or a JSON object. A value is JSON or else text, and a.b=1 is {"a": {"b":
+    1}}.
+    """
     fields: dict[str, Any] = {}
     for text in given:
         if text.lstrip().startswith("{"):
@@ -54,15 +56,20 @@ def _headers(_context: click.Context, _option: click.Parameter, given: Sequence[
 _RUN_OPTIONS = (
     click.option("--name", metavar="RUN", help="What reports call this run. [default: from the model and the options]"),
     click.option(
-        "--replace", is_flag=True, help="Take the name even if another model's run has it, and remove that run."
+        "--replace", is_flag=True, help="If another model's run has this name, remove that run and take its name."
     ),
     click.option(
-        "--shots", type=int, default=0, metavar="K", help="Show K answered statements first, half of them true."
+        "--shots",
+        type=int,
+        default=0,
+        metavar="K",
+        help="Show the model K example statements with their answers first, half of them true.",
     ),
     click.option(
         "--shots-from",
         type=click.Choice(["other", "same", "text"]),
-        help="The shots' images. [default: text, for none]",
+        help="Which images the examples come with: other ones, the same one as the tested statement, or none "
+        "(text). [default: text]",
     ),
 )
 _LOADING_OPTIONS = (
@@ -77,14 +84,23 @@ _LOADING_OPTIONS = (
     click.option("--revision", help=REVISION_HELP),
     click.option("--processor", metavar="NAME", help="The model to take the tokenizer from, if a checkpoint has none."),
     click.option("--trust-remote-code", is_flag=True, help="Run the code that comes with the model."),
-    click.option("--cache-gb", type=float, metavar="X", help="Disk for encoded images, on a CPU. [default: 4]"),
+    click.option(
+        "--cache-gb",
+        type=float,
+        metavar="X",
+        help="Gigabytes of disk for caching encoded images, on a CPU. [default: 4]",
+    ),
 )
 _ASKING_OPTIONS = (
     click.option(
         "--compile", is_flag=True, help="Compile a chat model's layers: a slower start, for long runs on a GPU."
     ),
-    click.option("--batch-tokens", type=int, metavar="N", help="The size of a batch. It shrinks if memory runs out."),
-    click.option("--concurrency", type=int, metavar="N", help="Requests to an endpoint at a time. [default: 16]"),
+    click.option(
+        "--batch-tokens", type=int, metavar="N", help="The size of a batch, in tokens. It shrinks if memory runs out."
+    ),
+    click.option(
+        "--concurrency", type=int, metavar="N", help="How many requests to send to an endpoint at once. [default: 16]"
+    ),
     click.option("--request", metavar="FIELD=VALUE", multiple=True, callback=_request_fields, help=REQUEST_HELP),
     click.option(
         "--header",
@@ -105,11 +121,12 @@ _ASKING_OPTIONS = (
 
 
 def model_options(command: Command) -> Command:
+    """Adds all of this module's options to a command."""
     return _with(command, (*_RUN_OPTIONS, *_LOADING_OPTIONS, *_ASKING_OPTIONS))
 
 
 def loading_options(command: Command) -> Command:
-    """Those that say how a model's weights are loaded and how it is prompted."""
+    """Adds only the options that say how a model's weights are loaded and how it is prompted."""
     return _with(command, _LOADING_OPTIONS)
 
 
@@ -120,7 +137,7 @@ def _with(command: Command, options: Sequence[Callable[[Command], Command]]) -> 
 
 
 def given_flags(flags: dict[str, Any]) -> dict[str, Any]:
-    """Without those that were left at their defaults."""
+    """The flags that the user gave, so that the Python API's own defaults apply to the rest."""
     return {
         flag: value for flag, value in flags.items() if value is not None and (value is not False or flag == "tiling")
     }

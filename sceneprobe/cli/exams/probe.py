@@ -1,4 +1,4 @@
-"""sceneprobe probe"""
+"""`sceneprobe probe`: searches for a model's weak spots on a budget."""
 
 import shlex
 from typing import Any
@@ -13,13 +13,22 @@ from sceneprobe.workspace import Workspace
 @click.command("probe", short_help="Find a model's weak spots on a budget of statements.")
 @click.argument("exam")
 @click.option("--model", metavar="NAME", required=True, help=MODEL_HELP)
-@click.option("--budget", type=int, default=2000, show_default=True, metavar="N", help="The most statements to spend.")
-@click.option("--seed", type=int, help="Draws the statements and the shots. [default: 0]")
+@click.option(
+    "--budget",
+    type=int,
+    default=2000,
+    show_default=True,
+    metavar="N",
+    help="Ask the model at most this many statements.",
+)
+@click.option("--seed", type=int, help="The seed for choosing the statements and the shots. [default: 0]")
 @json_flag
 @model_options
 @with_workspace
 def command(exam: str, model: str, budget: int, as_json: bool, workspace: Workspace, **flags: Any) -> None:
-    """Explore EXAM, follow the slices where the model looks weak, and confirm them on photographs not yet used.
+    """Find a model's weak spots on EXAM without scoring all of it.
+
+    It explores the exam, asks more where the model looks weak, and confirms each weak spot on photographs not yet used.
 
     The sample is skewed towards the model's mistakes, so it gives no overall score. For that, use score.
     A probe that was stopped resumes.

@@ -1,4 +1,4 @@
-"""sceneprobe score"""
+"""`sceneprobe score`: scores a model on exams, or imports answers that were given elsewhere."""
 
 from collections import Counter
 from pathlib import Path
@@ -15,14 +15,30 @@ from sceneprobe.workspace import Workspace
 @click.command("score", short_help="Have a model judge an exam's statements.")
 @click.argument("exams", metavar="EXAM...", nargs=-1, required=True)
 @click.option("--model", metavar="NAME", help=MODEL_HELP)
-@click.option("--from", "answers", type=Path, metavar="FILE", help="Read answers that were made in another harness.")
+@click.option(
+    "--from",
+    "answers",
+    type=Path,
+    metavar="FILE",
+    help="Instead of running a model, read its answers from a file: a table, another harness's log, or a "
+    "colleague's run.",
+)
 @click.option("--training", metavar="NAME", help="The training that saved this checkpoint. [default: by its folder]")
-@click.option("--step", type=int, metavar="N", help="Orders checkpoints. [default: from a name like checkpoint-500]")
-@click.option("--seed", type=int, help="Draws the shots. [default: 0]")
-@click.option("--blind", is_flag=True, help="Show the model no image.")
+@click.option(
+    "--step",
+    type=int,
+    metavar="N",
+    help="The training step of this checkpoint. [default: from a name like checkpoint-500]",
+)
+@click.option("--seed", type=int, help="The seed for choosing the shots. [default: 0]")
+@click.option("--blind", is_flag=True, help="Show the model no image, to measure what it gets from the text alone.")
 @click.option("--limit", type=int, metavar="N", help="Score about N statements of each exam, for a quick look.")
 @click.option(
-    "--within", type=float, metavar="POINTS", help="Stop each category, or ladder, once it is known to ±POINTS."
+    "--within",
+    type=float,
+    metavar="POINTS",
+    help="Score only as many statements as it takes to know each category, or each ladder of a hard exam, to "
+    "±POINTS percentage points.",
 )
 @click.option("--dry-run", is_flag=True, help="Say how many requests and tokens the run needs, and ask nothing.")
 @model_options

@@ -1,4 +1,4 @@
-"""sceneprobe compare"""
+"""`sceneprobe compare`: compares two runs, and fails if the second is worse."""
 
 import sys
 from typing import Any
@@ -10,7 +10,8 @@ from sceneprobe.cli.results.report import METRICS, by_option, slice_option
 from sceneprobe.terminal import spelled_out
 from sceneprobe.workspace import Workspace
 
-# 1 is an error and 2 a wrong argument, and a pipeline must be able to tell those from a worse model.
+# The exit status for a worse candidate. 1 is an error and 2 a wrong argument, and a pipeline must be able to tell those
+# from a regression.
 REGRESSION = 3
 
 
@@ -19,7 +20,7 @@ REGRESSION = 3
 @click.argument("runs", metavar="[BASELINE] CANDIDATE", nargs=-1, required=True)
 @click.option("--best", is_flag=True, help="Take as BASELINE the best earlier run of CANDIDATE's training.")
 @by_option
-@click.option("--metric", help=f"One of {METRICS}. [default: the first]")
+@click.option("--metric", help=f"One of {METRICS}. [default: auc for your own classes, else paired_accuracy]")
 @click.option(
     "--tolerance",
     metavar="POINTS",

@@ -1,4 +1,4 @@
-"""sceneprobe dashboard"""
+"""`sceneprobe dashboard`: serves the dashboard."""
 
 import click
 
@@ -13,7 +13,8 @@ from sceneprobe.workspace import Workspace
     "--host",
     default="127.0.0.1",
     show_default=True,
-    help="Beyond loopback, it opens only with the token in the address that this prints.",
+    help="The address to listen on. On any but this machine's own, the dashboard opens only with the token in "
+    "the link that this command prints.",
 )
 @with_workspace
 def command(port: int, host: str, workspace: Workspace) -> None:

@@ -1,4 +1,4 @@
-"""sceneprobe list"""
+"""`sceneprobe list`: prints the workspace's exams and runs."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""sceneprobe report"""
+"""`sceneprobe report`: prints a report as tables, JSON, CSV or Markdown, and can write it as HTML."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,14 +19,26 @@ by_option = click.option(
     "dataset, origin, view_kind, distractor, place, role, chain, wording, edit or ladder; "
     "in a report also by exam or shots. Repeatable.",
 )
-slice_option = click.option("--slice", "cypher", metavar="CYPHER|FILE", help="Only what this query returns.")
+slice_option = click.option(
+    "--slice",
+    "cypher",
+    metavar="CYPHER|FILE",
+    help="Use only the statements about the images, entities or phrases that this query returns.",
+)
 METRICS = "paired_accuracy, calibrated_accuracy, accuracy, yes_rate, quartet_accuracy, auc or neither"
+# The parts of a `Report` that can be printed alone. Each has a flag of its name.
 PARTS = ("weak_spots", "suspects", "classes", "trend", "breaking_points")
 
 
 @click.command("report", short_help="Show how each run did, by capability.")
 @click.argument("exams", metavar="EXAM...", nargs=-1, required=True)
-@click.option("--run", "runs", metavar="RUN", multiple=True, help="Only this run. Repeatable.")
+@click.option(
+    "--run",
+    "runs",
+    metavar="RUN",
+    multiple=True,
+    help="Show only this run, given by its name or as TRAINING@STEP. Repeatable.",
+)
 @by_option
 @click.option(
     "--metric",
@@ -36,11 +48,17 @@ PARTS = ("weak_spots", "suspects", "classes", "trend", "breaking_points")
     help=f"Rank and split by {METRICS}. Repeatable: the first ranks.",
 )
 @slice_option
-@click.option("--weak-spots", is_flag=True, help="Only the weak spots, each with the command that builds its exam.")
-@click.option("--suspects", is_flag=True, help="Only the labels that are likely wrong.")
-@click.option("--classes", is_flag=True, help="Only each class's AUC, misses, false alarms and confusions.")
-@click.option("--trend", is_flag=True, help="Only the figures over training steps.")
-@click.option("--breaking-points", is_flag=True, help="Only the level at which each run breaks, on each ladder.")
+@click.option(
+    "--weak-spots", is_flag=True, help="Show only the weak spots, each with the command that builds a fresh exam of it."
+)
+@click.option(
+    "--suspects", is_flag=True, help="Show only the labels that are likely wrong, since every good model disagrees."
+)
+@click.option("--classes", is_flag=True, help="Show only each class's AUC, misses, false alarms and confusions.")
+@click.option("--trend", is_flag=True, help="Show only the figures over the steps of each training.")
+@click.option(
+    "--breaking-points", is_flag=True, help="Show only the level of a hard exam at which each run falls to 75%."
+)
 @json_flag
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown.")
@@ -51,7 +69,8 @@ PARTS = ("weak_spots", "suspects", "classes", "trend", "breaking_points")
 def command(exams: tuple[str, ...], html: Path | None, workspace: Workspace, **options: Any) -> None:
     """Show how each run did on each EXAM, with 95% intervals, chance levels and weak spots.
 
-    Name a capabilities exam together with a complexity or a clean one to see each run's lower and upper limit.
+    If you name a complexity or a clean exam after a capabilities exam, the report also shows how each run changes with
+    longer statements or with tighter crops.
     """
     for exclusive in (("as_json", "as_csv", "as_markdown"), PARTS):
         if sum(options[name] for name in exclusive) > 1:
@@ -91,6 +110,7 @@ def _show(report: "Report", workspace: Workspace, options: dict[str, Any]) -> No
 
 
 def _whole(report: "Report") -> dict[str, Any]:
+    """The whole report as the dict that --json prints."""
     from sceneprobe.analysis.figures.label_error import label_error_of
     from sceneprobe.analysis.findings.report import Report
 

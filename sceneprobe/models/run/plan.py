@@ -29,9 +29,10 @@ MAX_QUERIES, MAX_BLIND_QUERIES = 1024, 64
 
 
 def plan(exam: Exam, asking: RunOptions, file_views: "FileViewFinder") -> pl.DataFrame:
-    """The rows to score, with their `shots` and `key`. Unless the run is blind, each has a `file_view` or a `problem`.
+    """The exam's rows to score, each with its `shots` and the `key` under which its margin is stored.
 
-    `file_view` and `shots` hold Python objects, so the frame can be filtered and sliced, but not joined or sorted.
+    Unless the run is blind, each row also has a `file_view`, or else a `problem` that says why its image can't be used.
+    `file_view` and `shots` hold Python objects, so the table can be filtered and sliced, but not joined or sorted.
     """
     rows = _read_rows(exam, shots.COLUMNS if asking.shots else [], asking.blind)
     if asking.limit and not asking.shots:
@@ -74,14 +75,14 @@ def _limited(rows: pl.DataFrame, limit: int) -> pl.DataFrame:
 
 
 class FileViewFinder:
-    """Reads each file once, however many rows and exams show it."""
+    """Finds the `FileView` of rows. It hashes each image file once, however many rows and exams show it."""
 
     def __init__(self) -> None:
         self._digests: dict[str, str | OSError] = {}
         self._file_views = lru_cache(maxsize=None)(self._file_view)
 
     def of(self, rows: pl.DataFrame) -> tuple[list[FileView | None], list[str | None]]:
-        """For each row its picture, or why it has none."""
+        """Two lists with an entry for each row: its `FileView` or None, and the reason why it has none."""
         paths = [path for path in rows["image_path"].drop_nulls().unique() if path not in self._digests]
         with ThreadPoolExecutor(8) as pool:
             self._digests.update(zip(paths, pool.map(digest_if_readable, paths), strict=True))

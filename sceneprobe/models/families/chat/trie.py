@@ -19,7 +19,7 @@ class Trie:
     symbols: list[int] = field(default_factory=list)
     ends: list[int] = field(default_factory=list)
     leaves: dict[int, int] = field(default_factory=dict)  # each conversation's index, with its last node
-    tokens: int = 0
+    tokens: int = 0  # the length of the sequence, with each image's block counted in full
 
     def depths(self, widths: np.ndarray) -> np.ndarray:
         """For each node, the sum of its ancestors' widths."""
