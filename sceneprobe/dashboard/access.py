@@ -1,4 +1,4 @@
-"""Who may reach the dashboard. It shows private images, and its clicks change labels."""
+"""Controls who can reach the dashboard, which shows private images and lets its user change labels."""
 
 import secrets
 from urllib.parse import urlsplit
@@ -12,15 +12,16 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 class Guard:
-    """Refuses a request that another site's page makes, and any without the `token`.
+    """ASGI middleware that refuses requests from another site's page, and requests without the `token`.
 
-    Without a token, only requests that name this machine's loopback pass: otherwise a web page could reach the
-    dashboard by pointing a name of its own at it.
+    The token is given once in the URL, and is then kept in a cookie. `token` is None when the server listens on
+    localhost only. Then the Host header must name localhost, since a web page could otherwise reach the dashboard by
+    pointing its own domain name at 127.0.0.1 (DNS rebinding).
     """
 
     def __init__(self, app: ASGIApp, token: str | None, port: int) -> None:
         self._app, self._token = app, token
-        # Browsers share a host's cookies among its ports.
+        # The cookie's name has the port in it, since browsers share a host's cookies among all its ports.
         self._cookie = f"sceneprobe-{port}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -31,6 +32,7 @@ class Guard:
             await (WebSocketClose(1008) if scope["type"] == "websocket" else reply)(scope, receive, send)
 
     def _own_reply(self, request: HTTPConnection) -> Response | None:
+        """The refusal or redirect to send, or None to let the request through."""
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
         if origin is not None and origin.partition("://")[2] != host:
             return PlainTextResponse("The dashboard takes no requests from another site's page.", 403)
@@ -38,7 +40,7 @@ class Guard:
             named = host.rpartition(":")[0] if host.rpartition(":")[2].isdecimal() else host
             return None if named.strip("[]") in LOOPBACK else PlainTextResponse("Open it as localhost.", 403)
         if self._is_token(request.query_params.get("token", "")):
-            # The token leaves the address, so that a view can be shared without it.
+            # Redirect to the same URL without the token, so that the URL can be shared safely.
             rest = urlsplit(str(request.url.remove_query_params("token")))
             reply = RedirectResponse(f"/{rest.path.strip('/')}{'?' * bool(rest.query)}{rest.query}", 303)
             reply.set_cookie(self._cookie, self._token, httponly=True, samesite="lax")

@@ -1,4 +1,4 @@
-"""What to run next, worked out from what the workspace holds."""
+"""Tells the user which commands to run when the workspace lacks an exam or a run that a page needs."""
 
 import re
 from functools import partial
@@ -15,10 +15,12 @@ from sceneprobe.generators import can_build
 from sceneprobe.generators.building.options import DEFAULT_SIZE
 from sceneprobe.workspace import Workspace
 
+# The name that is suggested for a new exam of each kind.
 USUAL_NAMES = {"capabilities": "exam", "complexity": "hops", "clean": "crops"}
 # For each kind of exam, the values of --hops to try, the default first.
 HOPS_TO_TRY = {"complexity": (None, "1-3", "1-2")}
-# Whether an exam can be built is tried on so many images, since finding that it can't takes a look at them all.
+# A build is only suggested after a trial on at most this many images. Trying all of them would be slow when the answer
+# is no.
 TRIAL_IMAGES = 300
 _LACKS = {
     "complexity": "longer statements, and these annotations have too few phrases about one thing to make any",
@@ -56,9 +58,10 @@ def on_no_run(results: Results) -> None:
 
 
 def on_missing(what: str, kinds: list[str], results: Results) -> None:
-    """How to get one of these runs scored on an exam of each kind: with a build only where there is no such exam.
+    """Show the commands that measure `what`, which needs one of these runs to be scored on an exam of each of the
+    `kinds`.
 
-    A build is advised only once a trial has shown that the graph supports it.
+    `build` is suggested only where there is no exam of a kind, and only if a trial shows that the graph supports one.
     """
     listing, exam = cache.listing(), results.exam
     if not exam.is_from_graph:
@@ -91,7 +94,9 @@ def on_missing(what: str, kinds: list[str], results: Results) -> None:
 
 
 def options_that_build(kind: str, exam: Exam) -> str | None:
-    """The options of `build` for an exam of this kind beside `exam`, or None if its images support no such exam."""
+    """The options for `build` that make an exam of this kind to compare with `exam`, or None if its images support
+    none.
+    """
     images = set(exam.scan().select(pl.col("image").unique(maintain_order=True).head(TRIAL_IMAGES)).collect()["image"])
     for hops in HOPS_TO_TRY.get(kind, [None]):
         if can_build(kind, hops, images, workspace=exam.workspace):
@@ -109,31 +114,36 @@ def on_no_shots(results: Results) -> None:
 
 
 def _matching_options(exam: Exam) -> str:
-    """The options that make another exam share this one's quartets, and cost no more to score."""
+    """The seed, split and size of `exam` as options, so that a new exam shares its quartets and is no larger."""
     options, defaults = exam.manifest["options"], {"seed": 0, "split": None, "size": DEFAULT_SIZE}
     return "".join(f" --{key} {options[key]}" for key, usual in defaults.items() if options.get(key, usual) != usual)
 
 
 def _simplest_first(listing: pl.DataFrame) -> pl.DataFrame:
-    """Those without shots first, and of those the chat models."""
+    """The runs that are not probes, with those that see the images and have no shots first, and chat models before
+    others.
+    """
     runs = listing.filter(~pl.col("probe"))
     return runs.sort("blind", "shots", ~pl.col("family").is_in(["chat", "endpoint"]), maintain_order=True)
 
 
 def _example_run(results: Results) -> dict:
+    """The run to use in a suggested command, as a row of `cache.listing()`."""
     runs = cache.listing().filter(pl.col("run").is_in(list(results.runs)), exam=results.exam.name)
     return _simplest_first(runs).row(0, named=True)
 
 
 def _score_command(exams: list[str], run: dict) -> str:
-    """Exams are compared run by run, so the run keeps its name."""
+    """The command that scores the same model on other exams. It keeps the run's name, by which exams are compared."""
     source = "--from FILE" if run["family"] == "answers" else f"--model {_model_argument(run)}"
     settings = f" --shots {run['shots']}" * bool(run["shots"]) + " --blind" * run["blind"]
     return f"sceneprobe score {' '.join(exams)} {source}{settings} --name {run['run']}"
 
 
 def _model_argument(run: dict) -> str:
-    """A run keeps no more than the label of a function, a folder or an endpoint."""
+    """The run's model if that is a Hugging Face name. A run doesn't store the path or URL of any other,
+    so then "NAME".
+    """
     return (
         run["model"] if run["family"] not in ("function", "endpoint") and _HUB_NAME.fullmatch(run["model"]) else "NAME"
     )

@@ -1,4 +1,6 @@
-"""The script that Streamlit runs on every click."""
+"""The script that Streamlit runs on every click. It carries out the clicked action, if any, and draws
+the current page.
+"""
 
 import streamlit as st
 
@@ -25,13 +27,17 @@ pages = [
     st.Page(graph_page.show, title="Graph", url_path="graph"),
     st.Page(discovery_page.show, title="Discovery", url_path="discovery"),
 ]
-# Streamlit's own links between pages drop the address's parameters.
+# Streamlit's navigation is hidden and replaced by our own links, since it drops the URL's parameters.
 page = st.navigation(pages, position="hidden")
 
 
 @st.fragment(run_every=POLL_SECONDS)
 def follow_the_workspace() -> None:
-    """Does nothing when the script itself calls it: a rerun before the page is drawn would clear the page."""
+    """Redraw the page when the workspace's files change, or after Stop has ended a query.
+
+    Streamlit calls this on a timer. The script also calls it once to register it. "stamp" is unset at that point, so
+    that it does nothing, since a rerun before the page is drawn would clear the page.
+    """
     if "stamp" in st.session_state and (queries.was_stopped() or cache.workspace_stamp() != st.session_state["stamp"]):
         st.rerun()
 
@@ -44,7 +50,7 @@ st.session_state.pop("stamp", None)
 name = page.title.lower()
 panel.show(panel.render("pages", links=navigation_links(name), chosen=name), actions.outcome())
 warnings = st.container()
-with warnings:  # Before the page, so that it goes on if the page is stopped.
+with warnings:  # Registered before the page runs, so that the timer goes on if the user stops the page.
     follow_the_workspace()
 st.session_state["stamp"] = cache.workspace_stamp()
 try:

@@ -1,8 +1,10 @@
-"""The review desk in a browser.
+"""The server's side of the review desk. The browser's side is ui/templates/desk/, and the logic is
+`discovery.review.desk`.
 
-The browser holds the next few items, so a key shows the next one without waiting for the server. It numbers its
-requests, and sends each again until the server has responded. It also keeps the person's unstored corrections and the
-list of their steps, so a request names all that it needs, and a restart of the server loses nothing.
+Every second, the server sends the browser the next few cards, so a key press shows the next one without a round trip.
+The browser gives each request an id, and repeats it until the server has responded. The browser also keeps the unsaved
+corrections and the list of steps to undo, and a request carries all that is needed to handle it. So restarting the
+server loses nothing.
 """
 
 from collections import Counter
@@ -33,8 +35,8 @@ from sceneprobe.graphdb import retry_while_busy
 from sceneprobe.terminal import printable
 from sceneprobe.workspace import Workspace
 
-LONGEST_SIDE = 1600
-CONFLICT_SIDE = 500
+LONGEST_SIDE = 1600  # pixels, of a card's picture
+CONFLICT_SIDE = 500  # and of the picture beside a conflict
 MOST_CONFLICTS = 3
 POLL_SECONDS = 1
 
@@ -48,27 +50,33 @@ Response = dict[str, Any]
 
 
 class DeskRequest(msgspec.Struct):
+    """One thing that the person did in the browser."""
+
     id: str
-    do: str  # in _ACTIONS
-    queue: Queue  # that was on the screen
+    do: str  # a key of _ACTIONS
+    queue: Queue  # the queue that was on the screen
     by: str = ""  # the reviewer's name at that moment
-    key: str = ""  # of the item; for "keep", the id of a decision on the side of a conflict that gives way
+    key: str = ""  # the item's key; for "keep", the id of a decision on the losing side of a conflict
     reply: DeskReply = msgspec.field(default_factory=DeskReply)
     step: str = ""  # the id of the request to undo
-    keys: list[str] = []  # of the items to put back
+    keys: list[str] = []  # the keys of the items to put back in the queue
 
 
 class Message(msgspec.Struct):
-    tab: str  # the same through a reload
+    """What the browser sends: all of its requests that have had no response yet."""
+
+    tab: str  # the browser tab's id, which survives a reload
     requests: list[DeskRequest]
 
 
 @dataclass
 class BrowserTab:
+    """What the server remembers about one browser tab."""
+
     session: DeskSession
     lock: Lock = field(default_factory=Lock)
-    handled: set[str] = field(default_factory=set)  # the requests' ids
-    responses: list[Response] = field(default_factory=list)  # that the browser may not have seen
+    handled: set[str] = field(default_factory=set)  # the ids of the requests that were carried out
+    responses: list[Response] = field(default_factory=list)  # sent again until the browser stops asking
     cards: dict[str, dict[str, Any]] = field(default_factory=dict)  # by the item's key
 
 
@@ -84,6 +92,7 @@ def _tab(id: str) -> BrowserTab:
 
 @st.fragment(run_every=POLL_SECONDS)
 def show(queue: Queue, when_empty: str) -> None:
+    """Draw the desk for one queue. `when_empty` is the text to show if it has no items."""
     data: dict[str, Any] = {"queue": queue, "empty": panel.with_workspace(when_empty)}
     if id := st.session_state.get("browser tab"):
         tab = _tab(id)
@@ -93,7 +102,9 @@ def show(queue: Queue, when_empty: str) -> None:
 
 
 def _receive() -> None:
-    """Streamlit calls this before the page's script, so a request counts even if the person has left the page."""
+    """Handle the browser's requests. Streamlit calls this before the script, so they count even if the
+    page was left.
+    """
     if not (sent := st.session_state["desk"].get("message")):
         return
     message = msgspec.convert(sent, Message)
@@ -127,7 +138,7 @@ def _finished(decided: Decided) -> Response:
 def _undo(request: DeskRequest, session: DeskSession) -> Response:
     notice = session.undo(request.step)
     if request.keys:
-        with suppress(SceneprobeError):  # It is undone, even if its item has left the queue.
+        with suppress(SceneprobeError):  # The undo has succeeded, even if its item is no longer in the queue.
             session.reopen(request.keys)
     return {"notice": notice}
 
@@ -153,6 +164,7 @@ _ACTIONS: dict[str, Callable[[DeskRequest, DeskSession], Response]] = {
 
 
 def _state(tab: BrowserTab, queue: Queue) -> dict[str, Any]:
+    """The data for desk.js to draw: the cards, the responses, the counts and any conflicts."""
     session, worker = tab.session, background_worker()
     worker.start_if_due()
     problem, contested = worker.problem, []
@@ -162,7 +174,7 @@ def _state(tab: BrowserTab, queue: Queue) -> dict[str, Any]:
     except (SceneprobeError, OSError) as error:
         items, problem = session.reserved, str(error)
     tab.cards = {item.key: tab.cards.get(item.key) or _card(item) for item in items}
-    # A verdict that differs from its label lowers the count, which would give the label away.
+    # The Check queue shows no count. It drops when a verdict differs from the hidden label, which would give that away.
     counts = {} if queue.name == "check" else {"count": _count(worker), "gain": worker.gain}
     return counts | {
         "cards": list(tab.cards.values()),
@@ -192,7 +204,7 @@ def _conflict(conflict: Conflict) -> list[dict[str, Any]]:
 
 
 def thumbnails(acts: Sequence[Act], longest_side: int) -> list[str | None]:
-    """For each act, the address of a small picture of what it was about, if there is one."""
+    """For each act, a data URL of a small picture of what it was about, or None."""
 
     def drawn() -> list[str | None]:
         pictures = retry_while_busy(lambda: pictures_of(acts, Workspace()))
@@ -202,6 +214,7 @@ def thumbnails(acts: Sequence[Act], longest_side: int) -> list[str | None]:
 
 
 def _card(item: Item) -> dict[str, Any]:
+    """An item as JSON for the browser. If its picture can't be read, the card only says so, and can only be skipped."""
     card = {"key": item.key} | msgspec.to_builtins(item.card())
     try:
         picture = item.picture()

@@ -1,4 +1,4 @@
-"""Discovery: the review desk's four queues, the history of decisions, and the rounds."""
+"""The Discovery page: the review desk's four queues, the history of decisions, and the results of each round."""
 
 import streamlit as st
 
@@ -19,7 +19,8 @@ from sceneprobe.workspace import Workspace
 
 PAGE = 25
 THUMBNAIL_SIDE = 400
-# These choices outlast a visit to another tab. Without its exam, Check would turn to the candidates.
+# The URL parameters that are kept when the user switches tabs. If Check lost its exam, it would show the candidates
+# instead.
 KEPT = ("exam", "topic")
 
 
@@ -57,7 +58,7 @@ def _check() -> None:
         onward = panel.links({"Check more": url.here("discovery", show=None)})
         panel.show(table(label_error_table(Exam(exam, Workspace()))), onward)
     else:
-        # Beside the cards, the table would change with each verdict that differs from its label.
+        # The table of label errors is on a separate screen. Beside the cards, it would give away each hidden label.
         desk.show(Queue("check", exam), "Every statement that has a picture is checked.")
         panel.show(panel.links({"Finish, and see the label error": url.here("discovery", show="error")}))
 

@@ -1,4 +1,4 @@
-"""Failures: the quartets behind a figure."""
+"""The Failures page: the quartets that a run got wrong, all quartets, or those whose labels are likely to be wrong."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -31,9 +31,9 @@ LISTS = {"failures": "failures", "all": "all quartets", "suspects": "likely wron
 
 
 class QuartetList(NamedTuple):
-    groups: np.ndarray
-    explanation: str
-    marked: frozenset[str] = frozenset()  # the ids of the rows to draw the eye to
+    groups: np.ndarray  # the quartets, in the order in which to show them
+    explanation: str  # completes the heading "12 quartets ..."
+    marked: frozenset[str] = frozenset()  # the ids of the rows to highlight
 
 
 def show() -> None:
@@ -49,7 +49,8 @@ def show() -> None:
         selection.filter_widgets(whole)
     url.show_filters("failures", (*FILTERS, *FIGURE_FILTERS))
     given, of_figure = selection.given_filters(), selection.given_filters(FIGURE_FILTERS)
-    # The quartets that reach every hop count are found before one hop count is chosen.
+    # The filter on hops is applied last here. Finding the quartets that exist at every number of hops needs the rows of
+    # all hops.
     later = {"hops": given.pop("hops")} if "quartets" in of_figure and "hops" in given else {}
     chosen = selection.narrow(whole, given)
     listed = chosen.cached(
@@ -76,7 +77,7 @@ def show() -> None:
 
 
 def _behind_the_figure(results: Results, run: str, of_figure: dict[str, str]) -> Results:
-    """The rows that the figure counted."""
+    """Narrow the results to the rows that the clicked figure was computed from. See `selection.FIGURE_FILTERS`."""
     if "quartets" in of_figure:
         results = at_every_hop_count(results)[0]
     if "apart" in of_figure:
@@ -85,6 +86,9 @@ def _behind_the_figure(results: Results, run: str, of_figure: dict[str, str]) ->
 
 
 def _judges_in_words(whole: Results) -> str:
+    """Say which runs are good enough to dispute a label in each category, and which categories have too
+    few such runs.
+    """
     judging = judging_runs(whole)
     panels: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)  # the categories that the same runs judge
     for category in whole.items.labels("category").names:
@@ -98,6 +102,7 @@ def _judges_in_words(whole: Results) -> str:
 
 
 def _listed(chosen: Selection, results: Results, which: str, run: str, metric: str) -> QuartetList:
+    """The quartets to show. `which` is a key of `LISTS`."""
     if which == "suspects":
         # Which models are good is judged on the whole exam, not on what the filters leave.
         rows = doubted_rows(chosen.whole)[0]

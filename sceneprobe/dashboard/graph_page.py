@@ -1,4 +1,4 @@
-"""Graph: images with their scene graphs, the distributions, and users' own Cypher."""
+"""The Graph page: a browser for images and their scene graphs, charts of the graph's content, and the Query tab."""
 
 import polars as pl
 import streamlit as st
@@ -58,6 +58,7 @@ def _images() -> None:
 
 
 def _not_drawn(scene: ImageGraph, everything: bool) -> Markup | None:
+    """A note on what the diagram leaves out, with links to see more, or None if it shows everything."""
     if not (words := left_out(scene, everything)):
         return None
     every = (
@@ -68,15 +69,17 @@ def _not_drawn(scene: ImageGraph, everything: bool) -> Markup | None:
 
 
 def _images_of(cypher: str | None) -> pl.DataFrame:
+    """The keys and paths of the images that a query selects, or of all images if `cypher` is None."""
     if cypher is None:
         return cache.cached(("images", cache.graph_stamp()), lambda: images_in(None, Workspace()))
     return queries.run_cached(("images",), cypher, lambda seconds: images_in(cypher, Workspace(), seconds))
 
 
 def _keys_in_view() -> tuple[pl.Series, str]:
-    """Of the query's images, those that the search finds, and their number in words.
+    """The keys of the images that match the URL's `query` and `find`, and a sentence that counts them.
 
-    An image's whole key finds just that one. Otherwise those that show the words come before those named with them.
+    If `find` is an image's whole key, only that image matches. Otherwise the images that show the words come first, and
+    then those that have them in their name or path.
     """
     images, words = _images_of(url.cypher("query") or None), url.get("find")
     keys = images["key"]

@@ -1,4 +1,8 @@
-"""Users' Cypher on any page: it has one time limit, and a query that was cut short is not run again unasked."""
+"""Runs users' Cypher for any page, with a spinner, a time limit and a way to stop it.
+
+Streamlit reruns the page on every click. So a query that timed out or was stopped is remembered, and is not run again
+until the user presses Run.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,14 +19,17 @@ STOPPED = "The query was stopped. To run it again, press Run in the Query tab, o
 
 
 def time_limit() -> int:
+    """The seconds that a query may take: the URL's `seconds`, or the default."""
     given = url.get("seconds")
     return min(max(int(given), 1), MOST_SECONDS) if given.isdecimal() and len(given) < 10 else int(SECONDS)
 
 
 def run_cached(what: tuple, cypher: str, work: Callable[[float], cache.Value]) -> cache.Value:
-    """The result of `work`, which runs `cypher` within the seconds that it is given."""
+    """Return the cached result of `work(seconds)`, which runs `cypher`. `what` tells different uses of
+    one query apart.
+    """
     stamp, seconds = cache.graph_stamp(), time_limit()
-    unfinished = st.session_state.setdefault("unfinished", {})  # why, by the query
+    unfinished = st.session_state.setdefault("unfinished", {})  # the error message for each query that didn't finish
     if problem := unfinished.get((cypher, seconds, stamp)):
         raise SceneprobeError(problem)
     try:
@@ -36,27 +43,36 @@ def run_cached(what: tuple, cypher: str, work: Callable[[float], cache.Value]) -
 
 @contextmanager
 def running(label: str, cypher: str) -> Iterator[None]:
-    """Shows a spinner, and ends the query on the database if the user presses Stop or goes elsewhere."""
+    """Show a spinner, and cancel the query on the database if the user presses Stop or leaves the page."""
     st.session_state["running"] = cypher, time_limit(), cache.graph_stamp()
     try:
-        # Streamlit stops a script by raising an exception when that next uses its state.
+        # Streamlit stops a script by raising an exception the next time that it uses `session_state`. So reading that
+        # is the check.
         with st.spinner(label), interrupted_by(lambda: st.session_state.get("running")):
             yield
     finally:
-        st.session_state.pop("running", None)  # In a stopped script this raises too, and so leaves the mark.
+        # In a stopped script this raises too. So "running" stays set, which is how `was_stopped` knows.
+        st.session_state.pop("running", None)
 
 
 def begin() -> None:
-    """At the start of the script. A query that a click on something else interrupted may run again."""
+    """Clear the mark of a running query, at the start of each run of the script.
+
+    If the mark is still there, the query was interrupted by a click on something else, and may run again.
+    """
     st.session_state.pop("running", None)
 
 
 def was_stopped() -> bool:
-    """Between runs of the script: whether Stop ended the last one in a query, which is then not run again unasked."""
+    """Whether Stop ended the last run of the script during a query. If so, that query is marked as unfinished.
+
+    It is called on a timer, between runs of the script.
+    """
     if query := st.session_state.pop("running", None):
         st.session_state.setdefault("unfinished", {})[query] = STOPPED
     return bool(query)
 
 
 def allow_again() -> None:
+    """Forget the unfinished queries, when the user presses Run."""
     st.session_state.pop("unfinished", None)

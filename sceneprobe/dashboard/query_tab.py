@@ -1,4 +1,6 @@
-"""The Graph page's Cypher box: its recipes, its rows, and the exam that can be built of them."""
+"""The Graph page's Query tab: a box for Cypher with example queries, the table of results, and a button to build an
+exam.
+"""
 
 import json
 from typing import Any
@@ -27,8 +29,10 @@ from sceneprobe.workspace import Workspace
 
 PAGE = 25
 LONGEST_KEY = 300  # Only this many characters of a text in a result are searched for an image's key.
-MOST_IMAGES_TRIED = 5000  # A larger graph is likely to have what every recipe looks for, and slow to try them on.
-SECONDS_IF_LARGE = 0.5  # to find some of its names
+# In a graph of up to this many images, only the example queries that find something are offered. A larger one is likely
+# to have what each looks for, and trying them would be slow.
+MOST_IMAGES_TRIED = 5000
+SECONDS_IF_LARGE = 0.5  # the time limit for looking up a few of a large graph's nouns and predicates
 STATUS_WORDS = {"rejected": "rejected", "denied": "known to be false", "pending": "only proposed"}
 STATUS_UNKNOWN = (
     "Names and counts can come from phrases that are rejected, known to be false or only proposed. "
@@ -77,6 +81,9 @@ def _rows(cypher: str) -> Rows:
 
 
 def _built(name: str, kind: str) -> actions.Outcome:
+    """Build an exam with the URL's query as its slice. The query is first run under the time limit, to refuse a slow
+    one.
+    """
     if not (cypher := url.cypher("query")) or not name:
         raise SceneprobeError("To build an exam, give a query and a name for it.")
     if name in exam_names(Workspace()):
@@ -88,7 +95,9 @@ def _built(name: str, kind: str) -> actions.Outcome:
 
 
 def _fitting_recipes() -> list[Recipe]:
-    """Examples with this graph's own names, and those of the manual that find something in it."""
+    """The example queries to offer: some with this graph's own names, and the shipped ones that find
+    something in it.
+    """
     counts = stats()
     is_large = counts["images"] > MOST_IMAGES_TRIED
     # However small the graph, a server that has just started can take a second to plan a query.
@@ -136,7 +145,9 @@ def _show_rows(cypher: str) -> None:
 
 
 class _Cells:
-    """A query's values in words, with a link to its image for each image, entity and phrase."""
+    """Formats the values in a query's result. Each image, entity and phrase is put in words, with a link
+    to its image.
+    """
 
     def __init__(self, rows: list[Any]) -> None:
         leaves = list(leaf_values(rows))
@@ -190,7 +201,7 @@ class _Cells:
 
 
 def _with_status(words: str, status: str | None) -> Markup:
-    """So that what is no fact does not read as one."""
+    """Mark a rejected, false or merely proposed entity or phrase, so that it is not taken for a fact."""
     if status not in STATUS_WORDS:
         return escape(words)
     return Markup('<span class="{}">{}</span> <b>({})</b>').format(status, words, STATUS_WORDS[status])

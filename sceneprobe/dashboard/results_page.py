@@ -1,4 +1,6 @@
-"""Results: which model is best, at what, and how sure that is."""
+"""The Results page: the report on an exam, with tabs for comparing runs, classes, weak spots, all metrics and the
+audit.
+"""
 
 from functools import partial
 
@@ -49,7 +51,8 @@ def show() -> None:
     whole = selection.choose_exam()
     if whole is None:
         return
-    # Each works through every score, so on one page they would keep a large exam's reader waiting.
+    # These are tabs rather than sections of one page, since each goes through every score, which is slow for a large
+    # exam.
     tab = url.tab("results", TABS, kept=list(st.query_params)) if whole.runs else "audit"
     if tab == "audit":
         _audit(whole)
@@ -141,10 +144,12 @@ def _class_overview(chosen: Selection, standings: Standings) -> None:
 
 
 def _to_errors(results: Results, text: str, run: str, name: str) -> Markup:
+    """A link to the Failures page for one run and one class."""
     return panel.anchor(text, to_failures(run=run, metric=answering_metric(results, run), **{"class": name}))
 
 
 def _split(chosen: Selection, by: str, standings: Standings) -> None:
+    """Draw the heat map of each run's score for each label of the dimension `by`, with a radar chart for categories."""
     results, split, link = chosen.results, _split_figures(chosen, by), to_failures
     st.subheader(page.split_title(split), anchor=False)
     notes = ["Click a cell for its failures."]
@@ -166,6 +171,9 @@ def _split(chosen: Selection, by: str, standings: Standings) -> None:
 
 
 def _complexity(chosen: Selection, metric: str) -> None:
+    """Draw the score against the number of phrases in a statement. If this exam has no such statements, another is
+    used.
+    """
     st.subheader("Complexity", anchor=False)
     results, key, source = chosen.results, chosen.key, None
     if not has_hop_counts(results):
@@ -198,7 +206,7 @@ def _without_shots(chosen: Selection, metric: str) -> None:
 
 
 def _others(whole: Results, *kinds: str) -> list[Results]:
-    """The exams of these kinds that can be read, each with those of the chosen runs that it has."""
+    """The workspace's readable exams of these kinds, each narrowed to the runs that it shares with `whole`."""
     listing = cache.listing().filter(pl.col("kind").is_in(kinds), pl.col("run").is_in(list(whole.runs)))
     opened = filter(None, map(cache.readable_results, listing["exam"].unique(maintain_order=True)))
     shared = ((other, [run for run in other.runs if run in whole.runs]) for other in opened)
@@ -206,7 +214,9 @@ def _others(whole: Results, *kinds: str) -> list[Results]:
 
 
 def _limits(whole: Results) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Overall, and by category."""
+    """The runs' lower and upper limits (see docs/reports.md), overall and by category, from all exams that measure
+    them.
+    """
     exams = _others(whole, "complexity", "clean")
     exams += _others(whole, "capabilities") if exams else []
     key = ("limits", [(cache.results_stamp(results.exam.name), list(results.runs)) for results in exams])
@@ -240,7 +250,11 @@ def _weak_spots(chosen: Selection) -> None:
 
 
 def _to_weak_spot(spot: dict) -> str:
-    """A class that is always denied is weak by the run's own yes and no, and every other slice by its margins."""
+    """A link to the failures behind a weak spot.
+
+    A class that the run always denies was found by its yes and no answers, so that link chooses plain accuracy as the
+    metric.
+    """
     metric = "accuracy" if spot["slice"].endswith(ALWAYS_DENIED) else None
     return to_failures(run=spot["run"], **spot["conditions"], metric=metric)
 

@@ -1,4 +1,9 @@
-"""One image's multilevel scene graph: boxes on the image, and diagrams with the same numbers and colors."""
+"""Draws one image's scene graph for the Graph page.
+
+There are three drawings: the image with its boxes; the *global level*, which is the phrases about the whole image; and
+the *local level*, which is its entities with their attributes and relations. An entity has the same number and color in
+the image and in the local level.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,9 +26,10 @@ edge [color="{GREY}", fontcolor="{GREY}", fontname=Helvetica, fontsize=11, arrow
 DASHED = f', style="rounded,filled,dashed", penwidth=1.5, color="{GREY}"'
 KEY = "Dotted arrows are derived from boxes. Dashed lines and question marks are proposals that nobody has confirmed."
 DRAWN = ("accepted", "pending")
-# Boxes give a relation for nearly every pair, which would bury those that someone wrote down.
+# Relations are derived from the boxes for nearly every pair of entities, and would bury the annotated ones. So by
+# default they are only drawn to bring the total up to MAIN_RELATIONS.
 MAIN_RELATIONS, MOST_RELATIONS, MOST_ENTITIES = 10, 120, 80
-ALONE_IN_A_ROW = 3
+ALONE_IN_A_ROW = 3  # how many entities without relations are drawn side by side
 
 
 class NumberedEntity(NamedTuple):
@@ -37,6 +43,7 @@ class NumberedEntity(NamedTuple):
 
 
 def annotated_image(scene: ImageGraph) -> Markup:
+    """The image with a numbered box around each entity, as SVG."""
     address, problem, size = None, "This image has no file.", (scene.width, scene.height)
     if path := scene.file(Workspace()):
         try:
@@ -50,7 +57,7 @@ def annotated_image(scene: ImageGraph) -> Markup:
 
 
 def global_level(scene: ImageGraph) -> str:
-    """In Graphviz's language."""
+    """The Graphviz source of the diagram of phrases about the whole image."""
     nodes: dict[tuple[str, bool], list[str]] = defaultdict(list)
     for phrase in scene.phrases_in("globals", *DRAWN):
         nodes[str(phrase.category), phrase.status == "pending"].append(_value(phrase))
@@ -63,7 +70,7 @@ def global_level(scene: ImageGraph) -> str:
 
 
 def local_level(scene: ImageGraph, everything: bool) -> str:
-    """In Graphviz's language."""
+    """The Graphviz source of the diagram of entities. With `everything`, it has more of the derived relations."""
     things, attributes = _numbered(scene), scene.phrases_in("attributes", *DRAWN)
     lines = []
     for key, thing in things.items():
@@ -74,7 +81,7 @@ def local_level(scene: ImageGraph, everything: bool) -> str:
 
 
 def left_out(scene: ImageGraph, everything: bool) -> str:
-    """What the local level does not draw, in words, or "" if it draws all."""
+    """A sentence on what `local_level` leaves out, or "" if it draws everything."""
     relations, drawn = scene.phrases_in("relations", *DRAWN), _drawn_relations(scene, everything)
     derived = sum(each.origin == "derived" for each in relations) - sum(each.origin == "derived" for each in drawn)
     counts = {
@@ -99,7 +106,7 @@ def _drawn_relations(scene: ImageGraph, everything: bool) -> list[StoredPhrase]:
 
 def _relations(scene: ImageGraph, things: dict[str, NumberedEntity], everything: bool) -> Iterator[str]:
     drawn = _drawn_relations(scene, everything)
-    # Graphviz would set all that has no relation in one long column.
+    # Graphviz would put all entities without relations in one long column, so invisible edges arrange them in rows.
     related = {key for phrase in drawn for key in phrase.ends}
     alone = [f"e{thing.number}" for key, thing in things.items() if key not in related]
     for start in range(0, len(alone) - 1, ALONE_IN_A_ROW):
@@ -127,5 +134,6 @@ def _digraph(lines: list[str]) -> str:
 
 
 def _quoted(*lines: str) -> str:
+    """The lines as one quoted Graphviz label."""
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
     return '"' + "\\n".join(spelled_out(line).translate(escapes) for line in lines) + '"'

@@ -10,17 +10,23 @@ LONGEST_TERM = 5  # words, as in "to the left of"
 
 
 class Term(NamedTuple):
-    """Some words of the search, with each way in which the graph might have them. "" is for a way that it has not."""
+    """One or more words of the search, with each thing that they could mean in this graph. The other fields are "".
+
+    "Orange" could be a noun and a value, and "wearing" is a predicate.
+    """
 
     noun: str
-    values: tuple[str, ...]  # that were split off the noun's front
+    values: tuple[str, ...]  # the attributes before the noun, such as "red" in "red car"
     value: str
     predicate: str
-    is_turned: bool  # the predicate is stored with its subject and object the other way round
+    is_turned: bool  # the graph stores this predicate with its subject and object swapped
 
 
 def images_showing(text: str, graph: Graph) -> set[str]:
-    """The keys of the images that have every term. A value belongs to the noun after it, and a relation joins two."""
+    """The keys of the images that match every term of the text.
+
+    A value must be an attribute of the noun after it, and a predicate must connect the nouns on either side of it.
+    """
     lexicon = graph.lexicon()
     terms = _terms(
         text, set(graph.read("graph/concepts")["name"]), set(graph.read("search/predicates")["name"]), lexicon
@@ -30,7 +36,7 @@ def images_showing(text: str, graph: Graph) -> set[str]:
 
 
 def _terms(text: str, concepts: set[str], predicates: set[str], lexicon: Lexicon) -> list[Term]:
-    """The longest runs of words that the graph knows. There are none if it lacks one of the words."""
+    """Split the text into the longest runs of words that the graph knows. Returns [] if it has an unknown word."""
     words, terms = text.lower().split(), []
     while words:
         for length in (len(words), *range(min(len(words) - 1, LONGEST_TERM), 0, -1)):
@@ -53,6 +59,8 @@ def _term(words: str, concepts: set[str], predicates: set[str], lexicon: Lexicon
 
 
 def _images_with(term: Term, before: list[Term], after: list[Term], graph: Graph, lexicon: Lexicon) -> set[str]:
+    """The images that match one term in any of its meanings. `before` and `after` are the search's other terms."""
+
     def is_thing(each: Term) -> bool:
         return bool(each.noun) and not lexicon.value(each.value).known
 

@@ -1,4 +1,6 @@
-"""The exam and the part of it that the address names, for the Results and Failures pages."""
+"""Reads the exam, runs, metric and filters from the URL, and draws their widgets, for the Results and
+Failures pages.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,39 +19,44 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.workspace import Workspace
 
 FILTERS = ("slice", *DIMENSIONS)
-# What the Results and the Failures page both show.
+# The URL parameters that are kept when going between the Results and Failures pages.
 SHARED = ("exam", "metric", "seconds", *FILTERS, "runs")
-# What only a link to a figure's failures sets.
+# Filters that have no widget, and are only set by a link from a figure to its failures. `apart` names a kind of
+# statement that is reported apart from the main figures. `quartets` keeps the quartets that exist at every number of
+# hops.
 FIGURE_FILTERS = ("apart", "quartets")
 
 
 class Selection(NamedTuple):
-    results: Results
-    whole: Results
-    key: tuple
+    """The part of an exam's results that the user's filters leave."""
+
+    results: Results  # after filtering
+    whole: Results  # before filtering
+    key: tuple  # identifies the exam's files and the filters, for caching
 
     @property
     def colors(self) -> Colors:
         return run_colors(cache.results_of(self.whole.exam.name))
 
     def cached(self, what: tuple, work: Callable[[], cache.Value]) -> cache.Value:
+        """Like `cache.cached`, for a result that depends on this selection and on `what`."""
         return cache.cached((self.key, list(self.results.runs), self.results.yes_no_runs, what), work)
 
 
 def to_failures(**values: Any) -> str:
-    """From the Results page to the failures behind one of its figures, with the way back."""
+    """A link from the Results page to the failures behind a figure. Its parameter `back` holds the current view."""
     return url.link("failures", SHARED, **values, back=url.query())
 
 
 def to_results() -> str:
-    """From the Failures page to the view that led there, or else to the results of the same statements."""
+    """A link from the Failures page back to the view that led there, or else to the results with the same filters."""
     if url.get("back"):
         return url.link("results", (), **parse_qs(url.get("back")))
     return url.link("results", SHARED)
 
 
 def navigation_links(page: str) -> dict[str, str]:
-    """Each page as it was last seen. Results and Failures keep to the same exam and filters."""
+    """The link to each page, as it was last seen. Between Results and Failures, the exam and the filters carry over."""
     links = {name: url.last_seen(name) for name in ("results", "failures", "graph", "discovery")}
     if page == "results":
         links["failures"] = to_failures(run=url.get("runs"))
@@ -59,7 +66,10 @@ def navigation_links(page: str) -> dict[str, str]:
 
 
 def choose_exam() -> Results | None:
-    """Says what to do next where there are no scores, or no exam at all."""
+    """Draw the box for choosing an exam, and return that exam's results, or None if there is no exam.
+
+    If there is no exam, or it has no scores, the user is told what to run.
+    """
     exams = cache.exams_by_use()
     if not exams:
         advice.on_no_exam()
@@ -70,14 +80,15 @@ def choose_exam() -> Results | None:
     with st.sidebar:
         resets = [*DIMENSIONS, *FIGURE_FILTERS, "run", "runs", "baseline", "candidate", "back", "filter"]
         name = url.choice("Exam", "exam", exams, resets=resets, default=default)
-    # So that a shared address still means this exam when others have been built.
+    # The default exam is written into the URL, so that a shared link still means this one after others have been built.
     if not url.get("exam"):
         st.query_params["exam"] = name
     with st.spinner("Reading the scores"):
         results = cache.results_of(name)
     if not results.runs:
         advice.on_no_run(results)
-    # On both pages, so that the failures behind a figure are judged by the same kind of answer as the figure.
+    # If one chosen run has only yes or no answers, all are judged by theirs. That is done here for both pages, so that
+    # the failures behind a figure agree with the figure.
     chosen_runs = [run for run in results.runs if run in st.query_params.get_all("runs")]
     return results.comparable_for(chosen_runs) if chosen_runs else results
 
@@ -87,7 +98,7 @@ def choose_metric(results: Results, metrics: list[str]) -> str:
 
 
 def chosen_metric() -> str | None:
-    """None unless the user chose one, so that classes and general skills can each have their own."""
+    """The metric that the user chose, or None. With None, classes and general skills each get their own default."""
     return url.get("metric") if url.get("metric") in METRICS else None
 
 
@@ -115,6 +126,7 @@ def filter_widgets(whole: Results) -> None:
 
 
 def narrow(whole: Results, given: dict[str, str]) -> Selection:
+    """Apply the `given` filters, and the URL's Cypher slice if it has one. It is an error if no statement is left."""
     key: tuple = (cache.results_stamp(whole.exam.name), given)
     results = whole.having(**{name: label for name, label in given.items() if name != "slice"})
     if cypher := url.cypher("slice"):

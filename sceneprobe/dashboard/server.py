@@ -1,4 +1,4 @@
-"""Starting Streamlit, with settings that a user's own configuration can't loosen."""
+"""Starts the dashboard's server. Its `SETTINGS` override the user's Streamlit configuration, so that they stay safe."""
 
 import os
 import secrets
@@ -20,7 +20,7 @@ SETTINGS = {
     "server.enableCORS": True,
     "server.enableXsrfProtection": True,
     "server.fileWatcherType": "none",
-    # Its welcome asks an outside service for this machine's address.
+    # Streamlit's welcome message asks an outside service for this machine's IP address.
     "logger.hideWelcomeMessage": True,
     "logger.enableRich": False,
     "client.toolbarMode": "viewer",
@@ -49,7 +49,9 @@ def serve(workspace: Workspace, host: str, port: int) -> None:
 
 
 def _warm_up() -> None:
-    """Loading the libraries takes longer than any page, so it is done before the address is given out."""
+    """Import the slow libraries and read the first exam before the URL is printed, so that the first page opens
+    quickly.
+    """
     from sceneprobe.dashboard.ui.cache import preload
 
     for module in ("analysis.display.html.page", "analysis.figures.graph_slices", "discovery.loop", "discovery.review"):

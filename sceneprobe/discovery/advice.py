@@ -1,4 +1,4 @@
-"""What a user can do so that the graph supports more statements."""
+"""The hints that `build` and the dashboard give on how to get more statements out of the graph."""
 
 from collections.abc import Iterator
 
@@ -12,18 +12,19 @@ from sceneprobe.graphdb.edits import open_synced_graph
 from sceneprobe.graphdb.segments import boxes_to_segment
 from sceneprobe.workspace import Workspace
 
-# People label their own images in these. The public crowd-sourced formats are never exhaustive.
+# The formats in which people usually label their own images, and which may therefore be completely marked. The public
+# crowd-sourced formats never are.
 OWN_FORMATS = ("table", "coco")
-ENOUGH_COLOR = 300  # statements
+ENOUGH_COLOR = 300  # With this many color statements, `segment` is not suggested.
 FEWEST_WORTH_SEGMENTING = 10  # boxes
 
 
 def steps_before_building(workspace: Workspace) -> Iterator[str]:
-    """What discovery and review have yet to do. Without them, bare photographs give no exam."""
+    """Hints on unfinished discovery and review: pending proposals, and photographs without annotations or review."""
     with open_synced_graph(workspace) as graph:
         bare = [each.name for each in graph.datasets() if each.format == "photographs"]
         if not bare and not (workspace.folder / "rounds").exists():
-            return  # Counting additions reads every phrase.
+            return  # There is nothing to say, and on the embedded engine the query below would read every phrase.
         added = graph.read("discovery/added")
     pending = added.filter(status="pending")["amount"].sum() if len(added) else 0
     if pending:
@@ -42,13 +43,17 @@ def steps_before_building(workspace: Workspace) -> Iterator[str]:
 
 
 def steps_after_building(exam: Exam) -> Iterator[str]:
+    """Hints on what would make this exam larger: running `segment`, or importing with --exhaustive."""
     yield from _masks_that_would_help(exam)
     if exam.manifest["kind"] != "hard":
         yield from _completeness_that_would_help(exam)
 
 
 def _masks_that_would_help(exam: Exam) -> Iterator[str]:
-    """Only where the graph, and not the exam's size, left `color` thin."""
+    """Suggest `segment` if the exam has few color statements, also compared with its largest category.
+
+    The comparison keeps the hint away from an exam that is simply small.
+    """
     options, counts = exam.manifest["options"], exam.manifest["categories"]
     is_thin = counts.get("color", 0) < min(ENOUGH_COLOR, max(counts.values()) / 2)
     if is_thin and options["edits"] and "color" in options["categories"]:
@@ -59,6 +64,7 @@ def _masks_that_would_help(exam: Exam) -> Iterator[str]:
 
 
 def _completeness_that_would_help(exam: Exam) -> Iterator[str]:
+    """Suggest --exhaustive if statements were left out because an image might have unmarked things."""
     is_short = "presence" in exam.manifest["options"]["categories"] and "presence" not in exam.manifest["categories"]
     if not (is_short or any(UNMARKED_RIVALS in rules for rules in exam.manifest["dropped"].values())):
         return

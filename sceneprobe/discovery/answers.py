@@ -1,4 +1,4 @@
-"""From an answer's words to a phrase, and the check of a model's answer against its alternatives."""
+"""Turns an answer such as "red" into the phrase that it states, and checks how sure a model is of its answer."""
 
 import math
 import re
@@ -25,7 +25,10 @@ _NEW_WORD = re.compile(r"[a-z][a-z-]{2,30}( [a-z-]{2,30})?")
 
 
 def topic_values(reply: str, topic: Topic, entity: StoredEntity | None, lexicon: Lexicon) -> list[str]:
-    """What a reply says on the topic, be it "Red." or "The bus is red and white." A doubtful one says nothing."""
+    """The values in a reply that answer the topic: ["red", "white"] for "The bus is red and white."
+
+    A doubtful reply, such as "not sure", has none.
+    """
     if topic.predicate and entity:
         return things_in(reply, entity.name, lexicon)
     return values_in(reply, topic.categories, entity and entity.name, lexicon)
@@ -34,9 +37,10 @@ def topic_values(reply: str, topic: Topic, entity: StoredEntity | None, lexicon:
 def elements_stating(
     value: str, predicate: str, entity: StoredEntity | None, image: ImageGraph, lexicon: Lexicon, asked_for: str = ""
 ) -> list[Stored]:
-    """The phrase, last, after the entity that it brings in, if any.
+    """The phrase that says `value` of the `entity`, or of the whole image if that is None. It is last in the list.
 
-    With a `predicate`, `value` is a noun. A value that the lexicon lacks takes the category that was `asked_for`.
+    With a `predicate`, the phrase is a relation and `value` is a noun. If the image has no such thing yet, a new entity
+    without a box comes first in the list. A value that the lexicon lacks gets the category that was `asked_for`.
     """
     if entity is None:
         if label_global(lexicon, "is", value) is None:
@@ -55,7 +59,7 @@ def elements_stating(
 
 
 def elements_for_answer(gap: Gap, value: str, lexicon: Lexicon) -> list[Stored]:
-    """What `value` states as the answer about the gap."""
+    """The phrase, and any new entity before it, that `value` states as the answer to the question about `gap`."""
     topic, image, entity = gap
     *brought, phrase = elements_stating(value, topic.predicate, entity, image, lexicon, topic.categories[0])
     if topic.reversed and isinstance(phrase, StoredPhrase):
@@ -64,13 +68,17 @@ def elements_for_answer(gap: Gap, value: str, lexicon: Lexicon) -> list[Stored]:
 
 
 def with_provenance(stated: Sequence[Stored], question: str | None, **fields: Any) -> list[Stored]:
-    """Only phrases keep the `question` that they answer."""
+    """Copies of the entities and phrases with these `fields` set. Phrases also get the `question` that they answer."""
     asked = (each._replace(question=question) if isinstance(each, StoredPhrase) else each for each in stated)
     return [each._replace(**fields) for each in asked]
 
 
 def replacement_for(wrong: Stored, answer: str, image: ImageGraph, lexicon: Lexicon, sure: bool = True) -> list[Stored]:
-    """What takes the place of `wrong`, with `answer` for its name, its value or its object."""
+    """The elements that replace `wrong` when a person corrects it.
+
+    `answer` is the right name of an entity, the right value of an attribute, or the right object of a relation. Unless
+    the person is `sure`, a word that the lexicon lacks raises `UnexpectedWord`.
+    """
     if isinstance(wrong, StoredEntity):
         noun, plural = typed_noun(answer.strip(), lexicon, sure)
         return [new_entity(image, noun, wrong.box, "answered")._replace(plural=plural, round=wrong.round)]
@@ -87,16 +95,20 @@ def replacement_for(wrong: Stored, answer: str, image: ImageGraph, lexicon: Lexi
 
 
 class CheckedAnswer(NamedTuple):
+    """A model's `reply`, the `value` that was read from it, and how sure the model is of that value."""
+
     reply: str
     value: str | None = None
     confidence: float | None = None
-    doubt: str | None = None  # why it is not to be kept
+    doubt: str | None = None  # the reason for discarding the answer, or None to keep it
 
 
 def checked_answer(scorer: Scorer, image: Image, question: Question, lexicon: Lexicon, least: float) -> CheckedAnswer:
-    """The confidence is the answer's share of the odds that the model gives to it and to every other answer.
+    """Ask the model the question, and then have it judge its own answer against the topic's alternatives.
 
-    A model that can't answer in words, such as a dual encoder, chooses among the topic's alternatives.
+    If it answers "red", it is given "The bus is red.", "The bus is blue." and so on. The confidence is the answer's
+    share in a softmax over those statements' margins. Below `least`, the answer is discarded. A model that can't answer
+    in words, such as a dual encoder, is taken to answer with the alternative that it likes best.
     """
     topic, _, entity = question.gap
     reply, values = "", list(topic.alternatives)
@@ -115,7 +127,7 @@ def checked_answer(scorer: Scorer, image: Image, question: Question, lexicon: Le
     value = max(values, key=margins.__getitem__)
     same = lexicon.could_be_same if topic.predicate else partial(agree, lexicon=lexicon)
     rivals = [other for other in options if not same(value, other)]
-    # With no alternative, the answer's rival is "no", whose margin is 0.
+    # If there are no alternatives, the answer is compared with "no", which has the margin 0.
     confidence = float(softmax(np.array([margins[value], *([margins[each] for each in rivals] or [0])]))[0])
     if topic.open and not topic.predicate and lexicon.value(value).subjective:
         return CheckedAnswer(reply, value, confidence, "a matter of opinion")
@@ -124,7 +136,10 @@ def checked_answer(scorer: Scorer, image: Image, question: Question, lexicon: Le
 
 
 def _new_word(reply: str, topic: Topic, entity: StoredEntity | None, lexicon: Lexicon) -> list[str]:
-    """A short reply that the lexicon has no meaning for, such as "titanium". Whole images have fixed words."""
+    """The reply as a new value, if it is a word or two that the lexicon lacks, such as "titanium". Otherwise [].
+
+    Questions about a whole image (room, weather, ...) accept only the lexicon's words.
+    """
     answer = plain_answer(reply)
     if entity is None or is_doubtful(reply) or answer == "yes" or not _NEW_WORD.fullmatch(answer):
         return []
@@ -133,7 +148,7 @@ def _new_word(reply: str, topic: Topic, entity: StoredEntity | None, lexicon: Le
         return []
     if topic.predicate:
         return [] if noun.known else [noun.name]
-    # A substance is a noun too, but a dog is no material.
+    # A known noun is accepted as a value only if it could name a substance. "Dog" is no material.
     is_thing = noun.known and (topic.open or noun.kind not in ("object", "abstract", "background"))
     return [] if is_thing else [value.name]
 
@@ -144,10 +159,13 @@ def agree(value: str, other: str, lexicon: Lexicon) -> bool:
 
 
 def new_entity(image: ImageGraph, name: str, box: tuple[int, int, int, int] | None, origin: str) -> StoredEntity:
-    """Its key is made as an import makes it, so that the same mark in a later file is the same entity."""
+    """A new entity, with the key that an import would give it. So if a later file has the same box, it is the same
+    entity.
+    """
     key = f"{image.key}/{name}" + ("@" + ",".join(map(str, box)) if box else "#1")
     return StoredEntity(image.key, key, name, origin, box=box)
 
 
 def namesakes(image: ImageGraph, noun: str, lexicon: Lexicon, *statuses: str) -> list[StoredEntity]:
+    """The image's entities with one of these statuses that could be called `noun`, such as a man for "person"."""
     return [each for each in image.entities_with(*statuses) if lexicon.could_be_same(each.name, noun)]

@@ -1,4 +1,4 @@
-"""Proposing the entities of images that have none."""
+"""Runs an object detector on the images that have no entities, and proposes what it finds."""
 
 from sceneprobe.discovery.answers import namesakes, new_entity
 from sceneprobe.discovery.display import view_of
@@ -14,12 +14,14 @@ from sceneprobe.scenes.geometry import Box, coincide
 
 DETECTOR = "facebook/detr-resnet-50"
 LEAST_CONFIDENCE = 0.9
-TOPIC = "entities"
+TOPIC = "entities"  # what a round's log calls the detector's lines
 
 
 def propose_entities(round: Round, detector_name: str, limit: int) -> None:
+    """Add the detections on up to `limit` images to the `round`, as pending entities."""
     with open_graph(round.workspace) as graph:
-        # A re-import clears the proposals, so each import of an image is looked at once.
+        # Images that the detector has seen are skipped. A re-import removes their proposals, so the log names each
+        # image together with its data set's `loaded` token, and after a re-import the detector looks again.
         loaded = {each.name: each.loaded for each in graph.datasets() if not each.exhaustive}
         seen = (gap.split(" ", 1) for gap in unanswered_gaps(detector_name, round.workspace))
         skip = [key for token, key in seen if token in loaded.values()]
@@ -53,7 +55,9 @@ def propose_entities(round: Round, detector_name: str, limit: int) -> None:
 
 
 def _is_marked(entity: StoredEntity, image: ImageGraph, lexicon: Lexicon) -> bool:
-    """Whether its box has an entity already, or a person said that its kind is absent or completely marked."""
+    """True if the detection adds nothing: its box has an entity, or a person said that its noun is absent or completely
+    marked.
+    """
     settled = image.complete | {
         each.object for each in image.phrases_in("globals", "denied") if each.predicate == "contains"
     }

@@ -1,4 +1,4 @@
-"""How entities and phrases are shown to people and models: in words, and as a part of an image's file."""
+"""Shows entities and phrases to people and models: in words, and as a crop of the image."""
 
 from sceneprobe.discovery.topics import template_words, with_article
 from sceneprobe.graphdb.image_graph import ImageGraph, Stored, StoredEntity
@@ -6,7 +6,7 @@ from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.imvqg.examples import Shown
 from sceneprobe.workspace import Workspace
 
-# Of the box's side, all round: a thing is hard to recognise with nothing around it.
+# The margin around a box in a crop, as a share of the box's side. A thing is hard to recognize with nothing around it.
 CONTEXT = 0.1
 _WHOLE_IMAGE = {"scene": "the scene is {value}", "room": "this is {a_value}"}
 
@@ -22,6 +22,7 @@ def view_of(image: ImageGraph, entity: StoredEntity | None, workspace: Workspace
 
 
 def described(stored: Stored, image: ImageGraph, lexicon: Lexicon) -> str:
+    """The entity or phrase as a clause, such as "there is a dog" or "the man is holding the cup"."""
     if isinstance(stored, StoredEntity):
         noun = lexicon.noun(stored.name)
         return f"there are {noun.plural}" if stored.plural else f"there is {with_article(noun.name, lexicon)}"

@@ -1,4 +1,7 @@
-"""The discovery loop: find gaps, ask a model or a person, and write the answers back."""
+"""The Python API of discovery: `discover` asks a model, `interview` asks a person, and `detect` only runs the detector.
+
+`gaps`, `questions` and `answer` are the single steps, for programs that put the questions to people themselves.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -40,7 +43,7 @@ from sceneprobe.workspace import Workspace
 __all__ = ["Question", "Round", "answer", "detect", "discover", "gaps", "interview", "questions"]
 
 ANSWERER = "Salesforce/blip-vqa-base"
-LEAST_CONFIDENCE = 0.5  # likelier than all other answers together. A person still has to confirm it.
+LEAST_CONFIDENCE = 0.5  # The answer must be likelier than all others together. A person still has to confirm it.
 PERSON = "person"
 SEE_CONFLICTS = "See: sceneprobe review list --conflicts"
 
@@ -56,10 +59,11 @@ def discover(
     detector: str | None = DETECTOR,
     workspace: Workspace | None = None,
 ) -> Round:
-    """One round of up to `limit` questions, after the detector has looked at up to as many images with no entities.
+    """Run one round in which `model` answers up to `limit` questions about the graph's gaps.
 
-    Answers that are at least this sure become proposals. The questions are about gaps, and are templates
-    unless a trained `generator` is named. In an `open` round the generator chooses what to ask.
+    First the `detector` proposes entities for up to `limit` images that have none. Answers with at least this
+    `confidence` become proposals. Questions come from templates, unless a trained question `generator` is named. In an
+    `open` round, the generator also chooses what to ask.
     """
     workspace, scorer = workspace or Workspace(), load_scorer(model)
     round = _begin_round(limit, topics, generator, open, detector, workspace)
@@ -72,6 +76,7 @@ def discover(
 
 
 def ask_model(asked: Sequence[Question], scorer: Scorer, lexicon: Lexicon, confidence: float, round: Round) -> None:
+    """Ask the model each question, and add its answers to the `round`. Questions on one crop share its encoding."""
     by_view: defaultdict[Shown, list[Question]] = defaultdict(list)
     for question in asked:
         by_view[question.shown].append(question)
@@ -101,7 +106,7 @@ def _record_answer(checked: CheckedAnswer, question: Question, name: str, lexico
 
 
 def _proposed(gap: Gap, value: str, lexicon: Lexicon) -> tuple[list[Stored], str | None]:
-    """The entities and phrases to propose, or why there are none."""
+    """The entities and phrases to propose for this answer, or an empty list and the reason for discarding it."""
     try:
         stated = elements_for_answer(gap, value, lexicon)
     except SceneprobeError:
@@ -130,20 +135,25 @@ def questions(
     generator: str | None = None,
     workspace: Workspace | None = None,
 ) -> list[Question]:
-    """Questions for a person. They are templates unless a trained `generator` is named."""
+    """The best `limit` questions to put to a person. They come from templates, unless a trained
+    `generator` is named.
+    """
     workspace = workspace or Workspace()
     sync_decisions(workspace)
     return questions_about_gaps(limit, topics, generator, _answered(workspace), workspace)[0]
 
 
 def answer(question: Question, reply: str, *, workspace: Workspace | None = None) -> list[Decision]:
-    """A person's answer, which needs no confirming. A doubtful one, such as "not sure", changes nothing."""
+    """Store a person's reply to one of the `questions`. It needs no confirming. A doubtful one, such as "not sure", is
+    ignored.
+    """
     workspace = workspace or Workspace()
     item = _refreshed(question, workspace)
     return decide(item.outcome(DeskReply(text=reply, sure=True), lambda _: question.round).decisions, workspace)
 
 
 def _refreshed(question: Question, workspace: Workspace) -> PersonsQuestion:
+    """The question as a desk item, with its image read again, since earlier answers may have changed that."""
     topic, image, entity = question.gap
     with open_graph(workspace) as graph:
         image, lexicon = find_image(graph, image.key), graph.lexicon()
@@ -164,7 +174,11 @@ def interview(
     detector: str | None = DETECTOR,
     workspace: Workspace | None = None,
 ) -> Round:
-    """`prompt` is given a question and the file that shows its subject. It returns the reply, or None to stop."""
+    """Run one round in which a person answers. The other arguments are those of `discover`.
+
+    `prompt` is called with each question and the path of a picture of its subject. It returns the reply, or None to
+    stop.
+    """
     workspace = workspace or Workspace()
     round = _begin_round(limit, topics, generator, open, detector, workspace)
     skip = _answered(workspace) + unanswered_gaps(PERSON, workspace)
@@ -188,7 +202,10 @@ def interview(
 
 @contextmanager
 def _own_picture(workspace: Workspace) -> Iterator[Path]:
-    """The file that shows a question's subject. Two people who shared one would answer about each other's pictures."""
+    """Reserve the file into which each question's picture is written.
+
+    Each interview that runs in the workspace gets its own, or two people would answer about each other's pictures.
+    """
     with ExitStack() as held:
         for number in count(1):
             picture = workspace.folder / "rounds" / ("question.jpg" if number == 1 else f"question-{number}.jpg")
@@ -202,7 +219,11 @@ def _own_picture(workspace: Workspace) -> Iterator[Path]:
 def _ask_person(
     question: Question, prompt: Callable[[], str | None], seen: set[str], round: Round
 ) -> tuple[str, str] | None:
-    """The reply and what came of it. A word that may be a slip is taken only when it is typed a second time."""
+    """Ask one question and store the answer. Returns the reply and its outcome for the log, or None to stop.
+
+    An unknown word may be a typing error, so it is accepted only when it is typed a second time. `seen` are the ids of
+    the decisions that existed when the interview began; see `journal_act`.
+    """
     workspace, queried = round.workspace, None
     while (reply := prompt()) is not None:
         if not reply.strip():
@@ -228,14 +249,18 @@ def _ask_person(
 
 
 def _answered(workspace: Workspace) -> list[str]:
-    """An answer that the lexicon does not know leaves its gap open, and must not be asked for again."""
+    """The keys of the gaps that people have answered.
+
+    They are skipped explicitly, since an answer that the lexicon doesn't know has no category, and so leaves its gap
+    open.
+    """
     return [each.details["gap"] for each in standing(workspace) if "gap" in each.details]
 
 
 def _begin_round(
     limit: int, topics: Names, generator: str | None, open: bool, detector: str | None, workspace: Workspace
 ) -> Round:
-    """Wrong arguments are refused before the detector has run for minutes."""
+    """Start a round and run the detector. The arguments are checked first, since the detector can take minutes."""
     topics_named(topics)
     if open and topics:
         raise SceneprobeError("In an open round the generator chooses the topics. Drop --topic or --open.")
@@ -257,5 +282,5 @@ def _questions(
 
 
 def detect(limit: int = 100, *, detector: str = DETECTOR, workspace: Workspace | None = None) -> Round:
-    """A round with no questions: the detector proposes the entities of up to `limit` images that have none."""
+    """Run a round without questions: the detector proposes entities for up to `limit` images that have none."""
     return _begin_round(limit, (), None, False, detector, workspace or Workspace())

@@ -1,4 +1,8 @@
-"""Questions: a gap put into words, or what IMVQG chooses to ask of an image."""
+"""Puts gaps into words, from templates or with IMVQG, the trained question generator (docs/imvqg.md).
+
+In an *open* round it goes the other way: IMVQG asks what it likes about an image, and the gap is worked out from the
+question.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -18,14 +22,17 @@ from sceneprobe.models.imvqg.api import saved_generator
 from sceneprobe.models.imvqg.examples import Shown
 from sceneprobe.workspace import Workspace
 
-DRAWS = 8
-OPEN_DRAWS = 32
+DRAWS = 8  # how many questions are sampled from the generator for one gap
+OPEN_DRAWS = 32  # and for one image in an open round
 IMAGES_AT_A_TIME = 64
-MOST_IMAGES_A_QUESTION = 10  # that an open round looks at before it gives up
+MOST_IMAGES_A_QUESTION = 10  # an open round gives up after this many images for each question wanted
+# How a question got its words, as the round's log records it.
 GENERATED, NOUN_REPLACED, TEMPLATE, OPEN = "generated", "generated, with its noun replaced", "template", "open"
 
 
 class Question(NamedTuple):
+    """A gap put into words. `shown` is the image or crop that goes with it."""
+
     gap: Gap
     shown: Shown
     text: str
@@ -33,6 +40,7 @@ class Question(NamedTuple):
     round: int
 
     def logged(self, answerer: str, answer: str, outcome: str) -> dict[str, Any]:
+        """The question's line in the round's log."""
         asked = {"gap": self.gap.key, "topic": self.gap.topic.name, "question": self.text, "wording": self.wording}
         return asked | {"answerer": answerer, "answer": answer, "outcome": outcome}
 
@@ -40,7 +48,7 @@ class Question(NamedTuple):
 def questions_about_gaps(
     limit: int, topics: Names, generator: str | None, skip: list[str], workspace: Workspace
 ) -> tuple[list[Question], Lexicon]:
-    """Questions about the gaps most worth filling: the `generator`'s where one fits, and otherwise templates."""
+    """Questions about the best `limit` gaps, and the graph's lexicon. `skip` has the keys of gaps to leave out."""
     with open_graph(workspace) as graph:
         with graph.ignoring_edits():
             lexicon, number = graph.lexicon(), next_round(graph, workspace)
@@ -54,7 +62,11 @@ def questions_about_gaps(
 
 
 def word_question(gap: Gap, candidates: Sequence[str], lexicon: Lexicon) -> tuple[str, str]:
-    """A question fits if it is English that asks the gap's topic of the gap's entity, and nothing more."""
+    """Choose the text of the question about a gap, and say how it got its words.
+
+    It is the first of the generator's `candidates` that asks exactly the gap's topic about the gap's entity. Failing
+    that, the first that does so with its noun replaced, and failing that, the topic's template.
+    """
     words, wanted = template_words(gap.entity, lexicon), (gap.topic, gap.entity and gap.entity.name)
     for wording, questions in (
         (GENERATED, candidates),
@@ -66,7 +78,11 @@ def word_question(gap: Gap, candidates: Sequence[str], lexicon: Lexicon) -> tupl
 
 
 def _with_noun_replaced(questions: Iterable[str], words: dict[str, str], lexicon: Lexicon) -> Iterator[str]:
-    """A frozen ResNet-18 often takes a thing for another, or has no word for it, while the graph knows its name."""
+    """The questions that have exactly one noun, with the entity's name in its place.
+
+    The generator's image encoder often takes one thing for another, or has no word for it, while the graph knows its
+    name.
+    """
     for question in map(words_of, questions):
         if "noun" in words and len(spans := noun_spans(question, lexicon)) == 1:
             span = spans[0][1]
@@ -77,12 +93,16 @@ def _with_noun_replaced(questions: Iterable[str], words: dict[str, str], lexicon
 
 
 def open_questions(limit: int, generator: str, skip: list[str], workspace: Workspace) -> tuple[list[Question], Lexicon]:
-    """The paper's round: for each image the picker chooses a category, and the `generator` asks in its own words."""
+    """The questions of an open round, at most one for each image, and the graph's lexicon.
+
+    As in the IMVQG paper, the generator picks an answer category for the image and asks in its own words. A question is
+    kept only if its answer could be stored as a new phrase.
+    """
     saved = saved_generator(generator, workspace)
     with open_graph(workspace) as graph:
         lexicon, number = graph.lexicon(), next_round(graph, workspace)
         keys = graph.read("discovery/images_with_files", limit=graph.image_count())["key"]
-    # Each round looks at other images.
+    # The round's number is the seed, so that each round looks at other images.
     keys, skipped = keys.sample(min(len(keys), MOST_IMAGES_A_QUESTION * limit), shuffle=True, seed=number), set(skip)
     found: list[Question] = []
     for part in keys.to_frame().iter_slices(IMAGES_AT_A_TIME):
@@ -92,7 +112,8 @@ def open_questions(limit: int, generator: str, skip: list[str], workspace: Works
         for image, texts in zip(images, saved.candidates(views, None, OPEN_DRAWS), strict=True):
             asked = ((_gap_asked(text, image, lexicon), text) for text in texts)
             for gap, text in islice(((gap, text) for gap, text in asked if gap and gap.key not in skipped), 1):
-                # On the whole image, the answer may be about a namesake that nobody has marked.
+                # The entity's crop is shown. On the whole image, the answer might be about another thing of the same
+                # name that nobody has marked.
                 found.append(Question(gap, view_of(image, gap.entity, workspace), text, OPEN, number))
         if len(found) >= limit:
             break
@@ -100,7 +121,11 @@ def open_questions(limit: int, generator: str, skip: list[str], workspace: Works
 
 
 def _gap_asked(question: str, image: ImageGraph, lexicon: Lexicon) -> Gap | None:
-    """None if the question is about no one entity of the image, or the graph has its answer."""
+    """The gap that a generated question asks about.
+
+    None if the question is not understood, if it does not pick out exactly one entity (or the whole image), or if the
+    graph has the answer.
+    """
     if not (asked := topic_of(question, lexicon)):
         return None
     topic, noun = asked

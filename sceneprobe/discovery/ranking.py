@@ -1,8 +1,8 @@
-"""How likely the answer about a thing is to complete a quartet.
+"""Orders the entities to ask about by how likely their answer is to complete a quartet.
 
-An attribute enters an exam only beside a twin: another image in which a thing of the same name has a value that
-excludes it. So it is best to ask about a thing whose twin is known and still unpaired. Next best is to ask about
-several things of one name, if such things differ, so that their answers pair with each other.
+"The jacket is red" enters an exam only with a twin: another image in which a jacket has a color that excludes red. So
+it is best to ask about a jacket when a jacket of known color still lacks a twin. Next best is to ask about several
+things of one name, if such things differ in color, so that their answers can pair with each other.
 """
 
 from collections import Counter, defaultdict
@@ -13,31 +13,36 @@ from sceneprobe.discovery.topics import Topic
 from sceneprobe.generators.claims.claim import Referent
 from sceneprobe.language.lexicon import Lexicon
 
-# The quartets that one answer completes, if it differs from its twin's: beside a known twin, where the twin must be
-# asked about too, and where there is none to ask about.
+# How many quartets one answer completes, if it differs from its twin's value: one if the twin's value is known, half if
+# the twin must be asked about too, and next to none if there is no other thing of its name.
 WITH_A_TWIN, WITH_ANOTHER_QUESTION, ALONE = 1, 1 / 2, 1 / 20
-ANSWERABLE = (0.5, 0.8, 1)  # by size: a small thing is more often a blur
-USUALLY_ALIKE = 0.12  # the chance that two giraffes differ in color, or two windows in material
-ANSWERS_WORTH_A_GUESS = 4  # so many known answers count as much as the topic's own figure
-# Things of one name are asked about in batches, each worth less than the last, so that an exam gets many nouns.
+ANSWERABLE = (0.5, 0.8, 1)  # the chance of a usable answer, by `EntityGap.size`; small things are often a blur
+USUALLY_ALIKE = 0.12  # the chance of different values for things that rarely differ, like giraffes in color
+ANSWERS_WORTH_A_GUESS = 4  # the topic's `variety` is a prior that counts as much as this many known values
+# After every BATCH things of one name, the worth of the rest is multiplied by NEXT_BATCH. That spreads the questions
+# over many nouns.
 BATCH, NEXT_BATCH = 10, 0.8
 
 
 class EntityGap(NamedTuple):
-    """A thing that can be asked about."""
+    """An entity for which the graph has no answer on a topic. `image` and `entity` are keys."""
 
     image: str
     entity: str
     referent: Referent  # how a statement would name it
     place: tuple[int, int]  # its image's id and salt
-    size: int  # in the picture: 0, 1 or 2
+    size: int  # 0 for small, 1 for medium and 2 for large in the picture
     worth: float = 0  # the quartets that its answer is expected to complete
 
 
 def by_worth(
     gaps: Iterable[EntityGap], known: Mapping[Referent, Sequence[str]], topic: Topic, lexicon: Lexicon
 ) -> list[EntityGap]:
-    """The best first. Those of one name keep their order. `known` are the values that statements could give already."""
+    """Set each gap's `worth`, and sort the best first.
+
+    `known` has the values that statements could already give for each referent. Within one referent, the gaps that come
+    first in `gaps` are the ones that are matched with its unpaired values.
+    """
     groups: defaultdict[Referent, list[EntityGap]] = defaultdict(list)
     for gap in gaps:
         groups[gap.referent].append(gap)
@@ -53,7 +58,10 @@ def by_worth(
 
 
 def _variety(noun: str, values: Counter[str], topic: Topic, lexicon: Lexicon) -> float:
-    """The chance that two things of this name have values that exclude each other."""
+    """Estimate the chance that two things of this name have values that exclude each other.
+
+    It is the share of such pairs among the known `values`, smoothed towards the topic's own guess.
+    """
     guess, count = topic.variety if topic.differs(noun, lexicon) else USUALLY_ALIKE, values.total()
     if count < 2:
         return guess
@@ -62,7 +70,7 @@ def _variety(noun: str, values: Counter[str], topic: Topic, lexicon: Lexicon) ->
 
 
 def _unpaired(values: Counter[str], lexicon: Lexicon) -> int:
-    """How many are left when each is paired with one that it excludes, the commonest first."""
+    """How many of the known values have no twin, after pairing those that exclude each other, the commonest first."""
     left = Counter(values)
     while True:
         names = [name for name, count in left.most_common() if count]

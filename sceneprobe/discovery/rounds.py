@@ -1,4 +1,4 @@
-"""A round: its number, its proposals on their way to the graph, and its log of every question."""
+"""The bookkeeping of a round of discovery: its number, its log of questions, and its proposals until they are saved."""
 
 import time
 from collections.abc import Sequence
@@ -21,14 +21,18 @@ from sceneprobe.models.notes import note
 from sceneprobe.workspace import Workspace
 
 FORMAT_VERSION = 1
-KEPT = "kept"
-SAVE_EVERY = 60  # seconds: the most of a model's work that a killed round loses
+KEPT = "kept"  # the outcome of an answer that was stored. Any other outcome is the reason why it was not.
+SAVE_EVERY = 60  # seconds between saves, and so the most work that is lost if a round is killed
 _TEXTS = ("gap", "topic", "question", "wording", "answerer", "answer", "outcome", "key")
 _LOG = pa.schema([*((name, pa.string()) for name in _TEXTS), ("confidence", pa.float64())])
 
 
 class Round:
-    """`new_concepts` are those that the graph did not have when the round began."""
+    """One run of `discover`. Its log is saved as `rounds/<number>.parquet` in the workspace.
+
+    `new_concepts` lists the concepts that the graph did not have when the round began. `unread` counts unreadable
+    images.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -48,13 +52,17 @@ class Round:
         return pa.Table.from_pylist(self._lines, _LOG).to_pandas()
 
     def summary(self) -> pd.DataFrame:
-        """For each topic, how often each outcome came."""
+        """A table of how often each outcome occurred, with a row for each topic."""
         counts = pd.crosstab(self.log["topic"], self.log["outcome"])
         order = sorted(counts.columns, key=lambda outcome: outcome != KEPT)
         return counts[order].rename_axis(columns=None).reset_index()
 
     def claim_number(self) -> None:
-        """Only once there is something to log, and under a lock: another round may be running beside this one."""
+        """Make the round's number final, by creating its log file under a lock.
+
+        Another round may have started with the same number. This is put off until there is something to log, so that an
+        empty round uses up no number.
+        """
         if not self._has_claimed:
             with FileLock(log_path(0, self.workspace).with_name(".lock")), open_graph(self.workspace) as graph:
                 self.number = next_round(graph, self.workspace)
@@ -62,12 +70,13 @@ class Round:
             self._has_claimed = True
 
     def add(self, line: dict[str, Any], proposals: Sequence[Stored] = ()) -> None:
+        """Log one `line`, and queue the `proposals` that came of it for the next `save`."""
         self.claim_number()
         self._lines.append(line | {"key": proposals[-1].key if proposals else None})
         self._unsaved += (each._replace(origin="proposed", status="pending", round=self.number) for each in proposals)
 
     def unreadable(self, error: UnreadableImage) -> None:
-        """Not logged, so that the image is tried again once it is mended."""
+        """Count an unreadable image, and report the first few. It is not logged, so a later round tries it again."""
         self.unread += 1
         if self.unread <= 3:
             note(f"Skipped {error}")
@@ -96,12 +105,15 @@ def log_path(number: int, workspace: Workspace) -> Path:
 
 
 def next_round(graph: Graph, workspace: Workspace) -> int:
-    """Teammates' rounds are in the graph, and those that a re-import cleared are in the journal and the logs."""
+    """The number after the highest that is in use.
+
+    The graph has teammates' rounds. The journal and the logs also have those whose proposals a re-import removed.
+    """
     return 1 + max([_last_known(workspace), *graph.read("discovery/added")["round"]])
 
 
 def claim_round(least: int, holder: str, workspace: Workspace) -> int:
-    """A number from `least` on that nobody else has used, or is about to."""
+    """Reserve a round number of at least `least` for a person at the desk, whose answers have no log file."""
     first = max(least, 1 + _last_known(workspace))
     (name,) = reserve((f"round {number}" for number in range(first, first + 1000)), 1, holder, workspace)
     return int(name.removeprefix("round "))
@@ -112,7 +124,7 @@ def _last_known(workspace: Workspace) -> int:
 
 
 def unanswered_gaps(answerer: str, workspace: Workspace) -> list[str]:
-    """The gaps for which this answerer had nothing to keep. Asking again would give the same."""
+    """The keys of the gaps on which this answerer gave nothing to keep in an earlier round, and would not now."""
     gaps: list[str] = []
     for path in _logs(workspace):
         read_manifest(path, FORMAT_VERSION)

@@ -1,4 +1,4 @@
-"""How many statements people's decisions have added to a default exam."""
+"""Counts the statements that a default exam would have, to tell reviewers how many their decisions have added."""
 
 from sceneprobe import generators
 from sceneprobe.errors import SceneprobeError
@@ -16,17 +16,17 @@ Counts = dict[str, int]  # statements, by category
 
 
 def statements_now(workspace: Workspace) -> Counts | None:
-    """Those of a default exam, or None if the graph is too large to count them quickly, or is busy."""
+    """The size of a default exam by category, or None if the graph is busy or too large to count quickly."""
     try:
         with open_graph(workspace) as graph:
             is_small = graph.image_count() <= MOST_IMAGES_COUNTED
         return generators.count_statements(workspace=workspace) if is_small else None
-    except SceneprobeError:  # A decision must not fail for want of a count.
+    except SceneprobeError:  # The count is only a courtesy, and must not make a decision fail.
         return None
 
 
 def gain_in_words(decisions: str, before: Counts, after: Counts) -> str:
-    """A sentence whose subject is `decisions`, such as "These decisions"."""
+    """A sentence on how the counts have changed. `decisions` is its subject, such as "These decisions"."""
     changes = {name: after.get(name, 0) - before.get(name, 0) for name in before | after}
     listed = [f"{name} {change:+,}" for name, change in sorted(changes.items(), key=lambda each: -each[1]) if change]
     if not listed:

@@ -1,4 +1,4 @@
-"""What the loop can ask about, from topics.toml."""
+"""The topics that discovery asks about, such as color and material, and working out which topic a question is on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from sceneprobe.storage import shipped_toml
 
 @dataclass(frozen=True)
 class Topic:
+    """One section of topics.toml, whose header explains the fields."""
+
     name: str
     categories: Sequence[str]
     questions: Sequence[str]
@@ -32,8 +34,9 @@ class Topic:
     varied: Sequence[str] = ()
 
     def suits(self, name: str, lexicon: Lexicon) -> bool:
+        """Whether the topic makes sense for an entity of this name."""
         noun = lexicon.noun(name)
-        # Nobody asks what the grass is made of.
+        # Mass nouns are only asked about for color. Nobody asks what the grass is made of.
         shapeless = noun.number == "mass" and self.name != "color"
         return noun.kind in self.kinds and not noun.vague and not shapeless
 
@@ -50,7 +53,7 @@ TOPICS = {topic.name: topic for topic in _LISTED if not topic.open}
 
 
 def topics_named(names: Names) -> list[Topic]:
-    """All of them, if none is named."""
+    """The topics with these names, or all topics if there are no names."""
     names = listed(names)
     if unknown := [name for name in names if name not in TOPICS]:
         raise SceneprobeError(f'No topic "{unknown[0]}". Choose from: {", ".join(TOPICS)}.')
@@ -58,11 +61,15 @@ def topics_named(names: Names) -> list[Topic]:
 
 
 def topic_of(question: str, lexicon: Lexicon) -> tuple[Topic, str | None] | None:
-    """What a question in any words asks, and the noun that it is about. None if no phrase could hold its answer."""
+    """The topic of a question in any words, and the noun that it asks about, which is None for the whole image.
+
+    Returns None if the question's answer could not be stored as a phrase.
+    """
     return _as_template(words_of(question), lexicon) or _as_understood(question, lexicon)
 
 
 def _as_template(words: list[str], lexicon: Lexicon) -> tuple[Topic, str | None] | None:
+    """Match the question word for word against the topics' own templates."""
     for noun, span in [*noun_spans(words, lexicon), (None, slice(0))]:
         for topic in _LISTED:
             forms = (form for form in topic.questions if ("{noun}" in form) == bool(noun))
@@ -73,6 +80,7 @@ def _as_template(words: list[str], lexicon: Lexicon) -> tuple[Topic, str | None]
 
 
 def _as_understood(question: str, lexicon: Lexicon) -> tuple[Topic, str | None] | None:
+    """Parse the question with `language.questions`. A verb that no topic has gets a new topic for that relation."""
     asked = parse_question(question, lexicon)
     if asked is None or asked.value or asked.noun or asked.kind.whole or (asked.thing and asked.thing.owner):
         return None
@@ -85,7 +93,7 @@ def _as_understood(question: str, lexicon: Lexicon) -> tuple[Topic, str | None] 
 
 
 def template_words(entity: StoredEntity | None, lexicon: Lexicon, value: str = "") -> dict[str, str]:
-    """The words that fill a question or a statement about an entity, or about the whole image."""
+    """The words for the placeholders of a question or statement in topics.toml, such as {noun} and {is}."""
     words = {"value": value, "a_value": with_article(value, lexicon) if value else ""}
     if entity is None:
         return words

@@ -1,4 +1,8 @@
-"""Reads what a person typed. A word that the lexicon lacks may be a slip, so it can be checked with them first."""
+"""Reads the names and values that a person types.
+
+A word that the lexicon lacks may be a typing error. So unless `sure` is true, these functions raise `UnexpectedWord`
+for it, and the caller asks the person whether they meant it.
+"""
 
 import re
 from collections.abc import Iterable
@@ -14,11 +18,12 @@ from sceneprobe.language.lexicon.lists import merged_lists, split_heading
 LONGEST_NAME = 100
 
 _JOINT = re.compile(r"[,;&+/]|\band\b", re.IGNORECASE)
+# Words that people put around a value, as in "it is mostly red".
 _PADDING = frozenset(words_of("it its 's is are they this he she of in with made color colored very mostly weather"))
 
 
 class UnexpectedWord(SceneprobeError):
-    """Nothing was stored. The person can take one of the `suggestions` for the `word`, or insist on it."""
+    """The lexicon lacks `word`, so nothing was stored. The person can pick one of the `suggestions`, or insist."""
 
     def __init__(self, message: str, word: str, expected: Iterable[str]) -> None:
         super().__init__(message)
@@ -27,6 +32,7 @@ class UnexpectedWord(SceneprobeError):
 
 
 def checked_words(text: str) -> str:
+    """Return `text` if it can be a name or a value. "|" is refused because it separates the parts of a phrase's key."""
     if not any(map(str.isalnum, text)) or len(text) > LONGEST_NAME or not text.isprintable() or "|" in text:
         raise SceneprobeError(
             f'{text[:LONGEST_NAME]!r} is no name or value: use up to {LONGEST_NAME} letters, and no "|".'
@@ -37,7 +43,7 @@ def checked_words(text: str) -> str:
 def persons_values(
     reply: str, topic: Topic, entity: StoredEntity | None, lexicon: Lexicon, sure: bool = True
 ) -> list[str]:
-    """Every value in an answer, and none if it is doubtful. Unless the person is `sure`, each must suit the topic."""
+    """The values in a person's answer, such as ["red", "white"] for "red and white". A doubtful answer has none."""
     if is_doubtful(checked_words(reply.strip())):
         return []
     parts = filter(None, map(plain_answer, _JOINT.split(reply)))
@@ -48,6 +54,7 @@ def persons_values(
 
 
 def _values(part: str, topic: Topic, noun: str | None, lexicon: Lexicon, sure: bool) -> list[str]:
+    """The values in one part of an answer. Words that are neither known nor padding are taken as one new value."""
     found = values_in(part, topic.categories, noun, lexicon)
     if found and lexicon.parse_value(part) in found:
         return found
@@ -61,6 +68,7 @@ def _is_known(word: str, lexicon: Lexicon) -> bool:
 
 
 def typed_value(text: str, categories: Iterable[str], lexicon: Lexicon, sure: bool) -> str:
+    """The canonical form of a typed value, which is expected to be in one of the `categories`."""
     value, categories = lexicon.value(lexicon.parse_value(checked_words(text))), list(categories)
     if sure or (value.known and value.category in categories):
         return value.name
@@ -71,7 +79,7 @@ def typed_value(text: str, categories: Iterable[str], lexicon: Lexicon, sure: bo
 
 
 def typed_noun(text: str, lexicon: Lexicon, sure: bool) -> tuple[str, bool]:
-    """The noun's name, and whether it was in the plural."""
+    """The canonical singular form of a typed noun, and whether it was typed in the plural."""
     name, plural, _ = lexicon.parse_noun(checked_words(text))
     if sure or lexicon.noun(name).known:
         return name, plural

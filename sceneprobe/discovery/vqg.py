@@ -1,4 +1,8 @@
-"""The question generator on a workspace's graph, whose phrases are turned into questions to learn from."""
+"""Trains IMVQG, the question generator, on questions that are made from the graph's phrases.
+
+The phrase (bus, is, red) becomes the example "What color is the bus?" with the answer "red". The model itself is in
+`models.imvqg`, whose `ask` and `evaluate` this module also exports.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,9 +30,11 @@ from sceneprobe.workspace import Workspace
 __all__ = ["DEFAULT", "ask", "evaluate", "train"]
 
 GRAPH_IMAGES = 2000
-# For each image, on average. Boxes give phrases by the dozen, which would crowd out the annotators' own.
+# The most examples of one answer category, on average for each image. Dozens of phrases are derived from an image's
+# boxes, and would crowd out those that annotators wrote.
 MOST_OF_A_CATEGORY = 1
-# A topic with fewer phrases than this is taught by unanswered questions too, or the loop could never ask its first.
+# A topic with fewer phrases than this also gets examples without an answer. Otherwise the generator could never learn
+# to ask about a topic on which the graph has nothing yet.
 LEAST_OF_A_TOPIC = 200
 _WORDINGS = shipped_toml(__package__, "wordings.toml")
 _TOPIC_OF = {category: topic for topic in TOPICS.values() if not topic.predicate for category in topic.categories}
@@ -45,9 +51,10 @@ def train(
     workspace: Workspace | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Learn from folders of VQA or Visual7W files, from the graph's phrases (the default without `vqa`), or both.
+    """Train a question generator, and return the number of its examples by category and split.
 
-    `settings` are fields of `models.imvqg.settings.Settings`. Returns the questions by category and split.
+    It learns from the folders of VQA or Visual7W files in `vqa`, from the phrases of up to `images` images of the graph
+    (the default without `vqa`), or from both. `settings` are fields of `models.imvqg.settings.Settings`.
     """
     workspace, folders = workspace or Workspace(), listed(vqa)
     chosen, generator = settings_of(variant, **settings), saved_generator(name or variant, workspace)
@@ -80,6 +87,7 @@ class _ExampleMaker:
         self.workspace = workspace
 
     def answered(self, image: ImageGraph) -> Iterator[Example]:
+        """One example for each of the image's accepted phrases for which there is a template."""
         for phrase in _accepted_phrases(image):
             entity = image.entities[phrase.subject] if phrase.ends else None
             wordings, words = self._wordings(phrase, entity, image)
@@ -90,6 +98,7 @@ class _ExampleMaker:
                 yield self._example(image, entity if phrase.table == "attributes" else None, question, answer, category)
 
     def unanswered(self, image: ImageGraph, topic_name: str) -> Iterator[Example]:
+        """The topic's question about the image, or about its largest suitable entity, with an empty answer."""
         topic = TOPICS[topic_name]
         suited = [each for each in image.entities_with("accepted", "pending") if topic.suits(each.name, self.lexicon)]
         if suited or not topic.kinds:
@@ -100,6 +109,7 @@ class _ExampleMaker:
     def _wordings(
         self, phrase: StoredPhrase, entity: StoredEntity | None, image: ImageGraph
     ) -> tuple[list[dict[str, str]], dict[str, str]]:
+        """The templates that fit the phrase, and the words to fill them with."""
         if phrase.table == "relations":
             other = template_words(image.entities[phrase.object], self.lexicon)["noun"]
             words = template_words(entity, self.lexicon, other) | {"predicate": phrase.predicate}
@@ -118,6 +128,7 @@ class _ExampleMaker:
         return _WORDINGS["attribute"] if entity else [], words
 
     def _kind_of_relation(self, phrase: StoredPhrase) -> str:
+        """The name of the relation's list in wordings.toml, or "" if no question should be made of it."""
         predicate = self.lexicon.predicate(phrase.predicate)
         if predicate.geometry == "left":
             return "left"
@@ -139,11 +150,12 @@ def _accepted_phrases(image: ImageGraph) -> list[StoredPhrase]:
 
 
 def _chosen(choices: Sequence[Choice], key: str) -> Choice:
+    """One of the choices, picked by a hash of `key` so that it is the same on every run."""
     return choices[xxhash.xxh32_intdigest(key.encode()) % len(choices)]
 
 
 def _at_most(examples: Iterable[Example], most: int) -> list[Example]:
-    """Of each category, in an order that looks random and is always the same."""
+    """Keep at most this many examples of each category, picked by a hash so that they are the same on every run."""
     taken: Counter[str] = Counter()
     kept = []
     for example in sorted(examples, key=lambda each: xxhash.xxh32_intdigest(f"{each.photo} {each.question}".encode())):

@@ -1,4 +1,4 @@
-"""A whole graph in one file, which either engine can write and read."""
+"""Backs up a whole graph into one zip file of Parquet tables, and restores it. Both work on either engine."""
 
 import zipfile
 from dataclasses import replace
@@ -17,17 +17,20 @@ from sceneprobe.storage import check_version, replacing, sole_writer
 from sceneprobe.workspace import Workspace
 
 MANIFEST = "sceneprobe-backup.json"
-# Parquet is compressed already, so a real backup hardly grows when it is unpacked.
+# A backup that unpacks to more than this many times its size is refused. Parquet is compressed already, so a real
+# backup hardly grows when it is unpacked.
 MAX_EXPANSION = 50
 
 
 class Version(msgspec.Struct):
+    """The one field of a manifest that is read first, since a newer format may have changed the others."""
+
     version: int
 
 
 class Manifest(Version):
-    workspace: str  # what the data sets' relative paths start from
-    datasets: list[Dataset]  # the tables of each are in a folder named by its place in this list
+    workspace: str  # the folder of the workspace that made the backup; relative paths start from there
+    datasets: list[Dataset]  # the tables of the first are in the folder "0" of the archive, and so on
 
 
 def backup(path: str | Path, *, workspace: Workspace | None = None) -> list[Dataset]:
@@ -48,7 +51,11 @@ def backup(path: str | Path, *, workspace: Workspace | None = None) -> list[Data
 
 
 def restore(path: str | Path, *, replace: bool = False, workspace: Workspace | None = None) -> list[Dataset]:
-    """Make the graph what the backup holds, at one commit. Decisions that only the graph has are kept."""
+    """Replace the graph's content with a backup's, in one commit, and return the restored data sets.
+
+    A graph that is not empty is only overwritten with `replace`. Decisions that were made after the backup are kept,
+    and applied to the restored data.
+    """
     workspace, path = workspace or Workspace(), Path(path).expanduser()
     with open_graph(workspace, write=True) as graph, scratch_folder() as folder:
         if (stored := graph.datasets()) and not replace:
@@ -72,11 +79,13 @@ def _is_backup(path: Path) -> bool:
 
 
 def _members(datasets: int) -> dict[str, pl.Schema]:
+    """The names of the tables in a backup of this many data sets, each with its schema."""
     tables = {f"{number}/{table}.parquet": schema for number in range(datasets) for table, schema in TABLES.items()}
     return tables | {"decisions.parquet": DECISIONS, "hypernyms.parquet": HYPERNYMS}
 
 
 def _unpack(path: Path, folder: Path) -> Manifest:
+    """Extract and validate a backup's tables. Those of an older format get the newer columns, filled with nulls."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_EXPANSION * path.stat().st_size:
@@ -96,7 +105,11 @@ def _unpack(path: Path, folder: Path) -> Manifest:
 
 
 def _located(dataset: Dataset, old: Path, workspace: Workspace) -> Dataset:
-    """Images inside the workspace that made the backup stay there, unless they came along."""
+    """Point the data set at its image folder, which may be relative to the `old` workspace that made the backup.
+
+    If the same folder exists in the present workspace, that one is used. Otherwise the path leads back to the old
+    workspace.
+    """
     if dataset.images is None or (workspace.folder / dataset.images).exists() or not (old / dataset.images).exists():
         return dataset
     return replace(dataset, images=workspace.portable(old / dataset.images))

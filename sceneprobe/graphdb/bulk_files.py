@@ -1,4 +1,6 @@
-"""Files for Neo4j's offline bulk importer, which fills an empty server faster than transactions can."""
+"""Exports the graph as CSV files for `neo4j-admin database import`, which fills a new server faster than
+queries can.
+"""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -48,6 +50,7 @@ def _write(change: Change, folder: Path) -> Path:
 
 
 def _tables(change: Change) -> Iterator[Table]:
+    """Every table of nodes and edges. The importer needs an integer id for each node, so concepts are numbered."""
     concepts = change.concepts()
     # `pending` makes the first command that opens the graph build its indexes.
     yield "nodes=Sceneprobe", pl.LazyFrame({"version": [FORMAT_VERSION], "generation": [0], "pending": [True]})
@@ -81,6 +84,7 @@ def _nodes(rows: pl.LazyFrame, label: str, number: pl.Expr) -> pl.LazyFrame:
 
 
 def _edges(label: str, rows: pl.LazyFrame, ends: tuple[str, str], concepts: pl.Series) -> Table:
+    """Replace the columns `subject` and `object` by the importer's start and end ids. `ends` are their node labels."""
     for column, role, end in zip(("subject", "object"), ("START", "END"), ends, strict=True):
         number = pl.col(column).cast(pl.Enum(concepts)).to_physical() if end == "Concept" else pl.col(column)
         rows = rows.with_columns(number.alias(f":{role}_ID({end})")).drop(column)
@@ -88,7 +92,7 @@ def _edges(label: str, rows: pl.LazyFrame, ends: tuple[str, str], concepts: pl.S
 
 
 def _typed(rows: pl.LazyFrame) -> pl.LazyFrame:
-    """With the types in the header, as the importer wants them."""
+    """Add each column's type to its name, as in `width:long`, which is how the importer learns the types."""
     columns = []
     for name, kind in rows.collect_schema().items():
         column = pl.col(name).list.join(";") if isinstance(kind, pl.List) else pl.col(name)

@@ -1,4 +1,7 @@
-"""Writes a stored data set back out as tables, with what people and models have added since its import."""
+"""Writes stored data sets back out as Parquet tables, including what people and models have added since the import.
+
+Backups and bulk files are made from these tables, and the embedded engine rebuilds its file from them.
+"""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -18,7 +21,7 @@ _BY_IMAGE = ("images", "entities", *PHRASE_TABLES, "declared")
 
 
 def dump_all(graph: Graph, datasets: list[Dataset], folder: Path) -> list[Load]:
-    """Each data set goes into a folder named by its place in the list."""
+    """Write the first data set to `folder / "0"`, the second to `folder / "1"`, and so on."""
     return [_dump(graph, dataset, folder / str(number)) for number, dataset in enumerate(datasets)]
 
 
@@ -42,7 +45,11 @@ def _dump(graph: Graph, dataset: Dataset, folder: Path) -> Load:
 
 
 def _ranges(graph: Graph, dataset: Dataset) -> Iterator[tuple[str, pl.DataFrame]]:
-    """Each table's rows for one range of salts after another. Images are numbered anew in that order."""
+    """Yield (table name, rows) for one range of salts after another, so that a large data set need not fit in memory.
+
+    The images get new ids, counted from 0 in order of salt. Each entity and phrase keeps its slot, which is its offset
+    from its image's id.
+    """
     ranges = 1 + dataset.size // ROWS_AT_ONCE
     ids = {"first": dataset.first_id, "last": dataset.first_id + ID_RANGE - 1}
     done = 0

@@ -1,4 +1,4 @@
-"""The one interface to both engines, and opening the engine that a workspace names."""
+"""`Graph`, the interface that both engines implement. `opening.py` chooses the engine."""
 
 import json
 import random
@@ -20,7 +20,7 @@ from sceneprobe.graphdb.datasets import DECISIONS, HYPERNYMS, ID_RANGE, Change, 
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.workspace import Workspace
 
-Step = tuple[str, dict[str, Any]]
+Step = tuple[str, dict[str, Any]]  # a query (its name for `Graph.edit`, its text for `_write`) and its parameters
 Result = TypeVar("Result")
 
 BUSY_SECONDS = 20
@@ -33,7 +33,7 @@ class GraphBusy(SceneprobeError):
 
 
 def retry_while_busy(work: Callable[[], Result]) -> Result:
-    """Call `work` until no other command gets in its way, for up to `BUSY_SECONDS`."""
+    """Call `work`, and try again for up to `BUSY_SECONDS` while it raises `GraphBusy`."""
     deadline = time.monotonic() + BUSY_SECONDS
     while time.monotonic() < deadline:
         with suppress(GraphBusy):
@@ -43,37 +43,47 @@ def retry_while_busy(work: Callable[[], Result]) -> Result:
 
 
 class Rows(NamedTuple):
-    """A user's result. A node or a relationship is a dict of its properties, with its label under `_label`."""
+    """The result of a user's query. A node or an edge is a dict of its properties, with its label under `_label`."""
 
     columns: list[str]
     values: list[list[Any]]
 
 
 class Graph(ABC):
+    """An open graph. An engine implements the four abstract methods, and the rest is shared."""
+
     workspace: Workspace  # the one that it was opened from
 
     @abstractmethod
     def read(self, name: str, /, **parameters: Any) -> pl.DataFrame:
-        """The rows of the query `<name>.cypher`, with the same columns and types on both engines."""
+        """Run the query in `cypher/<name>.cypher`. The result has the same columns and types on both engines."""
 
     @abstractmethod
     def run_guarded(self, text: str, seconds: float, limit: int, only: Sequence[str] = ()) -> Rows:
-        """At most `limit` rows of a query that the guard has passed. `only` names the properties to keep."""
+        """Run a user's query that `guard.guarded` has accepted, and return at most `limit` rows.
+
+        It raises TimeoutError after `seconds`. If `only` is given, nodes and edges have only those properties.
+        """
 
     @abstractmethod
     def _write(self, steps: list[Step]) -> None:
         """Run the query texts in one transaction."""
 
     @abstractmethod
-    def _apply(self, change: Change) -> None: ...
+    def _apply(self, change: Change) -> None:
+        """Carry out the change, so that readers see all of it or none."""
 
     @contextmanager
     def ignoring_edits(self) -> Iterator[None]:
-        """For long reads that need not agree with each other. Another person's edit does not fail them."""
+        """Within this block, a read does not fail because someone else has written to the graph meanwhile.
+
+        Use it for long searches whose reads need not be consistent with each other. It matters only on Neo4j, since an
+        embedded reader keeps the file that it opened.
+        """
         yield
 
     def edit(self, steps: Sequence[Step]) -> None:
-        """Run named queries with their parameters: all of them, or none."""
+        """Run named queries with their parameters in one transaction."""
         texts = [(query_text(name), parameters) for name, parameters in steps]
         if texts := [step for step in texts if not _unwinds_nothing(*step)]:
             self._write(texts)
@@ -85,7 +95,10 @@ class Graph(ABC):
         hypernyms: pl.DataFrame | None = None,
         decisions: pl.DataFrame | None = None,
     ) -> None:
-        """Drop and load whole data sets, and add the hypernyms and decisions that belong to none, at one commit."""
+        """Drop and load whole data sets in one commit. Each loaded one gets a free block of ids.
+
+        A restore also passes the `hypernyms` and `decisions` that belong to no data set.
+        """
         taken = {dataset.first_id for dataset in self.datasets()}
         free = (first_id for first_id in count(0, ID_RANGE) if first_id not in taken)
         placed = [Load(replace(load.dataset, first_id=next(free)), load.folder) for load in loads]
@@ -95,19 +108,22 @@ class Graph(ABC):
         self._apply(Change(list(dropped), placed, hypernyms, decisions))
 
     def datasets(self) -> list[Dataset]:
-        """In order of name."""
+        """The stored data sets, in order of name."""
         return [Dataset(**row) for row in self.read("graph/datasets").sort("name").iter_rows(named=True)]
 
     def image_count(self) -> int:
         return sum(dataset.image_count for dataset in self.datasets())
 
     def lexicon(self) -> Lexicon:
-        """The lexicon as the imports extended it, so that everyone who shares the graph gets the same."""
+        """The shipped lexicon plus the words that each import added.
+
+        Those words are stored in the graph, so everyone who shares it gets the same lexicon.
+        """
         extensions = (extension for dataset in self.datasets() for extension in json.loads(dataset.extension))
         return Lexicon(list({json.dumps(extension): extension for extension in extensions}.values()))
 
     def fingerprint(self) -> str:
-        """Of the content and the decisions: equal on both engines, whatever the order of import."""
+        """A hash of the data sets and the decisions. It does not depend on the engine or on the order of imports."""
         content = [
             (each.name, each.fingerprint + each.segmented, each.lexicon, each.exhaustive) for each in self.datasets()
         ]
@@ -116,12 +132,16 @@ class Graph(ABC):
 
 
 def _unwinds_nothing(text: str, parameters: dict[str, Any]) -> bool:
-    """Such a step does nothing, and Ladybug would refuse it for not knowing the fields of the rows."""
+    """True if the query starts with `UNWIND $rows` and that list is empty.
+
+    Such a step must be skipped: it would do nothing, and Ladybug refuses it, since it can't infer the rows' fields.
+    """
     unwound = _UNWOUND.match(text)
     return unwound is not None and not parameters[unwound[1]]
 
 
 def _hypernyms_after(stored: pl.DataFrame, dropped: Sequence[Dataset], loads: Sequence[Load]) -> pl.DataFrame:
+    """The IS_A edges after a change: the stored ones, less those that only dropped data sets had, plus the new ones."""
     gone = [dataset.name for dataset in dropped]
     kept = stored.explode("datasets").filter(~pl.col("datasets").is_in(gone).fill_null(False))
     added = [load.scan("hypernyms").with_columns(datasets=pl.lit(load.dataset.name)).collect() for load in loads]

@@ -1,8 +1,10 @@
-"""Lets a user's query through only if all that it can do is read the graph.
+"""Checks that a user's Cypher query can only read the graph.
 
-Neither engine's read-only mode does that: both load files, and Ladybug also writes them and installs extensions.
-The engines disagree on where a comment or an escape ends, so comments are cut out before an engine sees the query,
-and anything that either could read in another way is refused.
+The engines' read-only modes are not enough: both can load files, and Ladybug can also write files and install
+extensions. So the query is split into tokens here, and refused if it has a forbidden keyword or function.
+
+The engines disagree on where a comment or an escape ends. Comments are therefore removed before an engine sees the
+query, and any text that an engine might tokenize differently from this module is refused.
 """
 
 import re
@@ -12,7 +14,8 @@ from sceneprobe.errors import SceneprobeError
 
 MAX_CHARACTERS = 1_000_000
 
-# With one statement that starts so, only the clauses that may stand inside a query are left to refuse.
+# A query must be one statement that starts with one of the `OPENINGS`. That rules out all administrative commands, so
+# `REFUSED` need only list the clauses that can appear inside a query.
 OPENINGS = {"MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN", "CALL"}
 REFUSED = {
     **dict.fromkeys(("CREATE", "INSERT", "MERGE", "SET", "REMOVE", "DELETE", "DETACH", "FOREACH"), "changes the graph"),
@@ -20,7 +23,8 @@ REFUSED = {
     **dict.fromkeys(("USE", "SHOW", "TERMINATE"), "reaches outside the graph"),
     "CALL": "runs a procedure",
 }
-# Any other function with a dot in its name comes from a plug-in, which may do anything.
+# The namespaces of built-in functions. Any other function with a dot in its name comes from a plug-in, which may do
+# anything.
 NAMESPACES = {"date", "datetime", "duration", "localdatetime", "localtime", "point", "time"}
 
 _TOKEN = re.compile(
@@ -55,6 +59,7 @@ def guarded(query: str) -> str:
 
 
 def _pieces(query: str) -> Iterator[re.Match[str]]:
+    """The query's tokens, including white space and comments, which are in the group "blank"."""
     position = 0
     while position < len(query):
         piece = _TOKEN.match(query, position)
@@ -67,6 +72,8 @@ def _pieces(query: str) -> Iterator[re.Match[str]]:
 
 
 def _objection(tokens: list[re.Match[str]], place: int) -> str | None:
+    """Why the token at `place` is not allowed, or None if it is."""
+
     def at(distance: int) -> str:
         return tokens[place + distance][0] if 0 <= place + distance < len(tokens) else ""
 

@@ -1,4 +1,8 @@
-"""The entities and phrases of single images, whatever their status."""
+"""One image's entities and phrases as Python objects, exactly as they are stored, whatever their status.
+
+Edits, discovery and the dashboard work on these. Exams are built from another form,
+`generators.scene_graph.SceneGraph`, which holds what the rules for claims need and has no provenance.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -14,6 +18,8 @@ from sceneprobe.workspace import Workspace
 
 
 class StoredEntity(NamedTuple):
+    """An Entity node. scenes/tables.py explains `origin`, `status` and the other properties."""
+
     image: str
     key: str
     name: str
@@ -28,13 +34,16 @@ class StoredEntity(NamedTuple):
 
     @property
     def imported(self) -> bool:
+        """Whether it came with the data set's import, rather than from a later decision or proposal."""
         return _is_imported(self.id)
 
 
 class StoredPhrase(NamedTuple):
+    """A RELATION, ATTRIBUTE or SCENE edge. A SCENE edge is a *global* phrase, which is about the whole image."""
+
     table: str  # attributes, relations or globals
     image: str
-    subject: str  # the key of an entity, or for a global phrase of the image
+    subject: str  # an entity's key, or the image's key for a global phrase
     predicate: str
     object: str  # a concept's name, or for a relation an entity's key
     origin: str
@@ -44,7 +53,7 @@ class StoredPhrase(NamedTuple):
     round: int | None = None
     question: str | None = None
     amount: int | None = None
-    category: str | None = None  # on writing, the lexicon's category takes its place if the lexicon knows the word
+    category: str | None = None  # only stored if the lexicon does not know the word; else the lexicon decides
     id: int | None = None
 
     @property
@@ -61,21 +70,24 @@ class StoredPhrase(NamedTuple):
         return _is_imported(self.id)
 
 
-Stored = StoredEntity | StoredPhrase
+Stored = StoredEntity | StoredPhrase  # called an *element* of an image
 
 
 def _is_imported(id: int | None) -> bool:
+    """An import numbers an image's rows in the lower half of its block of ids, and additions use the upper half."""
     return id is not None and id % SLOTS < FIRST_ADDED_SLOT
 
 
 @dataclass
 class ImageGraph:
+    """An Image node with its entities and phrases."""
+
     id: int
     salt: int
     key: str
     dataset: str
     name: str
-    folder: str | None  # the data set's images, as `Workspace.portable` gives it
+    folder: str | None  # the data set's image folder, absolute or relative to the workspace
     path: str | None  # within that folder
     width: int | None
     height: int | None
@@ -85,6 +97,7 @@ class ImageGraph:
 
     @property
     def contents(self) -> dict[str, Stored]:
+        """The entities and the phrases together, by key."""
         return {**self.entities, **self.phrases}
 
     @property
@@ -96,13 +109,15 @@ class ImageGraph:
         return workspace.folder / (self.folder or "") / self.path if self.path else None
 
     def entities_with(self, *statuses: str) -> list[StoredEntity]:
+        """The entities that have one of these statuses."""
         return [each for each in self.entities.values() if each.status in statuses]
 
     def phrases_in(self, table: str, *statuses: str) -> list[StoredPhrase]:
+        """The phrases of one table ("attributes", "relations" or "globals") that have one of these statuses."""
         return [each for each in self.phrases.values() if each.table == table and each.status in statuses]
 
     def with_added(self, additions: Iterable[Stored]) -> "ImageGraph":
-        """A copy with these entities and phrases, each in the place of any that has its key."""
+        """A copy that also has these entities and phrases. Each replaces any that has the same key."""
         entities, phrases = dict(self.entities), dict(self.phrases)
         for each in additions:
             if isinstance(each, StoredEntity):

@@ -1,4 +1,4 @@
-"""Ends a user's query on the database when the code that waits for it is interrupted."""
+"""Cancels a user's query on the database when the user presses Ctrl-C, or Stop in the dashboard."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -14,7 +14,9 @@ _CHECK: ContextVar[Callable[[], object]] = ContextVar("check", default=lambda: N
 
 @contextmanager
 def interrupted_by(check: Callable[[], object]) -> Iterator[None]:
-    """Call `check` several times a second while a user's query runs. If it raises, the query is ended."""
+    """Within this block, call `check` several times a second while a user's query runs. If it raises, the query is
+    cancelled.
+    """
     token = _CHECK.set(check)
     try:
         yield
@@ -23,14 +25,17 @@ def interrupted_by(check: Callable[[], object]) -> Iterator[None]:
 
 
 def run_interruptibly(query: Callable[[], Result], stop: Callable[[], object]) -> Result:
-    """The result of `query`, which runs on another thread. On Ctrl-C or a failed check, `stop` must make it return."""
+    """Run `query` on another thread, and return its result.
+
+    On Ctrl-C, or if the check of `interrupted_by` raises, `stop` is called until `query` has returned.
+    """
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(query)
         try:
             while not wait([running], SECONDS_BETWEEN_CHECKS).done:
                 _CHECK.get()()
         finally:
-            while not running.done():  # The query may not have reached the database at the first attempt.
+            while not running.done():  # The first `stop` may come before the query has reached the database.
                 stop()
                 wait([running], SECONDS_BETWEEN_CHECKS)
         return running.result()

@@ -1,4 +1,4 @@
-"""Removing a data set, and pointing the graph and its exams at images that have moved."""
+"""Removes a data set from the graph, and points the graph and its exams at an image folder that has moved."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -18,7 +18,10 @@ COMPARED_FILES = 100  # `relink` checks that all files exist, and compares the c
 
 
 def remove_dataset(name: str, *, workspace: Workspace | None = None) -> Dataset:
-    """People's decisions stay, and apply again if the data set comes back. Exams and image files are not touched."""
+    """Remove a data set, and return its record. Exams and image files are not touched.
+
+    People's decisions on it are kept, and apply again if it is imported again.
+    """
     with open_graph(workspace, write=True) as graph:
         stored = {dataset.name: dataset for dataset in graph.datasets()}
         if name not in stored:
@@ -28,13 +31,19 @@ def remove_dataset(name: str, *, workspace: Workspace | None = None) -> Dataset:
 
 
 class Relinked(NamedTuple):
+    """What `relink` updated."""
+
     graph: bool  # whether the graph was updated; false if only exams still have the data set
     exams: list[str]  # the names of the exams that were updated
     skipped: list[str]  # exams of an earlier data set of that name, whose images are not in the folder
 
 
 def relink(dataset: str, folder: str | Path, *, workspace: Workspace | None = None) -> Relinked:
-    """`folder` must hold the same files under the same names. Scores stay valid, since they are keyed by content."""
+    """Record that a data set's images are now in `folder`, in the graph and in every exam that shows them.
+
+    The folder must hold the same files under the same names. Scores stay valid, since they are keyed by the files'
+    content.
+    """
     workspace, folder = workspace or Workspace(), Path(folder).expanduser()
     if not folder.is_dir():
         raise SceneprobeError(f"{folder}: no such folder.")

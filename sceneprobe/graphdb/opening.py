@@ -9,13 +9,20 @@ from sceneprobe.workspace import Workspace
 
 
 def has_graph(workspace: Workspace) -> bool:
-    """False for a workspace that holds only other people's statements, or nothing. It connects to no server."""
+    """Whether the workspace has an embedded graph or names a server. It does not connect to the server.
+
+    A workspace that only scores exams from other people's files has no graph.
+    """
     return workspace.graph != "embedded" or (workspace.folder / EMBEDDED_FILE).exists()
 
 
 @contextmanager
 def open_graph(workspace: Workspace | None = None, write: bool = False) -> Iterator[Graph]:
-    """There is one writer at a time. A reader creates nothing, and never sees part of a change."""
+    """Open the workspace's graph for reading, or with `write` as its only writer.
+
+    A second writer gets `GraphBusy`. A reader never sees part of a change, and creates no files in the workspace.
+    Opening an empty graph for reading is an error.
+    """
     workspace = workspace or Workspace()
     if workspace.graph == "embedded":
         from sceneprobe.graphdb.ladybug.engine import open_ladybug as open_engine

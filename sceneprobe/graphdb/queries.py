@@ -1,4 +1,4 @@
-"""Users' own Cypher."""
+"""Runs users' own Cypher queries, read-only and with limits on time and rows, and lists the example queries."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -20,6 +20,8 @@ ROWS = 100_000
 
 
 class Recipe(NamedTuple):
+    """An example query from cypher/recipes/."""
+
     title: str
     cypher: str
 
@@ -27,9 +29,10 @@ class Recipe(NamedTuple):
 def query(
     cypher: str | Path, *, seconds: float = SECONDS, limit: int = ROWS, workspace: Workspace | None = None
 ) -> "pd.DataFrame":
-    """The result of a query, or of the one in a file. It can only read, and fails past `seconds` or `limit` rows.
+    """Run a read-only Cypher query, which is given as text or as a file's path.
 
-    A node or a relationship comes back as a dict of its properties, with its label under `_label`.
+    It fails if it takes longer than `seconds` or returns more than `limit` rows. A node or a relationship comes back as
+    a dict of its properties, with its label under `_label`.
     """
     import pandas as pd
 
@@ -46,6 +49,9 @@ def query_rows(cypher: str | Path, *, seconds: float, limit: int, workspace: Wor
 
 
 def run_limited(graph: Graph, guarded_text: str, seconds: float, limit: int, only: Sequence[str] = ()) -> Rows:
+    """Run a query that `guarded` has accepted. Passing a limit is an error, so a result is never cut
+    short unnoticed.
+    """
     if not seconds > 0 or limit < 1:
         raise SceneprobeError("A query's limits of time and rows must be above zero.")
     try:
@@ -59,7 +65,8 @@ def run_limited(graph: Graph, guarded_text: str, seconds: float, limit: int, onl
 
 def query_source(cypher: str | Path) -> str:
     """The text of a query that was given either as text or as the name of a file."""
-    # No query is one word, so that can only be a file. Unlike Path.is_file, isfile takes a name of any length.
+    # A single word can't be a query, so it must be a file. os.path.isfile is used because Path.is_file raises an error
+    # for a text that is too long to be a file name.
     is_one_word = len(str(cypher).split()) == 1 and "(" not in str(cypher)
     if isinstance(cypher, str) and not is_one_word and not os.path.isfile(cypher):  # noqa: PTH113
         return cypher
@@ -73,6 +80,7 @@ def query_source(cypher: str | Path) -> str:
 
 
 def leaf_values(value: Any) -> Iterator[Any]:
+    """Flatten the lists, maps and paths in a query's result into nodes, edges and plain values. Nulls are dropped."""
     if isinstance(value, list):
         for item in value:
             yield from leaf_values(item)

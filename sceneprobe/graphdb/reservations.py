@@ -1,4 +1,8 @@
-"""Short reservations of named things, so that people who share a graph are not given the same work."""
+"""Reserves names for a few minutes, so that people who share a graph are not given the same work.
+
+The review desk reserves the keys of the items that it is about to show, and the number of a new round. A reservation
+expires after `SECONDS` unless it is renewed, so one that a closed browser leaves behind does no harm.
+"""
 
 import json
 import time
@@ -16,13 +20,16 @@ SECONDS = 180
 def reserve(
     wanted: Iterable[str], most: int, holder: str, workspace: Workspace, released: Collection[str] = ()
 ) -> list[str]:
-    """Reserve or renew the first `most` of the `wanted` that nobody else holds, and return them."""
+    """Reserve or renew for `holder` the first `most` of the `wanted` names that nobody else holds, and return them.
+
+    The holder's reservations of the names in `released` end first.
+    """
     names = list(dict.fromkeys(wanted))
     granted: list[str] = []
 
     def change(text: str) -> str:
         now, stored = time.time(), {}
-        with suppress(ValueError):  # A file that a kill cut short reserves nothing.
+        with suppress(ValueError):  # An empty text, or one that a killed process cut short, means no reservations.
             stored = json.loads(text)
         held = {
             name: (owner, until)
@@ -37,7 +44,10 @@ def reserve(
 
 
 def _update(workspace: Workspace, change: Callable[[str], str]) -> None:
-    """They are kept beside the graph's content, so that changing them disturbs no reader."""
+    """Replace the reservations' JSON text by `change(text)`, under a lock.
+
+    The text is stored apart from the graph's content, so that updating it makes no reader fail.
+    """
     if workspace.graph == "embedded":
         path = workspace.folder / ".reservations.json"
         with FileLock(path.with_suffix(".lock")):

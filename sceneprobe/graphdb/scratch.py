@@ -1,4 +1,4 @@
-"""Room for tables on their way into or out of the graph."""
+"""A temporary folder for the tables that are loaded into the graph or dumped from it."""
 
 import shutil
 from collections.abc import Iterator
@@ -16,7 +16,10 @@ FULL_BELOW_BYTES = 1 << 20
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """Outside the workspace, which a failed command must leave as it was."""
+    """Yield a new folder in TMPDIR, and delete it afterwards. If that disk is full, the error says so.
+
+    It is outside the workspace, which a failed command must leave as it was.
+    """
     with scratch_in(Path(gettempdir())) as folder:
         try:
             yield folder

@@ -1,7 +1,8 @@
-"""The graph's side of `segment`: which boxes want a mask, and storing what the models found.
+"""The graph's side of the `segment` command: it lists the boxes that need a mask, and stores the masks and detections.
 
-A data set's `segmented` is a checksum of its models' masks and detections. It is a sum over rows, so it does not depend
-on how many runs it took to add them, and each run can update it from the rows that it changes.
+`Dataset.segmented` is a checksum of all masks and detections that models have added to a data set. It is part of the
+graph's fingerprint. It is a sum of one hash for each row, so it does not depend on how many runs added the rows, and a
+run can update it from just the rows that it changes.
 """
 
 from collections.abc import Iterator
@@ -16,29 +17,33 @@ from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.mask_colors import can_use_colors
 from sceneprobe.scenes.tables import ANNOTATED, IMAGE_FINDINGS, MASK_COLUMNS, SALTS, SLOTS, salt_ranges
 
-# A box is large enough to be seen if its shorter side, and the side of a square of its area, have these shares of the
-# side of a square of the image's area. In a photograph of 500 x 375, they are 9 and 17 pixels.
+# A box is too small for a mask if its shorter side is below THINNEST, or the square root of its area is below SMALLEST.
+# Both are shares of the square root of the image's area. In a photograph of 500 x 375, they are 9 and 17 pixels.
 THINNEST, SMALLEST = 0.02, 0.04
 ENTITIES_AT_ONCE = 200_000
 COUNTED_IMAGES = 3000
 
-# What `store_segments` takes. `key` is an entity's or an image's, and `digest` that of the file that the models saw.
+# The two tables that `store_segments` takes. `key` is an entity's or an image's key, and `digest` is the hash of the
+# image file that the models were given.
 FOUND_MASKS = pl.Schema({"key": pl.String, "digest": pl.String} | MASK_COLUMNS)
 FOUND_IN_IMAGES = pl.Schema({"key": pl.String, "digest": pl.String, "salt": pl.Int64} | IMAGE_FINDINGS)
 
-Scope = dict[str, int]  # the parameters of the queries in cypher/segment/: a data set's ids, and a range of salts
+# A part of a data set, as the parameters of the queries in cypher/segment/: the data set's range of ids (`first`,
+# `last`) and a range of salts (`low`, `high`).
+Scope = dict[str, int]
 
 
 def scopes_of(dataset: Dataset) -> Iterator[Scope]:
-    """The data set in parts that are small enough to read at once."""
+    """Split the data set into parts that are small enough to read at once."""
     for low, high in salt_ranges(1 + dataset.entity_count // ENTITIES_AT_ONCE):
         yield _scope(dataset, low, high)
 
 
 def read_boxes(graph: Graph, scope: Scope, lexicon: Lexicon) -> pl.DataFrame:
-    """The imported boxes on photographs whose files were found, each with its image's columns.
+    """The imported boxes in this scope whose image has a file, each with its image's columns.
 
-    `wants_mask` is true of single things without an annotated mask, whose colors matter and that are large enough.
+    The column `wants_mask` is true if the box is of a single thing, has no annotated mask, is large enough, and exams
+    could use its colors.
     """
     boxes = graph.read("segment/boxes", **scope).join(graph.read("segment/images", **scope), on="image")
     side = (pl.col("width") * pl.col("height")).sqrt()
@@ -66,10 +71,10 @@ def boxes_to_segment(graph: Graph, datasets: list[Dataset] | None = None) -> int
 
 
 def store_segments(graph: Graph, name: str, masks: pl.DataFrame, images: pl.DataFrame) -> None:
-    """At one commit, add findings to the data set `name`. `images` has a row for the image of each of the `masks`.
+    """Add masks and image findings to the data set `name`, in one commit. Each mask's image must be in `images`.
 
-    The models run for long without a lock on the graph. So findings are matched by key and file, and those whose image
-    or box an import has changed meanwhile are left out.
+    The models run for a long time without a lock on the graph, so an import may have changed it meanwhile. Rows are
+    therefore matched by key and by the file's digest, and those that no longer match are dropped.
     """
     dataset = next((each for each in graph.datasets() if each.name == name), None)
     if dataset is None or images.is_empty():
@@ -94,7 +99,10 @@ def store_segments(graph: Graph, name: str, masks: pl.DataFrame, images: pl.Data
 
 
 def with_segments_of(previous: Dataset | None, load: Load, graph: Graph) -> Load:
-    """A new import of a data set, with what `segment` found for the same files and boxes in the `previous` one."""
+    """Carry the results of `segment` over from the `previous` import of a data set to the new one, `load`.
+
+    A mask is kept where the image file and the box are the same. The tables of `load` are rewritten in place.
+    """
     if previous is None or not previous.segmented:
         return load
     photograph, box = ["digest", "width", "height"], ["x", "y", "w", "h"]

@@ -1,4 +1,4 @@
-"""The part of the graph that a user's query picks out for an exam."""
+"""Runs a `--slice` query, and collects the keys of the images, entities or phrases that it returns."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _ADVICE = "Return images, entities or phrases (RELATION, ATTRIBUTE or SCENE), or
 
 @dataclass(frozen=True)
 class Slice:
-    """Keys of what the query returned. A kind that it did not return is empty."""
+    """The keys of what a slice query returned. The set for a kind that it did not return is empty."""
 
     images: set[str]
     entities: set[str]
@@ -33,7 +33,10 @@ class Slice:
 
 
 def select(graph: Graph, cypher_or_file: str | Path, seconds: float = SECONDS) -> Slice:
-    """Nodes, relationships and paths count, also inside lists. Without any, a column of keys or ids does."""
+    """Run the query, and collect its images, entities and phrases, including those inside lists and paths.
+
+    If it returns none of those, columns of keys or of images' ids are used instead.
+    """
     rows = run_limited(graph, guarded(query_source(cypher_or_file)), seconds, ROWS, only=("id", "key"))
     columns = {name: list(leaf_values([row[place] for row in rows.values])) for place, name in enumerate(rows.columns)}
     if not any(columns.values()):
@@ -57,7 +60,11 @@ def _add_elements(graph: Graph, elements: list[dict[str, Any]], found: Slice) ->
 
 
 def _phrase_keys(graph: Graph, table: str, ids: pl.Series) -> Iterator[str]:
-    """No index leads to a phrase, so it is found among its image's. Close salts lie close in the embedded file."""
+    """The keys of the phrases with these ids.
+
+    Phrases have no index, so all phrases of their images are read. Images are read in order of salt, since that is
+    their order in the embedded file.
+    """
     owners = (ids - ids % SLOTS).unique().to_list()
     for images in graph.read("slices/images", ids=owners).sort("salt").iter_slices(IMAGES_AT_ONCE):
         salts = images["salt"]
@@ -67,7 +74,7 @@ def _phrase_keys(graph: Graph, table: str, ids: pl.Series) -> Iterator[str]:
 
 
 def _add_references(graph: Graph, column: str, values: list[Any], found: Slice) -> None:
-    """A column counts if all that it holds are keys, or if it is called an id and holds images' ids."""
+    """Add a column's values if they are all keys, or if it is named like an id and holds ids of images."""
     if not values:
         return
     if all(isinstance(value, str) and "/" in value for value in values):

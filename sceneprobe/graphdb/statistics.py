@@ -1,7 +1,7 @@
-"""What the graph holds, in numbers.
+"""Counts the graph's images, entities and phrases, for the `stats` command and the dashboard.
 
-Each import stores a tally of its phrases. Only what people and models have touched since is counted from the graph,
-so the answer takes no longer for nine million phrases than for nine.
+Each import stores the counts of its phrases (`Dataset.tally`). Only the rows that people and models have added or
+changed since are counted in the graph itself, so this is fast however large the graph is.
 """
 
 import json
@@ -16,6 +16,7 @@ from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.scenes.tables import imported_status
 from sceneprobe.workspace import Workspace
 
+# Each breakdown that `stats` returns, with the property of a phrase that it counts by.
 DISTRIBUTIONS = {
     "categories": "category",
     "forms": "form",
@@ -35,7 +36,11 @@ _ACCEPTED = pl.col("status") == "accepted"
 
 
 def tally_of(folder: Path) -> str:
-    """JSON: rows of labels and their count. A row of denied phrases has that status after its count."""
+    """Count the phrases in the tables in `folder`, and return the counts as JSON.
+
+    Each row is [category, form, level, combination, origin, count]. A row of denied phrases has "denied" as a last
+    element.
+    """
     columns = [*DISTRIBUTIONS.values(), "status"]
     phrases = pl.concat(
         pl.scan_parquet(folder / f"{name}.parquet", glob=False).select(columns) for name in PHRASE_TABLES
@@ -79,7 +84,11 @@ def stats(*, workspace: Workspace | None = None) -> dict[str, Any]:
 
 
 def _differences(touched: pl.DataFrame) -> pl.DataFrame:
-    """A touched row counts under the status that it has now, and no longer under the one that its import gave it."""
+    """Turn counts of added and changed rows into corrections to the import's counts.
+
+    Each row counts under its present status. An imported one is also subtracted from the status that it was imported
+    with.
+    """
     imported = touched.filter("imported")
     statuses = pl.Series([imported_status(each) for each in imported["confidence"]], dtype=pl.String)
     return pl.concat([touched, imported.with_columns(-pl.col("amount"), status=statuses)])

@@ -1,4 +1,4 @@
-"""sceneprobe discover"""
+"""The `discover` command, which asks a model or a person about what the graph lacks."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""sceneprobe review"""
+"""The `review` commands, with which people confirm, reject and correct what is in the graph and in exams."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -213,6 +213,7 @@ def _verdict(statement: str, picture: str) -> str | None:
 
 
 def _chosen(names: Sequence[str], number: int | None, everything: bool, workspace: Workspace) -> Sequence[str]:
+    """The IDs that were given, or with --round or --all the keys of the pending proposals."""
     from sceneprobe.discovery import review
 
     if bool(names) == bool(number or everything):

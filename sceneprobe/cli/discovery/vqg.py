@@ -1,4 +1,4 @@
-"""sceneprobe vqg"""
+"""The `vqg` commands, which train, evaluate and run the visual question generator (docs/imvqg.md)."""
 
 from typing import Any
 

@@ -1,6 +1,9 @@
-{# A template for the query that comes with a weak spot. `given` maps dimensions to labels; `literal` has them quoted.
-   Statements of some categories rest on phrases of others ("the dog is in the left half" on its presence) or on paint,
-   so for those it returns entities, and the command that goes with it adds --categories. #}
+{# A Jinja template for the --slice query that a report prints beside a weak spot, to select more of the same.
+   `given` maps each of the weak spot's dimensions to its label, such as category to "color" and size to "small".
+   `literal` has the same labels as quoted Cypher strings.
+   The query returns phrases (p), entities (e) or images (i). Statements of some categories don't come from a phrase of
+   that category: "the dog is in the left half" comes from the dog's box, and a color may be painted on. For those it
+   returns entities, and the command that is printed with it adds --categories. #}
 {% set whole_image = given.category in ("scene", "room", "season", "weather") %}
 {% set by_phrase = given.category and given.category not in ("presence", "counting", "compare", "spatial", "possession", "color") %}
 {% set noun = "c" if whole_image else "e" %}

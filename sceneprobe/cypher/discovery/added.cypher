@@ -1,4 +1,4 @@
-// What models proposed and people answered, counted by image. Only such rows, and changed ones, have a round.
+// Counts the entities and phrases that models proposed and people answered, by image, round, source and status.
 // Rows: image (its key), round, source, status, amount.
 MATCH (i:Image)-[:DEPICTS]->(e:Entity)
 WHERE e.round IS NOT NULL AND e.origin IN ['proposed', 'answered']

@@ -1,5 +1,5 @@
-// Up to $limit images of the $datasets that have a file, no imported entity and no proposed one that is waiting.
-// Those with a key in $skip are left out.
+// The images for the detector to look at: up to $limit of the $datasets that have a file, no imported entity and no
+// pending one. Images whose key is in $skip are left out.
 // Rows: key, salt.
 MATCH (i:Image)
 WHERE i.path IS NOT NULL AND i.dataset IN $datasets AND NOT i.key IN $skip

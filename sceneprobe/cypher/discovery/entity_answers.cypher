@@ -1,5 +1,6 @@
-// Up to $limit attributes of the $categories, accepted or pending, of the entities called one of $nouns. Those that
-// discovery added come first. Only the images that have a file and $low <= salt < $high are searched.
+// The values that are known already for a topic: up to $limit accepted or pending attributes in the $categories, of
+// entities whose name is in $nouns. Those from the latest rounds of discovery come first. Only the images that have a
+// file and $low <= salt < $high are searched.
 // Rows: entity (its key), the image's id and salt, value, status, round.
 MATCH (i:Image)-[:DEPICTS]->(e:Entity)-[p:ATTRIBUTE]->(c:Concept)
 WHERE i.salt >= $low AND i.salt < $high AND e.salt >= $low AND e.salt < $high AND i.path IS NOT NULL

@@ -1,7 +1,8 @@
-// The entities called one of $nouns that have no attribute of the $categories, or with a $predicate, no such relation.
-// Only the images that have a file and $low <= salt < $high are searched.
-// Rows: image and entity (their keys), name, the image's id and salt, and the entity's size, in three steps so that
-// many images have a turn.
+// The entities to ask about: those with a name in $nouns that have no attribute in the $categories. If $predicate is
+// not '', those that are the subject of no such relation instead. Only the images that have a file and $low <= salt <
+// $high are searched.
+// Rows: image and entity (their keys), name, the image's id and salt, and size. Size is 0, 1 or 2 rather than the exact
+// area, so that sorting by it leaves the images in random order.
 MATCH (i:Image)-[:DEPICTS]->(e:Entity)
 WHERE i.salt >= $low AND i.salt < $high AND e.salt >= $low AND e.salt < $high AND i.path IS NOT NULL
 // Without an aggregation here, Ladybug searches $nouns for every entity, also of images that have no file.

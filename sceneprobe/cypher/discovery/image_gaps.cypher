@@ -1,6 +1,5 @@
-// The images that have a file and no global phrase of the $categories, and are known to be $within
-// ('indoor' or 'outdoor'; '' for any).
-// Only the images with $low <= salt < $high are searched.
+// The images to ask about: those that have a file and no global phrase in the $categories. If $within is 'indoor' or
+// 'outdoor', the image must be known to be that. Only the images with $low <= salt < $high are searched.
 // Rows: image (its key), salt.
 MATCH (i:Image)
 WHERE i.salt >= $low AND i.salt < $high AND i.path IS NOT NULL

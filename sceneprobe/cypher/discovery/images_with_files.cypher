@@ -1,4 +1,4 @@
-// The first $limit images, in the graph's own random order, that have a file.
+// The first $limit images that have a file, in order of salt, which is random.
 // Rows: key.
 MATCH (i:Image)
 WHERE i.path IS NOT NULL

@@ -1,4 +1,4 @@
-// Those of the concepts $names that an import uses. Imported rows have the lower half of their image's slots.
+// Those of the concepts in $names that an imported entity or phrase uses, rather than only an added one.
 // Rows: name.
 MATCH (e:Entity)
 WHERE e.name IN $names AND e.id % 65536 < 32768

@@ -1,4 +1,4 @@
-// Records that all of a kind are marked in an image. $rows: maps of image (its id) and name.
+// Records that every instance of a noun is marked in an image. $rows: maps of image (its id) and name (the noun).
 UNWIND $rows AS row
 MATCH (i:Image {id: row.image})
 MATCH (c:Concept {name: row.name})

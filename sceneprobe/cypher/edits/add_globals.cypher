@@ -1,4 +1,5 @@
-// Adds globals. $rows: maps with the columns of the table "globals" (scenes/tables.py).
+// Adds global phrases, which are about a whole image. $rows: maps with the columns of the table "globals"
+// (scenes/tables.py).
 UNWIND $rows AS row
 MATCH (s:Image {id: row.subject})
 MATCH (o:Concept {name: row.object})

@@ -1,4 +1,4 @@
-// Places nouns under their hypernyms. $rows: maps of subject and object (concepts' names).
+// Adds IS_A edges. $rows: maps of subject (a noun) and object (its hypernym).
 UNWIND $rows AS row
 MATCH (noun:Concept {name: row.subject})
 MATCH (kind:Concept {name: row.object})

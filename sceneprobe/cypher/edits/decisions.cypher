@@ -1,4 +1,5 @@
-// Stores decisions, and the import of their data set that they were applied to. $rows: maps of id, time, body, applied.
+// Stores copies of the journal's decisions. $rows: maps of id, time, body (JSON) and applied (the `loaded` token of the
+// data set that the decision was applied to).
 UNWIND $rows AS row
 WITH row, row.id AS id
 MERGE (d:Decision {uuid: id})

@@ -1,4 +1,4 @@
-// Removes the attributes that were added to the images with the ids $images after their import.
+// Removes every attribute that was added after the import, in the $images (ids).
 MATCH (i:Image)-[:DEPICTS]->(:Entity)-[p:ATTRIBUTE]->(:Concept)
 WHERE i.id IN $images AND p.id % 65536 >= 32768
 DELETE p

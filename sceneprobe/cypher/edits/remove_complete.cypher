@@ -1,4 +1,4 @@
-// Takes back that all of a kind are marked, in the images with the ids $images.
+// Removes every declaration that a noun is completely marked, in the $images (ids).
 MATCH (i:Image)-[said:COMPLETE_FOR]->(:Concept)
 WHERE i.id IN $images
 DELETE said

@@ -1,4 +1,4 @@
-// Removes the globals that were added to the images with the ids $images after their import.
+// Removes every global phrase that was added after the import, in the $images (ids).
 MATCH (i:Image)-[p:SCENE]->(:Concept)
 WHERE i.id IN $images AND p.id % 65536 >= 32768
 DELETE p

@@ -1,4 +1,5 @@
-// The images of one data set (ids $first to $last) with a salt from $low up to $high.
+// The images of one data set (ids $first to $last) with $low <= salt < $high.
+// Rows: the columns of the table "images".
 MATCH (i:Image)
 WHERE i.salt >= $low AND i.salt < $high AND i.id >= $first AND i.id <= $last
 RETURN i.id AS id, i.salt AS salt, i.key AS key, i.dataset AS dataset, i.name AS name, i.digest AS digest,

@@ -1,4 +1,5 @@
-// A concept for each of $names. The second label marks those that we may delete once nothing uses them.
+// Creates the concepts in $names that don't exist yet. The label SceneprobeOwned marks those that Sceneprobe created,
+// and so may delete once nothing uses them.
 UNWIND $names AS name
 MERGE (c:Concept {name: name})
 ON CREATE SET c:SceneprobeOwned

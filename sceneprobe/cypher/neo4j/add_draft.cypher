@@ -1,4 +1,5 @@
-// The node that will be a Dataset with $properties, and the nouns that it is $complete for.
+// Creates a draft: the node that becomes a Dataset at the commit (see graphdb/neo4j/loader.py). $properties are the
+// data set's, and $complete lists the nouns of which it marks every instance.
 CREATE (d:SceneprobeDraft)
 SET d = $properties
 WITH d

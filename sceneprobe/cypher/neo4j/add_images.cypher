@@ -1,6 +1,7 @@
-// Adds whole $images to the draft whose ids start at $first.
-// An entity is [image, concept, properties], a phrase [subject, object, labels, id] and a declaration [image, concept].
-// Nodes and labels are given by their places in the lists, which saves a look-up for each end of each edge.
+// Adds a batch of $images, with their entities and phrases, to the draft whose ids start at $first.
+// A row of $entities is [image, concept, properties], a row of phrases is [subject, object, labels, id], and a row of
+// $declared is [image, concept]. Nodes are given as indexes into $images, $entities and $concepts, which saves a
+// look-up for each end of each edge. `labels` is an index into a list of the distinct sets of a phrase's properties.
 MATCH (d:SceneprobeDraft {first_id: $first})
 CALL () {
   UNWIND $concepts AS name

@@ -1,3 +1,3 @@
-// Keeps readers out until `finish`.
+// Marks a load as under way, which keeps readers out until finish.cypher has run.
 MATCH (s:Sceneprobe)
 SET s.pending = true

@@ -1,4 +1,5 @@
-// Deletes $amount images of the draft whose ids start at $first, with all that they hold. Returns how many there were.
+// Deletes up to $amount images of the draft whose ids start at $first, with their entities and phrases. Returns how
+// many images it deleted.
 MATCH (:SceneprobeDraft {first_id: $first})-[:CONTAINS]->(i:Image)
 WITH i LIMIT $amount
 WITH collect(i) AS images

@@ -1,4 +1,5 @@
-// Which of our labels are in use in a database that we have never written to.
+// The node labels that Sceneprobe needs and that another program already uses in this database. There are no rows once
+// Sceneprobe has written to it.
 UNWIND [
   ['Image', EXISTS { (:Image) }], ['Entity', EXISTS { (:Entity) }], ['Concept', EXISTS { (:Concept) }],
   ['Dataset', EXISTS { (:Dataset) }], ['Decision', EXISTS { (:Decision) }]

@@ -1,4 +1,5 @@
-// One statement after another. Keys are not unique while a data set is being replaced.
+// Creates the constraints and indexes. The statements are run one at a time. Keys and ids get no uniqueness constraint,
+// since the old and the new version of a data set exist side by side while it is being replaced.
 CREATE CONSTRAINT sceneprobe_lock IF NOT EXISTS FOR (n:SceneprobeLock) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT sceneprobe_concept IF NOT EXISTS FOR (n:Concept) REQUIRE n.name IS UNIQUE;
 CREATE CONSTRAINT sceneprobe_decision IF NOT EXISTS FOR (n:Decision) REQUIRE n.uuid IS UNIQUE;

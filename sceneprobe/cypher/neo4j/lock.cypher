@@ -1,2 +1,3 @@
-// Never committed. The uniqueness constraint makes a second transaction wait until this one has ended.
+// Takes the writer's lock. The transaction is never committed, but while it is open, the uniqueness constraint makes
+// any other transaction that runs this query wait.
 CREATE (:SceneprobeLock {id: 1})

@@ -1,4 +1,5 @@
-// A frame for another query, whose text and columns are filled in: its rows as one value, then the graph's generation.
+// A wrapper around another query. Before it is sent, that query's text and its column names are filled in below. It
+// returns one record: a list of all the rows, and the graph's generation.
 CALL () {
 $query
 }

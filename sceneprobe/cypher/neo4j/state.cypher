@@ -1,4 +1,10 @@
-// The properties of the graph's one Sceneprobe node: the format's `version`; whether it is `indexed`; the current
-// `writer`; a `generation` that every write advances; and whether a change of data sets is `pending`.
+// The properties of the graph's one Sceneprobe node:
+// - version: of the stored format
+// - indexed: whether the indexes have been created
+// - writer: the token of the latest writer
+// - generation: a counter that every write increments
+// - pending: true while data sets are being loaded or deleted
+// - receipts: the ids of the latest write transactions
+// - reservations: JSON of who is reviewing what
 MATCH (s:Sceneprobe)
 RETURN properties(s)

@@ -1,5 +1,6 @@
-// The commit of a change, as several statements of one transaction: the data sets named in $dropped become drafts, the
-// drafts whose first ids are in $loaded become data sets, IS_A edges are $unlinked and $linked, $decisions are stored.
+// Commits a load, as several statements of one transaction. The data sets named in $dropped become drafts, and the
+// drafts whose first ids are in $loaded become data sets. The IS_A edges in $unlinked are deleted, those in $linked are
+// created or updated, and the $decisions are stored.
 MATCH (d:Dataset)
 WHERE d.name IN $dropped AND d.first_id IS NOT NULL
 REMOVE d:Dataset

@@ -1,4 +1,5 @@
-// The transaction that runs the user's query with this $mark, if it is still running.
+// The id of the transaction that runs a user's query, if that is still running. $mark is the random tag that it was
+// started with.
 SHOW TRANSACTIONS YIELD transactionId, metaData
 WHERE metaData.query = $mark
 RETURN transactionId

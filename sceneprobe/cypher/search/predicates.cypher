@@ -1,4 +1,4 @@
-// The predicate of every relation, once. No parameters.
+// The distinct predicates of all relations.
 // Rows: name.
 MATCH ()-[r:RELATION]->()
 RETURN DISTINCT r.predicate AS name

@@ -1,4 +1,5 @@
-// The images that show the concept of this $name: as a thing, a kind of thing, an attribute or a scene.
+// The images that show the concept $name: as an entity, an entity's hypernym, an attribute or a global phrase.
+// Rows: key.
 MATCH (i:Image)-[:DEPICTS]->(e:Entity)-[:INSTANCE_OF]->(:Concept {name: $name})
 WHERE e.status = 'accepted'
 RETURN i.key AS key

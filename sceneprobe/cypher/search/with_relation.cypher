@@ -1,5 +1,5 @@
-// The images with a relation of this $predicate, from a $subject to an $object or between kinds of those.
-// '' stands for any thing.
+// The images with an accepted relation $subject $predicate $object, such as man, wearing, hat. A noun also matches its
+// narrower kinds ('animal' matches a dog), and '' matches anything.
 // Rows: key.
 MATCH (i:Image)-[:DEPICTS]->(s:Entity)-[r:RELATION]->(o:Entity)
 WHERE r.predicate = $predicate AND r.status = 'accepted' AND s.status = 'accepted' AND o.status = 'accepted'

@@ -1,4 +1,4 @@
-// The images with a thing that is a $noun, or a kind of it, and that has this $value.
+// The images with an entity that has the attribute $value, and is a $noun or a narrower kind of it.
 // Rows: key.
 MATCH (i:Image)-[:DEPICTS]->(e:Entity)-[r:ATTRIBUTE]->(:Concept {name: $value})
 WHERE r.status = 'accepted' AND e.status = 'accepted'

@@ -1,4 +1,4 @@
-// The imported entities that have a box, of one data set (ids $first to $last), with a salt from $low up to $high.
+// The imported entities that have a box, of one data set (ids $first to $last), with $low <= salt < $high.
 MATCH (e:Entity)
 WHERE e.salt >= $low AND e.salt < $high AND e.id >= $first AND e.id <= $last AND e.id % 65536 < 32768
   AND e.x IS NOT NULL

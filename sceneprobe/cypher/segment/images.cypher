@@ -1,4 +1,4 @@
-// The images of one data set (ids $first to $last) with a salt from $low up to $high, if their files were found.
+// The images that have a file and a known size, of one data set (ids $first to $last), with $low <= salt < $high.
 MATCH (i:Image)
 WHERE i.salt >= $low AND i.salt < $high AND i.id >= $first AND i.id <= $last
   AND i.digest IS NOT NULL AND i.width IS NOT NULL AND i.height IS NOT NULL

@@ -1,4 +1,4 @@
-// The masks that a model made, of one data set (ids $first to $last), with a salt from $low up to $high.
+// The masks that a model made, of one data set (ids $first to $last), with $low <= salt < $high.
 MATCH (e:Entity)
 WHERE e.salt >= $low AND e.salt < $high AND e.id >= $first AND e.id <= $last AND e.mask_source <> 'annotated'
 RETURN e.id - e.id % 65536 AS image, e.key AS key, e.x AS x, e.y AS y, e.w AS w, e.h AS h, e.mask AS mask,

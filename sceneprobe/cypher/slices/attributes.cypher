@@ -1,4 +1,5 @@
-// The attributes of the $images (ids), whose salts run from $low to $high, with what their keys are made of.
+// Each attribute of the $images (ids), as its id and the three parts of its key. $low and $high are the lowest and
+// highest salt of those images.
 UNWIND $images AS image
 MATCH (:Image {id: image})-[:DEPICTS]->(a:Entity)-[r:ATTRIBUTE]->(c:Concept)
 WHERE a.salt >= $low AND a.salt <= $high

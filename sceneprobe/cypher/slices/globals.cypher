@@ -1,4 +1,5 @@
-// The global phrases of the $images (ids), whose salts run from $low to $high, with what their keys are made of.
+// Each global phrase of the $images (ids), as its id and the three parts of its key. $low and $high are the lowest and
+// highest salt of those images.
 UNWIND $images AS image
 MATCH (i:Image {id: image})-[r:SCENE]->(c:Concept)
 WHERE i.salt >= $low AND i.salt <= $high

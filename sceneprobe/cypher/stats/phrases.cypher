@@ -1,5 +1,4 @@
-// How many phrases people and models have added or changed, by their labels. Imports leave `round` null,
-// and use the lower half of an image's ids.
+// Counts the phrases that people and models have added or changed since the import, by their labels and status.
 MATCH ()-[r:RELATION]->()
 WHERE r.round IS NOT NULL
 RETURN r.category AS category, r.form AS form, r.level AS level, r.combination AS combination, r.origin AS origin,

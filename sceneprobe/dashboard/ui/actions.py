@@ -1,4 +1,8 @@
-"""What a click can change. These links start with #, so opening or sharing an address never changes anything."""
+"""The links that change something: rejecting a label, and undoing a decision.
+
+Such a link's target is "#action=...". panel.js catches the click and sends it to the server, and `app.py` calls
+`perform`. The target never becomes the page's URL, so opening or sharing a URL can't change anything.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -21,11 +25,12 @@ from sceneprobe.workspace import Workspace
 
 
 class Outcome(NamedTuple):
-    """What an action tells the user."""
+    """The message that is shown after an action."""
 
     text: str
-    decisions: Sequence[Decision] = ()  # that Undo would take back
-    options: Sequence[tuple[str, dict[str, str]]] = ()  # if it is a question: each answer's words, and its link
+    decisions: Sequence[Decision] = ()  # what the action stored; if there are any, an Undo link is shown
+    # If the action needs the user to choose, each option's text and its links.
+    options: Sequence[tuple[str, dict[str, str]]] = ()
 
 
 def link(action: str, **values: str) -> str:
@@ -33,12 +38,14 @@ def link(action: str, **values: str) -> str:
 
 
 def perform(request: str) -> None:
+    """Carry out the action that a `link` encodes."""
     values = dict(parse_qsl(request))
     action = _ACTIONS[values.pop("action")]
     attempt(lambda: action(**values))
 
 
 def attempt(action: Callable[[], Outcome]) -> None:
+    """Run the action, and remember its outcome or its error for `outcome` to show."""
     try:
         st.session_state["outcome"] = action()
     except (SceneprobeError, OSError) as error:
@@ -47,7 +54,9 @@ def attempt(action: Callable[[], Outcome]) -> None:
 
 
 def outcome() -> Markup | None:
-    """It stays until the user goes elsewhere, so that a refresh doesn't take Undo away."""
+    """The HTML of the last action's message. It stays until the URL changes, so that a redraw doesn't
+    take Undo away.
+    """
     if st.session_state.get("outcome at") != _place():
         st.session_state.pop("outcome", None)
     text, decisions, options = st.session_state.get("outcome", Outcome(""))
@@ -61,7 +70,9 @@ def _place() -> tuple:
 
 
 def _reject_label(exam: str, row: str, phrase: str = "") -> Outcome:
-    """For a statement of several phrases, it first asks which `phrase` is wrong."""
+    """Reject a row's label. For a statement of several phrases, the user is first asked for the key of the wrong
+    `phrase`.
+    """
     workspace = Workspace()
     (stated,) = rows_by_id(exam, [row], workspace)
     rejections = retry_while_busy(lambda: possible_rejections(exam, stated, workspace))

@@ -1,4 +1,8 @@
-"""What the dashboard keeps between clicks. Every key holds the stamps of its files, so nothing stale is shown."""
+"""Caches results between clicks, for all users of the dashboard.
+
+A *stamp* is a value that changes whenever the data behind it does: the paths, sizes and modification times of files, or
+the graph's fingerprint. Every cache key includes the stamps of what it was computed from, so nothing stale is shown.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,7 +31,7 @@ def workspace_stamp() -> tuple:
 
 
 def exam_stamp(name: str) -> tuple:
-    """Of the exam and of the decisions that mask its rows."""
+    """The stamp of an exam and of the journal, since rejections remove rows from it."""
     return _stamps(f"exams/{name}.parquet", "decisions.jsonl")
 
 
@@ -41,26 +45,29 @@ def graph_stamp() -> str:
 
 
 def listing() -> pl.DataFrame:
+    """The workspace's exams and their runs, one row for each run."""
     return cached(("listing", _stamps("exams/*.parquet", "runs/*/*.parquet")), lambda: inventory(Workspace()))
 
 
 def exams_by_use() -> list[str]:
+    """The exams' names, in the order in which the sidebar offers them."""
     return _in_order_of_use(listing())
 
 
 def _in_order_of_use(runs: pl.DataFrame) -> list[str]:
-    """Those with scores first, and of those a capabilities exam. Damaged ones are last."""
+    """Exams with scores come first, and among those the capabilities exams. Damaged ones come last."""
     order = pl.col("kind").is_null(), pl.col("probe").fill_null(True), pl.col("kind") != "capabilities", "exam"
     return runs.sort(*order)["exam"].unique(maintain_order=True).to_list()
 
 
 def results_of(name: str) -> Results:
+    """All runs' results on an exam, without the rejected rows."""
     results = _results(name)
     return results.where(cached(("standing", exam_stamp(name)), results.items.kept))
 
 
 def readable_results(name: str) -> Results | None:
-    """For an exam that the page can do without."""
+    """Like `results_of`, but for an exam that the page can do without: if it is damaged, warn and return None."""
     try:
         return results_of(name)
     except SceneprobeError as error:
@@ -69,14 +76,17 @@ def readable_results(name: str) -> Results | None:
 
 
 def preload() -> None:
-    """The exam that the first page shows."""
+    """Read the exam that the first page will show, so that it opens quickly."""
     with suppress(SceneprobeError, OSError):  # The page will say what is wrong.
         for name in _in_order_of_use(inventory(Workspace()))[:1]:
             _results(name)
 
 
 def cached(key: tuple, work: Callable[[], Value]) -> Value:
-    """The result of `work`, which must depend on nothing but `key`, and which nobody may change."""
+    """Return the cached result for `key`, or compute it with `work`.
+
+    `key` must cover everything that `work` depends on. The result is shared, so the caller must not modify it.
+    """
     return _cached(repr(key), work)
 
 
@@ -88,7 +98,8 @@ def _results(name: str) -> Results:
 @lru_cache(maxsize=6)
 def _read(name: str, stamp: tuple) -> Results:
     results = Results(Exam(name, Workspace()), lenient=True)
-    # Rejections can be undone, so they are applied afresh on each use.
+    # All rows are kept here. `results_of` removes the rejected ones, so a new decision doesn't mean reading the scores
+    # again.
     results.chosen = results.chosen | True
     return results
 

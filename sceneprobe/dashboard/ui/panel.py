@@ -1,6 +1,7 @@
-"""HTML on a page, with links that act without reloading it.
+"""Shows HTML on a page. Each call of `show` makes one *panel*, a component whose links work without reloading the page.
 
-Streamlit's own text elements read Markdown, so anything that holds a user's words is shown through here instead.
+Streamlit's own text elements interpret Markdown. So any text with a user's words in it, such as a class name, is shown
+through this module, which escapes it.
 """
 
 from collections.abc import Callable
@@ -21,6 +22,7 @@ _component = st.components.v2.component("panel", html='<div class="sceneprobe"><
 
 
 def begin() -> None:
+    """Reset the count of panels and the list of warnings, at the start of each run of the script."""
     st.session_state["panels"], st.session_state["warnings"] = 0, []
 
 
@@ -36,13 +38,13 @@ def show(*parts: Markup | None, key: str = "") -> None:
 
 
 def with_workspace(text: str, quoted: Callable[[str], str] = str) -> str:
-    """The reader's shell may stand in any folder, so every command in a text must name the workspace."""
+    """Add --workspace to each `sceneprobe` command in the text, since the reader's shell may be in any folder."""
     program = str(quoted(Workspace().program(anywhere=True)))
     return COMMAND.sub(lambda _: program, text)
 
 
 def take_click() -> str | None:
-    """The address of the action that caused this run of the script, if one did."""
+    """The target of the action link (see actions.py) whose click caused this run of the script, or None."""
     return st.session_state.pop("clicked", None)
 
 
@@ -55,6 +57,7 @@ def message(text: str, command: str = "", links: dict[str, str] | None = None) -
 
 
 def links(targets: dict[str, str], text: str = "") -> Markup:
+    """A row of buttons, after an optional text. `targets` maps each button's title to its link."""
     return render("links", links=targets, text=text)
 
 
@@ -63,7 +66,7 @@ def anchor(text: str, href: str) -> Markup:
 
 
 def add_warning(text: str) -> None:
-    """For the top of the page: something that the address asks for, and that is not what is shown."""
+    """Add a message to the top of the page, such as that the exam which the URL names does not exist."""
     st.session_state["warnings"].append(text)
 
 

@@ -1,4 +1,9 @@
-"""People's decisions on photographs, proposals, annotations and labels, and taking them back."""
+"""The Python API for people's decisions on proposals, annotations, photographs and exam labels, and for undoing them.
+
+Each function writes `Decision`s to the journal (`exams.decisions`), and then applies them to the graph. The decisions
+of one command or one key press are an *act*, and are undone together. `desk/` serves the same decisions one item at a
+time, for the dashboard.
+"""
 
 from sceneprobe.discovery.review.decide import confirm, correct, deny, reject
 from sceneprobe.discovery.review.desk.photographs import accept_photographs

@@ -1,4 +1,8 @@
-"""Confirming, rejecting and correcting. A decision goes into the journal first, and then into the graph."""
+"""Confirms, rejects, denies and corrects entities and phrases, and stores decisions of every kind.
+
+A decision is written to the journal first, and then applied to the graph, so that it survives if the second step fails.
+In the public functions, `names` are keys of entities or phrases, or the ids of proposals.
+"""
 
 import getpass
 import os
@@ -28,20 +32,22 @@ _COMMAND: ContextVar[str | None] = ContextVar("command", default=None)
 
 
 def confirm(names: Names, *, workspace: Workspace | None = None) -> list[Decision]:
-    """The proposals are right, and may enter exams. A phrase's proposed entities are confirmed with it."""
+    """Record that the proposals are right, so that exams may use them. A phrase's pending entities are
+    confirmed too.
+    """
     workspace = workspace or Workspace()
     pairs = _found(names, workspace)
     return decide([each for stored, image in pairs for each in decisions_on("confirm", [stored], image)], workspace)
 
 
 def reject(names: Names, *, workspace: Workspace | None = None) -> list[Decision]:
-    """The proposals or annotations are not to be used, which does not say that they are false."""
+    """Record that exams must not use these proposals or annotations. That does not say that they are false."""
     workspace = workspace or Workspace()
     return decide([decision_on("reject", stored) for stored, _ in _found(names, workspace)], workspace)
 
 
 def deny(names: Names, *, workspace: Workspace | None = None) -> list[Decision]:
-    """The proposed phrases are false, so that exams may use them as false statements."""
+    """Record that the proposed phrases are false, so that exams may use them as false statements."""
     workspace = workspace or Workspace()
     pairs = _found(names, workspace)
     for stored, _ in pairs:
@@ -60,6 +66,7 @@ def correct(name: str, answer: str, *, workspace: Workspace | None = None) -> li
 
 
 def correction(wrong: Stored, answer: str, image: ImageGraph, lexicon: Lexicon, sure: bool = True) -> list[Decision]:
+    """The decisions that reject `wrong` and store the person's `answer` in its place."""
     right = replacement_for(wrong, answer, image, lexicon, sure)
     rejection = [] if wrong.key in {new.key for new in right} else [decision_on("reject", wrong)]
     return rejection + decisions_on("answer", right, image)
@@ -71,13 +78,21 @@ def _found(names: Names, workspace: Workspace) -> list[tuple[Stored, ImageGraph]
 
 
 def decision_on(kind: str, stored: Stored) -> Decision:
-    """It holds all that is needed to add the entity or phrase again, unless an import will bring that back."""
+    """A decision of this kind on an entity or a phrase.
+
+    If that was added after the import, the decision holds a full copy of it, so that it can be added again after a
+    re-import.
+    """
     is_added = not stored.imported and stored.origin != "derived"
     return Decision(kind, stored.key, {"element": journal_fields(stored)} if is_added else {})
 
 
 def decisions_on(kind: str, stated: Sequence[Stored], image: ImageGraph) -> list[Decision]:
-    """Confirming or denying a phrase confirms the proposed entities that it is about. Answering does not."""
+    """A decision of this kind on each element of `stated`.
+
+    To confirm or deny a phrase also confirms the pending entities that it is about. To answer a question about one does
+    not.
+    """
     given = {each.key for each in stated}
     phrases = (each for each in stated if isinstance(each, StoredPhrase))
     ends = [image.entities[end] for phrase in phrases for end in phrase.ends if end not in given]
@@ -93,7 +108,9 @@ def reviewer_name() -> str:
 
 @contextmanager
 def one_command() -> Iterator[None]:
-    """Marks the acts that are journaled in this block as one command's, so that `undo` takes all of them back."""
+    """Tag all acts that are journaled in this block with one id, so that `undo` without arguments undoes
+    all of them.
+    """
     token = _COMMAND.set(uuid.uuid4().hex)
     try:
         yield
@@ -113,8 +130,9 @@ def decide(decisions: Sequence[Decision], workspace: Workspace) -> Act:
 
 
 def apply_if_possible(workspace: Workspace) -> None:
+    """Apply the journal's new decisions to the graph. If that fails, only warn, since a later command will do it."""
     if not has_graph(workspace):
-        return  # as with an exam of someone else's statements
+        return  # The workspace only has exams that were built from files.
     try:
         sync_decisions(workspace)
     except SceneprobeError as error:
@@ -124,9 +142,11 @@ def apply_if_possible(workspace: Workspace) -> None:
 def journal_act(
     decisions: Sequence[Decision], workspace: Workspace, seen: Container[str] | None = None, **details: Any
 ) -> Act:
-    """Journal those of the decisions that don't stand already, each with the `details`, and return them.
+    """Write the decisions to the journal as one act, each with the `details` added, and return those that were written.
 
-    They overrule earlier decisions on the same things: all, or only those whose ids are among the `seen`.
+    A decision that only repeats what is in force is left out. Each overrules the earlier decisions on the same key. If
+    `seen` is given, it only overrules those whose ids are in it. Any other that it contradicts stays in force, and the
+    two are in conflict.
     """
     earlier: defaultdict[str, list[Decision]] = defaultdict(list)
     for decision in standing(workspace):
@@ -144,6 +164,9 @@ def journal_act(
 
 
 def _overruling(decision: Decision, earlier: dict[str, list[Decision]]) -> Decision:
+    """Note in the decision which earlier ones it overrules. Accepting an entity also overrules "there is no such
+    thing".
+    """
     overruled = list(earlier[decision.key])
     added = element_of(decision)
     if isinstance(added, StoredEntity) and STATUS_AFTER[decision.kind] == "accepted":

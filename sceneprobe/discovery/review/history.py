@@ -1,4 +1,4 @@
-"""The decisions that were made, and taking them back."""
+"""Lists past decisions and conflicts, and undoes decisions and whole rounds."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -15,12 +15,12 @@ from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.edits import sync_decisions, write_back
 from sceneprobe.workspace import Workspace
 
-SHORTEST_ID = 6
-MOST_NAMED = 3  # decisions in the summary of a command
+SHORTEST_ID = 6  # characters of a decision's id that must be given to undo it
+MOST_NAMED = 3  # the most decisions that an act's summary spells out
 
 
 def decisions(*, workspace: Workspace | None = None) -> pd.DataFrame:
-    """The journal, oldest first."""
+    """Every decision in the journal, oldest first. The column `undone` is true for any that is not in force."""
     workspace = workspace or Workspace()
     stand = {each.id for each in standing(workspace)}
     rows = [
@@ -33,7 +33,7 @@ def decisions(*, workspace: Workspace | None = None) -> pd.DataFrame:
 
 
 class HistoryEntry(NamedTuple):
-    """One act, as the history shows it."""
+    """One act (the decisions of one command or key press), as the dashboard's History tab shows it."""
 
     time: str
     by: str
@@ -44,7 +44,7 @@ class HistoryEntry(NamedTuple):
 
 
 def history(workspace: Workspace) -> list[HistoryEntry]:
-    """Newest first."""
+    """Every act, newest first."""
     stand, kept = ({each.id for each in found(workspace)} for found in (standing, not_undone))
     contested = {each.id for conflict in conflicts(workspace) for each in conflict.second}
     states = {"stands": stand, "in conflict": contested, "overruled": kept}
@@ -70,7 +70,10 @@ def _summary(act: Act) -> str:
 
 
 def open_conflicts(*, workspace: Workspace | None = None) -> pd.DataFrame:
-    """Two rows for each. The second person's decisions wait until the first one's are undone."""
+    """The unresolved conflicts between reviewers, with one row for each side.
+
+    The first side is in force. The second takes effect only if the first is undone.
+    """
     workspace = workspace or Workspace()
     apply_if_possible(workspace)
     rows = [
@@ -82,7 +85,7 @@ def open_conflicts(*, workspace: Workspace | None = None) -> pd.DataFrame:
 
 
 def undo(ids: Names = (), *, workspace: Workspace | None = None) -> list[Decision]:
-    """Take back decisions, given by the start of their ids. With none: all that one's own last command decided."""
+    """Undo the decisions whose ids start with `ids`, and return them. With no ids, those of one's own last command."""
     workspace, me = workspace or Workspace(), reviewer_name()
     kept = not_undone(workspace)
     own = [each for each in kept if each.details.get("by", me) == me]
@@ -95,17 +98,21 @@ def undo(ids: Names = (), *, workspace: Workspace | None = None) -> list[Decisio
 
 
 def _command_of(decision: Decision) -> str:
-    """A command that asks question after question marks its decisions. Any other's all have the same time."""
+    """A value that the decisions of one command share.
+
+    An interactive command stores an id in each (see `one_command`). All decisions of any other command have the same
+    time.
+    """
     return decision.details.get("command", decision.time)
 
 
 def undo_act(time: str, workspace: Workspace) -> Act:
-    """Take back what is left of the act of that time."""
+    """Undo those decisions of the act with this timestamp that are not undone yet."""
     return decide(undoing(each for each in not_undone(workspace) if each.time == time), workspace)
 
 
 def undo_round(number: int, *, workspace: Workspace | None = None) -> int:
-    """Remove a round's proposals and answers, and take back the decisions on them. Returns how many it had."""
+    """Remove a round's proposals and answers, and undo the decisions on them. Returns how many were removed."""
     workspace = workspace or Workspace()
     sync_decisions(workspace)
     with open_graph(workspace, write=True) as graph:
@@ -121,6 +128,7 @@ def undo_round(number: int, *, workspace: Workspace | None = None) -> int:
 
 
 def undoing(decisions: Iterable[Decision]) -> list[Decision]:
+    """The new decisions that undo these."""
     return [Decision("undo", each.id) for each in decisions]
 
 

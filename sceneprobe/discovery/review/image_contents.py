@@ -1,4 +1,6 @@
-"""What a person says an image holds: one more thing, all of a kind, or none."""
+"""Decisions on what an image contains: a thing that was missed, that all of a kind are marked, or that
+there is none.
+"""
 
 from collections.abc import Sequence
 
@@ -29,7 +31,7 @@ def add_entity(
 
 
 def mark_complete(image: str, names: Names = (), *, workspace: Workspace | None = None) -> list[Decision]:
-    """Say that every thing of these kinds is marked in the image. With no names, of each kind that is marked."""
+    """Record that every instance of these nouns is marked in the image. With no names, of every noun that it has."""
     workspace = workspace or Workspace()
     found, lexicon = _look_up(image, workspace)
     nouns = [_noun(name, lexicon) for name in listed(names)]
@@ -50,7 +52,7 @@ def _all_marked(image: ImageGraph, noun: str, lexicon: Lexicon) -> Decision:
 
 
 def mark_absent(image: str, name: str, *, workspace: Workspace | None = None) -> list[Decision]:
-    """Say that the image has no such thing. Proposals of one are rejected."""
+    """Record that the image has no such thing, and reject any pending proposal of one."""
     workspace = workspace or Workspace()
     found, lexicon = _look_up(image, workspace)
     noun = _noun(name, lexicon)

@@ -1,4 +1,4 @@
-"""Tracing an exam's label to the annotations that it rests on, and rejecting it."""
+"""Traces the label of an exam's row to the annotations that it rests on, and rejects wrong labels."""
 
 import json
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ from sceneprobe.workspace import Workspace
 
 
 def trace(exam: str, row_id: str, *, workspace: Workspace | None = None) -> pd.DataFrame:
-    """The statement, its image and annotation files, and each entity and phrase behind it, with its key."""
+    """A table of where a row's label comes from: its statement, image, annotation files, entities and phrases."""
     workspace = workspace or Workspace()
     (row,) = rows_by_id(exam, [row_id], workspace)
     verdict = "true" if row["label"] else f"false, by {row['witness'] or 'no witness'}"
@@ -34,10 +34,10 @@ def trace(exam: str, row_id: str, *, workspace: Workspace | None = None) -> pd.D
 
 
 def reject_row(exam: str, row_ids: Names, *, workspace: Workspace | None = None) -> list[Decision]:
-    """The labels are wrong. Reports leave their quartets out, and later exams neither state nor deny the claims.
+    """Record that the labels of these rows are wrong.
 
-    Where a true row states an annotated phrase word for word, that phrase is rejected with it. So are the masks
-    that a repainted row was painted through.
+    Reports then leave their quartets out, and later exams neither state nor deny their claims. If a true row states an
+    annotated phrase word for word, that phrase is rejected too. So are the masks with which a row's view was repainted.
     """
     workspace = workspace or Workspace()
     decisions = rejections_of_rows(exam, listed(row_ids), workspace)
@@ -57,7 +57,7 @@ def rejections_of_rows(exam: str, row_ids: Sequence[str], workspace: Workspace) 
 
 
 def rejections_of(row: dict[str, Any], exam: str | None) -> list[Decision]:
-    """Of the row's claim, and of the masks of its repainted things, since a bad mask is the likeliest cause."""
+    """The decisions that reject a row's claim, and the masks of any repainted things, which are the likeliest fault."""
     details = {"exam": exam, "row": row["id"], "text": row["text"]}
     masks = [key for key in row["phrase_keys"] or () if is_mask_key(key)]
     return [
@@ -67,7 +67,10 @@ def rejections_of(row: dict[str, Any], exam: str | None) -> list[Decision]:
 
 
 def _stated_phrase(row: dict[str, Any], image: ImageGraph) -> StoredPhrase | None:
-    """A claim that only follows from a phrase, as "fewer than four dogs" does from "two dogs", states none."""
+    """The annotated phrase that a true row states word for word, if there is one.
+
+    A claim that only follows from a phrase, as "fewer than four dogs" follows from "two dogs", states none.
+    """
     phrase = image.phrases.get(row["phrase_keys"][0]) if row["label"] and row["phrase_keys"] else None
     if phrase is None or phrase.origin == "derived" or phrase.predicate in ("contains", "counts"):
         return None

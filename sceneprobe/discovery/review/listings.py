@@ -1,4 +1,4 @@
-"""Lists of proposals, rounds and new concepts, and finding an entity or a phrase by its key."""
+"""Lists proposals, rounds and new concepts, and looks up the entities, phrases and images that a user names."""
 
 from typing import Any
 
@@ -23,6 +23,7 @@ _COLUMNS = "id key text question source confidence round status image image_path
 
 
 def proposal_id(key: str) -> str:
+    """The short id that `review list` shows, so that users need not type a whole key."""
     return short_hash(key)[:ID_LENGTH]
 
 
@@ -33,7 +34,7 @@ def proposals(
     *,
     workspace: Workspace | None = None,
 ) -> pd.DataFrame:
-    """What models proposed and people answered, an image's together. With `status` None, whatever became of it."""
+    """What models proposed and people answered, sorted by image. With `status` None, those of every status."""
     workspace = workspace or Workspace()
     if status is not None and status not in STATUSES:
         raise SceneprobeError(f"No status {status!r}. Choose from: {', '.join(STATUSES)}.")
@@ -77,7 +78,9 @@ def _listed(added: Stored, image: ImageGraph, lexicon: Lexicon, workspace: Works
 
 
 def rounds(*, workspace: Workspace | None = None) -> pd.DataFrame:
-    """What became of each round's entities and phrases. A person's own have no `source`."""
+    """How many of each round's entities and phrases have each status, by `source`. A person's answers
+    have no source.
+    """
     with open_synced_graph(workspace) as graph:
         added = graph.read("discovery/added")
     if added.is_empty():
@@ -89,7 +92,9 @@ def rounds(*, workspace: Workspace | None = None) -> pd.DataFrame:
 
 
 def new_concepts(*, workspace: Workspace | None = None) -> pd.DataFrame:
-    """The names and values that no import uses, each with the round that brought it in and whether it is accepted."""
+    """The nouns and values that only discovery has added, each with its first round and whether it is accepted
+    anywhere.
+    """
     with open_graph(workspace) as graph:
         images = read_images(graph, graph.read("discovery/added")["image"]).values()
         rows = [
@@ -107,7 +112,7 @@ def new_concepts(*, workspace: Workspace | None = None) -> pd.DataFrame:
 
 
 def find_stored(graph: Graph, names: Names) -> list[tuple[Stored, ImageGraph]]:
-    """Each name is an entity's or a phrase's key, or a proposal's id."""
+    """Look up entities and phrases by key or by proposal id, and return each with its image."""
     names = listed(names)
     keys = [key for name in names for key in image_keys_in(name)]
     if any("/" not in name for name in names):

@@ -1,4 +1,7 @@
-"""What a person can reject when a statement's label is wrong, and how many quartets each choice removes."""
+"""The choices behind the dashboard's "Reject label" button, and how many quartets each would remove.
+
+A long statement has several phrases, and the person says which of them is wrong.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,12 +24,14 @@ _MIRRORED = dict(zip(SIDEWAYS, reversed(SIDEWAYS), strict=True))
 
 
 class Rejection(NamedTuple):
-    words: str  # of the phrase, as the row's view shows it
+    """One choice: a phrase, and the decisions that would reject it."""
+
+    words: str  # the phrase in words; left and right are swapped if the row's view is mirrored
     decisions: list[Decision]
 
 
 def possible_rejections(exam: str, row: Row, workspace: Workspace) -> list[Rejection]:
-    """First the phrase that decides the label. For a statement of several phrases, then each of the others."""
+    """One `Rejection` for each phrase of the row's statement. The first is for the phrase that decides its label."""
     phrases = row["phrases"] or []
     deciding = rejections_of_rows(exam, [row["id"]], workspace)
     if len(phrases) < 2 or not row["phrase_keys"]:
@@ -34,7 +39,7 @@ def possible_rejections(exam: str, row: Row, workspace: Workspace) -> list[Rejec
     with open_graph(workspace) as graph:
         image, lexicon = read_images(graph, [row["image"]]).get(row["image"]), graph.lexicon()
     found = [Rejection(" ".join(phrases[0]), deciding)]
-    # The first key is that of the deciding phrase, unless paint decides.
+    # The first key is the deciding phrase's, and is skipped. A painted-on color has no key, so then none is skipped.
     for key in row["phrase_keys"][row["origin"] != REPAINTED :]:
         if image and (phrase := image.phrases.get(key)):
             is_mirrored = row["view"] and row["view"]["mirror"] and phrase.predicate in _MIRRORED
@@ -48,7 +53,7 @@ def possible_rejections(exam: str, row: Row, workspace: Workspace) -> list[Rejec
 
 
 def quartets_lost(decisions: Sequence[Decision], workspace: Workspace) -> dict[str, int]:
-    """By exam, the quartets that rest on what these decisions reject, and on nothing else that is rejected."""
+    """For each exam, how many quartets these decisions remove from reports that no other rejection has removed."""
     keys = {each.key for each in decisions if each.kind == "reject"}
     others, lost = rejected_keys(workspace) - keys, {}
     for name in exam_names(workspace):
@@ -60,7 +65,7 @@ def quartets_lost(decisions: Sequence[Decision], workspace: Workspace) -> dict[s
 
 
 def loss_in_words(lost: dict[str, int]) -> str:
-    """Such as "19 quartets: 4 in hops, 15 in exam"."""
+    """The result of `quartets_lost` in words, such as '19 quartets in 2 exams (4 of "hops", 15 of "exam")'."""
     total = sum(lost.values())
     quartets = f"{total:,} {'quartet' if total == 1 else 'quartets'}"
     if len(lost) < 2:

@@ -1,4 +1,8 @@
-"""The phrases that an import would derive from images as they now stand."""
+"""Recomputes the derived phrases of images that have been edited.
+
+An import derives phrases such as "contains dog", "counts 3 dogs" and "left of" from the entities and their boxes. After
+a person has added or rejected an entity, the same code must run again, so this module feeds it the edited images.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,7 +19,10 @@ _NUMBERS = ("image", "id", "subject", "object", "width", "height", "x", "y", "w"
 
 
 def derived_phrases(images: Sequence[ImageGraph], lexicon: Lexicon, exhaustive: bool) -> dict[str, list[StoredPhrase]]:
-    """By image. Only what is accepted counts, and ties between entities go to the one that stands first."""
+    """The phrases that an import would derive from the accepted entities and phrases, by image key.
+
+    Where a rule must choose between two equal entities, it takes the one that comes first in `image.entities`.
+    """
     ids = {
         entity.key: image.id + slot for image in images for slot, entity in enumerate(image.entities_with("accepted"))
     }
@@ -33,6 +40,10 @@ def derived_phrases(images: Sequence[ImageGraph], lexicon: Lexicon, exhaustive: 
 
 
 def _batch(images: Sequence[ImageGraph], ids: dict[str, int]) -> Batch:
+    """Convert the images to the tables that the import's rules read. `ids` gives each accepted entity a
+    temporary id.
+    """
+
     def given(table: str) -> list[StoredPhrase]:
         accepted = (
             each for image in images for each in image.phrases_in(table, "accepted") if each.origin != "derived"
@@ -40,6 +51,7 @@ def _batch(images: Sequence[ImageGraph], ids: dict[str, int]) -> Batch:
         return [each for each in accepted if all(end in ids for end in each.ends)]
 
     def start(key: str) -> tuple[int, int]:
+        """The ids of the entity's image and of the entity, which are the first two columns of its rows."""
         return ids[key] - ids[key] % SLOTS, ids[key]
 
     image_ids = {image.key: image.id for image in images}

@@ -1,7 +1,7 @@
-"""Works out an image's graph from its import, the models' proposals and the decisions that stand.
+"""Computes what an image should hold, from its import, the models' proposals and the decisions that are in force.
 
-It starts from those three every time, never from the last state. So any order of decisions, an undo, a re-import and a
-killed command all lead to the same graph, with the same ids.
+It always starts from those three, and never from the result of an earlier edit. So any order of decisions, an undo, a
+re-import and a killed command all lead to the same graph, with the same ids.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,10 @@ from sceneprobe.scenes.tables import FIRST_ADDED_SLOT, SLOTS, imported_status
 
 
 def journal_fields(added: Stored) -> dict[str, Any]:
-    """The fields from which `element_of` makes the entity or phrase again. The journal has one shape for both."""
+    """Serialize an added entity or phrase for the journal, so that `element_of` can recreate it after a re-import.
+
+    The journal uses a phrase's field names for both: an entity's key is its `subject`, and its name is its `object`.
+    """
     fields = {name: value for name, value in added._asdict().items() if name not in ("status", "id")}
     if isinstance(added, StoredEntity):
         fields |= {"table": "entities", "subject": fields.pop("key"), "predicate": "", "object": fields.pop("name")}
@@ -25,6 +28,7 @@ def journal_fields(added: Stored) -> dict[str, Any]:
 
 
 def element_of(decision: Decision) -> Stored | None:
+    """The added entity or phrase that is stored in the decision, or None if the decision stores none."""
     if not (fields := decision.details.get("element")):
         return None
     if fields["table"] != "entities":
@@ -40,12 +44,14 @@ def element_of(decision: Decision) -> Stored | None:
 def replay_decisions(
     images: Sequence[ImageGraph], decisions: dict[str, list[Decision]], lexicon: Lexicon, exhaustive: bool
 ) -> list[ImageGraph]:
-    """`images` are of one data set. They hold the proposals that are to stay, and are `complete` as imported.
+    """Return copies of the `images`, which are all of one data set, with the `decisions` applied.
 
-    `decisions` are by image, oldest first.
+    `decisions` maps an image's key to its decisions, oldest first. Each image must hold the proposals that are to stay,
+    and its `complete` must have only the nouns that came with the import.
     """
     decided = [_decided(image, decisions.get(image.key, [])) for image in images]
-    # Only the difference is applied, so an image stays as it was imported even if the rules have changed since.
+    # Phrases are derived before and after the decisions, and only the difference is applied. So the rest of an image
+    # stays as it was imported, even if a newer release derives phrases by other rules.
     before = derived_phrases([_as_imported(image) for image in images], lexicon, exhaustive)
     after = derived_phrases(decided, lexicon, exhaustive)
     return [
@@ -55,12 +61,14 @@ def replay_decisions(
 
 
 def _as_imported(image: ImageGraph) -> ImageGraph:
+    """The image without additions, and with every status as the import set it."""
     imported = (each for each in image.contents.values() if each.imported)
     restored = (each._replace(status=imported_status(each.confidence), round=None) for each in imported)
     return image.with_only(restored)
 
 
 def _decided(image: ImageGraph, decisions: list[Decision]) -> ImageGraph:
+    """The imported image plus the proposals and the decisions' own additions, each with the status that was decided."""
     imported = _as_imported(image).contents
     added = {key: each._replace(status="pending") for key, each in image.contents.items() if each.origin == "proposed"}
     added |= {each.key: each for each in map(element_of, decisions) if each and each.image == image.key}
@@ -68,7 +76,7 @@ def _decided(image: ImageGraph, decisions: list[Decision]) -> ImageGraph:
     # A rejection outweighs every other decision, as it does in reports.
     for decision in sorted(decisions, key=lambda decision: decision.kind == "reject"):
         if decision.kind in STATUS_AFTER and decision.key in contents:
-            # Confirming an imported phrase says that its import is right, also where that denies it.
+            # To confirm an imported phrase restores its imported status, which may be "denied" (known to be false).
             as_imported = decision.kind == "confirm" and decision.key in imported
             status = imported[decision.key].status if as_imported else STATUS_AFTER[decision.kind]
             contents[decision.key] = contents[decision.key]._replace(status=status)
@@ -90,7 +98,10 @@ def _limited_by_entities(phrase: StoredPhrase, image: ImageGraph) -> StoredPhras
 
 
 def _complete_nouns(image: ImageGraph, decisions: list[Decision]) -> Iterator[str]:
-    """A noun stays complete only while all the entities that the person saw of it are accepted."""
+    """The nouns that people declared completely marked in the image.
+
+    A declaration lapses if one of the entities that the person saw at the time is no longer accepted.
+    """
     accepted = {each.key for each in image.entities_with("accepted")}
     for decision in decisions:
         if decision.kind == "complete" and decision.details["image"] == image.key:
@@ -100,6 +111,11 @@ def _complete_nouns(image: ImageGraph, decisions: list[Decision]) -> Iterator[st
 def _rederived(
     image: ImageGraph, before: list[StoredPhrase], after: list[StoredPhrase], decisions: list[Decision]
 ) -> ImageGraph:
+    """Update the image's derived phrases, given those that follow `before` and `after` the decisions.
+
+    An imported derived phrase gets its new count, or is rejected if it no longer follows. One that follows only now is
+    added.
+    """
     phrases = dict(image.phrases)
     rejected = {decision.key for decision in decisions if decision.kind == "reject"}
     old, new = ({each.key: each for each in derived} for derived in (before, after))
@@ -116,7 +132,10 @@ def _rederived(
 
 
 def _proposer(phrase: StoredPhrase, image: ImageGraph) -> str | None:
-    """The model behind a confirmed proposal from which the phrase may have been derived."""
+    """The model, if any, whose confirmed proposal this phrase may have been derived from.
+
+    It becomes the phrase's `source`, so that a label which rests on a model's proposal can be traced to that model.
+    """
     grounds: list[Stored] = [
         e for e in image.entities_with("accepted") if e.key in phrase.ends or e.name == phrase.object
     ]
@@ -126,7 +145,11 @@ def _proposer(phrase: StoredPhrase, image: ImageGraph) -> str | None:
 
 
 def _numbered(image: ImageGraph) -> ImageGraph:
-    """Pending and rejected additions get the last ids, so that they don't change the ids of what exams use."""
+    """Give ids to the added entities and phrases, from the upper half of the image's slots.
+
+    Pending and rejected ones get the last ids, so that a new proposal does not change the id of anything that exams
+    use.
+    """
     added = [each for each in image.contents.values() if not each.imported]
     if len(added) > SLOTS - FIRST_ADDED_SLOT:
         raise SceneprobeError(f"{image.key} can't take more than {SLOTS - FIRST_ADDED_SLOT:,} added phrases.")

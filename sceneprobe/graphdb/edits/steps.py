@@ -1,4 +1,4 @@
-"""The queries that take images from one state to another."""
+"""Turns the difference between stored images and their edited copies into the queries of cypher/edits/."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,14 +11,18 @@ from sceneprobe.language.labels import Labels, label_attribute, label_global, la
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.batch import NO_BOX
 
-Revision = tuple[ImageGraph, ImageGraph]  # as it is, and as it should be
+Revision = tuple[ImageGraph, ImageGraph]  # an image as it is stored, and as it should be
 
 _PROVENANCE = ("origin", "status", "source", "confidence", "round")
 _TABLES = ("entities", *PHRASE_TABLES)
 
 
 def steps_for(revisions: Sequence[Revision], graph: Graph) -> list[Step]:
-    """Imported rows are changed in place. Added ones are all written anew, since their ids may have moved."""
+    """The queries that carry out the revisions, in the order in which they must run.
+
+    Imported entities and phrases only have their status and amount updated. Added ones are all deleted and written
+    again, since their ids may have changed. Last, concepts that nothing uses any more are removed.
+    """
     lexicon, placed = graph.lexicon(), set(graph.read("graph/hypernyms").select("subject", "object").rows())
     news = [new for _, new in revisions]
     steps = [*_removals(revisions), *_changes(revisions), *_additions(news, lexicon, placed)]
@@ -37,6 +41,7 @@ def _removals(revisions: Sequence[Revision]) -> Iterator[Step]:
 
 
 def _changes(revisions: Sequence[Revision]) -> Iterator[Step]:
+    """One update for each group of imported rows that get the same new status and amount."""
     alike: defaultdict[tuple[str, str, int | None], list[tuple[int, int | None]]] = defaultdict(list)
     for old, new in revisions:
         wanted = new.contents
@@ -49,6 +54,7 @@ def _changes(revisions: Sequence[Revision]) -> Iterator[Step]:
 
 
 def _additions(images: Sequence[ImageGraph], lexicon: Lexicon, placed: set[tuple[str, ...]]) -> Iterator[Step]:
+    """Create every added row, after the concepts that it needs. `placed` are the IS_A edges that exist already."""
     rows: dict[str, list[dict[str, Any]]] = {table: [] for table in _TABLES}
     for image in images:
         for each in _added(image):
@@ -79,6 +85,7 @@ def _added(image: ImageGraph) -> list[Stored]:
 
 
 def _concepts(image: ImageGraph) -> set[str]:
+    """The names of the concepts that the image's additions point to."""
     added = (each for each in _added(image) if _table(each) != "relations")
     return {each.name if isinstance(each, StoredEntity) else each.object for each in added} | image.complete
 
@@ -94,13 +101,14 @@ def _phrase_row(phrase: StoredPhrase, image: ImageGraph, lexicon: Lexicon) -> di
         "id": phrase.id,
         "subject": image.entities[phrase.subject].id if phrase.ends else image.id,
         "object": image.entities[phrase.object].id if phrase.table == "relations" else phrase.object,
-        # A room that a later lexicon has forgotten keeps its phrase, and loses only its labels.
+        # `labels` is None for a room that has since been removed from the lexicon. The phrase is kept without labels.
         **(labels._asdict() if labels else dict.fromkeys(Labels._fields)),
         **{name: getattr(phrase, name) for name in ("predicate", "question", "amount", *_PROVENANCE)},
     }
 
 
 def _labels(phrase: StoredPhrase, image: ImageGraph, lexicon: Lexicon) -> Labels | None:
+    """The phrase's category, form, level and combination. A word that the lexicon lacks keeps the phrase's category."""
     names = [image.entities[end].name for end in phrase.ends]
     if phrase.table == "relations":
         return label_relation(lexicon, names[0], phrase.predicate, names[1])

@@ -1,4 +1,8 @@
-"""Keeps the graph and the journal of people's decisions in agreement."""
+"""Keeps the graph and the journal (the workspace's file of people's decisions) in agreement.
+
+A decision is written to the journal first. Syncing applies it to the graph, and stores a copy there as a Decision node.
+Teammates who share a Neo4j server get each other's decisions from those nodes.
+"""
 
 import json
 from collections import defaultdict
@@ -46,7 +50,10 @@ def write_back(
     revisit: Iterable[str] = (),
     withdrawn: Callable[[Stored], bool] = lambda _: False,
 ) -> int:
-    """At one commit: apply new decisions, add `proposals`, and drop the `withdrawn` ones of the images `revisit`."""
+    """Apply the journal's new decisions and add the `proposals`, in one commit. Returns the number of decisions.
+
+    To remove proposals, list their images' keys in `revisit`, and give a `withdrawn` that is true of them.
+    """
     unapplied = _unapplied(graph, workspace)
     about = {decision.id: decision.key for decision in journal(workspace)}
     keys = {key for decision, _ in unapplied for key in image_keys_in(_subject(decision, about))}
@@ -64,6 +71,7 @@ def _revisions(
     proposals: Sequence[Stored],
     withdrawn: Callable[[Stored], bool],
 ) -> Iterator[Revision]:
+    """Read the images with these keys, and yield each beside what it should become."""
     by_image: defaultdict[str, list[Decision]] = defaultdict(list)
     for decision in standing(workspace):
         for key in image_keys_in(decision.key):
@@ -71,12 +79,14 @@ def _revisions(
     proposed: defaultdict[str, list[Stored]] = defaultdict(list)
     for proposal in proposals:
         proposed[proposal.image].append(proposal)
-    # The graph does not record who made a noun complete in an image. It was the import if no decision ever named it.
+    # The graph does not record who declared a noun complete in an image. If no decision ever named the noun, it was the
+    # import, and it stays. Otherwise it is removed here, and the replay adds it again if the decision stands.
     named: defaultdict[str, set[str]] = defaultdict(set)
     for decision in journal(workspace):
         named[decision.details.get("image", "")].update(decision.marks)
 
     def undecided(image: ImageGraph) -> ImageGraph:
+        """The input for the replay: the stored image with the new proposals, and without the withdrawn ones."""
         kept = {key: each for key, each in image.contents.items() if each.origin != "proposed" or not withdrawn(each)}
         image = replace(image, complete=image.complete - named[image.key])
         return image.with_only([*kept.values(), *(new for new in proposed[image.key] if new.key not in kept)])
@@ -92,7 +102,10 @@ def _revisions(
 
 
 def _unapplied(graph: Graph, workspace: Workspace) -> list[tuple[Decision, str]]:
-    """The decisions that were not applied to their data set's present import, each with that import's token."""
+    """The decisions that have not been applied since their data set was last loaded, each with its `Dataset.loaded`.
+
+    As a side effect, decisions that only the graph has are copied to the journal.
+    """
     nodes = graph.read("graph/decisions")
     decisions = journal(workspace)
     own = {decision.id for decision in decisions}
@@ -110,9 +123,12 @@ def _unapplied(graph: Graph, workspace: Workspace) -> list[tuple[Decision, str]]
 
 
 def _subject(decision: Decision, about: dict[str, str]) -> str:
-    """The key of what the decision is about. An undo is about the same thing as the decision that it takes back."""
+    """The key of the entity, phrase or claim that the decision is about. `about` maps decisions' ids to their keys.
+
+    An undo's own key is the id of the decision that it takes back, so that one is looked up.
+    """
     key = about.get(decision.key, "") if decision.kind == "undo" else decision.key
-    return about.get(key, key)  # It may have taken back an undo.
+    return about.get(key, key)  # An undo of an undo needs a second look-up.
 
 
 def _body(decision: Decision) -> str:

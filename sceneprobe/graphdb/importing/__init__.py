@@ -1,4 +1,8 @@
-"""Imports annotation files into the graph."""
+"""Imports annotation files into the graph.
+
+`run.py` is the import itself. `reimports.py` recognizes data sets that the graph has already, and `class_sheet.py`
+draws a picture of a data set's classes for the user to check.
+"""
 
 from sceneprobe.graphdb.importing.run import Imported, Staging, import_scenes, import_sources
 

@@ -1,4 +1,7 @@
-"""The sheet that `import` writes: a few crops of each class beside its sentence, so that a misread class is seen."""
+"""Draws the class sheet: a picture with a few crops of each class, beside the sentence that exams will use for it.
+
+`import` writes it so that the user can see at a glance whether a class name was misunderstood.
+"""
 
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -11,7 +14,8 @@ from sceneprobe.scenes.class_mapper import EXAMPLES, Example
 from sceneprobe.scenes.imported_classes import ImportedClass
 from sceneprobe.storage import replacing
 
-MOST_CLASSES = 60  # on the sheet. Of more, those that are kept out or guessed are drawn.
+# With more classes than this, those that are kept out of exams or whose meaning was guessed are drawn first.
+MOST_CLASSES = 60
 TILE, GAP, TEXT_WIDTH, LINE = 150, 10, 430, 22  # pixels
 LETTERS_A_LINE = 44
 MARGIN = 0.35  # around a box, as a share of its longer side
@@ -22,7 +26,7 @@ DOUBT_INK, BOX_INK = "#b3261e", "#ffd60a"
 def write_class_sheet(
     classes: Sequence[ImportedClass], examples: Mapping[str, Sequence[Example]], images: Path, path: Path
 ) -> None:
-    """`examples` are by class name, and their paths are relative to `images`."""
+    """Write the sheet as a PNG file. `examples` maps a class name to boxes in image files under the folder `images`."""
     if len(classes) > MOST_CLASSES:
         classes = sorted(classes, key=lambda each: (each.sentence is not None, not each.doubt))[:MOST_CLASSES]
     sheet = Image.new("RGB", (TEXT_WIDTH + EXAMPLES * (TILE + GAP), GAP + len(classes) * (TILE + GAP)), "white")
@@ -40,21 +44,23 @@ def write_class_sheet(
 
 
 def _lines(of_class: ImportedClass) -> list[tuple[str, str]]:
-    """Each with its color."""
+    """The lines of text for a class, each with its color: the name, the sentence, and any doubt about its meaning."""
     name, sentence, doubt = of_class[:3]
     texts = [(name, "#555555"), (sentence or "Kept out of exams.", "black"), (doubt and f"? {doubt}", DOUBT_INK)]
     return [(line, ink) for text, ink in texts for line in textwrap.wrap(text, LETTERS_A_LINE)]
 
 
 def _tile(example: Example, images: Path) -> Image.Image:
-    """The box, outlined, with some of what is around it. For a label without a box, the whole photograph."""
+    """A square crop around the example's box, with the box outlined. For a label without a box, the
+    whole photograph.
+    """
     try:
         image = load_image(images / example.path)
     except UnreadableImage:
         return Image.new("RGB", (TILE, TILE), "#eeeeee")
     if not example.box or min(example.box[2:]) <= 0:
         return ImageOps.pad(image, (TILE, TILE), color="#eeeeee")
-    # The file may be a scaled copy of the image that was annotated.
+    # The box is given in shares of the image's size, since the file may be a scaled copy of the annotated image.
     x, y, w, h = (share * side for share, side in zip(example.box, image.size * 2, strict=True))
     side = max(LEAST_SIDE, max(w, h) * (1 + 2 * MARGIN))
     left, top, scale = x + (w - side) / 2, y + (h - side) / 2, TILE / side

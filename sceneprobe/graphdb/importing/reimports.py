@@ -1,4 +1,10 @@
-"""Which stored data set an import continues. Decisions name things by their data set, so its name must not drift."""
+"""Recognizes that an import is of a data set which the graph has already.
+
+Every key, and so every decision, starts with its data set's name. A default name comes from a folder's name, so
+renaming the folder would otherwise import a second copy, to which none of the decisions apply. This module finds the
+stored name instead. It also finds the stored data sets that an import replaces because one is a subset (train, valid or
+test) of the other.
+"""
 
 import json
 import re
@@ -23,9 +29,11 @@ _SUBSET = re.compile(r"-(train|valid|test)$")
 def match_to_stored(
     source: Source, graph: Graph, reopen: Callable[[list[Path], str], Source]
 ) -> Iterator[tuple[Source, bool]]:
-    """A source with a default name, as the data sets that the graph has of it. True for each that it has.
+    """Yield the source under the name that the graph already uses for it, and whether it is such a stored data set.
 
-    A default name comes from the folders, and changes when they are renamed.
+    It is one if it has the same annotation files, or if those have moved. If its subsets were imported one by one, each
+    is yielded as a source of its own, which `reopen(files, name)` reads. This is only for sources that the user did not
+    name with --dataset.
     """
     stored, folder = graph.datasets(), graph.workspace.folder
     files = {each.name: [folder / path for path in json.loads(each.files)] for each in stored}
@@ -51,9 +59,11 @@ def match_to_stored(
 
 
 def superseded(new: Load, subset: str | None, stored: Iterable[Dataset], graph: Graph) -> list[Dataset]:
-    """The stored data sets that are the whole of which `new` is a subset, or subsets of the whole that `new` is.
+    """The stored data sets that `new` replaces: the whole data set if `new` is a subset of it, or its subsets if `new`
+    is the whole.
 
-    To keep both would hold photographs twice, and put a data set's training images into an exam on its test images.
+    They must be related by name or by files, and share most of the smaller one's photographs. Keeping both would store
+    photographs twice, and put a data set's training images into an exam on its test images.
     """
     folder = graph.workspace.folder
     files = {folder / path for path in json.loads(new.dataset.files)}
@@ -78,7 +88,9 @@ def superseded(new: Load, subset: str | None, stored: Iterable[Dataset], graph: 
 
 
 def check_no_decisions(old: Dataset, new: Dataset, workspace: Workspace) -> None:
-    """Refuses to let `new` supersede a data set on which people have decided, since decisions name their data set."""
+    """Refuse to let `new` replace `old` if there are decisions on `old`, since they would no longer
+    apply to anything.
+    """
     if count := sum(decision.key.startswith(f"{old.name}/") for decision in standing(workspace)):
         raise SceneprobeError(
             f'"{new.name}" would take the place of "{old.name}", which has the same photographs, and the {count:,} '
@@ -92,7 +104,11 @@ def _with_parents(paths: set[Path]) -> set[Path]:
 
 
 def _has_moved(source: Source, dataset: Dataset, files: dict[str, list[Path]], graph: Graph) -> bool:
-    """Whether the data set's files are gone from their place, and the source has their names and their images."""
+    """Whether the source is the stored data set in a new place.
+
+    That is so if the stored annotation files no longer exist, the source has files of the same names, and most of its
+    first `COMPARED_IMAGES` images are in the stored data set.
+    """
     old = files[dataset.name]
     is_folder = source.format in ("photographs", "yolo", "class-folders", "png-masks")
     has_names = is_folder or not {path.name for path in old}.isdisjoint(path.name for path in source.files)

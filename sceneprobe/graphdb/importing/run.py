@@ -1,4 +1,4 @@
-"""From annotation files to the graph."""
+"""Runs an import: reads annotation files, writes them as temporary tables, and loads those into the graph."""
 
 import json
 import uuid
@@ -25,7 +25,7 @@ from sceneprobe.scenes.staging import Staged, stage
 from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
 
-Progress = Callable[[str], object]  # is told, in a few words, what is being done
+Progress = Callable[[str], object]  # is called with a few words on the current step, such as "Writing to the graph"
 
 
 def _silent(_: str) -> None:
@@ -34,20 +34,19 @@ def _silent(_: str) -> None:
 
 @dataclass(frozen=True)
 class Imported:
-    """What became of one data set."""
+    """The result of importing one data set, from which the command line prints its summary."""
 
     dataset: Dataset
     previous: Dataset | None  # what the graph held under that name
-    notes: dict[str, int]  # what was merged, repaired or skipped, and why: how often
+    notes: dict[str, int]  # for each kind of merge, repair or skipped input, how often it happened
     classes: list[ImportedClass] = field(default_factory=list)  # of a detection data set
     class_file: Path | None = None  # where their meanings can be corrected
-    class_sheet: Path | None = None  # a picture of a few marks of each, beside its sentence
+    class_sheet: Path | None = None  # a picture of examples of each class; see class_sheet.py
     complete: list[str] = field(default_factory=list)  # the nouns that were taken as completely marked
-    marking: str = ""  # why those, or why none
-    may_be_exhaustive: bool = False
-    subsets: dict[str, int] = field(
-        default_factory=dict
-    )  # the images in its own train, valid and test, if all were read
+    marking: str = ""  # the reason why those nouns, or none, were taken as completely marked
+    may_be_exhaustive: bool = False  # whether --exhaustive would be accepted for it
+    # The number of images in each of its train, valid and test subsets. Empty if only one subset was imported.
+    subsets: dict[str, int] = field(default_factory=dict)
 
     @property
     def outcome(self) -> str:
@@ -68,12 +67,13 @@ def import_scenes(
     progress: Progress = _silent,
     workspace: Workspace | None = None,
 ) -> list[Imported]:
-    """Import annotation files, folders or archives: all of them at one commit, or none.
+    """Import annotation files, folders or archives. Either all of them are imported, in one commit, or none.
 
-    A data set is replaced when it comes from the same files as before, even if they have moved, or when `dataset`
-    names it. `subset` is train, valid or test, of the data set's own. A subset takes the place of the whole data set,
-    and the whole that of its subsets. `exhaustive` says that every instance of every class is marked, and `complete`
-    names the classes of which that is so.
+    A stored data set is replaced if it came from the same files, even if they have moved, or if `dataset` names it.
+    `subset` imports only the data set's own train, valid or test part. A subset replaces the whole data set in the
+    graph, and the whole replaces its subsets.
+
+    `exhaustive` says that every instance of every class is marked. `complete` names the classes for which that is true.
     """
     workspace = workspace or Workspace()
     if exhaustive and complete:
@@ -117,7 +117,9 @@ def _import(
     workspace: Workspace,
     complete: Sequence[str] = (),
 ) -> list[Imported]:
-    """`named` gives each source, and whether it may replace a data set that came from other files."""
+    """Stage and load the sources. `named(graph)` returns each source under its final name, with a flag that allows it
+    to replace a stored data set of that name which came from other files.
+    """
     with open_graph(workspace, write=True) as graph, scratch_folder() as scratch:
         stored = {dataset.name: dataset for dataset in graph.datasets()}
         stagings: dict[str, Staging] = {}
@@ -147,7 +149,7 @@ def _import(
 
 
 class Staging:
-    """One source, written to `folder` as the tables that an engine loads."""
+    """Reads one source, and writes it to `folder` as the tables that an engine loads. `load` describes the result."""
 
     def __init__(self, source: Source, workspace: Workspace, folder: Path, complete: Sequence[str] = ()) -> None:
         self._source = source
@@ -168,7 +170,7 @@ class Staging:
 
     @property
     def _class_sheet(self) -> Path | None:
-        """None where there are no classes, or no photographs of them."""
+        """Where the class sheet goes, or None if the source has no classes or no photographs of them."""
         reading = self._reading
         return reading.file.with_name(f"{self._source.name}.png") if reading and reading.classes.examples else None
 
@@ -218,6 +220,7 @@ def _counted(name: str, scenes: Iterator[Scene], progress: Progress) -> Iterator
 
 
 def _dataset_to_store(previous: Dataset | None, new: Dataset, may_replace: bool) -> Dataset:
+    """The `previous` record with updated paths if the content is the same, or else the `new` one."""
     if previous is None:
         return new
     if all(getattr(previous, name) == getattr(new, name) for name in ("fingerprint", "lexicon", "exhaustive")):
@@ -233,6 +236,7 @@ def _dataset_to_store(previous: Dataset | None, new: Dataset, may_replace: bool)
 
 
 def _commit(graph: Graph, results: list[Imported], loads: dict[str, Load], superseded: list[Dataset]) -> None:
+    """Load the data sets that are new or changed, drop those that they replace, and update the paths of the others."""
     changed = [result for result in results if result.outcome != "unchanged"]
     dropped = {each.name: each for each in superseded if each.name not in loads}
     dropped |= {result.dataset.name: result.previous for result in changed if result.previous}

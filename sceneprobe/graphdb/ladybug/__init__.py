@@ -1,1 +1,1 @@
-"""The embedded engine."""
+"""The embedded engine, which keeps the graph in one file of the Ladybug database. Start with `engine.py`."""

@@ -1,7 +1,8 @@
-"""The embedded engine: one Ladybug file in the workspace.
+"""`Graph` for the embedded engine: one Ladybug file in the workspace.
 
-The file is never written to. Every change is made in a draft, which then takes its place. So a reader needs no lock
-and keeps the graph that it opened, and a writer that is killed, or runs out of disk, leaves only a draft behind.
+The file is never modified in place. Every change is made in a temporary file, the *draft*, which is then renamed over
+it. So a reader needs no lock and keeps the version that it opened, and a writer that is killed, or runs out of disk,
+leaves only a draft behind.
 """
 
 import shutil
@@ -28,7 +29,7 @@ from sceneprobe.storage import check_version, replacing
 from sceneprobe.terminal import first_line
 from sceneprobe.workspace import Workspace
 
-PATIENCE_SECONDS = 2
+PATIENCE_SECONDS = 2  # how long a writer waits for another one to finish
 
 
 @contextmanager
@@ -65,21 +66,27 @@ class LadybugGraph(Graph):
 
     def _apply(self, change: Change) -> None:
         kept = [dataset for dataset in self.datasets() if dataset not in change.dropped]
-        # Ladybug deletes row by row and keeps the space, and it loads faster and in less memory into empty tables.
-        # So only a smaller addition goes into a copy of the file. Otherwise what stays is loaded anew with it.
+        # Ladybug deletes slowly and never frees the space, and it loads faster and in less memory into empty tables. So
+        # the file is usually rebuilt: the data sets that stay are dumped, and loaded together with the new ones. Only
+        # an addition that is smaller than the stored graph is loaded into a copy of the file.
         is_smaller = sum(load.dataset.size for load in change.loads) < sum(dataset.size for dataset in kept)
         anew = bool(change.dropped or len(change.decisions) or not is_smaller)
         with scratch_folder() as scratch:
             if anew:
                 decisions = pl.concat([self.read("graph/decisions"), change.decisions]).unique("id", keep="last")
                 change = replace(change, loads=dump_all(self, kept, scratch) + change.loads, decisions=decisions)
-                self._reopen()  # gives back the pages that the dump read
+                self._reopen()  # frees the memory that reading the whole graph has filled
             growth = sum(path.stat().st_size for load in change.loads for path in load.folder.iterdir())
             with self._draft(copied=not anew, growth=growth) as draft:
                 load_change(draft, change, scratch, is_empty=anew)
 
     @contextmanager
     def _draft(self, copied: bool, growth: int = 0) -> Iterator[Store]:
+        """Yield a writable store, which replaces the graph's file if the block succeeds.
+
+        It starts as a copy of the graph if `copied`, and otherwise empty. `growth` is the size in bytes of the tables
+        to load.
+        """
         if not self._may_write:
             raise ValueError("The graph was opened for reading.")
         try:
@@ -89,7 +96,7 @@ class LadybugGraph(Graph):
                 with Store(draft, write=True, growth=growth) as store:
                     yield store
         except RuntimeError as error:
-            # After a short write, Ladybug reports whichever system error came last, so its cause is not repeated.
+            # When the disk is full, Ladybug names whichever system error came last, so its message is not passed on.
             if "IO exception" in str(error) or "checkpoint failed" in str(error).lower():
                 raise SceneprobeError(f"Can't write {self._path}: is the disk full? The graph is as it was.") from error
             raise
@@ -99,7 +106,7 @@ class LadybugGraph(Graph):
 
     @property
     def _opened(self) -> Path:
-        """The file that is read: the graph's own, or a copy of it in today's format."""
+        """The file that is being read: the graph's own, or an upgraded copy if that is in an older format."""
         return self._upgraded.path if self._upgraded else self._path
 
     def _reopen(self) -> None:
@@ -125,6 +132,7 @@ class LadybugGraph(Graph):
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
+    """A value that changes whenever the file is replaced, or None if there is no file."""
     return ((status := path.stat()).st_ino, status.st_mtime_ns) if path.exists() else None
 
 
@@ -135,7 +143,9 @@ def _remove_drafts(folder: Path) -> None:
 
 @contextmanager
 def _only_writer(folder: Path) -> Iterator[None]:
-    """Holds the writers' lock, and leaves neither the lock nor an empty new folder behind."""
+    """Hold the lock that keeps other writers out. Afterwards remove the lock file, and the folder if it is new and
+    empty.
+    """
     created = [each for each in (folder, *folder.parents) if not each.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f".{EMBEDDED_FILE}.lock"
@@ -148,7 +158,7 @@ def _only_writer(folder: Path) -> Iterator[None]:
         _remove_drafts(folder)
         yield
     finally:
-        # Removed while it is held: whoever waits on the old file notices, and locks a new one.
+        # The lock file is removed before it is released. A process that waits for it notices that, and locks a new one.
         with suppress(OSError):
             path.unlink()
             for each in created:

@@ -1,4 +1,4 @@
-"""Bulk loading into a Ladybug file."""
+"""Loads data sets' Parquet tables into a Ladybug file, with its COPY statement."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -12,12 +12,14 @@ from sceneprobe.graphdb.ladybug.schema import IS_A, PROPERTY_TYPES, phrase_table
 from sceneprobe.graphdb.ladybug.store import Store
 from sceneprobe.scenes.tables import SLOTS
 
-# Each has one value through a whole table until people or models add to it.
+# These columns of a phrase table usually have a single value, until people or models add phrases.
 OFTEN_CONSTANT = ("level", "status", "source", "confidence", "round", "question")
 
 
 def load_change(store: Store, change: Change, scratch: Path, is_empty: bool) -> None:
-    """Add all of the change but what it drops."""
+    """Load the change's data sets, hypernyms and decisions. The caller sees to it that `store` lacks the
+    dropped ones.
+    """
 
     def copy(label: str, rows: pl.DataFrame, options: str = "") -> None:
         # Through a file, since Ladybug imports pandas when it is handed a frame, which takes most of a second.
@@ -54,7 +56,11 @@ def _copy_images(store: Store, loads: list[Load]) -> None:
 
 
 def _copy_phrases(store: Store, loads: list[Load], table: str, is_empty: bool) -> None:
-    """A copy holds all of its edges in memory, twice. Leaving constant columns for afterwards saves two fifths."""
+    """Load one table of phrases.
+
+    COPY holds all of its edges in memory, twice. So when the table is empty, columns that have a single value are left
+    out, and added afterwards with that value as their default. That saves about 40% of the memory.
+    """
     label = PHRASE_TABLES[table]
     constants = _constants(loads, table) if is_empty and loads else {}
     if constants:
@@ -67,18 +73,24 @@ def _copy_phrases(store: Store, loads: list[Load], table: str, is_empty: bool) -
 
 
 def _constants(loads: list[Load], table: str) -> dict[str, Any]:
+    """The columns that can be added afterwards, each with its single value."""
     rows = pl.concat(load.scan(table).select(OFTEN_CONSTANT) for load in loads).unique().collect(engine="streaming")
-    # The value stays as the column's default, which Neo4j would not share. Level and status are never left out.
+    # The value remains the column's default, so a later phrase without that property would get it here and not on
+    # Neo4j. That is harmless only for null, and for level and status, which every phrase is given.
     constant = (column for column in rows.iter_columns() if column.n_unique() == 1)
     return {each.name: each[0] for each in constant if each[0] is None or each[0] in ("local", "global", "accepted")}
 
 
 def _shifted(table: str, columns: list[str]) -> str:
+    """The columns for a RETURN clause, in which `{first}` is added to each id."""
     return ", ".join(f"{name} + {{first}} AS {name}" if name in id_columns(table) else name for name in columns)
 
 
 def _copy(store: Store, target: str, loads: list[Load], table: str, returned: str) -> None:
-    """One copy for all loads, since each further one would write the concepts' edges again."""
+    """Load `table` of all the data sets into `target`. `returned` is the RETURN clause that selects the columns.
+
+    It is a single COPY, since each further one would rewrite all the edges that the concepts have already.
+    """
     scans = [
         f"LOAD FROM {load.path(table).as_posix()!r} RETURN {returned.format(first=load.dataset.first_id)}"
         for load in loads

@@ -1,7 +1,7 @@
-"""Runs a user's query on a Ladybug file in a process of its own.
+"""Runs a user's query on a Ladybug file in a child process.
 
-Ladybug's own time limit does not reach every loop, and some queries crash it or allocate outside its buffer pool.
-A process can always be ended. This file is also that process's program, so it imports little and starts quickly.
+Ladybug's own time limit does not stop every query, and some queries crash it or allocate memory beyond its limit. A
+child process can always be killed. This file is also the child's program, so it imports little and starts quickly.
 """
 
 import pickle
@@ -23,8 +23,8 @@ SPARE_MEMORY = 3 << 30
 def run_in_process(
     path: Path, limits: dict[str, int], text: str, seconds: float, limit: int, only: Sequence[str]
 ) -> tuple[list, list]:
-    """The columns, and at most `limit` rows."""
-    # Not at the top, since the query's own process would then load the whole package.
+    """Return the query's column names and at most `limit` rows. `limits` are the `Store`'s limits on memory."""
+    # Imported here so that the child process, which runs this file, does not load the whole graphdb package.
     from sceneprobe.graphdb.interruption import run_interruptibly
 
     request, pipe = pickle.dumps((str(path), limits, text, seconds, limit, only)), subprocess.PIPE
@@ -49,6 +49,7 @@ def run_in_process(
 def _answer(
     path: str, limits: dict[str, Any], text: str, seconds: float, limit: int, only: Sequence[str]
 ) -> str | tuple[list, list]:
+    """Run the query, in the child process. Returns its columns and rows, or an error message."""
     import ladybug
 
     if sys.platform == "linux":
@@ -62,13 +63,13 @@ def _answer(
     try:
         result: Any = connection.execute(text)
     except (RuntimeError, IndexError, ValueError) as error:
-        # A parser's list of every keyword that it would have taken helps nobody.
+        # Syntax errors list every keyword that would have been allowed. That long list is cut out.
         return re.sub(r" expecting \{[^}]{80,}\}", "", " ".join(str(error).split()))[:MESSAGE_CHARACTERS]
     return result.get_column_names(), [_plain(row, only) for row in islice(result, limit)]
 
 
 def _plain(value: Any, only: Sequence[str]) -> Any:
-    """Nodes, relationships and paths without the engine's own ids, and sums as integers."""
+    """Convert a result to the form of `graph.Rows`: Ladybug's internal ids are dropped, and sums become integers."""
     if isinstance(value, list):
         return [_plain(item, only) for item in value]
     if not isinstance(value, dict):

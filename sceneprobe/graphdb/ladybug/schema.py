@@ -1,4 +1,4 @@
-"""Ladybug's tables, made from the schemas of the staged ones."""
+"""The CREATE TABLE statements of the embedded graph, generated from the schemas of a data set's Parquet tables."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import fields
@@ -30,7 +30,8 @@ def schema_statements() -> list[str]:
     return [
         "CREATE NODE TABLE Sceneprobe(version INT64, PRIMARY KEY (version))",
         f"CREATE NODE TABLE Dataset({_columns(_DATASET)}, PRIMARY KEY (name))",
-        # Where one name has two types, Ladybug garbles the nodes of a pattern without labels. So this is no `id`.
+        # A decision's id is called `uuid`, because `id` is an integer in the other tables. If one property name has two
+        # types, Ladybug returns garbage for a pattern without labels, such as MATCH (n).
         "CREATE NODE TABLE Decision(uuid STRING, time STRING, body STRING, applied STRING, PRIMARY KEY (uuid))",
         f"CREATE NODE TABLE Image({_columns(TABLES['images'])}, PRIMARY KEY (id))",
         f"CREATE NODE TABLE Entity({_columns(TABLES['entities'])}, PRIMARY KEY (id))",

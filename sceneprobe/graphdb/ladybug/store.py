@@ -1,4 +1,4 @@
-"""One open Ladybug database, with its parameters and its types made to behave as Neo4j's do."""
+"""A thin wrapper around one open Ladybug database, which makes parameters and result types behave as on Neo4j."""
 
 import math
 import re
@@ -22,21 +22,24 @@ except ImportError as error:
         "On macOS it needs version 15, and: brew install openssl@3"
     ) from error
 
-POOL = 4 << 30
-SMALLEST = 64 << 20
+POOL = 4 << 30  # bytes: the usual limit of Ladybug's buffer pool
+SMALLEST = 64 << 20  # bytes: the lowest limit for the pool and for the file
 
 _EXAMPLE_VALUES = {"INT64": 1 << 40, "DOUBLE": 0.5, "BOOL": True, "STRING": ""}
 _PARAMETER = re.compile(r"\$(\w+)")
 
 
 class Store:
-    """With no `path`, an empty graph in memory. `growth` is how many bytes of tables are about to be loaded."""
+    """The database at `path`, which is created if it does not exist. With no `path`, an empty graph in memory.
+
+    `growth` is the size in bytes of the tables that are about to be loaded, from which the memory limits are set.
+    """
 
     def __init__(self, path: Path | None = None, *, write: bool = False, growth: int = 0) -> None:
         exists = path is not None and path.exists()
         size = path.stat().st_size if path and exists else 0
-        # Both are reserved as address space at once, and the defaults (8 TiB) run out at the 16th open database.
-        # A copy fails unless all of its edges fit in the pool.
+        # Ladybug reserves both limits as address space at once. With its defaults (8 TiB), a process runs out of that
+        # at the 16th open database. The pool grows with the load, since COPY fails unless all of its edges fit in it.
         self.limits = {
             "max_db_size": 1 << max(SMALLEST, 16 * growth + 2 * size).bit_length(),
             "buffer_pool_size": max(_usual_pool() if path else SMALLEST, 32 * growth, 2 * size),
@@ -58,7 +61,8 @@ class Store:
 
     @contextmanager
     def _result(self, text: str, parameters: dict[str, Any]) -> Iterator[Any]:
-        # A connection keeps every plan that it has run, with its hash tables: hundreds of megabytes each.
+        # Each query gets a new connection, since a connection keeps every plan that it has run, with hash tables of up
+        # to hundreds of megabytes.
         with _memory_errors(), ladybug.Connection(self._database) as connection:
             yield connection.execute(*_bound(text, parameters))
 
@@ -83,6 +87,7 @@ def _memory_errors() -> Iterator[None]:
 
 
 def _usual_pool() -> int:
+    """`POOL`, or less where the process has a limit on its address space (`ulimit -v`)."""
     if sys.platform == "win32":
         return POOL
     import resource
@@ -92,9 +97,11 @@ def _usual_pool() -> int:
 
 
 def _bound(text: str, parameters: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """Ladybug types a parameter by its value, so 100 * 100 overflows and None has no type.
+    """Rewrite a query and its parameters so that Ladybug infers the right types.
 
-    Numbers therefore go in as literals, and a list of maps is led by one that shows the types, and is cut off again.
+    Ladybug gives a parameter the narrowest type that holds its value, so `$a * $b` overflows at 100 * 100, and None has
+    no type. Numbers and None are therefore written into the text as literals. A list of maps gets an extra first map
+    whose values have the widest types, and the query slices that one off again.
     """
     passed = {}
 
@@ -116,7 +123,7 @@ def _bound(text: str, parameters: dict[str, Any]) -> tuple[str, dict[str, Any]]:
 
 
 def _example_value(name: str, values: Sequence[Any]) -> Any:
-    """A value of the type that holds all of `values`. Where all are None, of the property called `name`."""
+    """A value whose type can hold all of `values`. If all are None, the type is that of the property `name`."""
     present = [value for value in values if value is not None]
     if not present:
         return _EXAMPLE_VALUES[PROPERTY_TYPES.get(name, "STRING")]
@@ -128,6 +135,7 @@ def _example_value(name: str, values: Sequence[Any]) -> Any:
 
 
 def _widened(kind: Any) -> Any:
+    """The polars type with every integer and decimal in it replaced by Int64."""
     if isinstance(kind, pl.List):
         return pl.List(_widened(kind.inner))
     if isinstance(kind, pl.Struct):

@@ -1,7 +1,8 @@
-"""Opening a Ladybug file of an earlier format, whose tables lack columns that today's queries name.
+"""Opens a Ladybug file of an earlier format, whose tables lack columns that today's queries use.
 
-The file itself is left alone, so that a command which only reads needs no lock and no right to write. Such a command
-reads a temporary copy that has the columns. The first change to the graph starts from that copy, and so upgrades it.
+The file itself is not changed, so a command that only reads needs no lock and no permission to write. Such a command
+reads a temporary copy to which the columns are added. The first change to the graph starts from that copy, and so
+upgrades the file.
 """
 
 import shutil
@@ -19,7 +20,7 @@ _NEW_PROPERTIES = {"Image": ADDED_COLUMNS["images"], "Entity": ADDED_COLUMNS["en
 
 
 class UpgradedCopy:
-    """The copy at `path` is deleted when nothing refers to this object any more, or when the process ends."""
+    """A temporary copy in today's format. The file at `path` is deleted with this object, or when the process ends."""
 
     def __init__(self, original: Path) -> None:
         with ExitStack() as stack:
@@ -38,5 +39,7 @@ class UpgradedCopy:
 
 @lru_cache(maxsize=1)
 def upgraded_copy(original: Path, identity: object) -> UpgradedCopy:
-    """One copy serves a process, such as the dashboard's, for as long as the file keeps its `identity`."""
+    """Make the copy only once in a long-running process, such as the dashboard. `identity` changes with
+    the original.
+    """
     return UpgradedCopy(original)

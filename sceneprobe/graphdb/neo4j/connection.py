@@ -1,4 +1,4 @@
-"""The connection to a Neo4j server, with the driver's errors put in the user's terms."""
+"""Connects to a Neo4j server, and turns the driver's exceptions into messages that say what the user can do."""
 
 import logging
 import os
@@ -15,10 +15,10 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.terminal import first_line
 
 CONNECT_SECONDS = 4
-RETRY_SECONDS = 15  # a hosted cluster takes several to choose a new leader
-IDLE_SECONDS = 30  # after which a pooled connection is tested before it is used
+RETRY_SECONDS = 15  # how long a failed query is retried; a cluster needs several seconds to elect a leader
+IDLE_SECONDS = 30  # a pooled connection that was idle for this long is tested before it is used
 
-# The driver logs each broken connection before it raises, and Python prints what no handler takes.
+# The driver logs each broken connection before it raises. Without a handler, Python would print those logs.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
@@ -36,13 +36,13 @@ class Connection:
         )
 
     def values(self, text: str, parameters: dict[str, Any] | None = None, write: bool = False) -> list[list[Any]]:
-        """The query is tried again if the connection breaks, so running it twice must do no harm."""
+        """Run a query and return its rows. It is retried if the connection breaks, so it must be safe to run twice."""
         with self.session(write) if write else nullcontext(self.reader) as session:
             execute = session.execute_write if write else session.execute_read
             return execute(lambda transaction: transaction.run(text, parameters).values())
 
     def state(self) -> dict[str, Any]:
-        """The properties of the Sceneprobe node, which are none before the first write."""
+        """The properties of the Sceneprobe node, or an empty dict if nothing was ever written to this database."""
         rows = self.values(query_text("neo4j/state"))
         return rows[0][0] if rows else {}
 
@@ -73,6 +73,8 @@ def connect(address: str) -> Iterator[Connection]:
 
 
 def update_reservations(address: str, change: Callable[[str], str]) -> None:
+    """Replace the JSON text of the reservations (see reservations.py) by `change(text)`, in one transaction."""
+
     def work(transaction: neo4j.ManagedTransaction) -> None:
         stored = "".join(transaction.run(query_text("neo4j/reservations")).value())
         transaction.run(query_text("neo4j/reserve"), reservations=change(stored)).consume()
@@ -82,7 +84,7 @@ def update_reservations(address: str, change: Callable[[str], str]) -> None:
 
 
 def cause_of(error: BaseException) -> str:
-    """The server's own words, without the codes that the driver puts around them."""
+    """The server's message, without the error codes that the driver adds."""
     return first_line((isinstance(error, Neo4jError) and error.message) or error)
 
 

@@ -1,4 +1,8 @@
-"""The Neo4j engine."""
+"""`Graph` for a Neo4j server.
+
+Neo4j gives a series of reads no consistent snapshot. So every write increments a counter on the server, the
+*generation*. A reader notes it when it opens the graph, and raises `GraphBusy` if it has changed by the end of a read.
+"""
 
 import uuid
 from collections.abc import Iterator, Sequence
@@ -33,7 +37,8 @@ def open_neo4j(workspace: Workspace, write: bool) -> Iterator[Graph]:
             yield Neo4jGraph(connection, stack.enter_context(writing(connection)), None)
             return
         if state.get("pending"):
-            # Refused while the writer lives. If it died, becoming the writer clears what it left.
+            # A load is unfinished. If its writer is still alive, this raises GraphBusy. If it died, becoming the writer
+            # cleans up what it left.
             with writing(connection):
                 state = connection.state()
         yield Neo4jGraph(connection, None, state.get("generation"))
@@ -49,7 +54,8 @@ class Neo4jGraph(Graph):
     def read(self, name: str, /, **parameters: Any) -> pl.DataFrame:
         text = query_text(name)
         if name not in self._schemas:
-            # Neo4j's results have no types. An empty Ladybug graph tells what they are on the other engine.
+            # Neo4j's results have no column types. To get the same types as on the embedded engine, the query is first
+            # run on an empty Ladybug graph in memory.
             self._schemas[name] = _empty_store().frame(text, parameters).schema
         schema = self._schemas[name]
         rows = self._rows(text, parameters, schema.names())
@@ -92,8 +98,11 @@ class Neo4jGraph(Graph):
             self._generation = self._connection.state().get("generation")
 
     def _rows(self, text: str, parameters: dict[str, Any], columns: list[str]) -> list[list[Any]]:
+        """Run one of our own read queries, and check that the graph has not changed since it was opened."""
         if all(column.isidentifier() for column in columns):
-            # The driver spends more on a record than the server does, so all rows travel as one, where they fit.
+            # The Python driver is slow for each record, so the query is wrapped in one that returns all rows as a
+            # single record. If that fails, as it does when they don't fit in the server's memory, the plain query is
+            # run.
             row = ", ".join(f"`{column}`" for column in columns)
             gathered = (
                 query_text("neo4j/rows_as_one_record").replace("$row", row).replace("$query", text.rstrip().rstrip(";"))
@@ -107,14 +116,16 @@ class Neo4jGraph(Graph):
 
     @contextmanager
     def _unchanged(self) -> Iterator[None]:
-        """Also replaces any error that the read met because of the change."""
+        """After the block, raise `GraphBusy` if the graph has changed. That also replaces any error that the change
+        caused.
+        """
         try:
             yield
         finally:
             self._check(self._connection.state().get("generation"))
 
     def _check(self, generation: int | None) -> None:
-        """Neo4j has no snapshots, so a read that a writer overtook is thrown away."""
+        """Raise `GraphBusy` if someone has written since this reader opened the graph."""
         if self._writer is None and self._generation not in (None, generation):
             raise GraphBusy("The graph changed while it was being read. Run the command again.")
 
@@ -126,7 +137,7 @@ class Neo4jGraph(Graph):
         try:
             load_change(writer, change, self.read("graph/hypernyms"))
         except (Neo4jError, OSError):
-            # If this fails too, the next command to open the graph does it.
+            # Remove the partly loaded data. If that fails too, the next command to open the graph does it.
             with suppress(Neo4jError, DriverError):
                 writer.delete_drafts()
             raise
@@ -143,6 +154,7 @@ def _empty_store() -> Store:
 
 
 def _plain(value: Any, only: Sequence[str]) -> Any:
+    """Convert the driver's nodes, relationships and paths to the dicts of `graph.Rows`."""
     if isinstance(value, list):
         return [_plain(item, only) for item in value]
     if isinstance(value, dict):

@@ -1,8 +1,12 @@
-"""Loading into a running Neo4j server.
+"""Loads data sets into a running Neo4j server, so that a change of many transactions appears as one.
 
-Readers are kept out while the Sceneprobe node says `pending`. The new data sets are built in batches under draft
-nodes. One transaction then turns those into Dataset nodes, and the dropped ones into drafts. Whatever hangs from a
-draft is rubbish, so the same sweep finishes a change that was committed and undoes one that was not.
+1. The Sceneprobe node is marked `pending`, which keeps readers out.
+2. Each new data set is written in batches under a *draft*: a Dataset node that still has the label SceneprobeDraft.
+3. One transaction relabels the drafts as Dataset nodes, and the dropped data sets as drafts. This is the commit.
+4. All drafts are deleted with their images, and `pending` is removed.
+
+Whatever belongs to a draft can be deleted. So if the writer is killed, the next command only has to run step 4, which
+undoes the change if it was not committed, and finishes it if it was.
 """
 
 import os
@@ -21,7 +25,7 @@ from sceneprobe.graphdb.neo4j.writer import ROWS_PER_TRANSACTION, Writer
 from sceneprobe.scenes.tables import SLOTS
 
 WORKERS = min(4, os.cpu_count() or 1)
-BATCHES_PER_READ = 50
+BATCHES_PER_READ = 50  # The Parquet files are read for this many transactions at a time.
 
 Tables = dict[str, pl.DataFrame]
 
@@ -58,12 +62,12 @@ def _add_images(writer: Writer, load: Load) -> None:
 
 
 def _batches(load: Load) -> Iterator[Tables]:
-    """Whole images with all that they hold, so that no batch has to look up the nodes of another."""
+    """Cut the tables into batches of whole images, so that no edge leads to a node that another batch creates."""
     dataset = load.dataset
     step = max(1, ROWS_PER_TRANSACTION * dataset.image_count // dataset.size) * SLOTS
     owners = dict.fromkeys(("images", "entities"), "id") | dict.fromkeys((*PHRASE_TABLES, "declared"), "subject")
     scans = {table: load.scan(table) for table in owners}
-    # These two are stored in order of salt, where a range of ids is all over the file.
+    # These two files are sorted by salt, so a range of ids is scattered over them. They are read and sorted once.
     scans |= {table: scans[table].sort("id").collect().lazy() for table in ("images", "entities")}
     end = dataset.image_count * SLOTS
     for start in range(0, end, step * BATCHES_PER_READ):
@@ -78,13 +82,17 @@ def _between(rows: pl.LazyFrame, column: str, low: int, high: int) -> pl.DataFra
 
 
 def _properties(nodes: pl.DataFrame, first_id: int) -> list[dict[str, Any]]:
-    """Without the columns that are null throughout, which Neo4j would receive and not store."""
+    """The nodes' properties as dicts. Columns that are null throughout are not sent, since Neo4j stores no nulls."""
     nodes = nodes.with_columns(pl.col("id") + first_id)
     return nodes.select(column.name for column in nodes if column.count()).to_dicts()
 
 
 def _parameters(batch: Tables, first_id: int) -> dict[str, Any]:
-    """A row names its nodes by their places in the batch's lists, and its labels by their place in a shared list."""
+    """The parameters of cypher/neo4j/add_images.cypher for one batch.
+
+    An edge refers to its two nodes by their indexes in the batch's lists, which saves the server a look-up for each.
+    Phrases have few distinct sets of properties, so those are sent once, and a phrase refers to its set by index too.
+    """
     images, entities = batch["images"], batch["entities"]
     objects = (batch[table]["object"] for table in ("attributes", "globals", "declared"))
     concepts = pl.concat([entities["name"], *objects]).unique().sort()

@@ -1,6 +1,8 @@
-"""The right to write to a Neo4j graph, and the clearing up after a writer that died.
+"""Makes sure that a Neo4j graph has one writer at a time, and cleans up after a writer that died.
 
-The right is a lock that an open transaction holds, so the server takes it back when the writer's process ends.
+The writer's lock is held by a transaction that stays open, so the server releases it when the writer's process ends. A
+writer can also lose the lock with a broken connection and go on running. So each writer stores a random token on the
+server, and a transaction commits only if the stored token is still its own.
 """
 
 import logging
@@ -19,28 +21,31 @@ from sceneprobe.graphdb.datasets import FORMAT_VERSION
 from sceneprobe.graphdb.graph import GraphBusy, Step
 from sceneprobe.graphdb.neo4j.connection import Connection
 
-PATIENCE_SECONDS = (1, 20)
+PATIENCE_SECONDS = (1, 20)  # how long to wait for the lock at the first and at the second attempt
 HEARTBEAT_SECONDS = 20
 ROWS_PER_TRANSACTION = 20_000
 
 
 class Writer:
+    """Runs write transactions for the holder of the lock. Get one from `writing`."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._token = uuid.uuid4().hex
         connection.values(query_text("neo4j/claim"), {"writer": self._token, "version": FORMAT_VERSION}, write=True)
 
     def commit(self, steps: list[Step]) -> list[list[Any]]:
-        """Run the query texts in one transaction, exactly once. The rows are those of the last."""
+        """Run the query texts in one transaction, exactly once, and return the rows of the last query."""
         receipt = {"receipt": uuid.uuid4().hex[:16]}
         rows: list[list[list[Any]]] = []
 
         def work(transaction: neo4j.ManagedTransaction) -> None:
-            # The reply to a commit can be lost, and the steps create nodes.
+            # The server's reply to a commit can be lost, and running the steps again would create nodes twice. So each
+            # transaction stores a random receipt, and a retry first checks whether that is there.
             if rows and transaction.run(query_text("neo4j/receipt"), receipt).value() == [True]:
                 return
             rows[:] = [transaction.run(text, parameters).values() for text, parameters in steps]
-            # A writer that lost its lock with its connection must not write after its successor has cleared up.
+            # If another writer has taken over, it has deleted our drafts, and this transaction must not commit.
             if transaction.run(query_text("neo4j/advance"), receipt).value() != [self._token]:
                 address = self._connection.address
                 raise GraphBusy(f"Another command took over the graph at {address}. Run this again.")
@@ -48,15 +53,16 @@ class Writer:
         with self._connection.session(write=True) as session:
             try:
                 session.execute_write(work)
-            except IncompleteCommit:  # the one lost connection that the driver does not retry
+            except IncompleteCommit:  # The driver retries every lost connection, except one during the commit.
                 session.execute_write(work)
         return rows[-1]
 
     def run(self, name: str, /, **parameters: Any) -> list[list[Any]]:
+        """Run the query `cypher/neo4j/<name>.cypher` as a transaction of its own."""
         return self.commit([(query_text(f"neo4j/{name}"), parameters)])
 
     def delete_drafts(self) -> None:
-        """Delete the drafts: a load that was never committed, or the data sets that a commit retired."""
+        """Delete every draft (see loader.py) with its images, and let readers in again."""
         for first_id, rows_per_image in self._connection.values(query_text("neo4j/drafts")):
             while self.run("delete_images", first=first_id, amount=1 + ROWS_PER_TRANSACTION // rows_per_image)[0][0]:
                 pass
@@ -65,6 +71,7 @@ class Writer:
 
 @contextmanager
 def writing(connection: Connection) -> Iterator[Writer]:
+    """Take the writer's lock, or raise `GraphBusy`. Creates the indexes and cleans up an interrupted load if needed."""
     if not (state := connection.state()).get("indexed"):
         _prepare(connection, first_time=not state)
     with connection.session(write=True) as session:
@@ -73,7 +80,7 @@ def writing(connection: Connection) -> Iterator[Writer]:
             writer = Writer(connection)
             if connection.state().get("pending"):
                 if connection.values(query_text("neo4j/drafts")):
-                    # It can take as long as the import did.
+                    # The user is told, since cleaning up can take as long as the import did.
                     logging.getLogger("sceneprobe").warning("Clearing up after a change that was interrupted.")
                 writer.delete_drafts()
             yield writer
@@ -81,9 +88,9 @@ def writing(connection: Connection) -> Iterator[Writer]:
 
 @contextmanager
 def _holding_lock(session: neo4j.Session) -> Iterator[None]:
-    """Hosted servers and proxies close idle connections, so the lock's transaction is sent a query now and then.
+    """Keep the lock's transaction open for the duration of the block.
 
-    If the lock is lost all the same, the writer's token still guards every commit.
+    Hosted servers and proxies close idle connections, so a thread sends it a trivial query now and then.
     """
     lock, released = session.begin_transaction(timeout=0, metadata={"app": "sceneprobe"}), Event()
     lock.run(query_text("neo4j/lock")).consume()
@@ -103,7 +110,11 @@ def _holding_lock(session: neo4j.Session) -> Iterator[None]:
 
 
 def _await_lock(session: neo4j.Session, connection: Connection) -> None:
-    """A server that is merely slow also misses the short limit, so it gets a long one unless a writer is seen."""
+    """Wait until the lock is free, or raise `GraphBusy`.
+
+    The first attempt is short. It can also time out because the server is slow, so a long one follows unless the server
+    lists another writer.
+    """
     for seconds in PATIENCE_SECONDS:
         try:
             with session.begin_transaction(timeout=seconds) as probe:
@@ -123,6 +134,7 @@ def timed_out(error: Neo4jError) -> bool:
 
 
 def _prepare(connection: Connection, first_time: bool) -> None:
+    """Create the indexes. The first time, refuse a database in which another program uses our node labels."""
     if first_time and (taken := connection.values(query_text("neo4j/foreign_labels"))):
         raise SceneprobeError(
             f"The database at {connection.address} has :{taken[0][0]} nodes that are not Sceneprobe's. "

@@ -1,3 +1,5 @@
+// The browser's side of panel.py: shows its HTML, and handles clicks on links without reloading the page.
+// A link that starts with # is an action (see actions.py) and is sent to the server. Any other changes the URL.
 export default function ({ data, parentElement, setTriggerValue }) {
   const panel = parentElement.querySelector(".sceneprobe");
   // Writing the same HTML again would close what the user has opened, and drop their selection.
@@ -13,7 +15,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
     // The second half of a double click would land on whatever has moved into the first one's place.
     if (event.detail > 1) return;
     if (acts) return setTriggerValue("clicked", href);
-    // Streamlit follows this as it follows Back. Its own switch of pages leaves two entries in the history.
+    // Streamlit reacts to this event as it does to the Back button. Its own way of switching pages would leave two
+    // entries in the history.
     if (new URL(href, location.href).href !== location.href) history.pushState({}, "", href);
     dispatchEvent(new PopStateEvent("popstate"));
     document.querySelector(".stMain").scrollTo(0, 0);

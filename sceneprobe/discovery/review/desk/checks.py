@@ -1,4 +1,8 @@
-"""A statement with its label hidden, for a person to judge: a candidate, or one of a random sample of an exam."""
+"""The desk's Check queue, in which a person judges statements without seeing their labels.
+
+The statements are either a random sample of an exam, to measure how many of its labels are wrong, or *candidates*:
+quartets that enter exams only after a person has agreed with them (see docs/exams.md).
+"""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -21,7 +25,8 @@ from sceneprobe.graphdb import open_graph
 from sceneprobe.workspace import Workspace
 
 AT_A_TIME = 200
-# The rows of so many quartets are shuffled together: few enough to finish them soon, and enough to hide the labels.
+# Candidates are shown in shuffled blocks of this many quartets. A block is small enough to finish soon, and large
+# enough that one row's label can't be guessed from the row before it.
 QUARTETS_MIXED = 6
 CHOICES = [Choice(str(number), verdict.capitalize(), (verdict[0],)) for number, verdict in enumerate(VERDICTS, 1)]
 Row = dict[str, Any]
@@ -29,10 +34,10 @@ Row = dict[str, Any]
 
 @dataclass
 class SampledStatement(Item):
-    """Any verdict but its label sets its claim aside."""
+    """One row of an exam. If the person's verdict is not its label, the row's claim is rejected."""
 
     row: Row
-    edition: str  # of the exam
+    edition: str  # a hash of the exam's rows, so that checks of an earlier exam with this name don't count
     exam: str | None = None
 
     def __post_init__(self) -> None:
@@ -54,18 +59,23 @@ class SampledStatement(Item):
             raise SceneprobeError(f"Answer {', '.join(VERDICTS)}.")
         details = {"edition": self.edition, "verdict": verdict, "label": row["label"], "category": row["category"]}
         check = Decision("check", self.key, details | {"exam": self.exam})
-        # The summary is shown at once. Whether they agree would give away the labels of the quartet's other rows.
+        # The summary does not say whether the verdict agrees with the label. It is shown at once, and that would give
+        # away the labels of the quartet's other rows.
         summary = f'Judged {verdict}: "{row["text"]}"'
         return Outcome(
             [check, *(self._on_agreement(check) if agrees(check) else rejections_of(row, self.exam))], summary
         )
 
     def _on_agreement(self, check: Decision) -> list[Decision]:
+        """Further decisions to store when the person agrees with the label."""
         return []
 
 
 class Candidate(SampledStatement):
-    """Once a person has agreed with every row of one of its quartets, the phrases that decide those are confirmed."""
+    """One row of one or more candidate quartets.
+
+    Once all rows of a quartet have been agreed with, the phrases that decide its labels are confirmed.
+    """
 
     def __init__(self, row: Row, quartets: list[list[Row]], workspace: Workspace) -> None:
         super().__init__(row, "candidates")
@@ -94,7 +104,7 @@ class Candidate(SampledStatement):
 
 
 def find_checks(exam: str, settled: Settled, workspace: Workspace) -> list[SampledStatement]:
-    """The next of the exam's random sample, or with "" the candidates."""
+    """The next rows of the exam's random sample, or the candidates if `exam` is ""."""
     return _sample(Exam(exam, workspace), settled) if exam else _candidates(settled, workspace)
 
 
@@ -105,7 +115,7 @@ def _sample(exam: Exam, settled: Settled) -> list[SampledStatement]:
 
 
 def _candidates(settled: Settled, workspace: Workspace) -> list[SampledStatement]:
-    # Images without a file can't be checked, and would take the search's time and its places.
+    # Only images with a file are searched. The others can't be checked, and would use up the search's limit.
     with open_graph(workspace) as graph:
         total = graph.image_count()
         pictured = set(graph.read("discovery/images_with_files", limit=total)["key"])
@@ -113,7 +123,7 @@ def _candidates(settled: Settled, workspace: Workspace) -> list[SampledStatement
         return []
     images = pictured if len(pictured) < total else None
     rows = pl.DataFrame(generators.candidates(images=images, workspace=workspace))
-    quartets: defaultdict[str, list[list[Row]]] = defaultdict(list)  # by the id of a row, which several may share
+    quartets: defaultdict[str, list[list[Row]]] = defaultdict(list)  # for each row's id, the quartets that have the row
     found: dict[str, tuple[int, str, SampledStatement]] = {}
     number = 0
     for _, group in rows.group_by("group", maintain_order=True):

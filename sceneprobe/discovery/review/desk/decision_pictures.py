@@ -1,4 +1,4 @@
-"""The picture that a past decision was about, for the history and for conflicts."""
+"""Draws what an earlier decision was about, for the dashboard's History tab and for showing conflicts."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,9 +20,10 @@ from sceneprobe.workspace import Workspace
 
 
 def pictures_of(acts: Sequence[Act], workspace: Workspace) -> list[Image | None]:
-    """For each act, the view of the exam's row that it judged, or else its first image with the things it decided on.
+    """A picture for each act: the view of the exam row that it judged, or else its image with boxes on the things it
+    decided on.
 
-    An act whose image has no readable file gets None.
+    It is None where the image has no readable file.
     """
     rows, images = _rows_judged(acts, workspace), {}
     if has_graph(workspace):
@@ -40,12 +41,14 @@ def pictures_of(acts: Sequence[Act], workspace: Workspace) -> list[Image | None]
 
 
 def _possible_images(decision: Decision) -> list[str]:
-    """A claim's key has a colon after its image's."""
+    """The texts that might be the key of the decision's image. In a claim's key, the image's key ends at a colon."""
     return [*image_keys_in(decision.key), decision.key.partition(": ")[0]]
 
 
 def _row_of(decision: Decision) -> tuple[str | None, str]:
-    """The exam's name and the row's id. A check's key ends with the id."""
+    """The name of the exam and the id of the row that the decision is about. The name is None if it is
+    about no exam.
+    """
     return decision.details.get("exam"), decision.details.get("row") or decision.key.rpartition("|")[2]
 
 
@@ -62,7 +65,7 @@ def _rows_judged(acts: Sequence[Act], workspace: Workspace) -> dict[tuple[str | 
 
 
 def _with_boxes(image: ImageGraph, act: Act, workspace: Workspace) -> Image:
-    """A reply about a whole photograph shows the things that it kept."""
+    """The image with the act's entities outlined. For the review of a whole photograph, those that the person kept."""
     added = (each for each in map(element_of, act) if each and each.image == image.key)
     image = image.with_added(added)
     kept = [key for each in act for keys in each.marks.values() for key in keys]

@@ -1,4 +1,7 @@
-"""What every item on the desk has in common."""
+"""`Item`, the base class of what the desk shows, and the data that passes between an item and the browser.
+
+An item describes itself as a `Card`. The person's `DeskReply` comes back, and the item turns it into an `Outcome`.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -12,7 +15,7 @@ from sceneprobe.graphdb.image_graph import StoredEntity
 
 
 class Mark(msgspec.Struct, frozen=True):
-    """An entity as it is drawn. One that the person added has no key."""
+    """An entity as a named box on the card's picture. A box that the person drew has no key yet."""
 
     name: str
     box: tuple[int, int, int, int] | None = None
@@ -25,9 +28,11 @@ class Mark(msgspec.Struct, frozen=True):
 
 
 class Choice(msgspec.Struct, frozen=True):
-    key: str  # on the keyboard. It is never a letter, so that typing a word can't choose anything.
+    """A button on a card."""
+
+    key: str  # its keyboard shortcut. It is never a letter, so that typing a word can't choose anything by accident.
     label: str
-    words: tuple[str, ...] = ()  # besides the label: typing one and pressing Enter makes this choice
+    words: tuple[str, ...] = ()  # typing one of these, or the label, and pressing Enter also makes this choice
 
 
 class Card(msgspec.Struct):
@@ -37,40 +42,48 @@ class Card(msgspec.Struct):
     choices: Sequence[Choice]
     notes: Sequence[str] = ()
     marks: Sequence[Mark] = ()
-    size: tuple[int, int] | None = None  # that the boxes refer to, if it is not the picture's
+    size: tuple[int, int] | None = None  # the image size that the boxes refer to; None means the picture's own
     typing: str = ""  # the label of the text field
-    kinds: Sequence[str] | None = None  # where the marks can be edited: the nouns that the reply speaks for
+    # If set, the person can edit the boxes, and their reply says for each of these nouns that all are marked.
+    kinds: Sequence[str] | None = None
 
 
 class DeskReply(msgspec.Struct):
-    choice: str = ""  # the label of one, or else `text` is the answer
+    """What the person did with a card."""
+
+    choice: str = ""  # the label of the chosen button, or "" if they typed `text` instead
     text: str = ""
-    sure: bool = False  # of words that the lexicon lacks
-    marks: list[Mark] | None = None  # as the person left them, if they could be edited
-    open_kinds: list[str] = []  # those that the person does not vouch for
+    sure: bool = False  # they insist on a typed word that the lexicon lacks
+    marks: list[Mark] | None = None  # the boxes after their edits, on a card that allows editing
+    open_kinds: list[str] = []  # the nouns for which they don't say whether all are marked
 
 
 class Outcome(NamedTuple):
+    """The decisions that a reply amounts to."""
+
     decisions: list[Decision]
-    summary: str  # of what is stored
+    summary: str  # the decisions in words, for the person to read
 
 
 class Settled(NamedTuple):
-    """What is decided already."""
+    """What has been decided already, and so must not be shown again."""
 
-    subjects: set[str]
-    rejected: set[str]
+    subjects: set[str]  # the keys of the items that were decided or skipped
+    rejected: set[str]  # the keys of the rejected entities, phrases and claims
 
 
 class Item(ABC):
-    key: str  # the subject of the decision that settles it
+    """One thing for a person to decide on."""
+
+    key: str  # equal to `Decision.subject` of the decision that settles this item
 
     @property
     def bundle(self) -> str:
-        """Items with the same bundle go to the same person."""
+        """The name under which the item is reserved. Items with the same bundle go to the same person."""
         return self.key
 
     def is_open(self, settled: Settled) -> bool:
+        """Whether it still needs a decision."""
         return self.key not in settled.subjects
 
     @abstractmethod
@@ -81,7 +94,11 @@ class Item(ABC):
 
     @abstractmethod
     def outcome(self, reply: DeskReply, own_round: Callable[[int], int]) -> Outcome:
-        """`own_round` gives the number of the person's round, which is at least its argument if it is new."""
+        """Turn the person's reply into decisions, without storing them. Raises an error for a reply that can't be used.
+
+        An answer that needs a round number calls `own_round(least)`. That returns the number of this person's round,
+        and on the first call reserves one that is at least `least`.
+        """
 
 
 def sentence(text: str) -> str:

@@ -1,4 +1,8 @@
-"""A photograph with its detections. One reply corrects them, and says which kinds are all marked or absent."""
+"""The desk's Photographs queue, in which a person reviews all the detections on one photograph at once.
+
+The reply confirms or corrects the boxes, and says that there are no others. That makes the nouns completely marked in
+this image, so that exams can count them or call them absent.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -25,8 +29,8 @@ from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.tables import phrase_key
 from sceneprobe.workspace import Workspace
 
-# Nobody can look for a detector's 80 classes at a glance. A photograph is checked for its data set's commonest kinds,
-# and for a few of the others, so that each of those is known to be absent somewhere.
+# Nobody can check a photograph for all 80 classes of a detector. So each is checked for the commonest nouns of its data
+# set, and for a few of the rarer ones. Those differ between photographs, so that each is known to be absent from some.
 COMMON_KINDS, RARE_KINDS = 8, 7
 AT_A_TIME = 100
 THESE_ARE_ALL = Choice("Enter", "These are all")
@@ -34,6 +38,8 @@ THESE_ARE_ALL = Choice("Enter", "These are all")
 
 @dataclass
 class ImageWithDetections(Item):
+    """A photograph with its boxes. The person vouches for the nouns of those boxes, and for the `kinds_to_check`."""
+
     image: ImageGraph
     kinds_to_check: Sequence[str]
     lexicon: Lexicon
@@ -75,6 +81,7 @@ class ImageWithDetections(Item):
         return Outcome(decisions, summary)
 
     def _entity(self, mark: Mark, round: int) -> StoredEntity:
+        """The entity that a mark stands for: the stored one if it is unchanged, or else a new one."""
         stored = self.image.entities.get(mark.key or "")
         if stored and stored.name == mark.name:
             return stored
@@ -84,7 +91,11 @@ class ImageWithDetections(Item):
         return next((each for each in self.entities if (each.key, each.plural) == (entity.key, plural)), entity)
 
     def _complete(self, entities: list[StoredEntity], open_kinds: Sequence[str]) -> dict[str, list[str]]:
-        """A kind is absent only if nothing that is marked or left open could be called by its name."""
+        """The nouns that are now completely marked, each with its entities' keys. An absent noun has an empty list.
+
+        The `open_kinds` and the nouns that have a box around a group are left out. A noun is absent only if nothing
+        that is marked or left open could be called by it.
+        """
         left_open = {self.lexicon.parse_noun(name)[0] for name in open_kinds}
         left_open |= {each.name for each in entities if each.plural}
         present = {each.name for each in entities}
@@ -101,7 +112,7 @@ class ImageWithDetections(Item):
 
 
 def find_photographs(_: str, settled: Settled, workspace: Workspace) -> list[ImageWithDetections]:
-    """Images with detections that are waiting, and then the other photographs that came with no annotations."""
+    """The next images to review: those with pending detections, and then other photographs that had no annotations."""
     with open_synced_graph(workspace) as graph:
         added = graph.read("discovery/added_entities")
         bare = [each.name for each in graph.datasets() if each.format == "photographs"]
@@ -114,9 +125,10 @@ def find_photographs(_: str, settled: Settled, workspace: Workspace) -> list[Ima
 def accept_photographs(
     images: Names | None = None, open_kinds: Names = (), *, workspace: Workspace | None = None
 ) -> Act:
-    """Confirm the detections of these images, and say that they are all. With None: of every image that has some.
+    """Confirm all detections on these images, and say that nothing is missing, as Enter does at the desk.
 
-    Nothing is said of the `open_kinds`. Up to 15 of the data set's other kinds are recorded as absent.
+    With `images` None, this is done for every image that has pending detections. Up to 15 of the data set's other nouns
+    are recorded as absent from each. For the nouns in `open_kinds`, nothing is recorded about whether all are marked.
     """
     workspace = workspace or Workspace()
     with open_synced_graph(workspace) as graph:
@@ -132,7 +144,11 @@ def accept_photographs(
 
 
 def _kinds_meant(name: str, photographs: list[ImageWithDetections]) -> set[str]:
-    """The noun with its narrower kinds. A misspelt one is refused, since the kind that was meant would be complete."""
+    """The noun and its narrower kinds, for one of `open_kinds`.
+
+    An unknown noun is refused. If it were misspelt, the noun that was meant would wrongly be recorded as completely
+    marked.
+    """
     if not photographs:
         return set()
     lexicon, kinds = photographs[0].lexicon, {kind for each in photographs for kind in each.kinds}
@@ -159,10 +175,11 @@ def _photographs(
 
 
 def _kinds_to_check(kinds: list[str], image: ImageGraph) -> list[str]:
-    """`kinds` are the data set's, the commonest first."""
+    """The nouns to check this image for. `kinds` are all those of its data set, the commonest first."""
     rare = sorted(kinds[COMMON_KINDS:], key=lambda kind: short_hash(f"{image.key} {kind}"))
     return kinds[:COMMON_KINDS] + rare[:RARE_KINDS]
 
 
 def _key(image: str) -> str:
+    """The key of the decision that settles a photograph. It is stored in journals, so its words must not change."""
     return phrase_key(image, "marks every", "kind sought")

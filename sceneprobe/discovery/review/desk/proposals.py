@@ -1,4 +1,6 @@
-"""An entity or a phrase that a model proposed."""
+"""The desk's Proposals queue, in which a person confirms, rejects, denies or corrects a phrase that a
+model proposed.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -75,14 +77,14 @@ class Proposal(Item):
 
 
 def summary_of(decisions: list[Decision], image: ImageGraph, lexicon: Lexicon) -> str:
-    """Each decision in words, with no part left out."""
+    """All the decisions in words, such as "Rejected: the bus is red. Stored: the bus is orange." """
     image = image.with_added(filter(None, map(element_of, decisions)))
     said = (f"{VERBS[each.kind]}: {described(image.contents[each.key], image, lexicon)}" for each in decisions)
     return " ".join(map(sentence, said))
 
 
 def find_proposals(_: str, settled: Settled, workspace: Workspace) -> list[Proposal]:
-    """The pending phrases. Detections are decided with their photograph."""
+    """The next pending phrases. Pending detections are not listed here, but with their photograph."""
     with open_synced_graph(workspace) as graph:
         pending = graph.read("discovery/proposed_phrases").sort("image")
         keys, lexicon = pending["image"].unique(maintain_order=True), graph.lexicon()

@@ -1,4 +1,4 @@
-"""A question about a gap in the graph, for a person to answer."""
+"""The desk's Questions queue, in which a person answers a question about a gap in the graph."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ from sceneprobe.scenes.tables import image_keys_in
 from sceneprobe.workspace import Workspace
 
 AT_A_TIME = 60
-KEYS = "1234567890-="
+KEYS = "1234567890-="  # the keyboard shortcuts for a topic's usual answers
 
 
 @dataclass
@@ -67,14 +67,14 @@ class PersonsQuestion(Item):
 
 
 def find_questions(topic: str, settled: Settled, workspace: Workspace) -> list[PersonsQuestion]:
-    """About one topic, or with "" about all."""
+    """The next questions on one topic, or on all topics if `topic` is ""."""
     sync_decisions(workspace)
     questions, lexicon = questions_about_gaps(AT_A_TIME, topic or (), None, list(settled.subjects), workspace)
     return [PersonsQuestion(question, lexicon, workspace) for question in questions]
 
 
 def find_question(key: str, workspace: Workspace) -> list[PersonsQuestion]:
-    """The question about the gap with this key, however it ranks by now. The list is empty if its subject is gone."""
+    """A list with the question about the gap that has this key, or an empty one if its image or entity is gone."""
     topic, _, subject = key.partition(" ")
     with open_graph(workspace) as graph:
         images, lexicon = read_images(graph, image_keys_in(subject)).values(), graph.lexicon()

@@ -1,4 +1,9 @@
-"""One person's time at the desk: the items that they hold, their decisions, and taking those back."""
+"""`DeskSession` hands one person the items of a queue, journals their replies, and undoes them on request.
+
+A search of the graph runs on another thread, and fills the session's *backlog*. From there a few items at a time are
+*reserved* for this person (see `graphdb.reservations`), so that other reviewers get different ones. Only reserved items
+are shown.
+"""
 
 import time
 import uuid
@@ -30,32 +35,38 @@ QUEUES: dict[str, Callable[[str, Settled, Workspace], Sequence[Item]]] = {
     "questions": find_questions,
     "check": find_checks,
 }
-MOST_RESERVED = 8  # items that are reserved for a person, and ready to be shown
-SECONDS_BETWEEN_SEARCHES = 2  # at least, while they find nothing new
+MOST_RESERVED = 8  # the most items that are reserved for one person at a time
+SECONDS_BETWEEN_SEARCHES = 2  # the shortest pause after a search that found nothing new
 
 _SEARCHES = ThreadPoolExecutor(4)
 
 
 class Queue(NamedTuple):
-    name: str  # in QUEUES
+    name: str  # a key of QUEUES
     argument: str = ""  # the topic of the questions, or the exam that is checked
 
 
 class AssignedItem(NamedTuple):
+    """An item together with what the person could have known about it."""
+
     item: Item
-    seen: frozenset[str]  # the ids of the decisions that were known when it was read
+    # The ids of the decisions that existed when the item was read. The reply may overrule those, but it is in conflict
+    # with any later one that contradicts it.
+    seen: frozenset[str]
 
 
 class Decided(NamedTuple):
-    summary: str  # of what was stored
-    is_skipped: bool = False  # as after the answer "I don't know"
+    summary: str  # what was stored, in words
+    is_skipped: bool = False  # true if nothing was stored, as after the answer "I don't know"
 
 
 class DeskSession:
-    """Decisions go to the journal only, so that none waits for the graph. The caller has them applied.
+    """One person's work at the desk, in one browser tab or one command.
 
-    A `step` is the caller's id for one key press or click. It is journaled with the decisions, so a new session can
-    take over after a restart: it stores no step twice, and can undo any.
+    Decisions are only written to the journal, so that the person never waits for the graph. The caller must apply them.
+
+    A `step` is the caller's id for one key press or click. It is journaled with the decisions. So after a restart of
+    the server, a new session stores no step twice, and can still undo any of them.
     """
 
     def __init__(self, workspace: Workspace, id: str | None = None) -> None:
@@ -74,7 +85,9 @@ class DeskSession:
 
     @property
     def is_searching(self) -> bool:
-        """Whether more items may be about to come, and an empty hand does not mean an empty queue."""
+        """Whether a search is running that is expected to find more, so that having no items does not mean the queue is
+        empty.
+        """
         return self._search is not None and not self._next_search
 
     @property
@@ -83,11 +96,14 @@ class DeskSession:
 
     @property
     def open_count(self) -> int:
-        """How many open items are known, including those that other people hold."""
+        """How many undecided items this session knows of, including those that other people have reserved."""
         return len(self._reserved) + len(self._backlog)
 
     def items(self, queue: str, argument: str = "", patience: float | None = None) -> list[Item]:
-        """The person's next items, which keep their order. With none in hand, waits `patience` seconds for a search."""
+        """The items to show next, in a stable order. Call it often: it also starts searches and renews reservations.
+
+        If no item is known yet, it waits for the search for up to `patience` seconds, or with None until it ends.
+        """
         self.switch_to(Queue(queue, argument))
         settled = self._settled()
         self._backlog = {key: each for key, each in self._backlog.items() if each.item.is_open(settled)}
@@ -104,7 +120,7 @@ class DeskSession:
             self._queue = queue
 
     def decide(self, key: str, reply: DeskReply, step: str | None = None) -> Decided:
-        """If the reply is refused, nothing is stored and the item stays in the hand."""
+        """Journal the person's reply to the item `key`. If the reply raises an error, the item stays reserved."""
         if stored := self._stored_by(step):
             return Decided(entry_of(stored).summary)
         assigned = self._assigned(key)
@@ -123,7 +139,7 @@ class DeskSession:
         return Decided(f'Skipped "{title}"', is_skipped=True)
 
     def settle_conflict(self, loser: str, step: str) -> str:
-        """Undo the side of a conflict that holds the decision with the id `loser`. Returns what was done, in words."""
+        """Resolve a conflict by undoing the act that has the decision with the id `loser`. Returns a message."""
         for act in (act for conflict in conflicts(self.workspace) for act in conflict):
             if loser in (each.id for each in act):
                 journal_act(undoing(act), self.workspace, by=self.reviewer, step=step)
@@ -132,7 +148,7 @@ class DeskSession:
         raise SceneprobeError("That conflict is settled already.")
 
     def undo(self, step: str) -> str:
-        """Take back what a step stored. Returns what that was, in words."""
+        """Undo the decisions that were stored by `step`. Returns a message that names them."""
         kept = {each.id for each in not_undone(self.workspace)}
         act = [each for each in self._stored_by(step) if each.id in kept or each.kind == "undo"]
         if not act:
@@ -141,7 +157,7 @@ class DeskSession:
         return "Undone. The conflict is open again." if act[0].kind == "undo" else f"Undone. {entry_of(act).summary}"
 
     def reopen(self, keys: Sequence[str]) -> str:
-        """Put items that were skipped or undone back, the first of them at the front. Returns its title."""
+        """Put skipped or undone items back in the queue, with the first at its front. Returns the first one's title."""
         self._skipped.difference_update(keys)
         first = self._assigned(keys[0])
         self._reserved, self._next_renewal = {keys[0]: first} | self._reserved, 0
@@ -160,10 +176,13 @@ class DeskSession:
         return self._ever_assigned[key]
 
     def _found_again(self, key: str) -> list[AssignedItem]:
-        """The item with this key, which an earlier session assigned, and perhaps others of its queue."""
-        # The person can't be known to have seen others' decisions on it, so theirs must not overrule those.
+        """Look up an item that this session never handed out, because the server was restarted after it was shown.
+
+        The list may also have other items of the queue.
+        """
+        # It is unknown whether the person saw others' decisions on this item, so their reply must not overrule those.
         seen = frozenset(each.id for each in journal(self.workspace) if each.subject != key)
-        if self._queue.name == "questions":  # Their order changes with every answer.
+        if self._queue.name == "questions":  # A new search might not find it, since every answer changes the ranking.
             return [AssignedItem(item, seen) for item in retry_while_busy(lambda: find_question(key, self.workspace))]
         settled = self._settled()
         found = self._found(*self._queue, settled._replace(subjects=settled.subjects - {key}))
@@ -188,6 +207,7 @@ class DeskSession:
             self._search_seconds = time.monotonic() - started
 
     def _take_search(self, settled: Settled) -> None:
+        """Make the finished search's items the new backlog. If none of them is new, pause before the next search."""
         assert self._search
         search, self._search = self._search, None
         self._next_search = time.monotonic() + max(SECONDS_BETWEEN_SEARCHES, 3 * self._search_seconds)
@@ -202,7 +222,10 @@ class DeskSession:
         self._backlog = {key: each for key, each in found.items() if key not in self._reserved}
 
     def _reserve_more(self) -> None:
-        """At most half of what is left, so that a short queue has something for a second person."""
+        """Reserve items from the backlog, and renew the reservations when that is due.
+
+        A person gets at most half of the open items, so that a short queue has some left for a second person.
+        """
         size = min(MOST_RESERVED, (self.open_count + 1) // 2)
         is_short = len(self._reserved) < size and self._backlog
         if not is_short and not (self._reserved and time.monotonic() >= self._next_renewal):
@@ -216,7 +239,7 @@ class DeskSession:
                 self._ever_assigned[key] = self._reserved[key]
 
     def release(self) -> None:
-        """Give up the hand, for others to take."""
+        """Give up the reserved items, so that others can take them, and forget the backlog."""
         if self._reserved:
             held = {each.item.bundle for each in self._reserved.values()}
             reservations.reserve([], 0, self.id, self.workspace, released=held)
@@ -231,9 +254,10 @@ def check(
     *,
     workspace: Workspace | None = None,
 ) -> int:
-    """Have a person judge the candidates, or a random sample of the `exam`. Returns how many statements they judged.
+    """Have a person judge a random sample of the `exam`, or the candidates if it is None. Returns the number judged.
 
-    `judge` is given a statement and the file that shows its view. It returns true, false or unclear, or None to stop.
+    `judge` is called with each statement and the path of a picture of its view. It returns "true", "false" or
+    "unclear", or None to stop.
     """
     session, judged = DeskSession(workspace or Workspace()), 0
     with TemporaryDirectory() as folder:

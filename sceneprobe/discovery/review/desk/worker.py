@@ -1,4 +1,8 @@
-"""The slow work behind the desk, on threads of its own: applying decisions, counting statements and building."""
+"""Does the desk's slow work in the background, so that a reviewer never waits for it.
+
+One *cycle* applies the journal's new decisions to the graph, and then counts how many statements a default exam would
+now have. The worker also builds an exam when the person asks for one.
+"""
 
 import time
 from collections.abc import Callable
@@ -18,30 +22,32 @@ from sceneprobe.scenes.tables import image_keys_in
 from sceneprobe.workspace import Workspace
 
 SECONDS_BETWEEN_CYCLES = 1
-SECONDS_FOR_A_COUNT = 10
+SECONDS_FOR_A_COUNT = 10  # how long new decisions are held back so that a count can finish
 BUILDING = "Building."
 
 
 class BackgroundWorker:
-    """One for each workspace. Its attributes say what the last turn found."""
+    """One for each workspace. The desk reads the latest results from its public attributes."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.statements: dict[str, int] | None = None  # by category, in a default exam
-        self.counts_all = True  # or else only the images that people have decided on
+        self.counts_all = True  # false if the graph is so large that only the reviewed images are counted
         self.gain = ""  # how the count has changed since the first one, in words
         self.problem = ""
-        self.built = ""  # what became of the last build
+        self.built = ""  # a message on the last build
         self._thread, self._counter = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._counting: Future[float] | None = None
         self._lock = Lock()
         self._cycle: Future | None = None
-        self._counted = ""  # the graph's fingerprint then
-        self._first_counts: dict[tuple[str, ...], statement_counts.Counts] = {}  # by the imports that the graph held
+        self._counted = ""  # the graph's fingerprint at the last count
+        # The first count, to compare later ones with. It is keyed by the data sets' `loaded` tokens, so that what an
+        # import adds is not credited to the reviewers.
+        self._first_counts: dict[tuple[str, ...], statement_counts.Counts] = {}
         self._next_cycle = self._next_count = 0.0
 
     def start_if_due(self) -> None:
-        """Start a turn if one is due. A turn also fetches teammates' decisions."""
+        """Start a cycle, unless one is running or has just ended. A cycle also fetches teammates' decisions."""
         with self._lock:
             if self._cycle and self._cycle.done():
                 finished, self._cycle = self._cycle, None
@@ -50,7 +56,7 @@ class BackgroundWorker:
                 self._cycle = self._thread.submit(self._run_cycle)
 
     def build(self) -> None:
-        """Under a new name, so that no exam is replaced."""
+        """Start building a default exam. It gets a new name, so that no exam is replaced."""
         if self.built != BUILDING:
             self.built = BUILDING
             self._thread.submit(self._build)
@@ -60,7 +66,8 @@ class BackgroundWorker:
             self._next_cycle = _run_then_rest(lambda: sync_decisions(self.workspace))
             if self._counting is None and time.monotonic() >= self._next_count:
                 self._counting = self._counter.submit(_run_then_rest, self.count)
-                # On Neo4j a write spoils a count, but decisions can't wait for that of a large graph.
+                # On Neo4j, applying a decision makes a running count fail. So the cycle waits for the count, but only
+                # for a limited time.
                 wait([self._counting], SECONDS_FOR_A_COUNT)
             if self._counting and self._counting.done():
                 counted, self._counting = self._counting, None
@@ -72,6 +79,7 @@ class BackgroundWorker:
             self.problem = f"Decisions are safe in the journal, but the graph and the count lag behind. {error}"
 
     def count(self) -> None:
+        """Update `statements` and `gain`, if the graph has changed since the last count."""
         with open_graph(self.workspace) as graph:
             if (fingerprint := graph.fingerprint()) == self._counted:
                 return
@@ -105,7 +113,10 @@ def _decided_images(graph: Graph) -> set[str]:
 
 
 def _run_then_rest(work: Callable[[], object]) -> float:
-    """Do the work, and return the time until which to leave the machine and the graph to others."""
+    """Run `work`, and return the earliest time to run it again.
+
+    The pause is at least as long as the work took, so that other commands get the graph and the CPU half of the time.
+    """
     started = time.monotonic()
     retry_while_busy(work)
     return time.monotonic() + max(SECONDS_BETWEEN_CYCLES, time.monotonic() - started)

@@ -1,7 +1,9 @@
-// The review desk. It shows the next card at once, and keeps each request until the server has responded to it.
+// The browser's side of the review desk; dashboard/desk.py is the server's. After a decision it shows the next card at
+// once, and it sends each request again until the server has responded.
 //
-// Two rules keep slips out of the journal. A letter is never a command: it goes to the text field. And a card can't be
-// decided until it has been on the screen for a moment, nor while something typed or drawn on it would be lost.
+// Two rules prevent accidental decisions. First, a letter is never a command: it always goes to the text field. Second,
+// a card can't be decided until it has been on the screen for a moment, or while that would lose something that was
+// typed or drawn on it.
 
 const RESEND_MILLISECONDS = 2000;
 
@@ -47,14 +49,15 @@ class Desk {
     this.setMessage({ tab: this.memory.id, requests: this.memory.requests, nonce: newId() });
   }
 
-  // While a request `waits`, its card stays: the server may have something to ask about it.
+  // Sends a request. If it has `waits`, its card stays on the screen until the response, since the server may ask
+  // whether a typed word was meant.
   request(request) {
     this.memory.requests.push({ id: newId(), queue: this.data.queue, by: this.memory.reviewer, sent: Date.now(), ...request });
     this.send();
     this.draw();
   }
 
-  // A request that Undo can take back.
+  // Sends a request, and records it as a step that Undo can take back.
   takeStep(request) {
     const id = newId();
     this.memory.addStep(this.data.queue, { id, do: request.do, key: request.key });
@@ -65,6 +68,7 @@ class Desk {
     return this.memory.requests.some((request) => request.waits);
   }
 
+  // Called about once a second with what `_state` in desk.py returns.
   receive(data, setMessage) {
     const isFirst = !this.data, isSameQueue = String(this.data?.queue) === String(data.queue);
     if (!isSameQueue) (this.wanted = null), this.showCard(null), this.notify("");
@@ -96,7 +100,7 @@ class Desk {
     if (word && request.key === this.card?.key) this.query(request.reply, word, suggestions);
   }
 
-  // A refusal stays until the next key or click, whatever else the server responds meanwhile.
+  // Shows a message. An error stays until the next key or click, even if other responses arrive meanwhile.
   notify(notice, refused = false) {
     if (notice === undefined || (this.isRefusalUnread && !refused)) return;
     this.isRefusalUnread = refused;
@@ -106,7 +110,7 @@ class Desk {
 
   // Deciding
 
-  // Says why not, unless the card on the screen can be dealt with by this click or key.
+  // Whether this click or key may decide the card on the screen. If not, the person is told why.
   isReadyFor(event) {
     if (this.card && this.isWaiting) this.notify("Wait for the server's response to your last step. This one did nothing.", true);
     else if (this.card && !this.isSeen(event)) this.notify("That came before this card could be seen, so it did nothing.");
@@ -145,7 +149,8 @@ class Desk {
     if (this.isReadyFor(event)) this.takeStep({ do: "skip", key: this.card.key });
   }
 
-  // Esc takes back the smallest thing that is open, and skips the card only if that leaves no work behind.
+  // Esc clears the text field, or else drops the new box or the selection. Otherwise it skips the card, unless that has
+  // corrections.
   escape(event) {
     if (this.field.value || this.field.matches(":focus") && !this.editor?.placing) return this.clearField();
     if (this.editor?.cancel()) return this.clearField();
@@ -196,7 +201,7 @@ class Desk {
     if (this.card) this.memory.setDraft(this.card.key, (text || this.editor) && { text, editor: this.editor?.draft });
   }
 
-  // The server does not know `word`, and has stored nothing.
+  // The server did not know `word`, and has stored nothing. Offers its suggestions, keeping the word, or going back.
   query(reply, word, suggestions) {
     const use = (other) => {
       if (this.editor) return this.editor.settleName(word, other), this.decide({ choice: reply.choice });
@@ -241,6 +246,7 @@ class Desk {
     this.field.focus({ preventScroll: true });
   }
 
+  // The function that a key press calls, or nothing if the key is no command.
   actFor(event, isTyping) {
     const { key } = event, hasText = Boolean(this.field.value);
     if (key.toLowerCase() === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey) return isTyping && hasText ? null : () => this.undo();
@@ -288,12 +294,12 @@ class Desk {
     this.part("datalist").replaceChildren(...(card?.kinds ?? []).map((value) => make("option", { value })));
     this.part(".typing").hidden = !card?.typing;
     this.part(".typing button").textContent = card?.kinds ? "Name it" : "Answer";
-    // The link that led here would take the next Enter.
+    // The link that led to this page may still have the focus, and would take the next Enter.
     document.activeElement?.shadowRoot?.querySelector("a:focus")?.blur();
     this.showContents();
   }
 
-  // The picture, the boxes and the field, as the person left them.
+  // Draws the card's picture, boxes and text field, with any unsaved edits that the person made earlier.
   showContents() {
     const { card } = this, draft = this.memory.drafts[card?.key], label = card?.typing ?? "";
     this.setQuery();
@@ -314,7 +320,8 @@ function isCharacter({ key, ctrlKey, metaKey, altKey }) {
 
 export default function ({ data, parentElement, setStateValue }) {
   const root = parentElement.querySelector(".desk"), desk = (window.desk ??= new Desk(root));
-  // Streamlit sometimes makes the component's elements anew. The old ones hold the notice, the zoom and any query.
+  // Streamlit sometimes creates the component's elements again. The old ones are put back, since they hold the message,
+  // the zoom and any open question about a word.
   if (root !== desk.root) root.replaceWith(desk.root);
   desk.receive(data, (message) => setStateValue("message", message));
 }

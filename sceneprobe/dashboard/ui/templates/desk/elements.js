@@ -1,9 +1,11 @@
-// What the desk's parts are made with. The files of this folder are joined into one module.
+// Small functions for building the desk's DOM elements. desk.py joins the scripts of this folder into one module, so
+// they need no imports.
 
-// Longer than the slowest double click that systems allow by default, and shorter than it takes to judge a picture.
+// How long a new card ignores decisions. It is longer than a double click, and shorter than it takes to judge a
+// picture.
 const MILLISECONDS_TO_SEE = 600;
 
-// Children that are strings become text, so a name is never read as HTML.
+// Creates an HTML or SVG element. Children that are strings become text nodes, so a name is never read as HTML.
 function make(tag, attributes = {}, ...children) {
   const isDrawn = ["g", "rect", "text", "image"].includes(tag);
   const node = isDrawn ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
@@ -15,13 +17,13 @@ function make(tag, attributes = {}, ...children) {
   return node;
 }
 
-// `key` is the keyboard's name for the key that does the same as the button.
+// A button that shows its keyboard shortcut, `key`.
 function keyedButton({ key, label, act, disabled = false }) {
   const name = { Escape: "Esc", Delete: "Del" }[key] ?? key;
   return make("button", { "aria-label": label, onclick: act, disabled }, ...(key ? [make("kbd", {}, name), " "] : []), label);
 }
 
-// Fades in the buttons of something new. Returns a test of whether a click or a key came after it could be seen.
+// Fades in new buttons. Returns a function that tells whether a click or key event came after the fade had ended.
 function fadeIn(buttons) {
   const animation = buttons.animate({ opacity: [0.25, 0.5, 1], offset: [0, 0.95, 1] }, MILLISECONDS_TO_SEE);
   // The event's own time counts, since a busy browser may get to the second half of a double click much later.

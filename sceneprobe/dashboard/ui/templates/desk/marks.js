@@ -1,12 +1,15 @@
-// Correcting the boxes of a photograph. The desk's text field names the new box, or else renames the selected one.
+// Lets the person correct the boxes (marks) on a photograph: add, rename or remove them, or leave a noun open, which
+// means not saying whether all of it are marked. The desk's text field names the box that is being placed, or else
+// renames the selected one.
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const STEPS = 40; // presses of an arrow that cross the picture
+const STEPS = 40; // an arrow key moves a new box by this fraction (1/40) of the visible picture
 const KEYS = "Arrows, digits or a click select a box, and typing renames it. A drag adds one. Click a kind to say nothing of it.";
 const PLACING_KEYS = "Type the new box's name and press Enter. Arrows move it, Shift with arrows resizes it, and Esc drops it.";
 
 class MarkEditor {
-  // `desk` has the `field`, is told of every change, and records each correction as a step that can be undone.
+  // `desk` owns the text field, saves the edits, and records each correction for Undo. `draft` has earlier edits, if
+  // any.
   constructor(desk, card, draft) {
     const fresh = { marks: card.marks.map((mark) => ({ ...mark })), open: [], selected: -1, placing: null };
     Object.assign(this, { desk, card }, structuredClone(draft) ?? fresh);
@@ -37,7 +40,7 @@ class MarkEditor {
     return { marks: this.marks.filter((mark) => !mark.removed), open_kinds: this.open };
   }
 
-  // `words` say what `change` does.
+  // Applies `change` as a step that can be undone. `words` describe it to the person.
   correct(words, change) {
     this.desk.addCorrection(words, { ...this.draft, placing: null });
     change();
@@ -49,7 +52,7 @@ class MarkEditor {
     this.desk.saveDraft();
   }
 
-  // Gives what is typed to the new box or the selected one. Returns whether there was a name and a box for it.
+  // Gives the typed name to the new box or to the selected one. Returns false if there is no name or no such box.
   takeName() {
     const name = this.desk.field.value.trim().toLowerCase(), mark = this.marks[this.selected];
     if (!name || !(this.placing || mark)) return false;
@@ -63,7 +66,7 @@ class MarkEditor {
     return true;
   }
 
-  // After the server has queried `word`: it becomes `name`, which the person is sure of.
+  // Renames the boxes called `word` to `name`, after the person has answered the question whether they meant that word.
   settleName(word, name) {
     for (const mark of this.marks) if (mark.name === word) Object.assign(mark, { name, sure: true });
     this.changed();
@@ -112,7 +115,7 @@ class MarkEditor {
     ];
   }
 
-  // What a key does here, or undefined.
+  // The function that a key press calls in the editor, or undefined.
   actFor({ key, shiftKey }) {
     const count = this.marks.length, [across, down] = ARROWS[key] ?? [];
     if (key in ARROWS && this.placing) return () => this.nudge([across, down], shiftKey);

@@ -1,11 +1,12 @@
-// A card's picture: its boxes, zooming, and the pointer's clicks and drags. Places are in the pixels of `size`.
+// Draws a card's picture with its boxes, and handles zooming, clicks and drags. Coordinates are in pixels of the card's
+// `size`, which is the image size that the boxes refer to.
 
 const COLORS = ["#93c5fd", "#fdba74", "#6ee7b7", "#f9a8d4", "#c4b5fd", "#fde047", "#67e8f9", "#bef264", "#fca5a5"];
 const MOST_ZOOM = 16;
 const SHORTEST_DRAG = 6; // pixels of the screen
 
 class Picture {
-  // `pointer` is told of a `press`, a `click` at a point, and a box while it is `dragged` and once it is `drawn`.
+  // `pointer` has four callbacks: `press()`, `click(x, y)`, `dragged(box)` during a drag, and `drawn()` at its end.
   // Without it, a drag moves the picture.
   constructor(svg, { picture, size }, pointer = null) {
     Object.assign(this, { svg, size, pointer, marks: [], layer: make("g"), zoom: 1, center: size.map((side) => side / 2) });

@@ -1,9 +1,11 @@
-// The parts of the desk that belong to no card: the counts, the conflicts, and whether the server responds.
+// Draws the parts of the desk that don't depend on the card: the counts, the conflicts, and the warning that the server
+// does not respond.
 
 const MILLISECONDS_UNTIL_OFFLINE = 4000;
 
 class Status {
-  // `keep(side)` asks the server to let that side of a conflict give way to the other.
+  // `part(selector)` finds an element of the desk. `keep(loser)` asks the server to settle a conflict by undoing the
+  // side `loser`.
   constructor(part, keep) {
     Object.assign(this, { part, keep });
   }
