@@ -1,6 +1,7 @@
-"""How 60 class names, spelt as detection projects spell them, come out in English.
+"""Measures how well 60 class names, spelt as detection projects spell them, are turned into English.
 
-The names and their readings are model-labelled, and were written before the rules. None: no sentence is right.
+Each name maps to its right readings, separated by "|", or to None if it should be kept out of exams. The names and
+readings are model-labelled, and were written before the rules.
 """
 
 from collections import Counter

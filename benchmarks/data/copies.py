@@ -1,4 +1,4 @@
-"""How many edited copies of real photographs are found, how many different ones are taken for copies, and how fast.
+"""Measures the search for copies: how many edited photographs it finds, and how many different ones it mistakes.
 
 With `--sizes 4000 16000` it instead times the search among that many made-up photographs.
 """
@@ -15,7 +15,7 @@ from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 from benchmarks import DATA
 from sceneprobe.scenes.image_files.copies import ComparedImage, have_copies
 
-COPIED = 30
+COPIED = 30  # photographs of each data set get a copy with each edit
 
 
 def trimmed(image, left, top, right, bottom):
@@ -44,7 +44,7 @@ EDITS = {
 
 
 def photographs(files):
-    """Numbered, so that only their pixels can tell."""
+    """The files under meaningless names, so that only their pixels can show which are copies."""
     return [ComparedImage(str(file.stat().st_ino), file) for file in files]
 
 
@@ -89,7 +89,7 @@ def accuracy():
 
 
 def speed(sizes):
-    """On blends of two real photographs' crops, of which one in twenty of the first fifth has a trimmed copy."""
+    """Times the search on images that each blend two real crops. One in a hundred is a trimmed copy of another."""
     sources = [Image.open(file).convert("RGB") for file in sorted((DATA / "vqa" / "images").glob("*.jpg"))]
     draw = random.Random(0)
 

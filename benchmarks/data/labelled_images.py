@@ -1,8 +1,8 @@
-"""What importing images with one label each costs in every layout, against as many YOLO images with one box each.
+"""Times an import of images with one label each, in every format, against YOLO images with one box each.
 
     python -m benchmarks.data.labelled_images [IMAGES]
 
-The pictures are tiny, so that the time is the reader's. Each import runs in a process of its own, into a new graph.
+The images are tiny, so the time is that of the reader. Each import runs in a process of its own, into a new graph.
 """
 
 import io

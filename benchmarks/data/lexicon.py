@@ -1,4 +1,4 @@
-"""The lexicon's coverage of GQA's vocabulary, its agreement with GQA's own types, and the caption parser's F1.
+"""Measures how much of GQA's vocabulary the lexicon knows and types as GQA does, and the caption parser's F1.
 
 python -m benchmarks.data.lexicon [--data ../shared/data] [--captions dev.csv] [--misses]
 """

@@ -1,4 +1,4 @@
-"""What reading costs against the standard library's parser on the same file, and how fast scenes are rendered.
+"""Times the readers against the standard library's parser on the same file, and times the rendering of scenes.
 
     python -m benchmarks.data.reading [IMAGES]
     python -m benchmarks.data.reading table [ROWS]
@@ -81,7 +81,7 @@ WRITERS = {"visual-genome.json": as_visual_genome, "coco.json": as_coco, "table.
 
 
 def yolo_folder(boxes):
-    """Ten boxes an image, and no photographs."""
+    """Writes a YOLO data set with ten boxes for each image, and no image files."""
     folder, draw = CACHE / f"yolo-{boxes}", random.Random(0)
     if not (folder / "data.yaml").exists():
         (folder / "labels").mkdir(parents=True, exist_ok=True)
@@ -107,9 +107,9 @@ def detection(boxes=1_000_000):
         print(f"import of {count:,} YOLO boxes: {seconds:.1f} s, {peak} MB")
 
 
-def typed_table(rows, an_image, delimiter):
-    """Words alone: 3,000 of the lexicon's nouns, two values in five rows, and a denial in every fiftieth."""
-    path, draw = CACHE / f"typed-{rows}-{an_image}-{ord(delimiter)}.csv", random.Random(0)
+def typed_table(rows, rows_per_image, delimiter):
+    """Writes a table with no boxes, from 3,000 nouns. Two rows in five give a value, and one in fifty is a denial."""
+    path, draw = CACHE / f"typed-{rows}-{rows_per_image}-{ord(delimiter)}.csv", random.Random(0)
     nouns, values, predicates = (
         sorted({word for words in shipped_lists()[name].values() for word in words if is_plain_name(word)})
         for name in ("wordnet", "values", "predicates")
@@ -125,14 +125,14 @@ def typed_table(rows, an_image, delimiter):
     with replacing(path) as draft, draft.open("w", newline="") as file:
         table = csv.writer(file, delimiter=delimiter)
         table.writerow(["image", "subject", "predicate", "object"])
-        table.writerows((f"IMG_{number // an_image}.jpg", *said(number)) for number in range(rows))
+        table.writerows((f"IMG_{number // rows_per_image}.jpg", *said(number)) for number in range(rows))
     return path
 
 
 def table(rows=300_000):
     tables = {"boxes, 30 rows an image": (alone(converted, rows // 30)[-1], ",")}
-    for an_image, delimiter in (30, ","), (10, ";"), (5, "\t"), (2, ","):
-        tables[f"words, {an_image} rows an image"] = typed_table(rows, an_image, delimiter), delimiter
+    for rows_per_image, delimiter in (30, ","), (10, ";"), (5, "\t"), (2, ","):
+        tables[f"words, {rows_per_image} rows an image"] = typed_table(rows, rows_per_image, delimiter), delimiter
     for name, (path, delimiter) in tables.items():
         plain, ours = (
             min(alone(measured, *job)[0] for _ in range(3)) for job in ((parse, path, delimiter), (read, path))
@@ -156,7 +156,7 @@ def measured(function, *arguments):
 
 
 def alone(function, *arguments):
-    """In a process of its own, so that the peak memory is this job's."""
+    """Runs the function in a process of its own, so that the peak memory is only its own."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 

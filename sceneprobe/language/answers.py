@@ -1,4 +1,4 @@
-"""The words of questions and answers, and the things and values that they name."""
+"""Splits questions and free-text answers into words, and finds the things and values that they name."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -18,15 +18,16 @@ def words_of(text: str) -> list[str]:
 
 
 _DOUBTS = frozenset(words_of("no not nothing none nobody unknown unsure unclear cannot cant dont maybe or idk dunno"))
-# Words of questions that can be nouns elsewhere, or that the lexicon would strip from the front of one.
+# Words that are not things in a question, although the lexicon knows them as nouns or would strip them from one.
 _NOT_THINGS = frozenset(
     words_of("a an the this that these those his her its their many can does or and picture photo image shot good well")
 )
+# Words that may follow a yes or no without adding anything, as in "Yes, there is".
 _ECHOES = frozenset(words_of("there it they he she this that is are was does do a an the 's visible present indeed"))
 _DENIALS = frozenset(words_of("no not any isn aren doesn don t"))
 _IN_THE_PICTURE = re.compile(r"\b(visible |shown )?in (the|this) (image|picture|photo(graph)?|scene)\b")
 _QUESTION_MARKER = re.compile(r"^(question:|q:|<vqa>|answer en\b)\s*", re.IGNORECASE)
-# "Answer the question using a single word or phrase." It speaks of the answer's form, and of nothing in the image.
+# A sentence that only says how to answer, such as "Answer the question using a single word or phrase."
 _INSTRUCTION = re.compile(
     r"(short )?answer:|(please |just |only ){0,2}(answer|reply|respond|give|provide|keep|use|be)\b.{0,80}"
     r"\b(words?|phrase|brief(ly)?|short(ly)?|concise(ly)?|directly|yes\W+(or\W+)?no|number|integer)\b.{0,40}",
@@ -35,26 +36,26 @@ _INSTRUCTION = re.compile(
 
 
 def is_doubtful(reply: str) -> bool:
-    """Whether it denies or hedges: "not red", "red or pink", "I can't tell"."""
+    """True if the reply denies or hedges: "not red", "red or pink", "I can't tell"."""
     words = words_of(reply)
     return not _DOUBTS.isdisjoint(words) or re.search(r"n t\b(?! shirt)|^n a$", " ".join(words)) is not None
 
 
 def plain_answer(text: str) -> str:
-    """An answer as VQA writes it: "A dog." is "dog", and "Two" is "2"."""
+    """Normalises an answer as VQA does: "A dog." becomes "dog", and "Two" becomes "2"."""
     answer = " ".join(word for word in words_of(text) if word not in ("a", "an", "the"))
     return _DIGITS.get(answer, answer)
 
 
 def bare_question(prompt: str) -> str | None:
-    """A prompt's one question, less any instruction on how to answer. None if the prompt says anything more."""
+    """The one question in a prompt, without any instruction on how to answer. None if the prompt says more."""
     sentences = [each for each in re.split(r"(?<=[.?!])\s+|\n", prompt) if each.strip()]
     asked = [each for each in map(str.strip, sentences) if each.endswith("?") or not _INSTRUCTION.fullmatch(each)]
     return _QUESTION_MARKER.sub("", asked[0]) if len(asked) == 1 else None
 
 
 def short_answer(reply: str, question: str) -> str:
-    """The reply without what only repeats the question: "Yes, there is a dog." is "yes". Empty for long prose."""
+    """Shortens a reply that only repeats the question: "Yes, there is a dog." becomes "yes". Long prose becomes ""."""
     words = words_of(_IN_THE_PICTURE.sub("", reply.lower()))
     if len(words) > LONGEST_ANSWER:
         return ""
@@ -66,15 +67,15 @@ def short_answer(reply: str, question: str) -> str:
 
 
 def values_in(reply: str, categories: Collection[str], noun: str | None, lexicon: Lexicon) -> list[str]:
-    """The values of those categories in a reply about `noun`, be it "Red." or "The bus is red and white."
+    """The values of these categories in a reply about `noun`: "The bus is red and white." gives red and white.
 
-    A doubtful reply has none.
+    A doubtful reply gives none.
     """
     words = words_of(reply)
     if is_doubtful(reply):
         return []
     if noun and len(words) > 1:
-        words = [word for word in words if word not in noun.split()]  # the orange is green
+        words = [word for word in words if word not in noun.split()]  # so that "the orange is green" gives only green
     found, start = [], 0
     while start < len(words):
         lengths = range(min(LONGEST_VALUE, len(words) - start), 0, -1)
@@ -86,7 +87,7 @@ def values_in(reply: str, categories: Collection[str], noun: str | None, lexicon
 
 
 def things_in(reply: str, noun: str, lexicon: Lexicon) -> list[str]:
-    """The other things in a reply about `noun`, but for body parts. A doubtful reply has none."""
+    """The other things that a reply about `noun` names, except body parts. A doubtful reply gives none."""
     if is_doubtful(reply):
         return []
     things = (name for name in things_named(reply, lexicon) if lexicon.noun(name).kind != "body part")
@@ -98,7 +99,7 @@ def things_named(text: str, lexicon: Lexicon) -> list[str]:
 
 
 def noun_spans(words: Sequence[str], lexicon: Lexicon) -> list[tuple[str, slice]]:
-    """The things that the words name, each with its place. "Tennis racket" is one thing."""
+    """The nouns of things among the words, each with its slice of them. "Tennis racket" is one noun."""
     spans, start = [], 0
     while start < len(words):
         for span in (slice(start, start + 2), slice(start, start + 1)):
@@ -110,6 +111,7 @@ def noun_spans(words: Sequence[str], lexicon: Lexicon) -> list[tuple[str, slice]
 
 
 def _thing(text: str, lexicon: Lexicon) -> str | None:
+    """The canonical noun, if the text is the name of a definite thing and can't be a value or a predicate."""
     name, _, values = lexicon.parse_noun(text)
     noun = lexicon.noun(name)
     other_use = not _NOT_THINGS.isdisjoint([name, *text.split()]) or lexicon.value(text).known

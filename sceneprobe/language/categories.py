@@ -1,4 +1,7 @@
-"""The 16 capabilities, in the order in which reports list them."""
+"""The 16 capabilities that exams test, in the order in which reports list them.
+
+A global category is about the whole image, and a local one is about things in it.
+"""
 
 GLOBAL_CATEGORIES = ("scene", "room", "season", "weather", "counting", "presence")
 LOCAL_CATEGORIES = (

@@ -1,4 +1,4 @@
-"""Regular English spelling. The exceptions are in the lexicon's files."""
+"""The regular rules of English for articles, numbers, plurals and -ing forms. Exceptions are in the lexicon's files."""
 
 import re
 
@@ -6,7 +6,7 @@ _SMALL_NUMBERS = (
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
     "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty",
 )  # fmt: skip
-# Only some stems take "es", or "skies" would be skis and "cubes" cubs.
+# Each plural ending, with the singular's. Only some stems take "es", or "skies" would be skis and "cubes" cubs.
 _PLURAL_ENDINGS = (
     ("s", ""), *((f"{stem}es", stem) for stem in ("s", "x", "z", "ch", "sh", "o")), ("ies", "y"), ("lves", "lf"),
     ("ives", "ife"), ("men", "man"),
@@ -21,13 +21,14 @@ _VOWEL_SOUND = re.compile(
 
 
 def indefinite(words: str) -> str:
+    """Puts "a" or "an" before the words, by their sound: "an hour", "a unicorn", "an LED"."""
     is_spelt_out = re.match(r"[A-Z]{2,4}\b", words)
     is_vowel = words[0] in "AEFHILMNORSX" if is_spelt_out else _VOWEL_SOUND.match(words)
     return f"{'an' if is_vowel else 'a'} {words}"
 
 
 def number_word(n: int) -> str:
-    """Words up to twenty, then digits, as people write them."""
+    """The number as people write it: in words up to twenty, and then in digits."""
     return _SMALL_NUMBERS[n] if 0 <= n < len(_SMALL_NUMBERS) else str(n)
 
 
@@ -46,14 +47,14 @@ def regular_plural(word: str) -> str:
 
 
 def singular_candidates(word: str) -> list[str]:
-    """What `word` may be the plural of, for a dictionary to choose from."""
+    """The words that `word` might be the plural of. The caller checks which of them exists."""
     if word.endswith("ss") or not word.endswith(("s", "men")):
         return []
     return [word.removesuffix(old) + new for old, new in _PLURAL_ENDINGS if word.endswith(old)]
 
 
 def guessed_singular(word: str) -> str:
-    """For a word that no dictionary holds. It stays as it is unless it looks like an English plural."""
+    """The singular of a word that the lexicon lacks. The word stays as it is unless it looks like an English plural."""
     if not re.fullmatch("[a-z-]{2,}[^siu]s", word):
         return word
     if re.search("(ss|x|zz|ch|sh)es$", word):
@@ -62,7 +63,7 @@ def guessed_singular(word: str) -> str:
 
 
 def ing_candidates(verb: str) -> list[str]:
-    """What the -ing form of a base, -s or -ed form may be, for a dictionary to choose from."""
+    """The possible -ing forms of a verb in its base, -s or -ed form. The caller checks which of them exists."""
     endings = (("", ""), ("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", ""))
     stems = [verb.removesuffix(old) + new for old, new in endings if verb.endswith(old)]
     return [form + "ing" for stem in stems for form in (stem + stem[-1:], stem, stem.removesuffix("e"))]

@@ -1,4 +1,7 @@
-"""The four labels of a phrase: category, static or dynamic form, level, and entity combination."""
+"""Classifies a phrase with the four labels of Xie and Liu (2024): category, form, level and combination.
+
+Exams are divided by category. The other labels let users slice a graph or a report.
+"""
 
 from typing import Literal, NamedTuple
 
@@ -7,27 +10,32 @@ from sceneprobe.language.inflection import parse_number
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.language.words import Form, normalise
 
+# Subjects that stand for the whole image, as in (weather, is, sunny).
 _WHOLE_IMAGE = frozenset({"it", "this", "scene", "image", "location", "place", "setting", "season", "weather"})
-# These may also be things in the image, so they speak of all of it only with a value that nothing else can have.
+# These may also be things in the image. They stand for all of it only with a value such as "indoor" or "kitchen".
 _WHOLE_IMAGE_OR_THING = frozenset({"picture", "photo", "room", "day"})
+# Predicates that give a count, as in (duck, count, 3).
 COUNTING = frozenset({"accumulate", "accumulates", "count", "counts", "number", "amount to"})
 
 
 class Labels(NamedTuple):
-    category: str
-    spatial: bool  # an action that places its subject counts as spatial too
-    form: Form
-    level: Literal["local", "global"]
-    combination: str  # of H (human), O (object) and A (attribute)
+    category: str  # one of the 16 capabilities
+    spatial: bool  # it says where its subject is, which an action such as "sitting on" does too
+    form: Form  # how it is worded in a sentence; see `words.Form`
+    level: Literal["local", "global"]  # it is about things in the image, or about the whole image
+    combination: str  # the kinds of its two ends, such as "H-O", from H (human), O (object) and A (attribute)
 
 
 class GlobalPhrase(NamedTuple):
+    """A phrase about the whole image: it "is" a kitchen, "contains" a dog, or "counts" an `amount` of dogs."""
+
     predicate: Literal["is", "contains", "counts"]
     object: str  # a canonical value for "is", else a canonical noun
     amount: int | None = None
 
 
 def label_relation(lexicon: Lexicon, subject: str, predicate: str, object: str) -> Labels:
+    """The labels of a relation between two things. All three words must be canonical."""
     relation = lexicon.predicate(predicate)
     letters = _letter(lexicon, subject), _letter(lexicon, object)
     combination = "-".join(sorted(letters))
@@ -38,17 +46,18 @@ def label_relation(lexicon: Lexicon, subject: str, predicate: str, object: str) 
 
 
 def label_attribute(lexicon: Lexicon, subject: str, value: str) -> Labels:
+    """The labels of a thing's value. Both words must be canonical."""
     found, letter = lexicon.value(value), _letter(lexicon, subject)
     category = found.category
     if category == "activity":
         category = _action_category(letter)
     elif category in GLOBAL_CATEGORIES or (category == "sentiment" and letter != "H"):
-        category = "attribute"  # a snowy hill is no weather report, and a happy dog no human sentiment
+        category = "attribute"  # a snowy hill is not weather, and only people have a sentiment
     return Labels(category, False, found.form, "local", f"{letter}-A")
 
 
 def label_global(lexicon: Lexicon, predicate: str, object: str) -> Labels | None:
-    """For the predicates "is", "contains" and "counts". None when `object` is nothing that a whole image can be."""
+    """The labels of a phrase about the whole image. None if it "is" something that no whole image can be."""
     if predicate == "is":
         category = lexicon.value(object).category
         return Labels(category, False, "prepositive", "global", "O-A") if category in GLOBAL_CATEGORIES else None
@@ -63,7 +72,7 @@ def may_be_whole_image(subject: str) -> bool:
 
 
 def global_reading(lexicon: Lexicon, subject: str, predicate: str, object: str) -> GlobalPhrase | None:
-    """What a raw triplet says of the whole image, or None when it speaks of things in it."""
+    """What a triplet, as a person wrote it, says about the whole image. None if it is about things in the image."""
     relation, value = lexicon.parse_predicate(predicate)[0], lexicon.parse_value(object)
     noun, amount = lexicon.parse_noun(subject)[0], parse_number(normalise(object))
     if amount is not None and normalise(predicate) in COUNTING:

@@ -1,4 +1,8 @@
-"""What a question and its answer state, for the forms of question in questions.toml."""
+"""Turns a question and its answer into a phrase: "What color is the bus? Red." states (bus, is, red).
+
+A question is understood only if all of it fits one of the forms in questions.toml. `parse_question` matches it, and
+`ParsedQuestion.reading` then interprets each person's reply.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -17,14 +21,14 @@ LONGEST_NOUN = 3  # words
 MOST_COUNTED = 100
 
 _DATA = shipped_toml(__package__, "questions.toml")
-# The lexicon drops these from the front of a noun, and the phrase would lose what they say.
+# A noun after one of these is refused. The lexicon would drop the word, and the phrase would lose what it says.
 _DETERMINERS = frozenset(words_of("a an the his her its their this that these those some any of 's human"))
 _BEINGS = ("person", "animal")
 _VERDICTS = {"yes": True, "no": False}
 
 
 class Mention(NamedTuple):
-    """A thing that a question or an answer speaks of."""
+    """A thing that a question or an answer refers to. In "the man's shirt", the man is the `owner`."""
 
     noun: str
     plural: bool = False
@@ -32,7 +36,10 @@ class Mention(NamedTuple):
 
 
 class AnswerPhrase(NamedTuple):
-    """One phrase. Without a subject it is about the whole image: "is" kitchen, "contains" dog or "counts" dog."""
+    """The phrase that an answer states or, if `holds` is False, denies.
+
+    With no subject it is about the whole image, which "is" a kitchen, "contains" a dog or "counts" an `amount` of dogs.
+    """
 
     subject: Mention | None
     predicate: str
@@ -43,6 +50,8 @@ class AnswerPhrase(NamedTuple):
 
 @dataclass(frozen=True)
 class QuestionKind:
+    """One `[[questions]]` table of questions.toml, which explains the fields."""
+
     asks: Literal["count", "presence", "relation", "value"]
     forms: Sequence[str]
     categories: Sequence[str] = ()
@@ -52,18 +61,18 @@ class QuestionKind:
 
 @dataclass(frozen=True)
 class ParsedQuestion:
-    """A question that fits a form, with the form's slots filled."""
+    """A question that fits a form, with the words that fill the form's slots."""
 
     kind: QuestionKind
     thing: Mention | None = None
     noun: Mention | None = None
     verb: str = ""
     value: str = ""  # what a yes-or-no question asks about
-    choices: Sequence[str] = ()
-    deniable: bool = True
+    choices: Sequence[str] = ()  # the two values in "open or closed?"
+    deniable: bool = True  # a "no" denies exactly the phrase that a "yes" states
 
     def reading(self, reply: str, lexicon: Lexicon) -> AnswerPhrase | None:
-        """What one person's reply states. None if it says nothing, or more than one phrase can hold."""
+        """The phrase that one person's reply states. None if it says nothing, or more than one phrase can hold."""
         answer = plain_answer(reply)
         if self.kind.asks == "count":
             return self._count(answer, lexicon)
@@ -73,7 +82,7 @@ class ParsedQuestion:
                 return None
             return self._phrase(self.value or self.noun, lexicon, holds)
         if self.kind.asks == "relation":
-            return self._phrase(_named(answer, lexicon), lexicon)
+            return self._phrase(_mention(answer, lexicon), lexicon)
         value = _only_value(answer, self.kind.categories, self.thing, lexicon)
         return self._phrase(value, lexicon) if value in self.choices or not self.choices else None
 
@@ -104,6 +113,7 @@ class ParsedQuestion:
 
 
 def parse_question(question: str, lexicon: Lexicon) -> ParsedQuestion | None:
+    """Matches the question against the forms. None if it fits none."""
     words = words_of(question)
     if len(words) > LONGEST_QUESTION:
         return None
@@ -113,10 +123,10 @@ def parse_question(question: str, lexicon: Lexicon) -> ParsedQuestion | None:
 
 
 def _filled(kind: QuestionKind, match: re.Match[str], lexicon: Lexicon) -> ParsedQuestion | None:
-    """None unless every slot holds words of the right kind."""
+    """Interprets the slots of a matched form. None unless each holds words of the right kind."""
     slots = {name: text.strip() for name, text in match.groupdict().items() if text}
     words = match.string.split()
-    thing, noun = _thing(slots, words, lexicon), _named(slots.get("noun", ""), lexicon)
+    thing, noun = _thing(slots, words, lexicon), _mention(slots.get("noun", ""), lexicon)
     if ("thing" in slots and not thing) or ("noun" in slots and not (noun and _agrees(noun, kind, words, lexicon))):
         return None
     written = [slots[name] for name in ("value", "first", "second") if name in slots]
@@ -134,15 +144,15 @@ def _filled(kind: QuestionKind, match: re.Match[str], lexicon: Lexicon) -> Parse
     )
 
 
-def _named(text: str, lexicon: Lexicon) -> Mention | None:
-    """A bare noun that the lexicon knows, and that means one kind of thing."""
+def _mention(text: str, lexicon: Lexicon) -> Mention | None:
+    """The thing that the text names, if it is only a known noun for a definite kind of thing."""
     name, plural, values = lexicon.parse_noun(text)
     noun = lexicon.noun(name)
     if values or not noun.known or noun.names_nothing_definite or not _DETERMINERS.isdisjoint(text.split()):
         return None
     if name in _DATA["not_things"]:
         return None
-    # Two teams are not two people, and a question about "two dogs" is not one about dogs.
+    # Refuse collectives and numbers: two teams are not two people, and "two dogs" asks about more than "dogs".
     is_collective = any(lexicon.parse_noun(form)[1] for form in singular_candidates(text))
     front, _, rest = text.partition(" ")
     is_counted = bool(rest) and (lexicon.parse_noun(f"{front} dogs") == ("dog", True, ()))
@@ -150,18 +160,22 @@ def _named(text: str, lexicon: Lexicon) -> Mention | None:
 
 
 def _thing(slots: dict[str, str], words: list[str], lexicon: Lexicon) -> Mention | None:
-    thing = _named(slots.get("thing", ""), lexicon)
+    """The thing in the slot {thing}, with its owner. None if it is unknown or its grammatical number does not fit."""
+    thing = _mention(slots.get("thing", ""), lexicon)
     if thing is None or (thing.plural and {"are", "do", "have", "of"}.isdisjoint(words)):  # "is the crowd happy"
         return None
     if "owner" not in slots:
         return thing
-    owner = _named(slots["owner"], lexicon)
+    owner = _mention(slots["owner"], lexicon)
     is_owned = lexicon.noun(thing.noun).kind in ("clothing", "body part", "part")
     return thing._replace(owner=owner) if owner and not owner.plural and is_owned else None
 
 
 def _agrees(noun: Mention, kind: QuestionKind, words: list[str], lexicon: Lexicon) -> bool:
-    """Where the number is not the expected one, the word has another sense: "a crowd", "a glasses", "any chicken"."""
+    """True if the noun has the grammatical number that the question needs.
+
+    If it does not, the word is probably meant in another sense, as in "a glasses" or "any chicken".
+    """
     number = lexicon.noun(noun.noun).number
     if kind.asks == "count":
         return number == "count" and (noun.plural or lexicon.noun(noun.noun).plural == noun.noun)
@@ -171,32 +185,34 @@ def _agrees(noun: Mention, kind: QuestionKind, words: list[str], lexicon: Lexico
 
 
 def _is_compound(slots: dict[str, str], lexicon: Lexicon) -> bool:
-    """The question "Is this toilet paper?" does not ask what a toilet is made of."""
+    """True if a thing and a value are really one noun: "Is this toilet paper?" is not about a toilet's material."""
     pairs = ((slots.get("thing"), slots.get("value")), (slots.get("value"), slots.get("noun")))
     parsed = (lexicon.parse_noun(" ".join(filter(None, pair))) for pair in pairs if all(pair))
     return any(lexicon.noun(name).known and not values for name, _, values in parsed)
 
 
 def _value(text: str, categories: Sequence[str], lexicon: Lexicon) -> str:
+    """The canonical value that the text is, if it is of one of these categories, and otherwise ""."""
     if words_of(text)[0] in ("a", "an", "very", "in") and "room" not in categories:
         return ""  # "very dirty" is more than dirty, and a man "in red" is not red
-    # Alone, "clear" is said of glass.
+    # "Clear" alone describes glass, so a question on the weather also tries "clear weather".
     spellings = (text, f"{text} weather") if "weather" in categories else (text,)
     values = (lexicon.value(lexicon.parse_value(spelling)) for spelling in spellings)
     return next((each.name for each in values if each.known and each.category in categories), "")
 
 
 def _only_value(answer: str, categories: Sequence[str], thing: Mention | None, lexicon: Lexicon) -> str:
-    """The answer's value, if it says nothing else."""
+    """The value in an answer, or "" if the answer says anything more."""
     own = {*thing.noun.split(), *lexicon.noun(thing.noun).plural.split()} if thing and " " in answer else set()
     rest = " ".join(word for word in answer.split() if word not in own and word not in _DATA["padding"])
     value = _value(rest, categories, lexicon) if rest else ""
-    # The lexicon is lenient with one word's spellings; the reply as a whole must agree, and hold no doubt.
+    # `_value` ignores some words, so check that the whole answer names no other value.
     found = values_in(answer, categories, thing.noun if thing else None, lexicon)
     return value if found in ([], [value]) else ""
 
 
 def _suits(name: str, thing: Mention, lexicon: Lexicon) -> bool:
+    """True if the value can be stated of this thing as a fact. A person has no color, and "beautiful" is an opinion."""
     value, kind = lexicon.value(name), lexicon.noun(thing.noun).kind
     if value.category in GLOBAL_CATEGORIES or value.category == "sentiment":
         return kind in _BEINGS and not value.subjective
@@ -218,7 +234,10 @@ def _patterns() -> list[tuple[QuestionKind, re.Pattern[str]]]:
 
 
 def _expressions(form: str) -> Iterator[str]:
-    """One for each length of the noun, since only the lexicon can tell where it ends and a value starts."""
+    """Compiles a form to regular expressions.
+
+    There is one for each length of the noun, since only the lexicon can tell where the noun ends and a value starts.
+    """
     slots = {
         "it": _expression(_DATA["whole_image"], {}),
         "value": r"(?P<value>(?:(?!or )\S+ ){1,3})",
@@ -234,7 +253,7 @@ def _expressions(form: str) -> Iterator[str]:
 
 
 def _expression(form: str, slots: dict[str, str]) -> str:
-    """Every word of the text that it matches ends with a space."""
+    """Translates a form to a regular expression, for a text in which every word is followed by a space."""
     marks = {"(": "(?:", ")": ")", "[": "(?:", "]": ")?", "|": "|"}
     tokens = re.findall(r"[()\[\]|]|\{\w+\}|[\w']+", form)
     return "".join(slots[token[1:-1]] if token[0] == "{" else marks.get(token, f"{token} ") for token in tokens)

@@ -1,4 +1,7 @@
-"""What a triplet that a person typed states or denies: (dog, color, brown), (cow, is, absent), (man, has no, hat)."""
+"""Interprets a triplet that a person typed, such as (dog, color, brown), (cow, is, absent) or (man, has no, hat).
+
+People have many ways to state a value, a presence, a count or a denial. `meaning_of` says which of those a row is.
+"""
 
 import re
 from typing import Literal, NamedTuple
@@ -12,7 +15,7 @@ from sceneprobe.language.words import normalise
 KINDS_OF_VALUE = frozenset(
     {"color", "colour", "shape", "material", "size", "pattern", "attribute", "state", "emotion", "activity"}
 )
-VERDICTS = dict.fromkeys(("yes", "y", "true", *"\u2713\u2714\u2705"), True)
+VERDICTS = dict.fromkeys(("yes", "y", "true", *"\u2713\u2714\u2705"), True)  # Words and symbols for yes and no.
 VERDICTS |= dict.fromkeys(("no", "n", "false", *"\u2717\u2718\u274c"), False)
 _PICTURE = r"(the |this )?(image|picture|photo|photograph|scene|frame|view|shot|sight)"
 _PRESENT = re.compile(
@@ -24,7 +27,7 @@ _ABSENT = re.compile(
     rf"|off[ -]?(screen|camera)|(out of|outside|absent from|missing from) {_PICTURE}"
 )
 _ASKS_PRESENCE = frozenset({"presence", "existence", "visibility", "status", "state"})  # (cow, status, absent)
-# A row with one of these neither states nor denies anything that could be asked.
+# A row with one of these states and denies nothing that an exam could ask about.
 _UNSURE = re.compile(
     r"\b(maybe|perhaps|possibly|probably|likely|might|may be|could be|unsure|uncertain|unclear|neither)\b|\?$"
     r"|^(nobody|no[ -]one|nothing|unknown|hidden|removed)$"
@@ -41,22 +44,34 @@ _NEGATED_WORD = re.compile(
 
 
 class TripletMeaning(NamedTuple):
+    """What a triplet says. Its `kind` is one of these:
+
+    - thing: the subject is in the image, and nothing more is said
+    - relation, value: the subject has that relation to the object, or has that value
+    - label: the whole image has that value
+    - presence, count: a noun is or is not in the image, or there is an `amount` of it
+    - unusable, unsure: no phrase can hold it, or the writer was in doubt
+    """
+
     kind: Literal["thing", "relation", "value", "label", "presence", "count", "unusable", "unsure"]
     word: str = ""  # a relation's predicate, a value or a label
-    holds: bool = True
-    of_object: bool = False  # it is the object that is present, as in (image, contains, dog)
+    holds: bool = True  # False for a denial
+    of_object: bool = False  # the present thing is the object and not the subject, as in (image, contains, dog)
     amount: int | None = None
 
 
 def affirmed(text: str) -> tuple[str, bool]:
-    """A subject or an object without its "no" or "not", and whether it had none. A "no parking sign" is a sign."""
+    """Strips "no" or "not" from a subject or an object. Returns the rest, and True if there was no such word.
+
+    A "no parking sign" is a kind of sign, and is left as it is.
+    """
     plain = normalise(text)
     found = _NEGATED_WORD.match(plain)
     return (plain[found.end() :], False) if found and not plain.endswith((" sign", " signs", " zone")) else (text, True)
 
 
 def is_plain_name(text: str) -> bool:
-    """Whether any other plain name in its place would give a triplet with a plain predicate the same sense."""
+    """True for an ordinary name, as opposed to words such as "absent", "3" or "image" that change a row's meaning."""
     plain = normalise(text)
     is_other = (
         plain in VERDICTS
@@ -74,12 +89,14 @@ def is_plain_name(text: str) -> bool:
 
 
 def is_plain_predicate(predicate: str, lexicon: Lexicon) -> bool:
+    """True if the predicate, between two ordinary names, always states a relation."""
     return meaning_of("dog", predicate, "ball", False, False, lexicon).kind == "relation" and predicate.lower() != "in"
 
 
 def meaning_of(
     subject: str, predicate: str, object: str, subject_boxed: bool, object_boxed: bool, lexicon: Lexicon
 ) -> TripletMeaning:
+    """What the triplet says. `subject_boxed` and `object_boxed` tell whether the row gives a box for that end."""
     if any(_UNSURE.search(normalise(text)) for text in (subject, predicate, object)):
         return TripletMeaning("unsure")
     (subject, subject_is), (object, object_is) = affirmed(subject), affirmed(object)
@@ -130,6 +147,7 @@ def meaning_of(
 
 
 def _affirmed_predicate(predicate: str, has_object: bool) -> tuple[str, bool]:
+    """Strips a negation from a predicate: "does not hold" gives "hold". Also returns True if there was none."""
     plain = normalise(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", predicate))
     if has_object and (verb := _NEGATIVE_VERBS.get(re.sub("^(is|are) ", "", plain))):
         return verb, False

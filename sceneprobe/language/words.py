@@ -1,4 +1,7 @@
-"""What the lexicon knows about one word. An unknown word gets the defaults, with `known` false."""
+"""The lexicon's records for a noun, a value and a predicate, and the functions that normalise text.
+
+An unknown word gets a record too, with guessed or default fields and with `known` set to False.
+"""
 
 import re
 import unicodedata
@@ -9,8 +12,12 @@ NounKind = Literal[
     "person", "animal", "vehicle", "furniture", "food", "object", "clothing", "body part", "part", "background",
     "place", "abstract",
 ]  # fmt: skip
+# How a phrase is worded, in the terms of Xie and Liu (2024). A state stands before its noun ("red car": prepositive) or
+# after it ("cup on the table": postpositive). An action stands after it ("man riding a horse": dynamic), or can stand
+# before it ("sleeping cat": special-dynamic).
 Form = Literal["prepositive", "postpositive", "special-dynamic", "dynamic"]
 PredicateKind = Literal["action", "spatial", "possession", "compare", "material", "other"]
+# What a relation implies about the subject's box, compared with the object's.
 Geometry = Literal["left", "right", "above", "below", "larger", "smaller", "contact"]
 # Terminal color codes, control characters that are not white space, and zero-width and direction marks.
 _INVISIBLE = re.compile(
@@ -20,7 +27,7 @@ _TYPOGRAPHY = str.maketrans("\u2019\u2010\u2012\u2013\u2014\u2212", "'-----")
 
 
 def visible(text: str) -> str:
-    """One Unicode spelling of what a reader sees."""
+    """The text without invisible characters, and with one Unicode form for characters that look the same."""
     if text.isascii() and text.isprintable():
         return text
     return _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).translate(_TYPOGRAPHY)
@@ -37,6 +44,7 @@ def unspaced(text: str) -> str:
 
 
 def normalise(text: str) -> str:
+    """The visible text in lower case, with single spaces between words and in place of underscores."""
     return " ".join(visible(text).replace("_", " ").lower().split())
 
 
@@ -46,16 +54,16 @@ class Noun:
     plural: str
     number: Literal["count", "mass", "pair"] = "count"  # a dog; grass; pants (the name itself is plural)
     kind: NounKind = "object"
-    salient: bool = False  # annotators hardly ever skip it, so where it is unmarked it is not there: giraffe, bus
-    scattered: bool = False  # often comes in numbers, of which annotators mark only some: tree, window, car, chair
-    scenery: bool = False  # stands about in the background, so "the tree" picks out none: tree, pole, window
-    motley: bool = False  # mostly has several colors, of which annotators name one: kite, flag, zebra
+    salient: bool = False  # annotators hardly ever skip it, so it is absent if it is not marked: giraffe, bus
+    scattered: bool = False  # there are often many, of which annotators mark only some: tree, window, chair
+    scenery: bool = False  # is common in backgrounds, so "the tree" identifies no particular one: tree, pole
+    motley: bool = False  # usually has several colors, of which annotators name one: kite, flag, zebra
     any_color: bool = False  # comes in any color and is the same thing in each, so it may be repainted: shirt, car
     tiny: bool = False  # too small to judge in most photographs, unless its box says otherwise: watch, glasses
     vague: bool = False  # too general or too ambiguous to be stated: thing, vehicle, food, board, stand
-    kept_out: bool = False  # a data set's class that has no good English, and is never stated
-    wholes: frozenset[str] = frozenset()  # things whose presence it hints at: saddle -> horse, skier -> ski
-    place: str | None = None  # the room, "indoor" or "outdoor" that it proves: toilet -> bathroom, sky -> outdoor
+    kept_out: bool = False  # a data set's class that has no good English name, and is never stated
+    wholes: frozenset[str] = frozenset()  # the things whose presence it suggests: horse for saddle, ski for skier
+    place: str | None = None  # the room, "indoor" or "outdoor" that it implies: bathroom for toilet
     known: bool = False
 
     @property
@@ -68,13 +76,13 @@ class Value:
     """What a thing or a whole image can be: red, wood, open, sitting, happy, kitchen, winter."""
 
     name: str
-    category: str = "attribute"  # every action is "activity" here; it is "movement" when no person does it
+    category: str = "attribute"  # every action is "activity" here; `labels` makes it "movement" if no person does it
     group: str | None = None  # values of one group exclude each other, unless they are confusable
     form: Form = "prepositive"
     adjective: str | None = None  # the word before a noun (wood -> wooden), or None where English has none
-    order: int = 0  # adjectives stand in rising order: large, old, round, black, wooden, sleeping
+    order: int = 0  # its rank in adjective order: large, old, round, black, wooden, sleeping
     subjective: bool = False  # people would disagree, or a picture can't show it: large, old, beautiful, heavy
-    declared: bool = False  # a data set labels it against other values, by a standard of its own
+    declared: bool = False  # a data set has it as a value of a custom attribute, by that data set's own standard
     known: bool = False
 
 

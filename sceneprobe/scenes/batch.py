@@ -1,4 +1,4 @@
-"""Some thousands of scenes as columns, which is how they are cleaned and derived from."""
+"""Converts a few thousand scenes into data frames, so that they can be cleaned with vectorised operations."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from sceneprobe.scenes.tables import SLOTS
 
 NO_BOX = (None, None, None, None)
 _I, _S = pl.Int64, pl.String
-# The image, then the fields of an `Assertion`.
+# The columns of `Batch.assertions`: the image's id, and then the fields of an `Assertion`.
 ASSERTIONS = pl.Schema(
     {"image": _I}
     | dict.fromkeys(("subject", "predicate", "concept", "object"), _S)
@@ -23,7 +23,11 @@ ASSERTIONS = pl.Schema(
 
 @dataclass
 class Batch:
-    """In every frame, `image` is the image's id. As read, `entity`, `subject` and `object` are the source's own ids."""
+    """Scenes as one data frame for each kind of record. In each, the column `image` holds the image's id.
+
+    Before cleaning, `entity`, `subject` and `object` hold the ids that the annotation files gave the entities. Cleaning
+    replaces them with the numbers that the graph will use.
+    """
 
     images: pl.DataFrame  # image, name, path, width, height
     labels: pl.DataFrame  # image, value
@@ -34,7 +38,7 @@ class Batch:
 
 
 def batch_of(scenes: Sequence[Scene], first: int) -> Batch:
-    """`first` is the number of scenes that came before these."""
+    """Converts scenes to a batch. `first` is the number of scenes before these, from which their ids are counted."""
     ids = pl.Series("image", range(first * SLOTS, (first + len(scenes)) * SLOTS, SLOTS), _I)
     entities = [entity for scene in scenes for entity in scene.entities]
     phrases = [phrase for scene in scenes for phrase in scene.phrases]
@@ -87,18 +91,23 @@ def batch_of(scenes: Sequence[Scene], first: int) -> Batch:
 
 
 def looked_up(frame: pl.DataFrame, by: list[str], look_up: Callable[..., Sequence[Any]], **types: Any) -> pl.DataFrame:
-    """`frame` with one more column for each of `types`, from one call of `look_up` for each distinct `by`."""
+    """Adds columns to `frame` that a Python function computes from the columns `by`.
+
+    `look_up` is called once for each distinct combination of values, and returns one value for each new column. `types`
+    gives the names and types of the new columns.
+    """
     distinct = frame.select(by).unique()
     found = pl.DataFrame([tuple(look_up(*row)) for row in distinct.iter_rows()], schema=types, orient="row")
     return frame.join(distinct.hstack(found), on=by, how="left", nulls_equal=True, maintain_order="left")
 
 
 def _frame(**columns: pl.Series | list[Any]) -> pl.DataFrame:
-    """Plain lists are text."""
+    """A data frame of these columns. A plain list becomes a column of strings."""
     return pl.DataFrame(
         {name: pl.Series(values, dtype=_S) if isinstance(values, list) else values for name, values in columns.items()}
     )
 
 
 def _repeated(values: pl.Series, counts: list[int]) -> pl.Series:
+    """Repeats each of the values as often as `counts` says."""
     return values.gather(pl.Series(range(len(counts)), dtype=_I).to_numpy().repeat(counts))

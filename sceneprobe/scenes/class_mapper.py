@@ -1,4 +1,4 @@
-"""Gives a data set's marks and labels the nouns and values that their class names mean."""
+"""Gives each entity the noun and values that its class stands for: a `white-bishop` becomes a bishop that is white."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -11,22 +11,27 @@ from sceneprobe.scenes.geometry import shared_area
 from sceneprobe.scenes.scene import Entity, Scene
 from sceneprobe.scenes.tables import salt_of
 
-ON_PERSON = 0.7  # of a garment's box lies in its wearer's
-EXAMPLES = 6  # of each class, for its row on the sheet
-LEGIBLE = 32  # pixels along a box's side. Smaller marks are examples only where a class has no others.
+ON_PERSON = 0.7  # A garment is on a person if this share of its box lies in the person's box.
+EXAMPLES = 6  # crops of each class on the contact sheet that `import` writes
+# A box with less area than a square of this side, in pixels, is an example only if its class lacks larger ones.
+LEGIBLE = 32
 
 
 class Example(NamedTuple):
-    """A mark to show the user. Sorted, the best examples of a class come first."""
+    """A marked thing to show on the contact sheet of classes. In sorted order, the best examples come first."""
 
     is_tiny: bool
-    salt: int  # of its image, for a random order
+    salt: int  # its image's place in the random order of all images
     path: str
     box: tuple[float, ...]  # x, y, width and height as shares of the image's sides, or () for a whole image
 
 
 class ClassMapper:
-    """`complete` are the classes of which the data set marks every instance. `are_own`: the user chose the classes."""
+    """Applies the meanings of a data set's classes to its scenes, and collects examples of each class on the way.
+
+    `complete` holds the classes of which the data set marks every instance. `are_own` is True if the user chose the
+    classes, and False for those of COCO and LVIS.
+    """
 
     def __init__(
         self, meanings: Meanings, lexicon: Lexicon, complete: Collection[str] = (), are_own: bool = True
@@ -54,13 +59,20 @@ class ClassMapper:
         return bool(self._meanings)
 
     def complete_nouns(self, classes: Collection[str]) -> set[str]:
-        """The nouns of which every instance is marked, where that is so of these classes."""
+        """The nouns of which every instance is marked, given that this is true of `classes`.
+
+        Several classes may share a noun, as `white-bishop` and `black-bishop` do. All of them must then be complete.
+        """
         known = {name for name in classes if name in self and self._meanings[name].use}
         known -= {name for name in known if self._meanings[name].complete is False}
         return {noun for noun in {self._nouns[name] for name in known} if self._classes_by_noun[noun] <= known}
 
     def apply(self, scene: Scene, whole_images: bool, notes: Counter[str]) -> None:
-        """A label of the whole image becomes an entity without a box, which may stand for any number of things."""
+        """Sets the noun and values of the scene's entities.
+
+        With `whole_images`, each class label first becomes an entity with no box, which may stand for any number of
+        things.
+        """
         if whole_images:
             labels = dict.fromkeys(label for label in scene.labels if label in self)
             scene.entities = [*scene.entities, *(Entity(f"label {label}", label, group=True) for label in labels)]
@@ -75,11 +87,12 @@ class ClassMapper:
                 entity.add_attributes(meaning.values)
                 garments += [entity] * bool(meaning.worn)
         if garments:
-            self._dress(scene, garments, notes)
+            self._describe_wearers(scene, garments, notes)
         if scene.path:
             self._keep_examples(scene, scene.path)
 
     def _keep_examples(self, scene: Scene, path: str) -> None:
+        """Keeps one entity of each class in the scene, if it is among that class's best examples so far."""
         salt = salt_of(scene.name)
         for name, entity in {each.name: each for each in scene.entities if each.name in self._meanings}.items():
             kept, box = self.examples[name], entity.box
@@ -89,13 +102,17 @@ class ClassMapper:
                 shares = tuple(each / side for each, side in zip(box, sides, strict=True)) if box else ()
                 kept[:] = sorted([*kept, Example(is_tiny, salt, path, shares)])[:EXAMPLES]
 
-    def _dress(self, scene: Scene, garments: list[Entity], notes: Counter[str]) -> None:
-        """A mark such as `NO-Hardhat` describes the person whose box holds it. In no box, it is an inferred person."""
+    def _describe_wearers(self, scene: Scene, garments: list[Entity], notes: Counter[str]) -> None:
+        """Gives the values of a mark such as `NO-Hardhat` to the person whose box holds it.
+
+        A mark that lies in no person's box becomes an inferred person. One that could be on either of two people
+        describes neither.
+        """
         people = [entity for entity in scene.entities if entity.name in self._people and not entity.group]
         worn: dict[str, set[str | None]] = {entity.id: set() for entity in people}
         for mark in sorted(garments, key=lambda each: (-each.box.w * each.box.h if each.box else 0, each.id)):
             meaning = self._meanings[mark.name]
-            around = [each for each in people if _holds(each, mark)]
+            around = [each for each in people if _is_worn_by(each, mark)]
             if not around:
                 mark.noun = INFERRED_PERSON
             elif len(around) == 1 and meaning.worn not in worn[around[0].id]:
@@ -107,7 +124,8 @@ class ClassMapper:
                     each.attributes = [value for value in each.attributes if not value.endswith(meaning.worn or "")]
 
 
-def _holds(person: Entity, mark: Entity) -> bool:
+def _is_worn_by(person: Entity, mark: Entity) -> bool:
+    """True if most of the mark's box lies inside the person's box."""
     if not (person.box and mark.box):
         return False
     return bool(shared_area(person.box, mark.box) >= ON_PERSON * mark.box.w * mark.box.h)

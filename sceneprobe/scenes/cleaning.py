@@ -1,4 +1,8 @@
-"""From words and boxes as they were written to one spelling, one entity for each thing, and ends that exist."""
+"""Cleans a batch of scenes as the annotators wrote them.
+
+Words get their canonical spelling, boxes are clipped to their images, a thing that was marked twice becomes one entity,
+and relations to entities that don't exist are dropped. Each repair is counted in the import's notes.
+"""
 
 from collections import Counter
 from typing import SupportsInt
@@ -11,22 +15,27 @@ from sceneprobe.scenes.geometry import box_columns, coincide
 from sceneprobe.scenes.masks import measure_masks
 from sceneprobe.scenes.tables import ANNOTATED, IS_DENIED
 
-# Two boxes of one name that overlap this much are one thing marked twice.
+# Two boxes with the same name are taken for one thing, marked twice, if their intersection over union is this high.
 SAME_THING = 0.7
-# An exhaustive data set marks each thing once, so there only equal boxes are a slip. In a labelling tool, though,
-# a second click or a second labeller leaves a box that is nearly equal.
+# An exhaustive data set marks each thing once, so only identical boxes are merged there. Data from a labelling tool
+# gets a lower threshold, since a second click or a second labeller leaves a box that is nearly identical.
 SAME_THING_IF_EXHAUSTIVE, SAME_THING_IN_A_TOOL = 1.0, 0.85
-# A mask belongs to its box if this share of the rectangle around it lies in the box, give or take some pixels.
+# A mask is kept if this share of its bounding box lies in the entity's box, once that is widened by the slack, in
+# pixels.
 MASK_IN_BOX, MASK_SLACK = 0.5, 2
 
 
 def clean(batch: Batch, lexicon: Lexicon, exhaustive: bool, notes: Counter[str]) -> Batch:
-    """Entities get `plural`, a `label` that tells them from the others of their image, and numbers for ids."""
-    entities = _named(batch.entities, lexicon, notes)
-    entities = _boxed(entities, batch.images, notes)
-    entities = _masked(entities, notes)
+    """Returns the cleaned batch.
+
+    Its entities have three new columns: `id` (the number that the graph will use), `plural` (the entity stands for
+    several things) and `label` (the end of its key, which tells it from the others in its image).
+    """
+    entities = _with_canonical_names(batch.entities, lexicon, notes)
+    entities = _with_clipped_boxes(entities, batch.images, notes)
+    entities = _with_checked_masks(entities, notes)
     strictest = SAME_THING_IN_A_TOOL if entities["noun"].count() else SAME_THING_IF_EXHAUSTIVE
-    entities = _merged(entities, strictest if exhaustive else SAME_THING, notes)
+    entities = _with_duplicates_merged(entities, strictest if exhaustive else SAME_THING, notes)
     ids = entities.select("image", "entity", "id", "name")
     relations = _relations(batch.relations, ids, lexicon, notes)
     attributes = pl.concat(
@@ -43,9 +52,9 @@ def clean(batch: Batch, lexicon: Lexicon, exhaustive: bool, notes: Counter[str])
     relations = relations.filter(~pl.col("describes")).select("image", "subject", "predicate", "object", "origin")
     return Batch(
         images=batch.images,
-        labels=_with_values(batch.labels, lexicon).unique(),
-        entities=_labelled(entities.filter("kept")),
-        attributes=_distinct(_with_values(attributes, lexicon), ["subject", "value"], notes),
+        labels=_with_canonical_values(batch.labels, lexicon).unique(),
+        entities=_with_key_labels(entities.filter("kept")),
+        attributes=_distinct(_with_canonical_values(attributes, lexicon), ["subject", "value"], notes),
         relations=_distinct(relations, ["subject", "predicate", "object"], notes),
         assertions=_assertions(batch.assertions, ids, lexicon, notes),
     )
@@ -56,7 +65,8 @@ def _note(notes: Counter[str], what: str, count: SupportsInt) -> None:
         notes[what] += int(count)
 
 
-def _named(entities: pl.DataFrame, lexicon: Lexicon, notes: Counter[str]) -> pl.DataFrame:
+def _with_canonical_names(entities: pl.DataFrame, lexicon: Lexicon, notes: Counter[str]) -> pl.DataFrame:
+    """Splits a name such as "red cars" into `name` (car), `plural` and `values` (red). `written` keeps the original."""
     entities = entities.with_columns(
         written=pl.col("name").str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars().str.to_lowercase()
     ).drop("name")
@@ -70,13 +80,14 @@ def _named(entities: pl.DataFrame, lexicon: Lexicon, notes: Counter[str]) -> pl.
     _note(notes, "skipped entities with no name", len(entities) - len(named))
     respelt = named.filter(pl.col("name") != pl.col("written"), pl.col("origin") != "answered", ~is_class)
     _note(notes, "repaired names that were plurals or aliases", len(respelt))
-    # A stretch of grass is no more several than any other grass. The mark of a class that is not counted stays a
-    # group all the same, so that it is not compared or placed.
+    # A group of an uncountable noun, such as grass, is not plural. But a group that belongs to a data set's class is
+    # always marked as plural, since that keeps it out of statements on sizes and positions.
     named = looked_up(named, ["name"], lambda name: [lexicon.noun(name).number == "mass"], is_mass=pl.Boolean)
     return named.with_columns(plural=pl.col("plural") | (pl.col("group") & (is_class | ~pl.col("is_mass"))))
 
 
-def _boxed(entities: pl.DataFrame, images: pl.DataFrame, notes: Counter[str]) -> pl.DataFrame:
+def _with_clipped_boxes(entities: pl.DataFrame, images: pl.DataFrame, notes: Counter[str]) -> pl.DataFrame:
+    """Rounds the boxes to whole pixels and clips them to their images. A box with no area left becomes null."""
     entities = entities.join(images.select("image", "width", "height"), on="image")
     for start, length, limit in (("x", "w", "width"), ("y", "h", "height")):
         low, high = pl.col(start).round(), (pl.col(start) + pl.col(length)).round()
@@ -93,8 +104,8 @@ def _boxed(entities: pl.DataFrame, images: pl.DataFrame, notes: Counter[str]) ->
     return entities.with_columns(pl.when(whole).then(pl.col("x", "y", "w", "h"))).drop("x_cut", "y_cut")
 
 
-def _masked(entities: pl.DataFrame, notes: Counter[str]) -> pl.DataFrame:
-    """Adds the columns that describe a mask. One that lies off its box would repaint something else, and is dropped."""
+def _with_checked_masks(entities: pl.DataFrame, notes: Counter[str]) -> pl.DataFrame:
+    """Adds `mask_area`, and drops any mask that lies off its box, since repainting it would change another thing."""
     rows = entities["mask"].is_not_null().arg_true()
     measures = pl.DataFrame(measure_masks(entities["mask"].gather(rows).to_list()), ["x0", "y0", "x1", "y1", "share"])
     masked = entities.select("x", "y", "w", "h", "width", "height")[rows].hstack(measures)
@@ -115,8 +126,11 @@ def _masked(entities: pl.DataFrame, notes: Counter[str]) -> pl.DataFrame:
     return entities.with_columns(mask=pl.when(has_mask).then("mask"), mask_area=pl.when(has_mask).then(area))
 
 
-def _merged(entities: pl.DataFrame, least: float, notes: Counter[str]) -> pl.DataFrame:
-    """Every row gets the `id` of the thing that it marks; `kept` is true of one row for each."""
+def _with_duplicates_merged(entities: pl.DataFrame, least: float, notes: Counter[str]) -> pl.DataFrame:
+    """Gives every row the `id` of the thing that it marks, and sets `kept` on one row of each thing.
+
+    Two rows mark the same thing if they have the same name and their boxes' intersection over union is `least` or more.
+    """
     order = ["image", "name", "plural", "written", "x", "y", "w", "h", "entity"]
     entities = entities.sort(order).with_row_index("row").with_columns(pl.col("row").cast(pl.Int64))
     boxed = entities.select("row", "image", "name", "plural", "x", "y", "w", "h").drop_nulls()
@@ -130,6 +144,7 @@ def _merged(entities: pl.DataFrame, least: float, notes: Counter[str]) -> pl.Dat
     )
     _note(notes, "merged things that were boxed more than once", len(firsts))
     into = entities["row"].clone().scatter(firsts["row"], firsts["row2"])
+    # If C repeats B and B repeats A, follow the chain so that both are merged into A.
     while not (further := into.gather(into)).equals(into):
         into = further
     entities = entities.with_columns(kept=pl.col("row") == into)
@@ -142,8 +157,11 @@ def _merged(entities: pl.DataFrame, least: float, notes: Counter[str]) -> pl.Dat
     return entities
 
 
-def _labelled(entities: pl.DataFrame) -> pl.DataFrame:
-    """The label uses the name as it was written, so that keys outlast changes to the lexicon."""
+def _with_key_labels(entities: pl.DataFrame) -> pl.DataFrame:
+    """Adds `label`, such as `dog@10,20,100,80` or `dog#1`, and keeps only the columns that the graph stores.
+
+    The label uses the name as it was written, so that an entity's key stays the same when the lexicon changes.
+    """
     by_box = pl.format("{}@{},{},{},{}", "written", "x", "y", "w", "h")
     number = pl.int_range(1, pl.len() + 1).over("image", "label")
     entities = entities.with_columns(label=pl.coalesce(by_box, "written"))
@@ -157,7 +175,10 @@ def _labelled(entities: pl.DataFrame) -> pl.DataFrame:
 
 
 def _relations(relations: pl.DataFrame, ids: pl.DataFrame, lexicon: Lexicon, notes: Counter[str]) -> pl.DataFrame:
-    """`describes` is true where the object's `name` is really a value: (table, made of, wood)."""
+    """Gives the relations canonical predicates, and the numeric ids of their subjects and objects.
+
+    The new column `describes` is true where the object is really a value of the subject, as in (table, made of, wood).
+    """
 
     def read(written: str) -> tuple[str, bool, bool]:
         name, swapped = lexicon.parse_predicate(written)
@@ -181,7 +202,10 @@ def _relations(relations: pl.DataFrame, ids: pl.DataFrame, lexicon: Lexicon, not
 
 
 def _assertions(assertions: pl.DataFrame, ids: pl.DataFrame, lexicon: Lexicon, notes: Counter[str]) -> pl.DataFrame:
-    """With canonical words, numbers for ids, and one row for each phrase. A count also says whether there are any."""
+    """Gives the assertions canonical words and numeric ids, and drops those that contradict each other.
+
+    A count also yields a phrase on presence: "3 ducks" says that there are ducks, and "0 ducks" that there are none.
+    """
 
     def read(predicate: str, concept: str | None) -> tuple[str, str | None, bool]:
         if concept is None:
@@ -218,13 +242,14 @@ def _assertions(assertions: pl.DataFrame, ids: pl.DataFrame, lexicon: Lexicon, n
     return agreed.sort("origin", "question", "confidence").unique(phrase, keep="first")
 
 
-def _with_values(frame: pl.DataFrame, lexicon: Lexicon) -> pl.DataFrame:
+def _with_canonical_values(frame: pl.DataFrame, lexicon: Lexicon) -> pl.DataFrame:
     frame = looked_up(frame, ["value"], lambda written: [lexicon.parse_value(written)], parsed=pl.String)
     return frame.with_columns(value="parsed").drop("parsed").filter(pl.col("value") != "")
 
 
 def _distinct(phrases: pl.DataFrame, by: list[str], notes: Counter[str]) -> pl.DataFrame:
-    # "annotated" sorts before "parsed", and is the better word for a phrase that is both.
+    """Keeps one row of each phrase."""
+    # A phrase that is both annotated and parsed keeps the origin "annotated", which sorts first.
     distinct = phrases.sort("origin").unique(by, keep="first")
     _note(notes, "merged phrases that were given more than once", len(phrases) - len(distinct))
     return distinct

@@ -1,8 +1,10 @@
-"""Naming the colors of pixels with the eleven basic color words.
+"""Names the colors of pixels with the eleven basic color words.
 
-`color_shares` gives each pixel the one word that fits it best, to tell which color a thing clearly has.
-`possible_color_shares` gives it every word that someone might use, to tell that nothing in a picture has a color.
-All functions take 8-bit RGB pixels in an array of any shape whose last axis is red, green and blue.
+`color_shares` gives each pixel the one word that fits it best. That tells which color a thing clearly has.
+`possible_color_shares` gives each pixel every word that someone might use for it. That tells which colors are certainly
+absent from an image.
+
+All functions take 8-bit RGB pixels, in an array of any shape whose last axis is red, green and blue.
 """
 
 from functools import cache
@@ -11,11 +13,12 @@ import numpy as np
 
 COLOR_WORDS = ("black", "white", "gray", "brown", "red", "orange", "yellow", "green", "blue", "purple", "pink")
 
-_BITS = 6  # of each channel. Every such color is named once, and pixels look their names up.
+# Each channel is reduced to this many bits. The resulting colors, called shades, are named once in a look-up table.
+_BITS = 6
 
 
 def color_names(pixels: np.ndarray) -> np.ndarray:
-    """For each pixel, the place in `COLOR_WORDS` of its best word."""
+    """For each pixel, the index in `COLOR_WORDS` of the word that fits it best."""
     return _best_words()[_shade_numbers(pixels)]
 
 
@@ -40,12 +43,13 @@ def skin_share(pixels: np.ndarray) -> float:
 
 
 def _shade_numbers(pixels: np.ndarray) -> np.ndarray:
+    """Each pixel's index in the look-up tables."""
     coarse = np.asarray(pixels) >> 8 - _BITS
     return coarse[..., 0].astype(np.intp) << 2 * _BITS | coarse[..., 1].astype(np.intp) << _BITS | coarse[..., 2]
 
 
 class _Shades:
-    """Every color of `_BITS` bits a channel, in the order of `_shade_numbers`. All but the hue run from 0 to 1."""
+    """The hue, saturation, value and chroma of every shade. The hue is in degrees, and the others run from 0 to 1."""
 
     def __init__(self) -> None:
         red, green, blue = np.indices((1 << _BITS,) * 3, np.float32).reshape(3, -1) / ((1 << _BITS) - 1)
@@ -64,6 +68,7 @@ _shades = cache(_Shades)
 
 @cache
 def _best_words() -> np.ndarray:
+    """A look-up table of each shade's best word, as an index in `COLOR_WORDS`."""
     shades = _shades()
     value, saturation, between = shades.value, shades.saturation, shades.between
     # Daylight and lamps tint white and gray things, and the brighter ones more.
@@ -89,7 +94,7 @@ def _best_words() -> np.ndarray:
 
 @cache
 def _possible_words() -> np.ndarray:
-    """For each color, one bit for each of `COLOR_WORDS`."""
+    """A look-up table with one bit for each of `COLOR_WORDS`, which is set if someone might call the shade that."""
     shades = _shades()
     value, chroma, saturation, between = shades.value, shades.chroma, shades.saturation, shades.between
     tinted = chroma >= 0.06 + 0.06 * value
@@ -114,6 +119,7 @@ def _possible_words() -> np.ndarray:
 
 @cache
 def _skin() -> np.ndarray:
+    """A look-up table of whether each shade is a color of skin."""
     shades = _shades()
     has_skin_hue = shades.between(2, 36) & (shades.chroma > 0.08)
     return has_skin_hue & (shades.saturation > 0.17) & (shades.saturation < 0.64) & (shades.value > 0.22)

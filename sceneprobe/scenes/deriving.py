@@ -1,4 +1,9 @@
-"""The phrases that follow from a cleaned batch's annotations, and the four labels of every phrase."""
+"""Adds the phrases that follow from a cleaned batch's annotations, and labels every phrase.
+
+Boxes give "to the left of", "higher than" and "larger than". A relation such as "sitting on" gives a posture. The
+entities of an image give what it contains, how many of each, and whether it is indoors. The labels are those of
+`language.labels`.
+"""
 
 from collections import Counter
 from functools import partial
@@ -11,10 +16,10 @@ from sceneprobe.scenes.batch import Batch, looked_up
 from sceneprobe.scenes.geometry import VISIBLE_SHARE, box_columns, is_higher_than, is_larger_than, is_left_of
 from sceneprobe.scenes.tables import IS_DENIED
 
-# Pairs grow with the square of this, and the most prominent things are the ones worth asking about.
+# Only this many prominent things of an image are compared, since the number of pairs grows with the square.
 MOST_COMPARED = 7
 COMPARED_KINDS = ("person", "animal", "vehicle", "furniture", "food", "object", "clothing")
-# Of all its parts, these tell which way a being or a vehicle is turned.
+# These parts are compared too, although they are not whole things, since they show which way their owner faces.
 ENDS = ("head", "tail", "windshield")
 BOX_PREDICATES = {"to the left of": is_left_of, "higher than": is_higher_than, "larger than": is_larger_than}
 
@@ -25,7 +30,7 @@ _LABEL_TYPES = {"category": pl.String, "spatial": pl.Boolean} | dict.fromkeys(
 
 
 def phrases_of(batch: Batch, lexicon: Lexicon, exhaustive: bool, notes: Counter[str]) -> dict[str, pl.DataFrame]:
-    """The relations, attributes and globals, annotated and derived, each with its `image` and its labels."""
+    """The batch's annotated and derived phrases with their labels, as the tables relations, attributes and globals."""
 
     def describe(name: str) -> tuple[bool, bool, bool, str, str | None]:
         noun = lexicon.noun(name)
@@ -36,12 +41,12 @@ def phrases_of(batch: Batch, lexicon: Lexicon, exhaustive: bool, notes: Counter[
     # The labels depend on a noun only through whether it is a person.
     stand_in = pl.when(pl.col("kind") == "person").then(pl.lit("person")).otherwise(pl.lit("object"))
     nouns = entities.select("id", noun=stand_in)
-    relations = _adding(batch.relations, _from_boxes(entities, batch.images, exhaustive))
-    relations = _asserted(batch.assertions.drop_nulls("object").drop("concept", "amount"), relations)
+    relations = _with_derived(batch.relations, _from_boxes(entities, batch.images, exhaustive))
+    relations = _with_assertions(batch.assertions.drop_nulls("object").drop("concept", "amount"), relations)
     relations = relations.join(nouns, left_on="subject", right_on="id").join(nouns, left_on="object", right_on="id")
-    attributes = _adding(batch.attributes, _postures(batch.relations, lexicon)).rename({"value": "object"})
+    attributes = _with_derived(batch.attributes, _postures(batch.relations, lexicon)).rename({"value": "object"})
     of_concepts = batch.assertions.drop_nulls("concept").drop("object").rename({"concept": "object"})
-    attributes = _asserted(of_concepts.drop_nulls("subject").drop("predicate", "amount"), attributes)
+    attributes = _with_assertions(of_concepts.drop_nulls("subject").drop("predicate", "amount"), attributes)
     of_images = of_concepts.filter(pl.col("subject").is_null()).drop("subject")
     attributes = looked_up(
         attributes.join(nouns, left_on="subject", right_on="id"),
@@ -59,23 +64,25 @@ def phrases_of(batch: Batch, lexicon: Lexicon, exhaustive: bool, notes: Counter[
     }
 
 
-def _adding(annotated: pl.DataFrame, derived: pl.DataFrame) -> pl.DataFrame:
+def _with_derived(annotated: pl.DataFrame, derived: pl.DataFrame) -> pl.DataFrame:
+    """The annotated phrases, plus those derived ones that nobody annotated."""
     by = [column for column in annotated.columns if column != "origin"]
     return pl.concat([annotated, derived.select(annotated.columns).join(annotated, on=by, how="anti")])
 
 
-def _asserted(assertions: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
-    """What people count, deny or answer takes the place of the same phrase from marks."""
+def _with_assertions(assertions: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    """Joins assertions to the other phrases, and adds `status`. Where both have a phrase, the assertion wins."""
     by = [column for column in ("image", "subject", "predicate", "object") if column in others]
     phrases = pl.concat([assertions, others.join(assertions, on=by, how="anti")], how="diagonal")
     return phrases.with_columns(status=pl.when(IS_DENIED).then(pl.lit("denied")).otherwise(pl.lit("accepted")))
 
 
 def _from_boxes(entities: pl.DataFrame, images: pl.DataFrame, exhaustive: bool) -> pl.DataFrame:
+    """The relations of position and size between the most prominent things of each image."""
     area = pl.col("w") * pl.col("h")
     things = (
         entities.join(images.select("image", picture=pl.col("width") * pl.col("height")), on="image")
-        # Words can single out a thing that has no namesake, or just one.
+        # A sentence can single out a thing only if at most one other thing in the image has its name.
         .filter(pl.len().over("image", "name") <= 2)
         .filter(~pl.col("plural"), ~pl.col("kept_out"), area >= VISIBLE_SHARE * pl.col("picture").fill_null(0))
         .filter(pl.col("kind").is_in(COMPARED_KINDS) | pl.col("name").is_in(ENDS) | exhaustive)
@@ -93,7 +100,7 @@ def _from_boxes(entities: pl.DataFrame, images: pl.DataFrame, exhaustive: bool) 
 
 
 def _postures(relations: pl.DataFrame, lexicon: Lexicon) -> pl.DataFrame:
-    """Whoever is "sitting on" something is sitting."""
+    """The postures that relations imply: whoever is "sitting on" something is sitting."""
     postures = looked_up(relations, ["predicate"], lambda name: [lexicon.predicate(name).posture], value=pl.String)
     return postures.drop_nulls("value").select("image", "subject", "value", _DERIVED).unique()
 
@@ -106,9 +113,10 @@ def _globals(
     exhaustive: bool,
     notes: Counter[str],
 ) -> pl.DataFrame:
+    """The phrases about whole images: their labels, the nouns that they contain, and how many of each."""
     by_name = entities.group_by("image", object="name").agg(
         amount=pl.len().cast(pl.Int64),
-        # Without boxes, two marks may be of one thing.
+        # Two entities with no box may be the same thing, so they are counted only in an exhaustive data set.
         counted=(pl.col("countable") & ~pl.col("plural") & (pl.col("x").is_not_null() | exhaustive)).all(),
     )
     counted = by_name.filter("counted", (pl.col("amount") > 1) | exhaustive)
@@ -116,14 +124,14 @@ def _globals(
     stated = pl.concat([labels, assertions.filter(~IS_DENIED, predicate="is").select(labels.columns)])
     phrases = pl.concat(
         [
-            _adding(labels, _places(entities, stated, lexicon)),
+            _with_derived(labels, _places(entities, stated, lexicon)),
             by_name.select("image", "object", _DERIVED, predicate=pl.lit("contains")),
             counted.select("image", "object", "amount", _DERIVED, predicate=pl.lit("counts")),
         ],
         how="diagonal",
     )
     phrases = looked_up(
-        _asserted(assertions, phrases),
+        _with_assertions(assertions, phrases),
         ["predicate", "object"],
         lambda predicate, name: label_global(lexicon, predicate, name) or [None] * len(_LABEL_TYPES),
         **_LABEL_TYPES,
@@ -134,7 +142,10 @@ def _globals(
 
 
 def _places(entities: pl.DataFrame, labels: pl.DataFrame, lexicon: Lexicon) -> pl.DataFrame:
-    """Indoors or outdoors, and which room, where all the evidence agrees. A label outweighs what things suggest."""
+    """Derives whether each image is indoors or outdoors, and in which room, where all the evidence agrees.
+
+    The evidence is the image's labels, or else nouns such as "toilet" and "sky".
+    """
 
     def describe(name: str) -> tuple[str | None, str | None]:
         category = lexicon.value(name).category
@@ -145,7 +156,7 @@ def _places(entities: pl.DataFrame, labels: pl.DataFrame, lexicon: Lexicon) -> p
     evidence = pl.concat(
         [
             labels.select("image", place="object", labelled=True),
-            # A truck has a bed too.
+            # Beside a vehicle, indoor nouns prove nothing: a "bed" may be that of a truck.
             entities.filter((pl.col("place") == "outdoor") | ~(pl.col("kind") == "vehicle").any().over("image"))
             .select("image", "place", labelled=False)
             .drop_nulls(),

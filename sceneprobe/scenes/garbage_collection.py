@@ -1,4 +1,4 @@
-"""Pausing Python's garbage collector."""
+"""Pauses Python's garbage collector while large files are read."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """For work that makes millions of objects that all stay, which Python would search for garbage again and again."""
+    """Speeds up code that makes millions of long-lived objects, which the collector would scan again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -1,4 +1,8 @@
-"""What two boxes prove. Each test works on numbers and on whole columns alike, so it uses `&` and `|` and no `min`."""
+"""The `Box` type, ways to make one, and tests of how two boxes lie to each other.
+
+The tests on two boxes work both on numbers and on polars columns (see `box_columns`). That is why they use `&`, `|` and
+`abs` in place of `and`, `or` and `min`.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,15 +10,17 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-# Boxes are loose, so two things that are side by side may overlap by a sliver.
+# Boxes are drawn loosely, so two things that are side by side may overlap by this share of their width or height.
 SLIVER = 0.1
-LARGER = 2.5
-# A thing that takes up less of the picture than this is too small to ask about.
+LARGER = 2.5  # One thing is larger than another if its box has this many times the area.
+# A thing whose box covers less than this share of the image is too small to ask about.
 VISIBLE_SHARE = 0.005
 OVERSHOOT = 0.05  # Labelling tools let a box reach beyond its image by this share of the image's side.
 
 
 class Box(NamedTuple):
+    """An upright rectangle: its top left corner, its width and its height."""
+
     x: Any
     y: Any
     w: Any
@@ -22,6 +28,7 @@ class Box(NamedTuple):
 
 
 def box_columns(suffix: str = "") -> Box:
+    """A `Box` of the polars columns x, y, w and h, with `suffix` added to their names."""
     return Box(*(pl.col(name + suffix) for name in Box._fields))
 
 
@@ -57,7 +64,7 @@ def fits_in_image(box: Box, size: Sequence[float | None]) -> bool:
 
 
 def is_left_of(a: Box, b: Box) -> Any:
-    """True when nobody looking at the image would dispute it."""
+    """True if `a` is so clearly to the left of `b` that nobody looking at the image would dispute it."""
     overlap = a.x + a.w - b.x
     return (overlap < SLIVER * a.w) & (overlap < SLIVER * b.w)
 
@@ -68,13 +75,13 @@ def is_higher_than(a: Box, b: Box) -> Any:
 
 
 def is_larger_than(a: Box, b: Box) -> Any:
-    # A long thing lying aslant has a big box and little area, so neither side may say otherwise. And what overlaps
-    # another's box hides it, is hidden by it, or is a part of it.
+    # A long thing that lies at an angle has a large box but little area, so `a` must be both wider and taller. The
+    # boxes must also be nearly apart, since a thing that overlaps another may hide it or be a part of it.
     return (a.w * a.h >= LARGER * b.w * b.h) & (a.w >= b.w) & (a.h >= b.h) & (shared_area(a, b) <= SLIVER * b.w * b.h)
 
 
 def are_apart(a: Box, b: Box) -> Any:
-    """True when the gap between them is wide enough that they can't be touching."""
+    """True if the gap between the boxes is so wide that the two things can't be touching."""
     across, down = SLIVER * (a.w + b.w), SLIVER * (a.h + b.h)
     return (b.x - a.x - a.w > across) | (a.x - b.x - b.w > across) | (b.y - a.y - a.h > down) | (a.y - b.y - b.h > down)
 
@@ -88,11 +95,12 @@ def is_mostly_inside(a: Box, b: Box) -> Any:
 
 
 def coincide(a: Box, b: Box, least: float) -> Any:
-    """True when their intersection is at least `least` of their union."""
+    """True if the boxes' intersection over union is at least `least`."""
     shared = shared_area(a, b)
     return shared >= least * (a.w * a.h + b.w * b.h - shared)
 
 
 def _shared_length(start: Any, length: Any, other_start: Any, other_length: Any) -> Any:
+    """The length that two intervals have in common, or 0."""
     shared = (length + other_length - abs(start - other_start) - abs(start + length - other_start - other_length)) / 2
     return (shared + abs(shared)) / 2

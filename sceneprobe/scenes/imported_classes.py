@@ -1,4 +1,7 @@
-"""One data set's classes as an import reads them: from their names, the class file and the import's options."""
+"""Works out, during an import, what a data set's classes mean and which of them are completely marked.
+
+The meanings are first guessed from the class names. The user's class file then overrides the guesses.
+"""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -16,10 +19,12 @@ from sceneprobe.language.words import normalise
 from sceneprobe.scenes.class_mapper import ClassMapper
 from sceneprobe.scenes.scene import Source
 
-MOST_NAMED = 30  # classes, in a message
+MOST_NAMED = 30  # An error message lists at most this many classes.
 
 
 class ImportedClass(NamedTuple):
+    """One line of the summary of classes that `import` prints."""
+
     name: str
     sentence: str | None  # None for a class that is kept out of exams
     doubt: str  # why its meaning is a guess, or why it is kept out
@@ -28,9 +33,11 @@ class ImportedClass(NamedTuple):
 
 
 class ImportedClasses:
-    """`complete` are the class names that the user called completely marked, and `lexicon` lacks the classes' words.
+    """The classes of one data set, with the words that they add to the lexicon (`extensions`).
 
-    If only some of the classes are completely marked, `source` stops being exhaustive.
+    `file` is the class file, which need not exist. `complete` holds the names that the user gave to --complete.
+    `lexicon` must not yet have the words of these classes. If only some of the classes turn out to be completely
+    marked, `source.exhaustive` is set to False.
     """
 
     def __init__(self, source: Source, file: Path, complete: Collection[str], lexicon: Lexicon) -> None:
@@ -48,7 +55,7 @@ class ImportedClasses:
             self.extensions.append(listed.as_extension())
 
     def _complete_classes(self, source: Source, complete: Collection[str]) -> set[str]:
-        """What the class file says of a class overrides --exhaustive."""
+        """The classes of which every instance is marked. The class file overrides --exhaustive."""
         wanted = set(map(normalise, complete))
         named = {name for name in self.meanings if normalise(name) in wanted}
         said = {name: each.complete for name, each in self.meanings.items() if each.complete is not None}
@@ -66,6 +73,7 @@ class ImportedClasses:
         return found
 
     def write_file(self) -> None:
+        """Adds to the class file an entry for each class that it lacks."""
         write_draft(self.meanings, self.file, self._lexicon)
 
     def summary(self) -> list[ImportedClass]:
@@ -82,7 +90,7 @@ class ImportedClasses:
 
 
 def check_class_names(names: Collection[str], sources: list[Source]) -> None:
-    """Refuses a name, as given to --complete, that is no class of any of the data sets."""
+    """Refuses a name that was given to --complete and is not a class of any of the data sets."""
     classes = list(dict.fromkeys(name for source in sources for name in source.class_names))
     known = set(map(normalise, classes))
     if unknown := [name for name in names if normalise(name) not in known]:

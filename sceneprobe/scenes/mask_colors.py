@@ -1,6 +1,7 @@
-"""What a photograph's pixels say about its colors and those of its masks, as the graph stores it.
+"""Measures the colors of images and of the masks in them.
 
-`import` and `segment` work these findings out, so that `build` has to open no photograph.
+`import` and `segment` store these measurements in the graph, so that `build` can decide what may be repainted without
+opening any image.
 """
 
 import json
@@ -19,19 +20,19 @@ from sceneprobe.scenes.colors import color_shares, possible_color_shares, skin_s
 from sceneprobe.scenes.image_files.pixels import UnreadableImage, load_image
 from sceneprobe.scenes.masks import mask_pixels
 
-REDUCED_SIDE = 240  # pixels: a photograph is judged at one to two times this size
+REDUCED_SIDE = 240  # An image is scaled down until its longer side is one to two times this many pixels.
 THREADS = min(8, cpu_count() or 1)
 
 
 class MaskColors(NamedTuple):
-    """Both are None for a mask that is too small to cover a pixel of the reduced photograph."""
+    """The colors inside one mask. Both fields are None if the mask covers no pixel of the scaled-down image."""
 
     colors: str | None  # JSON: each color word's share of the mask
-    skin: float | None
+    skin: float | None  # the share of the mask that has the color of skin
 
 
 def find_colors(path: Path, masks: Sequence[str | None]) -> tuple[str, list[MaskColors]]:
-    """The share of the whole photograph that might be called each color (as JSON), and the colors in each mask."""
+    """Returns, as JSON, the share of the image that might be called each color, and then the colors of each mask."""
     picture = load_image(path, reduced_to=REDUCED_SIDE)
     pixels = np.asarray(picture)
 
@@ -45,7 +46,10 @@ def find_colors(path: Path, masks: Sequence[str | None]) -> tuple[str, list[Mask
 
 
 def can_use_colors(entities: pl.DataFrame, colored: pl.Series, lexicon: Lexicon) -> pl.Expr:
-    """Whether an entity may be repainted, or is among the ids of those that are said to have a color."""
+    """Selects the entities whose colors an exam can use: those that may be repainted, and those in `colored`.
+
+    `colored` holds the ids of the entities that have an annotated color.
+    """
     repaintable = [name for name in entities["name"].unique() if lexicon.noun(name).any_color]
     return pl.col("name").is_in(repaintable) | pl.col("id").is_in(colored.implode())
 
@@ -53,7 +57,7 @@ def can_use_colors(entities: pl.DataFrame, colored: pl.Series, lexicon: Lexicon)
 def with_colors(
     tables: dict[str, pl.DataFrame], folder: Path, lexicon: Lexicon, notes: Counter[str]
 ) -> dict[str, pl.DataFrame]:
-    """A batch's tables, with the colors of the masks that can use them and of those masks' photographs."""
+    """Adds the measured colors to a batch's tables, for the masks that can use them and for those masks' images."""
     images, entities = tables["images"], tables["entities"]
     masked = entities.filter(pl.col("mask").is_not_null())
     if masked.is_empty():

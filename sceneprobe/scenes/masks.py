@@ -1,12 +1,12 @@
-"""Masks: which pixels of an image a thing covers, as a short ASCII string.
+"""Encodes a mask, which says which pixels of an image a thing covers, as a short ASCII string.
 
-A mask is relative to the whole picture as a person sees it, so it fits that picture at any size. It has two forms:
+A mask is relative to the whole upright image, so it fits that image at any size. It has one of two forms:
 
-    p1:OUTLINE,OUTLINE,...   polygons, each as base64 of int16 x, y pairs in 16384ths of the picture's width and height
+    p1:OUTLINE,OUTLINE,...   polygons, each as base64 of int16 x, y pairs in 16384ths of the image's width and height
     r1:WIDTH,HEIGHT,RUNS     a bitmap, as the lengths of alternating runs down its columns, starting outside the mask
 
-The digit is the form's version. Polygons are kept as they are, so that an import need not draw them.
-The functions that make a mask return None if it would cover nothing, and raise ValueError on malformed input.
+The digit is the form's version. Polygons are kept as they are, so that an import need not draw them. The functions that
+make a mask return None if it would cover nothing, and raise ValueError on malformed input.
 """
 
 import zlib
@@ -23,8 +23,9 @@ from sceneprobe.scenes.image_files.pixels import MAX_PIXELS
 Size = tuple[int, int]  # width, height
 
 _POLYGONS, _RUNS = "p1:", "r1:"
-_STEPS = 1 << 14  # across the picture. An int16 then has room for corners that lie outside it.
-_MEASURED_AT_ONCE = 2000  # masks, so that their corners stay in the CPU's cache
+# Coordinates are stored in this many steps across the image. An int16 then has room for corners outside it.
+_STEPS = 1 << 14
+_MEASURED_AT_ONCE = 2000  # Masks are measured in batches of this size, which fit the CPU's cache.
 
 
 def mask_from_polygons(polygons: Iterable[ArrayLike], size: tuple[float, float]) -> str | None:
@@ -52,7 +53,10 @@ def mask_from_polygons(polygons: Iterable[ArrayLike], size: tuple[float, float])
 
 
 def mask_from_rle(counts: str | bytes | Sequence[int], size: Size) -> str | None:
-    """From the `counts` of COCO's run-length encoding, compressed or not. COCO's own `size` is (height, width)."""
+    """A mask from the `counts` of COCO's run-length encoding, compressed or not.
+
+    `size` is (width, height), whereas COCO's own `size` is (height, width).
+    """
     try:
         runs = _coco_runs(counts) if isinstance(counts, str | bytes) else np.asarray(counts, dtype=np.int64).ravel()
     except (TypeError, ValueError, OverflowError):
@@ -63,7 +67,10 @@ def mask_from_rle(counts: str | bytes | Sequence[int], size: Size) -> str | None
 
 
 def mask_from_array(covered: ArrayLike, size: Size | None = None, corner: tuple[int, int] = (0, 0)) -> str | None:
-    """From rows of booleans: the whole picture, or the part of a picture of `size` whose top left is `corner`."""
+    """A mask from a two-dimensional array of booleans.
+
+    The array is the whole image, or else the part of an image of `size` whose top left is at `corner`.
+    """
     pixels = np.asarray(covered, dtype=bool)
     if pixels.ndim != 2:
         raise ValueError("a mask's pixels are not rows and columns")
@@ -82,7 +89,7 @@ def mask_as_rle(mask: str) -> dict[str, list[int]]:
 
 
 def mask_pixels(mask: str, size: Size) -> Image.Image:
-    """The whole picture at `size`, in mode "L": 255 where the mask covers the pixel's center, and 0 elsewhere."""
+    """Draws the mask at `size`, in Pillow's mode "L": 255 where it covers a pixel's center, and 0 elsewhere."""
     if mask.startswith(_POLYGONS):
         covered = np.zeros(size, np.uint8)
         for outline in _outlines(mask):
@@ -114,9 +121,10 @@ def mask_area(mask: str, size: Size) -> int:
 
 
 def measure_masks(masks: Sequence[str]) -> np.ndarray:
-    """A row for each mask: its left, top, right, bottom and area, as shares of the picture. None of them is drawn.
+    """For each mask, a row of its left, top, right, bottom and area, as shares of the image.
 
-    The area of polygons is the sum of their geometric areas, so a part where two of them overlap counts twice.
+    The masks are not drawn for this. So the area of several polygons is the sum of their areas, and a part where two of
+    them overlap counts twice.
     """
     measures = np.empty((len(masks), 5))
     is_polygons = np.array([mask.startswith(_POLYGONS) for mask in masks], dtype=bool)
@@ -130,6 +138,7 @@ def measure_masks(masks: Sequence[str]) -> np.ndarray:
 
 
 def _measure_polygons(masks: list[str]) -> np.ndarray:
+    """`measure_masks` for polygons, all at once. The areas come from the shoelace formula."""
     texts = [mask[len(_POLYGONS) :].split(",") for mask in masks]
     outlines = [b64decode(text) for own in texts for text in own]
     x, y = (np.frombuffer(b"".join(outlines), "<i2").reshape(-1, 2).clip(0, _STEPS) / _STEPS).T
@@ -161,7 +170,7 @@ def _outlines(mask: str) -> list[np.ndarray]:
 
 
 def _runs_inside(corners: np.ndarray, size: Size) -> np.ndarray:
-    """The runs of a polygon's pixels. Each edge starts or ends a run in every column whose center it crosses."""
+    """Converts a polygon to run lengths. Each edge starts or ends a run in every column whose center it crosses."""
     width, height = size
     (x0, y0), (x1, y1) = corners.T, np.roll(corners, -1, axis=0).T
     first, stop = np.ceil(np.sort([x0, x1], axis=0) - 0.5).clip(0, width).astype(np.int64)
@@ -174,7 +183,7 @@ def _runs_inside(corners: np.ndarray, size: Size) -> np.ndarray:
 
 
 def _columns(runs: np.ndarray, size: Size) -> np.ndarray:
-    """The pixels of runs, 0 or 255, indexed by x and then y."""
+    """Converts run lengths to pixels of 0 or 255, indexed by x and then y."""
     return np.repeat((np.arange(len(runs)) % 2 * 255).astype(np.uint8), runs).reshape(size)
 
 
@@ -202,8 +211,9 @@ def _decode_runs(mask: str) -> tuple[np.ndarray, Size]:
 
 
 def _coco_runs(counts: str | bytes) -> np.ndarray:
-    """COCO's compressed counts: signed numbers of 5 bits a character, lowest first, where bit 6 says that more follow.
+    """Decodes COCO's compressed `counts` into run lengths.
 
+    They are signed numbers with 5 bits in each character, lowest first, and a sixth bit that says that more follow.
     From the fourth on, each number is the difference from the run two before it.
     """
     codes = np.frombuffer(counts.encode("ascii") if isinstance(counts, str) else counts, np.uint8).astype(np.int64) - 48

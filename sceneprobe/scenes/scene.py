@@ -1,4 +1,7 @@
-"""What a reader makes of an annotation file: words and boxes as they were written, not yet cleaned."""
+"""The types that a format's reader fills in: a data set (`Source`), its images (`Scene`) and what is in them.
+
+Words and boxes are still as the annotator wrote them. `cleaning` makes them canonical later.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,15 +14,17 @@ from sceneprobe.scenes.geometry import Box
 
 
 class Entity(msgspec.Struct, gc=False):
+    """A thing that is marked or named in an image."""
+
     id: str  # unique within its scene
     name: str
-    box: Box | None = None
-    attributes: Sequence[str] = ()
-    group: bool = False  # the box holds several of the kind, as COCO's `iscrowd` says
-    origin: str = "annotated"  # or "parsed", from a caption, or "answered"
-    source: str | None = None  # the data set whose people answered
-    noun: str | None = None  # what a class name means; any other name is looked up in the lexicon
-    mask: str | None = None  # the pixels that it covers, as `masks` encodes them
+    box: Box | None = None  # in pixels of the upright image
+    attributes: Sequence[str] = ()  # words that describe it: "red", "wooden"
+    group: bool = False  # True if the box may hold several things of this kind, as COCO's `iscrowd` says
+    origin: str = "annotated"  # or "parsed" (from a caption), or "answered" (from the answer to a question)
+    source: str | None = None  # for an answered entity, the title of the data set that has the answer
+    noun: str | None = None  # the noun that its class stands for; if None, `name` is looked up in the lexicon
+    mask: str | None = None  # the pixels that it covers, in the encoding of masks.py
 
     def add_attributes(self, attributes: Sequence[str]) -> None:
         if attributes:
@@ -27,7 +32,7 @@ class Entity(msgspec.Struct, gc=False):
 
 
 class Phrase(msgspec.Struct, gc=False):
-    """A relation between two entities, which are given by id."""
+    """A relation between two entities of one scene. `subject` and `object` are their ids."""
 
     subject: str
     predicate: str
@@ -36,13 +41,13 @@ class Phrase(msgspec.Struct, gc=False):
 
 
 class Assertion(msgspec.Struct, gc=False):
-    """A phrase that marks can't express: a count, a denial, or people's answer to a question."""
+    """A fact that entities and relations can't express: a count, a denial, or people's answer to a question."""
 
     subject: str | None  # an entity's id, or None for the whole image
-    predicate: str  # of the whole image: "is", "contains" or "counts"
+    predicate: str  # for the whole image, one of "is", "contains" and "counts"
     concept: str | None  # a value, or the noun that is contained or counted
-    object: str | None = None  # an entity's id, in place of a concept
-    amount: int | None = None
+    object: str | None = None  # an entity's id, if the fact is a relation and so has no `concept`
+    amount: int | None = None  # the number of things, for "counts"
     confidence: float | None = None  # the share of people who say that it holds; 0 for a plain denial
     origin: str = "annotated"
     source: str | None = None
@@ -50,42 +55,52 @@ class Assertion(msgspec.Struct, gc=False):
 
 
 class Scene(msgspec.Struct, gc=False):
+    """One image, with all that is annotated in it."""
+
     name: str  # the image's id or file name, without its extension; unique within its data set
     entities: list[Entity]
     phrases: list[Phrase]
     width: int | None = None
     height: int | None = None
     path: str | None = None  # relative to the source's image folder; None when the file was not found
-    labels: Sequence[str] = ()  # said of the whole image: "indoors", "kitchen", "rainy"
+    labels: Sequence[str] = ()  # words that describe the whole image: "indoors", "kitchen", "rainy"
     assertions: Sequence[Assertion] = ()
     complete: Sequence[str] = ()  # the classes of which every instance in this image is marked
 
 
 @dataclass
 class Source:
-    """One data set. Every field but `scenes` is final only once `scenes` has been read to its end."""
+    """One data set that is being imported.
+
+    `scenes` reads the images one at a time, and fills in `images`, `notes` and `subsets` as it goes. So those fields
+    are final only when it has been read to its end.
+    """
 
     name: str
     format: str
     scenes: Iterator[Scene]
-    images: Path | None = None
+    images: Path | None = None  # the folder that the scenes' paths are relative to
     files: list[Path] = field(default_factory=list)  # the annotation files that it is read from
-    exhaustive: bool = False  # every instance of every class is marked, by the format's or the file's own word
-    classes: list[str] = field(default_factory=list)  # the declared classes, marked anywhere or not
-    value_groups: dict[str, list[str]] = field(default_factory=dict)  # declared attributes whose values are exclusive
-    notes: Counter[str] = field(default_factory=Counter)  # what was merged, repaired or skipped, and why: how often
-    class_names: list[str] = field(default_factory=list)  # the classes, if they are a detection data set's
-    has_own_classes: bool = True  # and not those of COCO or LVIS, which crowd workers confuse
-    marking: str = ""  # why it is exhaustive, or why not
-    may_be_exhaustive: bool = True
-    whole_images: bool = False  # its classes label whole images, and so are in `Scene.labels`
-    every_image_is_listed: bool = False  # so that a photograph without annotations was never labelled
-    subset: str | None = None  # the one that is read, of the data set's own train, valid and test
-    subsets: dict[str, int] = field(default_factory=dict)  # how many images each of those has
+    exhaustive: bool = False  # every instance of every class is marked
+    classes: list[str] = field(default_factory=list)  # all the classes that the files list, even unused ones
+    # The values of each custom attribute of a labelling tool. A thing has only one value of each.
+    value_groups: dict[str, list[str]] = field(default_factory=dict)
+    # The messages that the user gets on what was merged, repaired or skipped, each with how often it happened.
+    notes: Counter[str] = field(default_factory=Counter)
+    # The same as `classes` if their names go through the class file, as those of detection data do. Otherwise empty.
+    class_names: list[str] = field(default_factory=list)
+    has_own_classes: bool = True  # False for the classes of COCO and LVIS, which crowd workers confuse with each other
+    marking: str = ""  # the reason, for the user, why it is or is not exhaustive
+    may_be_exhaustive: bool = True  # False if the format rules that out, so that --exhaustive is refused
+    whole_images: bool = False  # its classes label whole images, and are in `Scene.labels`
+    every_image_is_listed: bool = False  # each labelled image has an annotation, even if nothing is in it
+    subset: str | None = None  # "train", "valid" or "test", if only that subset is read
+    subsets: dict[str, int] = field(default_factory=dict)  # the number of images in each subset
 
     def why_images_were_left_out(self) -> str:
         """The notes on images that were left out, as sentences to end an error message with."""
         return "".join(f" It {note}: {count:,}." for note, count in self.notes.items() if note.startswith("left"))
 
     def declare_classes(self, names: Iterable[str]) -> None:
+        """Adds to the data set's classes. The user can correct what their names mean in the class file."""
         self.classes = self.class_names = list(dict.fromkeys([*self.classes, *filter(str.strip, names)]))

@@ -1,4 +1,7 @@
-"""Turns a source into the Parquet tables that a graph engine loads, a batch of scenes at a time."""
+"""Writes a data set as the Parquet tables that a graph engine loads.
+
+The scenes are read, cleaned and written a batch at a time, so a large data set need not fit into memory.
+"""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -20,23 +23,29 @@ from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.tables import FIRST_ADDED_SLOT, IMAGE_FINDINGS, MASK_COLUMNS, SCHEMAS, SLOTS, image_key, salt_of
 from sceneprobe.storage import digest_file
 
-BATCH_ROWS = 300_000
+BATCH_ROWS = 300_000  # A batch ends when its scenes have about this many entities and phrases.
 
 
 @dataclass
 class Staged:
-    fingerprint: str
-    counts: dict[str, int]
+    """A summary of the tables that `stage` wrote."""
+
+    fingerprint: str  # a hash of their content, by which a repeated import of the same data is recognised
+    counts: dict[str, int]  # the number of rows in each table
     complete: list[str]  # the nouns of which every instance is marked
 
 
 def stage(source: Source, lexicon: Lexicon, folder: Path, classes: ClassMapper | None = None) -> Staged:
-    """Write `folder/<table>.parquet` for every table of `SCHEMAS`. `classes` are the source's, if it has a list."""
+    """Writes `folder/<table>.parquet` for every table of `SCHEMAS`. `classes` maps the source's classes, if it has any.
+
+    Some formats, such as LVIS, say for each image which classes are completely marked in it. Those pairs of an image
+    and a noun go into one more table, `declared.parquet`.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     counts = dict.fromkeys(SCHEMAS, 0)
     checksum = 0
     classes = classes or ClassMapper({}, lexicon)
-    # Boxes that overlap are merged less readily where they may be counted.
+    # Where things may be counted, overlapping boxes are less readily merged into one entity.
     marks_each_once = source.exhaustive or bool(classes.complete)
     declared: list[tuple[int, str]] = []
     nouns: set[str] = set()
@@ -82,7 +91,7 @@ def _batches(scenes: Iterator[Scene]) -> Iterator[list[Scene]]:
     rows = 0
     for scene in scenes:
         batch.append(scene)
-        # Namesakes are compared in pairs, so a crowded scene weighs more.
+        # Cleaning compares the entities of one name in pairs, so a crowded scene counts for more.
         rows += 1 + len(scene.phrases) + len(scene.assertions) + len(scene.entities) + len(scene.entities) ** 2 // 100
         if rows >= BATCH_ROWS:
             yield batch
@@ -92,6 +101,7 @@ def _batches(scenes: Iterator[Scene]) -> Iterator[list[Scene]]:
 
 
 def _tables(batch: Batch, source: Source, lexicon: Lexicon) -> dict[str, pl.DataFrame]:
+    """The rows of a cleaned batch for the tables of images, entities and phrases, with their ids and keys."""
     names = batch.images["name"].to_list()
     digests = [digest_file(source.images / path) if source.images and path else None for path in batch.images["path"]]
     images = batch.images.with_columns(
@@ -103,7 +113,7 @@ def _tables(batch: Batch, source: Source, lexicon: Lexicon) -> dict[str, pl.Data
     )
     entities = batch.entities.join(images.select("image", "salt", "key"), on="image")
     tables = {"images": images, "entities": entities.with_columns(key=pl.format("{}/{}", "key", "label"))}
-    # An image's phrases are numbered through all three tables.
+    # An image's phrases share one run of ids across the three tables of phrases.
     taken = images.select("image", next_id="image")
     for name, phrases in phrases_of(batch, lexicon, source.exhaustive, source.notes).items():
         phrases = phrases.join(taken, on="image").sort("subject", "object", "predicate")
@@ -119,6 +129,10 @@ def _tables(batch: Batch, source: Source, lexicon: Lexicon) -> dict[str, pl.Data
 
 
 def _conformed(table: pl.DataFrame, name: str) -> pl.DataFrame:
+    """The table with exactly the columns of its schema.
+
+    Missing columns are null, but a missing status is "accepted".
+    """
     return table.select(
         pl.col(column) if column in table else pl.lit("accepted" if column == "status" else None, kind).alias(column)
         for column, kind in SCHEMAS[name].items()
@@ -126,12 +140,12 @@ def _conformed(table: pl.DataFrame, name: str) -> pl.DataFrame:
 
 
 def _checksum(table: pl.DataFrame, name: str, images: pl.DataFrame) -> int:
-    """A sum over rows, with ids made relative to their image, so that the order of the scenes does not matter."""
+    """The sum of the rows' hashes. Ids are made relative to their image, so the order of the scenes does not matter."""
     ids = [column for column in ("id", "subject", "object") if SCHEMAS[name].get(column) == pl.Int64]
     rows = table.join(images.select("image", image_key="key"), on="image").with_columns(pl.col(ids) % SLOTS)
     columns = [column for column in SCHEMAS[name] if column in table]
-    # Masks and their findings are summed apart, and only where there are any. So a data set that has none keeps the
-    # fingerprint that it had before graphs held masks.
+    # The columns on masks and colors are hashed separately, and only where they have a value. So a data set without
+    # masks keeps the fingerprint that an earlier release gave it.
     optional = [column for column in columns if column in MASK_COLUMNS | IMAGE_FINDINGS]
     checksum = int(rows.select("image_key", *(each for each in columns if each not in optional)).hash_rows().sum())
     for column in optional:
@@ -140,6 +154,7 @@ def _checksum(table: pl.DataFrame, name: str, images: pl.DataFrame) -> int:
 
 
 def _complete(source: Source, classes: ClassMapper, lexicon: Lexicon, nouns: set[str]) -> set[str]:
+    """The nouns of which the data set marks every instance."""
     if not source.exhaustive:
         return classes.complete
     others = {lexicon.parse_noun(name)[0] for name in source.classes if name not in classes} - {""}
@@ -148,6 +163,7 @@ def _complete(source: Source, classes: ClassMapper, lexicon: Lexicon, nouns: set
 
 
 def _vocabulary(lexicon: Lexicon, nouns: set[str], complete: set[str], values: set[str]) -> dict[str, pl.DataFrame]:
+    """The tables of concepts, hypernyms and completely marked nouns."""
     hypernyms = sorted((noun, hypernym) for noun in nouns | complete for hypernym in lexicon.hypernyms(noun))
     concepts = nouns | values | complete | {hypernym for _, hypernym in hypernyms}
     return {
@@ -158,6 +174,7 @@ def _vocabulary(lexicon: Lexicon, nouns: set[str], complete: set[str], values: s
 
 
 def _sort_by_salt(folder: Path) -> None:
+    """Sorts the images and entities into the random order in which exams read them."""
     for name in ("images", "entities"):
         path = folder / f"{name}.parquet"
         pl.read_parquet(path).sort("salt", "id").write_parquet(path, compression="snappy")

@@ -1,8 +1,12 @@
-"""The tables that a data set becomes on its way into the graph, one Parquet file each.
+"""The schemas of the tables that an import writes, and the ids and keys of their rows.
 
-An image's id is a multiple of SLOTS, counted from 0 within one import. Its entities and its phrases are each numbered
-from that id up, in an order that depends on their content alone. So `id % SLOTS` is the same on every import, and
-`id - id % SLOTS` is the image. Ids never leave the graph: exams and decisions hold keys.
+An *id* is a number that holds only inside the graph. An image's id is a multiple of `SLOTS`, counted from 0 within one
+import. Its entities and its phrases are each numbered from that id up, in an order that depends only on their content.
+So `id % SLOTS` is the same on every import, and `id - id % SLOTS` is the id of the image.
+
+A *key* is a text that names the same image, entity or phrase in any graph. Exams and decisions hold keys, never ids.
+
+An image's *salt* is a hash of its name. Sorting by salt puts all images into one fixed random order.
 """
 
 import re
@@ -11,12 +15,12 @@ from itertools import pairwise
 import polars as pl
 import xxhash
 
-SLOTS = 1 << 16
-FIRST_ADDED_SLOT = SLOTS // 2  # the upper half is kept for what people and models add after the import
-SALTS = 1 << 31
+SLOTS = 1 << 16  # ids that are set aside for each image
+FIRST_ADDED_SLOT = SLOTS // 2  # The upper half is kept for what people and models add after the import.
+SALTS = 1 << 31  # Every salt is below this.
 HAS_MASK = "has mask"  # the predicate in a mask's key
 
-# Of an imported phrase: see `imported_status`.
+# Selects the imported phrases that are known to be false. `imported_status` does the same for one phrase.
 IS_DENIED = pl.col("confidence").fill_null(1) < 0.5
 
 ANNOTATED = "annotated"  # the source of a mask that came with the annotations
@@ -29,6 +33,7 @@ MASK_COLUMNS: dict[str, type[pl.DataType]] = {
     "colors": pl.String,  # JSON: the share of the mask's pixels that each color word fits best
     "skin": pl.Float64,  # the share of the mask's pixels that have the color of skin
 }
+# The columns of an image that hold what was measured in its pixels.
 IMAGE_FINDINGS: dict[str, type[pl.DataType]] = {
     "colors": pl.String,  # JSON: the share of the picture's pixels that a person might call by each color word
     "detections": pl.String,  # JSON: [noun, x, y, w, h, score] for each thing that a detector saw; null if none looked
@@ -55,14 +60,14 @@ _PHRASE = {
 }
 
 SCHEMAS = {
-    # Sorted by salt. `digest` tells copies of one file; `path` is relative to the data set's image folder.
+    # Sorted by salt. `digest` is a hash of the file, and `path` is relative to the data set's image folder.
     "images": pl.Schema(
         {"id": pl.Int64, "salt": pl.Int64}
         | dict.fromkeys(("key", "dataset", "name", "digest", "path"), pl.String)
         | {"width": pl.Int64, "height": pl.Int64}
         | IMAGE_FINDINGS
     ),
-    # Sorted by their image's salt, which they repeat so that a range of images is a range of rows.
+    # Each has its image's salt and is sorted by it, so that a range of images is a range of rows.
     "entities": pl.Schema(
         {"id": pl.Int64, "salt": pl.Int64, "key": pl.String, "name": pl.String, "plural": pl.Boolean}
         | _BOX
@@ -89,12 +94,12 @@ def imported_status(confidence: float | None) -> str:
 
 
 def salt_of(image_name: str) -> int:
-    """An image's place in the one random order that all data sets share. Copies under one name get the same."""
+    """The image's place in the random order. It depends only on the name, so it is the same in every data set."""
     return xxhash.xxh3_64_intdigest(image_name.encode()) % SALTS
 
 
 def salt_ranges(count: int) -> list[tuple[int, int]]:
-    """That order cut into `count` equal parts, each from its first salt to just past its last."""
+    """Cuts the range of salts into `count` equal parts. Each is its first salt, and the one just past its last."""
     return list(pairwise(SALTS * number // count for number in range(count + 1)))
 
 
@@ -103,12 +108,15 @@ def image_key(dataset: str, image_name: str) -> str:
 
 
 def image_keys_in(key: str) -> list[str]:
-    """Every beginning of an entity's, a phrase's or a claim's key that may be its image's: names can hold "/" too."""
+    """The prefixes of an entity's, a phrase's or a claim's key that may be the key of its image.
+
+    There can be several, since an image's name may itself contain "/".
+    """
     return [key[: mark.start()] for mark in re.finditer(r"[/|]|$", key)][1:]
 
 
 def mask_key(entity_key: str, mask: str) -> str:
-    """Names one mask of an entity, so that a person can reject it."""
+    """The key of one particular mask of an entity, under which a person can reject it."""
     return phrase_key(entity_key, HAS_MASK, xxhash.xxh3_64_hexdigest(mask.encode()))
 
 
@@ -117,9 +125,9 @@ def is_mask_key(key: str) -> bool:
 
 
 def phrase_key(subject_key: str, predicate: str, object_key: str) -> str:
-    """`subject_key` is an entity's or an image's key; `object_key` is an entity's key or a concept's name.
+    """A phrase's key. `subject_key` is an entity's or an image's key, and `object_key` an entity's key or a concept.
 
-    An entity's key is its image's key, its name as it was written, and its box or its number among its namesakes:
-    `gqa/2353884/dog@10,20,100,80` or `gqa/2353884/dog#1`.
+    An entity's key has its image's key, its name as it was written, and then its box or else its number among the
+    things of that name: `gqa/2353884/dog@10,20,100,80` or `gqa/2353884/dog#1`.
     """
     return f"{subject_key}|{predicate}|{object_key}"

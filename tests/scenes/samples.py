@@ -1,4 +1,4 @@
-"""Small files in every format, and short ways to write and read them."""
+"""Small sample files in every format, and functions that write them and read them back."""
 
 import io
 import json
@@ -149,7 +149,7 @@ def photograph(path: Path, size=(200, 100), color="grey", orientation=None) -> P
 
 
 def read(*paths, **options):
-    """The one source in the paths, and its scenes by name."""
+    """Opens the paths, which must hold one data set. Returns its source, and its scenes by name."""
     (source,) = open_sources(paths, **options)
     return source, {scene.name: scene for scene in source.scenes}
 

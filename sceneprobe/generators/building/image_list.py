@@ -1,4 +1,8 @@
-"""A user's list of images, as --exclude-images takes it: one a line or in a table, by key, name, file name or path."""
+"""Finds the graph's images that `build --exclude-images` names, in a file or by another exam.
+
+The file is whatever list the user has of their training images: one image a line, a table, or JSON. It is read line by
+line, and any cell of a line may name an image by its key, name, file name, path or address.
+"""
 
 import csv
 import json
@@ -16,39 +20,45 @@ from sceneprobe.exams.exam import Exam
 from sceneprobe.scenes.image_files.folders import SUFFIX, is_image, path_parts, shared_ending
 from sceneprobe.scenes.image_files.identity import original_name
 
-PARTIAL = "# partial"
-_WRAPPING = " \t\"'[]{},"
+PARTIAL = "# partial"  # A list with this line may name images that the graph lacks.
+_WRAPPING = " \t\"'[]{},"  # what JSON, Python and CSV put around a name
 # 25.0 from pandas, 000000000025 from COCO 2017, and COCO_val2014_000000000025 are all the image 25.
 _NUMBER = re.compile(r"(?:coco_[a-z]+\d{4}_|v7w_)?0*(\d+)(?:\.0+)?")
 
 
 class ListedImages(NamedTuple):
     ids: set[int]  # of the graph's images
-    files: list[Path]  # photographs that the list names by a path that exists
+    files: list[Path]  # image files that the list names by a path that exists, whose copies are looked for too
 
 
 class ImageNames:
-    """The graph's images by every name that people give them."""
+    """Finds the graph's images by the names that people give them. `images` has the columns id, key and path."""
 
     def __init__(self, images: pl.DataFrame) -> None:
         self._by_key = dict(images.select("key", "id").iter_rows())
         self._by_stem: dict[str, list[tuple[int, list[str]]]] = defaultdict(list)
         for id, *names in images.select("id", "key", "path").iter_rows():
-            for *folders, stem in (steps for name in names if name and (steps := _steps(name))):
+            for *folders, stem in (steps for name in names if name and (steps := _comparable_parts(name))):
                 self._by_stem[stem].append((id, folders))
 
     def meant_by(self, text: str) -> set[int]:
-        """A bare name means every image of that name, and a path those whose folders fit it best."""
+        """The ids of the images that the text names.
+
+        A bare name means every image of that name. A path means those whose folders match most of its ending.
+        """
         if text in self._by_key:
             return {self._by_key[text]}
-        *folders, stem = _steps(text) or [""]
+        *folders, stem = _comparable_parts(text) or [""]
         fits = [(id, shared_ending(folders, theirs)) for id, theirs in self._by_stem.get(stem, ())]
         best = max((fit for _, fit in fits), default=0)
         return {id for id, fit in fits if fit == best}
 
 
 def shown_by(exam: Exam, images: pl.DataFrame) -> ListedImages:
-    """An exam's images. One that the graph has under no such key or digest is known by its file, or else its name."""
+    """The images that an exam shows.
+
+    They are found in the graph by key or digest. One that is not is identified by its file, or else by its name.
+    """
     shown = pl.DataFrame(exam.table(["image", "digest", "image_path", "photo"])).unique()
     is_shown = pl.col("key").is_in(shown["image"].implode()) | pl.col("digest").is_in(shown["digest"].implode())
     found = images.filter(is_shown)
@@ -63,13 +73,17 @@ def shown_by(exam: Exam, images: pl.DataFrame) -> ListedImages:
 
 
 def read_image_list(listing: Path, images: pl.DataFrame) -> ListedImages:
-    """Refuses a name that fits no image, since it may be a misspelling of one that would then stay in."""
+    """Reads a file of image names.
+
+    A line that names no image is refused, since it may be a misspelling of one that would then stay in the exam. The
+    first line may be a heading.
+    """
     names, listed, unmatched = ImageNames(images), ListedImages(set(), []), []
     lines = _lines(listing)
     entries = [(number, line) for number, line in enumerate(lines, 1) if line.strip(_WRAPPING) and line[0] != "#"]
     for place, (number, line) in enumerate(entries):
         whole = line.strip(_WRAPPING)
-        # A name may hold a comma, but what stands before a path's folders is another cell.
+        # Try the whole line first, since a name may contain a comma. But a comma before a path starts another cell.
         is_one = not re.search(r"[,;\t].*[/\\]", whole) and names.meant_by(whole)
         cells = [whole] if is_one else _cells(line, listing)
         found = {cell: (names.meant_by(cell), _file_at(cell, listing)) for cell in cells}
@@ -103,16 +117,19 @@ def _lines(listing: Path) -> list[str]:
 
 
 def _cells(line: str, listing: Path) -> list[str]:
-    """Line by line, so that a stray quote can't swallow the names that follow it."""
+    """The parts of a line that may name an image.
+
+    Each line is split alone, so a stray quote can't swallow later ones.
+    """
     if line[0] in "[{":
         return re.findall(r'"([^"]*)"', line) or re.findall(r"[^\s,\[\]']+", line)
-    # The lists that classifiers train from have a path, a space and a label.
+    # Lists for training a classifier have a path, a space and a label.
     mark = next((mark for mark in "\t;," if mark in line), " " if is_image(line.partition(" ")[0]) else "\t")
     try:
         cells = [cell.strip(_WRAPPING) for cell in next(csv.reader([line], delimiter=mark))]
     except csv.Error as error:
         raise SceneprobeError(f"{listing} has a line that is too long. List one image a line.") from error
-    # Beside a file name, a number is a label or a row's number, and no image's id.
+    # If a cell is a file name, the numbers beside it are labels or row numbers, and not ids of images.
     return list(filter(is_image, cells)) or list(filter(None, cells)) or [line]
 
 
@@ -123,11 +140,16 @@ def _is_heading(line: str) -> bool:
 
 
 def _file_at(text: str, listing: Path) -> list[Path]:
+    """A list of the image file at that path, relative to the list or to the current folder. Empty if there is none."""
     places = (listing.parent / text, Path(text)) if is_image(text) and len(text) < 255 and "\0" not in text else ()
     return [place for place in places if place.is_file()][:1]
 
 
-def _steps(text: str) -> list[str]:
+def _comparable_parts(text: str) -> list[str]:
+    """The folders and the bare name of a path or address, without what varies between spellings of one image.
+
+    That is letter case, the ending, a query string, Roboflow's suffix, and the padding of a number.
+    """
     plain = unicodedata.normalize("NFKC", unquote(text)).casefold()
     *folders, name = path_parts(re.sub(r"(\.\w{3,4})\?.*", r"\1", plain)) or [""]
     stem = original_name(SUFFIX.sub("", name.strip()))

@@ -1,4 +1,7 @@
-"""Captions and region descriptions, as triplets."""
+"""Parses captions and region descriptions into (subject, predicate, object) triplets, by rules.
+
+`roles` tags each word, `noun_phrases` groups the words into mentions of things, and `clauses` links the mentions.
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -17,7 +20,7 @@ LONGEST_CAPTION = 10_000  # characters
 
 
 def parse_captions(texts: Iterable[str], lexicon: Lexicon | None = None) -> Iterator[list[WordTriplet]]:
-    """For each text, its (subject, predicate, object) triplets in its own words. A value is (noun, "is", value)."""
+    """Yields the triplets of each text, in the text's own words. An attribute has the form (noun, "is", value)."""
     lexicon = lexicon or Lexicon()
     documents = _tagger().pipe(map(_checked, texts), batch_size=256)
     return (triplets(lexicon, chunks(lexicon, tagged_words(lexicon, document))) for document in documents)
@@ -31,6 +34,7 @@ def _checked(text: str) -> str:
 
 @cache
 def _tagger() -> Any:
+    """spaCy's pipeline, reduced to tokenising and tagging."""
     require_extra("captions", "spacy")
     if find_spec(MODEL) is None:
         raise SceneprobeError(f"spaCy's English model is not installed. Run: python -m spacy download {MODEL}")

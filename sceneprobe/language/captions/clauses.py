@@ -1,4 +1,4 @@
-"""Who does what to whom in a caption, read from left to right."""
+"""Finds who does what to whom in a caption, by reading its chunks once from left to right."""
 
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -12,15 +12,20 @@ _ALIVE = ("person", "animal")
 
 @dataclass
 class _Clause:
+    """The state of the clause that is being read."""
+
     subjects: list[NounPhrase] = field(default_factory=list)
-    objects: list[NounPhrase] = field(default_factory=list)  # of the latest relation, which "and" can continue
-    agents: list[NounPhrase] = field(default_factory=list)  # of that relation
+    objects: list[NounPhrase] = field(default_factory=list)  # of the latest relation; "and" can add more
+    # The subjects of that relation, which need not be the clause's.
+    agents: list[NounPhrase] = field(default_factory=list)
     predicate: str = ""
-    fronted: NounPhrase | None = None  # the chair, in "the chair a jacket hangs on"
+    # An object that came before its subject: the chair, in "the chair a jacket hangs on".
+    fronted: NounPhrase | None = None
     negated: bool = False
 
 
 def triplets(lexicon: Lexicon, chunks: list[Chunk]) -> list[WordTriplet]:
+    """The triplets that a caption's chunks state."""
     reader = _Reader(lexicon)
     for chunk, ahead in zip_longest([*chunks, Word(".", Role.STOP)], chunks[1:]):
         reader.read(chunk, ahead)
@@ -28,11 +33,13 @@ def triplets(lexicon: Lexicon, chunks: list[Chunk]) -> list[WordTriplet]:
 
 
 class _Reader:
+    """Takes one chunk at a time, and collects triplets in `found`."""
+
     def __init__(self, lexicon: Lexicon) -> None:
         self.found: dict[WordTriplet, None] = {}
         self._lexicon = lexicon
         self._clause = _Clause()
-        self._pending: list[Word] = []  # the words since the last mention
+        self._pending: list[Word] = []  # the verbs and other words since the last noun phrase
 
     def read(self, chunk: Chunk, ahead: Chunk | None) -> None:
         match chunk:
@@ -53,6 +60,7 @@ class _Reader:
                 self._pending.append(chunk)
 
     def _mention(self, thing: NounPhrase, ahead: Chunk | None) -> None:
+        """Handles a noun phrase. The pending words decide whether it is a subject, an object or a value."""
         clause, predicate = self._clause, self._predicate()
         opens_clause = isinstance(ahead, Word) and ahead.role == Role.BE
         if not clause.negated:
@@ -75,13 +83,14 @@ class _Reader:
         self._pending = []
 
     def _describe(self, values: list[str]) -> None:
+        """Handles adjectives that stand apart from their noun, as in "the car is red"."""
         if not self._predicate() or self._is_copula():
             for value in values:
                 self._say(self._agents(), "is", value)
         self._pending = []
 
     def _refer_back(self) -> None:
-        """In "a plate with food on it", the food is on the plate."""
+        """Handles a pronoun: in "a plate with food on it", the food is on the plate."""
         clause = self._clause
         if self._has(Role.PREPOSITION) and self._canonical(clause.predicate) in ("with", "has"):
             for thing in clause.objects:
@@ -90,7 +99,7 @@ class _Reader:
         self._pending = []
 
     def _finish_verb(self) -> None:
-        """A verb that no object follows has had its object already, or is a value: "a man walking"."""
+        """Handles a verb that no object follows. Its object came earlier, or the verb is a value: "a man walking"."""
         predicate = self._predicate()
         if predicate and self._clause.fronted:
             self._say(self._clause.subjects, predicate, self._clause.fronted.name)
@@ -100,7 +109,7 @@ class _Reader:
         self._pending = []
 
     def _agents(self, target: NounPhrase | None = None) -> list[NounPhrase]:
-        """Whom the pending words speak of: the clause's subject, its owner, or the thing just mentioned."""
+        """The subjects of the pending verb or preposition: the clause's subject, its owner, or the latest object."""
         subjects, objects = self._clause.subjects, self._clause.objects
         if objects and self._has(Role.RELATIVE):
             return objects
@@ -113,6 +122,10 @@ class _Reader:
         return objects if objects and self._attaches_to_object(target) else subjects
 
     def _attaches_to_object(self, target: NounPhrase | None) -> bool:
+        """True if the pending words are about the latest object, and not about the clause's subject.
+
+        In "a dog next to a man holding a ball", the man holds it. `target` is the noun phrase after the pending words.
+        """
         subject, latest = self._clause.subjects[0].kind, self._clause.objects[-1].kind
         before, now = self._canonical(self._clause.predicate), self._canonical(self._predicate())
         if self._has(Role.VERB):
@@ -130,12 +143,14 @@ class _Reader:
             self.found |= dict.fromkeys((subject.name, predicate, object) for subject in subjects)
 
     def _has(self, *roles: Role) -> bool:
+        """True if a pending word has one of these roles."""
         return any(word.role in roles for word in self._pending)
 
     def _predicate(self) -> str:
         return " ".join(word.text for word in self._pending if word.role in (Role.VERB, Role.PREPOSITION))
 
     def _is_copula(self) -> bool:
+        """True if the pending words only mean "is" or "is made of"."""
         predicate = self._predicate()
         return self._canonical(predicate) in ("is", "made of") if predicate else self._has(Role.BE)
 

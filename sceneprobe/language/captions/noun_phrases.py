@@ -1,4 +1,4 @@
-"""A caption's words, gathered into the things that it mentions and the words between them."""
+"""Groups a caption's words into *chunks*: noun phrases, runs of adjectives, and the single words between them."""
 
 import re
 from dataclasses import dataclass, field
@@ -8,15 +8,18 @@ from sceneprobe.language.lexicon import Lexicon
 
 WordTriplet = tuple[str, str, str]
 
-# In the letters of `Role`: "the black and white train car"; "red and white" by itself; any other word.
+# Matches a string of `Role` letters. The three cases are a noun phrase ("the black and white train car"), adjectives by
+# themselves ("red and white"), and any other word.
 _CHUNK = re.compile(r"(?P<mention>D?(?:A+C{1,2}(?=A)){0,9}[AN]{0,9}N)|(?P<description>A(?:C{0,2}A)*)|.")
 
 
 @dataclass
 class NounPhrase:
+    """One mention of a thing. `kind` is that of its noun in the lexicon, such as "person"."""
+
     name: str
     kind: str
-    triplets: list[WordTriplet] = field(default_factory=list)  # what its own words say: its values, its owner
+    triplets: list[WordTriplet] = field(default_factory=list)  # what the phrase itself states: its values and its owner
     owners: list["NounPhrase"] = field(default_factory=list)  # "the hat of the rider of the horse": rider, horse
 
 
@@ -52,7 +55,10 @@ def _mention(lexicon: Lexicon, span: list[Word]) -> NounPhrase:
 
 
 def _add_mention(lexicon: Lexicon, found: list[Chunk], new: NounPhrase) -> None:
-    """Reduces "the boy's hands", "the hands of the boy" and "a slice of pizza" to the one thing that each is about."""
+    """Appends a noun phrase, and joins it to the one before it if "'s" or "of" links them.
+
+    So "the boy's hands", "the hands of the boy" and "a slice of pizza" each become one chunk.
+    """
     match found[-2:]:
         case [NounPhrase() as owner, Word(role=Role.POSSESSIVE)]:
             new.triplets += [*owner.triplets, (owner.name, "has", new.name)]
@@ -64,6 +70,11 @@ def _add_mention(lexicon: Lexicon, found: list[Chunk], new: NounPhrase) -> None:
 
 
 def _joined_by_of(lexicon: Lexicon, first: NounPhrase, second: NounPhrase) -> NounPhrase:
+    """The chunk for "A of B".
+
+    A portion ("a slice of pizza") is B itself. A vessel ("a plate of food") has B. Otherwise B has A ("the leg of a
+    table").
+    """
     last = first.owners[-1] if first.owners else first
     names = {last.name, lexicon.parse_noun(last.name)[0]}
     if last is first and names & lexicon.caption_words["portion"]:

@@ -1,6 +1,7 @@
-"""The role of each word in a caption: spaCy's tags, corrected by the lexicon.
+"""Gives each word of a caption its role, such as noun or verb, from spaCy's tags corrected by the lexicon.
 
-Captions are fragments, and a tagger trained on sentences reads "man rides" as two nouns and "bear" as a verb.
+The correction is needed because captions are fragments. A tagger that was trained on sentences reads "man rides" as two
+nouns and "bear" as a verb.
 """
 
 from collections.abc import Iterable
@@ -13,7 +14,7 @@ LONGEST_EXPRESSION = 5  # words, as in "on the other side of"
 
 
 class Role(StrEnum):
-    """One letter each, so that a caption's roles make a string in which patterns can be found."""
+    """A part of speech. Each is one letter, so that regular expressions can match the roles of a caption."""
 
     DETERMINER = "D"
     ADJECTIVE = "A"
@@ -35,7 +36,7 @@ class Word(NamedTuple):
     role: Role
 
 
-# By the Penn Treebank tag, or else its first two letters.
+# The role for a Penn Treebank tag, or for the tag's first two letters.
 _ROLES = {
     **dict.fromkeys(("DT", "CD", "PDT", "PRP$"), Role.DETERMINER),
     **dict.fromkeys(("NN", "FW", "XX"), Role.NOUN),
@@ -53,6 +54,7 @@ _BE = frozenset({"is", "are", "was", "were", "be", "being", "been", "'re"})
 
 
 def tagged_words(lexicon: Lexicon, tokens: Iterable[Any]) -> list[Word]:
+    """The words of a spaCy document with their roles. Known expressions are joined, and ignored words dropped."""
     words = [Word(token.lower_, _role(lexicon, token.lower_, token.tag_)) for token in tokens]
     words = [word for word in _joined(lexicon, words) if word.role != Role.IGNORED]
     edge = Word("", Role.STOP)
@@ -63,6 +65,7 @@ def tagged_words(lexicon: Lexicon, tokens: Iterable[Any]) -> list[Word]:
 
 
 def _role(lexicon: Lexicon, text: str, tag: str) -> Role:
+    """A word's role from its tag and the lexicon, before its neighbors are considered."""
     for heading, role in (("negation", Role.NEGATION), ("ignored", Role.IGNORED)):
         if text in lexicon.caption_words[heading]:
             return role
@@ -76,7 +79,7 @@ def _role(lexicon: Lexicon, text: str, tag: str) -> Role:
 
 
 def _joined(lexicon: Lexicon, words: list[Word]) -> list[Word]:
-    """Expressions that the lexicon knows become one word: "in front of", "cutting board", "light blue"."""
+    """Joins each expression that the lexicon knows into one word: "in front of", "cutting board", "light blue"."""
     joined, start = [], 0
     while start < len(words):
         word, length = words[start], 1
@@ -90,6 +93,7 @@ def _joined(lexicon: Lexicon, words: list[Word]) -> list[Word]:
 
 
 def _expression_role(lexicon: Lexicon, words: list[Word]) -> Role | None:
+    """The role of these words as one expression, or None if they are not one."""
     text = " ".join(word.text for word in words)
     roles = {word.role for word in words}
     if roles <= _CONTENT:
@@ -104,6 +108,7 @@ def _expression_role(lexicon: Lexicon, words: list[Word]) -> Role | None:
 
 
 def _role_in_context(lexicon: Lexicon, before: Word, word: Word, after: Word) -> Role:
+    """Corrects a word's role by the words on either side of it."""
     if word.text in ("'s", "'"):
         return Role.POSSESSIVE if before.role == Role.NOUN else Role.IGNORED
     if word.text == "that" and before.role == Role.NOUN:
@@ -123,7 +128,7 @@ def _role_in_context(lexicon: Lexicon, before: Word, word: Word, after: Word) ->
 
 
 def _acts(lexicon: Lexicon, before: Word, word: Word, after: Word) -> bool:
-    """Whether the word is a verb here: "man rides a horse", but not "a train ride" or "red and painted walls"."""
+    """True if the word is a verb here: in "man rides a horse", but not in "a train ride" or "red and painted walls"."""
     has_subject = before.role in (Role.NOUN, Role.BE, Role.RELATIVE, Role.PRONOUN)
     is_verb = _is_verb(lexicon, word.text)
     if word.role == Role.VERB and (has_subject or (before.role == Role.AND and not word.text.endswith("ed"))):
@@ -137,7 +142,7 @@ def _acts(lexicon: Lexicon, before: Word, word: Word, after: Word) -> bool:
 
 
 def _describes(lexicon: Lexicon, before: Word, word: Word, after: Word, modifies: bool) -> bool:
-    """Whether a word that can be a value is one here: "orange and white", "a glass door", but not "an orange"."""
+    """True if a word that can be a value is one here: in "orange and white" or "a glass door", but not "an orange"."""
     if modifies:
         return True
     if after.role == Role.AND:
@@ -150,6 +155,7 @@ def _is_noun(lexicon: Lexicon, text: str) -> bool:
 
 
 def _is_head(lexicon: Lexicon, text: str) -> bool:
+    """True if the word can be the main noun of a phrase. A noun that looks like a participle can't."""
     return _is_noun(lexicon, text) and not text.endswith(("ing", "ed"))
 
 

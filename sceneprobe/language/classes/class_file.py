@@ -1,4 +1,4 @@
-"""The file in which users correct what their class names mean, and add what the names can't say."""
+"""Reads and drafts the class file, `classes/<data set>.toml`, in which users correct what their class names mean."""
 
 import json
 import tomllib
@@ -28,6 +28,7 @@ HEADING = """\
 # complete     true if every instance is marked, false if not. It overrides --exhaustive.
 # countable    false for a region or a texture, which is then not counted or compared
 # several      true if a box holds several of them
+# category     the category of its statements, if it is not "presence"
 # use          false keeps the class out of exams
 # guessed      why the draft may be wrong. Delete the line once you have checked it.
 #
@@ -42,7 +43,7 @@ _ALWAYS_DRAFTED = ("noun", "rules_out", "description", "use")
 
 
 def class_meanings(guesses: Meanings, path: Path, lexicon: Lexicon) -> Meanings:
-    """The guesses, with the file's entries in place of those for the classes that it has."""
+    """The meaning of each class: its entry in the file at `path`, or the guess if it has none."""
     entries = _entries(path)
     spelling = {normalise(name): name for name in [*entries, *guesses]}
     written = {normalise(name): entry for name, entry in entries.items()}
@@ -58,7 +59,7 @@ def class_meanings(guesses: Meanings, path: Path, lexicon: Lexicon) -> Meanings:
 
 
 def context_line(path: Path) -> str:
-    """What models are told of the whole data set."""
+    """The file's `context`: a sentence about the whole data set that models get with every statement."""
     line = _content(path).get(CONTEXT)
     return one_line(line) if isinstance(line, str) else ""
 
@@ -75,7 +76,10 @@ def _content(path: Path) -> dict[str, Any]:
 
 
 def _check_spelling(names: list[str], entries: list[str], path: Path) -> None:
-    """Refuses an entry that is nearly the name of a class without one. Any other may be of an earlier import."""
+    """Refuses an entry that looks like a misspelling of a class that has no entry.
+
+    Any other entry for an unknown class is allowed, since it may be left from an earlier import.
+    """
     classes, written = set(map(normalise, names)), set(map(normalise, entries))
     without_entry = [name for name in names if normalise(name) not in written]
     for entry in (entry for entry in entries if normalise(entry) not in classes):
@@ -84,7 +88,7 @@ def _check_spelling(names: list[str], entries: list[str], path: Path) -> None:
 
 
 def _entries(path: Path) -> dict[str, dict[str, Any]]:
-    """By class name."""
+    """The file's tables, by class name."""
     entries = {name: entry for name, entry in _content(path).items() if name != CONTEXT or not isinstance(entry, str)}
     for name, entry in entries.items():
         if not isinstance(entry, dict):
@@ -95,7 +99,11 @@ def _entries(path: Path) -> dict[str, dict[str, Any]]:
 
 
 def _corrected(name: str, entry: dict[str, Any], guess: ClassMeaning, place: str, lexicon: Lexicon) -> ClassMeaning:
-    """An entry that has no noun only adds to the guess."""
+    """The meaning that an entry gives its class.
+
+    An entry with a `noun` replaces the guess, and one without only changes the keys that it has. Keys that merely
+    repeat the defaults are reset, so that an unedited draft means the same as the guess.
+    """
     try:
         meaning = msgspec.convert(entry if "noun" in entry else asdict(guess) | entry, ClassMeaning)
     except msgspec.ValidationError as error:
@@ -110,10 +118,10 @@ def _corrected(name: str, entry: dict[str, Any], guess: ClassMeaning, place: str
     plural = meaning.plural and visible(meaning.plural).strip()
     if (noun, values) != (guess.noun, guess.values):
         meaning = replace(meaning, guessed="" if meaning.use else "the class file says use = false")
-        # The draft's plural was that of the draft's noun.
+        # If the user changed the noun and left the drafted plural, that plural is of the old noun.
         plural = None if noun != guess.noun and plural == _plural(guess, lexicon) else plural
     elif not guess.use and (meaning.use or meaning.guessed) and (sentence or description):
-        # The name is still no noun, but the user has now said what it stands for.
+        # The class was kept out because its name is no noun, but the user has now said what it stands for.
         sentence = sentence or f'The picture shows something of the class "{one_line(name)}".'
         noun, plural, meaning = "", None, replace(meaning, use=True, guessed="")
     meaning = replace(meaning, noun=noun, values=values, plural=None, sentence=sentence, description=description)
@@ -125,18 +133,19 @@ def _corrected(name: str, entry: dict[str, Any], guess: ClassMeaning, place: str
 
 
 def _as_listed(noun: str, lexicon: Lexicon) -> str:
-    """The noun, spaced as the lexicon spaces it: "hard hat" for "hardhat". No other word takes its place."""
+    """The noun with the lexicon's spacing: "hard hat" for "hardhat". It is never replaced by another word."""
     listed = lexicon.parse_noun(noun)[0]
     return listed if listed.replace(" ", "") == noun.replace(" ", "") else noun
 
 
 def _plural(meaning: ClassMeaning, lexicon: Lexicon) -> str:
+    """The plural as the file writes it, which is "" for an uncountable noun."""
     noun = lexicon.noun(meaning.noun)
     return meaning.plural if meaning.plural is not None else "" if noun.number == "mass" else noun.plural
 
 
 def write_draft(meanings: Meanings, path: Path, lexicon: Lexicon) -> None:
-    """Adds the classes that the file lacks, and changes nothing that it has."""
+    """Appends an entry for each class that the file lacks, and leaves the rest of the file as it is."""
     known = set(map(normalise, _content(path)))
     new = [_drafted(name, meaning, lexicon) for name, meaning in meanings.items() if normalise(name) not in known]
     if new:
@@ -147,6 +156,7 @@ def write_draft(meanings: Meanings, path: Path, lexicon: Lexicon) -> None:
 
 
 def _drafted(name: str, meaning: ClassMeaning, lexicon: Lexicon) -> str:
+    """The TOML entry for one class, with the keys that users most often edit and those that differ from the default."""
     fields, defaults = asdict(meaning), asdict(ClassMeaning(""))
     if meaning.noun:
         fields |= {"plural": _plural(meaning, lexicon)}
@@ -158,4 +168,5 @@ def _drafted(name: str, meaning: ClassMeaning, lexicon: Lexicon) -> str:
 
 
 def _toml(value: object) -> str:
+    """A value in TOML. JSON has the same syntax, except that TOML also wants the DEL character escaped."""
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,4 +1,4 @@
-"""A data set's own classes as the graph stores them: all that `build` needs to ask about each one."""
+"""The list of a user's own classes as the graph stores it, with all that `build` needs to ask about each class."""
 
 import re
 from collections import defaultdict
@@ -17,32 +17,37 @@ _NEGATION = re.compile(r"(no|not|non|without)\b")
 
 
 class StoredClass(msgspec.Struct, frozen=True, omit_defaults=True):
-    """An entity is of this class if it has one of its `nouns` and all of its `values`, and no other class has more."""
+    """One class.
+
+    An entity belongs to it if it has one of the `nouns` and all of the `values`, and no other class matches more
+    values.
+    """
 
     name: str  # as the annotations spell it
     nouns: tuple[str, ...]
     values: tuple[str, ...] = ()
-    sentence: str = ""  # "" for a class that is kept out of exams
+    sentence: str = ""  # is true of an image that has the class; "" if the class is kept out of exams
     concept: str = ""  # the noun that the sentence is about
     category: str = "presence"
-    description: str = ""  # as models are told it, with the term that it explains
+    description: str = ""  # for models, starting with the term that it explains
     complete: bool = False  # every instance in the data set is marked
-    siblings: tuple[str, ...] = ()  # the classes that it is set against, as `helmet` is against `no_helmet`
-    overlaps: tuple[str, ...] = ()  # the classes whose marks may be of this class too, and so don't deny it
+    siblings: tuple[str, ...] = ()  # the classes that it rules out, as `helmet` rules out `no_helmet`
+    # The classes whose marks may be of this class too. It is never called absent where one of them is marked.
+    overlaps: tuple[str, ...] = ()
 
 
 class ClassList(msgspec.Struct, frozen=True, omit_defaults=True):
     classes: tuple[StoredClass, ...]
-    context: str = ""  # the data set's line for models
+    context: str = ""  # a sentence about the data set, which models get with every statement
     whole_images: bool = False  # the classes label whole images, and have no boxes
 
     def as_extension(self) -> Extension:
-        """The graph stores a data set's extensions of the lexicon. This one adds no word."""
+        """Wraps the list as a lexicon extension with no words, since the graph already stores those for a data set."""
         return {"version": FORMAT_VERSION, "lists": {}, "class_list": msgspec.to_builtins(self)}
 
 
 def stored_class_list(extensions: Iterable[Extension]) -> ClassList | None:
-    """None for a data set without classes of its own."""
+    """The class list among a data set's extensions, or None if the data set has no classes of its own."""
     found = (msgspec.convert(each["class_list"], ClassList) for each in extensions if "class_list" in each)
     return next(found, None)
 
@@ -50,7 +55,10 @@ def stored_class_list(extensions: Iterable[Extension]) -> ClassList | None:
 def class_list(
     meanings: Meanings, complete: Collection[str], context: str, whole_images: bool, lexicon: Lexicon
 ) -> ClassList:
-    """`lexicon` is the one without these classes' extension, in which a shark is still a kind of fish."""
+    """Builds the list. `complete` holds the classes that are completely marked.
+
+    `lexicon` must not have these classes' extension, which may hide that a shark is a kind of fish.
+    """
     siblings: dict[str, set[str]] = defaultdict(set)
     for name, meaning in meanings.items():
         for other in meaning.rules_out:
@@ -62,7 +70,7 @@ def class_list(
         if not meaning.use:
             classes.append(StoredClass(name, (mark_noun(name, meaning),)))
             continue
-        # One sky can be cloudy and sunny at once, so such a label is denied only by those that rule it out.
+        # A sky can be both cloudy and sunny, so such a label is false only where one that rules it out is given.
         unsure = overlaps[name] if meaning.category == "presence" else meanings.keys() - siblings[name]
         stored = StoredClass(
             name,
@@ -81,7 +89,10 @@ def class_list(
 
 
 def _description(name: str, meaning: ClassMeaning) -> str:
-    """ "Inclusion: a dark particle rolled into the surface." The term is in the words that statements use for it."""
+    """The description as a sentence that starts with its term: "Inclusion: a dark particle in the surface."
+
+    The term is in the words that statements use for the class.
+    """
     text = meaning.description
     term = " ".join([*meaning.values, *[meaning.noun] * meaning.is_thing]) or " ".join(name.replace("_", " ").split())
     if not text:
@@ -96,10 +107,10 @@ def as_sentence(text: str) -> str:
 
 
 def overlapping_classes(meanings: Meanings, lexicon: Lexicon) -> dict[str, set[str]]:
-    """For each class that is used, the others whose marks may be instances of it, unless they rule it out.
+    """For each class that exams use, the other classes whose marks may also be instances of it.
 
     Those are its kinds in the lexicon (a puppy is a dog), and the classes that have all of its words (a tomato mold
-    leaf is a tomato leaf, and `traffic-light-2` may be a traffic light).
+    leaf is a tomato leaf, and `traffic-light-2` may be a traffic light). A class that rules it out is never among them.
     """
     having: dict[str, set[str]] = defaultdict(set)  # the classes, by each of their words
     kinds: dict[str, set[str]] = defaultdict(set)  # the classes, by each noun that they are a kind of
@@ -124,7 +135,7 @@ def overlapping_classes(meanings: Meanings, lexicon: Lexicon) -> dict[str, set[s
             found |= set.intersection(*(having[word] for word in words))
         if meaning.is_thing and not meaning.values:
             found |= kinds[meaning.noun]
-        # Every bishop has a color, so a bare `bishop` may be a white one. A bare `apple` is one that is not rotten.
+        # A mark of plain `bishop` may be a white one, since all have a color. But plain `apple` is never a rotten one.
         if meaning.is_thing and any(lexicon.value(value).category == "color" for value in meaning.values):
             found |= bare[meaning.noun]
         if letters := _letters(re.sub("^an? ", "", meaning.worn or meaning.noun)):
@@ -135,6 +146,7 @@ def overlapping_classes(meanings: Meanings, lexicon: Lexicon) -> dict[str, set[s
 
 
 def _words(name: str, meanings: Meanings) -> set[str]:
+    """The singular words of a class, from its meaning if it has one and otherwise from its name."""
     meaning = meanings[name]
     words = " ".join([*meaning.values, meaning.noun]).split() if meaning.is_thing else name_words(name)
     return {guessed_singular(word.lower()) for word in words}

@@ -1,4 +1,4 @@
-"""The words that a data set's classes add to the lexicon, so that every kind of statement can speak of them."""
+"""Makes the lexicon extension for a data set's classes, so that every kind of statement can use their words."""
 
 from collections import defaultdict
 from itertools import combinations
@@ -9,15 +9,16 @@ from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.language.lexicon.lists import FORMAT_VERSION, Extension
 from sceneprobe.language.words import normalise
 
-MOST_COMPARED = 200  # nouns, since pairs grow with the square
+MOST_COMPARED = 200  # With more nouns than this, no pairs are checked for confusion, since pairs grow with the square.
 
 _Lists = dict[str, dict[str, list[str]]]  # words, by the lexicon's file and heading
 
 
 def classes_extension(meanings: Meanings, lexicon: Lexicon, are_own: bool = True) -> Extension:
-    """Only what the lexicon lacks, since every data set of a graph shares the extensions.
+    """The entries that the lexicon lacks for these classes. It adds no more, since all data sets of a graph share it.
 
-    Where the classes `are_own`, a team chose them and tells them apart, and "classes" has the noun of each.
+    `are_own` is True if the user chose the classes, and so tells them apart reliably. The extension then also maps each
+    class to its noun, under "classes".
     """
     lists: _Lists = defaultdict(lambda: defaultdict(list))
     used = {name: meaning for name, meaning in meanings.items() if meaning.use and meaning.noun}
@@ -57,7 +58,10 @@ def classes_extension(meanings: Meanings, lexicon: Lexicon, are_own: bool = True
 
 
 def _list_kinds(meanings: Meanings, lists: _Lists, lexicon: Lexicon) -> set[tuple[str, str]]:
-    """Lists an unknown "tomato mold leaf" as a kind of "tomato leaf". Returns each broader noun with its kind."""
+    """Lists an unknown noun such as "tomato mold leaf" as a kind of "tomato leaf".
+
+    Returns the (broader, kind) pairs.
+    """
     pairs = {
         (meanings[name].noun, meanings[other].noun)
         for name, others in overlapping_classes(meanings, lexicon).items()
@@ -67,7 +71,7 @@ def _list_kinds(meanings: Meanings, lists: _Lists, lexicon: Lexicon) -> set[tupl
     kinds = {(broader, kind) for broader, kind in pairs if broader != kind and not lexicon.noun(kind).known}
     for broader, kind in sorted(kinds):
         lists["nouns"][broader].append(kind)
-        # An unknown noun has the number of its last word only until it is listed.
+        # An unlisted noun is uncountable or plural if its last word is. Once it is listed, that must be stated.
         for noun in (broader, kind):
             if (number := lexicon.noun(noun).number) != "count" and not lexicon.is_listed(noun):
                 lists["noun-traits"][number].append(noun)
@@ -75,18 +79,22 @@ def _list_kinds(meanings: Meanings, lists: _Lists, lexicon: Lexicon) -> set[tupl
 
 
 def _set_beside(kind: str, broader: str, lists: _Lists, lexicon: Lexicon) -> None:
-    """A shark stops being a kind of fish. Both go under one heading, and so stay each other's nearest twins."""
+    """Makes a kind the sibling of its broader noun, where the classes set them against each other: "shark" and "fish".
+
+    Both go under a new common heading, so that each is still the other's most similar noun.
+    """
     heading = f"{broader} or the like"
     lists["nouns"][heading] += [broader, kind]
     lists["nouns"][next(iter(lexicon.hypernyms(broader)), "object")].append(heading)
     lists["noun-traits"]["vague"].append(heading)
 
 
-def _is_settled(one: str, other: str, *, lexicon: Lexicon) -> bool:
+def _already_exclusive(one: str, other: str, *, lexicon: Lexicon) -> bool:
     return lexicon.excludes(one, other) and not (lexicon.value(one).subjective or lexicon.value(other).subjective)
 
 
 def _rule_out(pairs: list[tuple[ClassMeaning, ClassMeaning]], lists: _Lists, lexicon: Lexicon) -> None:
+    """Adds the entries that make each pair of classes exclude each other, by their nouns or by their values."""
     exclusive: dict[str, set[str]] = defaultdict(set)
     for one, other in pairs:
         ours, theirs = set(one.values) - set(other.values), set(other.values) - set(one.values)
@@ -95,11 +103,11 @@ def _rule_out(pairs: list[tuple[ClassMeaning, ClassMeaning]], lists: _Lists, lex
             for kind, broader in ((one.noun, other.noun), (other.noun, one.noun)):
                 if broader in lexicon.hypernyms(kind):
                     _set_beside(kind, broader, lists, lexicon)
-        elif len(ours) == len(theirs) == 1 and not _is_settled(*ours, *theirs, lexicon=lexicon):
+        elif len(ours) == len(theirs) == 1 and not _already_exclusive(*ours, *theirs, lexicon=lexicon):
             for value in ours | theirs:
                 exclusive[value] |= ours | theirs
     for value, others in sorted(exclusive.items()):
-        # One group where they all exclude each other, and else one for each pair.
+        # Values that all exclude each other make one group. Otherwise each pair is a group of its own.
         is_group = all(exclusive[other] == others for other in others)
         for group in [others] if is_group else [{value, other} for other in sorted(others - {value})]:
             lists["exclusive-values"][" or ".join(sorted(group))] = sorted(group)

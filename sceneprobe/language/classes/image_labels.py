@@ -1,4 +1,4 @@
-"""What the labels of whole images mean: a thing that the picture shows, or its weather, room, material or mood."""
+"""Guesses what the labels of whole images mean: a thing in the image, or its weather, room, material or mood."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +13,11 @@ _VALUE_OF = {spelling: value for value, spellings in _LABELS["spellings"].items(
 
 
 def guess_label_meanings(names: Sequence[str], lexicon: Lexicon) -> Meanings:
-    """Where most labels are of one category, such as weather, the whole data set is taken to be about that."""
+    """Guesses the meaning of each label.
+
+    If most labels are of one category, such as weather, all are taken to be of it. Otherwise they are read as names of
+    things.
+    """
     values = {name: _value(name, lexicon) for name in names}
     categories = Counter(_category(value, lexicon) for value in values.values())
     category = next((each for each, count in categories.items() if each and count > len(names) / 2), None)
@@ -51,7 +55,10 @@ def _exclude_each_other(one: str, other: str, lexicon: Lexicon) -> bool:
 
 
 def _of_a_thing(name: str, guess: ClassMeaning) -> ClassMeaning:
-    """A label such as `healthy` or `no_tumor` is no noun, and is asked in the user's own words."""
+    """The guess for a label of a thing.
+
+    A label such as `healthy` or `no_tumor` is no noun, so its sentence quotes it.
+    """
     if guess.use or guess.guessed in (CODE, NOT_ENGLISH):
         return guess
     return ClassMeaning("", sentence=_by_label(name), guessed="it is no noun, so it is quoted")

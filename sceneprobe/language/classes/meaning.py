@@ -1,4 +1,4 @@
-"""What one of a user's classes means, as the class file records it, and the sentence that asks about it."""
+"""What one class of a data set means, as the class file records it, and the sentence that asks about the class."""
 
 import msgspec
 
@@ -9,38 +9,43 @@ from sceneprobe.storage import shipped_toml
 
 WEARING, NOT_WEARING = "wearing ", "not wearing "
 CLASS_WORDS = shipped_toml(__package__, "class_words.toml")
-# The noun of a mark such as `NO-Hardhat` that lies in no person's box. One person may have several such marks, so
-# statements never count, place or compare them. They only show that a picture has more people than are boxed.
+# The noun for a mark such as `NO-Hardhat` that lies in no person's box. One person may have several such marks, so
+# statements never count, place or compare them. They only show that the image has more people than are boxed.
 INFERRED_PERSON = "person (inferred)"
 
 
 class ClassMeaning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One entry of the class file. docs/jobs/own-boxes.md explains its keys to users."""
+
     noun: str  # "" for a class that names no thing, and is asked about only by its `sentence`
-    plural: str | None = None  # "" for what is not counted; None for what the lexicon makes of the noun
-    values: tuple[str, ...] = ()
+    plural: str | None = None  # "" for an uncountable noun; None to use the lexicon's plural
+    values: tuple[str, ...] = ()  # what the name says about the thing: "white" for `white-bishop`
     rules_out: tuple[str, ...] = ()  # the classes that a thing of this class never belongs to
     several: bool = False  # a box holds several of them
-    countable: bool | None = None  # False for a region or a texture; None for what its noun suggests
-    complete: bool | None = None  # every instance is marked; None for what the import says
+    countable: bool | None = None  # False for a region or a texture; None to decide by the noun
+    complete: bool | None = None  # every instance is marked; None to follow the import's options
     category: str = "presence"  # of the statements that ask about it
-    sentence: str = ""  # in place of the one that is made from its noun and values
-    description: str = ""  # which models are told
-    use: bool = True  # in exams
-    guessed: str = ""  # why the reading may be wrong, or why the class is not used
+    sentence: str = ""  # replaces the one that is made from the noun and values
+    description: str = ""  # is given to models with each statement about the class
+    use: bool = True  # False keeps the class out of exams
+    guessed: str = ""  # why this meaning may be wrong, or why the class is not used
 
     @property
     def worn(self) -> str | None:
-        """What its person does or does not wear."""
+        """For a class such as `NO-Hardhat`, the garment that a person does or does not wear. Otherwise None."""
         said = (value.partition(WEARING)[2] for value in self.values if value.startswith((WEARING, NOT_WEARING)))
         return next(said, None)
 
     @property
     def is_thing(self) -> bool:
-        """Whether its marks are things that any statement may call by its noun. A helmet's box is not its wearer."""
+        """True if each mark is a thing that any statement may call by the noun.
+
+        That is not so for `NO-Hardhat`: its noun is "person", but its box is around a head.
+        """
         return bool(self.use and self.noun and not self.worn)
 
     def words(self, lexicon: Lexicon) -> str:
-        """One of the class, as in "There is ..."."""
+        """The noun phrase for one instance, such as "a white bishop"."""
         values = sorted(map(lexicon.value, self.values), key=lambda value: value.order)
         before = [value.adjective for value in values if value.adjective and not self.worn]
         after = [value.name for value in values if not value.adjective or self.worn]
@@ -51,7 +56,10 @@ class ClassMeaning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return (words if is_bare else indefinite(words)) + clause
 
     def statement(self, lexicon: Lexicon, whole_images: bool = False) -> str:
-        """The sentence that is true of a picture that has the class. `whole_images`: it labels pictures, not boxes."""
+        """The sentence that is true of an image that has the class.
+
+        `whole_images`: the class labels images, not boxes.
+        """
         if self.sentence:
             return self.sentence
         if self.worn:
@@ -63,14 +71,15 @@ class ClassMeaning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return f"There {'are' if is_plural else 'is'} {self.words(lexicon)}."
 
     def is_countable(self, lexicon: Lexicon) -> bool:
-        """False for a region or a texture, where it is the labeller's choice where one box ends and the next begins."""
+        """False for a region or a texture, which labellers divide into boxes as they please."""
         if self.countable is not None:
             return self.countable
         noun = lexicon.noun(self.noun)
         head = self.noun.partition(" of ")[0].rpartition(" ")[2].lower()
         if self.plural == "" or noun.number == "mass" or head in CLASS_WORDS["regions"]:
             return False
-        # "Delamination" and "porosity" name a process or a quality. A "king" and a "bearing" are in the lexicon.
+        # Unknown words such as "delamination" and "porosity" name a process or a quality. "King" and "bearing" have
+        # such endings too, but the lexicon knows them.
         is_process = head.endswith(tuple(CLASS_WORDS["region_endings"])) and not lexicon.noun(head).known
         return not is_process and noun.kind != "abstract"
 
@@ -79,10 +88,10 @@ Meanings = dict[str, ClassMeaning]  # by class name
 
 
 def unused_noun(class_name: str) -> str:
-    """The noun of a class's marks where statements can't call them by one. It is no other data set's noun."""
+    """A placeholder noun for the marks of a class that statements can't call by a noun. No real noun is equal to it."""
     return f"{normalise(class_name).replace('|', ' ')} (class)"
 
 
 def mark_noun(class_name: str, meaning: ClassMeaning) -> str:
-    """The noun that the graph gives the marks of a class."""
+    """The noun under which the graph stores the marks of a class."""
     return meaning.noun if meaning.is_thing else unused_noun(class_name)

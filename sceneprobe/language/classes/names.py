@@ -1,4 +1,8 @@
-"""What a detection data set's class names mean: `white-bishop` is a bishop that is white."""
+"""Guesses what the class names of a detection data set mean: `white-bishop` is a bishop that is white.
+
+The guesses become the draft of the class file, where the user can correct them. A name that gives no good English is
+kept out of exams, with the reason. The word lists are in class_words.toml.
+"""
 
 import re
 from collections import Counter
@@ -12,9 +16,10 @@ from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.language.words import normalise, unspaced, visible
 
 LONGEST_NAME = 4  # words
-CODE, NOT_ENGLISH = "it is a code", "it is not English"
+CODE, NOT_ENGLISH = "it is a code", "it is not English"  # two of the reasons to keep a class out
 
-_GLOSS = re.compile(r"\s*[(\[](.*?)[)\]]")
+_GLOSS = re.compile(r"\s*[(\[](.*?)[)\]]")  # an explanation in brackets: `mouse_(computer_equipment)`
+# A number in front of the name: `0-plate`, `n02084071-dog`.
 _NUMBERING = re.compile(r"^(?:\d{1,3}|n\d{8})\s*[-_.:) ]+(?=[^\W\d]{3})")
 _PARTICLE = "-(?:in|out|up|on|off|over|through)"
 _WORD = re.compile(
@@ -29,11 +34,13 @@ _LINKS = frozenset({"and", "or", "no", "non", "not", "without", "do", "for", "of
 
 
 def guess_meanings(names: Sequence[str], lexicon: Lexicon, are_own: bool = True) -> Meanings:
-    """A name is read in the light of the others: beside `NO-Hardhat`, a `Hardhat` is a person who wears one.
+    """Guesses the meaning of each class.
 
-    Classes that `are_own` were named by the user, and keep the user's words. A public data set's get the lexicon's.
+    Each name is read together with the others: beside `NO-Hardhat`, a `Hardhat` is a person who wears one. If the
+    classes `are_own`, the user named them, and they keep the user's words. Otherwise they get the lexicon's canonical
+    nouns.
     """
-    reader = ClassReader(names, lexicon, are_own)
+    reader = NameParser(names, lexicon, are_own)
     meanings = _told_apart({name: reader.meaning(name) for name in names})
     by_noun: dict[str, list[str]] = {}
     for name, meaning in meanings.items():
@@ -51,12 +58,13 @@ def guess_meanings(names: Sequence[str], lexicon: Lexicon, are_own: bool = True)
 
 
 def _are_alternatives(one: ClassMeaning, other: ClassMeaning) -> bool:
+    """True if two classes of one noun differ in exactly one value, as `white-bishop` and `black-bishop` do."""
     ours, theirs = set(one.values), set(other.values)
     return len(ours - theirs) == len(theirs - ours) == 1 and one.worn == other.worn
 
 
 def _told_apart(meanings: Meanings) -> Meanings:
-    """`bow_(weapon)` and `bow_(decorative_ribbons)`, or `5 peso` and `10 peso`, would be one class."""
+    """Keeps out the classes that differ only in a gloss or a number, such as `5 peso` and `10 peso`."""
     counts = Counter((each.noun, each.values) for each in meanings.values())
     shortened = (name for name in meanings if _GLOSS.search(name) or _NUMBERING.search(name))
     shared = (name for name in shortened if counts[meanings[name].noun, meanings[name].values] > 1)
@@ -64,11 +72,12 @@ def _told_apart(meanings: Meanings) -> Meanings:
 
 
 def _unused(name: str, reason: str) -> ClassMeaning:
+    """The meaning of a class that is kept out of exams."""
     return ClassMeaning(normalise(name) or name, use=False, guessed=reason)
 
 
 def name_words(name: str) -> list[str]:
-    """The words of a class name, without its numbering and its gloss."""
+    """Splits a class name into words, at punctuation and capitals, and drops its numbering and its gloss."""
     text = visible(name)
     bare = _GLOSS.sub("", text)
     words = _WORD.findall(_CAMEL_HUMP.sub(" ", _NUMBERING.sub("", bare)))
@@ -78,27 +87,34 @@ def name_words(name: str) -> list[str]:
 
 
 def _is_same_word(written: str, noun: str) -> bool:
-    """Whether they differ in nothing but spaces, hyphens and a plural ending."""
+    """True if the two differ only in spaces, hyphens and a plural ending."""
     return unspaced(noun) in map(unspaced, (written, *singular_candidates(written)))
 
 
-class ClassReader:
+class NameParser:
+    """Parses one class name at a time, with the data set's other names as evidence. Start at `meaning`."""
+
     def __init__(self, names: Sequence[str], lexicon: Lexicon, are_own: bool) -> None:
         self._lexicon = lexicon
         self._are_own = are_own
         self._written = {name: name_words(name) for name in names}
         self._words = {name: self._unglued([word.lower() for word in words]) for name, words in self._written.items()}
+        # How many names start with each run of words, and how many end with it.
         self._starts = Counter(tuple(words[:n]) for words in self._words.values() for n in range(1, len(words)))
         self._ends = Counter(tuple(words[n:]) for words in self._words.values() for n in range(1, len(words)))
+        # If a third of the names are short and have digits, as playing cards do, other short names are codes too.
         self._are_codes = sum(any(map(str.isdigit, name)) and len(name) <= 4 for name in names) >= len(names) / 3
+        # The garments that some class says are missing. A class that only names such a garment means its wearer.
         said = [found for words in self._words.values() if (found := self._wearing(words))]
         self._sometimes_missing = {garment for _, garment, wears in said if not wears}
+        # If the classes have both `helmet` and `head`, they mean people with and without a helmet.
         nouns = [self._lexicon.parse_noun(" ".join(words))[0] for words in self._words.values()]
         self._headgear = next((noun for noun in nouns if noun in CLASS_WORDS["headgear"]), None)
         if self._headgear in self._sometimes_missing or set(nouns).isdisjoint(CLASS_WORDS["bare_heads"]):
             self._headgear = None
 
     def meaning(self, name: str) -> ClassMeaning:
+        """Tries the name as a person who wears something, and then as values and a noun."""
         words = self._words[name]
         noun = self._lexicon.parse_noun(" ".join(words))[0]
         if found := self._wearing(words):
@@ -117,7 +133,7 @@ class ClassReader:
         return replace(self._noun(rest, self._written[name]), values=tuple(dict.fromkeys(values)))
 
     def _known(self, words: Sequence[str]) -> str | None:
-        """The noun that the words are as a whole."""
+        """The canonical noun, if the words as a whole are a known noun."""
         text = " ".join(words)
         name, _, values = self._lexicon.parse_noun(text)
         if text in CLASS_WORDS["compounds"] or text.removesuffix("s") in CLASS_WORDS["compounds"]:
@@ -125,13 +141,14 @@ class ClassReader:
         return name if self._lexicon.noun(name).known and not values else None
 
     def _value(self, words: Sequence[str]) -> str | None:
+        """The canonical value, if the words are a value that a thing can have."""
         text = " ".join(words)
         value = self._lexicon.value(self._lexicon.parse_value(text))
         is_state = value.category not in ("scene", "room", "season", "weather")
         return value.name if (value.known and is_state) or text in CLASS_WORDS["states"] else None
 
     def _unglued(self, words: list[str]) -> list[str]:
-        """`nohelmet` and `freshapples` are two words each."""
+        """Splits a name that is two words without a space, such as `nohelmet` or `freshapples`."""
         if len(words) != 1 or self._known(words) or self._value(words):
             return words
         for cut in range(len(words[0]) - 3, 1, -1):
@@ -142,12 +159,13 @@ class ClassReader:
         return words
 
     def _garment(self, words: Sequence[str]) -> str | None:
+        """The canonical noun, if the words name something that is worn."""
         name, _, values = self._lexicon.parse_noun(" ".join(words))
         is_worn = self._lexicon.noun(name).kind == "clothing" or name in CLASS_WORDS["worn"]
         return name if is_worn and not values else None
 
     def _wearing(self, words: list[str]) -> tuple[str, str, bool] | None:
-        """Who wears what, and whether: `worker_without_vest`, `NO-Hardhat`, `helmet_off`."""
+        """Parses `worker_without_vest`, `NO-Hardhat` or `helmet_off` into (wearer, garment, whether it is worn)."""
         if len(words) > 1 and words[-1] in ("on", "off", "missing") and (garment := self._garment(words[:-1])):
             return "person", garment, words[-1] == "on"
         for start in range(min(2, len(words))):
@@ -162,6 +180,7 @@ class ClassReader:
         return None
 
     def _wearer(self, name: str, wearer: str, garment: str, wears: bool) -> ClassMeaning:
+        """The meaning of a class of people who do or don't wear the garment."""
         if garment in CLASS_WORDS["any_garment"]:
             return _unused(name, "it does not say what is worn")
         noun = self._lexicon.noun(garment)
@@ -173,6 +192,7 @@ class ClassReader:
         return any(name in CLASS_WORDS["in_pairs"] for name in (noun, *self._lexicon.hypernyms(noun)))
 
     def _why_unusable(self, words: list[str]) -> str | None:
+        """The reason why the name as a whole can't be put into a sentence, if there is one."""
         text = " ".join(words)
         if any(letter.isalpha() and letter > "\u024f" for letter in text):
             return NOT_ENGLISH
@@ -192,22 +212,23 @@ class ClassReader:
         return None
 
     def _without_values(self, words: list[str]) -> tuple[list[str], list[str]]:
-        """The noun's words, and the values that stand before or after them."""
+        """Splits the words into those of the noun, and the values that stand before or after them."""
         if len(words) == 1 or self._known(words):
             return words, []
-        # In `traffic-light-yellow`, the color is not light yellow.
+        # Values of two words are tried first, except after a known noun: `traffic-light-yellow` is not light yellow.
         for length in (1, 2) if self._known(words[:-1]) else (2, 1):
             front, back = words[:length], words[-length:]
             if len(words) <= length:
                 continue
-            # "Safety" and "toy" say what a thing is, unless a sibling class has another word in their place.
+            # A word such as "toy" is part of the noun, unless another class has a different value in its place.
             splits = self._lexicon.splits(" ".join(front)) or " ".join(front) in CLASS_WORDS["states"]
             value = self._value_as_written(front)
             is_split = value and (splits or self._has_alternative(front, words[length:]))
             if value and is_split and not self._names_a_kind(front, words[length:]):
                 rest, values = self._without_values(words[length:])
                 return rest, [value, *values]
-            # The last word is the thing in "zebra crossing" and "spurious copper", unless a sibling starts alike.
+            # In "zebra crossing" and "spurious copper" the last word is the noun, unless another class starts the same
+            # way.
             is_gerund = back[-1].endswith("ing") and back[-1] not in CLASS_WORDS["states"]
             may_be_head = self._known(back) or is_gerund or self._is_material(back)
             is_head = may_be_head and not self._is_plain_value(back) and self._starts[tuple(words[:-length])] < 2
@@ -218,7 +239,7 @@ class ClassReader:
         return words, []
 
     def _value_as_written(self, words: list[str]) -> str | None:
-        """None where the lexicon would put another word in the user's: a giant panda is no huge panda."""
+        """The value, unless the lexicon would replace the user's word: a giant panda must not become a huge panda."""
         if (name := self._value(words)) is None:
             return None
         value = self._lexicon.value(name)
@@ -226,10 +247,10 @@ class ClassReader:
         return name if is_kept or value.category == "color" else None
 
     def _names_a_kind(self, front: list[str], rest: list[str]) -> bool:
-        """Whether a word that could be a value is part of a name, as in red panda, brown spot and cold sore.
+        """True if a word that could be a value is part of the noun, as in red panda, brown spot and cold sore.
 
-        That is assumed of wild animals and of regions, and of unfamiliar or uncountable things unless a sibling
-        class ends with the same noun.
+        That is assumed for wild animals and for regions. It is also assumed for unfamiliar or uncountable things,
+        unless another class ends with the same noun.
         """
         lexicon = self._lexicon
         noun = lexicon.noun(lexicon.parse_noun(" ".join(rest))[0])
@@ -247,17 +268,20 @@ class ClassReader:
         return not is_familiar and self._ends[tuple(rest)] < 2 and rest not in self._words.values()
 
     def _has_alternative(self, front: list[str], rest: list[str]) -> bool:
+        """True if another class has the same noun, `rest`, after a different value."""
         others = (words[: -len(rest)] for words in self._words.values() if words[-len(rest) :] == rest)
         return not self._known(front) and any(other != front and self._value(other) for other in others)
 
     def _is_plain_value(self, words: list[str]) -> bool:
+        """True for a color that is not also the name of a thing."""
         return self._lexicon.value(self._value(words) or "").category == "color" and words != ["orange"]
 
     def _describes(self, value: str, words: list[str]) -> bool:
-        """In `car-front` and `table-top`, the last word names a part."""
+        """True if the last words of a name are a value. In `car-front` and `table-top` they name a part instead."""
         return self._lexicon.splits(" ".join(words)) or not self._known(words) or value in ("on", "off")
 
     def _why_no_noun(self, words: list[str]) -> str | None:
+        """The reason why words that the lexicon does not know can't be a noun, if there is one."""
         head = words[-1]
         is_listed = head in (*CLASS_WORDS["mass"], *CLASS_WORDS["acronyms"])
         if is_listed or self._is_material(words) or self._is_material([head]) or self._known([head]):
@@ -270,6 +294,10 @@ class ClassReader:
         return CODE if any(map(str.isdigit, head)) else None
 
     def _noun(self, words: list[str], written: list[str]) -> ClassMeaning:
+        """The meaning of the words that are left without the values: noun, plural, and any doubt about them.
+
+        `written` has the name's words in their original letter case, from which acronyms are recognised.
+        """
         lexicon, text = self._lexicon, " ".join(words)
         if not self._known(words) and len(words) > 1:
             if (kind := self._known(words[1:])) and self._known(words[:1]) in lexicon.hypernyms(kind):
@@ -283,7 +311,8 @@ class ClassReader:
             name, plural = self._known(words) or text, False
         doubt = ""
         if self._are_own and not _is_same_word(text, name) and not plural:
-            # The lexicon knows it as another word for `name`, which may be another sense: a short is not shorts.
+            # The lexicon has it as an alias of `name`, which may be another sense (a short is not shorts). Keep the
+            # user's word.
             doubt = f'the lexicon has only "{name}"' if lexicon.noun(name).number == "pair" else ""
             name = lexicon.spelling(text)
         elif (
@@ -300,6 +329,7 @@ class ClassReader:
         return ClassMeaning(name, "" if self._is_mass(name) else own_plural, several=several, guessed=doubt)
 
     def _doubt(self, words: list[str], noun: str) -> str:
+        """Why the user should check this noun, or "" if it is safe."""
         if self._known(words):
             is_respelt = any(word[:3] in noun for word in words)
             return "" if is_respelt else f'the lexicon takes "{" ".join(words)}" for "{noun}"'
@@ -314,7 +344,9 @@ class ClassReader:
         return self._lexicon.value(self._value(words) or "").category == "material"
 
     def _is_mass(self, noun: str) -> bool:
+        """True if the noun is uncountable."""
         head = noun.partition(" of ")[0].rpartition(" ")[2].lower()
-        if head in CLASS_WORDS["counted_materials"]:  # unless it stands among other materials, as in sorting waste
+        # A glass is counted, except among other materials, as in sorting waste.
+        if head in CLASS_WORDS["counted_materials"]:
             return noun == head and sum(map(self._is_material, self._words.values())) > 2
         return head in CLASS_WORDS["mass"] or self._is_material([head])

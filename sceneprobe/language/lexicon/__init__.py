@@ -1,4 +1,8 @@
-"""Everything that Sceneprobe knows about words: the shipped lists, and users' and data sets' extensions."""
+"""The lexicon: what Sceneprobe knows about words, from the shipped lists and from users' and data sets' extensions.
+
+A *value* is what a thing or an image can be, such as red, wooden, sitting or rainy. A *canonical* name is the one
+spelling that the graph uses for a word and all its aliases.
+"""
 
 import hashlib
 import json
@@ -15,20 +19,20 @@ __all__ = ["Lexicon", "read_extension", "shipped_lexicon", "value_groups_extensi
 
 
 class Lexicon:
-    """The `parse_` look-ups take words as people wrote them; all others take the canonical names that those give.
+    """Looks up words. The `parse_` functions take them as people wrote them, and all others take canonical names.
 
-    parse_noun(raw)       its singular name, whether it was plural, and the values split off its front
-    spelling(text)        the text, spaced as the lexicon's alias of the same letters is, if it has one
-    parse_value(raw)      its name
-    parse_predicate(raw)  its name, and whether subject and object must be swapped
-    noun, value, predicate(name)   the records of `words`
-    hypernyms(name)       the everyday words that it is a kind of, nearest first
-    could_mean(name)      every known name under which the same thing might have been marked
-    is_listed(name)       whether the noun is in the lists, and not only in WordNet
-    nearest_sibling(name) the greatest `nearness` of a detection class to another of its data set
-    splits(word)          whether the word, in front of a noun, may be read as a value
-    excludes(a, b)        whether nobody looking would call a thing that is `a` also `b`
-    implied_value(name)   the broader value that it proves
+    parse_noun(raw)        the singular noun, whether it was plural, and the values split off its front
+    parse_value(raw)       the canonical value
+    parse_predicate(raw)   the canonical predicate, and whether subject and object must be swapped
+    noun(name), value(name), predicate(name)   the word's record, as `words` defines it
+    spelling(text)         the text with the lexicon's spacing, if it is an alias
+    hypernyms(name)        the everyday nouns that it is a kind of, nearest first
+    could_mean(name)       every known noun that an annotator might have used for the same thing
+    is_listed(name)        whether the noun is in the lexicon's own lists, and not only in WordNet
+    nearest_sibling(name)  the highest `nearness` between this noun and another class of its data set
+    splits(word)           whether the word, in front of a noun, may be read as a value
+    excludes(a, b)         whether nobody would call a thing `b` if it is `a`
+    implied_value(name)    the broader value that it implies: blue, for navy
     """
 
     def __init__(self, extensions: Sequence[Extension] = ()) -> None:
@@ -38,7 +42,7 @@ class Lexicon:
         values = Values(self._lists)
         nouns = Nouns(self._lists, taxonomy, values)
         predicates = Predicates(self._lists)
-        # Bounded, since caption parsing looks up every run of words.
+        # The caches are bounded, since the caption parser looks up every run of words.
         cached = lru_cache(maxsize=1 << 18)
         self.caption_words = word_sets(self._lists, "caption-words")
         self.parse_noun = cached(nouns.parse)
@@ -57,38 +61,38 @@ class Lexicon:
         self.predicate = cached(predicates.predicate)
 
     def could_be_same(self, a: str, b: str) -> bool:
-        """`could_mean` for two names of which one may be unknown, and so in no other name's set."""
+        """True if the two nouns might name the same thing. Unlike `could_mean`, this works if either is unknown."""
         return b in self.could_mean(a) or a in self.could_mean(b)
 
     def are_kin(self, a: str, b: str) -> bool:
-        """Whether they are one noun, or one is a kind of the other."""
+        """True if they are the same noun, or one is a kind of the other."""
         short, long = sorted((a, b), key=len)
         return f" {long}".endswith(f" {short}") or a in self.hypernyms(b) or b in self.hypernyms(a)
 
     def are_sibling_classes(self, a: str, b: str) -> bool:
-        """Whether one team labels them as different classes, even if others confuse them: a car and a van."""
-        return any(a in nouns and b in nouns for nouns in self._nouns_of_teams) and not self.are_kin(a, b)
+        """True if a user's data set has them as different classes, even if others confuse them: car and van."""
+        return any(a in nouns and b in nouns for nouns in self._class_nouns_by_dataset) and not self.are_kin(a, b)
 
     def nearness(self, a: str, b: str) -> int:
-        """How many hypernyms they share."""
+        """How similar two nouns are, as the number of hypernyms that they share."""
         return len(set(self.hypernyms(a)).intersection(self.hypernyms(b)))
 
     def _nearest_sibling(self, name: str) -> int:
-        others = (other for nouns in self._nouns_of_teams if name in nouns for other in nouns)
+        others = (other for nouns in self._class_nouns_by_dataset if name in nouns for other in nouns)
         return max((self.nearness(name, other) for other in others if not self.are_kin(name, other)), default=0)
 
     @cached_property
     def class_nouns(self) -> dict[str, str]:
-        """The noun of each detection class, by its name."""
+        """The noun of each of the users' own classes, by the class's normalised name."""
         return {name: noun for each in self.extensions for name, noun in each.get("classes", {}).items()}
 
     @cached_property
-    def _nouns_of_teams(self) -> list[set[str]]:
+    def _class_nouns_by_dataset(self) -> list[set[str]]:
         return [set(each["classes"].values()) for each in self.extensions if each.get("classes")]
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with any word of any list or of a class list, and not with comments or line breaks."""
+        """A hash that changes with any word of the lists or of a class list, but not with comments or line breaks."""
         class_lists = [each["class_list"] for each in self.extensions if "class_list" in each]
         content = "".join(json.dumps(each, sort_keys=True) for each in (self._lists, *class_lists))
         return hashlib.sha256(content.encode()).hexdigest()[:16]
@@ -96,4 +100,5 @@ class Lexicon:
 
 @cache
 def shipped_lexicon() -> Lexicon:
+    """The lexicon with no extensions, which is built once."""
     return Lexicon()

@@ -1,4 +1,9 @@
-"""The lexicon's files. Every line of each is `heading: word, word, ...`, and an indented line continues it."""
+"""Reads the lexicon's files, and merges extensions into them.
+
+Every line of a file is `heading: word, word, ...`, and an indented line continues it. An *extension* holds additions
+and corrections in the same structure. It comes from a workspace's `lexicon/` folder, or from a data set's classes and
+attributes.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +16,7 @@ from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.language.words import Geometry, PredicateKind, normalise
 from sceneprobe.storage import check_version
 
-Entries = dict[str, list[str]]
+Entries = dict[str, list[str]]  # the words of one file, by heading
 Lists = dict[str, Entries]  # by file name, without ".txt"
 # {"version": FORMAT_VERSION, "lists": Lists, and maybe "classes" or "class_list"}, or {} for none
 Extension = dict[str, Any]
@@ -21,7 +26,7 @@ DATA = Path(__file__).parents[1] / "data"
 VALUE_CATEGORIES = tuple(
     name for name in CATEGORIES if name not in {"counting", "presence", "compare", "possession", "spatial", "movement"}
 )
-# Where the code gives the headings their meaning, any other heading is a typing mistake.
+# The allowed headings of the files in which the code gives each heading a meaning. Any other is a typing mistake.
 HEADINGS = {
     "caption-words": ("portion", "vessel", "ignored", "negation", "not a thing"),
     "noun-traits": (
@@ -57,13 +62,13 @@ HEADINGS = {
         "filler",
     ),
 }
-# In these files a word has one place, so listing it again in an extension moves it.
+# In these files a word stands under only one heading, so an extension that lists it under another moves it.
 MOVING = {
     "nouns", "noun-aliases", "plurals", "places", "values", "value-aliases", "implied-values", "predicates",
     "predicate-aliases", "inverses",
 }  # fmt: skip
 _ALIASES = {"nouns": "noun-aliases", "values": "value-aliases", "predicates": "predicate-aliases"}
-_REMOVAL = re.compile("- ?[a-z]")  # "-dog" takes a word out; "-5" is a word
+_REMOVAL = re.compile("- ?[a-z]")  # In an extension, "-dog" removes that word. "-5" is an ordinary word.
 
 
 @cache
@@ -72,7 +77,7 @@ def shipped_lists() -> Lists:
 
 
 def read_extension(folder: Path) -> Extension:
-    """A user's additions and corrections, in a form that JSON can hold."""
+    """Reads the user's files in `folder` as an extension, which can be stored as JSON."""
     lists = {}
     for path in sorted(Path(folder).glob("[!.]*[!~]")):
         if path.suffix != ".txt" or path.stem not in shipped_lists():
@@ -83,7 +88,7 @@ def read_extension(folder: Path) -> Extension:
 
 
 def value_groups_extension(groups: dict[str, list[str]]) -> Extension:
-    """A data set's declared attributes, each of which takes one of its values at a time."""
+    """An extension for a data set's custom attributes, which says that the values of each exclude each other."""
     exclusive = {normalise(name): [normalise(value) for value in values] for name, values in groups.items()}
     return {"version": FORMAT_VERSION, "lists": {"exclusive-values": exclusive}} if groups else {}
 
@@ -130,11 +135,12 @@ def split_heading(heading: str) -> tuple[str, str | None]:
 
 
 def merged_lists(extensions: Sequence[Extension]) -> Lists:
+    """The shipped lists, with the extensions applied in order."""
     lists = dict(shipped_lists())
     for extension in filter(None, extensions):
         check_version(extension["version"], FORMAT_VERSION, "The stored lexicon")
         for file, aliases in _ALIASES.items():
-            # A word that is given a place of its own stops being another word's alias.
+            # A word that an extension lists in its own right stops being an alias of another word.
             placed = heading_of(extension["lists"].get(file, {}))
             lists[aliases] = {name: [w for w in words if w not in placed] for name, words in lists[aliases].items()}
         for file, entries in extension["lists"].items():
@@ -143,7 +149,10 @@ def merged_lists(extensions: Sequence[Extension]) -> Lists:
 
 
 def _amended(old: Entries, new: Entries, moving: bool) -> Entries:
-    """`new` laid over `old`. Its words go first, since some files give the first word a meaning."""
+    """Applies an extension's entries to one file's.
+
+    New words go first, since in some files the first word is special.
+    """
     moved = {word for words in new.values() for word in words} if moving else set()
     entries = {}
     for heading in old | new:
@@ -155,10 +164,12 @@ def _amended(old: Entries, new: Entries, moving: bool) -> Entries:
 
 
 def heading_of(entries: Entries) -> dict[str, str]:
+    """Maps each word to its heading, or to the last one if it has several."""
     return {word: heading for heading, words in entries.items() for word in words}
 
 
 def headings_of(entries: Entries) -> Entries:
+    """Maps each word to all its headings."""
     headings: Entries = {}
     for heading, words in entries.items():
         for word in words:
@@ -167,15 +178,17 @@ def headings_of(entries: Entries) -> Entries:
 
 
 def both_ways(entries: Entries) -> set[tuple[str, str]]:
+    """Every (heading, word) pair, and every (word, heading) pair."""
     return {pair for one, others in entries.items() for other in others for pair in ((one, other), (other, one))}
 
 
 def word_sets(lists: Lists, file: str) -> dict[str, frozenset[str]]:
+    """The words of a file that has fixed headings, as a set for each heading."""
     return {heading: frozenset(lists[file].get(heading, ())) for heading in HEADINGS[file]}
 
 
 def reachable(starts: Iterable[str], links: Entries) -> list[str]:
-    """`starts` and all that their links lead to, nearest first. A user's files may hold cycles."""
+    """`starts` and all the words that their links lead to, nearest first. It copes with cycles in a user's files."""
     found = list(dict.fromkeys(starts))
     seen = set(found)
     for word in found:

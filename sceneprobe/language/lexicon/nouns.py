@@ -1,4 +1,4 @@
-"""Nouns: their canonical names, their plurals and their traits."""
+"""Parses nouns into their canonical names, and looks up their plurals and traits."""
 
 from typing import Literal, cast, get_args
 
@@ -9,7 +9,7 @@ from sceneprobe.language.lexicon.values import Values
 from sceneprobe.language.words import Noun, NounKind, normalise, unspaced
 
 _KINDS = frozenset(get_args(NounKind))
-_MOST_WORDS = 10  # anything longer is no name, and is left as it is
+_MOST_WORDS = 10  # A longer text is not a name, and is left as it is.
 _ARTICLES = frozenset({"a", "an", "the", "his", "her", "its", "their", "this", "that", "these", "those", "some"})
 
 
@@ -29,6 +29,10 @@ class Nouns:
         self._places = heading_of(lists["places"])
 
     def parse(self, raw: str) -> tuple[str, bool, tuple[str, ...]]:
+        """Returns the canonical noun, whether it was plural, and the values in front of it.
+
+        Words are taken off the front until a known noun is left: "the two red cars" gives ("car", True, ("red",)).
+        """
         words = normalise(raw).strip(" .,").split() or normalise(raw).split()
         values: list[str] = []
         several = False
@@ -49,7 +53,10 @@ class Nouns:
         return self._alias_spellings.get(unspaced(text), text)
 
     def _look_up(self, text: str) -> tuple[str, bool] | None:
-        """The lexicon's own words come first, however they are spaced: "cellphone", "sail boat"."""
+        """The known noun that the text is, and whether it is plural. None if there is none.
+
+        The lexicon's own lists come before WordNet, and match however the text is spaced: "cellphone", "sail boat".
+        """
         closed = unspaced(text)
         for form in (closed, *singular_candidates(closed)):
             if found := self._by_spelling.get(form):
@@ -65,7 +72,7 @@ class Nouns:
         return None
 
     def _guess(self, words: list[str]) -> tuple[str, bool]:
-        """An unknown name keeps its spelling, and only loses its plural ending."""
+        """The singular of an unknown name, and whether it was plural. The name is otherwise kept as it is."""
         if not words or "of" in words:
             return " ".join(words), False
         *front, last = words
@@ -75,20 +82,24 @@ class Nouns:
         return " ".join([*front, head if plural else last]), plural
 
     def _is_owner(self, words: list[str]) -> bool:
-        """The box of a "man's hand" or a "human hand" holds a hand."""
+        """True if the first word only says whose the thing is: a "man's hand" or a "human hand" is a hand."""
         return words[0].endswith(("'s", "s'", "human")) and self._look_up(" ".join(words[1:])) is not None
 
     def _quantity_length(self, words: list[str]) -> int:
-        """There are several in "three cats", and not in "three hole punch"."""
+        """The number of words at the front that only say that there are several.
+
+        That is 1 in "three cats", and 0 in "three hole punch".
+        """
         name, plural = self._guess(words[-1:])
         lengths = (2, 1) if plural or self._plural(name) == name else (2,)
         return next((n for n in lengths if len(words) > n and " ".join(words[:n]) in self._traits["quantity"]), 0)
 
     def _value_length(self, words: list[str]) -> int:
+        """The number of words at the front that are a value of the thing, which may be 0."""
         return next((n for n in (2, 1) if len(words) > n and self._describes(" ".join(words[:n]), words[n:])), 0)
 
     def _describes(self, front: str, rest: list[str]) -> bool:
-        """Whether `front` says how the thing looks, rather than what it is: "wood table", but not "wood screw"."""
+        """True if `front` says how the thing looks, and not what it is: in "wood table", but not in "wood screw"."""
         value = self._values.value(self._values.parse(front))
         if not value.known or not self._values.splits(front) or {"of", "and"} & set(rest) or rest[0] == "in":
             return False
@@ -114,10 +125,15 @@ class Nouns:
         return value.category not in ("scene", "room", "season")
 
     def _is_solid(self, words: list[str]) -> bool:
+        """True if a material in front of this noun says what it is made of, as in "brick wall" but not "paper clip"."""
         found = self._look_up(" ".join(words))
         return found is not None and self._taxonomy.is_a(found[0], self._traits["made of"])
 
     def noun(self, name: str) -> Noun:
+        """The noun's record.
+
+        Most traits are inherited from hypernyms, and an unknown compound has those of its last word.
+        """
         base = self._taxonomy.base(name)
         if base not in self._taxonomy.listed and self._kind(base) == "person":
             base = name  # WordNet's makers and cutters are people, but an ice maker is not
@@ -141,9 +157,11 @@ class Nouns:
         )
 
     def _comes_in_any_color(self, name: str, lineage: list[str]) -> bool:
-        """The nearest noun of the lineage that has either trait decides: a taxi has its own color, though it is a car.
+        """True if the thing may be repainted.
 
-        An unknown compound is judged by its last word, unless another word may tie it to a color: "reflective vest".
+        The nearest noun of its lineage that is listed as "any color" or "own color" decides: a taxi has its own color,
+        although it is a car. An unknown compound goes by its last word, unless another word may tie it to a color, as
+        in "reflective vest".
         """
         any_color, own_color = self._traits["any color"], self._traits["own color"]
         if name in any_color or name in own_color:

@@ -1,4 +1,4 @@
-"""Predicates: their canonical names, and what each says about its two things."""
+"""Parses predicates into their canonical names, and looks up what each implies about its subject and object."""
 
 import re
 from dataclasses import replace
@@ -23,15 +23,18 @@ class Predicates:
         self._by_key = {self._key(spelling.split()): name for spelling, name in spellings.items()}
 
     def _key(self, words: list[str]) -> str:
+        """The words without fillers such as "the", by which spellings are compared."""
         return " ".join(word for word in words if word not in self._traits["filler"])
 
     def _listed(self, words: list[str]) -> str | None:
+        """The canonical name, if the words are a listed predicate or an alias of one."""
         key = self._key(words)
         if " " in key and key not in self._by_key:
             key += " of"
         return self._by_key.get(key) if key else None
 
     def parse(self, raw: str) -> tuple[str, bool]:
+        """Returns the canonical predicate, and whether subject and object must be swapped, as for "held by"."""
         text = normalise(raw).strip(" .,") or normalise(raw)
         words = self._key(re.findall(r"[^\s()]+", text)).split()
         if text in self._aliases or not words:
@@ -44,6 +47,7 @@ class Predicates:
         return (self._inverses[name], True) if name in self._inverses else (name, False)
 
     def _active_voice(self, words: list[str]) -> str | None:
+        """If the words are the inverse or the passive of a predicate, that predicate."""
         if inverse := self._inverses.get(" ".join(words)):
             return inverse
         verb = words[0]
@@ -55,16 +59,22 @@ class Predicates:
         return verb in self._past or (verb.endswith("ed") and not verb.endswith("eed"))
 
     def _ing_form(self, verb: str) -> str | None:
+        """The -ing form of a verb in any tense, if it is a known one."""
         forms = (self._aliases.get(form, form) for form in (self._past.get(verb, verb), *ing_candidates(verb)))
         return next((form for form in forms if form.endswith("ing") and form in self._kinds), None)
 
     def _verb_phrase(self, words: list[str]) -> str | None:
+        """The canonical form of a verb and the words after it: "sits on top" gives "sitting on top of".
+
+        None if it is no verb.
+        """
         verb = self._aliases.get(words[0], words[0])
         if verb == "is":
             verb = words[0]  # "looks" is a copula only by itself
         if verb not in self._kinds:
             active = self._ing_form(verb) or verb
-            # What "walked on" a road was walking, but what is "held in" a hand is not holding.
+            # A past form is active only for a verb of place or motion: "walked on" is "walking on", but "held in" is
+            # passive.
             is_passive = self._is_past(verb) and len(words) > 1 and active not in self._traits["placing"]
             verb = verb if is_passive else active
         if verb not in self._kinds and not verb.endswith("ing") and not self._is_past(verb):
@@ -77,6 +87,7 @@ class Predicates:
         return self._listed([verb, *tail]) or " ".join([verb, *tail])
 
     def predicate(self, name: str) -> Predicate:
+        """The predicate's record. For an unlisted one, it is put together from its verb and its preposition."""
         verb, _, rest = name.partition(" ")
         kind = self._kinds.get(name)
         is_verb = self._kinds.get(verb) in ("action", "participle") or verb.endswith("ing") or self._is_past(verb)
@@ -102,7 +113,11 @@ class Predicates:
         return Predicate(name, cast(PredicateKind, kind), spatial=kind == "spatial", known=True)
 
     def _combination(self, name: str, verb: str, rest: str) -> Predicate:
-        """A verb and what follows it. The preposition keeps its meaning only after a verb of place or motion."""
+        """The record of a verb with the words after it.
+
+        The preposition says where the subject is only after a verb of place or motion: in "sitting on", but not in
+        "looking at".
+        """
         is_place = self._kinds.get(rest) == "spatial" or rest in self._traits["path"]
         placing = is_place and verb in self._traits["placing"]
         passive = self._kinds.get(verb) == "participle" or (verb not in self._kinds and self._is_past(verb))
@@ -114,7 +129,7 @@ class Predicates:
             spatial=placing or (passive and is_place),
             geometry=self._geometry(rest) if placing else None,
             opposite=opposite and f"{verb} {opposite}",
-            # What is left of "holding a bat in" once its noun is cut off makes no sentence.
+            # An incomplete predicate, such as "holding a bat in", makes no sentence.
             vague=not complete or rest in self._traits["needs several"],
             known=name in self._kinds or (complete and (verb in self._kinds or bool(self._ing_form(verb)))),
         )

@@ -1,4 +1,4 @@
-"""Which nouns are kinds of which, and which could name the same thing."""
+"""Knows which nouns are kinds of which, and which nouns annotators might use for the same thing."""
 
 from functools import cache, cached_property
 from itertools import groupby
@@ -9,6 +9,8 @@ LONGEST_NAME = 4  # words
 
 
 class Taxonomy:
+    """`listed` holds the nouns in the lexicon's own lists, and `names` holds those and WordNet's."""
+
     def __init__(self, lists: Lists) -> None:
         self._lists = lists
         traits = word_sets(lists, "noun-traits")
@@ -26,13 +28,14 @@ class Taxonomy:
         self._family = cache(self._find_family)
 
     def lineage(self, name: str) -> list[str]:
-        """The name itself, then all that it is a kind of, nearest first."""
+        """The name itself, and then all the nouns that it is a kind of, nearest first."""
         return reachable([name], self._parents)
 
     def is_a(self, name: str, kinds: frozenset[str]) -> bool:
         return not kinds.isdisjoint(self.lineage(name))
 
     def hypernyms(self, name: str) -> tuple[str, ...]:
+        """The everyday nouns that it is a kind of: those that are listed, and are not mere headings."""
         return tuple(word for word in self.lineage(name)[1:] if word in self.listed and word not in self._hidden)
 
     def base(self, name: str) -> str:
@@ -40,7 +43,7 @@ class Taxonomy:
         return name if name in self._parents else next(iter(self._heads(name)), name)
 
     def _heads(self, name: str) -> list[str]:
-        """The longest known ending of a compound; of each part in "slice of pizza" and "bat (animal)"."""
+        """The longest known ending of a compound, or of each part of one such as "slice of pizza" or "bat (animal)"."""
         front, _, gloss = name.replace("-", " ").partition(" (")
         runs = groupby([*gloss.rstrip(")").split(), "of", *front.split()], self._joining.__contains__)
         heads = []
@@ -51,10 +54,16 @@ class Taxonomy:
         return heads
 
     def could_mean(self, name: str) -> frozenset[str]:
+        """Every known noun that an annotator might have used for a thing that this noun names.
+
+        That includes its kinds, its hypernyms and the nouns that it is confused with. An exam never calls a noun absent
+        from an image that has one of these.
+        """
         if name not in self.names:
             return frozenset({name}).union(*map(self.could_mean, self._heads(name)))
         lineage = self.lineage(name)
-        # Kinds of one everyday thing overlap (a puppy may be a poodle); kinds of a broad class (animal) do not.
+        # Two kinds of an everyday noun may be one thing (a puppy may be a poodle). Kinds of a broad noun (animal) may
+        # not.
         roots = [name, *(word for word in lineage[1:] if word not in self._broad)]
         confusable = {other for word in roots for other in self._confusable.get(word, ())}
         families = map(self._family, [*roots, *(confusable - self._broad)])
@@ -63,6 +72,7 @@ class Taxonomy:
         return near.difference(*map(self._family, ruled_out)) | {name}
 
     def _find_family(self, name: str) -> frozenset[str]:
+        """The noun and all its kinds."""
         return frozenset(reachable([name], self._children))
 
     @cached_property
@@ -75,7 +85,11 @@ class Taxonomy:
 
     @cached_property
     def _confusable(self) -> Entries:
-        """The nouns of a line stand in for each other, unless all that they share is a broad heading, such as "pet"."""
+        """For each noun, those that it may be confused with.
+
+        The nouns of a line in confusable-nouns.txt are confused with its heading, and also with each other unless the
+        heading is broad, such as "pet".
+        """
         links = {heading: list(words) for heading, words in self._lists["confusable-nouns"].items()}
         for heading, words in self._lists["confusable-nouns"].items():
             if heading not in self._broad:
@@ -89,7 +103,7 @@ class Taxonomy:
 
     @cached_property
     def _shortenings(self) -> Entries:
-        """Annotators write "light" for a traffic light and "bear" for a teddy bear."""
+        """Links compounds and their last words, since annotators write "light" for a traffic light."""
         return _undirected({name: self._heads(name) for name in self.names if " " in name})
 
 

@@ -1,4 +1,7 @@
-"""Values: their canonical names, their categories, and which of them rule each other out."""
+"""Parses values into their canonical names, and knows their categories and which of them exclude each other.
+
+A value is *declared* if exclusive-values.txt lists it, as it does for a data set's custom attributes.
+"""
 
 import re
 
@@ -14,13 +17,14 @@ from sceneprobe.language.lexicon.lists import (
 )
 from sceneprobe.language.words import Form, Value, normalise
 
-# English adjective order, by group or else by category.
+# The rank of a value in English adjective order, by its group or else by its category.
 _ORDER = {
     "sentiment": 0, "size": 1, "height": 1, "length": 1, "width": 1, "attribute": 2, "age": 3, "shape": 4, "color": 5,
     "pattern": 6, "material": 7, "activity": 8,
 }  # fmt: skip
 _DESCRIBING = ("color", "shape", "material")
-_HEDGES = frozenset(
+# Words that are dropped from a value: "is red in color" is red.
+_FILLERS = frozenset(
     {"is", "are", "a", "an", "the", "very", "made", "of", "in", "color", "colour", "colored", "coloured"}
 )
 
@@ -39,9 +43,10 @@ class Values:
         self._members = declared
 
     def parse(self, raw: str) -> str:
+        """The canonical value. An unknown one is only normalised."""
         text = normalise(raw).strip(" .,") or normalise(raw)
         words = re.findall(r"[^\s()-]+", text)
-        bare = [word for word in words if word not in _HEDGES]
+        bare = [word for word in words if word not in _FILLERS]
         spelt_alike = [self._aliases.get(word, word) for word in bare]
         for spelling in (text, " ".join(words), "-".join(words), " ".join(bare), " ".join(spelt_alike), "".join(words)):
             if spelling in self._aliases or spelling in self._listed or spelling in self._declared:
@@ -50,7 +55,7 @@ class Values:
         return next(actions, text) if text.endswith("s") else text
 
     def splits(self, word: str) -> bool:
-        """Whether the word, in front of a noun, may be read as a value."""
+        """True if the word, in front of a noun, may be read as a value."""
         return word not in self._traits["never split"] and self.parse(word) in self._listed
 
     def value(self, name: str) -> Value:
@@ -73,7 +78,10 @@ class Values:
         )
 
     def _group_of_rivals(self, declared: str | None) -> str | None:
-        """Where a data set sets "fresh" against "rotten", fresh is a matter of ripeness too."""
+        """The lexicon's group for a declared value, from the others of its attribute.
+
+        If a data set sets "fresh" against "rotten", "fresh" joins the group that the lexicon has for "rotten".
+        """
         return next(filter(None, map(self._group, self._members.get(declared or "", ()))), None)
 
     def _adjective(self, name: str, category: str) -> str | None:
@@ -86,7 +94,11 @@ class Values:
         return next(iter(self._implied.get(name, ())), None)
 
     def excludes(self, a: str, b: str) -> bool:
-        """Values inherit from what they imply: navy is no more red than blue is, and as near to purple."""
+        """True if nobody would call a thing `b` if it is `a`.
+
+        A value inherits from the one that it implies. Navy implies blue, so it excludes red and may be confused with
+        purple.
+        """
         pairs = [(x, y) for x in reachable([a], self._implied) for y in reachable([b], self._implied)]
         if a == b or (b, b) in pairs or (a, a) in pairs or (a, b) in self._confusable:
             return False
@@ -94,7 +106,7 @@ class Values:
         for x, y in pairs:
             if (group := self._group(x)) and group == self._group(y):
                 verdicts[group] = verdicts.get(group, True) and x != y and (x, y) not in self._confusable
-        # One data set's declaration must not make red and orange exclusive in all the others.
+        # The lexicon's own groups decide first. One data set must not make red and orange exclusive in all the others.
         if verdicts:
             return any(verdicts.values())
         return not set(self._declared.get(a, ())).isdisjoint(self._declared.get(b, ()))

@@ -1,4 +1,4 @@
-"""Fetching the public data sets, whole or in part."""
+"""Downloads a public data set, or a random sample of its images."""
 
 from sceneprobe.scenes.download.datasets import Downloaded, download
 

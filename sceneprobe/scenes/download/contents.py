@@ -1,4 +1,4 @@
-"""What each data set's archives hold, by image, so that any share of it can be written in the original layout."""
+"""Indexes a downloaded data set's annotations by image, so that a sample can be written in the original format."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -18,14 +18,15 @@ VQA_LISTS = ("questions", "annotations")
 
 @dataclass
 class Document:
-    """One JSON file to write: its records by image, and what stands around them."""
+    """One JSON file that is to be written, with its records still undecoded."""
 
-    opening: bytes = b"["
+    opening: bytes = b"["  # the text before the records
     closing: bytes = b"]"
-    keyed: bool = False
+    keyed: bool = False  # the records are the values of a JSON object, under their images' ids
     records: dict[str, list[Raw]] = field(default_factory=lambda: defaultdict(list))
 
     def write(self, images: Iterable[str], target: BinaryIO) -> None:
+        """Writes the file with the records of these images only."""
         target.write(self.opening)
         chosen = ((image, record) for image in images for record in self.records.get(image, ()))
         for number, (image, record) in enumerate(chosen):
@@ -36,8 +37,10 @@ class Document:
 
 @dataclass
 class Contents:
-    documents: dict[str, Document]
-    photographs: dict[str, PurePosixPath]  # by image: where it is, under the address of the images
+    """What a data set's archives hold."""
+
+    documents: dict[str, Document]  # by file name
+    photographs: dict[str, PurePosixPath]  # each image's path on the server, by the image's id
 
 
 class Listing(msgspec.Struct):
@@ -49,6 +52,7 @@ class AboutImage(msgspec.Struct, gc=False):
 
 
 def _listed_photographs(files: list[InputFile]) -> dict[str, PurePosixPath]:
+    """The path of each image, from Visual Genome's image_data.json."""
     # Only the folder's and the file's name are taken, so that a list can't send us to another host.
     return {
         image: PurePosixPath(*path_parts(file.record(item, Listing, f"image {image}").url)[-2:])

@@ -1,4 +1,4 @@
-"""A data set's annotations and photographs, in a folder that `import` or `vqg train` reads as it is."""
+"""Downloads a data set's annotations and images into a folder that `import` and `vqg train` can read."""
 
 import json
 from collections.abc import Callable
@@ -23,15 +23,15 @@ from sceneprobe.storage import check_version, replacing, shipped_toml
 
 FORMAT_VERSION = 1
 CONNECTIONS = 8
-BATCH = 64
-PATIENCE = httpx.Timeout(30, connect=10)
-Progress = Callable[[str, int, int | None], object]  # what is being fetched, how much of it is done, and of how much
+BATCH = 64  # Images are fetched in batches of this size. If the server has none of the first batch, the download stops.
+TIMEOUT = httpx.Timeout(30, connect=10)
+Progress = Callable[[str, int, int | None], object]  # is told what is being fetched, how much is done, and the total
 
 
 class Downloaded(NamedTuple):
     folder: Path
     images: int
-    unavailable: int  # photographs that the server lacks or has damaged. They are left out, with their annotations.
+    unavailable: int  # images that the server lacks or has damaged. They are left out, with their annotations.
 
 
 def download(
@@ -42,7 +42,11 @@ def download(
     mirror: str | None = None,
     progress: Progress = lambda what, done, total: None,
 ) -> Downloaded:
-    """Fetches "gqa", "visual-genome" or "vqa", or `count` of its images. A larger count includes a smaller one's."""
+    """Downloads "gqa", "visual-genome" or "vqa" into `folder`, and resumes an earlier attempt.
+
+    With `count`, only that many images are kept, and a larger count includes the images of a smaller one. `mirror` is
+    the address of a server that has the same files as the publishers.
+    """
     if name not in CONTENTS:
         raise SceneprobeError(f"Can't download {name!r}. Choose from: {', '.join(CONTENTS)}.")
     if count is not None and count < 1:
@@ -51,10 +55,10 @@ def download(
     folder = Path(folder).expanduser()
     cache = _claim(folder, name)
     try:
-        with FileLock(cache / "lock", timeout=0), httpx.Client(follow_redirects=True, timeout=PATIENCE) as client:
+        with FileLock(cache / "lock", timeout=0), httpx.Client(follow_redirects=True, timeout=TIMEOUT) as client:
             unpacked = [file for address in archives for file in _unpacked(client, address, cache, progress)]
             contents = CONTENTS[name](unpacked)
-            kept, unavailable = _photographs(partial(_photograph, client, images, folder), contents, count, progress)
+            kept, unavailable = _fetch_images(partial(_fetch_image, client, images, folder), contents, count, progress)
             if not kept:
                 raise SceneprobeError(f"{shown(images)} has none of the photographs. Name their place with --mirror.")
             for file, document in contents.documents.items():
@@ -66,6 +70,7 @@ def download(
 
 
 def _addresses(name: str, mirror: str | None) -> tuple[list[str], str]:
+    """The addresses of the data set's archives, and the base address of its images."""
     published = shipped_toml(__package__, "addresses.toml")[name]
     if mirror is None:
         return published["archives"], published["images"]
@@ -80,7 +85,10 @@ def _addresses(name: str, mirror: str | None) -> tuple[list[str], str]:
 
 
 def _claim(folder: Path, name: str) -> Path:
-    """The hidden folder for archives, once it is sure that nobody's files will be overwritten."""
+    """Marks `folder` as holding this download, and returns its hidden folder for archives.
+
+    A folder that holds anything else is refused, so that nobody's files are overwritten.
+    """
     cache = folder / ".download"
     manifest = cache / "manifest.json"
     ours = InputFile(manifest) if manifest.is_file() else None
@@ -95,6 +103,10 @@ def _claim(folder: Path, name: str) -> Path:
 
 
 def _unpacked(client: httpx.Client, address: str, cache: Path, progress: Progress) -> list[InputFile]:
+    """Fetches an archive and returns the JSON files in it.
+
+    A damaged archive is deleted, so that a retry starts anew.
+    """
     path = cache / PurePosixPath(address).name
     fetch(client, address, path, partial(progress, path.name))
     with suppress(SceneprobeError):
@@ -105,7 +117,8 @@ def _unpacked(client: httpx.Client, address: str, cache: Path, progress: Progres
     raise SceneprobeError(f"{shown(address)} gave no whole archive of annotations. Run the command again to retry.")
 
 
-def _photograph(client: httpx.Client, address: str, folder: Path, place: PurePosixPath) -> bool:
+def _fetch_image(client: httpx.Client, address: str, folder: Path, place: PurePosixPath) -> bool:
+    """Returns False if the server lacks the image, or sends something that is not an image."""
     path = folder / "images" / place.name
     path.parent.mkdir(exist_ok=True)
     try:
@@ -117,9 +130,10 @@ def _photograph(client: httpx.Client, address: str, folder: Path, place: PurePos
     return path.exists()
 
 
-def _photographs(
+def _fetch_images(
     get: Callable[[PurePosixPath], bool], contents: Contents, count: int | None, progress: Progress
 ) -> tuple[list[str], int]:
+    """Fetches images until `count` have arrived. Returns their ids, and the number of those that were unavailable."""
     # In a fixed random order, since the first images of a data set are not typical of it.
     waiting = iter(sorted(contents.photographs, key=salt_of))
     wanted = min(count or len(contents.photographs), len(contents.photographs))

@@ -1,4 +1,4 @@
-"""One file over HTTP, taken up where an earlier attempt left off."""
+"""Downloads one file over HTTP, with retries, and resumes where an earlier attempt stopped."""
 
 import time
 from collections.abc import Callable
@@ -9,8 +9,8 @@ import httpx
 
 from sceneprobe.errors import SceneprobeError
 
-PAUSES = (0.2, 1, 3)  # seconds before each further attempt that follows a fruitless one
-Progress = Callable[[int, int | None], object]  # bytes so far, and of how many
+PAUSES = (0.2, 1, 3)  # seconds to wait after the first, second and third attempt in a row that got no further
+Progress = Callable[[int, int | None], object]  # is told the bytes so far, and the total if it is known
 
 
 class Absent(SceneprobeError):
@@ -18,11 +18,11 @@ class Absent(SceneprobeError):
 
 
 class Interrupted(Exception):
-    """A fault that another attempt may not meet."""
+    """A temporary fault, so the request is worth repeating."""
 
 
 def fetch(client: httpx.Client, address: str, path: Path, progress: Progress = lambda done, total: None) -> None:
-    """`path` exists only once it is whole."""
+    """Downloads to a hidden file beside `path`, and renames that when it is whole. Does nothing if `path` exists."""
     partial = path.with_name(f".{path.name}.part")
     failures, furthest = 0, _size(partial)
     while not path.exists():
@@ -40,7 +40,7 @@ def fetch(client: httpx.Client, address: str, path: Path, progress: Progress = l
 
 
 def shown(address: str) -> str:
-    """Without the password that a mirror's address may hold."""
+    """The address for use in messages: without the password that a mirror's address may hold."""
     return str(httpx.URL(address).copy_with(userinfo=b""))
 
 
@@ -49,6 +49,7 @@ def _size(path: Path) -> int:
 
 
 def _attempt(client: httpx.Client, address: str, partial: Path, progress: Progress) -> None:
+    """Makes one request for the bytes that `partial` still lacks."""
     version = partial.with_suffix(".version")
     done, headers = _size(partial), {"Accept-Encoding": "identity"}
     if done and _size(version):
@@ -69,6 +70,7 @@ def _attempt(client: httpx.Client, address: str, partial: Path, progress: Progre
 
 
 def _check(response: httpx.Response, address: str, partial: Path) -> None:
+    """Raises `Interrupted` for a response that is worth a retry, and an error for the user for any other failure."""
     status = response.status_code
     answer = f"the server answers {status} {response.reason_phrase}"
     elsewhere = not response.headers.get("Content-Range", "").startswith(f"bytes {_size(partial)}-")

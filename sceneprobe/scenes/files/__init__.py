@@ -1,1 +1,1 @@
-"""Opening annotation files: archives, encodings, JSON and tables, within stated limits."""
+"""Opens annotation files of any format: archives, text encodings, JSON, XML and tables."""

@@ -1,4 +1,7 @@
-"""Zip, tar and singly compressed files, unpacked within limits."""
+"""Reads zip and tar archives, and single files that are compressed with gzip, bzip2 or xz.
+
+An archive that is damaged, or that expands beyond the limits in `limits`, is refused with a message that names it.
+"""
 
 import bz2
 import errno
@@ -24,10 +27,11 @@ DAMAGE = (
     zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError,
     ValueError,
 )  # fmt: skip
-Member = tuple[PurePosixPath, Callable[[], Any]]
+Member = tuple[PurePosixPath, Callable[[], Any]]  # a file's path in the archive, and a function that opens it
 
 
 def is_archive(file: InputFile) -> bool:
+    """True if the file's first bytes are those of an archive or a compressed file, whatever its name."""
     head = bytes(file.content()[:262]) if file.archive else _head(file.path)
     return head.startswith((b"PK\x03\x04", b"PK\x05\x06", *COMPRESSORS)) or head[257:] == b"ustar"
 
@@ -42,6 +46,12 @@ def _head(path: Path) -> bytes:
 
 
 class Archive:
+    """An archive on disk or inside another archive.
+
+    `allowance` is the number of bytes that it may still expand to. After `read` or `extract`, `names` lists all of its
+    files.
+    """
+
     def __init__(self, file: InputFile, allowance: int | None = None) -> None:
         self.file = file
         size = len(file.content()) if file.archive else file.path.stat().st_size
@@ -49,7 +59,10 @@ class Archive:
         self.names: list[PurePosixPath] = []
 
     def read(self, wanted: Callable[[PurePosixPath], bool]) -> list[InputFile]:
-        """The wanted members. They go into one nameless file, so that even a killed import leaves nothing behind."""
+        """Returns the members whose names `wanted` accepts.
+
+        They are unpacked into one temporary file with no name, so that even a killed import leaves nothing on disk.
+        """
         spans = []
         with tempfile.TemporaryFile() as spool, self._members() as members:
             for name, opened in members:
@@ -62,6 +75,7 @@ class Archive:
         return [InputFile(self.file.path / name, archive, content[span]) for name, span in spans]
 
     def extract(self, wanted: Callable[[PurePosixPath], bool], folder: Path) -> None:
+        """Writes the members whose names `wanted` accepts into `folder`."""
         with self._members() as members:
             for name, opened in members:
                 if name.parts and wanted(name):
@@ -70,7 +84,7 @@ class Archive:
                         self._copy(opened(), target)
 
     def _copy(self, source: IO[bytes], target: IO[bytes]) -> None:
-        # Counted as it comes, since the sizes that an archive declares may be false.
+        # The bytes are counted as they arrive, since the sizes that an archive declares may be false.
         start = target.tell()
         while chunk := source.read(1 << 20):
             self._spend(len(chunk))
@@ -85,6 +99,7 @@ class Archive:
 
     @contextmanager
     def _members(self) -> Iterator[Iterator[Member]]:
+        """Opens the archive to iterate over its files, and turns any sign of damage into an error for the user."""
         with BytesIO(self.file.content()) if self.file.archive else self.file.path.open("rb") as stream:
             try:
                 yield self._checked(self._entries(stream))
@@ -94,17 +109,19 @@ class Archive:
                 raise self.file.error(f"the archive is cut short, damaged or locked ({error}).") from None
 
     def _checked(self, entries: Iterator[tuple[str, Callable[[], Any]]]) -> Iterator[Member]:
+        """Makes each name a safe relative path, records it in `names`, and skips hidden files."""
         self.names = []
         for name, opened in entries:
             if len(self.names) >= limits.ARCHIVE_MEMBERS:
                 raise self.file.error(f"holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files.")
-            # Without these parts, no name leads out of the folder that it is unpacked into.
+            # Dropping ".." and drive letters keeps every file inside the folder that it is unpacked into.
             parts = [part for part in name.replace("\\", "/").split("/") if part.strip(".") and ":" not in part]
             self.names.append(PurePosixPath(*parts))
             if not is_hidden(self.names[-1]):
                 yield self.names[-1], opened
 
     def _entries(self, stream: IO[bytes]) -> Iterator[tuple[str, Callable[[], Any]]]:
+        """Each file's name as written, with a function that opens it. A single compressed file has the name ""."""
         magic = stream.read(6)
         stream.seek(0)
         if magic.startswith(b"PK"):
@@ -122,5 +139,5 @@ class Archive:
                 before = self.allowance
                 if info.isfile():
                     yield info.name, partial(tar.extractfile, info)
-                # Passing over a member costs as much as unpacking it.
+                # To skip a member of a tar file, it must be decompressed too, so it counts against the allowance.
                 self._spend(info.size if self.allowance == before else 0)

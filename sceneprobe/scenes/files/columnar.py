@@ -1,6 +1,7 @@
-"""Parquet and Arrow files as Hugging Face's `datasets` writes them. They are read a few rows at a time.
+"""Reads Parquet and Arrow files as Hugging Face's `datasets` writes them, a few rows at a time.
 
-A row's image is given as a name, under which `embedded_images_in` yields its bytes.
+Such files often hold the images themselves. In the rows that `records_in` yields, an image is replaced by a file name,
+and `embedded_images_in` yields its bytes under that name. A `ClassLabel` number is replaced by its class's name.
 """
 
 import json
@@ -18,8 +19,9 @@ from sceneprobe.scenes.image_files.folders import folded, is_image, split_of
 
 ROWS_AT_ONCE = 32
 BUFFER_BYTES = 1 << 20
-UNSAFE = re.compile(r"[^\w .,()+@-]|^\.|^$")  # in a file's name
-EmbeddedImage = tuple[str, bytes]  # a relative path, and the content of the file
+UNSAFE = re.compile(r"[^\w .,()+@-]|^\.|^$")  # matches what must not be in a file's name
+# An image that is stored inside an annotation file: the relative path that it will be written to, and its bytes.
+EmbeddedImage = tuple[str, bytes]
 
 
 def is_columnar(file: InputFile) -> bool:
@@ -36,7 +38,7 @@ def records_in(file: InputFile) -> Iterator[dict[str, Any]]:
 
 
 def embedded_images_in(file: InputFile) -> Iterator[EmbeddedImage]:
-    """Each different picture once."""
+    """Yields the images that the file holds. One that is in several rows is yielded once."""
     return (picture for _, embedded_images in _rows(file) for picture in embedded_images)
 
 
@@ -45,29 +47,31 @@ def has_embedded_images(file: InputFile) -> bool:
 
 
 def name_by_content(content: bytes) -> str:
-    """A file name for a picture that has none."""
+    """A file name for an image that has none, made from a hash of its bytes."""
     return xxhash.xxh3_64_hexdigest(content) + (".png" if content.startswith(b"\x89PNG") else ".jpg")
 
 
 def _rows(file: InputFile) -> Iterator[tuple[dict[str, Any], list[EmbeddedImage]]]:
-    """Each row, with those of its pictures that no earlier row had."""
+    """Yields each row, with those of its images that no earlier row had."""
     names = EmbeddedImageNames(file)
     with _opened(file) as (schema, batches):
         headings, features = _headings(schema), _features(schema)
         labelled = [column for column in headings if '"ClassLabel"' in json.dumps(features.get(column))]
-        pictured = next((field.name for field in schema if _is_picture(field.type) and field.name in headings), None)
+        image_column = next(
+            (field.name for field in schema if _is_image_type(field.type) and field.name in headings), None
+        )
         for batch in batches:
             for row in batch.select(list(headings)).to_pylist():
                 new: list[EmbeddedImage] = []
                 for column in labelled:
                     row[column] = _with_class_names(row[column], features[column])
-                if pictured:
-                    row[pictured] = names.of(row[pictured], new)
+                if image_column:
+                    row[image_column] = names.of(row[image_column], new)
                 yield dict(zip(headings.values(), row.values(), strict=True)), new
 
 
 class EmbeddedImageNames:
-    """Names a file's pictures after their original paths, which need be neither present nor distinct."""
+    """Gives a file's images distinct names. Each keeps its original name, if it has one that no other has taken."""
 
     def __init__(self, file: InputFile) -> None:
         stem, parent = file.path.stem, file.path.absolute().parent.name
@@ -75,7 +79,10 @@ class EmbeddedImageNames:
         self._contents: dict[str, str] = {}
 
     def of(self, cell: Any, new: list[EmbeddedImage]) -> str | list[Any] | None:
-        """Adds to `new` the pictures that are named for the first time."""
+        """The name of the image in a cell, or the names if it holds a list.
+
+        Images not seen before are added to `new`.
+        """
         if isinstance(cell, list):
             return [self.of(each, new) for each in cell]
         content, path = (cell["bytes"], cell.get("path")) if isinstance(cell, dict) else (cell, None)
@@ -95,6 +102,7 @@ class EmbeddedImageNames:
 
 @contextmanager
 def _opened(file: InputFile) -> Iterator[tuple[pa.Schema, Iterator[pa.RecordBatch]]]:
+    """Opens the file as its schema and its batches of rows, and turns Arrow's errors into errors for the user."""
     try:
         with pa.BufferReader(file.content()) if file.archive else pa.OSFile(str(file.path)) as stream:
             if file.path.suffix.lower() == ".arrow":
@@ -111,22 +119,28 @@ def _opened(file: InputFile) -> Iterator[tuple[pa.Schema, Iterator[pa.RecordBatc
         raise file.error(f"cut short or damaged ({' '.join(str(error).split())[:200]}).") from None
 
 
-def _is_picture(kind: pa.DataType) -> bool:
+def _is_image_type(kind: pa.DataType) -> bool:
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        return _is_picture(kind.value_type)
+        return _is_image_type(kind.value_type)
     return kind in (pa.binary(), pa.large_binary()) or (pa.types.is_struct(kind) and "bytes" in kind.names)
 
 
 def _headings(schema: pa.Schema) -> dict[str, str]:
-    """By column. One column of pictures is called "image", and any others, such as masks, are not read."""
-    pictured = [field.name for field in schema if _is_picture(field.type)]
-    if not pictured:
+    """Maps the columns that are read to their headings.
+
+    One column of images gets the heading "image". Any other columns of images, such as masks, are not read.
+    """
+    image_columns = [field.name for field in schema if _is_image_type(field.type)]
+    if not image_columns:
         return {name: name for name in schema.names}
-    shown = min(pictured, key=lambda name: name.lower() not in ("image", "images", "img"))
-    return {shown: "image"} | {name: name for name in schema.names if name not in pictured and name.lower() != "image"}
+    shown = min(image_columns, key=lambda name: name.lower() not in ("image", "images", "img"))
+    return {shown: "image"} | {
+        name: name for name in schema.names if name not in image_columns and name.lower() != "image"
+    }
 
 
 def _features(schema: pa.Schema) -> dict[str, Any]:
+    """The description of each column that `datasets` stores in the schema. Empty for a file from another program."""
     try:
         return dict(json.loads((schema.metadata or {})[b"huggingface"])["info"]["features"])
     except (KeyError, TypeError, ValueError):
@@ -134,7 +148,10 @@ def _features(schema: pa.Schema) -> dict[str, Any]:
 
 
 def _with_class_names(value: Any, feature: Any) -> Any:
-    """`datasets` describes a list as `[feature]` or as `{"feature": feature}`, and writes -1 for no label."""
+    """Replaces the `ClassLabel` numbers in a cell with their names, also inside lists and records.
+
+    `datasets` describes a list as `[feature]` or as `{"feature": feature}`, and writes -1 for no label.
+    """
     if isinstance(feature, list) and feature:
         return _with_class_names(value, feature[0])
     if not isinstance(feature, dict):

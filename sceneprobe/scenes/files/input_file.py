@@ -1,4 +1,9 @@
-"""One annotation file, on disk or inside an archive, and its text or JSON."""
+"""An annotation file, on disk or inside an archive, with access to its text and its JSON.
+
+JSON is decoded in two steps, so that a file of gigabytes can be read one image at a time. `members` and `items` split
+the top level into `Raw` values, which are undecoded slices of the file. `decode` and `record` then turn one of those
+into a *shape*, which is any type that msgspec can decode to.
+"""
 
 import json
 import mmap
@@ -21,10 +26,10 @@ HEAD_BYTES = 1 << 16
 
 
 def mapped(stream: BinaryIO) -> memoryview:
-    """A file's bytes, which the system pages in as they are read."""
+    """The file's bytes. A large file is memory-mapped, so only the parts that are used get read."""
     size = stream.seek(0, 2)
     stream.seek(0)
-    # Every mapping holds a descriptor, and some formats have a small file for each image.
+    # Small files are simply read: each mapping keeps a file descriptor, and some formats have a file per image.
     return memoryview(stream.read() if size < SMALL_BYTES else mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
 
 
@@ -36,12 +41,15 @@ def decoder(shape: Any) -> msgspec.json.Decoder:
 
 @dataclass(eq=False)
 class InputFile:
+    """An annotation file. Every fault in it is raised as a `SceneprobeError` that names the file and the place."""
+
     path: Path  # a member of an archive is named as if the archive were a folder
-    archive: Path | None = None
-    unpacked: memoryview | None = None
+    archive: Path | None = None  # the archive on disk that it came from, if any
+    unpacked: memoryview | None = None  # its content, if it came from an archive
     lists_images: bool = False  # it is a text file of image names, such as train.txt
 
     def error(self, cause: str, place: str | None = None) -> SceneprobeError:
+        """An error to raise about this file. `place` says where in it, such as "row 14"."""
         line = f"{self.path}, {place}: {cause}" if place else f"{self.path}: {cause}"
         return SceneprobeError(printable(line[:900]))
 
@@ -54,7 +62,7 @@ class InputFile:
             return mapped(stream)
 
     def chunks(self) -> Iterator[bytes | memoryview]:
-        """The content, of which little is in memory at a time."""
+        """Yields the content in pieces, so that little of a large file is in memory at a time."""
         if self.unpacked is not None:
             yield self.unpacked
             return
@@ -72,12 +80,12 @@ class InputFile:
         return json.detect_encoding(bytes(self.content()[:4]))
 
     def head(self) -> str:
-        """The text's opening, which is enough to tell formats apart."""
+        """The start of the text, which is enough to tell formats apart."""
         return str(self.content()[:HEAD_BYTES], self.encoding, "replace")
 
     @cached_property
     def opening(self) -> str:
-        """The first character that is not blank."""
+        """The first character that is not blank, such as "{" or "<". It is empty for an empty file."""
         return self.head().lstrip()[:1]
 
     def text(self) -> str:
@@ -92,12 +100,12 @@ class InputFile:
 
     @cached_property
     def members(self) -> dict[str, Raw]:
-        """The top level of a JSON object, its values still unread. Empty for any other file."""
+        """The keys and undecoded values of a file that is one JSON object. Empty for any other file."""
         return self._outline if isinstance(self._outline, dict) else {}
 
     @cached_property
     def items(self) -> list[Raw]:
-        """The items of a JSON array or of JSON Lines, still unread. Empty for any other file."""
+        """The undecoded items of a JSON array, or the lines of a JSON Lines file. Empty for any other file."""
         return self._outline if isinstance(self._outline, list) else []
 
     def decode(self, raw: Raw | memoryview, shape: Any, place: str | None = None) -> Any:
@@ -107,15 +115,17 @@ class InputFile:
             raise self._explained(error, memoryview(raw), place) from None
 
     def whole(self, shape: Any) -> Any:
+        """Decodes the whole file as JSON of that shape."""
         return self.decode(self.utf8(), shape)
 
     def member(self, key: str, shape: Any) -> Any:
+        """Decodes the value of one top-level key, which must exist."""
         if key not in self.members:
             raise self.error(f'no "{key}". Found: {", ".join(self.members)}.')
         return self.decode(self.members[key], shape, key)
 
     def record(self, raw: Raw, shape: Any, place: str) -> Any:
-        """Decodes what the file says of one image."""
+        """Decodes what the file says about one image, and refuses it if it is beyond the size limit."""
         if len(raw) > limits.RECORD_BYTES:
             raise self.error(f"more than the limit of {limits.RECORD_BYTES >> 20} MB for one image.", place)
         return self.decode(raw, shape, place)
@@ -126,11 +136,12 @@ class InputFile:
             return None
         content = self.utf8()
         try:
-            return _outline_of(content)
+            return _split_top_level(content)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, MemoryError) as error:
             raise self._explained(error, content, None) from None
 
     def _explained(self, error: Exception, content: memoryview, place: str | None) -> SceneprobeError:
+        """Rewords a decoder's exception as a message for the user."""
         if isinstance(error, RecursionError):
             return self.error("nested deeper than the limit of about 1,000 levels.", place)
         if isinstance(error, MemoryError):
@@ -149,7 +160,8 @@ class InputFile:
         return self.error(re.sub(r" - at `\$\.?", " at `", f"{error}."), place)
 
 
-def _outline_of(content: memoryview) -> dict[str, Raw] | list[Raw]:
+def _split_top_level(content: memoryview) -> dict[str, Raw] | list[Raw]:
+    """Splits JSON into its top-level values. If more text follows the first value, the file is read as JSON Lines."""
     try:
         return decoder(dict[str, Raw] | list[Raw]).decode(content)
     except msgspec.DecodeError as error:
@@ -166,7 +178,7 @@ def _line_and_column(content: memoryview, offset: int) -> str:
 
 
 def peek(raw: Raw | None, shape: Any) -> Any:
-    """The value if it has that shape, else None: for telling formats apart."""
+    """Decodes the value, or returns None if it does not have that shape. Formats use this to recognise their files."""
     try:
         return None if raw is None else decoder(shape).decode(raw)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
@@ -174,9 +186,10 @@ def peek(raw: Raw | None, shape: Any) -> Any:
 
 
 def keys_of(raw: Raw | None) -> set[str]:
+    """The keys of a JSON object. Empty for any other value."""
     return set(peek(raw, dict[str, Raw]) or ())
 
 
 def opens_with(raw: Raw | None, key: str) -> bool:
-    """Whether the key stands early in a value, which may be too long to decode just to tell its format."""
+    """True if the key occurs near the start of the value. This avoids decoding a huge value just to tell its format."""
     return raw is not None and f'"{key}"'.encode() in bytes(memoryview(raw)[:HEAD_BYTES])

@@ -1,4 +1,4 @@
-"""The pictures of a folder or an archive, for layouts in which their paths are the only annotations."""
+"""A list of image files that stands in for an annotation file, for formats such as class folders that have none."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,14 +10,16 @@ from sceneprobe.scenes.files.input_file import InputFile
 
 @dataclass(eq=False)
 class ImageListing(InputFile):
-    """`path` is the folder or the archive that the user named."""
+    """The images in the folder or archive that the user named, which is `path`."""
 
+    # Relative to `path`. If there are several archives, each path starts with the name of its archive.
     image_paths: list[str] = field(
         default_factory=list
     )  # relative to it; of several albums, each starts with its album
-    image_archives: list[Path] = field(default_factory=list)  # the archives that hold them, if they are not on disk
+    image_archives: list[Path] = field(default_factory=list)  # empty if the images are loose files
 
     def opened(self, image_paths: Sequence[str]) -> dict[str, InputFile]:
+        """Opens some of the images, whether they are on disk or in an archive, and returns them by path."""
         if not self.image_archives:
             return {name: InputFile(self.path / name) for name in image_paths}
         found: dict[str, InputFile] = {}

@@ -1,4 +1,9 @@
-"""The rows of a table, whether it is CSV, JSON Lines, a JSON array or Parquet."""
+"""Reads a table row by row, whether it is CSV, JSON Lines, a JSON array or Parquet.
+
+A *heading* is the text above a column as the user wrote it, such as "File Name". A *column* is the name that readers
+use for it: in lower case, without spaces or punctuation, and translated by columns.toml. So "File Name" becomes
+"image", and "Label_1" becomes "label1".
+"""
 
 import ast
 import csv
@@ -18,19 +23,21 @@ from sceneprobe.scenes.files.input_file import InputFile, keys_of
 from sceneprobe.storage import shipped_toml
 
 DELIMITERS = ",;\t|"
-TITLE_LINES = 30
-HEADING_RECORDS, MOST_KEYS = 10, 2000  # the keys of a JSON file's first records are its headings
+TITLE_LINES = 30  # The headings of a CSV file are looked for among this many first lines.
+# The headings of a JSON file are the keys of its first records, up to these limits.
+HEADING_RECORDS, MOST_KEYS = 10, 2000
 KEY_COLUMNS = {"image", "subject", "predicate", "object", "caption", "labelname", "labelname1", "labelname2"}
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
-THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")  # "1,200" may be 1200 or 1.2
 DECIMAL_COMMA = re.compile(r'(^|[;\t|"])(0,\d+|\d+,(\d\d?|\d{4,}))([;\t|"\r]|$)', re.MULTILINE)
+# What people write in a cell that they mean to leave empty.
 NOTHING = {"-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "#n/a", "na", "nan", "none", "null"}
 Value = str | int | float | None
 
 
 @dataclass(slots=True)
 class Record:
-    """A row whose cells may hold lists and records. A cell that it lacks is None."""
+    """A row whose cells may hold numbers, lists and dictionaries. `record[column]` is None if it lacks that cell."""
 
     file: InputFile
     number: int
@@ -45,10 +52,10 @@ class Record:
 
 @dataclass(slots=True)
 class Row(Record):
-    """A row whose cells are text. A cell that it lacks is empty."""
+    """A row whose cells are all text. `row[column]` is "" if it lacks that cell."""
 
     cells: dict[str, str]
-    decimal_mark: str = "."  # as the file's other numbers have it
+    decimal_mark: str = "."  # the one that the file's unambiguous numbers use
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -59,6 +66,7 @@ class Row(Record):
                 raise self.error(f'no "{column}" column. Found: {", ".join(self.cells)}.')
 
     def coordinate(self, text: str, column: str) -> float:
+        """Parses a number with a decimal point or comma. `column` is only for the error message."""
         if (found := THOUSANDS_OR_DECIMAL.fullmatch(text)) and found[1] != self.decimal_mark:
             raise self.error(f'"{text}" under {column} could be thousands or a fraction. Leave out thousands marks.')
         if not NUMBER.fullmatch(text) or abs(number := float(text.replace(",", "."))) > limits.COORDINATE:
@@ -66,7 +74,7 @@ class Row(Record):
         return number
 
     def box(self, cells: list[str], column: str) -> tuple[float, float, float, float]:
-        """From four cells, or from one that holds the four numbers."""
+        """Parses a box's four numbers, from four cells or from one cell that holds them all."""
         if len(cells) == 1:
             text = cells[0].strip("[]() ")
             cells = spaced if len(spaced := re.split(r",?[\s;]+", text)) == 4 else re.split(r"[\s,;]+", text)
@@ -88,7 +96,7 @@ def _aliases() -> dict[str, str]:
 
 @lru_cache(maxsize=256)
 def _columns(headings: tuple[str, ...]) -> list[str]:
-    """A heading that is the column's own name comes before one that only may mean it."""
+    """The column for each heading. An alias is translated only if no other heading already is that column."""
     columns = [_squashed(heading) for heading in headings]
     for place, name in enumerate(columns):
         if name in _aliases() and _aliases()[name] not in columns:
@@ -98,22 +106,26 @@ def _columns(headings: tuple[str, ...]) -> list[str]:
 
 @dataclass
 class Header:
+    """A table's columns, and where and how its headings are written."""
+
     columns: list[str]
-    line: int = 0
+    line: int = 0  # the line of the headings in a CSV file, from 1; 0 if the file has no such line
     delimiter: str = ","
     written: Sequence[str] = field(default=(), compare=False)  # the headings, before case and punctuation were dropped
 
     @property
     def headings(self) -> dict[str, str]:
+        """The heading as it was written, by column."""
         return dict(zip(self.columns, self.written or self.columns, strict=True))
 
     def is_repeated_by(self, cells: Sequence[str]) -> bool:
-        """Tables that were pasted together repeat their headings."""
+        """True if a row only repeats the headings, as happens where tables were pasted together."""
         return bool(cells) and _may_head(cells[-1], self.columns[-1]) and _columns(tuple(cells)) == self.columns
 
 
 @lru_cache(maxsize=1 << 16)
 def _may_head(cell: str, column: str) -> bool:
+    """True if the cell could be the heading of that column."""
     return column in (name := _squashed(cell), _aliases().get(name))
 
 
@@ -124,7 +136,11 @@ def heading_pattern(column: str) -> str:
 
 
 def header_of(file: InputFile, expected: Set[str] = KEY_COLUMNS) -> Header:
-    """The line that looks most like headings, which need not be the first, and the delimiter that makes it so."""
+    """Finds the table's headings.
+
+    A CSV file may have title lines and any usual delimiter. So each of its first lines is tried with each delimiter,
+    and the one that gives the most `expected` columns wins.
+    """
     if is_columnar(file):
         return _header(headings_in(file))
     if file.opening in ("{", "["):
@@ -148,7 +164,7 @@ def _is_csv(file: InputFile) -> bool:
 
 
 def rows_of(file: InputFile, header: Header | None = None) -> Iterator[Row]:
-    """Rows that hold something, with their cells trimmed. The items of a list are on lines of their own."""
+    """Yields the rows that are not empty, with their cells as trimmed text. A list becomes one line for each item."""
     if _is_csv(file):
         rows = _csv_rows(file, header or header_of(file))
     else:
@@ -157,14 +173,14 @@ def rows_of(file: InputFile, header: Header | None = None) -> Iterator[Row]:
 
 
 def records_of(file: InputFile, header: Header) -> Iterator[Record]:
-    """Rows that hold something, with their cells as JSON or Parquet has them."""
+    """Yields the rows that are not empty. Cells from JSON and Parquet keep their types, and those from CSV are text."""
     if _is_csv(file):
         return rows_of(file, header)
     return (record for record in _typed_records(file, dict[str, Any]) if record.cells)
 
 
 def nested(record: Record, column: str) -> Any:
-    """A cell's value. A CSV file holds a list or a record as text, in JSON or as Python prints it."""
+    """The value of a cell that may hold a list or a dictionary. In CSV, that is text in JSON's or Python's syntax."""
     value = record[column]
     if not (isinstance(value, str) and value[:1] + value[-1:] in ("[]", "{}")):
         return value
@@ -210,6 +226,7 @@ def _csv_rows(file: InputFile, header: Header) -> Iterator[Row]:
 
 
 def cells_of(file: InputFile, delimiter: str, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
+    """Yields the line number and the trimmed cells of each row of a CSV file, after the first `skipped` lines."""
     lines = io.TextIOWrapper(io.BytesIO(file.utf8()), "utf-8", newline="")
     reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), skipped + 1
     try:
@@ -224,4 +241,4 @@ def cells_of(file: InputFile, delimiter: str, skipped: int = 0) -> Iterator[tupl
     except csv.Error as error:
         raise file.error(f"not valid CSV: {error}.", f"row {start}") from None
     except UnicodeDecodeError:
-        file.text()  # raises, with the line
+        file.text()  # This raises an error that names the line.

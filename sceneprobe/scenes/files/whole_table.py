@@ -1,4 +1,7 @@
-"""A whole table as columns. Regular CSV is parsed by Arrow, and anything else row by row, with the same result."""
+"""Reads a whole table into a data frame, which is much faster than `rows_of` for a large one.
+
+Regular CSV is parsed by Arrow. Anything else is read row by row, with the same result.
+"""
 
 import re
 from collections.abc import Collection
@@ -18,23 +21,27 @@ MOST_COLUMNS = 200
 
 
 class WholeTable:
-    """`cells` has the rows of `rows_of`, with null for a cell that its row lacks."""
+    """A table whose `cells` are a data frame of text, with the same rows that `rows_of` yields.
+
+    A cell is null if its row is too short to have it. A row's *place* is its index in that frame.
+    """
 
     def __init__(self, file: InputFile, header: Header) -> None:
         self._file, self._header = file, header
         self._sample = Row(file, 0, {}, decimal_mark_of(file) if header.line else ".")
-        regular = _regular(file, header) if header.line else None
+        regular = _parsed_by_arrow(file, header) if header.line else None
         self.cells = _row_by_row(file, header) if regular is None else regular
         self.columns = self.cells.columns
 
     def row(self, place: int) -> Row:
-        """For an error that names it."""
+        """Reads one row again from the file. That is slow, and is meant for errors that must name the row's line."""
         return next(islice(rows_of(self._file, self._header), place, None))
 
     def filled(self, columns: Collection[str], blanks: Collection[str]) -> pl.DataFrame:
-        """With all of `columns`, empty where they are absent or hold a word of `blanks`, and each row's `place`.
+        """The cells with all of `columns`, which are "" where they are missing or hold one of the words in `blanks`.
 
-        `is_short` is true of a row that may lack its subject or its object.
+        Two columns are added: `place`, and `is_short`, which is true if the row has no cell for its subject or its
+        object.
         """
         spellings = [spelt for word in blanks for spelt in {word, word.upper(), word.title(), "NaN"}]
         cleaned = [
@@ -47,12 +54,16 @@ class WholeTable:
         return self.cells.with_columns(*cleaned, is_short=pl.any_horizontal(lacks), place=pl.int_range(pl.len()))
 
     def number(self, place: int, text: str, column: str) -> float:
+        """Parses a number from the row at `place`. The row itself is fetched only to report an error."""
         with suppress(SceneprobeError):
             return self._sample.coordinate(text, column)
         return self.row(place).coordinate(text, column)
 
     def boxes(self, rows: pl.DataFrame, columns: list[str], title: str) -> list[pl.Series]:
-        """The four numbers of each row, from four columns or from one. Null where the cells are empty."""
+        """Parses each row's box, from four columns or from one, into four series. They are null for empty cells.
+
+        Plain numbers are converted all at once, and the rest by `Row.box`. `title` names the columns in errors.
+        """
         has_commas = self._sample.decimal_mark == ","
         if len(columns) == 1:
             text = pl.col(columns[0]).str.strip_chars("[]() ")
@@ -60,7 +71,7 @@ class WholeTable:
             cells = rows.select(text.str.splitn(" ", 4)).to_series().struct.unnest()
         else:
             cells = rows.select(columns)
-        if has_commas:  # A point may then stand for thousands, so it is made a second one, which is no number.
+        if has_commas:  # A point may then mark thousands. Doubling it fails the cast, and so leaves it to `Row.box`.
             cells = cells.select(pl.all().str.replace_many([",", "."], [".", ".."]))
         numbers = cells.cast(pl.Float64, strict=False)
         is_plain = numbers.select(pl.all_horizontal((pl.all().abs() <= limits.COORDINATE).fill_null(False))).to_series()
@@ -76,8 +87,8 @@ class WholeTable:
         return self.row(place).box(list(filter(None, cells)), title)
 
 
-def _regular(file: InputFile, header: Header) -> pl.DataFrame | None:
-    """None unless every row has all its cells, and its quotes can be read in only one way."""
+def _parsed_by_arrow(file: InputFile, header: Header) -> pl.DataFrame | None:
+    """The cells of a CSV file, or None unless every row is complete and its quotes can be read in only one way."""
     names, content = header.columns, file.utf8()
     named = list(filter(None, names))
     above = re.compile(rb"(?:[^\r\n]*+(?:\r\n|\r|\n)){%d}" % header.line).match(content)

@@ -1,4 +1,4 @@
-"""XML files, whatever their namespaces."""
+"""Reads XML annotation files, and ignores their namespaces."""
 
 import re
 from xml.etree import ElementTree
@@ -9,6 +9,7 @@ from sceneprobe.scenes.files.input_file import InputFile
 
 
 def has_root(file: InputFile, tag: str) -> bool:
+    """True if the file is XML with that tag near its start. The file is not parsed for this."""
     return file.opening == "<" and re.search(rf"<(\w+:)?{tag}[\s>]", file.head()) is not None
 
 
@@ -20,10 +21,12 @@ def xml_root(file: InputFile) -> Element:
 
 
 def text_at(element: Element, path: str) -> str:
+    """The trimmed text of the element at a path such as "size/width", or "" if there is none."""
     return element.findtext("{*}" + path.replace("/", "/{*}"), "").strip()
 
 
 def xml_number(file: InputFile, text: str | None, what: str, place: str) -> float:
+    """Parses a coordinate. `what` and `place` describe it in the error message."""
     try:
         if abs(number := float(text or "")) <= limits.COORDINATE:
             return number

@@ -1,4 +1,8 @@
-"""Lists that say which class a number or a color stands for, for tables that give classes by number and for masks."""
+"""Reads the files that say which class a number or a color stands for, such as classes.txt or id2label.json.
+
+PNG masks need such a list, and so do tables that give their classes by number. A *key* is that number or color.
+docs/data.md shows the forms that a list can have.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -28,16 +32,19 @@ NUMBER_COLUMNS = ("pixelvalue", "value", "id", "index", "classid", "number")
 COLOR_COLUMNS = (("r", "g", "b"), ("red", "green", "blue"), ("color",), ("colour",), ("rgb",), ("hex",))
 _KEY = r"(?P<key>\(?\d{1,3}[ ,\t]+\d{1,3}[ ,\t]+\d{1,3}\)?|#[0-9a-fA-F]{6}|\d+)"
 _NAME = r"(?P<name>[^\d\s:,=].*?)"
-# `1 cat` and `128 0 0 cat`, or `cat,1` and CVAT's `cat:128,0,0::`.
+# A line has its key first (`1 cat`, `128 0 0 cat`) or last (`cat,1`, and CVAT's `cat:128,0,0::`).
 LINE_FORMS = (re.compile(rf"{_KEY}[\s:,;=]+{_NAME}"), re.compile(rf"{_NAME}\s*[\s:,;=]\s*{_KEY}(:.*)?"))
 
 
 class ClassKeys(NamedTuple):
+    """The class names in one list, by key."""
+
     file: InputFile
     names: dict[Key, str]
-    is_bare: bool = False  # it gives only names, which are numbered here from 0 but may be meant from 1
+    is_bare: bool = False  # The file has only names. They are numbered from 0 here, but may be meant to start at 1.
 
     def from_one(self) -> "ClassKeys":
+        """The same names, numbered from 1."""
         return ClassKeys(self.file, dict(enumerate(self.names.values(), 1)))
 
 
@@ -50,7 +57,10 @@ def is_class_list(file: InputFile) -> bool:
 
 
 def class_keys(files: Iterable[InputFile], beside: Path) -> ClassKeys | None:
-    """From the lists among `files`, or else from those in the folder `beside` and the data set's folder above it."""
+    """Reads the class lists among `files`, or else those in or just above the folder `beside`.
+
+    Several lists are merged, and refused if they disagree. Returns None if there is no list.
+    """
     lists = [file for file in files if is_class_list(file)] or _lists_near(beside)
     found = [keys for keys in map(_keys_in, lists) if keys]
     if not found:
@@ -67,7 +77,7 @@ def class_keys(files: Iterable[InputFile], beside: Path) -> ClassKeys | None:
 
 
 def names_of_numbers(labels: Collection[str], files: list[InputFile], table: InputFile) -> dict[str, str]:
-    """The class of each label, if a table gives all of its classes by number and a list names them."""
+    """Maps each label to its class's name. Empty unless all of a table's labels are numbers and a list names them."""
     keys = class_keys(files, table.path.parent) if labels and all(map(str.isdecimal, labels)) else None
     if not keys:
         return {}
@@ -84,6 +94,7 @@ def names_of_numbers(labels: Collection[str], files: list[InputFile], table: Inp
 
 
 def _lists_near(folder: Path) -> list[InputFile]:
+    """The class lists in the folder or, if it has a name such as `train` or `masks`, in the folders above it."""
     for place in (folder.absolute(), *folder.absolute().parents[:2]):
         files = [InputFile(path) for path in sorted(place.glob("[!.]*")) if not is_image(path) and path.is_file()]
         cards = [file for file in files if file.path.name == "README.md" and _keys_in(file)]
@@ -96,7 +107,11 @@ def _lists_near(folder: Path) -> list[InputFile]:
 
 
 def _entries_in(file: InputFile) -> list[tuple[Any, Any]]:
-    """Each key and name as written. Empty for any other file, such as a table of images that is called labels.csv."""
+    """Each (key, name) of a list as it was written. The key is None where the list has only names.
+
+    The result is empty if the file is no list of classes, as with a table of images that happens to be called
+    labels.csv.
+    """
     if not file.opening or len(file.content()) > NAMES_BYTES:
         return []
     if file.opening in "{[" or file.path.suffix.lower() == ".json":
@@ -111,6 +126,7 @@ def _entries_in(file: InputFile) -> list[tuple[Any, Any]]:
 
 
 def _keys_in(file: InputFile) -> ClassKeys | None:
+    """Parses one list. Refuses an entry with no name, with a bad key, or with the key of another."""
     if is_yaml(file):
         listed = yolo_classes([file])
         return ClassKeys(file, dict(listed.names.items())) if listed else None
@@ -131,6 +147,7 @@ def _keys_in(file: InputFile) -> ClassKeys | None:
 
 
 def _key(written: object) -> Key | None:
+    """Parses a whole number, three numbers of a color, or `#rrggbb`. None for anything else."""
     text = str(written).strip()
     if re.fullmatch(r"#[0-9a-fA-F]{6}", text):
         red, green, blue = bytes.fromhex(text[1:])
@@ -145,7 +162,7 @@ def _key(written: object) -> Key | None:
 
 
 def _in_json(content: Any) -> list[tuple[Any, Any]]:
-    """A list of names, a map between names and keys in either direction, or a list of records with both."""
+    """The entries of a list of names, a map between names and keys in either direction, or a list of records."""
     if isinstance(content, dict):
         if inner := content.get("id2label") or content.get("classes"):
             return _in_json(inner)
@@ -159,12 +176,13 @@ def _in_json(content: Any) -> list[tuple[Any, Any]]:
 
 
 def _in_table(file: InputFile) -> list[tuple[Any, Any]]:
+    """The entries of a CSV file with headings. One entry with no name stands for a table that is no list of classes."""
     header = header_of(file, {*NAME_COLUMNS, *NUMBER_COLUMNS, "r", "g", "b"})
     name = next((column for column in NAME_COLUMNS if column in header.columns), None)
     if not name or len(header.columns) < 2:
         return []
     colors = next((columns for columns in COLOR_COLUMNS if set(columns) <= set(header.columns)), ())
-    # `id,label` in labels.csv gives each image a class.
+    # In labels.csv, the columns `id,label` give each image a class, so `id` is not the class's number there.
     numbered = not file.path.stem.lower().startswith("label") or colors or "map" in file.path.stem.lower()
     number = [column for column in NUMBER_COLUMNS if column in header.columns and numbered][:1]
     if "image" in header.columns or not (colors or number):
@@ -183,7 +201,7 @@ def _in_lines(file: InputFile) -> Iterator[tuple[Any, Any]]:
 
 
 def _in_card(file: InputFile) -> ClassKeys | None:
-    """The one `class_label` in the YAML at the top of a Hugging Face data set's README.md."""
+    """The names of the one `class_label` in the YAML at the top of a Hugging Face data set's README.md."""
 
     def labels(node: Any) -> Iterator[Any]:
         if isinstance(node, dict) and isinstance(node.get("class_label"), dict):
@@ -193,7 +211,7 @@ def _in_card(file: InputFile) -> ClassKeys | None:
 
     with suppress(yaml.YAMLError, RecursionError, SceneprobeError):
         top = re.match(r"---\s(.*?)\n---", file.text(), re.DOTALL)
-        # With anchors, a few lines could stand for a tree too large to walk.
+        # YAML with anchors is skipped, since a few lines of it can stand for a tree that is too large to walk.
         found = list(labels(yaml.load(top[1], yaml.BaseLoader))) if top and not re.search(r"\s\*\w", top[1]) else []
         if found and all(each == found[0] for each in found) and isinstance(names := found[0], dict | list):
             pairs = names.items() if isinstance(names, dict) else enumerate(names)

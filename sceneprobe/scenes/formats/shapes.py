@@ -1,4 +1,8 @@
-"""Outlines and bitmaps as annotation files give them. Each becomes a mask once the size of its picture is known."""
+"""Converts the outlines and bitmaps in annotation files to masks.
+
+A mask is relative to its image, whose size a reader often does not know yet. So a reader returns a `Shape`, which is a
+function that makes the mask later.
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -14,18 +18,20 @@ from sceneprobe.scenes.image_files.headers import UNREADABLE, open_image
 from sceneprobe.scenes.masks import Size, mask_from_array, mask_from_polygons, mask_from_rle, mask_pixels
 from sceneprobe.scenes.scene import Entity
 
-# Makes a mask from the size of the picture that the shape was drawn on, which is (1, 1) for shares of it.
+# Makes a mask, given the size of the image in the shape's units. That is (1, 1) if they are shares of the image.
 Shape = Callable[[Size], str | None]
 ELLIPSE_CORNERS = 48
 
 
 class RunLengths(msgspec.Struct, gc=False):
+    """A COCO segmentation in run-length encoding."""
+
     counts: str | list[int]
     size: tuple[int, int] | None = None  # height, width
 
 
 def outline_shape(polygons: Sequence[Sequence[float]]) -> Shape:
-    """Each polygon is `x, y, x, y, ...`."""
+    """The shape of some polygons, each given as `x, y, x, y, ...`."""
     return partial(outline_mask, polygons)
 
 
@@ -34,7 +40,7 @@ def outline_mask(polygons: Sequence[Sequence[float]], size: Size) -> str | None:
 
 
 def _is_box(polygon: Sequence[float]) -> bool:
-    """Converters write a box, upright or turned, as a polygon. It does not say which pixels the thing covers."""
+    """True if the polygon is only a box, upright or turned. Converters write those, and they are no real outlines."""
     if len(polygon) != 8 and not (len(polygon) == 10 and polygon[:2] == polygon[8:]):
         return False
     corners = np.reshape(polygon[:8], (4, 2))
@@ -43,7 +49,7 @@ def _is_box(polygon: Sequence[float]) -> bool:
 
 
 def coco_mask(segmentation: Raw, size: Size) -> str | None:
-    """From the JSON of a COCO `segmentation`: polygons or run lengths."""
+    """A mask from the undecoded JSON of a COCO `segmentation`, which holds polygons or run lengths."""
     try:
         shape = decoder(list[list[float] | float] | RunLengths).decode(segmentation)
     except msgspec.DecodeError as error:
@@ -61,7 +67,7 @@ def ellipse_shape(x: float, y: float, rx: float, ry: float, degrees: float = 0) 
 
 
 def segment_mask(file: str, id: int, size: Size) -> str | None:
-    """One segment of a panoptic PNG, which has a size of its own."""
+    """The mask of one segment of a panoptic PNG. `size` is ignored, since the PNG has its own."""
     return mask_from_array(_segment_ids(file) == id)
 
 
@@ -91,4 +97,7 @@ def _union(masks: list[str | None], size: Size) -> str | None:
 
 
 def no_shape(size: Size) -> None:
-    """Stands for a piece of a thing that has only a box, so that the other pieces are not taken for all of it."""
+    """The shape of a mark that has only a box.
+
+    If such a mark is one piece of a thing, the thing gets no mask, since its other pieces would cover only part of it.
+    """

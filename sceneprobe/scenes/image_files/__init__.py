@@ -1,1 +1,1 @@
-"""Image files: finding them by name, unpacking them, and reading their headers."""
+"""Works with image files: finds them by name, unpacks them, reads their pixels, and recognises copies."""

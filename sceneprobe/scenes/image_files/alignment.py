@@ -1,7 +1,7 @@
-"""Laying one picture over another that may be trimmed differently, and measuring where they still differ.
+"""Aligns two images that may be cropped differently, and measures how much they still differ.
 
-Every function takes stacks of square pictures, and treats the nth of one stack and the nth of the other as a pair.
-A pair's `placement` says where the first picture's edges lie in the second: [[top, bottom], [left, right]], with the
+Every function takes stacks of square images, and treats the nth of one stack and the nth of the other as a pair. A
+pair's *placement* says where the first image's edges lie in the second: [[top, bottom], [left, right]], with the
 second's own edges at 0 and 1.
 """
 
@@ -9,24 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-SAME_EDGES = np.array([[0, 1], [0, 1]], np.float32)
-MOST_TRIMMED = 0.2  # of the width or the height, at any one edge
-MARGIN = 0.03  # at each edge is not compared, since a bar's color bleeds into it
-# Keeps an edge where it is when the picture says nothing about it, as stripes say nothing of a shift along them.
+SAME_EDGES = np.array([[0, 1], [0, 1]], np.float32)  # the placement of two images that are cropped alike
+MOST_TRIMMED = 0.2  # the largest share of the width or the height that may be cut off at one edge
+MARGIN = 0.03  # This share at each edge is not compared, since the color of a letterbox bar bleeds into it.
+# Keeps an edge in place if the image gives no evidence about it. Stripes, for one, don't show a shift along them.
 DAMPING = 1e-3
-# A sharp outline differs a little between copies, since they were resampled. This share of the step is forgiven.
+# Resampling changes the pixels at sharp outlines, so this share of the local gradient is not counted as a difference.
 OUTLINE_SLACK = 0.25
 
 
 class Differences(NamedTuple):
-    """One number for each pair, as a share of the pictures' standard deviation."""
+    """How much each pair differs, as a share of the standard deviation of its pixels."""
 
     largest: np.ndarray  # at the one point where they differ most
-    widespread: np.ndarray  # what the most different 1% of all points reach, as compression or resampling cause it
+    widespread: np.ndarray  # the 99th percentile over all points, which compression and resampling raise
 
 
 def aligned(ones: np.ndarray, others: np.ndarray, placements: np.ndarray, side: int, steps: int) -> np.ndarray:
-    """`placements`, improved by Gauss-Newton steps on gray pictures that are sampled at `side` by `side` points."""
+    """Refines the `placements` by Gauss-Newton steps, on gray images that are sampled at `side` by `side` points."""
     fixed, _ = sampled(ones, SAME_EDGES[None], side)
     place = _places(side)
     down, across = (side * np.gradient(fixed, axis=axis) for axis in (1, 2))
@@ -46,7 +46,10 @@ def aligned(ones: np.ndarray, others: np.ndarray, placements: np.ndarray, side: 
 
 
 def differences(ones: np.ndarray, others: np.ndarray, placements: np.ndarray, side: int) -> Differences:
-    """How far each pair differs, once brightness, contrast and gamma are equal. Channels come before the rows."""
+    """Measures how much each pair differs, after matching their brightness, contrast and gamma.
+
+    The stacks have the axes pair, channel, row and column.
+    """
     fixed, _ = sampled(ones, SAME_EDGES[None, None], side)
     moved, is_inside = sampled(others, placements[:, None], side)
     is_inside = np.broadcast_to(is_inside, fixed.shape)
@@ -69,7 +72,10 @@ def _with_tones_of(pictures: np.ndarray, models: np.ndarray, is_inside: np.ndarr
 
 
 def sampled(pictures: np.ndarray, placements: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
-    """The pictures, blurred and sampled on a grid over their frames, and which points are clear of all edges."""
+    """Blurs the images and samples them on a grid of `side` by `side` points within their placements.
+
+    Also returns which of the points are far enough from all edges to be compared.
+    """
     place, extent = _places(side), np.diff(placements)
     points = placements[..., :1] + extent * place
     distances = (points[..., None] - _places(pictures.shape[-1])) * (side / extent[..., None])
@@ -81,4 +87,5 @@ def sampled(pictures: np.ndarray, placements: np.ndarray, side: int) -> tuple[np
 
 
 def _places(side: int) -> np.ndarray:
+    """The centers of `side` equal cells between 0 and 1."""
     return (np.arange(side, dtype=np.float32) + 0.5) / side

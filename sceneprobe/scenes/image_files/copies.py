@@ -1,7 +1,7 @@
-"""The one rule for whether two images are copies of one photograph.
+"""Decides whether two images are copies of one photograph. All of Sceneprobe uses this one rule.
 
-`is_copy` decides what the graph's records can tell, with no pixels. `have_copies` applies it to two sets of images
-that must be kept apart, such as a test and training data, and there also looks at the pixels (see `likeness`).
+`is_copy` goes by the names and digests that the graph records, and reads no pixels. `have_copies` is for two sets of
+images that must be kept apart, such as a test and training data. It also compares the pixels, with `near_duplicates`.
 """
 
 from collections import defaultdict
@@ -15,7 +15,7 @@ from sceneprobe.storage import digest_file
 
 
 class RecordedImage(Protocol):
-    """What the graph records of an image. It has no digest if it has no file."""
+    """What the graph records about an image. The digest is a hash of its file, and is None if it has no file."""
 
     @property
     def name(self) -> str: ...
@@ -26,6 +26,8 @@ class RecordedImage(Protocol):
 
 
 class ComparedImage(NamedTuple):
+    """An image that is searched for copies. A missing `digest` is computed from `file`."""
+
     name: str
     file: Path | None
     digest: str | None = None
@@ -33,7 +35,11 @@ class ComparedImage(NamedTuple):
 
 
 def is_copy(one: RecordedImage, other: RecordedImage) -> bool:
-    """Whether the files are identical, or were augmented from one original, or the names are all there is to go by."""
+    """True if the two images are the same photograph, as far as their names and digests show.
+
+    That is so if their files are identical, or if one is Roboflow's augmentation of the other's original. It is also so
+    if they have the same name, and either are in the same data set or can't be compared for lack of a file.
+    """
     if one.digest and one.digest == other.digest:
         return True
     if _bare_original(one.name) != _bare_original(other.name):
@@ -44,14 +50,17 @@ def is_copy(one: RecordedImage, other: RecordedImage) -> bool:
 
 
 def photo_name(image_name: str) -> str:
-    """What an image shares with those that are not independent of it: its augmentations, or its video's frames."""
+    """The name of the photograph or video that an image comes from.
+
+    Augmented copies and frames of one video share this name, since they are not independent evidence about a model.
+    """
     return video_of(image_name) or original_name(image_name)
 
 
 def have_copies(images: Sequence[ComparedImage], others: Sequence[ComparedImage], cache: Path) -> list[bool]:
     """For each of `images`, whether `others` hold a copy of it, or a frame of the same video.
 
-    What is learned of the files is kept in the folder `cache`.
+    Small versions of the images are kept in the folder `cache`, so that the next search need not decode the files.
     """
     from sceneprobe.scenes.image_files.near_duplicates import look_alike  # SciPy takes a while to load.
 
@@ -76,17 +85,22 @@ def have_copies(images: Sequence[ComparedImage], others: Sequence[ComparedImage]
 
 
 def _bare_original(image_name: str) -> str:
-    """Without folders, which an augmented copy's name does not keep."""
+    """The original's name without its folders, since the name of an augmented copy does not keep them."""
     return original_name(image_name).rpartition("/")[2]
 
 
 def _video(image: ComparedImage) -> tuple[str, str | None] | None:
-    """Labelling tools call the frames of every video `frame_0` and so on, so that name holds only within a data set."""
+    """Identifies the video that the image is a frame of, if any.
+
+    Labelling tools call the frames of every video `frame_0` and so on, so such a name identifies a video only within
+    its data set.
+    """
     video = video_of(image.name)
     return None if video is None else (video, image.dataset if video.lower().endswith("frame") else None)
 
 
 def _digested(image: ComparedImage) -> ComparedImage:
+    """Adds the digest of the whole file, if the image has none or has only the partial digest of release 0.1.0."""
     known = image.digest is not None and len(image.digest) != V1_DIGEST_LENGTH
     if known or image.file is None:
         return image
@@ -95,4 +109,5 @@ def _digested(image: ComparedImage) -> ComparedImage:
 
 
 def _files(images: Sequence[ComparedImage]) -> dict[str, Path]:
+    """The images' files, by digest."""
     return {each.digest: each.file for each in images if each.digest and each.file}

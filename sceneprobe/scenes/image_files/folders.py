@@ -1,4 +1,8 @@
-"""Finding the file that an annotation means. Names are only looked up in a listing, so none can lead out of it."""
+"""Lists a folder's images, and finds the one that an annotation refers to.
+
+A name from an annotation is only looked up in that list and is never opened as a path, so it can't lead out of the
+folder. The module also has the tests on file and folder names that the formats share.
+"""
 
 import os
 import re
@@ -10,9 +14,13 @@ from itertools import takewhile
 from operator import eq
 from pathlib import Path
 
+# The endings of image files.
 SUFFIX = re.compile(r"\.(jpe?g|jfif|png|gif|bmp|webp|tiff?|avif|hei[cf]|ppm|pgm)$", re.IGNORECASE)
+# Folder names that only say that the folder holds images.
 PLAIN_FOLDER = re.compile(r"(jpeg)?images?|imgs?|photo(graph)?s?|pictures", re.IGNORECASE)
+# Other names that public data sets give their folders of images.
 DATA_SET_FOLDER = re.compile(r"images[\W_\d].*|.*_images|vg_100k.*|(train|val|valid|validation|test)\d*", re.IGNORECASE)
+# Words for a data set's train, valid and test subsets.
 SPLIT = re.compile(r"(?<![a-z])(train(ing|val)?|val(id(ation)?)?|test(ing)?|dev)(\d{4})?(?![a-z])", re.IGNORECASE)
 
 
@@ -21,7 +29,7 @@ def is_image(name: object) -> bool:
 
 
 def path_parts(reference: str) -> list[str]:
-    """The folders and the file name in a path from any system."""
+    """The folders and the file name of a Unix or Windows path, without "." and ".."."""
     return [step for step in reference.strip().replace("\\", "/").split("/") if step.strip(".")]
 
 
@@ -31,7 +39,10 @@ def shared_ending(one: Sequence[str], other: Sequence[str]) -> int:
 
 
 def walk(folder: Path, avoided: Path | None, enters: Callable[[str], bool] = lambda path: True) -> Iterator[str]:
-    """Every file that is not hidden, in a fixed order. Linked folders are entered once, and `avoided` never."""
+    """Yields every file under `folder` that is not hidden, in a fixed order.
+
+    It skips the folder `avoided` and any that `enters` rejects. A folder that several links lead to is entered once.
+    """
     seen = {os.path.realpath(folder), str(avoided)}
     for parent, folders, names in os.walk(folder, followlinks=True):
         inner = [f"{parent}{os.sep}{name}" for name in sorted(folders) if not name.startswith((".", "__MACOSX"))]
@@ -42,8 +53,13 @@ def walk(folder: Path, avoided: Path | None, enters: Callable[[str], bool] = lam
 
 
 class ImageFolder:
+    """The images under a folder, indexed so that they can be found by inexact names."""
+
     def __init__(self, folder: Path, named: frozenset[str] | None = None, avoided: Path | None = None) -> None:
-        """With `named`, the folder was only guessed: of its subfolders, just those and the usual ones are listed."""
+        """`named` is for a folder that the user did not name, which may be as large as their home folder.
+
+        With it, the only subfolders that are entered are those in `named` and those with usual names such as `images`.
+        """
         self.folder = folder
         start = len(str(folder).rstrip(os.sep)) + 1
 
@@ -65,7 +81,11 @@ class ImageFolder:
                 self._by_folder["", _stem(name)].append(path)
 
     def matches(self, reference: str, split: str = "") -> list[str]:
-        """The files that fit the name best. More than one leaves it open which is meant."""
+        """The paths that fit the name in an annotation best. If there are several, it is unclear which is meant.
+
+        Letter case, extension and leading folders need not match. A file in a folder of the subset `split` is
+        preferred.
+        """
         if reference in self._exact:
             return [reference]
         steps = reference.split("/")
@@ -78,7 +98,7 @@ class ImageFolder:
         return [path for path, fit in fits.items() if fit == best]
 
     def numbered(self, number: str) -> list[str]:
-        """The files whose names end with that number."""
+        """The paths whose file names end with that number, whatever its leading zeros."""
         return self._by_number.get(number.lstrip("0"), [])
 
     @cached_property
@@ -91,16 +111,18 @@ class ImageFolder:
 
 
 def split_of(name: str) -> str:
-    """Which of train, valid and test a file's or folder's name speaks of, if any."""
+    """Returns "train", "valid" or "test" if the name contains a word for that subset, and otherwise ""."""
     found = SPLIT.search(name)
     return {"tra": "train", "tes": "test"}.get(found[0][:3].lower(), "valid") if found else ""
 
 
 def is_split_folder(name: str) -> bool:
+    """True if the name is only a word for a subset, such as `val2017`."""
     return SPLIT.fullmatch(name.removeprefix("obj_").removesuffix("_data")) is not None  # CVAT's obj_train_data
 
 
 def folded(name: str) -> str:
+    """The name in a form that ignores letter case, and how accents are stored."""
     # macOS stores accents apart from their letters.
     return unicodedata.normalize("NFC", name).casefold()
 
@@ -110,7 +132,10 @@ def _stem(name: str) -> str:
 
 
 def _fit(wanted: list[str], found: list[str], split: str) -> tuple[int, ...] | None:
-    """Higher for a closer fit, and None where the two name different folders: `a/1.jpg` is never `b/1.jpg`."""
+    """Scores how well the path `found` fits the path `wanted`. A higher tuple is a closer fit.
+
+    It is None if the two name different folders: `a/1.jpg` is never `b/1.jpg`.
+    """
     shared = shared_ending(list(map(folded, wanted[:-1])), list(map(folded, found[:-1])))
     rest = found[: len(found) - 1 - shared]
     unusual = sum(not PLAIN_FOLDER.fullmatch(folder) for folder in rest)

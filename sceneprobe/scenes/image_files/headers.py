@@ -1,4 +1,4 @@
-"""An image file's size and EXIF orientation."""
+"""Reads an image file's size and EXIF orientation without decoding its pixels."""
 
 import warnings
 from pathlib import Path
@@ -8,20 +8,22 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from sceneprobe.scenes.geometry import Box
 
-QUARTER_TURNS = (5, 6, 7, 8)
+QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations of an image that is stored on its side
+# The exceptions that Pillow raises on a damaged file.
 UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, Image.DecompressionBombError)
 
 
 class ImageHeader(NamedTuple):
-    stored: tuple[int, int]
+    stored: tuple[int, int]  # the width and height before the orientation is applied
     orientation: int | None  # EXIF's
 
     @property
     def upright(self) -> tuple[int, int]:
+        """The width and height of the image as a viewer shows it."""
         return self.stored[::-1] if self.orientation in QUARTER_TURNS else self.stored
 
     def turned(self, box: Box) -> Box:
-        """A box on the stored pixels of a photograph that lies on its side, on the upright one."""
+        """For an image that is stored on its side, converts a box on the stored pixels to one on the upright image."""
         x, y, w, h = box
         left = self.stored[1] - y - h if self.orientation in (6, 7) else y
         top = self.stored[0] - x - w if self.orientation in (7, 8) else x
@@ -29,7 +31,7 @@ class ImageHeader(NamedTuple):
 
 
 def open_image(file: str | Path | IO[bytes]) -> Image.Image:
-    """As Pillow opens it, HEIC included. That decoder is loaded only when it is needed."""
+    """Opens an image with Pillow. The decoder for HEIC is loaded only when Pillow does not know the format."""
     try:
         return Image.open(file)
     except UnidentifiedImageError:
@@ -40,10 +42,10 @@ def open_image(file: str | Path | IO[bytes]) -> Image.Image:
 
 
 def read_image_header(path: str) -> ImageHeader | None:
-    """From the file's header. None if it is no picture."""
+    """Returns None if the file is missing, damaged or not an image."""
     try:
         with warnings.catch_warnings(action="ignore"), open_image(path) as image:
-            # A PNG is decoded whole in search of EXIF that its header lacks.
+            # If a PNG's header has no EXIF, Pillow would decode the whole file in search of it.
             exif = image.getexif() if image.format != "PNG" or "exif" in image.info else {}
             return ImageHeader(image.size, exif.get(ExifTags.Base.Orientation))
     except UNREADABLE:

@@ -1,4 +1,4 @@
-"""What tells one photograph from another: its file's content, and the name that its augmented copies share."""
+"""Recognises an image by the content of its file, or by the name that its augmented copies share."""
 
 import re
 from pathlib import Path
@@ -8,14 +8,14 @@ import xxhash
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.storage import digest_file
 
-V1_DIGEST_LENGTH = 16
+V1_DIGEST_LENGTH = 16  # The digests of release 0.1.0 are shorter than today's.
 _V1_END_BYTES = 1 << 14
 # Roboflow exports IMG_7.jpg as IMG_7_jpg.rf.HASH.jpg, once for each augmentation, and again after each upload.
 _AUGMENTED = re.compile(r"(?:[_-](?:jpe?g|png|bmp|webp|tiff?|heic|avif))?[._-]rf[._-][0-9a-z]{20,32}$", re.IGNORECASE)
 
 
 def present(file: Path) -> Path:
-    """The file, which must exist: to pass over a missing one would let its copies through."""
+    """Returns the file, and refuses one that is missing: skipping it would let its copies go unnoticed."""
     if not file.is_file():
         raise SceneprobeError(
             f"{file} is missing, so its copies can't be found. If the images have moved: sceneprobe graph relink --help"
@@ -24,7 +24,10 @@ def present(file: Path) -> Path:
 
 
 def has_digest(path: Path, digest: str) -> bool:
-    """Whether it is the file that the graph recorded. The first release hashed only a file's size and its two ends."""
+    """True if the file is the one for which the graph recorded `digest`.
+
+    Workspaces of release 0.1.0 have digests of only a file's size and its two ends.
+    """
     if len(digest) != V1_DIGEST_LENGTH:
         return digest_file(path) == digest
     with path.open("rb") as file:

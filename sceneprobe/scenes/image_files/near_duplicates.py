@@ -1,12 +1,13 @@
-"""Finding the files that show the same picture, although it was resized, turned, trimmed or given bars.
+"""Finds the files that show the same image, although it was resized, turned, cropped a little or letterboxed.
 
-The search has three steps, each slower than the last and taken by fewer pairs:
+The search works on *sketches*, which are 32 by 32 gray versions of the images. It has three steps, each slower than the
+last and taken by fewer pairs:
 
 1. A k-d tree of the sketches' lowest frequencies gives each sketch its nearest neighbors.
-2. Those sketches are aligned, and must agree at every point.
-3. So must the files' thumbnails, which have color and six times the resolution.
+2. Each such pair of sketches is aligned, and must then agree at every point.
+3. So must thumbnails of the two files, which have color and six times the resolution.
 
-Each side searches the other, so the answer for two files does not depend on which side they are on.
+Each of the two sets is searched for the images of the other, so the result does not depend on which set a file is in.
 `python -m benchmarks.data.copies` measures what the thresholds let through.
 """
 
@@ -32,24 +33,24 @@ from sceneprobe.scenes.image_files.sketches import (
 
 TURNS = 8  # four quarter turns, each with and without a mirror
 FREQUENCIES = 6  # along each side of a sketch
-# A sketch is in the tree once for each of these shares trimmed from all its edges, so one is near to any trimmed copy.
+# Each sketch is in the tree several times, with these shares cut off every edge, so that one is near any cropped copy.
 TRIMS = np.array([0, 0.03, 0.06, 0.1], np.float32)
 TRIMMED_PLACEMENTS = SAME_EDGES + TRIMS[:, None, None] * np.array([1, -1], np.float32)
 FARTHEST_NEIGHBOR = 0.5  # between two vectors of frequencies, which have the length 1
 NEIGHBORS = 16
 THUMBNAIL_SIDE = 192
-MOST_THUMBNAILS = 4  # that one sketch is compared with
+MOST_THUMBNAILS = 4  # At most this many of a sketch's neighbors go on to step 3.
 SKETCHES_AT_ONCE = 256
-# These three are shares of a picture's standard deviation, as `differences` gives them.
+# The largest difference that copies may have at any point, in the units of `alignment.Differences`.
 LARGEST_IN_SKETCHES = 0.35
 LARGEST_IN_THUMBNAILS = 0.6
-# A copy differs a little everywhere. Another scene in front of a fixed camera differs a lot in one place, which then
-# stands out by more than this from three times the widespread difference.
+# A copy differs a little everywhere, whereas another scene in front of a fixed camera differs a lot in one place. So
+# the largest difference may exceed three times the widespread one by only this much.
 LARGEST_EXCESS = 0.12
 
 
 class Match(NamedTuple):
-    """Two sketches that agree, by their places, once the first is turned and laid on the `placement` of the second."""
+    """Two sketches, given by their indexes, that agree once `query` is turned and laid at `placement` on `target`."""
 
     query: int
     target: int
@@ -58,7 +59,7 @@ class Match(NamedTuple):
 
 
 def look_alike(files: Mapping[str, Path], others: Mapping[str, Path], cache: Path) -> set[str]:
-    """The digests of those `files` that show the same picture as one of `others`. Both are given by their digests."""
+    """The digests of those `files` that show the same image as one of `others`. Both map digests to paths."""
     if not (files and others):
         return set()
     paths = {**others, **files}
@@ -82,12 +83,12 @@ def look_alike(files: Mapping[str, Path], others: Mapping[str, Path], cache: Pat
 
 
 def _matches(sketches: Sketches, queries: np.ndarray, targets: np.ndarray) -> Iterator[Match]:
-    """For each of the `queries`, the few `targets` whose sketches agree with its own best."""
+    """Steps 1 and 2: for each of the `queries`, yields the few `targets` whose sketches agree best with its own."""
     if not (len(queries) and len(targets)):
         return
-    vectors = [_frequencies(sketches.pixels[part, None], TRIMMED_PLACEMENTS) for part in _parts(targets)]
+    vectors = [_frequencies(sketches.pixels[part, None], TRIMMED_PLACEMENTS) for part in _batches(targets)]
     tree = KDTree(np.concatenate(vectors).reshape(len(targets) * len(TRIMS), -1))
-    for part in _parts(queries):
+    for part in _batches(queries):
         turned = np.stack([_turned(sketches.pixels[part], turn) for turn in range(TURNS)], axis=1)
         row, turn, target, trim = _neighbors(tree, _frequencies(turned, SAME_EDGES))
         if not len(row):
@@ -101,7 +102,10 @@ def _matches(sketches: Sketches, queries: np.ndarray, targets: np.ndarray) -> It
 
 
 def _neighbors(tree: KDTree, vectors: np.ndarray) -> list[np.ndarray]:
-    """The points nearest to any turn of each sketch, as arrays of its row, its turn, the target and its trim."""
+    """Finds the nearest neighbors of each sketch, in any of its turns.
+
+    Returns four arrays with one item for each pair: the query's row, its turn, the target, and the target's trim.
+    """
     # `eps` lets the tree skip the branches that could hold only a somewhat nearer neighbor.
     distances, points = tree.query(vectors, NEIGHBORS, eps=2, distance_upper_bound=FARTHEST_NEIGHBOR)
     row, turn, _ = near = np.nonzero(np.isfinite(distances))
@@ -110,13 +114,13 @@ def _neighbors(tree: KDTree, vectors: np.ndarray) -> list[np.ndarray]:
 
 
 def _least_of_each(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
-    """The places of the `count` least values in each group."""
+    """The indexes of the `count` smallest values in each group."""
     order = np.lexsort((values, groups))
     return order[np.arange(len(order)) - np.searchsorted(groups[order], groups[order]) < count]
 
 
 def _compare_sketches(ones: np.ndarray, others: np.ndarray, guesses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair's frame, starting from a guess, and its largest difference there."""
+    """Aligns each pair, starting from a guessed placement. Returns the placements and the largest differences."""
     may_move = has_detail(ones) & has_detail(others)
     placements = np.where(may_move[:, None, None], guesses, SAME_EDGES)
     if may_move.any():
@@ -126,6 +130,7 @@ def _compare_sketches(ones: np.ndarray, others: np.ndarray, guesses: np.ndarray)
 
 
 def _thumbnails_agree(one: np.ndarray, other: np.ndarray, placement: np.ndarray) -> bool:
+    """Step 3: True if two thumbnails show the same image."""
     pair, placements = [each[None].astype(np.float32) for each in (one, other)], placement[None]
     grays = [np.tensordot(each, np.array([0.299, 0.587, 0.114], np.float32), (1, 0)) for each in pair]
     if (placement != SAME_EDGES).any():
@@ -137,7 +142,10 @@ def _thumbnails_agree(one: np.ndarray, other: np.ndarray, placement: np.ndarray)
 
 
 def _frequencies(sketches: np.ndarray, placements: np.ndarray) -> np.ndarray:
-    """The lowest frequencies inside the frames, which a small shift changes least, without brightness and contrast."""
+    """Unit vectors of the sketches' lowest DCT frequencies.
+
+    Brightness, contrast and small shifts hardly change them.
+    """
     side = SKETCH_SIDE // 2
     waves = dct(np.eye(side, dtype=np.float32), norm="ortho", axis=0)[:FREQUENCIES]
     spectra = waves @ sampled(sketches, placements, side)[0] @ waves.T
@@ -149,5 +157,5 @@ def _turned(pixels: np.ndarray, turn: int) -> np.ndarray:
     return np.rot90(pixels[..., ::-1] if turn >= 4 else pixels, turn, axes=(-2, -1))
 
 
-def _parts(places: np.ndarray) -> list[np.ndarray]:
+def _batches(places: np.ndarray) -> list[np.ndarray]:
     return [places[first : first + SKETCHES_AT_ONCE] for first in range(0, len(places), SKETCHES_AT_ONCE)]

@@ -1,4 +1,4 @@
-"""An image file's pixels, as a viewer shows them."""
+"""Loads an image file's pixels as a viewer would show them."""
 
 import io
 from pathlib import Path
@@ -9,7 +9,7 @@ from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.image_files.headers import open_image
 
-# Above a 150-megapixel medium-format camera's, and just under where Pillow itself refuses.
+# This is more than a 150-megapixel camera takes, and just under the size that Pillow itself refuses.
 MAX_PIXELS = 170_000_000
 
 
@@ -53,7 +53,7 @@ def _as_rgb(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
-        # Inks mean nothing without their profile: the plain formula makes print colors garish.
+        # CMYK values need their color profile. Pillow's plain conversion makes the colors far too vivid.
         try:
             converted = ImageCms.profileToProfile(
                 image, ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB"), outputMode="RGB"

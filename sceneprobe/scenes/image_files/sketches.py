@@ -1,4 +1,8 @@
-"""Small gray versions of photographs, which are cached so that a search for copies decodes each file only once."""
+"""Makes sketches: the small gray versions of images that the search for near duplicates compares.
+
+They are cached by the files' digests, so that each file is decoded only once. A *bar* is a plain band at an image's
+edge, as letterboxing leaves.
+"""
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -15,11 +19,11 @@ from sceneprobe.scenes.image_files.pixels import UnreadableImage, load_image
 from sceneprobe.storage import replacing
 
 SKETCH_SIDE = 32
-GRID = 128  # bars are measured on the picture stretched to a square of this side
+GRID = 128  # To find its bars, an image is stretched to a square of this many pixels a side.
 CACHE_FILE = "sketches-1.parquet"  # the number is the format's version
-# These two are in levels of brightness, from 0 to 255.
+# An image whose brightness, from 0 to 255, has a smaller standard deviation is blank.
 LEAST_CONTRAST = 2
-BAR_TOLERANCE = 10  # how far compression may move a bar's pixels from its color
+BAR_TOLERANCE = 10  # how far compression may move a bar's pixels from the bar's brightness
 # A picture has detail if at least this share of its sketch's pixels differ from their neighbors.
 LEAST_DETAIL = 0.3
 
@@ -28,9 +32,10 @@ WHOLE = (0, 0, GRID, GRID)
 
 
 class Sketches(NamedTuple):
-    """A photograph has a sketch of its whole picture and, if it has plain bars at its edges, one of what they enclose.
+    """The sketches of some images. Each field has one item for each sketch.
 
-    A blank or unreadable photograph has none. The fields have one item for each sketch.
+    An image has one sketch of all of it and, if it has bars, one of what they enclose. A blank or unreadable image has
+    none.
     """
 
     digests: list[str]
@@ -39,7 +44,7 @@ class Sketches(NamedTuple):
 
 
 def sketches_of(files: Mapping[str, Path], cache: Path) -> Sketches:
-    """The sketches of files that are given by their digests. New ones are added to a file in the folder `cache`."""
+    """The sketches of `files`, which maps digests to paths. New ones are added to a file in the folder `cache`."""
     known: dict[str, bytes] = {}
     with suppress(OSError, pl.exceptions.PolarsError):
         known = dict(pl.read_parquet(cache / CACHE_FILE, glob=False).iter_rows())
@@ -56,7 +61,7 @@ def sketches_of(files: Mapping[str, Path], cache: Path) -> Sketches:
 
 
 def thumbnail(file: Path, corners: Corners, side: int) -> Image.Image | None:
-    """That part of the picture in RGB, squeezed to a square of at most `side`. None if the file is no picture."""
+    """The part of the image within `corners`, in RGB and resized to a square of at most `side`. None if unreadable."""
     try:
         picture = load_image(file, reduced_to=side * 3 // 2)
     except UnreadableImage:
@@ -67,14 +72,17 @@ def thumbnail(file: Path, corners: Corners, side: int) -> Image.Image | None:
 
 
 def has_detail(sketches: np.ndarray) -> np.ndarray:
-    """False for a few plain shapes on a plain ground. With enough trimming, any such drawing would fit another."""
+    """False for a sketch of a few plain shapes on a plain ground.
+
+    Such sketches are compared without alignment, since with enough cropping any of them would fit another.
+    """
     levels = sketches.astype(np.int16)
     corner = levels[..., 1:, 1:]
     return ((corner != levels[..., :-1, 1:]) | (corner != levels[..., 1:, :-1])).mean(axis=(-2, -1)) >= LEAST_DETAIL
 
 
 def _sketched(file: Path) -> bytes:
-    """The corners and then the pixels of each of the file's sketches."""
+    """The file's sketches as the cache stores them: for each, its corners and then its pixels."""
     if (picture := thumbnail(file, WHOLE, GRID)) is None:
         return b""
     picture = picture.resize((GRID, GRID), Image.Resampling.BILINEAR)
@@ -94,9 +102,9 @@ def _inside_bars(pixels: np.ndarray) -> Corners:
 
 
 def _bars(lines: np.ndarray) -> tuple[int, int]:
-    """How many of the first lines, and of the last, belong to a bar.
+    """The widths of the bars at the start and at the end of these rows or columns.
 
-    Bars on both sides are taken to be equally wide, since the rest of the wider one is a plain part of the picture.
+    If there are two, both get the smaller width, since the rest of the wider one is a plain part of the image.
     """
 
     def width(lines: np.ndarray) -> int:

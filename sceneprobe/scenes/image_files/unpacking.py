@@ -1,4 +1,4 @@
-"""Photographs that come in archives. Models need them as files, so they are unpacked into the workspace."""
+"""Unpacks archives of images into the workspace, since models need the images as ordinary files."""
 
 import hashlib
 import shutil
@@ -17,13 +17,16 @@ from sceneprobe.workspace import Workspace
 
 
 def unpacked(image_archives: list[Path], workspace: Workspace) -> AbstractContextManager[Path]:
-    """A folder that holds the archives' photographs."""
+    """A context that gives a folder with the archives' images. The same archives are unpacked only once."""
     return kept_in_workspace(_fingerprint(image_archives), partial(_extract, image_archives), workspace)
 
 
 @contextmanager
 def kept_in_workspace(name: str, fill: Callable[[Path], None], workspace: Workspace) -> Iterator[Path]:
-    """The folder of photographs of that name, which `fill` writes if it is new. A failure removes a new one."""
+    """Gives the workspace's folder `images/<name>`, and calls `fill` to write it if it does not exist yet.
+
+    If the body of the `with` block fails, a newly written folder is removed again.
+    """
     folder = workspace.folder / "images" / name
     with ExitStack() as undo:
         for parent in reversed([parent for parent in folder.parents if not parent.exists()]):
@@ -41,7 +44,7 @@ def kept_in_workspace(name: str, fill: Callable[[Path], None], workspace: Worksp
 
 def _extract(image_archives: list[Path], folder: Path) -> None:
     for image_archive in image_archives:
-        # Kept apart, since two archives may use one name for different photographs.
+        # Each archive gets its own subfolder, since two may use the same name for different images.
         Archive(InputFile(image_archive)).extract(
             is_image, folder / image_archive.name if len(image_archives) > 1 else folder
         )

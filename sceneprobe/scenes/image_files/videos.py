@@ -1,4 +1,7 @@
-"""Which images are frames of one video, as their names say. Such frames are not independent photographs."""
+"""Tells from their names which images are frames of one video.
+
+Such frames are nearly alike, so they must not count as independent photographs.
+"""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The things, colors and shapes in things.toml."""
+"""Loads things.toml, which describes the things, colors and shapes of rendered scenes and explains these fields."""
 
 from functools import cache
 from typing import Literal
@@ -12,6 +12,8 @@ Place = Literal["floor", "top", "under", "inside", "wall"]
 
 
 class Stroke(msgspec.Struct, forbid_unknown_fields=True):
+    """One filled area of a drawing: a polygon, an ellipse, a line or a text."""
+
     paint: str = "body"
     polygon: tuple[float, ...] = ()
     ellipse: tuple[float, ...] = ()
@@ -28,16 +30,21 @@ class Stroke(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Shape(Stroke):
+    """An outline that a thing can have, such as round or square."""
+
     centre: tuple[float, float] = (50, 50)
     inner: float = 1  # how much smaller the details must be to fit
 
 
 class Design(msgspec.Struct, forbid_unknown_fields=True):
+    """How one kind of thing is drawn, and where it can be placed."""
+
     places: list[Place]
     aspect: float | dict[str, float]
     strokes: list[Stroke]
     size: tuple[int, int] | None = None
-    # Where it takes other things, in shares of its box: left and right; for the last two, left, ceiling and right.
+    # Where other things can be put, in shares of its box. `top` is left and right. `under` and `inside` are left,
+    # ceiling and right.
     top: tuple[float, float] | None = None
     under: tuple[float, float, float] | None = None
     inside: tuple[float, float, float] | None = None

@@ -1,6 +1,7 @@
-"""Scenes for referring chains: two rows of like things, told apart only by what stands next to the last of one row.
+"""Lays out scenes that test long references, such as "the cup next to the book next to the lamp".
 
-Scenes come in twos that differ by one edit, in which the first things of the two rows trade a value.
+Such a scene has two rows of identical things. They can be told apart only by a landmark that stands at the end of one
+row. Scenes come in pairs that differ in one way: the first things of the two rows swap a color or a pattern.
 """
 
 from dataclasses import replace
@@ -19,14 +20,14 @@ from sceneprobe.scenes.rendering.layout import (
     resize,
 )
 
-LONGEST = 3
+LONGEST = 3  # relations in a reference
 SIZE = (52, 58)
 GAP = (MARGIN + NEIGHBOUR_GAP) // 2
 APART = 75  # pixels between things that are not next to each other: more than any of them is wide
 
 
 def arrange_chain(seed: int, index: int) -> list[Thing]:
-    """With a chain of 1, 2 or 3 hops in turn."""
+    """The things of one scene. Successive pairs of scenes need references of 1, 2 and 3 relations."""
     random = Random(f"{seed}/chains/{index // 2}")
     hops = 1 + index // 2 % LONGEST
     while True:
@@ -50,6 +51,7 @@ def arrange_chain(seed: int, index: int) -> list[Thing]:
 
 
 def _rows(hops: int, random: Random) -> list[list[Thing]]:
+    """The groups of things that stand together. The first and the last are the two identical rows."""
     designs = catalogue().things
     standing = [name for name, design in designs.items() if "floor" in design.places and not design.size]
     things = [new_thing(name, random) for name in sorted(standing, key=lambda _: random.random())[: hops + 1]]

@@ -1,4 +1,4 @@
-"""A rendered scene's graph, in GQA's layout."""
+"""Writes the scene graph of a rendered scene, in GQA's format."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -33,9 +33,10 @@ def graph_of(things: list[Thing], masks: Sequence[str | None] = ()) -> dict[str,
 
 
 def _relation(thing: Thing, other: Thing, other_came_first: bool) -> str | None:
+    """The predicate that holds between `thing` and `other`, if any."""
     if other is thing.support:
         return SUPPORTED[thing.place]
-    # Said one way round only, or a path through the graph could spend two hops on one fact.
+    # "Next to" is stated in one direction only. Otherwise a long statement could say the same fact twice.
     if other_came_first and thing.place == other.place and _are_neighbours(thing, other):
         return "next to"
     if thing.place == "wall" and thing.y + thing.h < other.y and other.x < thing.x + thing.w / 2 < other.x + other.w:

@@ -1,4 +1,7 @@
-"""What stands where in a rendered scene. The graph and the picture are both made from this alone."""
+"""Decides at random what stands where in a rendered scene. The graph and the image are both made from this alone.
+
+A *support* is a thing that others can be put on, under or in, such as a table.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,14 +11,15 @@ from typing import TypeVar
 from sceneprobe.scenes.rendering.catalogue import PATTERNS, Design, Place, catalogue
 
 WIDTH, HEIGHT = 640, 480
-WALL_BOTTOM = 300  # nothing hangs lower
-FLOOR = (425, 462)  # between these lines things stand
+WALL_BOTTOM = 300  # No thing on the wall reaches below this y.
+FLOOR = (425, 462)  # the range of y in which things stand on the floor
 MARGIN = 10  # free pixels around every thing
-NEIGHBOUR_GAP = 22
-# Sides of a square as large as a thing's box. They don't depend on the noun, so that no text tells which is larger.
+NEIGHBOUR_GAP = 22  # Things with at most this many pixels between them are "next to" each other.
+# Ranges of size, as the side of a square with the area of the thing's box. They are the same for every noun, so a
+# sentence alone does not give away which thing is larger.
 SMALL, LARGE = (52, 64), (104, 128)
 SMALLEST = 46
-ATTEMPTS = 10
+ATTEMPTS = 10  # to find a free place for a thing, before it is left out
 T = TypeVar("T")
 
 
@@ -34,10 +38,10 @@ class Thing:
 
 
 def arrange(seed: int, index: int) -> list[Thing]:
-    """The things of one scene, supports before what they hold. A scene does not depend on how many are made."""
+    """The things of one scene, with supports before what they hold. They depend only on `seed` and `index`."""
     random = Random(f"{seed}/{index}")
     placed: list[Thing] = []
-    for name, sizes in _cast(random):
+    for name, sizes in _choose_things(random):
         design, thing = catalogue().things[name], new_thing(name, random)
         if any(_try_to_place(thing, design, between(*sizes, random), placed, random) for _ in range(ATTEMPTS)):
             placed.append(thing)
@@ -59,8 +63,11 @@ def between(low: float, high: float, random: Random) -> int:
     return round(low + (high - low) * random.random())
 
 
-def _cast(random: Random) -> list[tuple[str, tuple[int, int]]]:
-    """Names with the range of their sizes: supports, some of one name, a large and a small of another, and others."""
+def _choose_things(random: Random) -> list[tuple[str, tuple[int, int]]]:
+    """The names of a scene's things, each with its range of sizes.
+
+    They may include supports, a large and a small thing of one name to compare, and several of one name to count.
+    """
     designs = catalogue().things
     supports = [
         (name, it.size) for name, it in designs.items() if it.size and random.random() < (0.6 if it.top else 0.2)
@@ -75,6 +82,7 @@ def _cast(random: Random) -> list[tuple[str, tuple[int, int]]]:
 
 
 def _try_to_place(thing: Thing, design: Design, size: int, placed: list[Thing], random: Random) -> bool:
+    """Gives the thing a random size and place. Returns False if it does not fit there."""
     thing.place, thing.support = pick(design.places, random), None
     resize(thing, design, size)
     if thing.place == "floor":
@@ -101,7 +109,7 @@ def resize(thing: Thing, design: Design, size: float) -> None:
 
 
 def _room_at_support(thing: Thing, design: Design, placed: list[Thing]) -> tuple[int, int, int, int] | None:
-    """Left, top, right and bottom of the space that a support offers. The thing shrinks to fit it."""
+    """The left, top, right and bottom of the space that a support offers, or None. Shrinks the thing to fit it."""
     for support in placed:
         if shares := getattr(catalogue().things[support.name], thing.place):
             left, right = (round(support.x + share * support.w) for share in (shares[0], shares[-1]))
@@ -116,6 +124,7 @@ def _room_at_support(thing: Thing, design: Design, placed: list[Thing]) -> tuple
 
 
 def _is_free(thing: Thing, placed: list[Thing]) -> bool:
+    """True if the thing keeps its distance from all others, except its own support."""
     left, top = thing.x - MARGIN, thing.y - MARGIN
     right, bottom = thing.x + thing.w + MARGIN, thing.y + thing.h + MARGIN
     for other in placed:

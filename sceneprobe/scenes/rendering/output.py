@@ -1,4 +1,4 @@
-"""Writing rendered scenes to a folder."""
+"""Renders scenes into a folder that `import` can read."""
 
 import re
 from collections.abc import Callable
@@ -30,11 +30,10 @@ def render(
     chains: bool = False,
     progress: Callable[[int], object] = lambda scenes: None,
 ) -> Path:
-    """Writes `folder/sceneGraphs.json`, which it returns, and the pictures in `folder/images`.
+    """Renders `count` scenes into `folder`, and returns the path of their `sceneGraphs.json`.
 
-    Where there are pictures, the file has each thing's exact mask.
-    With `chains`, they are scenes for referring chains, in twos that differ by one edit.
-    `progress` is told how many more scenes are done.
+    With `pixels`, the images go into `folder/images`, and the graphs have each thing's exact mask. With `chains`, the
+    scenes are pairs that test long references (see chains.py). `progress` is told how many more scenes are done.
     """
     if not 1 <= count <= MOST_SCENES:
         raise SceneprobeError(f"Can't render {count:,} scenes: choose from 1 to {MOST_SCENES:,}.")
@@ -62,13 +61,14 @@ def _name(seed: int, chains: bool, index: int) -> str:
 
 
 def _save_picture(folder: Path, seed: int, chains: bool, index: int) -> None:
-    # Twins have the same background.
+    # The two scenes of a pair of chains have the same background.
     things, backdrop = (arrange_chain(seed, index), index // 2) if chains else (arrange(seed, index), index)
     with replacing(folder / f"{_name(seed, chains, index)}.jpg") as draft:
         paint(things, seed, backdrop).save(draft, "JPEG", quality=92, subsampling=0)
 
 
 def _check_replaceable(path: Path) -> None:
+    """Refuses to overwrite a file that holds anything but rendered scenes."""
     if path.parent.exists() and not path.parent.is_dir():
         raise SceneprobeError(f"{path.parent} is a file. Name a folder to render into.")
     try:

@@ -1,4 +1,4 @@
-"""A rendered scene's picture: a room, soft shadows, and the things."""
+"""Paints the image of a rendered scene: a room, soft shadows, and the things."""
 
 from random import Random
 
@@ -10,10 +10,11 @@ from sceneprobe.scenes.rendering.catalogue import catalogue
 from sceneprobe.scenes.rendering.layout import HEIGHT, WALL_BOTTOM, WIDTH, Thing
 from sceneprobe.scenes.rendering.sprites import blurred, cover_of, rgb, sprite_of
 
-REACH = 24  # of a shadow, beyond its thing's box
+REACH = 24  # pixels that a shadow may reach beyond its thing's box
 
 
 def paint(things: list[Thing], seed: int, index: int) -> Image.Image:
+    """Paints the things in order. `seed` and `index` choose the room's colors."""
     canvas = _room(Random(f"room/{seed}/{index}"))
     canvas = np.pad(canvas, ((REACH, REACH), (REACH, REACH), (0, 0)))
     for thing in things:
@@ -26,7 +27,7 @@ def paint(things: list[Thing], seed: int, index: int) -> Image.Image:
 
 
 def masks_of(things: list[Thing]) -> list[str | None]:
-    """For each thing, the pixels of which it fills more than half, once the later things are painted over it."""
+    """Each thing's mask: the pixels of which it fills more than half, after the later things are painted over it."""
     uncovered = np.ones((HEIGHT, WIDTH), np.float32)
     masks = []
     for thing in reversed(things):

@@ -1,4 +1,4 @@
-"""Things as shaded pictures that fill their boxes exactly."""
+"""Draws each thing as a sprite: a shaded image with transparent surroundings that fills the thing's box exactly."""
 
 from functools import cache
 
@@ -9,7 +9,8 @@ from sceneprobe.scenes.rendering.catalogue import Stroke, catalogue
 from sceneprobe.scenes.rendering.layout import Thing
 from sceneprobe.scenes.rendering.strokes import SCALE, SHEET, mask_of
 
-# A drawing is shaded once, as the share that each paint has in each pixel, and colored for each thing.
+# A drawing is shaded once, and then colored for each thing. Its layers are the fixed colors in RGB, the share of each
+# pixel that each variable paint has (see things.toml), and the opacity, here called "cover".
 LAYERS = ("red", "green", "blue", "body", "trim", "shade", "ink", "cover")
 
 
@@ -22,7 +23,7 @@ def blurred(mask: Image.Image, radius: float) -> np.ndarray:
 
 
 def sprite_of(thing: Thing) -> tuple[np.ndarray, np.ndarray]:
-    """Its colors, already multiplied by its cover, and that cover."""
+    """The thing's RGB pixels, already multiplied by their opacity, and that opacity."""
     small = [
         np.asarray(layer.resize((thing.w, thing.h), Image.Resampling.BILINEAR))
         for layer in _layers(thing.name, thing.shape)
@@ -38,11 +39,12 @@ def sprite_of(thing: Thing) -> tuple[np.ndarray, np.ndarray]:
 
 
 def cover_of(thing: Thing) -> np.ndarray:
-    """The share of each pixel of its box that it covers."""
+    """The thing's opacity in each pixel of its box, from 0 to 1."""
     return np.asarray(_layers(thing.name, thing.shape)[-1].resize((thing.w, thing.h), Image.Resampling.BILINEAR))
 
 
 def _pattern(thing: Thing) -> np.ndarray:
+    """The share of each pixel that the thing's stripes or dots cover."""
     y, x = np.ogrid[: thing.h, : thing.w]
     period = min(max((thing.w * thing.h) ** 0.5 / 6.5, 8), 15)
     if thing.pattern == "striped":
@@ -57,6 +59,7 @@ def _pattern(thing: Thing) -> np.ndarray:
 
 @cache
 def _layers(name: str, shape: str | None) -> list[Image.Image]:
+    """Draws a kind of thing, and returns one image for each of `LAYERS`, cropped to the drawing."""
     sheet = np.zeros((len(LAYERS), SHEET[1], SHEET[0]), np.float32)
     for stroke in catalogue().things[name].strokes:
         _paint(sheet, stroke, mask_of(stroke, catalogue().shapes[shape] if shape else None))
@@ -65,6 +68,7 @@ def _layers(name: str, shape: str | None) -> list[Image.Image]:
 
 
 def _paint(sheet: np.ndarray, stroke: Stroke, mask: Image.Image) -> None:
+    """Paints one stroke over the layers in `sheet`."""
     left, top, right, bottom = mask.getbbox() or (0, 0, 1, 1)
     reach = round(abs(stroke.bulge) * SCALE * 2) + 4
     padded = mask.crop((left - reach, top - reach, right + reach, bottom + reach))
@@ -80,7 +84,7 @@ def _paint(sheet: np.ndarray, stroke: Stroke, mask: Image.Image) -> None:
 
 
 def _lighting(mask: Image.Image, bulge: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Cover, brightness and gloss of a surface that swells (or sinks) from its edge, lit from the upper left."""
+    """The opacity, brightness and gloss of a surface that bulges (or sinks) from its edge, lit from the upper left."""
     cover = np.asarray(mask, np.float32) / 255
     if not bulge:
         return cover, np.ones_like(cover), np.zeros_like(cover)

@@ -1,4 +1,4 @@
-"""The area that one stroke of a drawing covers."""
+"""Rasterises one stroke of a drawing in things.toml."""
 
 import math
 
@@ -8,13 +8,14 @@ from PIL import Image, ImageDraw, ImageFont
 
 from sceneprobe.scenes.rendering.catalogue import Shape, Stroke
 
-SCALE = 4  # pixels of the sheet for one unit of a drawing
+SCALE = 4  # pixels for one unit of a drawing
 BORDER = 10
-SHEET = (120 * SCALE, 180 * SCALE)
-FRILLS = 22
+SHEET = (120 * SCALE, 180 * SCALE)  # the size in pixels of the canvas that every thing is drawn on
+FRILLS = 22  # waves around a wavy edge
 
 
 def mask_of(stroke: Stroke, shape: Shape | None) -> Image.Image:
+    """The pixels that the stroke covers, once it is moved and scaled to suit the thing's `shape`."""
     origin, target, scale = (0.0, 0.0), (0.0, 0.0), 1.0
     if shape and stroke.outline:
         origin, target, scale = shape.centre, shape.centre, stroke.outline
@@ -50,6 +51,7 @@ def _points(stroke: Stroke) -> np.ndarray:
 
 
 def _rounded(corners: np.ndarray, radius: float) -> np.ndarray:
+    """The points along a polygon whose corners are rounded by Bezier curves."""
     t = np.linspace(0, 1, 9)[:, None]
     curves = []
     for before, corner, after in zip(np.roll(corners, 1, 0), corners, np.roll(corners, -1, 0), strict=True):
@@ -61,6 +63,7 @@ def _rounded(corners: np.ndarray, radius: float) -> np.ndarray:
 
 
 def _frilled(edge: np.ndarray) -> np.ndarray:
+    """The points along a wavy version of the edge."""
     closed = np.vstack([edge, edge[:1]])
     along = np.concatenate([[0], np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum()])
     steps = np.linspace(0, 1, 440)

@@ -1,4 +1,13 @@
-"""From the paths that a user gives to data sets of scenes."""
+"""Turns the paths that a user names into data sets (`Source`), each with an iterator over its scenes.
+
+1. `inputs` lists the files under each path and recognises their formats.
+2. `groups` decides which files make one data set, and names it. The format's reader then parses them.
+3. `annotated_images` groups the reader's entries by image, and finds each image's file.
+4. `boxes` settles the units and layout of the boxes, and `subsets` picks train, valid or test.
+5. `assembly` makes one scene of each image, and `captions` adds the phrases from any captions.
+
+Steps 3 to 5 run only when the scenes are read.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -34,10 +43,10 @@ def open_sources(
     subset: str | None = None,
     workspace: Workspace | None = None,
 ) -> list[Source]:
-    """The data sets in some files, folders or archives. With `dataset`, they all make one of that name.
+    """Opens the data sets in some files, folders or archives. The options are those of `sceneprobe import`.
 
-    `subset` is train, valid or test, of a data set's own.
-    Scenes are read as they are asked for. The workspace is used only to keep photographs that come in archives.
+    With `dataset`, all the paths make one data set of that name. `subset` is "train", "valid" or "test". The workspace
+    is used for the images that must be unpacked, and for the cache of the search for copies.
     """
     workspace = workspace or Workspace()
     if format is not None and format not in FORMATS:
@@ -68,41 +77,45 @@ def _checked_images(path: Path) -> Path:
 def _source(
     name: str, groups: list[FileGroup], images: Path | None, subset: str | None, workspace: Workspace
 ) -> Source:
+    """Runs the readers of these groups of files, and joins their results into one data set."""
     source = Source(name, "", iter(()), subset=subset)
     source.files = sorted({path.resolve() for group in groups for path in _origins(group)})
     for given in (given for group in groups for given in group.inputs):
         source.notes.update(given.notes)
         given.notes.clear()
-    shares = [Source(name, group.format.name, iter(()), notes=source.notes, subset=subset) for group in groups]
+    per_group = [Source(name, group.format.name, iter(()), notes=source.notes, subset=subset) for group in groups]
     with without_collection():
         entries = {
-            group: list(group.format.read(group.files, share)) for group, share in zip(groups, shares, strict=True)
+            group: list(group.format.read(group.files, own)) for group, own in zip(groups, per_group, strict=True)
         }
     if empty := next((group for group in groups if group.files and not entries[group]), None):
         raise empty.files[0].error(f"names no image.{source.why_images_were_left_out()}")
-    _declare(source, shares)
+    _declare(source, per_group)
     source.scenes = _scenes(source, entries, images, workspace)
     return source
 
 
 def _origins(group: FileGroup) -> set[Path]:
-    """Its annotation files, or their folder where each image has a file of a few bytes."""
+    """The paths that the graph records for the group: its annotation files or, for YOLO, their folder."""
     own = {file.archive or (group.folder if group.format.suffixes else file.path) for file in group.files}
     return own or {group.folder}
 
 
-def _declare(source: Source, shares: list[Source]) -> None:
-    """Each reader speaks for its own files. Of the whole, a thing is completely marked only if all say so."""
-    source.format = "+".join(dict.fromkeys(share.format for share in shares))
-    source.classes = list(dict.fromkeys(name for share in shares for name in share.classes))
-    source.class_names = list(dict.fromkeys(name for share in shares for name in share.class_names))
-    source.exhaustive = all(share.exhaustive and len(share.classes) == len(source.classes) for share in shares)
-    source.marking = next((share.marking for share in shares if share.exhaustive == source.exhaustive), "")
-    source.has_own_classes = all(share.has_own_classes for share in shares)
-    source.may_be_exhaustive = all(share.may_be_exhaustive for share in shares)
-    source.whole_images = all(share.whole_images for share in shares)
-    source.every_image_is_listed = all(share.every_image_is_listed for share in shares)
-    for name, values in (group for share in shares for group in share.value_groups.items()):
+def _declare(source: Source, per_group: list[Source]) -> None:
+    """Combines what each group's reader recorded.
+
+    The whole is exhaustive only if every group is, for the same classes.
+    """
+    source.format = "+".join(dict.fromkeys(own.format for own in per_group))
+    source.classes = list(dict.fromkeys(name for own in per_group for name in own.classes))
+    source.class_names = list(dict.fromkeys(name for own in per_group for name in own.class_names))
+    source.exhaustive = all(own.exhaustive and len(own.classes) == len(source.classes) for own in per_group)
+    source.marking = next((own.marking for own in per_group if own.exhaustive == source.exhaustive), "")
+    source.has_own_classes = all(own.has_own_classes for own in per_group)
+    source.may_be_exhaustive = all(own.may_be_exhaustive for own in per_group)
+    source.whole_images = all(own.whole_images for own in per_group)
+    source.every_image_is_listed = all(own.every_image_is_listed for own in per_group)
+    for name, values in (group for own in per_group for group in own.value_groups.items()):
         source.value_groups[name] = sorted({*source.value_groups.get(name, ()), *values})
 
 

@@ -1,4 +1,4 @@
-"""Groups the records of a data set by image, and finds each image's file."""
+"""Groups the entries of a data set by image, gives each image a unique name, and finds its file."""
 
 import filecmp
 import os
@@ -43,20 +43,25 @@ UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class AnnotatedImage(msgspec.Struct, gc=False):
-    name: str
-    suffix: str
-    split: str
-    file: str | None  # the image file's whole path
+    """One image of a data set, with the entries of all the annotation files that mention it."""
+
+    name: str  # unique within the data set, and without the ending
+    suffix: str  # the ending that the annotations give it, such as ".jpg", or ""
+    split: str  # the subset of its first entry
+    file: str | None  # the whole path of its file, or None if none was found
     entries: list[ImageEntry]
 
 
 class ImageIndex:
+    """Collects entries into images. Two entries are of one image if their names agree and nothing shows otherwise."""
+
     def __init__(self, notes: Counter[str]) -> None:
         self.by_name: dict[str, AnnotatedImage] = {}
         self._by_file: dict[str, AnnotatedImage] = {}
         self._notes = notes
 
     def add(self, entry: ImageEntry, folders: list[ImageFolder], home: Path) -> None:
+        """Files the entry under its image, which is looked for in `folders`. `home` is the data set's top folder."""
         in_folder = _subsets_of(entry.file, home, bool(entry.file_stem))[0]
         entry = self._renamed(entry, folders) if entry.file_stem else entry
         name, suffix = (
@@ -70,7 +75,11 @@ class ImageIndex:
             known.entries.append(entry)
 
     def _renamed(self, entry: ImageEntry, folders: list[ImageFolder]) -> ImageEntry:
-        """Renaming `1.xml` with `1.jpg` leaves the old name inside the file, where it may mean another photograph."""
+        """Prefers the annotation file's own name to the image name inside it, if an image has that name.
+
+        People rename `1.xml` together with `1.jpg`. The old name stays inside the file, and may now be that of another
+        image.
+        """
         stem = SUFFIX.sub("", (path_parts(entry.image) or [""])[-1])
         if folded(stem) == folded(SUFFIX.sub("", entry.file_stem)):
             return entry
@@ -80,6 +89,11 @@ class ImageIndex:
         return replace(entry, image=entry.file_stem)
 
     def _file_of(self, reference: str, entry: ImageEntry, folders: list[ImageFolder], in_folder: str) -> str | None:
+        """The file that `reference` means, from the first folder that has one.
+
+        It is None if different files fit equally well. `in_folder` is the subset in whose folder the annotation file
+        lies, if any.
+        """
         for folder in folders:
             paths = folder.matches(reference, entry.subset) or (folder.numbered(reference) if entry.by_number else [])
             if entry.segments:
@@ -100,7 +114,10 @@ class ImageIndex:
         return None
 
     def _place(self, new: AnnotatedImage) -> AnnotatedImage:
-        """The photo that is already known under this name or file, or else the new one, filed under a free name."""
+        """Returns the known image that `new` is, or else registers `new` and returns it.
+
+        If a different image already has its name, it gets another, such as `1~2`.
+        """
         if owner := self._by_file.get(new.file or ""):
             shorter, longer = sorted((f"/{folded(owner.name)}", f"/{folded(new.name)}"), key=len)
             if longer.endswith(shorter) or longer.startswith(f"{shorter}.") or longer.startswith(f"{shorter}~"):
@@ -121,6 +138,7 @@ class ImageIndex:
 
 
 def _name_and_suffix(entry: ImageEntry, folders: list[ImageFolder]) -> tuple[str, str]:
+    """Splits the entry's reference to its image into a clean name and an ending. Refuses an unusable name."""
     written = "/".join(path_parts(entry.image))
     if (id := ID_AS_FLOAT.match(written)) and not any(folder.matches(written) for folder in folders):
         written = id[1]
@@ -141,7 +159,7 @@ def _subset_in(folders: Sequence[str]) -> str:
 
 @lru_cache(maxsize=16)
 def _subsets_of(file: InputFile, home: Path, is_of_one_image: bool) -> tuple[str, str]:
-    """By the annotation file's folders within its data set, and by those or else by its name."""
+    """The subset of an annotation file, found in two ways: by its folders alone, and by its folders or its name."""
     if isinstance(file, ImageListing):
         return "", ""
     folders = file.path.parts[-4:-1]
@@ -151,6 +169,7 @@ def _subsets_of(file: InputFile, home: Path, is_of_one_image: bool) -> tuple[str
 
 
 def _differ(known: AnnotatedImage, new: AnnotatedImage) -> bool:
+    """True if two images of one name are different: by their files' content, or else by their endings or subsets."""
     if known.file and new.file:
         return not _same_content(known.file, new.file)
     # Many data sets number the images of each split from 1.
@@ -165,7 +184,11 @@ def _same_content(one: str, other: str) -> bool:
 def located(
     entries: dict[FileGroup, list[ImageEntry]], source: Source, images: Path | None, workspace: Workspace
 ) -> Iterator[Collection[AnnotatedImage]]:
-    """The parts by photo, each with its file. Sets `source.images`."""
+    """Groups the entries by image, finds the images' files, and sets `source.images`.
+
+    `images` is the user's --images. Images in archives or inside annotation files are written into the workspace, and
+    are removed again if the body of the `with` block fails.
+    """
     annotated, roots, listing = ImageIndex(source.notes), set(), cache(ImageFolder)
     chosen = images if images and images.is_dir() else None
     for group, own in entries.items():
@@ -201,7 +224,10 @@ def located(
 
 
 def _tell_videos_apart(entries: list[ImageEntry]) -> None:
-    """Where two subsets both have a `frame_000000`, each holds a video of its own. Otherwise they share one."""
+    """Gives each subset a video of its own if two subsets have a frame of the same name, such as `frame_000000`.
+
+    Otherwise the subsets are taken to hold frames of the same video.
+    """
     subsets: dict[str, str] = {}
     repeated = {
         entry.image
@@ -215,13 +241,14 @@ def _tell_videos_apart(entries: list[ImageEntry]) -> None:
 
 
 def _folders_beside(group: FileGroup, entries: list[ImageEntry], workspace_folder: Path) -> list[ImageFolder]:
+    """The folders near the annotations in which to look for the images, in the order in which they are tried."""
     if group.format is PHOTOGRAPHS:
         return [ImageFolder(group.folder.resolve(), None, workspace_folder)] if group.folder.is_dir() else []
     home = next(folder for folder in (group.folder, *group.folder.parents) if folder.is_dir())
     paths = [entry.image for entry in entries if "/" in entry.image or "\\" in entry.image]
     paths += [entry.segments.reference for entry in entries if entry.segments]
     named = frozenset(steps[0].casefold() for steps in map(path_parts, paths) if len(steps) > 1)
-    # A folder that the user named is searched throughout; one that merely holds their file may be all of their disk.
+    # A folder that the user named is searched throughout. One that only holds their file is not, since it may be huge.
     whole = any(given.path.is_dir() for given in group.inputs)
     folders = [ImageFolder(folder.resolve()) for folder in group.image_folders]
     folders.append(ImageFolder(home.resolve(), None if whole else named, workspace_folder))
@@ -233,6 +260,7 @@ def _folders_beside(group: FileGroup, entries: list[ImageEntry], workspace_folde
 
 
 def _bare_photographs(folders: list[ImageFolder]) -> Iterator[ImageEntry]:
+    """An empty entry for each image in the folders."""
     for folder in folders:
         file = InputFile(folder.folder)
         yield from (ImageEntry(path, file, partial(_empty_scene, path)) for path in folder.paths)
@@ -243,7 +271,7 @@ def _empty_scene(name: str) -> Scene:
 
 
 def _root(annotated: ImageIndex, roots: set[Path]) -> Path | None:
-    """The folder that paths are relative to: the one that was searched, or its `images` if all files lie there."""
+    """The folder that image paths are stored relative to: the searched one, or its `images` if all files are there."""
     parents = {image.file.rpartition(os.sep)[0] for image in annotated.by_name.values() if image.file}
     if not parents:
         return None

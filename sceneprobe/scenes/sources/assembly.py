@@ -1,4 +1,4 @@
-"""One scene from all that the annotation files and the image file say of one image."""
+"""Makes one scene of an image from all its entries and from the header of its file."""
 
 import os
 from collections.abc import Sequence
@@ -19,12 +19,16 @@ from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.sources.annotated_images import AnnotatedImage
 from sceneprobe.scenes.sources.image_sizes import fit_to_file
 
-# Relative boxes keep their sides, order and shares of the picture on any canvas. Crops scale to the real file.
+# The size that is assumed for an image with no file and with boxes in shares. Any size keeps their order and their
+# shares of the image, and crops are scaled to the real file later.
 NOMINAL_SIZE = (1024, 1024)
 
 
 def assemble(image: AnnotatedImage, source: Source) -> tuple[AnnotatedImage, Scene, Sequence[str]] | None:
-    """With its scene, and its captions, which are yet to be parsed. None for an image whose marks can't be trusted."""
+    """Returns the image, its scene in pixels, and its captions, which are still to be parsed.
+
+    Returns None, with a note, if the image's boxes can't be trusted.
+    """
     first, others = (
         image.entries[0].load(),
         [entry.load() for entry in image.entries[1:]] if len(image.entries) > 1 else (),
@@ -50,7 +54,7 @@ def assemble(image: AnnotatedImage, source: Source) -> tuple[AnnotatedImage, Sce
         _add_masks(entry, draft, size, source)
     for draft in relative:
         size = size or NOMINAL_SIZE
-        resized(draft, draft.width or size[0], draft.height or size[1])
+        _scale_boxes(draft, draft.width or size[0], draft.height or size[1])
     width, height = size or (None, None)
     scene = Scene(
         image.name, first.entities, first.phrases, width, height, None, first.labels, first.assertions, first.complete
@@ -66,6 +70,7 @@ def assemble(image: AnnotatedImage, source: Source) -> tuple[AnnotatedImage, Sce
 
 
 def _add_masks(entry: ImageEntry, draft: Scene, size: Size | None, source: Source) -> None:
+    """Makes the entities' masks, from a panoptic PNG or from the draft's shapes."""
     if entry.segments and entry.segments.file:
         ids = zip(draft.entities, entry.segments.ids, strict=False)
         shapes = [(entity, partial(segment_mask, entry.segments.file, id)) for entity, id in ids if id is not None]
@@ -79,10 +84,10 @@ def _add_masks(entry: ImageEntry, draft: Scene, size: Size | None, source: Sourc
 
 
 def _merged(scene: Scene, first: Scene, others: Sequence[Scene], image: AnnotatedImage, source: Source) -> bool:
-    """Adds the other parts to the scene of the first. False if they contradict it."""
+    """Adds the image's other entries to the scene of the first. Returns False if they contradict it."""
     for entry, draft in zip(image.entries[1:], others, strict=True):
         if scene.width and scene.height and draft.width and draft.height:
-            resized(draft, scene.width / draft.width, scene.height / draft.height)
+            _scale_boxes(draft, scene.width / draft.width, scene.height / draft.height)
         is_repeat = all(isinstance(each, DraftScene) and each.detection for each in (first, draft))
         if is_repeat and not _reconciled(scene, draft, entry.file is image.entries[0].file, source):
             source.notes["left out images that were labelled twice, with different results"] += 1
@@ -93,7 +98,11 @@ def _merged(scene: Scene, first: Scene, others: Sequence[Scene], image: Annotate
 
 
 def _reconciled(scene: Scene, other: Scene, same_classes: bool, source: Source) -> bool:
-    """Takes out of a second labelling the marks that the first has. False if they disagree about a class."""
+    """Compares a second labelling of an image with the first, and removes from it the marks that both have.
+
+    Returns False if they disagree about a class. With `same_classes`, both labellers were asked for all classes, so a
+    class that only one marked is a disagreement too.
+    """
     ours, theirs = ({entity.name for entity in each.entities} for each in (scene, other))
     shared = ours | theirs if same_classes and ours and theirs else ours & theirs
     unmatched = [entity for entity in scene.entities if entity.name in shared]
@@ -111,6 +120,7 @@ def _reconciled(scene: Scene, other: Scene, same_classes: bool, source: Source) 
 
 
 def check_size(scene: Scene, image: AnnotatedImage) -> None:
+    """Refuses a scene with more entities or phrases, or a longer name, than `limits` allows."""
     values: list[str] = []
     longest = 0
     for entity in scene.entities:
@@ -136,7 +146,7 @@ def check_size(scene: Scene, image: AnnotatedImage) -> None:
     raise image.entries[0].file.error(cause, f"image {scene.name}")
 
 
-def resized(scene: Scene, across: float, down: float) -> None:
+def _scale_boxes(scene: Scene, across: float, down: float) -> None:
     for entity in scene.entities:
         if entity.box:
             x, y, w, h = entity.box
@@ -144,7 +154,10 @@ def resized(scene: Scene, across: float, down: float) -> None:
 
 
 def merge_into(scene: Scene, other: Scene) -> None:
-    """An id means the same entity in both only where name and box agree too: files number from 0 on their own."""
+    """Adds the entities, phrases and labels of `other` to `scene`.
+
+    Each file numbers its entities by itself. So an id means the same entity in both only if the name and box agree too.
+    """
     entities = {entity.id: entity for entity in scene.entities}
     taken = {*entities, *(end for phrase in scene.phrases for end in (phrase.subject, phrase.object))}
     ids: dict[str, str] = {}
@@ -170,6 +183,7 @@ def merge_into(scene: Scene, other: Scene) -> None:
 
 
 def _free(id: str, taken: set[str], ids: dict[str, str]) -> str:
+    """Returns an id like `id` that is not in `taken`, and records the replacement in `ids`."""
     free = id
     while free in taken:
         free += f"+{len(taken)}"

@@ -7,7 +7,6 @@ pass on the numbers as they were written, and this module decides from all the b
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats.format import DraftScene
@@ -32,13 +31,14 @@ OTHER_LAYOUTS: dict[str, Callable[[float, float, float, float], Box]] = {
 
 def interpret_boxes(images: Iterable[AnnotatedImage], source: Source) -> None:
     """Rewrites the boxes that are in another layout, and sets `relative` on the drafts whose boxes are shares."""
-    together: dict[InputFile | Path, list[tuple[DraftScene, AnnotatedImage]]] = defaultdict(list)
-    first_files: dict[InputFile | Path, InputFile] = {}
+    together: dict[InputFile | str, list[tuple[DraftScene, AnnotatedImage]]] = defaultdict(list)
+    first_files: dict[InputFile | str, InputFile] = {}
     for image in images:
         for entry in image.entries:
             if isinstance(draft := entry.content, DraftScene) and draft.detection:
-                # Where each image has an annotation file of its own, one file has too few boxes to go by.
-                key = entry.file.path.parent if entry.file_stem else entry.file
+                # Where each image has an annotation file of its own, one file has too few boxes to go by, so all
+                # the files of its kind are judged together.
+                key = entry.file.path.suffix if entry.file_stem else entry.file
                 together[key].append((draft, image))
                 first_files.setdefault(key, entry.file)
     for key, pairs in together.items():

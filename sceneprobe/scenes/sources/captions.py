@@ -1,4 +1,4 @@
-"""Scenes with captions: parses the captions in batches, and adds their phrases."""
+"""Parses the scenes' captions in batches, and adds the resulting entities and phrases to the scenes."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,12 +13,13 @@ from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.sources.annotated_images import AnnotatedImage
 from sceneprobe.scenes.sources.assembly import check_size, merge_into
 
-BATCH = 1000  # captions; spaCy is several times slower on one image's few
-Reading = list[tuple[str, str, str]]  # one caption's triplets
+BATCH = 1000  # captions that are parsed together, since spaCy is several times slower on a few at a time
+Triplets = list[tuple[str, str, str]]  # those of one caption
 SceneWithCaptions = tuple[AnnotatedImage, Scene, Sequence[str]]
 
 
 def with_captions(scenes: Iterable[SceneWithCaptions], source: Source) -> Iterator[Scene]:
+    """Yields the scenes, each with the phrases of its captions. Those with no captions may be yielded earlier."""
     waiting: list[SceneWithCaptions] = []
     texts: list[str] = []
     for image, scene, captions in scenes:
@@ -38,17 +39,17 @@ def with_captions(scenes: Iterable[SceneWithCaptions], source: Source) -> Iterat
 
 
 def _parsed(waiting: list[SceneWithCaptions], texts: list[str], source: Source) -> Iterator[Scene]:
-    readings = parse_captions(texts, shipped_lexicon())
+    parsed = parse_captions(texts, shipped_lexicon())
     rows = []
     for place, (_, _, captions) in enumerate(waiting):
-        own = [frozenset(next(readings)) for _ in captions]
+        own = [frozenset(next(parsed)) for _ in captions]
         if silent := own.count(frozenset()):
             source.notes["skipped captions in which no phrase was found"] += silent
         rows += [(str(place), *row) for row in _numbered(sorted(map(sorted, set(own))))]
     columns = dict.fromkeys(("image", "subject", "predicate", "object", "subject_number", "object_number"), pl.String)
     no_boxes = [pl.lit(None, pl.Float64).alias(f"{end}_{side}") for end in ENDS for side in SIDES]
     triplets = with_meanings(pl.DataFrame(rows, columns, orient="row").with_columns(no_boxes))
-    # What a caption denies, it denies of its own region.
+    # Denials and counts are dropped, since a caption may describe only one region of its image.
     drafts = drafts_of(triplets.filter("holds", pl.col("kind") != "count"), source.notes)
     for place, (image, scene, _) in enumerate(waiting):
         if draft := drafts.get(str(place)):
@@ -61,26 +62,29 @@ def _parsed(waiting: list[SceneWithCaptions], texts: list[str], source: Source) 
         yield scene
 
 
-def _numbered(readings: list[Reading]) -> Iterator[tuple[str, ...]]:
-    """Each triplet, and the numbers of its two ends."""
-    several = _nouns_of_several_things(readings)
+def _numbered(parsed: list[Triplets]) -> Iterator[tuple[str, ...]]:
+    """Yields each triplet of an image's captions, with a number for each end that tells it from others of its name."""
+    several = _nouns_of_several_things(parsed)
 
     def number(name: str, caption: int) -> str:
-        # Nothing says which of them two captions mean, and joining them would state things that nobody wrote.
+        # If there are several dogs, each caption gets its own. Joining them would state things that nobody wrote.
         return f"caption {caption}" if shipped_lexicon().parse_noun(name)[0] in several else ""
 
-    for caption, reading in enumerate(readings, 1):
-        for subject, predicate, object in reading:
+    for caption, triplets in enumerate(parsed, 1):
+        for subject, predicate, object in triplets:
             yield subject, predicate, object, number(subject, caption), number(object, caption)
 
 
-def _nouns_of_several_things(readings: list[Reading]) -> set[str]:
-    """Captions of one image are taken to speak of one dog, unless one has "dogs" or two disagree about its looks."""
+def _nouns_of_several_things(parsed: list[Triplets]) -> set[str]:
+    """The nouns of which the image seems to have several.
+
+    Its captions are taken to be about one dog, unless one says "dogs" or two give it values that exclude each other.
+    """
     lexicon = shipped_lexicon()
     several: set[str] = set()
     looks: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for number, reading in enumerate(readings):
-        for subject, predicate, object in reading:
+    for number, triplets in enumerate(parsed):
+        for subject, predicate, object in triplets:
             several.update(noun for noun, plural, _ in map(lexicon.parse_noun, (subject, object)) if plural)
             value = lexicon.predicate(lexicon.parse_predicate(predicate)[0]).posture
             if value := lexicon.parse_value(object) if predicate == "is" else value:

@@ -1,4 +1,4 @@
-"""Among images that are labelled as a whole, finds those whose very file is also filed under another class."""
+"""Finds identical image files that have different labels, in data sets that label whole images."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -10,7 +10,8 @@ from sceneprobe.storage import digest_file
 
 
 def without_contradictions(annotated: Collection[AnnotatedImage], source: Source) -> list[AnnotatedImage]:
-    """Each of two such images would deny the other's class, so both are left out."""
+    """Leaves out all such images, since each would be used as a false example of the other's class."""
+    # Only files of the same size can be identical, so few need to be hashed.
     by_size: dict[int, list[AnnotatedImage]] = defaultdict(list)
     for image in annotated:
         if image.file and (size := Path(image.file).stat().st_size):

@@ -1,4 +1,4 @@
-"""Photographs that lie inside annotation files. Models need them as files, so they are written into the workspace."""
+"""Writes the images that are stored inside annotation files into the workspace, since models need ordinary files."""
 
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -14,7 +14,10 @@ from sceneprobe.workspace import Workspace
 
 
 def files_to_unpack(entries: list[ImageEntry], folders: list[ImageFolder]) -> list[InputFile]:
-    """Parquet files with pictures. Of other files, those with pictures, unless every one of them is on disk too."""
+    """The annotation files whose images must be written out.
+
+    Parquet and Arrow files with images always are. Other files are skipped if all their images are on disk as well.
+    """
     files = [file for file in dict.fromkeys(entry.file for entry in entries) if has_embedded_images(file)]
     embedded = [entry for entry in entries if entry.is_embedded]
 
@@ -29,7 +32,7 @@ def files_to_unpack(entries: list[ImageEntry], folders: list[ImageFolder]) -> li
 def unpacked_embedded_images(
     files: list[InputFile], format: Format, workspace: Workspace
 ) -> AbstractContextManager[Path]:
-    """A folder that holds the files' pictures."""
+    """A context that gives a folder with the files' images. The same files are unpacked only once."""
 
     def fill(folder: Path) -> None:
         made = {""}

@@ -1,4 +1,8 @@
-"""Which files are one data set, and what it is called when the user gives no name."""
+"""Decides which annotation files make one data set, and what it is called if the user gives no name.
+
+Files belong together if they have the same format and folder, and their names differ only in the subset (train, valid,
+test) or the number of a shard. For a format with `shares_folder`, the names don't matter.
+"""
 
 import os
 import re
@@ -18,32 +22,36 @@ from sceneprobe.scenes.image_files.folders import SPLIT, is_split_folder
 from sceneprobe.scenes.sources.inputs import SUFFIXES, InputPath, lookups_beside
 
 STANDARD_NAME = re.compile(r"scene_?graphs", re.IGNORECASE)
-# What tells apart the files of one table on the Hugging Face Hub: train-00000-of-00003-1f2e.parquet, or 0000.parquet.
+# The part of a name that numbers the shards of a Hugging Face table: train-00000-of-00003-1f2e.parquet, or
+# 0000.parquet.
 SHARD = re.compile(r"-?\d+-of-\d+.*|^0\d{3}$")
-# Folders that every project has, and that therefore name none.
+# Folder names that are too common to name a data set. The folder above is then put before them.
 COMMONPLACE = re.compile(r"annotations?|labels?|images?|photos|data(set)?|export|json|xml|default", re.IGNORECASE)
 
 
 @dataclass(eq=False)
 class FileGroup:
+    """The files of one data set in one format."""
+
     format: Format
-    folder: Path
-    files: list[InputFile] = field(default_factory=list)
-    inputs: list[InputPath] = field(default_factory=list)
+    folder: Path  # the data set's top folder
+    files: list[InputFile] = field(default_factory=list)  # its annotation files, and then their lookups
+    inputs: list[InputPath] = field(default_factory=list)  # the user's paths that the files came from
     image_archives: list[Path] = field(default_factory=list)
-    image_folders: list[Path] = field(default_factory=list)
+    image_folders: list[Path] = field(default_factory=list)  # folders of its images that the user named separately
     name: str = ""
 
 
 def groups_of(inputs: list[InputPath]) -> list[FileGroup]:
+    """Groups the files of all the user's paths into data sets, and gives each a name that no other has."""
     groups = _annotation_groups(inputs)
     for group in groups:
         group.name = _default_name(group, groups)
-    # Masks are annotations too, so a folder of them is served by the photographs that are named along with it.
+    # Paths with only images come next. PNG masks go first, since they are annotations that the others may belong to.
     bare = sorted((given for given in inputs if given.listing), key=lambda given: given.layout is not PNG_MASKS)
     for given in bare:
         path = absolute(given.path)
-        # Photographs that are named along with the annotations beside them are those annotations' own.
+        # If the user named both annotations and a folder of images beside them, those are the annotations' images.
         annotated = (group for group in groups if group.format not in (PHOTOGRAPHS, CLASS_FOLDERS))
         served = [group for group in annotated if given.layout is not PNG_MASKS and _lies_beside(path, group)]
         for group in served:
@@ -63,13 +71,14 @@ def groups_of(inputs: list[InputPath]) -> list[FileGroup]:
 
 
 def _lies_beside(photographs: Path, group: FileGroup) -> bool:
+    """True if this folder or archive of images seems to belong to the group's annotations."""
     if any(given.path.is_dir() and given.has_photographs for given in group.inputs):
         return photographs.is_relative_to(group.folder)
     return any(photographs.parent == absolute(given.path).parent for given in group.inputs)
 
 
 def absolute(path: Path) -> Path:
-    # Links are not followed: a linked file belongs with the files beside the link.
+    """The absolute path, without following links: a linked file belongs with the files beside the link."""
     return Path(os.path.normpath(path.absolute()))
 
 
@@ -82,7 +91,7 @@ def _annotation_groups(inputs: list[InputPath]) -> list[FileGroup]:
             if (path := os.path.abspath(file.path)) in seen:  # noqa: PTH100 (links are not followed)
                 continue
             seen.add(path)
-            folder = _lifted(_folder_of(file, given), format, top)
+            folder = _top_folder(_folder_of(file, given), format, top)
             key = format.name, folder, "" if format.shares_folder else SHARD.sub("", SPLIT.sub("", _stem(file.path)))
             group = groups.setdefault(key, FileGroup(format, folder))
             group.files.append(file)
@@ -97,14 +106,14 @@ def _annotation_groups(inputs: list[InputPath]) -> list[FileGroup]:
 
 
 def _folder_of(file: InputFile, given: InputPath) -> Path:
-    # Visual Genome's objects.json.zip is a file of its folder, not a folder of its own.
+    # An archive of one file, such as objects.json.zip, counts as that file and not as a folder.
     wrapped = file.archive and file.archive.name.startswith(file.path.name) and file.archive not in given.image_archives
     return absolute(file.archive if file.archive and wrapped else file.path).parent
 
 
 @lru_cache(maxsize=1024)
-def _lifted(folder: Path, format: Format, top: Path) -> Path:
-    """The folder above `train/` and `labels/`, as far as it lies within what the user named."""
+def _top_folder(folder: Path, format: Format, top: Path) -> Path:
+    """Goes up from folders such as `train/` and `labels/` to the data set's own, but not above the user's `top`."""
     while folder != top and folder.is_relative_to(top):
         above = format.home_of(folder)
         if above == folder and is_split_folder(folder.name):
@@ -118,14 +127,16 @@ def _lifted(folder: Path, format: Format, top: Path) -> Path:
 
 
 def _add_lookups(group: FileGroup, inputs: list[InputPath]) -> None:
+    """Adds to the group's files the lookups that belong to it, such as lists of class names."""
     offered = [(file, given) for given in inputs for file in given.lookups if group.format.is_lookup(file)]
-    if group.format.is_lookup is is_class_list:  # Any data set may have one, so one from elsewhere must be named.
+    # Such a list from another folder may be another data set's, so the user must name it.
+    if group.format.is_lookup is is_class_list:
         group.files += [file for file, given in offered if given.single or _is_on_path(_folder_of(file, given), group)]
         return
     near = [
         file
         for file, given in offered
-        if _lifted(_folder_of(file, given), group.format, absolute(given.path)) == group.folder
+        if _top_folder(_folder_of(file, given), group.format, absolute(given.path)) == group.folder
     ]
     if group.format.shares_folder and not any(given.path.is_dir() for given in group.inputs):
         named = {absolute(file.path) for file in near}
@@ -150,6 +161,7 @@ def _folder_name(folder: Path) -> str:
 
 
 def _default_name(group: FileGroup, groups: list[FileGroup]) -> str:
+    """Names the group after its folder if it is alone there, and otherwise after its folder and its file."""
     given = group.inputs[0]
     whole = len(group.inputs) == 1 and not given.single
     if whole and len(given.files) == len(group.files):
@@ -163,6 +175,7 @@ def _default_name(group: FileGroup, groups: list[FileGroup]) -> str:
 
 
 def _tell_apart(groups: list[FileGroup]) -> None:
+    """Makes the groups' names valid and distinct, by adding the format, the parent folder or a hash where needed."""
     for group in groups:
         group.name = _usable(group.name)
     # labelImg can save one folder's labels in two formats.
@@ -182,4 +195,5 @@ def _with_fingerprint(group: FileGroup) -> str:
 
 
 def _usable(name: str) -> str:
+    """The name with only the characters that a data set's name may have."""
     return re.sub(r"[^\w.+@-]+", "-", name)[-100:].strip(".+@-") or "scenes"

@@ -1,4 +1,8 @@
-"""Which picture a scene's boxes were drawn on, where the listed size and the image file disagree."""
+"""Repairs scenes whose listed width and height don't match their image file.
+
+The usual causes are that the image was resized after it was labelled, that the tool ignored its EXIF orientation, or
+that the tool wrote a wrong size.
+"""
 
 from collections import Counter
 
@@ -14,8 +18,8 @@ from sceneprobe.scenes.image_files.headers import ImageHeader
 from sceneprobe.scenes.masks import Size, mask_from_array, mask_pixels
 from sceneprobe.scenes.scene import Scene
 
-SAME_SHAPE = 0.02  # by which two ratios of width to height may differ
-# What stands a picture upright, by the EXIF orientation of one that lies on its side.
+SAME_SHAPE = 0.02  # Two aspect ratios count as equal if they differ by at most this share.
+# For each EXIF orientation of an image that is stored on its side, the operation that turns it upright.
 UPRIGHT = {
     5: Image.Transpose.TRANSPOSE,
     6: Image.Transpose.ROTATE_270,
@@ -25,7 +29,7 @@ UPRIGHT = {
 
 
 def fit_to_file(scene: Scene, draft: DraftScene | None, header: ImageHeader, notes: Counter[str]) -> bool:
-    """Corrects the scene's size, boxes and masks. False if it can't be known where on the photograph they lie."""
+    """Corrects the scene's size, boxes and masks. Returns False if it can't be known where on the image they lie."""
     assert scene.width and scene.height
     listed = scene.width, scene.height
     is_detection = draft is not None and draft.detection
@@ -34,7 +38,7 @@ def fit_to_file(scene: Scene, draft: DraftScene | None, header: ImageHeader, not
         return all(fits_in_image(entity.box, size) for entity in scene.entities if entity.box)
 
     def redraw_on(size: Size) -> None:
-        """The marks were drawn on a picture of another size than the listed one."""
+        """Takes `size` for the one that the marks were drawn on, and makes the masks again for it."""
         scene.width, scene.height = size
         if draft and not draft.relative:
             draw_masks(draft.shapes, size, Counter())

@@ -1,4 +1,7 @@
-"""From the paths that a user gives to the annotation files in them, and the format of each."""
+"""Finds the annotation files under a path that the user named, and recognises the format of each.
+
+A *lookup* is a file that explains the annotations, such as a list of class names.
+"""
 
 import os
 import re
@@ -20,42 +23,45 @@ from sceneprobe.scenes.formats.image_folders.class_folders import doubt_about
 from sceneprobe.scenes.formats.image_folders.png_masks import PNG_MASKS, pairs_in
 from sceneprobe.scenes.image_files.folders import is_image, is_split_folder, walk
 
+# The endings of the files that every format is tried on, and of archives.
 SUFFIXES = re.compile(r"(\.(jsonl?|ndjson|csv|tsv|xml|parquet|arrow|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
-# Only the formats that list these endings are tried on them, since a data set may have a million such files.
+# Endings such as .txt. Only the formats that list them are tried, since a data set may have a million such files.
 OWN_SUFFIXES = tuple({suffix for format in FORMATS.values() for suffix in format.suffixes})
-# Annotations that no format reads.
+# The endings of files that may hold annotations, in formats that can't be read.
 UNREAD = re.compile(
     r"\.(xlsx?|ods|feather|tfrecords?|records?|pbtxt|mat|np[yz]|pkl|pickle|h5|hdf5|geojson|odgt|sqlite3?|pts"
     r"|manifest|anno?|gt|idl|vbb|rle|roi|shp|kml|gpkg)$",
     re.IGNORECASE,
 )
+# The names of text files that are meant for people.
 REMARKS = re.compile(
     r"(readme|licen[cs]e|notes?|credits|citation|copyright|requirements|sources?|about)\b", re.IGNORECASE
 )
-PREDICTIONS = re.compile(r"[/\\]runs[/\\](detect|segment|pose|obb|classify|train|val)$")  # as Ultralytics writes them
-# What a text that annotates images has: an image's file name, or a row of numbers.
+# Folders in which Ultralytics saves a model's output. They are skipped.
+PREDICTIONS = re.compile(r"[/\\]runs[/\\](detect|segment|pose|obb|classify|train|val)$")
+# A text file may hold annotations if it has an image's file name or a row of numbers.
 MARKS = re.compile(r"\.(jpe?g|png|bmp|webp|tiff?|heic)\b|(\d[\s,;]+-?[\d.]*){3}\d", re.IGNORECASE)
-LOOKUP_BYTES = 64 << 20
+LOOKUP_BYTES = 64 << 20  # Larger files are not opened in the search for lookups.
 ALONE = " To import the photographs alone, add --format photographs."
-SPREADSHEETS = {"[Content_Types].xml", "content.xml"}
+SPREADSHEETS = {"[Content_Types].xml", "content.xml"}  # A zip archive with one of these files is an office document.
 
 
 @dataclass
 class InputPath:
-    """One of the user's paths."""
+    """One path that the user named, and what was found under it."""
 
     path: Path
     single: bool = False  # it is one annotation file, compressed or not
-    files: dict[InputFile, Format] = field(default_factory=dict)
+    files: dict[InputFile, Format] = field(default_factory=dict)  # the annotation files, each with its format
     lookups: dict[InputFile, Format] = field(default_factory=dict)
     lists: list[InputFile] = field(default_factory=list)  # text files of image names, such as train.txt
-    others: list[str] = field(default_factory=list)  # files that may be annotations, in no format that is read
-    image_archives: list[Path] = field(default_factory=list)  # archives that hold photographs
+    others: list[str] = field(default_factory=list)  # files that may be annotations, in a format that can't be read
+    image_archives: list[Path] = field(default_factory=list)  # the archives that hold images
     has_photographs: bool = False
-    packed: dict[Path, list[str]] = field(default_factory=dict)  # the paths of the photographs in each album
-    listing: ImageListing | None = None  # of its photographs, if it has no annotation file
-    layout: Format = PHOTOGRAPHS  # how the listing is read
-    stems: set[str] = field(default_factory=set)  # of the photographs' names
+    packed: dict[Path, list[str]] = field(default_factory=dict)  # the paths of the images in each of those archives
+    listing: ImageListing | None = None  # its images, if it has no annotation file
+    layout: Format = PHOTOGRAPHS  # the format in which `listing` is read
+    stems: set[str] = field(default_factory=set)  # the images' names, without folders and endings
     notes: Counter[str] = field(default_factory=Counter)
 
 
@@ -64,6 +70,7 @@ def is_annotation(name: str) -> bool:
 
 
 def open_input(path: Path, format: Format | None, workspace_folder: Path) -> InputPath:
+    """Lists and sorts the files under `path`. `format` is the one that the user asked for, if any."""
     if not (path.is_file() or path.is_dir()):
         raise SceneprobeError(f"{path}: {'not a file or folder' if path.exists() else 'no such file or folder'}.")
     named = InputFile(path)
@@ -77,7 +84,7 @@ def open_input(path: Path, format: Format | None, workspace_folder: Path) -> Inp
     given.stems = {each.rpartition("/")[2].rpartition(".")[0] for each in image_paths}
     given.has_photographs = bool(given.stems)
     outer = [Path(path) for path in paths if is_annotation(path)] if path.is_dir() else [path]
-    if named.path != path:  # Other files of its kind describe other trainings.
+    if named.path != path:  # The user named a data.yaml. Any other YAML files belong to other trainings.
         outer = [named.path, *(other for other in outer if other.suffix != named.path.suffix or other.suffix == ".txt")]
         outer = list(dict.fromkeys(outer))
     files = [file for path in outer if path.is_file() for file in _unpacked(InputFile(path), given)]
@@ -86,7 +93,7 @@ def open_input(path: Path, format: Format | None, workspace_folder: Path) -> Inp
     if format and format in LAYOUTS:
         given.lookups = {file: format for file in files if format.is_lookup(file)}
     elif format is not PHOTOGRAPHS or given.single:
-        _sort(files, given, format)
+        _classify(files, given, format)
     if given.has_photographs and not given.files:
         _choose_layout(given, _listing(given, image_paths), format)
     if not (given.files or given.lookups or given.listing):
@@ -100,7 +107,7 @@ def files_in(path: Path) -> list[InputFile]:
 
 
 def _listing(given: InputPath, image_paths: list[str]) -> ImageListing:
-    """Archives that lie among loose photographs are passed over: mostly the photographs were unpacked from them."""
+    """Lists the images. Beside loose images, archives are ignored, since the images probably came from them."""
     if image_paths:
         return ImageListing(given.path, image_paths=image_paths)
     several = len(given.packed) > 1
@@ -113,7 +120,7 @@ def _listing(given: InputPath, image_paths: list[str]) -> ImageListing:
 
 
 def _choose_layout(given: InputPath, listing: ImageListing, wanted: Format | None) -> None:
-    """For photographs with no annotation file, which may still be sorted into classes or come with masks."""
+    """Chooses the format for images that have no annotation file: class folders, PNG masks or bare photographs."""
     given.listing = listing
     if wanted is PHOTOGRAPHS:
         return
@@ -135,7 +142,7 @@ def _choose_layout(given: InputPath, listing: ImageListing, wanted: Format | Non
 
 
 def lookups_beside(file: InputFile, format: Format) -> list[InputFile]:
-    """A user who names one file of a data set still means its lists of names and sizes."""
+    """The lookups in the file's folder. A user who names only the annotation file still needs them."""
     paths = [path for path in sorted(file.path.parent.glob("[!.]*")) if SUFFIXES.search(path.name) and path.is_file()]
     found: list[InputFile] = []
     for path in paths:
@@ -143,11 +150,12 @@ def lookups_beside(file: InputFile, format: Format) -> list[InputFile]:
             if path != file.path and path.stat().st_size < LOOKUP_BYTES:
                 found += filter(format.is_lookup, files_in(path))
         except SceneprobeError:
-            continue  # Not a file that the user named. If it is needed, the reader says what it lacks.
+            continue  # The user did not name this file. If it is needed, the reader will say what is missing.
     return found
 
 
 def _unpacked(file: InputFile, given: InputPath, outer: Archive | None = None, depth: int = 0) -> list[InputFile]:
+    """The file itself or, if it is an archive, the annotation files in it. Records an archive's images on `given`."""
     if (file.path.suffix in OWN_SUFFIXES and file.path != given.path) or not is_archive(file):
         return [file]
     if depth >= limits.ARCHIVE_DEPTH:
@@ -168,28 +176,34 @@ def _unpacked(file: InputFile, given: InputPath, outer: Archive | None = None, d
     return files
 
 
-def _sort(files: list[InputFile], given: InputPath, wanted: Format | None) -> None:
+def _classify(files: list[InputFile], given: InputPath, wanted: Format | None) -> None:
+    """Sorts the files into annotations, lookups and lists of images.
+
+    Unknown ones are noted, or refused if there is nothing else.
+    """
     allowed = [wanted] if wanted else list(FORMATS.values())
     unknown = []
     for file in files:
         suffix = file.path.suffix.lower()
         is_own = suffix in OWN_SUFFIXES and not given.single
         formats = [format for format in allowed if suffix in format.suffixes] if is_own else allowed
-        is_apart = is_own and file.path.stem not in given.stems  # from every photograph
-        if is_apart and suffix == ".txt" and (is_split_folder(file.path.stem) or _starts_with_image(file)):
+        has_no_image = is_own and file.path.stem not in given.stems
+        if has_no_image and suffix == ".txt" and (is_split_folder(file.path.stem) or _starts_with_image(file)):
             file.lists_images = True
             given.lists.append(file)
         elif (
-            is_apart
+            has_no_image
             and REMARKS.match(file.path.stem)
             and not any(each.recognises(file) and file.opening for each in formats)
         ):
             continue
-        elif format := next((format for format in (allowed if is_apart else formats) if format.is_lookup(file)), None):
+        elif format := next(
+            (format for format in (allowed if has_no_image else formats) if format.is_lookup(file)), None
+        ):
             given.lookups[file] = format
         elif format := next((format for format in formats if format.recognises(file)), None):
             given.files[file] = format
-        elif not is_apart or MARKS.search(file.head()):
+        elif not has_no_image or MARKS.search(file.head()):
             unknown.append(file)
     _drop_blank_texts(given)
     if given.files:
@@ -207,7 +221,7 @@ def _starts_with_image(file: InputFile) -> bool:
 
 
 def _drop_blank_texts(given: InputPath) -> None:
-    """An empty text file is an image with nothing in it only among others that have something."""
+    """Forgets the text files if all are empty. An empty file is a YOLO label only beside others that are not."""
     own = [file for file, format in given.files.items() if format.suffixes]
     if own and not any(file.opening for file in own):
         for file in own:
@@ -215,7 +229,7 @@ def _drop_blank_texts(given: InputPath) -> None:
 
 
 def _refuse_strays(unknown: list[InputFile], given: InputPath) -> None:
-    """Among files that each annotate one image, one that is not understood would take its image out unseen."""
+    """Refuses an unrecognised file among files that each annotate one image, so that no image goes missing unseen."""
     kinds = given.files.items() if unknown else ()
     usual = {(file.path.parent, file.path.suffix): format for file, format in kinds if format.shares_folder}
     for file in unknown:
@@ -225,7 +239,7 @@ def _refuse_strays(unknown: list[InputFile], given: InputPath) -> None:
 
 
 def _leave_out_secondary_files(given: InputPath) -> None:
-    """Captions, panoptic segments and tables of tags are read only where no fuller annotations lie beside them."""
+    """Skips captions, panoptic segments and tables of labels where fuller annotations lie beside them."""
     secondary = {file: format for file, format in given.files.items() if format.is_secondary}
     if not secondary:
         return
@@ -238,6 +252,7 @@ def _leave_out_secondary_files(given: InputPath) -> None:
 
 
 def _unrecognised(file: InputFile, wanted: Format | None, given: InputPath) -> SceneprobeError:
+    """The most helpful error for a file that is in no known format, or not in the one that the user asked for."""
     if not file.opening or (file.opening in "{[" and not file.members and not file.items):
         return file.error("the file is empty.")
     if is_image(file.path):

@@ -1,4 +1,4 @@
-"""Finds the PNG that holds an image's panoptic segments. It has the name of its photograph, in another folder."""
+"""Finds the PNG that holds an image's panoptic segments. It has the same name as the image, in another folder."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -8,13 +8,13 @@ from sceneprobe.scenes.image_files.folders import ImageFolder, path_parts
 
 
 def is_panoptic_png(path: str, segments: Segments, photograph: str) -> bool:
-    """Such a PNG has the name of its photograph, and must not be taken for it."""
+    """True if `path` is the PNG of these segments, which must not be mistaken for the photograph of the same name."""
     found, wanted = path.split("/"), path_parts(segments.reference)
     return found[-2:] == wanted[-2:] or (found[-1:] == wanted[-1:] and not photograph.endswith(found[-1]))
 
 
 def find_panoptic_pngs(panoptic: list[Segments], folders: list[ImageFolder]) -> None:
-    """By their folder and name, or by their name where only one PNG has it."""
+    """Sets each `Segments.file` to the PNG with that folder and name, or else to the only PNG with that name."""
     by_name: dict[str, set[Path]] = defaultdict(set)
     for folder in folders:
         for path in (path for path in folder.paths if path.endswith(".png")):

@@ -1,4 +1,7 @@
-"""A data set's own train, valid and test, as its folders, file names, lists or columns give them."""
+"""Finds a data set's own train, valid and test subsets, and picks the one that --subset asks for.
+
+An image's subset may come from a file such as data.yaml, a column, a list of names, or the name of a folder or file.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -16,6 +19,7 @@ SUBSETS = ("train", "valid", "test")
 
 
 def checked_subset(name: str) -> str:
+    """The canonical name of the subset: "val" gives "valid"."""
     if not is_split_folder(name):
         raise SceneprobeError(f"{name!r} is not a subset. Choose from: {', '.join(SUBSETS)}.")
     return split_of(name)
@@ -24,7 +28,10 @@ def checked_subset(name: str) -> str:
 def chosen(
     annotated: Collection[AnnotatedImage], lists: list[InputFile], source: Source, workspace: Workspace
 ) -> list[AnnotatedImage]:
-    """Those of `source.subset`, or all. What has a copy in train is left out of valid and test."""
+    """The images of `source.subset`, or all if that is None. Also fills in `source.subsets`.
+
+    An image that has a copy in train is left out of valid and test. `lists` are text files of image names.
+    """
     listed = _listed(lists)
     subsets = list(_with_subsets(annotated, listed, source))
     sizes = Counter(name for _, names in subsets for name in names)
@@ -54,7 +61,7 @@ def chosen(
 
 
 def _listed(lists: list[InputFile]) -> dict[str, set[str]]:
-    """By the image's bare name, from files such as `ImageSets/Main/train.txt`."""
+    """The subsets of each image, by its bare name, from files such as `ImageSets/Main/train.txt`."""
     found: dict[str, set[str]] = {}
     for file in (file for file in lists if is_split_folder(file.path.stem) and file.path.stem.lower() != "trainval"):
         for steps in filter(None, map(path_parts, file.text().splitlines())):
@@ -65,7 +72,11 @@ def _listed(lists: list[InputFile]) -> dict[str, set[str]]:
 def _with_subsets(
     annotated: Collection[AnnotatedImage], listed: dict[str, set[str]], source: Source
 ) -> Iterator[tuple[AnnotatedImage, set[str]]]:
-    """A subset that a file such as data.yaml defines has only the images that it says, whatever the folders' names."""
+    """Yields each image that may be in a subset, with its subsets.
+
+    If a file such as data.yaml defines a subset, only the images that it lists are in it, whatever the folders are
+    called.
+    """
     defined = {name for image in annotated for entry in image.entries for name in entry.declared}
     for image in annotated:
         if defined and (declared := {name for entry in image.entries for name in entry.declared}):
@@ -75,6 +86,7 @@ def _with_subsets(
 
 
 def _subsets_of(image: AnnotatedImage, listed: dict[str, set[str]], source: Source) -> set[str]:
+    """The image's subsets: those of its entries, or else from the lists, or else from the names of its folders."""
     if given := {entry.subset for entry in image.entries if entry.subset}:
         return given
     within = path_parts(image.file[len(str(source.images)) :] if image.file else image.name)[:-1]

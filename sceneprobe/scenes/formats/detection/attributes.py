@@ -1,6 +1,10 @@
-"""The custom attributes of a labelling tool: each becomes a group of values that exclude each other.
+"""Turns the custom attributes of a labelling tool, such as `"finish": "anodized"`, into values of entities.
 
-An attribute is kept only if it says how the whole thing looks. `door_color` and `annotator` do not, and are reported.
+The values of one attribute exclude each other, so an exam can call one of them false where another is marked. A tick
+box `damaged` gives the values "damaged" and "not damaged".
+
+An attribute is used only if it says how the whole thing looks. `door_color` is about a part and `annotator` is about
+the labelling, so both are skipped with a note. The word lists for this are in attributes.toml.
 """
 
 import re
@@ -18,16 +22,18 @@ from sceneprobe.scenes.geometry import (
 from sceneprobe.scenes.scene import Entity, Source
 from sceneprobe.storage import shipped_toml
 
-Attributes = dict[str, Any] | list[str] | None
+Attributes = dict[str, Any] | list[str] | None  # values by name, or only a list of values
 
 FLAGS = {"true": True, "yes": True, "false": False, "no": False}
-MOST_VALUES = 50  # more than that is free text, such as a serial number
+MOST_VALUES = 50  # An attribute with more values than this holds free text, such as a serial number.
 _WORDS = {name: set(words) for name, words in shipped_toml(__package__, "attributes.toml").items()}
 
 
 class CustomAttributes:
+    """Decides, from all the marks of a data set, which attributes to use, and then makes entities that have them."""
+
     def __init__(self, marks: Iterable[tuple[str, Attributes]], source: Source) -> None:
-        """`marks` are the class name and the attributes of every thing."""
+        """`marks` holds the class name and the attributes of every marked thing. Fills in `source.value_groups`."""
         self._notes = source.notes
         values: dict[tuple[str, str], dict[str | bool, None]] = defaultdict(dict)
         several = set()
@@ -44,14 +50,14 @@ class CustomAttributes:
             if reason := _why_skipped(name, thing, list(found)):
                 source.notes[f'skipped the attribute "{name}", which {reason}'] = 1
                 continue
-            said = {value: _flag(name, value) if isinstance(value, bool) else value for value in found}
+            said = {value: _tick_box_value(name, value) if isinstance(value, bool) else value for value in found}
             self._words |= {(name, thing, value): words for value, words in said.items()}
-            # The values of a multiple choice plainly do not exclude each other.
+            # If a thing can have several values of an attribute at once, they don't exclude each other.
             if name not in several:
                 source.value_groups[name] = sorted({*source.value_groups.get(name, ()), *said.values()})
 
     def entity(self, id: str, thing: str, box: Box | None, attributes: Attributes) -> Entity | None:
-        """None if the attributes say that the mark was withdrawn."""
+        """The entity for one mark of the class `thing`. None if an attribute says that the mark was rejected."""
         if not isinstance(attributes, dict):
             return Entity(id, thing, box, attributes or [])
         entity = Entity(id, thing, box, [])
@@ -72,10 +78,12 @@ class CustomAttributes:
 
 @lru_cache(maxsize=1024)
 def _squashed(name: str) -> str:
+    """The name as attributes.toml writes it: `Is_Group_Of` becomes "groupof"."""
     return "".join(_words_of(name)).removeprefix("is")
 
 
 def _choices(attributes: Attributes) -> Iterator[tuple[str, str | bool, bool]]:
+    """Yields (name, value, is the only value) for each attribute that is set. Yes and no become booleans."""
     for name, given in attributes.items() if isinstance(attributes, dict) else ():
         for value in given if isinstance(given, list) else [given]:
             text = str(value).strip()
@@ -84,11 +92,13 @@ def _choices(attributes: Attributes) -> Iterator[tuple[str, str | bool, bool]]:
 
 
 def _words_of(name: str) -> list[str]:
+    """The words of an attribute's name, without a leading verb: `hasHelmet` gives ["helmet"]."""
     words = re.findall(r"[^\W_]+", normalise(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
     return words[1:] if len(words) > 1 and words[0] in ("is", "has", "wearing", "wears", "with") else words
 
 
-def _is_thing(text: str) -> bool:
+def _is_noun(text: str) -> bool:
+    """True if the text names a concrete thing, and is not also a value."""
     lexicon = shipped_lexicon()
     noun = lexicon.noun(lexicon.parse_noun(text)[0])
     return noun.known and noun.kind != "abstract" and not _is_value(text)
@@ -98,13 +108,17 @@ def _is_value(text: str) -> bool:
     return shipped_lexicon().value(shipped_lexicon().parse_value(text)).known
 
 
-def _shows_an_aspect(text: str) -> bool:
-    """Under any other name than "color" or the like, a color is that of a part: "upper: red"."""
+def _describes_whole_thing(text: str) -> bool:
+    """True if this value, such as "ripe", shows that an attribute with an unknown name is about the whole thing.
+
+    A color or a material does not show that, since in "upper: red" it is that of a part.
+    """
     value = shipped_lexicon().value(shipped_lexicon().parse_value(text))
     return value.known and value.category not in ("color", "material") and normalise(text) not in _WORDS["grades"]
 
 
 def _garment(name: str) -> str | None:
+    """If the attribute is named after a piece of clothing, the words that follow "wearing": "a helmet", "gloves"."""
     lexicon = shipped_lexicon()
     written, plural, values = lexicon.parse_noun(" ".join(_words_of(name)))
     noun = lexicon.noun(written)
@@ -113,12 +127,13 @@ def _garment(name: str) -> str | None:
     return noun.plural if plural or noun.number != "count" else indefinite(noun.name)
 
 
-def _flag(name: str, ticked: bool) -> str:
+def _tick_box_value(name: str, ticked: bool) -> str:
     words = f"wearing {garment}" if (garment := _garment(name)) else " ".join(_words_of(name))
     return words if ticked else f"not {words}"
 
 
 def _why_skipped(name: str, thing: str, values: list[str | bool]) -> str | None:
+    """Why the attribute can't be used for things of this class, as the end of a note. None if it can."""
     lexicon, words = shipped_lexicon(), _words_of(name)
     noun = lexicon.parse_noun(thing)[0]
     texts = [value for value in values if isinstance(value, str)]
@@ -133,9 +148,9 @@ def _why_skipped(name: str, thing: str, values: list[str | bool]) -> str | None:
     if not texts:
         is_adjective = len(others) == 1 and (_is_value(others[0]) or re.search("(ed|en|ing)$", others[0]))
         return None if is_adjective and not name.lower().startswith("has") else "is not about the whole thing"
-    # "door_color" and "door" name a part. "Ripeness" is known to be an aspect only by its values.
-    if others and (len(words) > 1 or _is_thing(others[0]) or not any(map(_shows_an_aspect, texts))):
+    # `others` may name a part, as in "door_color" and "door". If it is one unknown word, the values decide.
+    if others and (len(words) > 1 or _is_noun(others[0]) or not any(map(_describes_whole_thing, texts))):
         return "is not about the whole thing"
-    if len(texts) < len(values) or any(map(_is_thing, texts)):
+    if len(texts) < len(values) or any(map(_is_noun, texts)):
         return "has values that are no adjectives"
     return None

@@ -1,4 +1,4 @@
-"""A table with one box a row: an image, a class and four numbers."""
+"""Reads a table with one box in each row: an image, a class and four numbers. Other columns are attributes."""
 
 import re
 import unicodedata
@@ -21,10 +21,10 @@ from sceneprobe.scenes.geometry import (
 from sceneprobe.scenes.image_files.folders import is_image, split_of
 from sceneprobe.scenes.scene import Entity, Source
 
-# The first that a table has names the class.
+# The first of these columns that a table has gives the class.
 CLASS_COLUMNS = ("classname", "labelname", "categoryname", "class", "label", "category", "name", "object", "classid")
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
-# `width` and `height` are the box's only where nothing else gives its size.
+# The sets of columns that can give a box. `width` and `height` come late, since they are often the size of the image.
 LAYOUTS = (
     CORNERS,
     *(
@@ -36,14 +36,15 @@ LAYOUTS = (
 )
 ANNOTATOR = re.compile(r"(annotator|labell?er|worker|user|rater|rad|reader)(id|name)?|(created|completed|labell?ed)by")
 Key = tuple[str, str]  # a subset and an image
-RETINANET = ["image", *CORNERS, "class"]  # its files have no headings
+RETINANET = ["image", *CORNERS, "class"]  # the columns of keras-retinanet's files, which have no headings
 EXPECTED = {"image", *CLASS_COLUMNS, *(column for layout in LAYOUTS for column in layout)}
 
 
 def _header(file: InputFile) -> Header | None:
+    """The file's headings, or None if it is not a table of boxes."""
     header = header_of(file, EXPECTED)
     columns = set(header.columns)
-    # Lenient, so that a table which lacks a column is told which.
+    # Three of a box's four columns are enough here, so that the reader can say which one is missing.
     has_box = "bbox" in columns or any(len(columns.intersection(each)) > 2 for each in LAYOUTS)
     if "image" in columns and not columns.isdisjoint(CLASS_COLUMNS) and has_box:
         return None if columns & {"subject", "predicate"} else header
@@ -64,6 +65,8 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 
 
 class BoxTable:
+    """Reads all the rows of one file, and groups their boxes by image and by annotator."""
+
     def __init__(self, file: InputFile, source: Source) -> None:
         header = _header(file)
         assert header
@@ -102,7 +105,11 @@ class BoxTable:
                 self._labellings[key].setdefault(attributes.get(annotator, ""), []).append(entity)
 
     def labellings(self) -> Iterator[tuple[str, DraftScene]]:
-        """Each image with its subset; once for each annotator, if two of them have marked the same thing."""
+        """Yields each image's subset and scene.
+
+        If two annotators marked the same thing in an image, each gets a scene of their own, so that the import can
+        compare them. Otherwise they split the work, and their boxes are joined.
+        """
         for key, draft in self.drafts.items():
             each = list(self._labellings[key].values())
             pairs = (pair for one, other in combinations(each, 2) for pair in product(one, other))
@@ -112,6 +119,7 @@ class BoxTable:
                 yield key[0], replace(draft, entities=entities, unsure_boxes=unsure)
 
     def _add(self, row: Row, source: Source) -> tuple[Key, Entity] | None:
+        """Registers the row's image. Returns the image's key and the row's entity, or None if the row has no box."""
         cells = [cell for column in self.layout if (cell := row[column]) and cell.casefold() not in NOTHING]
         name = row[self._class] if cells or row[self._class].casefold() not in NOTHING else ""
         if not (cells or name or is_image(row["image"]) or row["image"].isdigit()):

@@ -1,4 +1,7 @@
-"""COCO instances, as the data set has them and as LVIS, CVAT, Label Studio, Roboflow and others write them."""
+"""Reads COCO's format for instances, as COCO has it and as LVIS, CVAT, Label Studio, Roboflow and others write it.
+
+COCO calls a countable object a *thing*, and a region such as sky or grass *stuff*.
+"""
 
 import re
 from collections import defaultdict
@@ -28,9 +31,11 @@ from sceneprobe.scenes.scene import Entity, Source
 
 OFFICIAL_SITE = re.compile(r"cocodataset\.org|mscoco\.org")
 FIRST_ITEM = re.compile(rb"\[\s*(\{[^{}]*\})")
-SAMPLED = 1000  # annotations, for fields that are not read
+SAMPLED = 1000  # About this many annotations are searched for fields that are not read, to tell the user of them.
 FIRST_STUFF_ID = 92  # in COCO-Stuff
-# In the whole of COCO, 4 of 5 images show several classes, and 1 of 100 marks is a crowd.
+# In the whole of COCO, 4 in 5 images show several classes. A file in which under half do, or with under 10 images, may
+# have been filtered by class. And only 1 in 100 of COCO's marks is a crowd, so a file with over a quarter misuses that
+# flag.
 LEAST_MIXED, MOST_CROWDS, LEAST_TO_TELL = 0.5, 0.25, 10
 
 
@@ -40,11 +45,12 @@ class CocoImage(msgspec.Struct, gc=False):
     coco_url: str | None = None
     width: Coordinate | None = None
     height: Coordinate | None = None
-    neg_category_ids: list[Id] | None = None  # LVIS: checked, and not there
-    not_exhaustive_category_ids: list[Id] | None = None  # LVIS: there are more than are marked
+    neg_category_ids: list[Id] | None = None  # LVIS: the classes that were checked, and are not there
+    not_exhaustive_category_ids: list[Id] | None = None  # LVIS: the classes of which not all instances are marked
 
     @property
     def reference(self) -> str:
+        """The path or name by which the image's file is found."""
         if self.file_name and "?d=" in self.file_name:  # Label Studio's /data/local-files/?d=
             return unquote(self.file_name.partition("?d=")[2])
         return self.file_name or "/".join((self.coco_url or "").split("/")[-2:]) or str(self.id)
@@ -65,11 +71,12 @@ class CocoAnnotation(msgspec.Struct, gc=False):
     iscrowd: bool | float | None = False
     attributes: dict[str, Any] | list[str] | None = None
     area: Any = None
-    ignore: Any = None  # a region that is left out of training, mostly since it holds many
+    ignore: Any = None  # marks a region to leave out of training, mostly because it holds many things
     score: Any = None
 
     @property
     def is_mask(self) -> bool:
+        """True if the segmentation is a bitmap in run lengths, and not polygons."""
         return bytes(memoryview(self.segmentation)[:1]) == b"{"
 
 
@@ -77,16 +84,18 @@ Listed = TypeVar("Listed", CocoImage, CocoCategory)
 
 
 def has_captions(file: InputFile) -> bool:
+    """True for COCO's file of captions."""
     first = FIRST_ITEM.match(memoryview(file.members.get("annotations", Raw())))
     return "images" in file.members and first is not None and "caption" in keys_of(Raw(first[1]))
 
 
 def has_segments(file: InputFile) -> bool:
+    """True for COCO's file of panoptic segments."""
     return "images" in file.members and opens_with(file.members.get("annotations"), "segments_info")
 
 
 def is_official(file: InputFile, categories: dict[str, CocoCategory]) -> bool:
-    """People copy COCO's `info` into their own files, so the 80 classes of things must be COCO's too."""
+    """True if the file is from COCO itself. People copy COCO's `info`, so the 80 classes must be COCO's too."""
     things = {id: each.name for id, each in categories.items() if each.isthing != 0}
     info = peek(file.members.get("info"), dict) or {}
     return bool(OFFICIAL_SITE.search(str(info.get("url")))) and len(things) == 80 and things.get("90") == "toothbrush"
@@ -100,6 +109,7 @@ def recognises(file: InputFile) -> bool:
 
 
 def by_id(file: InputFile, key: str, kind: type[Listed]) -> dict[str, Listed]:
+    """The file's "images" or "categories" by id. Refuses two different ones with the same id."""
     found: dict[str, Listed] = {}
     for each in file.member(key, list[kind]):  # type: ignore[valid-type]
         if found.setdefault(str(each.id), each) != each:
@@ -129,6 +139,8 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 
 
 class CocoFile:
+    """One decoded file, with what can be told about the tool or data set that wrote it."""
+
     def __init__(self, file: InputFile, source: Source) -> None:
         self._file, self._source = file, source
         self._images = by_id(file, "images", CocoImage)
@@ -158,6 +170,7 @@ class CocoFile:
         return marks
 
     def check_fields(self) -> None:
+        """Refuses a model's predictions, and notes the fields of annotations that are not read."""
         refuse_predictions([each.score for each in self._all], self._file)
         items = [] if self.is_official else self._file.member("annotations", list[Raw])
         fields = set[str]().union(*map(keys_of, items[:: len(items) // SAMPLED + 1]))
@@ -167,12 +180,17 @@ class CocoFile:
             ] = 1
 
     def classes(self) -> list[str]:
-        """Without a mark, a class of COCO's may have been cut out, and a heading is Roboflow's name for them all."""
+        """The names of the classes, without two kinds that have no marks.
+
+        In a file from COCO, such a class may have been filtered out, so its absence means nothing. And Roboflow lists
+        the supercategory of all classes as one more class.
+        """
         marked = {str(each.category_id) for each in self._all}
         headings = {str(category.supercategory) for category in self._categories.values()}
         return [name for id, name in self._names.items() if id in marked or not (self.is_official or name in headings)]
 
     def is_whole(self) -> bool:
+        """True if the file seems to have all of COCO's marks for its images, and not only those of some classes."""
         mixed = sum(len({each.category_id for each in marks}) > 1 for marks in self._marks.values())
         return len(self._images) >= LEAST_TO_TELL and mixed >= LEAST_MIXED * len(self._images)
 
@@ -204,6 +222,10 @@ class CocoFile:
         return drafts
 
     def _with_lvis_lists(self, draft: DraftScene, image: CocoImage) -> DraftScene:
+        """Records which classes are completely marked in this image, as LVIS says.
+
+        A class with unmarked instances gets one more entity that stands for them, so that it is not counted.
+        """
         absent, unfinished = (
             {self._names[str(id)] for id in ids or () if str(id) in self._names}
             for ids in (image.neg_category_ids, image.not_exhaustive_category_ids)
@@ -214,7 +236,7 @@ class CocoFile:
         return draft
 
     def _stuff(self) -> set[str]:
-        """One segment of stuff covers every instance of its class."""
+        """The ids of the classes of stuff. One segment of stuff covers every instance of its class."""
         is_coco_stuff = "sky-other" in self._names.values()
         return {
             id
@@ -223,7 +245,10 @@ class CocoFile:
         }
 
     def _masks_are_single(self) -> bool:
-        """COCO draws only crowds as masks, so CVAT and others set `iscrowd` on every mask."""
+        """True if `iscrowd` on a bitmap means nothing in this file.
+
+        COCO itself uses bitmaps only for crowds, so CVAT and other tools set `iscrowd` on every bitmap.
+        """
         masks = [each for each in self._all if each.iscrowd and each.is_mask]
         is_cvat = any(isinstance(each.attributes, dict) and "occluded" in each.attributes for each in masks)
         is_usual = len(masks) > MOST_CROWDS * len(self._all) and (len(masks) > 1 or len(self._all) == 1)
@@ -235,6 +260,7 @@ class CocoFile:
 
 
 def _box(annotation: CocoAnnotation) -> Box | None:
+    """The annotation's `bbox`, or else the box around its segmentation."""
     if not annotation.bbox and (runs := peek(annotation.segmentation, RunLengths)) and runs.size:
         with suppress(ValueError):
             mask = mask_from_rle(runs.counts, runs.size[::-1])
@@ -246,7 +272,7 @@ def _box(annotation: CocoAnnotation) -> Box | None:
     x, y, w, h = annotation.bbox
     box = box_between(x, y, x + w, y + h) if w < 0 or h < 0 else Box(x, y, w, h)
     degrees = annotation.attributes.get("rotation") if isinstance(annotation.attributes, dict) else None
-    # CVAT gives a turned box as it was before the turn.
+    # CVAT writes a rotated box as it was before the rotation, with the angle as an attribute.
     return rotated(box, degrees) if isinstance(degrees, int | float) and abs(degrees) <= 360 else box
 
 

@@ -1,4 +1,4 @@
-"""CVAT's own XML, for images and for video."""
+"""Reads CVAT's own XML formats, "CVAT for images" and "CVAT for video"."""
 
 import math
 import re
@@ -27,16 +27,18 @@ from sceneprobe.scenes.image_files.folders import split_of
 from sceneprobe.scenes.masks import Size, mask_from_array
 from sceneprobe.scenes.scene import Source
 
-AREAS = ("box", "polygon", "ellipse", "mask", "cuboid")
+AREAS = ("box", "polygon", "ellipse", "mask", "cuboid")  # the elements that give a box
 WITHOUT_AREA = ("tag", "points", "polyline", "skeleton")
-Labelled = tuple[str, Element]  # its class, and its element
+Labelled = tuple[str, Element]  # a class's name, and the XML element that marks it
 
 
 class CvatFrame(NamedTuple):
+    """One image or video frame, with the elements that annotate it."""
+
     draft: DraftScene
     shapes: list[Labelled]
     subset: str = ""  # as the user named it
-    video: str = ""  # its task, where the file holds several videos
+    video: str = ""  # names its task, if the file holds several videos
 
 
 def recognises(file: InputFile) -> bool:
@@ -49,7 +51,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
         frames = [*_images(file, root), *_video_frames(file, root)]
         shapes = [shape for frame in frames for shape in frame.shapes if shape[1].tag in AREAS]
         custom = CustomAttributes(((name, _attributes(element)) for name, element in shapes), source)
-        # A class that is also drawn as lines or points, or is a tag, is not wholly among the boxes.
+        # A class is declared only if it has boxes or is unused. One with only lines, points or tags would seem absent.
         others = {name for frame in frames for name, element in frame.shapes if element.tag not in AREAS}
         labels = (each for each in root.iterfind("meta//labels/label") if each.findtext("type") not in WITHOUT_AREA)
         declared = [each.findtext("name", "").strip() for each in labels]
@@ -64,6 +66,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 
 
 def _fill(frame: CvatFrame, file: InputFile, custom: CustomAttributes, source: Source) -> None:
+    """Adds the frame's elements to its draft: tags as labels of the image, and the others as entities."""
     draft, marks = frame.draft, list[Mark]()
     for name, element in frame.shapes:
         if element.tag == "tag":
@@ -83,6 +86,7 @@ def _draft(file: InputFile, name: str, width: str | None, height: str | None) ->
 
 
 def _images(file: InputFile, root: Element) -> Iterator[CvatFrame]:
+    """The frames of a "CVAT for images" file."""
     tasks = root.iterfind("meta//task")
     videos = {task.findtext("id") for task in tasks if task.findtext("mode") == "interpolation"}
     for image in root.iterfind("image"):
@@ -94,6 +98,7 @@ def _images(file: InputFile, root: Element) -> Iterator[CvatFrame]:
 
 
 def _video_frames(file: InputFile, root: Element) -> Iterator[CvatFrame]:
+    """The frames of a "CVAT for video" file, which lists its shapes by track."""
     frames: dict[tuple[str | None, int], list[Labelled]] = defaultdict(list)
     for track in root.iterfind("track"):
         for element in (element for element in track if element.get("outside") != "1"):
@@ -111,6 +116,8 @@ def _attributes(element: Element) -> dict[str, str]:
 
 
 def _geometry(file: InputFile, element: Element, place: str) -> tuple[Box | None, Shape]:
+    """The upright box around an element, and the shape for its mask. Lines and points have neither."""
+
     def numbers(*names: str) -> list[float]:
         return [xml_number(file, element.get(name), f"{name} of a <{element.tag}>", place) for name in names]
 
@@ -137,7 +144,7 @@ def _geometry(file: InputFile, element: Element, place: str) -> tuple[Box | None
 
 
 def _mask(rle: str, box: Box, size: Size) -> str | None:
-    """CVAT's runs go along the rows of the mask's box, starting outside the mask."""
+    """Decodes a bitmap. CVAT's run lengths go along the rows of the mask's box, starting outside the mask."""
     left, top, width, height = map(round, box)
     runs = [int(text) for text in rle.split(",")]
     if min(runs) < 0 or sum(runs) != width * height or width * height > size[0] * size[1]:

@@ -1,4 +1,4 @@
-"""labelme: one JSON file for each image, with its shapes."""
+"""Reads labelme's format, which has one JSON file for each image."""
 
 import math
 import re
@@ -33,8 +33,9 @@ from sceneprobe.scenes.scene import Source
 
 WITHOUT_AREA = ("point", "points", "line", "linestrip")
 NUMBERED = re.compile(r"(.*[^\W\d_]{2})[-_ #]?(\d{1,3})")  # cow-1
-LEAST_NUMBERED_FROM_START = 0.9  # of the images that have the name
-MOST_PIECES = 2  # of one instance, on average
+# Numbers count instances if they start anew in this share of the images that have the name.
+LEAST_NUMBERED_FROM_START = 0.9
+MOST_PIECES = 2  # Numbers count instances only if each has at most this many shapes in an image, on average.
 
 
 class LabelmeShape(msgspec.Struct, gc=False):
@@ -49,6 +50,7 @@ class LabelmeShape(msgspec.Struct, gc=False):
 
     @property
     def named(self) -> dict[str, Any]:
+        """Its custom attributes, by name."""
         return (self.flags or {}) | (self.attributes or {})
 
     @property
@@ -88,12 +90,15 @@ class LabelmeImage(msgspec.Struct, gc=False, rename="camel"):
 def recognises(file: InputFile) -> bool:
     found = "shapes" in file.members and not file.members.keys().isdisjoint(("imagePath", "imageWidth", "imageData"))
     if found:
-        file.forget_json()  # Each of thousands of files may hold a photograph.
+        file.forget_json()  # Thousands of files may each hold an image, so they must not stay in memory.
     return found
 
 
 def embedded_images(file: InputFile) -> Iterator[EmbeddedImage]:
-    """The photograph in `imageData`, named like the file. Subsets may repeat a name, so each has a folder."""
+    """Yields the image in `imageData`, named like the annotation file.
+
+    It goes into a folder for its subset, since two subsets may use the same name.
+    """
     try:
         content = b64decode(file.whole(LabelmeImage).image_data or "")
     except ValueError:
@@ -103,7 +108,7 @@ def embedded_images(file: InputFile) -> Iterator[EmbeddedImage]:
 
 
 def _without_image_data(image: LabelmeImage) -> LabelmeImage:
-    """Keeps of `imageData` only whether there is any."""
+    """Shortens `imageData` to one character, which frees its memory and still shows that there is some."""
     return replace(image, image_data=image.image_data and image.image_data[:1])
 
 
@@ -121,7 +126,11 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 
 
 def _group_numbered_instances(images: list[LabelmeImage], source: Source) -> None:
-    """Rewrites the older `cow-1` as the label `cow` with the group 1, where the number counts instances."""
+    """Rewrites a label such as `cow-1` as the label `cow` with the group 1.
+
+    Older versions of labelme told instances apart this way. But `grade-1` may be a class of its own, so the labels are
+    rewritten only if their numbers behave like a count of the instances in each image.
+    """
     # By name and then by image: the shapes, each with its number.
     found: dict[str, dict[int, list[tuple[LabelmeShape, int]]]] = defaultdict(lambda: defaultdict(list))
     numbers: dict[int, set[int]] = defaultdict(set)  # of all names, since some people number through an image
@@ -148,7 +157,7 @@ def _draft(
 ) -> DraftScene:
     marks: list[Mark] = []
     for shape in image.shapes:
-        # A point on a dog, among boxes of dogs, is one more dog.
+        # Only classes with no boxes at all are skipped. Among boxes of dogs, a point on a dog is one more dog.
         if (name := str(shape.label)) not in classes:
             source.notes["skipped lines, points and skeletons"] += 1
         elif entity := custom.entity(str(len(marks)), name, shape.box, shape.named):

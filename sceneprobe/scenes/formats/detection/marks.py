@@ -1,4 +1,4 @@
-"""Boxes from the shapes that labelling tools draw, and the layout of four bare numbers."""
+"""Code that the detection formats share on *marks*, which are the boxes and outlines that a labeller drew."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -9,17 +9,19 @@ from sceneprobe.scenes.formats.shapes import Shape, no_shape
 from sceneprobe.scenes.geometry import box_around, shared_area
 from sceneprobe.scenes.scene import Entity
 
-SAME_MARK = 0.5
+SAME_MARK = 0.5  # Two people's boxes are of the same thing if their `overlap` is at least this.
 
 
 class Mark(NamedTuple):
+    """One box or outline. Marks with the same class and `group` are pieces of one thing."""
+
     entity: Entity
     group: object  # None for a mark that is a whole thing
     shape: Shape = no_shape
 
 
 def add_marks(draft: DraftScene, marks: Iterable[Mark]) -> None:
-    """Marks of one class and one group are the pieces of one thing."""
+    """Sets the draft's entities and shapes. The pieces of one thing become one entity, with a box around them all."""
     things: dict[object, Entity] = {}
     shapes = []
     for number, (entity, group, shape) in enumerate(marks):
@@ -33,7 +35,7 @@ def add_marks(draft: DraftScene, marks: Iterable[Mark]) -> None:
 
 
 def overlap(one: Entity, other: Entity) -> float:
-    """The share of their union that two marks of one class have in common."""
+    """The intersection over union of two entities' boxes, or 0 if their classes differ."""
     if one.name != other.name or not (one.box and other.box):
         return float((one.name, one.box) == (other.name, other.box))
     a, b = one.box, other.box
@@ -42,7 +44,10 @@ def overlap(one: Entity, other: Entity) -> float:
 
 
 def refuse_predictions(scores: Sequence[object], file: InputFile) -> None:
-    """Where only some marks have a score, people have gone over a model's proposals."""
+    """Refuses a file in which every mark has a score, since those are a model's predictions and not labels.
+
+    If only some marks have one, people have gone over the predictions. If all scores are equal, they mean nothing.
+    """
     if scores and all(isinstance(score, int | float) for score in scores) and len(set(scores)) > 1:
         raise file.error(
             'every mark has a "score", so they are a model\'s predictions. If people checked them, drop it.'

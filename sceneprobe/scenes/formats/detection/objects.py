@@ -1,4 +1,4 @@
-"""Hugging Face's layout for detection: a row for each image, whose `objects` have boxes and classes."""
+"""Reads Hugging Face's format for detection: a row for each image, with boxes and classes in its column `objects`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -24,6 +24,8 @@ CLASS_KEYS = ("category_name", "name", "category", "categories", "label", "label
 
 
 class Thing(msgspec.Struct, gc=False):
+    """One item of `objects`."""
+
     bbox: tuple[Coordinate, Coordinate, Coordinate, Coordinate]
     category: str | int
     area: float | None = None
@@ -71,6 +73,7 @@ def _entries(file: InputFile, source: Source) -> list[ImageEntry]:
 
 
 def _side(record: Record, column: str) -> int | None:
+    """The image's width or height from that column, or None if the row does not give it."""
     try:
         return side(msgspec.convert(record[column] or None, Coordinate | None, strict=False))
     except msgspec.ValidationError:
@@ -78,7 +81,7 @@ def _side(record: Record, column: str) -> int | None:
 
 
 def _things(record: Record) -> list[Thing] | None:
-    """`objects` is a list of records or a record of lists. None if the row has no value there."""
+    """The row's things, or None if its cell is empty. `objects` may be a list of records or a record of lists."""
     objects = nested(record, "objects")
     if objects is None or objects == "":
         return None
@@ -98,6 +101,7 @@ def _things(record: Record) -> list[Thing] | None:
 
 
 def _with_usual_keys(thing: dict[str, Any]) -> dict[str, Any]:
+    """Adds the keys "bbox" and "category" to a record that has other names for them."""
     usual = {"bbox": BOX_KEYS, "category": CLASS_KEYS}
     found = {name: thing[key] for name, keys in usual.items() for key in reversed(keys) if key in thing}
     return thing | found

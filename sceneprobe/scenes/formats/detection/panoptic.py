@@ -1,4 +1,4 @@
-"""COCO panoptic: a list of segments for each image, and a PNG whose colors are their ids."""
+"""Reads COCO panoptic: a list of segments for each image, and a PNG in which each segment has its own color."""
 
 from collections.abc import Iterator
 
@@ -14,8 +14,8 @@ from sceneprobe.scenes.geometry import (
 )
 from sceneprobe.scenes.scene import Entity, Source
 
-SURFACES = ("wall", "floor", "ceiling")  # followed by their material: wall-brick
-Class = tuple[str, list[str]]  # a name and its attributes
+SURFACES = ("wall", "floor", "ceiling")  # In COCO's class names, these are followed by their material: wall-brick.
+Class = tuple[str, list[str]]  # a noun and its attributes
 
 
 class Segment(msgspec.Struct, gc=False):
@@ -32,7 +32,7 @@ class PanopticAnnotation(msgspec.Struct, gc=False):
 
 
 def stuff_class(name: str) -> Class:
-    """What COCO's name for a kind of stuff means: `sky-other-merged` is sky, and `wall-brick` a wall of brick."""
+    """Parses COCO's name for a kind of stuff: `sky-other-merged` is sky, and `wall-brick` is a wall of brick."""
     words = [word for word in name.split("-") if word not in CLASS_WORDS["fillers"]] or [name]
     return (words[0], words[1:]) if words[0] in SURFACES else (" ".join(words), [])
 

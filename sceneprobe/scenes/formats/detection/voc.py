@@ -1,4 +1,4 @@
-"""Pascal VOC: one XML file for each image. VrR-VG adds ids, attributes and relations to the same layout."""
+"""Reads Pascal VOC, which has one XML file for each image, and VrR-VG, which adds ids, attributes and relations."""
 
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
@@ -35,6 +35,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     for draft in drafts if withdrawn else ():
         draft.entities = [entity for entity in draft.entities if id(entity) not in withdrawn]
     entities = [entity for draft in drafts for entity in draft.entities]
+    # Plain VOC has no relations and no object ids. `_draft` makes up an id that starts with "#" where one is missing.
     is_plain = not any(draft.phrases for draft in drafts) and all(entity.id.startswith("#") for entity in entities)
     source.format = "voc" if is_plain else "vrr-vg"
     if is_plain:
@@ -45,7 +46,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 
 
 def _draft(file: InputFile, nested: list[tuple[Entity, dict[str, str]]], source: Source) -> DraftScene:
-    """Adds to `nested` the attributes that CVAT gives by name."""
+    """Reads one file. The entities that have CVAT's named attributes are added to `nested`, with those attributes."""
     if len(file.content()) > limits.RECORD_BYTES:
         raise file.error(f"more than the limit of {limits.RECORD_BYTES >> 20} MB for one image.")
     root = xml_root(file)

@@ -1,4 +1,9 @@
-"""YOLO: one text file for each image, with a class number and a box or an outline in shares of the image a line."""
+"""Reads YOLO's format, which has one text file of labels for each image.
+
+Each line is a class's number and then a box (center and size), an outline, or a box and the points of a pose. All
+coordinates are shares of the image's width and height. `yolo_settings` reads the classes' names, and `yolo_subsets` the
+division into train, valid and test.
+"""
 
 import re
 from collections import defaultdict
@@ -32,8 +37,10 @@ from sceneprobe.scenes.scene import Entity, Source
 LABEL_FOLDER = re.compile(r"labels?|labelTxt|annotations?|obj_.*data|obj|yolo(_\w+)?", re.IGNORECASE)
 LABEL_LINE = re.compile(r"\s*\d+(\.0*)?([\s,]+[-+.\de]+){4,}\s*", re.IGNORECASE)
 CVAT_FOLDER = re.compile(r"obj_(.+)_data")  # of one subset
-LOWEST, HIGHEST = -0.5, 1.5  # an outline may leave the image
-FOLDERS_ABOVE = 3
+LOWEST, HIGHEST = -0.5, 1.5  # the range of a coordinate, since an outline may reach outside the image
+FOLDERS_ABOVE = 3  # how far above a label file its data set's folder may be
+# To tell poses from outlines: the files that are sampled, the lines that must be decisive, and the share that must
+# agree.
 SAMPLED_FILES, FEWEST_TO_TELL, LEAST_SHARE = 50, 3, 0.9
 
 
@@ -49,7 +56,7 @@ def _first_line_is_label(file: InputFile) -> bool:
 
 
 def recognises(file: InputFile) -> bool:
-    """Anything in a folder of labels is one, so that a damaged file is refused and not passed over."""
+    """Any text file in a folder `labels` counts, so that a damaged one is refused and not silently skipped."""
     if file.path.suffix.lower() != ".txt" or file.path.stem.lower().startswith(("readme", "license")):
         return False
     in_labels = any(folder.name.lower() == "labels" for folder in file.path.parents[:2])
@@ -57,7 +64,7 @@ def recognises(file: InputFile) -> bool:
 
 
 def home_of(folder: Path) -> Path:
-    """The data set's own folder: above `labels/train`, `train/labels` and whatever lies within them."""
+    """The data set's top folder: the one above `labels`, for both `labels/train` and `train/labels`."""
     inner = [each for each in (folder, *folder.parents)[:FOLDERS_ABOVE] if LABEL_FOLDER.fullmatch(each.name)]
     return inner[0].parent if inner else folder
 
@@ -105,12 +112,15 @@ def _sample(files: list[InputFile]) -> list[InputFile]:
 
 
 def _is_cvat_list(file: InputFile) -> bool:
-    """CVAT's Ultralytics export lists a subset `X` in `X.txt`, under a folder `data` that it does not make."""
+    """True for a list of images from CVAT's Ultralytics export.
+
+    It lists a subset `X` in `X.txt`, with paths that start with a folder `data` which the export does not have.
+    """
     return file.head().startswith(f"data/images/{file.path.stem}/") and file.path.absolute().parent.name != "data"
 
 
 def _lookups_above(label: InputFile) -> list[InputFile]:
-    """For a user who names `train/` alone."""
+    """Finds the class names in the folders above a label file, for a user who imports `train/` alone."""
     for folder in () if label.archive else label.path.absolute().parents[:FOLDERS_ABOVE]:
         paths = (path for path in sorted(folder.glob("[!.]*")) if path.suffix in YOLO.suffixes and path.is_file())
         if found := list(filter(is_lookup, map(InputFile, paths))):
@@ -122,7 +132,11 @@ def _lookups_above(label: InputFile) -> list[InputFile]:
 
 
 def _ends_with_track_id(cells: list[str]) -> bool:
-    """A class and its points make an odd number of cells. One more is a track's id if whole, and else a confidence."""
+    """True if the line ends with the id of a track in a video.
+
+    A class and its points make an odd number of cells. One more cell is a track's id if it is a whole number, and
+    otherwise a model's confidence.
+    """
     return len(cells) >= 6 and len(cells) % 2 == 0 and cells[-1].isdecimal()
 
 
@@ -131,7 +145,10 @@ def _have_track_ids(files: list[InputFile]) -> bool:
 
 
 def _start_with_boxes(files: list[InputFile]) -> bool:
-    """Whether long lines are a box and further points. As an outline, the box's size would be one of its corners."""
+    """True if the long lines are each a box followed by points, and not an outline.
+
+    The sign is that the later points all lie inside that box, while its width and height, read as a point, do not.
+    """
     lines = (line for file in files for line in file.head().splitlines())
     verdicts = []
     for line in lines:
@@ -170,13 +187,14 @@ def _draft(file: InputFile, classes: YoloClasses) -> DraftScene:
 
 
 def _comma_cells(line: str, cells: list[str]) -> list[str]:
-    """Commas stand between the numbers, or else for their decimal points."""
+    """Splits a line that has commas. They separate the numbers, or else they are decimal commas."""
     if "." in line or len(cells) == 1:
         return line.replace(",", " ").split() or [""]
     return [cell.replace(",", ".") for cell in cells]
 
 
 def _box(numbers: list[float], file: InputFile, line: int) -> Box:
+    """The box of a label line, from its center and size or around its outline."""
     if len(numbers) != 4 and (len(numbers) < 6 or len(numbers) % 2):
         cause = (
             "these look like a model's predictions, with a confidence"

@@ -1,4 +1,4 @@
-"""The files that explain a YOLO data set: `data.yaml`, `obj.data`, lists of class names and Label Studio's notes."""
+"""Reads the files that describe a YOLO data set: `data.yaml`, `obj.data`, lists of names, and Label Studio's notes."""
 
 import re
 from pathlib import Path
@@ -14,6 +14,8 @@ NAMES_BYTES = 1 << 20
 
 
 class YoloClasses(NamedTuple):
+    """The names of the classes by number, and the file that gives them."""
+
     file: InputFile
     names: dict[int, str]
     starts_with_box: bool = False  # a label line is a box, followed by the points of a pose or an outline
@@ -40,10 +42,11 @@ def is_label_studio_notes(file: InputFile) -> bool:
 
 
 def settings_in(file: InputFile) -> dict[str, Any]:
+    """The keys and values of a `data.yaml` or an `obj.data`."""
     if not is_yaml(file):
         return dict(re.findall(r"(?m)^\s*(\w+)\s*=[ \t]*(.*?)\s*$", _small_text(file)))
     try:
-        # With every scalar as text, or a class called "no" would be False.
+        # BaseLoader reads every scalar as text. Otherwise a class that is called "no" would become False.
         content = yaml.load(_small_text(file), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise file.error(f"not valid YAML: {' '.join(str(error).split())}.") from None
@@ -51,7 +54,7 @@ def settings_in(file: InputFile) -> dict[str, Any]:
 
 
 def folder_described_by(file: InputFile) -> Path:
-    """The data set that a user means who names this file: the folder at its `path`, or else the one that holds it."""
+    """The folder to import if the user names this file: the one in its `path`, or else the one that holds it."""
     written = settings_in(file).get("path") if is_yaml(file) else None
     here = file.path.parent
     folder = (here / written).resolve() if isinstance(written, str) else here
@@ -59,7 +62,7 @@ def folder_described_by(file: InputFile) -> Path:
 
 
 def yolo_classes(files: list[InputFile]) -> YoloClasses | None:
-    """The classes that all of the files give. None if none of them lists any."""
+    """The classes that the files list, or None if none does. Refuses files that disagree."""
     lists = [each for each in map(_classes_in, files) if each]
     if noted := next((each for each in lists if is_label_studio_notes(each.file)), None):
         # Label Studio numbers its labels by notes.json, and may write classes.txt in another order.

@@ -1,7 +1,7 @@
-"""Which images a YOLO data set trains, validates and tests on, as its `data.yaml` or Darknet's `obj.data` says.
+"""Finds which images of a YOLO data set are for train, valid and test, as its `data.yaml` or `obj.data` says.
 
-Each subset is given as a folder, a text file of image paths, or a list of those. The paths are mostly those of another
-machine, so they are not opened: each is matched by its longest ending that exists among the label files.
+Each subset is given as a folder, a text file of image paths, or a list of those. The paths are usually from another
+machine, so they are not opened. Each is matched by its longest ending that exists among the label files.
 """
 
 import os
@@ -23,11 +23,12 @@ from sceneprobe.scenes.image_files.folders import (
 )
 from sceneprobe.scenes.scene import Source
 
-Steps = tuple[str, ...]  # a path's folders and file name, in which `labels` is written as `images`
+# A path's folders and file name, with `labels` replaced by `images`, so that an image and its label have equal folders.
+Steps = tuple[str, ...]
 
 
 def subset_entries(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """Each subset that the settings define, once for each folder or list that they give it."""
+    """Yields (subset, path) for each folder or list of images that the settings give a subset."""
     for key, value in settings.items():
         if is_split_folder(key):
             entries = value if isinstance(value, list) else [value]
@@ -44,7 +45,7 @@ def declared_subsets(
     lists: Sequence[InputFile],
     source: Source,
 ) -> dict[InputFile, set[str]]:
-    """The subsets of each label file that the settings place in any. `lists` are the text files of image paths."""
+    """The subsets of each label file that is in any. `lists` are the text files of image paths."""
     subsets: dict[InputFile, set[str]] = defaultdict(set)
     for file, content in settings.items():
         entries = list(subset_entries(content))
@@ -73,7 +74,7 @@ def declared_subsets(
 
 
 class LabelIndex:
-    """The label files, by the folders and the paths that their images have in Ultralytics' layout."""
+    """Finds label files by the paths of their images."""
 
     def __init__(self, labels: Sequence[InputFile], settings_folder: Path) -> None:
         by_folder: dict[Path, list[InputFile]] = defaultdict(list)
@@ -82,7 +83,7 @@ class LabelIndex:
         self._folders: dict[Steps, list[InputFile]] = defaultdict(list)
         for folder, files in by_folder.items():
             self._folders[_steps(folder)] += files
-        # A path may start at the settings' folder, at the data set's own, or anywhere between.
+        # A relative path may start at the settings' folder, at the data set's top folder, or at any folder between.
         shared = _shared_start(*self._folders)
         top = len(_shared_start(shared, _steps(settings_folder)))
         inner = (n for n in range(top, len(shared)) if shared[n] == "images" or is_split_folder(shared[n]))
@@ -94,22 +95,25 @@ class LabelIndex:
 
     def in_folder(self, folder: Path) -> list[InputFile]:
         """The labels of the images in a folder and its subfolders."""
-        for start in self._readings(_steps(folder)):
+        for start in self._candidates(_steps(folder)):
             within = (files for steps, files in self._folders.items() if steps[: len(start)] == start)
             if found := [label for files in within for label in files]:
                 return found
         return []
 
     def of_image(self, image: Path) -> list[InputFile]:
-        """The label of an image. If its folder fits none, all labels of its name, so that none is missed."""
+        """The label file of an image.
+
+        If the folder fits none, it gives all labels of that name, so that none is missed.
+        """
         namesakes = self._by_name.get(folded(SUFFIX.sub("", image.name)), [])
-        for folder in self._readings(_steps(image.parent)) if len(namesakes) > 1 else ():
+        for folder in self._candidates(_steps(image.parent)) if len(namesakes) > 1 else ():
             if found := [label for steps, label in namesakes if steps == folder]:
                 return found
         return [label for _, label in namesakes]
 
-    def _readings(self, steps: Steps) -> Iterator[Steps]:
-        """The folders here that a path may mean, the likeliest first."""
+    def _candidates(self, steps: Steps) -> Iterator[Steps]:
+        """The folders on this machine that a path may mean, the likeliest first."""
         if steps[: len(self._roots[0])] == self._roots[0]:
             yield steps
         yield from (root + steps[start:] for start in range(len(steps)) for root in self._roots)
@@ -129,7 +133,7 @@ def _shared_start(*paths: Steps) -> Steps:
 
 
 def _list_at(path: Path, lists: Sequence[InputFile]) -> InputFile | None:
-    """The list whose path ends most like this one."""
+    """The list of images that a path in the settings means: the one whose own path ends most like it."""
     best = max(lists, key=lambda file: shared_ending(_steps(path), _steps(file.path)), default=None)
     if best and shared_ending(_steps(path), _steps(best.path)):
         return best

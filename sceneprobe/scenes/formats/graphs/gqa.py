@@ -1,4 +1,4 @@
-"""GQA's layout: a JSON object of scene graphs by image id."""
+"""Reads GQA's format: one JSON object that maps each image's id to its scene graph."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -39,6 +39,8 @@ class GqaGraph(msgspec.Struct, gc=False):
 
 
 class Declaration(msgspec.Struct, gc=False):
+    """Not in GQA itself: a scene's claim that every thing in it is marked. Rendered scenes make it."""
+
     exhaustive: bool = False
 
 
@@ -67,9 +69,9 @@ def _scene(file: InputFile, image: str, source: Source) -> Scene:
             for relation in relations.values() if isinstance(relations, dict) else relations:
                 phrases.append(Phrase(key, relation.name, str(relation.object)))
     if shapes:
-        # Run lengths have their own size. Polygons count as damaged in a scene that gives none.
+        # Polygons need the scene's size, and count as damaged without it. Run lengths have their own size.
         draw_masks(shapes, (side(graph.width) or 0, side(graph.height) or 0), source.notes)
-    weather = "clear weather" if graph.weather == "clear" else graph.weather  # alone, the word is said of glass
+    weather = "clear weather" if graph.weather == "clear" else graph.weather  # "clear" alone describes glass
     labels = [label for label in (graph.location, weather, *words_in(graph.labels)) if label]
     return Scene(image, entities, phrases, side(graph.width), side(graph.height), labels=labels)
 

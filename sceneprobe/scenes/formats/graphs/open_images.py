@@ -1,4 +1,7 @@
-"""Open Images: a table of relationships or of boxes, with labels as ids and boxes as shares of the image."""
+"""Reads Open Images: a table of relationships or of boxes.
+
+Classes are given by id, and boxes as shares of the image.
+"""
 
 import re
 from collections import defaultdict
@@ -15,14 +18,14 @@ from sceneprobe.scenes.geometry import (
 )
 from sceneprobe.scenes.scene import Entity, Phrase, Source
 
-LABEL_LINE = re.compile(r'^"?/[mg]/\w+"?\s*([,;\t|])', re.MULTILINE)
-PREDICATE_LINE = re.compile(r'^"?is"?[,;\t|]"?is"?\s*$', re.MULTILINE)
+LABEL_LINE = re.compile(r'^"?/[mg]/\w+"?\s*([,;\t|])', re.MULTILINE)  # a line of the file that names the ids
+PREDICATE_LINE = re.compile(r'^"?is"?[,;\t|]"?is"?\s*$', re.MULTILINE)  # a line of the file of predicates
 GLOSS = re.compile(r"\(.*?\)")  # (made of)Leather, Organ (Musical Instrument)
 SIDES = ("xmin", "ymin", "xmax", "ymax")
 
 
 class ImageRows:
-    """What the rows say of one image. There are no ids: the same label in the same box is the same thing."""
+    """Collects the rows about one image. Things have no ids, so the same class in the same box is the same thing."""
 
     __slots__ = ("entities", "phrases")
 
@@ -31,6 +34,7 @@ class ImageRows:
         self.phrases: list[Phrase] = []
 
     def entity(self, row: Row, end: str, names: dict[str, str]) -> Entity:
+        """The entity in the columns that end with `end`: "1" for a subject, "2" for an object, "" for a lone box."""
         corners = [row.coordinate(row[side + end], side + end) for side in SIDES]
         if max(corners) > 1.5:
             raise row.error("boxes in Open Images are shares of the image, from 0 to 1.")
@@ -59,6 +63,7 @@ def recognises(file: InputFile) -> bool:
 
 
 def is_lookup(file: InputFile) -> bool:
+    """True for the files that name the classes, attributes and predicates, and for the table of rotations."""
     if file.opening in "{[<":
         return False
     return _has_rotations(file) or (
@@ -87,6 +92,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 
 
 def _names(file: InputFile) -> Iterator[tuple[str, str]]:
+    """Yields (id, name) from a file of descriptions."""
     if found := LABEL_LINE.search(file.head()):
         rows = (cells for _, cells in cells_of(file, found[1]) if len(cells) > 1 and not cells[1].startswith("/"))
         yield from ((id, GLOSS.sub("", name).strip()) for id, name, *_ in rows)

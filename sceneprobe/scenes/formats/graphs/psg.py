@@ -1,4 +1,4 @@
-"""Panoptic Scene Graph: segments with boxes, and relations between their places in the list."""
+"""Reads Panoptic Scene Graph (PSG): segments with boxes, and relations that refer to them by their index."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -31,6 +31,8 @@ class Segment(msgspec.Struct, gc=False):
 
 
 class PsgHeading(msgspec.Struct, gc=False, kw_only=True):
+    """The part of an image's record that is needed to find its files. The rest is decoded later."""
+
     file_name: str
     pan_seg_file_name: str | None = None
     segments_info: list[Segment] = []
@@ -62,6 +64,10 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 
 
 def _scene(file: InputFile, item: Raw, image: str, classes: list[Class], predicates: list[str], things: int) -> Scene:
+    """Decodes one image's record.
+
+    The first `things` classes are countable things, and the rest are stuff such as sky.
+    """
     record: PsgRecord = file.record(item, PsgRecord, f"image {image}")
     numbers = [("category", each.category_id, len(classes)) for each in record.annotations]
     numbers += [("predicate", number, len(predicates)) for _, _, number in record.relations]

@@ -1,4 +1,4 @@
-"""Visual Genome 1.2 and 1.4: arrays with one record for each image, in one file or several."""
+"""Reads Visual Genome 1.2 and 1.4: JSON arrays with one record for each image, in one file or spread over several."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -27,6 +27,7 @@ class VgObject(msgspec.Struct, gc=False):
 
     @property
     def key(self) -> str:
+        """Its id, or else its name and box."""
         return str(self.object_id) if self.object_id is not None else f"{self.noun}@{self.x},{self.y},{self.w},{self.h}"
 
     @property
@@ -50,6 +51,8 @@ class VgRecord(msgspec.Struct, gc=False):
 
 
 class VgHeading(msgspec.Struct, gc=False):
+    """The part of a record that identifies its image. The rest is decoded later."""
+
     image_id: Id | None = None
     id: Id | None = None
     width: Coordinate | None = None
@@ -71,12 +74,14 @@ def recognises(file: InputFile) -> bool:
 
 
 def is_lookup(file: InputFile) -> bool:
+    """True for image_data.json, which has the images' sizes."""
     keys = keys_of(file.items[0]) if file.items else set()
     sizes = {"width", "height"} <= keys and bool(keys & {"image_id", "id"})
     return sizes and not keys & {"subject", "caption", "class", "label", "bbox"} and not recognises(file)
 
 
 def headings(file: InputFile) -> Iterator[tuple[str, VgHeading, Raw]]:
+    """Yields each record's image id, its heading, and the undecoded record."""
     for number, item in enumerate(file.items, 1):
         heading: VgHeading = file.record(item, VgHeading, f"record {number}")
         image = heading.id if heading.image_id is None else heading.image_id
@@ -104,10 +109,11 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 def _scene(
     image: str, found: list[tuple[InputFile, Raw]], size: tuple[int | None, int | None], source: Source
 ) -> Scene:
+    """Joins the records that the files have for one image."""
     records: list[VgRecord] = [file.record(item, VgRecord, f"image {image}") for file, item in found]
     regions = [region for record in records for region in record.regions or ()]
     relationships = [relationship for record in (*records, *regions) for relationship in record.relationships or ()]
-    # Where the files disagree about an object, the first of these has the say.
+    # Where the files disagree about an object, the one that comes first in this list wins.
     objects = [thing for record in records for thing in record.objects or ()]
     objects += [end for each in relationships for end in (each.subject, each.object) if end]
     objects += [thing.attribute or thing for record in records for thing in record.attributes or ()]
@@ -126,7 +132,10 @@ def _scene(
 
 
 def _entities(objects: list[VgObject], source: Source) -> dict[str, Entity]:
-    """By every id that means them: version 1.4 merged objects that the files of 1.2 still know by their old ids."""
+    """The entities, under every id that refers to them.
+
+    Version 1.4 merged some objects, and the files of version 1.2 still use their old ids.
+    """
     entities: dict[str, Entity] = {}
     for thing in sorted(objects, key=lambda thing: not thing.merged_object_ids):
         box = box_of(thing.x, thing.y, thing.w, thing.h, source)

@@ -1,4 +1,4 @@
-"""The Visual Relationship Detection data set: relations by image, with names given by their place in two lists."""
+"""Reads the Visual Relationship Detection (VRD) data set: relations by image, with words as indexes into two lists."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
 
 class End(msgspec.Struct, gc=False):
+    """The subject or the object of a relation. Its box is ymin, ymax, xmin, xmax."""
+
     category: int
     bbox: tuple[Coordinate, Coordinate, Coordinate, Coordinate]
 
@@ -36,6 +38,8 @@ class Size(msgspec.Struct, gc=False):
 
 @dataclass
 class Names:
+    """The list in objects.json or predicates.json."""
+
     file: InputFile
     words: list[str]
 
@@ -54,6 +58,7 @@ def recognises(file: InputFile) -> bool:
 
 
 def is_lookup(file: InputFile) -> bool:
+    """True for a list of names, and for a file of image sizes."""
     if file.items:
         return peek(file.items[0], str) is not None
     keys = keys_of(next(iter(file.members.values()), None))
@@ -74,11 +79,12 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     source.classes = nouns.words
     for file in annotations:
         for image in file.members:
-            size = sizes.get(SUFFIX.sub("", image), Size())  # what is annotated as a .jpg may be a .gif
+            size = sizes.get(SUFFIX.sub("", image), Size())  # an image annotated as .jpg may be a .gif
             yield ImageEntry(image, file, partial(_scene, file, image, nouns, predicates, size))
 
 
 def _list_of(kind: str, lists: list[Names], annotations: InputFile) -> Names:
+    """The list of "objects" or of "predicates", found by its file's name or else by whether it has the word "on"."""
     named = [names for names in lists if kind[:-1] in names.file.path.name.lower()]
     fitting = named or [names for names in lists if ("on" in names.words) == (kind == "predicates")]
     if len({tuple(names.words) for names in fitting}) != 1:

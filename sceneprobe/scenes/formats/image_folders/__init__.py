@@ -1,4 +1,7 @@
-"""The layouts that have no annotation file: the pictures' paths, and some of the pictures, say what is shown."""
+"""The formats that have no annotation file. The images' folders, or masks that are images too, say what is shown.
+
+Their readers get an `ImageListing` in place of an annotation file.
+"""
 
 from sceneprobe.scenes.formats.image_folders.class_folders import CLASS_FOLDERS
 from sceneprobe.scenes.formats.image_folders.png_masks import PNG_MASKS

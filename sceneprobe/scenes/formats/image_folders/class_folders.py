@@ -1,4 +1,8 @@
-"""A folder for each class, with or without train, valid and test above them. YOLO's classification layout is one."""
+"""Reads images that are sorted into one folder for each class, as in `cat/1.jpg` or `train/cat/1.jpg`.
+
+People also sort images by date or by camera. So the folders are taken for classes only if nothing speaks against it
+(see `doubt_about`), or if the user asks for this format.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -12,21 +16,21 @@ from sceneprobe.scenes.image_files.folders import PLAIN_FOLDER, is_split_folder,
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.storage import shipped_toml
 
-MOST_STRAY = 0.05  # of the pictures may lie outside the folders of the classes
+MOST_STRAY = 0.05  # the share of the images that may lie outside the folders of the classes
 DATE = re.compile(r"(?<!\d)(19|20)\d\d(\d{4})?(?!\d)")
 ARCHIVE_ENDING = re.compile(r"\.(zip|tar|tgz|tar\.\w+)$", re.IGNORECASE)
 _WORDS = {name: frozenset(words) for name, words in shipped_toml(__package__, "folder_words.toml").items()}
 
 
 class Place(NamedTuple):
-    """What a folder's path says of the pictures in it."""
+    """What a folder's path says about the images in it."""
 
     subset: str
-    steps: tuple[str, ...]  # the folders that are left without those of subsets and those such as `images`
+    steps: tuple[str, ...]  # its folders, without those of subsets and those such as `images`; the first is the class
 
 
 def _places(listing: ImageListing) -> dict[str, Place]:
-    """By the path of each folder that holds pictures."""
+    """The `Place` of each folder that holds images, by its path."""
     written = {path.rpartition("/")[0] for path in listing.image_paths}
     folders = {folder: tuple(ARCHIVE_ENDING.sub("", name) for name in folder.split("/")) for folder in written}
     children: dict[tuple[str, ...], set[str]] = defaultdict(set)
@@ -35,7 +39,7 @@ def _places(listing: ImageListing) -> dict[str, Place]:
             children[path[:depth]].add(name)
 
     def is_class(path: tuple[str, ...], depth: int) -> bool:
-        """A folder `train` with no classes in it, beside `bus` and `car`, holds trains."""
+        """Beside `bus` and `car`, a folder `train` with no classes inside it is a class and not a subset."""
         within, beside = (any(map(_may_be_class, children[path[:end]])) for end in (depth + 1, depth))
         return _may_be_class(path[depth]) or (path[depth].lower() == "train" and beside and not within)
 
@@ -44,14 +48,17 @@ def _places(listing: ImageListing) -> dict[str, Place]:
         classes = tuple(class_name(name) for depth, name in enumerate(path) if is_class(path, depth))
         subsets = [_subset_of(name) for depth, name in enumerate(path) if not is_class(path, depth)]
         places[folder] = Place(next(filter(None, reversed(subsets)), ""), classes)
-    # An archive mostly wraps everything in one folder.
+    # Drop any outer folder that holds all the others, as most archives have.
     while len({place.steps[:1] for place in places.values()}) == 1 and any(p.steps[1:] for p in places.values()):
         places = {folder: Place(subset, steps[1:]) for folder, (subset, steps) in places.items()}
     return places
 
 
 def _subset_of(folder: str) -> str:
-    """Also of `train_set` and `seg_test`, but not of `test tube`."""
+    """The subset that a folder's name stands for, or "".
+
+    `train_set` and `seg_test` are subsets, but `test tube` is not.
+    """
     bare = re.sub(r"(?i)^(seg|img|images?|data)[ _-]|[ _-]?(set|data|images?|dir)$", "", folder)
     return split_of(bare) if is_split_folder(bare) else ""
 
@@ -61,7 +68,10 @@ def _may_be_class(folder: str) -> bool:
 
 
 def doubt_about(listing: ImageListing) -> str | None:
-    """Why the folders may not be classes. Empty if they are, and None if there are not even two to doubt."""
+    """The reason why the folders may not be classes.
+
+    It is "" if they seem to be classes, and None if there are fewer than two folders.
+    """
     places = _places(listing)
     names = sorted({place.steps[0] for place in places.values() if place.steps})
     if len(names) < 2:
@@ -78,7 +88,7 @@ def doubt_about(listing: ImageListing) -> str | None:
 
 
 def _is_filing(name: str) -> bool:
-    """Whether the folder's name is a date, a code, or words such as `raw` and `camera1`."""
+    """True if the name only says how images were filed: a date, a code, or words such as `raw` and `camera1`."""
     words = re.findall(r"[^\W\d_]+", name.casefold())
     meant = {word for word in words if len(word) > 1 or not word.isascii()} - _WORDS["filing"]
     is_numbered = len(meant) < len(words) or any(map(str.isdigit, name))

@@ -1,6 +1,7 @@
-"""Masks as pictures beside the photographs: a pixel's number or color says its class, and a list names the classes.
+"""Reads segmentation masks that are image files. Each pixel's number or color gives its class, and a list names those.
 
-A mask does not tell one thing from the next, so each connected region is an entity that may hold several things.
+Such a mask does not tell one thing from the next. So each connected region becomes an entity that may hold several
+things, and is never counted.
 """
 
 import os
@@ -33,26 +34,31 @@ _KINDS = r"masks?|labels?|annot(ations?)?|gt|ground[ _-]?truth|seg(mentations?)?
 MASK_FOLDER = re.compile(rf"(.*[ _-]|train|val|test)?({_KINDS})([ _-].*)?|ann(_dir)?|gtfine", re.IGNORECASE)
 MASKS_ALONE = re.compile(rf"(.*[ _-])?({_KINDS})(\.zip)?", re.IGNORECASE)  # a folder that the user names by itself
 MASK_ENDING = re.compile(rf"[ _.-]({_KINDS}|m|l)$", re.IGNORECASE)  # of a file's name, as in 12_mask.png
-INSTANCE_FOLDER = "segmentationobject"  # in Pascal VOC's layout; its numbers count things, and are no classes
+# Pascal VOC's folder of masks whose numbers are instances and not classes. It is ignored.
+INSTANCE_FOLDER = "segmentationobject"
 NO_CLASS = re.compile(r"[\W_]*(background|bg|void|unlabell?ed|ignored?|none|nothing)[\W_]*", re.IGNORECASE)
 VOID = 255  # the number for pixels that were not labelled
-LEAST_FLAT = 0.7  # of a mask's pixels equal their neighbor, which those of a photograph hardly ever do
-SAMPLED = 5  # masks
-MOST_REGIONS, SPECK = 30, 0.01  # a speck has less than this share of the largest region's pixels
-MOST_BLENDED = 0.05  # of the pixels may have colors between the listed ones, as smoothing leaves them at edges
+LEAST_FLAT = 0.7  # In a mask, at least this share of the pixels equal their neighbor. In a photograph, few do.
+SAMPLED = 5  # About this many files are opened to check that they are masks.
+# Only a class's largest regions become entities of their own, and none with less than this share of the largest one's
+# area.
+MOST_REGIONS, SPECK = 30, 0.01
+MOST_BLENDED = 0.05  # This share of the pixels may have unlisted colors, since resizing blends the colors at edges.
 NO_LIST = "Put classes.txt beside the masks, with one class a line: a name, or a number or color and a name (1 cat)."
 
 
 class Pair(NamedTuple):
+    """The path of a mask, and of the photograph that it belongs to."""
+
     mask: str
     photograph: str  # its path, or only its name where the listing has no photographs
-    kind: str  # the folder that the mask has and its photograph has not, as in masks/crack/1.png
+    kind: str  # the class that the mask's folder names, as in masks/crack/1.png, or ""
 
 
 def pairs_in(listing: ImageListing) -> list[Pair]:
-    """The pictures that are masks by their folder or the ending of their name, each with its photograph."""
+    """Finds the masks by their folder or by the ending of their name, and pairs each with its photograph."""
     folders = {path.rpartition("/")[0] for path in listing.image_paths}
-    # The folders that hold all of the pictures tell none from another, whatever their names.
+    # Folders that hold all the images say nothing about which are masks, whatever they are called.
     outer = Path(os.path.commonpath(folders)).parts
     in_folders = {folder: any(map(_holds_masks, folder.split("/")[len(outer) :])) for folder in folders}
     masks, photographs = [], defaultdict(list)
@@ -80,7 +86,10 @@ def _holds_masks(folder: str) -> bool:
 
 
 def _closest(mask: str, photographs: list[str]) -> list[Pair]:
-    """The photograph whose folders are most like the mask's. None if two are equally so, or of another subset."""
+    """Pairs the mask with the photograph whose folders are most like its own.
+
+    The list is empty if two fit equally well, or if all are in another subset.
+    """
 
     def folders(path: str) -> list[str]:
         return [split_of(step) or folded(step) for step in path.split("/")[:-1]]
@@ -102,7 +111,7 @@ def _closest(mask: str, photographs: list[str]) -> list[Pair]:
 
 
 def recognises(file: InputFile) -> bool:
-    """The pixels decide, since `mask/` beside `no_mask/` holds photographs of faces."""
+    """Checks the pixels as well as the names, since `mask/` beside `no_mask/` holds photographs of faces."""
     if not isinstance(file, ImageListing) or not (pairs := pairs_in(file)):
         return False
     sample = file.opened([pair.mask for pair in pairs[:: len(pairs) // SAMPLED + 1]])
@@ -113,7 +122,7 @@ def _may_be_mask(file: InputFile) -> bool:
     try:
         values, _ = _pixels(file)
     except SceneprobeError:
-        return True  # It is refused by name when it is read.
+        return True  # The reader will refuse it, with a message that names it.
     return values.shape[1] < 2 or (values[:, 1:] == values[:, :-1]).mean() >= LEAST_FLAT
 
 
@@ -141,7 +150,11 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 
 
 def _numbered(keys: ClassKeys, masks: list[InputFile]) -> ClassKeys:
-    """A list of bare names starts at 0 if it starts with the background, and at 1 if the masks have its last number."""
+    """Decides whether a list of names with no numbers starts at 0 or at 1.
+
+    It starts at 0 if its first name is the background, and at 1 if a mask uses the last number. If the masks leave it
+    open, the list is refused.
+    """
     if NO_CLASS.fullmatch(keys.names[0]):
         return keys
     count, is_numbered = len(keys.names), False
@@ -157,7 +170,10 @@ def _numbered(keys: ClassKeys, masks: list[InputFile]) -> ClassKeys:
 
 
 def _pixels(file: InputFile) -> tuple[np.ndarray, list[Color] | None]:
-    """Each pixel's number, and the color of each number. A colored mask has no numbers, and gives 0xRRGGBB and None."""
+    """Each pixel's number, and the color that each number stands for.
+
+    A mask in RGB has no numbers. Its pixels are returned as 0xRRGGBB, and the colors as None.
+    """
     try:
         with open_image(BytesIO(file.content())) as image:
             if image.mode == "P":
@@ -176,7 +192,7 @@ def _pixels(file: InputFile) -> tuple[np.ndarray, list[Color] | None]:
 
 
 def _is_black_and_white(values: np.ndarray) -> bool:
-    """Smoothing or JPEG may have left grays at the edges."""
+    """True if the mask is binary, apart from the few grays that resizing or JPEG leave at edges."""
     is_gray = (values > 15) & (values < 240)
     return values.max() in range(240, 256) and is_gray.mean() <= MOST_BLENDED
 
@@ -193,11 +209,15 @@ def _draft(file: InputFile, keys: ClassKeys | None, white: str | None) -> DraftS
 def _classes_in(
     values: np.ndarray, colors: list[Color] | None, keys: ClassKeys | None, white: str | None, file: InputFile
 ) -> dict[str, np.ndarray]:
-    """The pixels of each class."""
+    """Maps each class in the mask to a boolean array of its pixels. Refuses numbers and colors that are not listed.
+
+    `values` and `colors` come from `_pixels`. `white` is the class that white stands for in a binary mask, if there is
+    one.
+    """
     found, counts = np.unique(values, return_counts=True)
     names = keys.names if keys else {}
     is_gray = colors is not None and colors[VOID] == (VOID,) * 3 and colors[1] == (1, 1, 1)
-    # Beside a class's own number, white is the void and no class.
+    # If the mask also has a listed number, its white means "not labelled", and the mask is not binary.
     has_number = any(number in names and number > 0 for number in found) and len(found) <= len(names) + 2
     if white and is_gray and _is_black_and_white(values) and not has_number:
         return {white: values > 127}
@@ -221,7 +241,7 @@ def _classes_in(
 
 
 def _regions(covered: np.ndarray) -> Iterator[tuple[Box, str | None]]:
-    """The box and the mask of each connected region. Specks, and regions past the limit, make one more together."""
+    """Yields the box and the mask of each connected region. Specks, and regions past the limit, are joined into one."""
     from scipy import ndimage
 
     numbers, count = ndimage.label(covered, np.ones((3, 3)))

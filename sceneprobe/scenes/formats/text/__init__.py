@@ -1,4 +1,4 @@
-"""The formats that state things in words."""
+"""The formats that say in words what an image shows: typed tables, labels, captions, questions and conversations."""
 
 from sceneprobe.scenes.formats.text.captions import CAPTIONS
 from sceneprobe.scenes.formats.text.conversations import CONVERSATIONS

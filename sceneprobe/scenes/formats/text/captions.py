@@ -1,4 +1,7 @@
-"""Captions: COCO's, Visual Genome's region descriptions, or a table with image and caption columns."""
+"""Reads captions: COCO's, Visual Genome's region descriptions, or a table with the columns image and caption.
+
+The texts are only collected here. sources/captions.py parses them into phrases.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,6 +1,6 @@
-"""Conversations about images, and rows of an image, a question and its answer.
+"""Reads chats about images, such as LLaVA's training data, and tables of an image, a question and its answer.
 
-Only a question with a short answer can become a phrase. Those go through the reader of VQA's questions.
+Only a question with a short answer can become a phrase. This module extracts those, and `vqa` interprets them.
 """
 
 import binascii
@@ -17,11 +17,11 @@ from sceneprobe.scenes.files.columnar import EmbeddedImage, name_by_content
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import Header, Record, header_of, nested, records_of
 from sceneprobe.scenes.formats.format import Format, ImageEntry
-from sceneprobe.scenes.formats.text.vqa import Answered, answered_entries
+from sceneprobe.scenes.formats.text.vqa import AnsweredQuestion, answered_entries
 from sceneprobe.scenes.image_files.folders import split_of
 from sceneprobe.scenes.scene import Source
 
-TITLE = "conversations"  # the source of its phrases, by which reports set their statements apart
+TITLE = "conversations"  # is stored as the source of its phrases, so that reports can list their statements separately
 TURN_COLUMNS = ("conversations", "conversation", "messages", "texts")
 QUESTION_COLUMNS = ("question", "prefix", "query", "prompt", "instruction")
 ANSWER_COLUMNS = ("answers", "answer", "multiplechoiceanswer", "suffix", "response", "output", "label")
@@ -39,7 +39,7 @@ class Conversation(NamedTuple):
 
 
 def _question_column(header: Header, file: InputFile) -> str | None:
-    """POPE and others call the question `text`, which elsewhere is a caption."""
+    """The column of questions. POPE and others call it `text`, which counts only if its cells have question marks."""
     if found := next((column for column in QUESTION_COLUMNS if column in header.columns), None):
         return found
     with suppress(SceneprobeError):
@@ -67,14 +67,17 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 
 
 def embedded_images(file: InputFile) -> Iterator[EmbeddedImage]:
-    """Those that are written into the file as data URLs."""
+    """Yields the images that are written into the file as data URLs."""
     for record, conversation in _conversations(file):
         if len(conversation.images) == 1 and (content := _embedded(conversation.images[0], record)):
             yield name_by_content(content), content
 
 
-def _answered(files: list[InputFile], embedded: set[str], source: Source) -> Iterator[Answered]:
-    """Adds to `embedded` the names of the pictures that the files hold."""
+def _answered(files: list[InputFile], embedded: set[str], source: Source) -> Iterator[AnsweredQuestion]:
+    """Yields the questions about one image that have a short answer.
+
+    Adds the names of embedded images to `embedded`.
+    """
     for file in files:
         for record, (images, exchanges) in _conversations(file):
             if len(images) != 1:
@@ -97,10 +100,11 @@ def _answered(files: list[InputFile], embedded: set[str], source: Source) -> Ite
                 elif question is None:
                     source.notes["skipped prompts that are not one question alone, with no choices or context"] += 1
                 else:
-                    yield Answered(image, question, answers[0], answers, TITLE, file, subset)
+                    yield AnsweredQuestion(image, question, answers[0], answers, TITLE, file, subset)
 
 
 def _embedded(image: str, record: Record) -> bytes | None:
+    """The image's bytes if it is a data URL, and otherwise None."""
     try:
         return b64decode(image[found.end() :]) if (found := DATA_URL.match(image)) else None
     except (binascii.Error, ValueError):
@@ -122,6 +126,7 @@ def _conversations(file: InputFile) -> Iterator[tuple[Record, Conversation]]:
 
 
 def _images_in(value: Any) -> list[str]:
+    """The paths and addresses in a cell, which may be a text, a record or a list of those."""
     if isinstance(value, dict):
         return _images_in(value.get("url") or value.get("path"))
     if isinstance(value, list):
@@ -130,6 +135,7 @@ def _images_in(value: Any) -> list[str]:
 
 
 def _replies(value: Any) -> list[str]:
+    """Each person's answer in a cell, as text."""
     if isinstance(value, list):
         return [reply for each in value for reply in _replies(each)]
     if isinstance(value, dict):
@@ -138,6 +144,7 @@ def _replies(value: Any) -> list[str]:
 
 
 def _add_turns(conversation: Conversation, turns: Any, record: Record) -> None:
+    """Pairs each of the user's turns with the reply that follows it, and adds them to the conversation."""
     if not isinstance(turns, list) or not all(isinstance(turn, dict) for turn in turns):
         raise record.error('a conversation is a list of turns, each with "from" and "value" or "role" and "content".')
     prompt = ""
@@ -158,7 +165,7 @@ def _add_turns(conversation: Conversation, turns: Any, record: Record) -> None:
 
 
 def _words_in(content: Any, conversation: Conversation) -> str:
-    """The text of a turn, which is a string or a list of parts. Adds the images in it to the conversation's."""
+    """The text of a turn, which is a string or a list of parts. Any images in it are added to the conversation."""
     if isinstance(content, list):
         return "\n".join(_words_in(part, conversation) for part in content).strip()
     if isinstance(content, dict):

@@ -1,4 +1,8 @@
-"""A table that labels whole images: one label a row, several in a cell, or a column of yes and no for each class."""
+"""Reads a table that labels whole images.
+
+It may have one label in each row, several labels in a cell, or a column of *flags* (1 or 0, yes or no) for each class.
+A cell *judges* a class if it shows whether the image has that class. An empty cell judges none.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -17,34 +21,42 @@ from sceneprobe.scenes.formats.format import Format, ImageEntry, class_name
 from sceneprobe.scenes.image_files.folders import is_image, split_of
 from sceneprobe.scenes.scene import Scene, Source
 
+# These columns hold labels even if their cells are all 0 or 1.
 GENERIC = ("label", "labels", "class", "classes", "target", "classid")
+# These columns may have several labels in a cell.
 SEVERAL = ("labels", "classes", "categories", "tags", "labelnames", "classnames", "findinglabels")
-# Of these, the first that a table has and that holds words gives the classes.
+# The labels come from the first of these columns that holds words, or else from the first that the table has.
 CLASS_COLUMNS = (
     *("labelname", "classname", "categoryname", "finelabel", "label", "class", *SEVERAL, "category", "tag"),
     *("species", "breed", "diagnosis", "dx", "disease", "defect", "target", "classid"),
 )
-# These answer different questions, so all of them are read.
+# Each of these says something different about an image, so all of them are read.
 ASPECT_COLUMNS = ("scene", "room", "season", "weather", "material", "mood", "emotion")
+# Columns that never give a class.
 NO_CLASSES = {"", "image", "id", "index", "split", "fold", "isvalid", "confidence", "unnamed0"}
 YES, NO = {"1", "true", "yes", "y", "x", "\N{CHECK MARK}"}, {"0", "false", "no", "n"}
 BLANK = (NOTHING - {"none"}) | {""}
 FLAGS = YES | NO | BLANK | {"-1", "?"}
 SAMPLED_ROWS = 200
-MOST_SLIPS = 0.02  # of a column's cells
+# A column still counts as flags if this share of its cells are something else. Those are then refused as typos.
+MOST_SLIPS = 0.02
 
 
 class Labelled:
-    """What a table says of one image."""
+    """What a table says about one image."""
 
     __slots__ = ("judged", "labels")
 
     def __init__(self) -> None:
         self.labels: list[str] = []
-        self.judged: list[frozenset[str]] = []  # the classes of which it is known whether the image has them
+        self.judged: list[frozenset[str]] = []  # for each of its cells, the classes that the cell judges
 
 
 def _header(file: InputFile) -> Header | None:
+    """The table's headings, or None if it has no column of images.
+
+    In a CSV file with a column of labels, `id` stands for the image. A file of two columns needs no headings.
+    """
     header = header_of(file, {"image", "id", *CLASS_COLUMNS, *ASPECT_COLUMNS})
     columns = header.columns
     if "image" in columns:
@@ -71,7 +83,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     written = frozenset[str]().union(*judged)
     names = names_of_numbers(written, [file for file in files if file not in tables], files[0])
     source.declare_classes(sorted(names.get(label, label) for label in written))
-    # A subset may lack a class, so an image is judged for all classes if it is for all of its own file's.
+    # The data set is exhaustive if each file judges all its images on all its classes. A file may lack a class.
     is_complete = [_all_are_judged(table) for table in tables.values()]
     source.whole_images, source.exhaustive = True, all(is_complete)
     source.marking = "the table labels every image" if source.exhaustive else "some of the table's cells are empty"
@@ -87,12 +99,13 @@ def _table_header(file: InputFile) -> Header | None:
 
 
 def _all_are_judged(table: dict[tuple[str, str], Labelled]) -> bool:
+    """True if every image is judged on the same classes."""
     kinds = {frozenset(each.judged) for each in table.values()}
     return len({frozenset[str]().union(*kind) for kind in kinds}) <= 1
 
 
 def _read_table(file: InputFile, header: Header, source: Source) -> dict[tuple[str, str], Labelled]:
-    """By subset and image. An image of which nothing is said is left out."""
+    """What the table says, by subset and image. An image about which it says nothing is left out."""
     records = [record for record in records_of(file, header) if _text(record["image"]).lower() not in ("total", "sum")]
     flags = _flag_columns(header, records)
     columns = _label_columns(header, records, flags, file)
@@ -124,6 +137,7 @@ def _read_table(file: InputFile, header: Header, source: Source) -> dict[tuple[s
 
 
 def _text(value: Any) -> str:
+    """A cell as trimmed text. A whole number loses the ".0" that pandas adds."""
     text = "" if value is None else str(value).strip()
     return text.removesuffix(".0") if text[:-2].lstrip("-").isdecimal() else text
 
@@ -133,7 +147,7 @@ def _distinct(column: str, records: Sequence[Record]) -> set[str]:
 
 
 def _flag_columns(header: Header, records: Sequence[Record]) -> list[str]:
-    """The columns of yes, no and blanks. A few other cells are slips, and a column of blanks alone says nothing."""
+    """The columns that hold flags. A column of blanks alone is not one."""
 
     def holds_flags(column: str) -> bool:
         cells = Counter(_flag(_text(record[column])) for record in records)
@@ -146,13 +160,14 @@ def _flag_columns(header: Header, records: Sequence[Record]) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def _flag(cell: str) -> str:
+    """The cell in the spelling of `FLAGS`: "1.0" becomes "1", and "Yes" becomes "yes"."""
     with suppress(ValueError):
         return f"{float(cell):g}"
     return cell.casefold()
 
 
 def _label_columns(header: Header, records: Sequence[Record], flags: list[str], file: InputFile) -> list[str]:
-    """The columns whose cells name classes. None if the table has a column for each class."""
+    """The columns whose cells name classes. Empty if the table has a column of flags for each class instead."""
     named = [
         column for column in CLASS_COLUMNS if column in header.columns and (column in GENERIC or column not in flags)
     ]
@@ -172,20 +187,23 @@ def _label_columns(header: Header, records: Sequence[Record], flags: list[str], 
 
 
 def _is_code(cell: str) -> bool:
+    """True if the cell is a flag or a number, and not a word."""
     return cell.casefold() in FLAGS or not any(map(str.isalpha, cell))
 
 
-Said = tuple[Sequence[str], frozenset[str]] | None  # by a cell: its labels, and the classes that it judges
+# What one cell says: its labels, and the classes that it judges. None for an empty cell.
+Said = tuple[Sequence[str], frozenset[str]] | None
 
 
 def _flags_in(column: str, header: Header, records: Sequence[Record]) -> list[Said]:
+    """What each row says in a column of flags."""
     name = class_name(header.headings[column])
     cells = [_flag(_text(record[column])) for record in records]
     if odd := next((record for record, cell in zip(records, cells, strict=True) if cell not in FLAGS), None):
         raise odd.error(
             f'"{_text(odd[column])[:40]}" under "{name}" is no 1, 0, yes or no. Correct it, or drop the column.'
         )
-    # Beside 0, a -1 means that the labeller was unsure.
+    # -1 means "no" in a column of 1 and -1. In a column that also has 0, it means that the labeller was unsure.
     noes = NO if NO.intersection(cells) else {"-1"}
     judged = frozenset([name])
     yes, no = ((name,), judged), ((), judged)
@@ -193,6 +211,7 @@ def _flags_in(column: str, header: Header, records: Sequence[Record]) -> list[Sa
 
 
 def _labels_in(column: str, records: Sequence[Record], source: Source) -> list[Said]:
+    """What each row says in a column of labels. A cell that is filled in judges all the classes of its column."""
     texts = {value.strip() for record in records if isinstance(value := record[column], str)}
     separator = _separator({text for text in texts if not text.startswith("[")}, column in SEVERAL)
     if separator:
@@ -206,7 +225,7 @@ def _labels_in(column: str, records: Sequence[Record], source: Source) -> list[S
 
 
 def _pieces(record: Record, column: str, separator: str) -> list[str] | None:
-    """None where nobody gave a label. An empty list says that the image has none of the classes."""
+    """The labels in a cell, or None if it is empty. An empty list says that the image has none of the classes."""
     value = nested(record, column)
     if isinstance(value, dict):
         raise record.error(f'"{column}" holds a record. Write a class\'s name, or a list of names.')
@@ -222,7 +241,11 @@ def _pieces(record: Record, column: str, separator: str) -> list[str] | None:
 
 
 def _separator(cells: set[str], holds_several: bool) -> str:
-    """What stands between the labels of a cell. Commas and spaces also occur within names, and need evidence."""
+    """The character between the labels in a column's cells, or "" if each cell is one label.
+
+    Commas and spaces also occur inside names, so they count only if the pieces recur in other cells or the column is
+    one of `SEVERAL`.
+    """
     if found := next((mark for mark in "|;" if any(mark in cell for cell in cells)), ""):
         return found
     pieces = Counter(piece.strip() for cell in cells for piece in set(cell.split(",")))

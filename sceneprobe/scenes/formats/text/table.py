@@ -1,4 +1,8 @@
-"""A table that a person can type: image, subject, predicate, object, and boxes if there are any."""
+"""Reads a table that a person can type, with the columns image, subject, predicate and object, and optional boxes.
+
+This module parses and checks the cells. `triplets` then turns the rows into scenes. An *end* is a row's subject or its
+object.
+"""
 
 import re
 from collections.abc import Iterator
@@ -20,17 +24,17 @@ from sceneprobe.scenes.scene import Source
 
 CORNERS = ("x1", "y1", "x2", "y2")
 SIZES = (("width", "height"), ("imagewidth", "imageheight"))
-# Columns that say whether their row holds, each with the answer that denies it.
+# Columns of yes and no that say whether their row is true. Each maps to the answer that denies the row.
 VERDICT_COLUMNS = dict.fromkeys(("label", "true", "istrue", "truth", "correct", "holds", "present", "answer"), False)
 VERDICT_COLUMNS |= dict.fromkeys(("negated", "negation", "negative", "false", "absent", "denied"), True)
-KNOWN = {"", "image", "predicate", *SIZES[0], *SIZES[1]}
+KNOWN = {"", "image", "predicate", *SIZES[0], *SIZES[1]}  # The columns that are read, besides one of those above.
 KNOWN |= {end + column for end in ENDS for column in ("", "id", "box", *SIDES, *CORNERS)}
 NUMBERED = re.compile(r"(.*[^\W\d_])[ _]?#\s*(\w+)|(.*[^\W\d_])_(\d+)")  # dog#2, dog_2
 _IMAGE, _SUBJECT, _PREDICATE, _OBJECT = map(pl.col, ("image", "subject", "predicate", "object"))
 
 
 def recognises(file: InputFile) -> bool:
-    # Lenient, so that a table which lacks a column is told which.
+    # Two of the four columns are enough here, so that the reader can say which one is missing.
     columns = set(header_of(file).columns)
     return len(columns & {"image", "subject", "predicate", "object"}) > 1 and bool(columns & {"subject", "predicate"})
 
@@ -55,12 +59,14 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 
 
 def _verdict_column(table: WholeTable) -> str | None:
+    """The column that says whether each row is true, if the table has one."""
     answers = {"", "0", "1", *VERDICTS}
     names = (name for name in table.columns if name in VERDICT_COLUMNS)
     return next((name for name in names if set(table.cells[name].drop_nulls().str.to_lowercase()) <= answers), None)
 
 
 def _triplets(table: WholeTable, source: Source, verdicts: str | None) -> pl.DataFrame:
+    """The table's rows as the frame that `drafts_of` takes. Remarks are skipped, and a faulty row is refused."""
     rows = table.filled(KNOWN - {""}, NOTHING)
     is_bare = (_SUBJECT == "") & (_PREDICATE == "") & (_OBJECT == "")
     remarks = [cell for cell in rows.filter(is_bare)["image"].unique() if not _names_image(cell)]
@@ -81,11 +87,12 @@ def _triplets(table: WholeTable, source: Source, verdicts: str | None) -> pl.Dat
 
 
 def _names_image(cell: str) -> bool:
-    """Alone in its row, a cell may be an image with nothing in it, or a remark."""
+    """For a row with only its first cell filled: True if that names an image with nothing in it, and is no remark."""
     return not cell.startswith("#") and (is_image(cell) or re.fullmatch(r"[\w-]*\d[\w-]*", cell) is not None)
 
 
 def _with_number(rows: pl.DataFrame, end: str) -> pl.DataFrame:
+    """Adds the number that tells an end from others of its name, from `dog#2` or from the column of its id."""
     written = (name for name in rows[end].unique() if len(name) <= limits.NAME_LENGTH and ("#" in name or "_" in name))
     found = {name: match for name in written if (match := NUMBERED.fullmatch(name))}
     names, numbers = ({name: match[n] or match[n + 2] for name, match in found.items()} for n in (1, 2))
@@ -98,6 +105,7 @@ def _with_number(rows: pl.DataFrame, end: str) -> pl.DataFrame:
 
 
 def _with_box(table: WholeTable, rows: pl.DataFrame, end: str) -> pl.DataFrame:
+    """Adds the x, y, w and h of an end's box, from whichever columns the table has for it."""
     box = [pl.lit(None, pl.Float64)] * len(SIDES)
     for columns in (CORNERS, SIDES, ("box",)):
         if any(end + column in table.columns for column in columns):
@@ -146,6 +154,7 @@ def _check(table: WholeTable, triplets: pl.DataFrame) -> None:
 
 
 def _add_sizes(table: WholeTable, triplets: pl.DataFrame, drafts: dict[str, DraftScene]) -> None:
+    """Sets each draft's width and height from the table. Refuses rows that give one image different sizes."""
     for columns in (names for names in SIZES if names[0] in table.columns):
         given = triplets.select("image", "place", *columns).filter(pl.all_horizontal(pl.col(columns) != ""))
         given = given.filter(pl.any_horizontal(pl.col("image", *columns).ne_missing(pl.col("image", *columns).shift())))
@@ -160,6 +169,7 @@ def _add_sizes(table: WholeTable, triplets: pl.DataFrame, drafts: dict[str, Draf
 
 
 def _refuse_contradictions(draft: DraftScene, file: InputFile) -> None:
+    """Refuses an image of which one row states what another denies, or which has two counts of one noun."""
     lexicon = shipped_lexicon()
     stated: set[tuple[str | None, str]] = {(None, lexicon.parse_noun(entity.name)[0]) for entity in draft.entities}
     stated.update((None, label) for label in draft.labels)

@@ -1,7 +1,11 @@
-"""Scenes from triplets as people write them, where only names, numbers and boxes say which thing is meant.
+"""Builds scenes from (subject, predicate, object) triplets, as typed tables and parsed captions give them.
 
-Triplets come as a frame with the columns image, subject, predicate and object, and for each end its `_number` and its
-`_x`, `_y`, `_w` and `_h`. Words are looked up once each, and only the rare kinds of row are handled one by one.
+Things have no ids there. Each use of a name is a *mention*, and mentions are of the same thing if their image, name and
+*mark* agree. A mark is a number, as in `dog#2`, or else a box.
+
+The triplets come as a data frame with the columns image, subject, predicate and object. For each *end* (the subject and
+the object) it also has `<end>_number`, and `<end>_x`, `_y`, `_w` and `_h`. For speed, each distinct word is looked up
+once, and only rare kinds of row are handled one at a time.
 """
 
 from collections import Counter
@@ -30,13 +34,14 @@ _KIND, _HOLDS = pl.col("kind"), pl.col("holds")
 
 
 def with_meanings(triplets: pl.DataFrame) -> pl.DataFrame:
-    """Adds the fields of each row's `TripletMeaning`. A column `denied` turns a row round."""
+    """Adds the fields of each row's `TripletMeaning`. If there is a column `denied`, it negates its rows."""
     lexicon = shipped_lexicon()
     names = pl.concat([triplets[end] for end in ENDS]).unique()
     special = [name for name in names if not is_plain_name(name)]
     plain = [each for each in triplets["predicate"].unique() if is_plain_predicate(each, lexicon)]
     has_special_subject = pl.col("subject").is_in(special)
     is_relation = pl.col("predicate").is_in(plain) & ~pl.col("object").is_in(special) & ~has_special_subject
+    # Ordinary names don't change a row's meaning. With "dog" and "ball" in their place, few rows need a look-up.
     keys = triplets.select(
         pl.when(has_special_subject).then("subject").otherwise(pl.lit("dog")),
         "predicate",
@@ -56,7 +61,7 @@ def with_meanings(triplets: pl.DataFrame) -> pl.DataFrame:
 
 
 def drafts_of(triplets: pl.DataFrame, notes: Counter[str]) -> dict[str, DraftScene]:
-    """By image, in order of first mention. The triplets have their senses."""
+    """The scenes by image, in the order of their first rows. The triplets must have been through `with_meanings`."""
     scene, images = _coded(triplets["image"])
     triplets = triplets.with_columns(scene=scene)
     things, mentioned = _things(triplets)
@@ -83,24 +88,29 @@ def drafts_of(triplets: pl.DataFrame, notes: Counter[str]) -> dict[str, DraftSce
 
 
 def _coded(texts: pl.Series) -> tuple[np.ndarray, list[str]]:
-    """The place of each text among the distinct ones, and those in order of first appearance."""
+    """Each text's index among the distinct texts, and those texts in the order in which they first appear."""
     distinct = texts.unique(maintain_order=True)
     return texts.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64), distinct.to_list()
 
 
 def _shared(texts: pl.Series) -> list[str]:
-    """As a list in which equal texts are one object."""
+    """The texts as a list in which equal texts are the same object, to save memory."""
     codes, distinct = _coded(texts)
     return np.array(distinct, object)[codes].tolist()
 
 
 def _thing_key(name: str) -> str:
+    """A canonical form of a name, so that "Red Car" and "a red car" mean the same thing. Plurals end with "*"."""
     noun, plural, values = shipped_lexicon().parse_noun(name)
     return " ".join([*values, noun]) + "*" * plural
 
 
 def _things(triplets: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
-    """The things, by scene and first mention; and for both ends of each triplet, its thing's place or -1."""
+    """Groups the mentions into things.
+
+    Returns a frame of the things, ordered by scene and first mention, and an array with two columns. Those give the
+    index of each triplet's subject and object in that frame, or -1 where an end is not a thing.
+    """
     places, mentions = _mentions(triplets)
     key = mentions["namesakes"] if "mark" not in mentions else mentions.select("namesakes", "mark").hash_rows()
     _, first, thing = np.unique(key.to_numpy(), return_index=True, return_inverse=True)
@@ -116,10 +126,11 @@ def _things(triplets: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
 
 
 def _mentions(triplets: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame]:
-    """Each end that speaks of a thing, and its place among all subjects and then all objects.
+    """Finds the ends that refer to a thing.
 
-    Mentions of one thing have the same `namesakes` and `mark`. A bare name means the one thing of that name, if
-    there is one.
+    Returns their indexes in the list of all subjects followed by all objects, and a frame with a row for each. Mentions
+    of one thing have the same `namesakes` (a code for the image and name) and `mark`. A mention with no mark gets that
+    of the others of its name, if they all have the same one.
     """
     is_present = (_KIND == "presence") & _HOLDS
     is_marked = (pl.col("object_number") != "") | pl.col("object_x").is_not_null()
@@ -168,12 +179,12 @@ def _boxes(things: pl.DataFrame) -> Iterable[Box | None]:
 
 
 def _by_scene(items: list[Any], scene: np.ndarray, scenes: int) -> list[list[Any]]:
-    """`scene` is that of each item, and rises."""
+    """Splits the items into a list for each scene. `scene` gives each item's scene, in rising order."""
     return [items[start:end] for start, end in pairwise(scene.searchsorted(np.arange(scenes + 1)).tolist())]
 
 
 def _add_rare(draft: DraftScene, row: dict[str, Any], subject_id: str | None, object_id: str | None) -> str | None:
-    """Adds a label, a count or a denial, or says why not."""
+    """Adds a row's label, count or denial to the draft. If the row can't be used, returns the note that says why."""
     kind, confidence = row["kind"], None if row["holds"] else 0.0
     if kind == "unsure":
         return 'skipped rows that are unsure or about nothing, with words such as "maybe", "?" or "nobody"'
@@ -200,7 +211,7 @@ def _add_rare(draft: DraftScene, row: dict[str, Any], subject_id: str | None, ob
 
 
 def _add_counted(draft: DraftScene, noun: str, amount: int) -> None:
-    """Things that are counted, and that no other row mentions."""
+    """Adds entities for the things that a count includes and that no other row mentions."""
     if amount and len(draft.entities) <= limits.ENTITIES:
         marked = sum(shipped_lexicon().parse_noun(entity.name)[0] == noun for entity in draft.entities)
         draft.entities += [Entity(f"{noun}#counted {number}", noun) for number in range(marked, amount)]

@@ -1,4 +1,8 @@
-"""VQA v2 and Visual7W: questions with people's answers, of which those that state one phrase are kept."""
+"""Reads VQA v2 and Visual7W, which have questions about images and people's answers.
+
+A question is used if enough people agree on the answer, and one phrase keeps the whole meaning of both. "What color is
+the bus? Red." becomes (bus, is, red). `language.questions` knows the forms of question.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +19,7 @@ from sceneprobe.scenes.files.input_file import InputFile, opens_with
 from sceneprobe.scenes.formats.format import Format, Id, ImageEntry
 from sceneprobe.scenes.scene import Assertion, Entity, Scene, Source
 
-AGREEMENT = 0.8  # of the people who answered
+AGREEMENT = 0.8  # the share of the people who answered that must agree
 VQA_TITLE, VISUAL7W_TITLE = "VQA v2", "Visual7W"
 
 
@@ -45,19 +49,21 @@ class Visual7wImage(msgspec.Struct, gc=False):
     qa_pairs: list[Visual7wPair] = []
 
 
-class Answered(NamedTuple):
+class AnsweredQuestion(NamedTuple):
     image: str
     question: str
     answer: str  # the data set's own choice among the replies
-    replies: Sequence[str]
-    title: str
+    replies: Sequence[str]  # each person's answer
+    title: str  # the data set's, which is stored as the source of the phrase
     file: InputFile
     subset: str = ""
 
 
-class Agreed(NamedTuple):
+class AgreedPhrase(NamedTuple):
+    """The phrase that enough people's answers to a question state."""
+
     reading: AnswerPhrase
-    share: float  # of the people who answered
+    share: float  # of the people who answered, those who agree
     question: str
 
 
@@ -73,8 +79,8 @@ def _has_questions(file: InputFile) -> bool:
     return opens_with(file.members.get("questions"), "question_id") and not _has_answers(file)
 
 
-def answered_questions(files: list[InputFile]) -> Iterator[Answered]:
-    """Every answered question in VQA's and Visual7W's files. Other files are passed over."""
+def answered_questions(files: list[InputFile]) -> Iterator[AnsweredQuestion]:
+    """Yields every answered question in VQA's and Visual7W's files. Other files are ignored."""
     lists = (file.member("questions", list[VqaQuestion]) for file in files if "questions" in file.members)
     questions = {str(each.question_id): each.question.strip() for found in lists for each in found}
     for file in files:
@@ -82,19 +88,21 @@ def answered_questions(files: list[InputFile]) -> Iterator[Answered]:
             for image in file.member("images", list[Visual7wImage]):
                 for pair in image.qa_pairs:
                     answer = str(pair.answer)
-                    yield Answered(str(image.image_id), pair.question.strip(), answer, [answer], VISUAL7W_TITLE, file)
+                    yield AnsweredQuestion(
+                        str(image.image_id), pair.question.strip(), answer, [answer], VISUAL7W_TITLE, file
+                    )
         elif _has_answers(file):
             yield from _vqa_answers(file, questions)
 
 
-def _vqa_answers(file: InputFile, questions: dict[str, str]) -> Iterator[Answered]:
+def _vqa_answers(file: InputFile, questions: dict[str, str]) -> Iterator[AnsweredQuestion]:
     joined = False
     for number, item in enumerate(file.member("annotations", list[Raw])):
         each: VqaAnnotation = file.record(item, VqaAnnotation, f"annotations[{number}]")
         if question := questions.get(str(each.question_id)):
             joined, answer = True, str(each.multiple_choice_answer)
             replies = [str(reply.answer) for reply in each.answers] or [answer]
-            yield Answered(str(each.image_id), question, answer, replies, VQA_TITLE, file)
+            yield AnsweredQuestion(str(each.image_id), question, answer, replies, VQA_TITLE, file)
     if not joined:
         raise file.error("VQA's answers need their questions. Put the questions file beside this one, or name both.")
 
@@ -103,13 +111,13 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     return answered_entries(answered_questions(files), files[0], source)
 
 
-def answered_entries(questions: Iterable[Answered], file: InputFile, source: Source) -> Iterator[ImageEntry]:
-    """A part for each image of which an answer states a phrase. The notes count what was used and what was not."""
+def answered_entries(questions: Iterable[AnsweredQuestion], file: InputFile, source: Source) -> Iterator[ImageEntry]:
+    """Yields an entry for each image with a usable answer. The notes count the questions used and skipped."""
     earlier = source.notes.copy()
     source.may_be_exhaustive, source.marking = False, "answers say only what somebody asked"
     lexicon = shipped_lexicon()
     understand = cache(partial(parse_question, lexicon=lexicon))
-    images: dict[tuple[str, str, str], list[Agreed]] = defaultdict(list)
+    images: dict[tuple[str, str, str], list[AgreedPhrase]] = defaultdict(list)
     homes: dict[tuple[str, str, str], InputFile] = {}
     for each in questions:
         if not (question := understand(each.question)):
@@ -125,7 +133,7 @@ def answered_entries(questions: Iterable[Answered], file: InputFile, source: Sou
             source.notes["skipped answers that state no single phrase"] += 1
         else:
             key = each.title, each.subset, each.image
-            images[key].append(Agreed(reading, people / len(each.replies), each.question))
+            images[key].append(AgreedPhrase(reading, people / len(each.replies), each.question))
             homes.setdefault(key, each.file)
     used, skipped = sum(map(len, images.values())), source.notes - earlier
     if not images:
@@ -133,14 +141,14 @@ def answered_entries(questions: Iterable[Answered], file: InputFile, source: Sou
         raise file.error(f"no answer in it can be stored as a phrase.{reasons}")
     source.notes[f"questions were used, of {used + skipped.total():,}"] += used
     for (title, subset, image), agreed in images.items():
-        # As COCO 2017 names the same photographs. Visual7W's are Visual Genome's.
+        # VQA's images get the names that COCO 2017 gives them. Visual7W's keep their Visual Genome ids.
         name = image.zfill(12) if title == VQA_TITLE and image.isdigit() else image
         scene = partial(_scene, name, agreed, title, source)
         yield ImageEntry(name, homes[title, subset, image], scene, by_number=name.isdigit(), subset=subset)
 
 
 def _most_agreed(votes: Counter[AnswerPhrase | None], lexicon: Lexicon) -> tuple[AnswerPhrase | None, int]:
-    """Whoever says "circular" or "navy" agrees with those who say "round" or "blue"."""
+    """The phrase with the most votes, and their number. A vote for "navy" also counts for "blue"."""
     support = votes.copy()
     for reading, people in votes.items():
         while reading and reading.holds and (broader := _broader(reading, lexicon)):
@@ -151,13 +159,17 @@ def _most_agreed(votes: Counter[AnswerPhrase | None], lexicon: Lexicon) -> tuple
 
 
 def _broader(reading: AnswerPhrase, lexicon: Lexicon) -> str | None:
-    """Only of a thing's looks. That a kitchen is indoors says less than those who named the room."""
+    """The broader color, shape or material that the phrase's value implies, if any.
+
+    Other values are not broadened: if people answer "kitchen", the phrase should not be only "indoors".
+    """
     value = reading.object
     is_look = isinstance(value, str) and lexicon.value(value).category in ("color", "shape", "material")
     return lexicon.implied_value(str(value)) if is_look else None
 
 
-def _scene(name: str, agreed: list[Agreed], title: str, source: Source) -> Scene:
+def _scene(name: str, agreed: list[AgreedPhrase], title: str, source: Source) -> Scene:
+    """The scene of one image's phrases, without those that contradict each other."""
     lexicon = shipped_lexicon()
     clashing = {each for pair in combinations(agreed, 2) if _clash(*pair, lexicon) for each in pair}
     if clashing:
@@ -183,8 +195,8 @@ def _scene(name: str, agreed: list[Agreed], title: str, source: Source) -> Scene
     return Scene(name, list(entities.values()), [], assertions=assertions)
 
 
-def _clash(one: Agreed, other: Agreed, lexicon: Lexicon) -> bool:
-    """Whether both can't be right, which mostly means that "the dog" is not the same dog in both."""
+def _clash(one: AgreedPhrase, other: AgreedPhrase, lexicon: Lexicon) -> bool:
+    """True if the two phrases can't both be right. Usually "the dog" is then a different dog in each question."""
     a, b = one.reading, other.reading
     if a[:3] == b[:3]:
         return a != b
@@ -197,7 +209,10 @@ def _clash(one: Agreed, other: Agreed, lexicon: Lexicon) -> bool:
 
 
 def _miscounts(whole: AnswerPhrase, other: AnswerPhrase) -> bool:
-    """Whether one says that there is no dog and the other speaks of a dog, or one counts several and the other one."""
+    """True if `whole` contradicts `other` about how many of a thing there are.
+
+    Either it says that there is no dog while `other` is about a dog, or it counts several while `other` says "the dog".
+    """
     things = [end for end in (other.subject, other.object) if isinstance(end, Mention)]
     things += [thing.owner for thing in things if thing.owner]
     if whole.predicate == "contains" and not whole.holds:
