@@ -154,3 +154,14 @@ def test_a_table_overrules_folders_and_yields_to_boxes(tmp_path):
     write(tmp_path, pictures("red/a", "blue/b") | {"t.csv": "image,label\nred/a.jpg,cat\nblue/b.jpg,dog"})
     assert labels_of(tmp_path) == {"a": ["cat"], "b": ["dog"]}
     assert [source.format for source in open_sources(write(tmp_path, {"a.json": COCO}))] == ["coco"]
+
+
+def test_a_column_of_ids_names_the_images_of_a_table_with_a_column_for_each_class(tmp_path):
+    source, scenes = read(write(tmp_path, {"train.csv": "id,Healthy,Leaf Rust\n7,1,0\n8,0,1\n"}))
+    assert source.format == "label-table"
+    assert {name: list(scene.labels) for name, scene in scenes.items()} == {"7": ["Healthy"], "8": ["Leaf Rust"]}
+
+
+def test_a_table_of_ids_with_other_facts_beside_its_flags_is_not_taken_for_labels(tmp_path):
+    with pytest.raises(SceneprobeError, match="not in any known format"):
+        read(write(tmp_path, {"cameras.csv": "id,owner,active\n7,Ann,1\n8,Bob,0\n"}))

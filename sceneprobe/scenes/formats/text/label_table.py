@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -55,14 +56,14 @@ class Labelled:
 def _header(file: InputFile) -> Header | None:
     """The table's headings, or None if it has no column of images.
 
-    In a CSV file with a column of labels, `id` stands for the image. A file of two columns needs no headings.
+    In a CSV file, a column `id` stands for the image. A file of two columns needs no headings.
     """
     header = header_of(file, {"image", "id", *CLASS_COLUMNS, *ASPECT_COLUMNS})
     columns = header.columns
     if "image" in columns:
         return header
-    if "id" in columns and not {*CLASS_COLUMNS, *ASPECT_COLUMNS}.isdisjoint(columns) and header.line:
-        return Header(["image" if name == "id" else name for name in columns], header.line, header.delimiter)
+    if "id" in columns and header.line:
+        return replace(header, columns=["image" if name == "id" else name for name in columns])
     first = re.match(r'"?([^,;\t\n"]+)"?([,;\t])[^,;\t\n]+$', file.head(), re.MULTILINE) if header.line else None
     return Header(["image", "label"], 0, first[2]) if first and is_image(first[1]) else None
 
@@ -73,7 +74,10 @@ def recognises(file: InputFile) -> bool:
     if not {*CLASS_COLUMNS, *ASPECT_COLUMNS}.isdisjoint(header.columns):
         return True
     with suppress(SceneprobeError):
-        return bool(_flag_columns(header, list(islice(records_of(file, header), SAMPLED_ROWS))))
+        flags = _flag_columns(header, list(islice(records_of(file, header), SAMPLED_ROWS)))
+        # Any table may have a column `id`, so with that one, all the other columns must be flags.
+        names_images = "image" in header_of(file, {"image", *header.columns}).columns
+        return bool(flags) and (names_images or set(header.columns) <= {*flags, *NO_CLASSES})
     return False
 
 
