@@ -12,6 +12,7 @@ from sceneprobe.analysis.findings.inventory import inventory
 from sceneprobe.analysis.findings.report import Report, open_comparison, open_results
 from sceneprobe.analysis.weakness import WEAK_SPOT_COLUMNS, weak_spots_in
 from sceneprobe.arguments import Names, listed
+from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.workspace import Workspace
 
@@ -30,8 +31,7 @@ def report(
     `by` names the dimensions to split by, such as "category" or "size". Without `metrics`, every metric is included.
     `slice` is a Cypher query, or a file that holds one, and keeps only the statements about what it returns.
     """
-    opened = open_results(listed(exams), listed(runs), slice, workspace)
-    return Report(opened, listed(by), listed(metrics)).figures.to_pandas()
+    return Report(open_results(exams, runs, slice, workspace), listed(by), listed(metrics)).figures.to_pandas()
 
 
 def summary(
@@ -43,7 +43,7 @@ def summary(
     workspace: Workspace | None = None,
 ) -> dict[str, list[str]]:
     """For each exam's name, the paragraphs in plain English that its report opens with."""
-    return Report(open_results(listed(exams), listed(runs), slice, workspace), (), listed(metric or ())).summary
+    return Report(open_results(exams, runs, slice, workspace), (), listed(metric or ())).summary
 
 
 def leaderboard(
@@ -60,7 +60,7 @@ def leaderboard(
     If an exam asks about the user's own classes, the runs are ranked on those questions. With `general`, they are
     ranked on all the other statements instead.
     """
-    found = Report(open_results(listed(exams), listed(runs), slice, workspace), (), listed(metric or ()))
+    found = Report(open_results(exams, runs, slice, workspace), (), listed(metric or ()))
     return (found.general_leaderboard if general else found.leaderboard).to_pandas()
 
 
@@ -68,7 +68,7 @@ def classes(
     exams: Names, *, runs: Names = (), slice: str | Path | None = None, workspace: Workspace | None = None
 ) -> pd.DataFrame:
     """One row for each run and class: AUC, misses, false alarms, the size below which it is missed, and confusions."""
-    return Report(open_results(listed(exams), listed(runs), slice, workspace)).classes.to_pandas()
+    return Report(open_results(exams, runs, slice, workspace)).classes.to_pandas()
 
 
 def trend(
@@ -81,8 +81,7 @@ def trend(
     workspace: Workspace | None = None,
 ) -> pd.DataFrame:
     """The figures of each training's checkpoints, with the columns `series` (the training) and `step` added."""
-    opened = open_results(listed(exams), listed(runs), slice, workspace)
-    return Report(opened, listed(by), listed(metrics)).trend.to_pandas()
+    return Report(open_results(exams, runs, slice, workspace), listed(by), listed(metrics)).trend.to_pandas()
 
 
 def compare(
@@ -102,6 +101,9 @@ def compare(
     candidate's training is used, and the DataFrame's `attrs["baseline"]` names it. `tolerance` is a share from 0 to 1:
     only a change that is clearly larger gets a verdict.
     """
+    if not 0 <= tolerance < 1:
+        # The command's --tolerance is in points. Taken as a share, 2 would let every regression pass.
+        raise SceneprobeError(f"The tolerance is a share from 0 to 1, not {tolerance}. For 2 points, give 0.02.")
     comparison = open_comparison(exam, baseline, candidate, metric, listed(by), tolerance, slice, workspace)
     table = comparison.changes.to_pandas()
     table.attrs["baseline"] = comparison.baseline
@@ -114,21 +116,21 @@ def limits(exams: Names, by: str = OVERALL, *, runs: Names = (), workspace: Work
     Name a capabilities exam together with a complexity exam (longer statements), a clean exam (tight crops), or both.
     Each change is measured on the quartets that the two sides share.
     """
-    return limits_module.limits(open_results(listed(exams), listed(runs), None, workspace), by).to_pandas()
+    return limits_module.limits(open_results(exams, runs, None, workspace), by).to_pandas()
 
 
 def breaking_points(
     exams: Names, *, runs: Names = (), slice: str | Path | None = None, workspace: Workspace | None = None
 ) -> pd.DataFrame:
     """For each run and ladder of hard or complexity exams, the level at which paired accuracy falls to 75%."""
-    return Report(open_results(listed(exams), listed(runs), slice, workspace)).breaking_points.to_pandas()
+    return Report(open_results(exams, runs, slice, workspace)).breaking_points.to_pandas()
 
 
 def curves(
     exams: Names, *, runs: Names = (), slice: str | Path | None = None, workspace: Workspace | None = None
 ) -> pd.DataFrame:
     """For each run and ladder of hard or complexity exams, paired accuracy at each level."""
-    return Report(open_results(listed(exams), listed(runs), slice, workspace)).curves.to_pandas()
+    return Report(open_results(exams, runs, slice, workspace)).curves.to_pandas()
 
 
 def weak_spots(
@@ -147,7 +149,7 @@ def weak_spots(
 
 def suspect_labels(exams: Names, *, workspace: Workspace | None = None) -> pd.DataFrame:
     """The statements whose labels may be wrong, since every good model disagrees. The most doubtful come first."""
-    return joined(map(suspects_in, open_results(listed(exams), (), None, workspace)), SUSPECTS).to_pandas()
+    return joined(map(suspects_in, open_results(exams, (), None, workspace)), SUSPECTS).to_pandas()
 
 
 def label_error(exam: str, *, workspace: Workspace | None = None) -> pd.DataFrame:

@@ -26,6 +26,7 @@ from sceneprobe.analysis.findings.standings import Standings, standings_of
 from sceneprobe.analysis.findings.summary.paragraphs import summary_of
 from sceneprobe.analysis.findings.trend import best_earlier, checked_trend
 from sceneprobe.analysis.weakness import weak_spots_in
+from sceneprobe.arguments import Names, listed
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam, open_exams
 from sceneprobe.exams.runs.references import resolve_compared, resolve_runs
@@ -246,8 +247,8 @@ def open_comparison(
 
 
 def open_results(
-    exams: Sequence[str],
-    runs: Sequence[str] = (),
+    exams: Names,
+    runs: Names = (),
     slice: str | Path | None = None,
     workspace: Workspace | None = None,
 ) -> list[Results]:
@@ -257,7 +258,7 @@ def open_results(
     """
     workspace = workspace or Workspace()
     opened = open_exams(exams, workspace)
-    resolved = [resolve_runs(exam, runs) for exam in opened]
+    resolved = [resolve_runs(exam, listed(runs)) for exam in opened]
     for names in zip(*resolved, strict=True):
         if not any(name in run_names(exam) for name, exam in zip(names, opened, strict=True)):
             Run(names[0], opened[0])  # raises, naming the runs that there are

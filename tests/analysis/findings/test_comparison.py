@@ -140,3 +140,13 @@ def test_a_loss_on_the_statements_from_vqa_fails_too(workspace, rows):
     rows = rows.with_columns(origin=pl.when(answered).then(pl.lit("answered")), source=pl.lit("VQA v2"))
     two_runs(workspace, rows, np.where(rows["category"] == "color", 0, 1))
     assert losses(workspace) == [("paired_accuracy", "color, from VQA")]
+
+
+def test_a_tolerance_in_points_is_refused_in_python_where_it_would_pass_any_regression(workspace):
+    rows = quartet_rows()
+    exam = store_exam(rows, workspace)
+    store_run(exam, rows, margins_of(rows, 2), "old")
+    store_run(exam, rows, margins_of(rows, 0), "new")
+    assert compare("exam", "old", "new", tolerance=0.02, workspace=workspace)["verdict"][0] == "worse"
+    with pytest.raises(SceneprobeError, match=r"For 2 points, give 0\.02"):
+        compare("exam", "old", "new", tolerance=2, workspace=workspace)
