@@ -1,7 +1,6 @@
 """The blind rules that read a statement's text, and the cross-validated classifier that other rules share.
 
-Functions named `..._margins` return a margin for each row, above 0 for "true". `right_by_sign` turns margins into how
-right the rule is: 1, 0, 0.5 for a margin of 0, or NaN for no answer.
+Functions named `..._margins` return a margin for each row: above 0 for "true", and NaN for no answer.
 """
 
 from typing import Any
@@ -105,11 +104,6 @@ def length_margins(rows: pl.DataFrame) -> np.ndarray:
     """Margins that take a statement for true if it is shorter than usual, since made-up ones tend to be longer."""
     length = pl.col("text").str.len_chars()
     return rows.select(length.median().over("category", "hops") - length).to_series().to_numpy()
-
-
-def right_by_sign(margins: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """1 where the margin's sign matches the label, 0 where it doesn't, and 0.5 where the margin is 0."""
-    return (1 + np.sign(np.where(labels, margins, -margins))) / 2
 
 
 def noun_oracle(rows: pl.DataFrame) -> np.ndarray:

@@ -6,7 +6,6 @@ crowd. This rule finds such classes.
 """
 
 import numpy as np
-import pandas as pd
 import polars as pl
 
 from sceneprobe.analysis.figures.rows import collected, unrejected_rows
@@ -27,7 +26,7 @@ def right_by_crowding(rows: pl.DataFrame) -> np.ndarray:
     return _with_right(rows)["right"].fill_null(np.nan).to_numpy()
 
 
-def unmatched_classes(exam: Exam) -> pd.DataFrame:
+def unmatched_classes(exam: Exam) -> pl.DataFrame:
     """The classes that the rule clearly answers: `class`, `view_kind`, `statements` and `auc`."""
     asked = unrejected_rows(exam).filter(pl.col("class_name").is_not_null()).select("label", "group", *COLUMNS)
     rows = _with_right(collected(exam, asked)).drop_nulls("right")
@@ -36,7 +35,7 @@ def unmatched_classes(exam: Exam) -> pd.DataFrame:
     error = ((pl.col("statements") + 1) / 3).sqrt() / pl.col("statements")
     lean = (pl.col("auc") - 0.5).abs()
     flagged = cells.filter(lean >= FAR, lean >= CLEARLY * error).sort(-lean, *_CELL)
-    return flagged.rename({"class_name": "class"}).to_pandas()
+    return flagged.rename({"class_name": "class"})
 
 
 def _with_right(rows: pl.DataFrame) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from sceneprobe.analysis.figures.intervals import (
     numbered,
 )
 from sceneprobe.analysis.figures.items import partners
+from sceneprobe.analysis.figures.metrics import right_by_sign
 from sceneprobe.analysis.figures.results import APART, OVERALL
 from sceneprobe.analysis.figures.rows import collected, rows_at, unrejected_rows
 from sceneprobe.errors import SceneprobeError
@@ -88,7 +89,7 @@ def audit_of(exam: Exam, seed: int = 0, thorough: bool = False) -> Audit:
         full=_is_full(exam),
         annotated_phrases=exam.manifest.get("annotated_phrases"),
         focus_guessed=hops.guess_of_focus(sample, exam),
-        unmatched=crowding.unmatched_classes(exam),
+        unmatched=crowding.unmatched_classes(exam).to_pandas(),
         **collected(exam, counts, "streaming").row(0, named=True),
     )
 
@@ -130,18 +131,18 @@ def _blind_figures(rows: pl.DataFrame, exam: Exam, thorough: bool) -> pl.DataFra
     )
     none_apart = pl.lit(None, pl.String)
     found = [
-        _figures(rows, "text", blind.right_by_sign(text, label), mirrors),
-        _figures(rows, "text_paired", blind.right_by_sign(_above(text, partner, np.nan), label), mirrors),
-        _figures(rows, "length", blind.right_by_sign(_above(length, partner, length), label), mirrors),
+        _figures(rows, "text", right_by_sign(text, label), mirrors),
+        _figures(rows, "text_paired", right_by_sign(_above(text, partner, np.nan), label), mirrors),
+        _figures(rows, "length", right_by_sign(_above(length, partner, length), label), mirrors),
         _figures(rows, "nouns", blind.noun_oracle(rows), absent),
-        _figures(rows, "shape", blind.right_by_sign(blind.crossed_margins(rows, views.shapes(rows)), label), mirrors),
+        _figures(rows, "shape", right_by_sign(blind.crossed_margins(rows, views.shapes(rows)), label), mirrors),
         _figures(rows, "crowding", crowding.right_by_crowding(rows), none_apart, np.full(len(rows), 0.5)),
         _figures(rows, "first_phrase", hops.first_phrase(rows, exam), none_apart, hops.fair_first_phrase(rows)),
     ]
     if thorough:
         few = rows.filter(pl.col("random_key") <= pl.col("random_key").sort().head(MOST_PICTURES).max())
         marks, labels = views.color_marks(rows_at(exam, few["row"].to_numpy())), few["label"].to_numpy()
-        by_middle = blind.right_by_sign(blind.crossed_margins(few, marks["middle"]), labels)
+        by_middle = right_by_sign(blind.crossed_margins(few, marks["middle"]), labels)
         # Swaps are learnt from swaps alone. What works on other rows, "the named color is there", fails on them.
         by_histogram, is_swap = np.empty(len(few)), (few["edit"] == "swap").fill_null(False).to_numpy()
         for part in (is_swap, ~is_swap):
@@ -149,7 +150,7 @@ def _blind_figures(rows: pl.DataFrame, exam: Exam, thorough: bool) -> pl.DataFra
         swaps = pl.when(pl.col("edit") == "swap").then(pl.lit(SWAPS))
         found += [
             _figures(few, "color", by_middle, mirrors),
-            _figures(few, "histogram", blind.right_by_sign(by_histogram, labels), swaps, np.full(len(few), 0.5)),
+            _figures(few, "histogram", right_by_sign(by_histogram, labels), swaps, np.full(len(few), 0.5)),
             _figures(rows, "hop_ignored", hops.without_a_hop(rows, exam), none_apart),
         ]
     figures = pl.concat(table for pieces in found for table in pieces)

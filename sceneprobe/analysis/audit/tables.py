@@ -1,6 +1,8 @@
 """Lays an `Audit` out as a one-line verdict and as tables."""
 
 from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
 
 from sceneprobe.analysis.audit.findings import LEVEL, RULES, Audit
 from sceneprobe.analysis.display.tables import NO_DATA, Table, percent, with_interval
@@ -18,22 +20,19 @@ RULE_NOTES = {
 
 
 def verdict(audit: Audit) -> str:
-    duplicates = int(audit.make_up[audit.make_up["by"] == "category"]["duplicates"].sum())
+    duplicates = sum(row["duplicates"] for row in _rows(audit.make_up) if row["by"] == "category")
     besides = f" {duplicates:,} statements repeat an image, view and text." if duplicates else ""
-    if len(audit.unmatched):
-        names = list(dict.fromkeys(audit.unmatched["class"]))
+    if names := list(dict.fromkeys(row["class"] for row in _rows(audit.unmatched))):
         more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
         besides += f" Could not be matched on the number of marks: {', '.join(names[:MOST_NAMED])}{more}."
-    if audit.blind.empty or audit.blind["low"].isna().all():
+    figures = _rows(audit.blind)
+    if all(percent(row["low"]) == NO_DATA for row in figures):
         return f"Too few statements or photos to tell whether the exam can be passed blind.{besides}"
-    if audit.leaks.empty:
-        return f"No blind rule is clearly off chance.{besides}"
-    found = [
-        f"{RULES[str(rule)]} {percent(first.accuracy)}% ({_place(first.by, first.slice)})"
-        for rule, leaks in audit.leaks.groupby("rule", sort=False)
-        for first in leaks.head(1).itertuples()
-    ]
-    return f"Leaks: {'; '.join(found)}.{besides}"
+    leaks: dict[str, str] = {}  # the first of each rule
+    for row in filter(itemgetter("leak"), figures):
+        place = _place(row["by"], row["slice"])
+        leaks.setdefault(row["rule"], f"{RULES[row['rule']]} {percent(row['accuracy'])}% ({place})")
+    return (f"Leaks: {'; '.join(leaks.values())}." if leaks else "No blind rule is clearly off chance.") + besides
 
 
 def audit_tables(audit: Audit) -> Iterator[Table]:
@@ -43,8 +42,8 @@ def audit_tables(audit: Audit) -> Iterator[Table]:
         yield unmatched_table(audit)
     if len(audit.thin):
         rows = [
-            [row.category, why_thin(row.dropped, row.statements), f"{row.statements:,}"]
-            for row in audit.thin.itertuples()
+            [row["category"], why_thin(row["dropped"], row["statements"]), f"{row['statements']:,}"]
+            for row in _rows(audit.thin)
         ]
         title = f"Thin categories: under {ENOUGH_STATEMENTS} statements"
         notes = ["The exam stopped at its --size, so a larger one may have more of these."] * audit.full
@@ -54,7 +53,7 @@ def audit_tables(audit: Audit) -> Iterator[Table]:
 def unmatched_table(audit: Audit) -> Table:
     rows = [
         [row["class"], row["view_kind"], f"{row['statements']:,}", percent(row["auc"])]
-        for row in audit.unmatched.to_dict("records")
+        for row in _rows(audit.unmatched)
     ]
     notes = [
         "Views with these classes have more marks, or fewer, than any without them, so a model can do well by noticing "
@@ -72,17 +71,19 @@ def why_thin(dropped: dict[str, int], statements: int) -> str:
 
 
 def blind_table(audit: Audit) -> Table:
-    rules = [rule for rule in RULES if (audit.blind["rule"] == rule).any()]
-    cells: dict[tuple, str] = {
-        (row.by, row.slice, row.rule): _figure(row.accuracy, row.low, row.high) + " *" * row.leak
-        for row in audit.blind.itertuples()
+    figures = _rows(audit.blind)
+    rules = [rule for rule in RULES if any(row["rule"] == rule for row in figures)]
+    cells = {
+        (row["by"], row["slice"], row["rule"]): _figure(row["accuracy"], row["low"], row["high"]) + " *" * row["leak"]
+        for row in figures
     }
-    apart = audit.blind[audit.blind["by"] == APART]["slice"].unique()
-    places = [(OVERALL, OVERALL), *audit.make_up[["by", "slice"]].itertuples(index=False)]
+    places = [(OVERALL, OVERALL), *map(itemgetter("by", "slice"), _rows(audit.make_up))]
     places += [(LEVEL, f"{name} {level}") for name, ladder in LADDERS.items() for level in (CONTROL, *ladder.levels)]
-    places += [(APART, name) for name in apart]
+    places += dict.fromkeys((by, name) for by, name, _ in cells if by == APART)
     rows = [[_place(*place), *(cells.get((*place, rule), NO_DATA) for rule in rules)] for place in places]
-    notes = ["* clearly off chance, on either side, corrected for the number of figures."] * (not audit.leaks.empty)
+    notes = ["* clearly off chance, on either side, corrected for the number of figures."] * any(
+        row["leak"] for row in figures
+    )
     notes += [note for rule, note in RULE_NOTES.items() if rule in rules]
     if guess := audit.focus_guessed:
         notes.append(
@@ -109,7 +110,7 @@ def make_up_table(audit: Audit) -> Table:
             *(f"{row[count]:,}" for count in ("statements", "photos", "duplicates")),
             *(percent(row[share]) for share in shares),
         ]
-        for row in audit.make_up.to_dict("records")
+        for row in _rows(audit.make_up)
     ]
     header = ["slice", "statements", "photos", "duplicates", "true %", "balanced %", "top text %", "top photo %"]
     notes = ["Balanced: statements whose text is true exactly as often as false."]
@@ -119,6 +120,11 @@ def make_up_table(audit: Audit) -> Table:
             f"{tested:,} of the graph's {total:,} annotated phrases ({percent(tested / total)}%) decide a statement."
         )
     return Table("Make-up", header, rows, notes)
+
+
+def _rows(table: Any) -> list[dict[str, Any]]:
+    """The rows of one of an `Audit`'s tables, which are in pandas because the Python API returns them."""
+    return table.to_dict("records")
 
 
 def _figure(accuracy: float, low: float, high: float) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from sceneprobe.analysis.display.tables import NO_DATA, Table, with_interval
+from sceneprobe.analysis.findings.classes import SUREST_ERROR
 from sceneprobe.analysis.findings.notes import close_ups_note
 from sceneprobe.analysis.findings.standings import Standings
 
@@ -16,8 +17,7 @@ NO_CLASSES = "No statement names a class: all are of places, sizes or counts."
 
 def class_order(classes: pl.DataFrame) -> list[str]:
     """The classes' names, with the class that some run is most surely bad at first."""
-    surest_error = pl.max_horizontal("miss_low", "false_alarm_low", 1 - pl.col("auc_high")).max()
-    worst = classes.group_by("class").agg(error=surest_error)
+    worst = classes.group_by("class").agg(error=SUREST_ERROR.max())
     return worst.sort("error", "class", descending=[True, False], nulls_last=True)["class"].to_list()
 
 

@@ -9,7 +9,7 @@ share a photograph. That is what a bootstrap over photographs would estimate, bu
 """
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -53,9 +53,7 @@ class Estimates(NamedTuple):
             # that number would be luck, so it is capped there.
             size = np.minimum(share * (1 - share) / self.error**2, 2 * draws)
             size = np.where(share * (1 - share) < 1e-9, np.minimum(draws, self.photos), size)
-            centre = (share + t**2 / (2 * size)) / (1 + t**2 / size)
-            half = t * np.sqrt(share * (1 - share) / size + t**2 / (4 * size**2)) / (1 + t**2 / size)
-        return (centre - half).clip(0, share), (centre + half).clip(share, 1)
+            return wilson_interval(share, size, t)
 
     def as_difference(self, rows_per_outcome: int = 1) -> "Estimates":
         """For the mean of differences between two runs: the same estimates, with the error taken about zero.
@@ -75,6 +73,13 @@ class Estimates(NamedTuple):
         """
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.nan_to_num(stdtr(self.freedom, (self.value - level) / self.error), nan=1)
+
+
+def wilson_interval(share: Any, size: Any, quantile: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Wilson's interval for a share of `size` outcomes. Unlike SciPy's, it takes sizes that are not whole numbers."""
+    weight = quantile**2 / size
+    centre, half = share + weight / 2, np.sqrt(weight * share * (1 - share) + weight**2 / 4)
+    return np.clip((centre - half) / (1 + weight), 0, share), np.clip((centre + half) / (1 + weight), share, 1)
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -1,10 +1,9 @@
 """Estimates how often an exam's labels are wrong, from people's blind checks of a random sample of its statements."""
 
-import math
-
 import polars as pl
 from scipy.special import ndtri
 
+from sceneprobe.analysis.figures.intervals import wilson_interval
 from sceneprobe.exams.checks import agrees, checks_of
 from sceneprobe.exams.exam import Exam
 
@@ -35,12 +34,6 @@ def _row(name: str, strata: list[tuple[float, list[str]]]) -> list[object]:
     """
     effective = 1 / sum(weight**2 / len(found) for weight, found in strata)
     shares = (sum(weight * found.count(measure) / len(found) for weight, found in strata) for measure in MEASURES)
-    figures = (figure for share in shares for figure in (share, *_wilson(share, effective)))
+    intervals = ((share, *wilson_interval(min(share, 1), effective, ndtri(0.975))) for share in shares)
+    figures = (float(figure) for interval in intervals for figure in interval)
     return [name, sum(len(found) for _, found in strata), *figures]
-
-
-def _wilson(share: float, size: float) -> tuple[float, float]:
-    """SciPy's takes only whole counts."""
-    pull = ndtri(0.975) ** 2 / size
-    spread = math.sqrt(pull * max(0, share * (1 - share)) + pull**2 / 4)
-    return max(0.0, (share + pull / 2 - spread) / (1 + pull)), min(1.0, (share + pull / 2 + spread) / (1 + pull))

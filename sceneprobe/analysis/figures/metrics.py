@@ -150,6 +150,11 @@ class RunValues:
         return _unless((self.outcome == UNTRIED) | self.unreadable, self.outcome == NEITHER)
 
 
+def right_by_sign(margins: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """1 where the margin's sign matches the label, 0 where it doesn't, and 0.5 where the margin is 0."""
+    return (1 + np.sign(np.where(labels, margins, -margins))) / 2
+
+
 def _unless(missing: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The values as floats, with NaN where `missing` is true."""
     values = values.astype(np.float32)

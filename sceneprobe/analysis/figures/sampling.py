@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from sceneprobe.analysis.figures.items import Items
+from sceneprobe.analysis.figures.metrics import right_by_sign
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 
@@ -64,4 +65,4 @@ class PairSample:
         """Those of `rows` that are scored, and the paired accuracy of each: 1, 0, 0.5 for a tie, or NaN."""
         rows = rows[self.is_scored[rows]]
         own, other = self.margin[rows], self.margin[self._partner[rows]]
-        return rows, (1 + np.sign(own - other) * np.where(self.items.label[rows], 1, -1)) / 2
+        return rows, right_by_sign(own - other, self.items.label[rows]).astype(np.float64)

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from sceneprobe.analysis.figures.intervals import Slicing
+from sceneprobe.analysis.figures.metrics import right_by_sign
 from sceneprobe.analysis.figures.psychometric import BREAKS_AT
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.figures.tracks import Track, tracks_of
@@ -123,7 +124,7 @@ class Ladders:
         )
         covered = pl.when(pl.col("ladder") == WHICH).then(shared_area(red, blue) / blue.w / blue.h)
         margin = items.select(covered).to_series().to_numpy()
-        return (1 + np.sign(margin - margin[items.partner]) * np.where(items.label, 1, -1)) / 2
+        return right_by_sign(margin - margin[items.partner], items.label)
 
     def _fails_control(self, run: str, track: Track) -> bool:
         control = of_track(self.curves, track).filter(run=run, level=CONTROL)

@@ -36,6 +36,8 @@ FEW_CLASSES, COMMON = 24, 10
 # The significance level for the best size threshold. Neighbouring thresholds are nearly the same test, so the
 # correction counts about ten tests.
 SIZE_CUT_LEVEL = 0.01 / 10
+# How surely a run is bad at a class. It uses the ends of the intervals, so that a single miss can't lead the list.
+SUREST_ERROR = pl.max_horizontal("miss_low", "false_alarm_low", 1 - pl.col("auc_high"))
 
 
 def classes_in(results: Results, common: bool = False) -> pl.DataFrame:
@@ -90,9 +92,7 @@ def classes_in(results: Results, common: bool = False) -> pl.DataFrame:
         for more in (_size_limits(answers), confusions(answers, shown)):
             table = table.join(more, "class", how="left", maintain_order="left")
         table = table.with_columns(pl.col("confused_with").fill_null([]))
-        # By the intervals' ends, so that one miss of one does not lead the list.
-        surest_error = pl.max_horizontal("miss_low", "false_alarm_low", 1 - pl.col("auc_high"))
-        return table.sort(surest_error, descending=True, nulls_last=True, maintain_order=True)
+        return table.sort(SUREST_ERROR, descending=True, nulls_last=True, maintain_order=True)
 
     return joined(for_each_run(of_run, results.runs), CLASSES)
 

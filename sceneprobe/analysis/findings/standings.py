@@ -31,6 +31,11 @@ class Standings:
         """The leaderboard: one row for each run, best first."""
         return leaderboard(self.results, self.results.table(OVERALL, [self.metric]), self.metric)
 
+    @property
+    def ranked(self) -> pl.DataFrame:
+        """The rows of `board` that have a rank."""
+        return self.board.drop_nulls("rank")
+
     @cached_property
     def split(self) -> pl.DataFrame:
         """The figures that the overall one is the average of: one for each category, or for each class on whole

@@ -45,9 +45,13 @@ def vqa_examples(folders: Sequence[str | Path]) -> list[Example]:
 def train_on(generator: "SavedGenerator", examples: Sequence[Example], settings: Settings) -> pd.DataFrame:
     """Trains the generator, and returns a table that counts its questions by category and split."""
     examples, _ = generator.examples(generator.train(examples, settings))
-    counts = pd.crosstab([each.category for each in examples], [split_of(each.photo) for each in examples])
-    counts = counts.reindex(columns=["train", "validation", "test"], fill_value=0).sort_values("train", ascending=False)
-    return counts.rename_axis(index="category", columns=None).reset_index()
+    counts, splits = (
+        Counter((each.category, split_of(each.photo)) for each in examples),
+        ["train", "validation", "test"],
+    )
+    categories = sorted({name for name, _ in counts}, key=lambda name: (-counts[name, "train"], name))
+    rows = [(name, *(counts[name, split] for split in splits)) for name in categories]
+    return pd.DataFrame(rows, columns=["category", *splits])
 
 
 def evaluate(

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
-import pandas as pd
+import pyarrow.parquet as pq
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.files.input_file import InputFile
@@ -48,7 +48,7 @@ def read_answers(file: Path) -> list[AnswerRow]:
 
 
 def is_blank(value: Any) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip()) or value is pd.NA or str(value) == "nan"
+    return value is None or (isinstance(value, str) and not value.strip()) or str(value) == "nan"
 
 
 def _answer_row(row: Any, place: str) -> AnswerRow | None:
@@ -92,26 +92,29 @@ def _rows(file: Path) -> Iterator[tuple[str, Any]]:
 
 
 def _table(file: Path) -> Iterable[tuple[int, Any]]:
-    # As text, or an id of digits alone would lose its leading zeros.
-    as_text: dict[str, Any] = {"dtype": str, "keep_default_na": False}
+    """Each row of a JSON, Parquet, CSV, TSV or Excel file, with its number. Empty rows are skipped."""
     match file.suffix.lower():
         case ".json":
             content = json.loads(file.read_bytes())
             rows = content.get("samples") if isinstance(content, dict) else content
             return enumerate(rows if isinstance(rows, list) else [content], 1)
-        case ".csv" | ".tsv":
-            table = InputFile(file)
-            header = header_of(table, {"id", *ANSWER_COLUMNS})
-            layout = {"sep": header.delimiter, "skiprows": header.line - 1, "skip_blank_lines": False}
-            frame = pd.read_csv(StringIO(table.text(), None), skipinitialspace=True, **layout, **as_text)
-            first = header.line + 1
-        case ".xlsx":
-            frame, first = pd.read_excel(file, **as_text), 2
         case ".parquet":
-            frame, first = pd.read_parquet(file), 1
-        case _:
-            raise SceneprobeError(
-                f"{file}: answers are read from .jsonl, .json, .csv, .tsv, .xlsx, .parquet and .eval."
-            )
-    rows = enumerate(frame.to_dict("records"), first)
-    return ((number, row) for number, row in rows if any(str(cell).strip() for cell in row.values()))
+            return enumerate(pq.read_table(file).to_pylist(), 1)
+        case ".csv" | ".tsv" | ".xlsx":
+            return ((number, row) for number, row in _spreadsheet(file) if not all(map(is_blank, row.values())))
+    raise SceneprobeError(f"{file}: answers are read from .jsonl, .json, .csv, .tsv, .xlsx, .parquet and .eval.")
+
+
+def _spreadsheet(file: Path) -> Iterable[tuple[int, dict[Any, Any]]]:
+    # pandas only parses here. Polars can't skip spaces before a quote, and the csv module limits a reply's length.
+    import pandas as pd
+
+    # Cells are read as text, or an id of digits alone would lose its leading zeros.
+    as_text: dict[str, Any] = {"dtype": str, "keep_default_na": False}
+    if file.suffix.lower() == ".xlsx":
+        return enumerate(pd.read_excel(file, **as_text).to_dict("records"), 2)
+    table = InputFile(file)
+    header = header_of(table, {"id", *ANSWER_COLUMNS})
+    layout = {"sep": header.delimiter, "skiprows": header.line - 1, "skip_blank_lines": False}
+    rows = pd.read_csv(StringIO(table.text(), None), skipinitialspace=True, **layout, **as_text)
+    return enumerate(rows.to_dict("records"), header.line + 1)

@@ -64,7 +64,7 @@ def import_answers(
 
     `shots` and `blind` only record how the answers were made. The file may also be a run from another workspace.
     """
-    file, opened = Path(file), open_exams(exams, workspace or Workspace())
+    file, opened = Path(file).expanduser(), open_exams(exams, workspace or Workspace())
     if is_run_file(file):
         if shots or blind:
             raise SceneprobeError(f"{file} is a run, which says how it was made. Drop --shots and --blind.")
@@ -155,7 +155,7 @@ def _column(rows: list[AnswerRow], column: str) -> pl.DataFrame:
 
 def _cell(row: AnswerRow, column: str) -> Any:
     value = row.cells.get(column)
-    while isinstance(value, list | np.ndarray) and len(value) == 1:
+    while isinstance(value, list) and len(value) == 1:
         value = value[0]
     return None if is_blank(value) else value
 

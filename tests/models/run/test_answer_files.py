@@ -132,3 +132,10 @@ def test_a_damaged_inspect_log_is_refused(make_exam, workspace, tmp_path):
     (tmp_path / "a.eval").write_text("no archive")
     with pytest.raises(SceneprobeError, match=r"a\.eval: can't be read"):
         import_answers("exam", tmp_path / "a.eval", workspace=workspace)
+
+
+def test_a_parquet_file_may_hold_lists_and_nulls(make_exam, workspace, tmp_path):
+    first, second = make_exam().table()["id"].to_pylist()[:2]
+    pd.DataFrame({"id": [first, second], "filtered_resps": [["Yes."], None]}).to_parquet(tmp_path / "a.parquet")
+    (run,) = import_answers("exam", tmp_path / "a.parquet", workspace=workspace)
+    assert margins(run) == {first: 1, second: None}

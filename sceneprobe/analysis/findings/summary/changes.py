@@ -49,7 +49,7 @@ def training_changes(standings: Standings) -> Iterator[str]:
     If the latest checkpoint is only partly scored, they say so, and give what its answers show so far.
     """
     results = standings.results
-    ranked = standings.board.filter(pl.col("rank").is_not_null())["run"].to_list()
+    ranked = standings.ranked["run"].to_list()
 
     def step(run: str) -> str:
         return f"step {results.runs[run].manifest['step']:,} ({run})"

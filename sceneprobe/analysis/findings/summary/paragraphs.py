@@ -50,7 +50,7 @@ def summary_of(standings: Sequence[Standings], limits: pl.DataFrame) -> list[str
         return _of_hard_exam(ladders)
     paragraphs = []
     for each in standings:
-        ranked = each.board.filter(pl.col("rank").is_not_null())["run"].to_list()
+        ranked = each.ranked["run"].to_list()
         if not ranked:
             paragraphs.append(
                 " ".join([f"{_scope(each)}No run has a figure for {_metric_name(each)}.", *_unranked(each)])
@@ -103,14 +103,13 @@ def _metric_name(standings: Standings) -> str:
 
 
 def _rates(standings: Standings) -> str:
-    ranked = standings.board.filter(pl.col("rank").is_not_null())
-    rates = [f"{run} {value:.0%}" for run, value in ranked.select("run", "value").rows()]
+    rates = [f"{run} {value:.0%}" for run, value in standings.ranked.select("run", "value").rows()]
     return f"How often each run {METRICS[standings.metric].meaning}: {in_words(rates)}."
 
 
 def _ranking(standings: Standings) -> Iterator[str]:
     """The sentences on which run leads. A run is called the best only if it is clearly ahead of every other."""
-    first, *others = standings.board.filter(pl.col("rank").is_not_null()).to_dicts()
+    first, *others = standings.ranked.to_dicts()
     against = {run["run"]: verdicts(standings, run["run"], first["run"], split=run is others[0]) for run in others}
     level = [run for run in others if against[run["run"]].overall != "better"]
     subject = f"the best run, {first['run']}," if others and not level else first["run"]
