@@ -7,14 +7,17 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import click
 import pytest
 from PIL import Image
 
 import sceneprobe
+from sceneprobe.cli.main import sceneprobe as main
 from sceneprobe.discovery import loop, review
 from sceneprobe.models.imvqg.settings import VARIANTS
 from tests.discovery import swatches
@@ -25,18 +28,8 @@ from tests.running import run
 from tests.scenes.test_download import mirror  # noqa: F401
 from tests.test_docs import MANUAL, ROOT, blocks, commands_in
 
-# Servers and other people's programs, each with the test that runs it.
 pytestmark = pytest.mark.programs
-
-RUN_ELSEWHERE = {
-    "make demo": "test_demo.py",
-    "sceneprobe dashboard": "dashboard/test_server.py",
-    "ray start|sceneprobe score .* --ray": "models/run/test_ray.py",
-    "python -m lmms_eval": "analysis/exports/test_exports.py",
-    "make neo4j|export NEO4J_PASSWORD": "graphs.py",
-    "cd bulk-files|neo4j-admin": "graphdb/test_backups.py",
-}
-NOT_RUN = "make test|pip install|source .venv/bin/activate|docker compose up"
+NOT_RUN = "source .venv/bin/activate|docker compose up|export NEO4J_PASSWORD"
 # What the text beside a command promises of its output.
 PRINTS = {
     "build (exam|crops|dogs)": "scores 50%",
@@ -194,15 +187,50 @@ def project(prepared, page, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "my_project", SimpleNamespace(load_model=lambda _: own_model))
 
 
+def make_has_the_target(words):
+    subprocess.run(["make", "--dry-run", *words[1:]], cwd=ROOT, check=True, capture_output=True)
+
+
+def ray_takes_the_options(words):
+    pytest.importorskip("ray.scripts.scripts").cli.commands[words[1]].make_context(words[1], words[2:])
+
+
+def sceneprobe_takes_the_options(words):
+    main.get_command(None, words[1]).make_context(words[1], words[2:])
+
+
+def the_task_was_exported(words):
+    folder, task = (words[words.index(option) + 1] for option in ("--include_path", "--tasks"))
+    assert re.search(rf'^task: "?{task}"?$', Path(folder, f"{task}.yaml").read_text(), re.MULTILINE)
+
+
+def the_arguments_were_written(words):
+    assert "--nodes" in Path(words[-1].removeprefix("@")).read_text()
+
+
+# These lines start a server or another program, which other tests do for real. Here each is checked as far as it can be
+# without that: against the program's own parser, or against the files that the page's earlier lines wrote.
+CHECKED_WITHOUT_RUNNING = {
+    "make ": make_has_the_target,
+    "ray start": ray_takes_the_options,
+    "sceneprobe dashboard|sceneprobe score .* --ray": sceneprobe_takes_the_options,
+    "python -m lmms_eval": the_task_was_exported,
+    "neo4j-admin": the_arguments_were_written,
+}
+
+
 def run_command(line, request):
-    elsewhere = [test for pattern, test in RUN_ELSEWHERE.items() if re.match(pattern, line)]
-    if elsewhere or re.match(NOT_RUN, line):
-        assert all((ROOT / "tests" / test).exists() for test in elsewhere)
+    if check := next((each for pattern, each in CHECKED_WITHOUT_RUNNING.items() if re.match(pattern, line)), None):
+        check(shlex.split(line))
+        return
+    if re.match(NOT_RUN, line):
         return
     program, *arguments = shlex.split(with_stand_ins(line, request))
     monkeypatch = request.getfixturevalue("monkeypatch")
     if program == "export":
         monkeypatch.setenv(*arguments[0].split("="))
+    elif program == "cd":
+        monkeypatch.chdir(*arguments)
     else:
         assert program == "sceneprobe", f"No test runs: {line}"
         printed = run(*arguments, input="t\n" * 2)
@@ -238,5 +266,20 @@ def test_the_page_can_be_followed(page, project, request):
 
 def test_every_pattern_above_fits_something_in_the_manual():
     texts = [each for page in MANUAL for _, block in blocks(page) for each in (block, *commands_in(block))]
-    patterns = [*RUN_ELSEWHERE, *PRINTS, *STAND_INS]
+    patterns = [*CHECKED_WITHOUT_RUNNING, *NOT_RUN.split("|"), *PRINTS, *STAND_INS]
     assert [pattern for pattern in patterns if not any(re.search(pattern, text) for text in texts)] == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "make no-such-target",
+        "ray start --no-such-option",
+        "sceneprobe dashboard --port many",
+        "python -m lmms_eval --tasks sceneprobe_other --include_path task/",
+        "neo4j-admin database import full @other.txt",
+    ],
+)
+def test_a_wrong_line_fails_even_if_it_is_not_run(line, request):
+    with pytest.raises((subprocess.CalledProcessError, click.UsageError, FileNotFoundError)):
+        run_command(line, request)
