@@ -61,7 +61,7 @@ def short_answer(reply: str, question: str) -> str:
         return ""
     verdict, *rest = words or [""]
     echoes = {*words_of(question), *_ECHOES, *(_DENIALS if verdict == "no" else ())}
-    # A reply that adds anything is kept whole: to "Is there a dog?", "No, there are two" denies no dog.
+    # A reply that adds anything is kept whole: to "Is there a dog?", the reply "No, there are two" is not a plain no.
     is_echo = verdict in ("yes", "no") and re.match(r"\W*\w+\s*[,.!]", reply) and echoes.issuperset(rest)
     return verdict if is_echo else " ".join(words)
 

@@ -52,7 +52,7 @@ def normalise(text: str) -> str:
 class Noun:
     name: str
     plural: str
-    number: Literal["count", "mass", "pair"] = "count"  # a dog; grass; pants (the name itself is plural)
+    number: Literal["count", "mass", "pair"] = "count"  # how it is counted: a dog; grass; pants (always plural)
     kind: NounKind = "object"
     salient: bool = False  # annotators hardly ever skip it, so it is absent if it is not marked: giraffe, bus
     scattered: bool = False  # there are often many, of which annotators mark only some: tree, window, chair

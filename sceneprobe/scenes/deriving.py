@@ -38,7 +38,7 @@ def phrases_of(batch: Batch, lexicon: Lexicon, exhaustive: bool, notes: Counter[
 
     traits = dict.fromkeys(("countable", "scattered", "kept_out"), pl.Boolean)
     entities = looked_up(batch.entities, ["name"], describe, **traits, kind=pl.String, place=pl.String)
-    # The labels depend on a noun only through whether it is a person.
+    # The labels depend only on whether a noun is a person, so two stand-in nouns save most look-ups.
     stand_in = pl.when(pl.col("kind") == "person").then(pl.lit("person")).otherwise(pl.lit("object"))
     nouns = entities.select("id", noun=stand_in)
     relations = _with_derived(batch.relations, _from_boxes(entities, batch.images, exhaustive))
@@ -81,10 +81,10 @@ def _from_boxes(entities: pl.DataFrame, images: pl.DataFrame, exhaustive: bool) 
     """The relations of position and size between the most prominent things of each image."""
     area = pl.col("w") * pl.col("h")
     things = (
-        entities.join(images.select("image", picture=pl.col("width") * pl.col("height")), on="image")
+        entities.join(images.select("image", image_area=pl.col("width") * pl.col("height")), on="image")
         # A sentence can single out a thing only if at most one other thing in the image has its name.
         .filter(pl.len().over("image", "name") <= 2)
-        .filter(~pl.col("plural"), ~pl.col("kept_out"), area >= VISIBLE_SHARE * pl.col("picture").fill_null(0))
+        .filter(~pl.col("plural"), ~pl.col("kept_out"), area >= VISIBLE_SHARE * pl.col("image_area").fill_null(0))
         .filter(pl.col("kind").is_in(COMPARED_KINDS) | pl.col("name").is_in(ENDS) | exhaustive)
         .sort("image", "scattered", pl.col("kind") == "clothing", -area, "id")
         .filter(pl.int_range(pl.len()).over("image") < MOST_COMPARED)

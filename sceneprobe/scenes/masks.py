@@ -29,9 +29,9 @@ _MEASURED_AT_ONCE = 2000  # Masks are measured in batches of this size, which fi
 
 
 def mask_from_polygons(polygons: Iterable[ArrayLike], size: tuple[float, float]) -> str | None:
-    """The union of polygons, each `[x, y, x, y, ...]` or `[(x, y), ...]`, in a picture of `size`.
+    """The union of polygons, each `[x, y, x, y, ...]` or `[(x, y), ...]`, in an image of `size`.
 
-    For coordinates that are shares of the picture, `size` is (1, 1). Polygons of fewer than three corners are skipped.
+    For coordinates that are shares of the image, `size` is (1, 1). Polygons of fewer than three corners are skipped.
     """
     if min(size) <= 0:
         raise ValueError(f"the picture's size is {size[0]} x {size[1]}")
@@ -108,7 +108,7 @@ def mask_pixels(mask: str, size: Size) -> Image.Image:
 
 
 def mask_bounds(mask: str, size: tuple[float, float]) -> Box:
-    """The x, y, width and height of the box around the mask, in a picture of `size`."""
+    """The x, y, width and height of the box around the mask, in an image of `size`."""
     left, top, right, bottom, _ = measure_masks([mask])[0].tolist()
     width, height = size
     x, y, w, h = left * width, top * height, (right - left) * width, (bottom - top) * height
@@ -116,7 +116,7 @@ def mask_bounds(mask: str, size: tuple[float, float]) -> Box:
 
 
 def mask_area(mask: str, size: Size) -> int:
-    """The number of pixels that the mask covers in a picture of `size`. See `measure_masks`."""
+    """The number of pixels that the mask covers in an image of `size`. See `measure_masks`."""
     return round(measure_masks([mask])[0, 4] * size[0] * size[1])
 
 
@@ -164,7 +164,7 @@ def _measure_runs(runs: np.ndarray, size: Size) -> tuple[float, ...]:
 
 
 def _outlines(mask: str) -> list[np.ndarray]:
-    """The corners of each polygon, as shares of the picture's width and height."""
+    """The corners of each polygon, as shares of the image's width and height."""
     texts = mask.removeprefix(_POLYGONS).split(",")
     return [np.frombuffer(b64decode(text), "<i2").reshape(-1, 2) / _STEPS for text in texts]
 

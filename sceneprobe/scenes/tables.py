@@ -35,7 +35,7 @@ MASK_COLUMNS: dict[str, type[pl.DataType]] = {
 }
 # The columns of an image that hold what was measured in its pixels.
 IMAGE_FINDINGS: dict[str, type[pl.DataType]] = {
-    "colors": pl.String,  # JSON: the share of the picture's pixels that a person might call by each color word
+    "colors": pl.String,  # JSON: the share of the image's pixels that a person might call by each color word
     "detections": pl.String,  # JSON: [noun, x, y, w, h, score] for each thing that a detector saw; null if none looked
 }
 

@@ -5,7 +5,6 @@ line, and any cell of a line may name an image by its key, name, file name, path
 """
 
 import csv
-import json
 import re
 import unicodedata
 from collections import defaultdict
@@ -17,6 +16,7 @@ import polars as pl
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
+from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.image_files.folders import SUFFIX, is_image, path_parts, shared_ending
 from sceneprobe.scenes.image_files.identity import original_name
 
@@ -38,7 +38,7 @@ class ImageNames:
         self._by_key = dict(images.select("key", "id").iter_rows())
         self._by_stem: dict[str, list[tuple[int, list[str]]]] = defaultdict(list)
         for id, *names in images.select("id", "key", "path").iter_rows():
-            for *folders, stem in (steps for name in names if name and (steps := _comparable_parts(name))):
+            for *folders, stem in (parts for name in names if name and (parts := _comparable_parts(name))):
                 self._by_stem[stem].append((id, folders))
 
     def meant_by(self, text: str) -> set[int]:
@@ -79,7 +79,7 @@ def read_image_list(listing: Path, images: pl.DataFrame) -> ListedImages:
     first line may be a heading.
     """
     names, listed, unmatched = ImageNames(images), ListedImages(set(), []), []
-    lines = _lines(listing)
+    lines = [line.strip() for line in InputFile(listing).text().splitlines()]
     entries = [(number, line) for number, line in enumerate(lines, 1) if line.strip(_WRAPPING) and line[0] != "#"]
     for place, (number, line) in enumerate(entries):
         whole = line.strip(_WRAPPING)
@@ -106,14 +106,6 @@ def read_image_list(listing: Path, images: pl.DataFrame) -> ListedImages:
             f'Correct the list or, if it is meant to hold images that the graph lacks, add the line "{PARTIAL}".'
         )
     return listed
-
-
-def _lines(listing: Path) -> list[str]:
-    content = listing.read_bytes()
-    try:
-        return [line.strip() for line in content.decode(json.detect_encoding(content)).splitlines()]
-    except UnicodeDecodeError as error:
-        raise SceneprobeError(f"{listing} is not UTF-8 text. Save it as UTF-8, with one image a line.") from error
 
 
 def _cells(line: str, listing: Path) -> list[str]:

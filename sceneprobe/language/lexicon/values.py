@@ -37,7 +37,7 @@ class Values:
         self._adjectives = {name: words[0] for name, words in lists["adjectives"].items() if words}
         self._implied = headings_of(lists["implied-values"])
         self._confusable = both_ways(lists["confusable-values"])
-        self._declared: dict[str, list[str]] = {}  # `parse` reads this, and is needed to fill it
+        self._declared: dict[str, list[str]] = {}  # starts empty, since filling it calls `parse`, which reads it
         declared = {group: [self.parse(name) for name in names] for group, names in lists["exclusive-values"].items()}
         self._declared = headings_of(declared)
         self._members = declared

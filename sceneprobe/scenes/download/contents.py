@@ -40,10 +40,10 @@ class Contents:
     """What a data set's archives hold."""
 
     documents: dict[str, Document]  # by file name
-    photographs: dict[str, PurePosixPath]  # each image's path on the server, by the image's id
+    image_paths: dict[str, PurePosixPath]  # each image's path on the server, by the image's id
 
 
-class Listing(msgspec.Struct):
+class ImageAddress(msgspec.Struct):
     url: str
 
 
@@ -51,11 +51,11 @@ class AboutImage(msgspec.Struct, gc=False):
     image_id: int
 
 
-def _listed_photographs(files: list[InputFile]) -> dict[str, PurePosixPath]:
+def _image_paths(files: list[InputFile]) -> dict[str, PurePosixPath]:
     """The path of each image, from Visual Genome's image_data.json."""
     # Only the folder's and the file's name are taken, so that a list can't send us to another host.
     return {
-        image: PurePosixPath(*path_parts(file.record(item, Listing, f"image {image}").url)[-2:])
+        image: PurePosixPath(*path_parts(file.record(item, ImageAddress, f"image {image}").url)[-2:])
         for file in filter(visual_genome.is_lookup, files)
         for image, _, item in visual_genome.headings(file)
     }
@@ -64,7 +64,7 @@ def _listed_photographs(files: list[InputFile]) -> dict[str, PurePosixPath]:
 def _gqa(files: list[InputFile]) -> Contents:
     graphs = Document(b"{", b"}", keyed=True)
     graphs.records = {image: [graph] for file in files for image, graph in file.members.items()}
-    listed = _listed_photographs(files)
+    listed = _image_paths(files)
     return Contents({"sceneGraphs.json": graphs}, {image: listed[image] for image in graphs.records if image in listed})
 
 
@@ -73,20 +73,20 @@ def _visual_genome(files: list[InputFile]) -> Contents:
     for file in files:
         for image, _, item in visual_genome.headings(file):
             documents[file.path.name].records[image].append(item)
-    return Contents(documents, _listed_photographs(files))
+    return Contents(documents, _image_paths(files))
 
 
 def _vqa(files: list[InputFile]) -> Contents:
     documents = {key: Document(b'{"%s":[' % key.encode(), b"]}") for key in VQA_LISTS}
-    photographs = {}
+    image_paths = {}
     for file, key in ((file, key) for file in files for key in VQA_LISTS if key in file.members):
         split = "".join(filter(str.isalnum, file.member("data_subtype", str)))
         for item in file.member(key, list[Raw]):
             image = str(file.decode(item, AboutImage, key).image_id)
             documents[key].records[image].append(item)
-            if image not in photographs:
-                photographs[image] = PurePosixPath(split, f"COCO_{split}_{image.zfill(12)}.jpg")
-    return Contents({f"{key}.json": document for key, document in documents.items()}, photographs)
+            if image not in image_paths:
+                image_paths[image] = PurePosixPath(split, f"COCO_{split}_{image.zfill(12)}.jpg")
+    return Contents({f"{key}.json": document for key, document in documents.items()}, image_paths)
 
 
 CONTENTS: dict[str, Callable[[list[InputFile]], Contents]] = {"gqa": _gqa, "visual-genome": _visual_genome, "vqa": _vqa}

@@ -10,16 +10,15 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import httpx
-from filelock import FileLock, Timeout
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.download.contents import CONTENTS, Contents
-from sceneprobe.scenes.download.transfer import Absent, fetch, shown
+from sceneprobe.scenes.download.transfer import Absent, fetch, without_password
 from sceneprobe.scenes.files.archives import Archive
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.image_files.headers import read_image_header
 from sceneprobe.scenes.tables import salt_of
-from sceneprobe.storage import check_version, replacing, shipped_toml
+from sceneprobe.storage import check_version, replacing, shipped_toml, sole_writer
 
 FORMAT_VERSION = 1
 CONNECTIONS = 8
@@ -54,18 +53,17 @@ def download(
     archives, images = _addresses(name, mirror)
     folder = Path(folder).expanduser()
     cache = _claim(folder, name)
-    try:
-        with FileLock(cache / "lock", timeout=0), httpx.Client(follow_redirects=True, timeout=TIMEOUT) as client:
-            unpacked = [file for address in archives for file in _unpacked(client, address, cache, progress)]
-            contents = CONTENTS[name](unpacked)
-            kept, unavailable = _fetch_images(partial(_fetch_image, client, images, folder), contents, count, progress)
-            if not kept:
-                raise SceneprobeError(f"{shown(images)} has none of the photographs. Name their place with --mirror.")
-            for file, document in contents.documents.items():
-                with replacing(folder / file) as draft, draft.open("wb") as target:
-                    document.write(kept, target)
-    except Timeout:
-        raise SceneprobeError(f"Another download into {folder} is running. Wait for it to end.") from None
+    with sole_writer(cache / "download", str(folder)), httpx.Client(follow_redirects=True, timeout=TIMEOUT) as client:
+        unpacked = [file for address in archives for file in _unpacked(client, address, cache, progress)]
+        contents = CONTENTS[name](unpacked)
+        kept, unavailable = _fetch_images(partial(_fetch_image, client, images, folder), contents, count, progress)
+        if not kept:
+            raise SceneprobeError(
+                f"{without_password(images)} has none of the photographs. Name their place with --mirror."
+            )
+        for file, document in contents.documents.items():
+            with replacing(folder / file) as draft, draft.open("wb") as target:
+                document.write(kept, target)
     return Downloaded(folder, len(kept), unavailable)
 
 
@@ -114,7 +112,9 @@ def _unpacked(client: httpx.Client, address: str, cache: Path, progress: Progres
         if found and all(file.members or file.items for file in found):
             return found
     path.unlink()
-    raise SceneprobeError(f"{shown(address)} gave no whole archive of annotations. Run the command again to retry.")
+    raise SceneprobeError(
+        f"{without_password(address)} gave no whole archive of annotations. Run the command again to retry."
+    )
 
 
 def _fetch_image(client: httpx.Client, address: str, folder: Path, place: PurePosixPath) -> bool:
@@ -135,14 +135,14 @@ def _fetch_images(
 ) -> tuple[list[str], int]:
     """Fetches images until `count` have arrived. Returns their ids, and the number of those that were unavailable."""
     # In a fixed random order, since the first images of a data set are not typical of it.
-    waiting = iter(sorted(contents.photographs, key=salt_of))
-    wanted = min(count or len(contents.photographs), len(contents.photographs))
+    waiting = iter(sorted(contents.image_paths, key=salt_of))
+    wanted = min(count or len(contents.image_paths), len(contents.image_paths))
     kept: list[str] = []
     unavailable = 0
     pool = ThreadPoolExecutor(CONNECTIONS)
     try:
         while (kept or unavailable < BATCH) and (batch := list(islice(waiting, min(BATCH, wanted - len(kept))))):
-            for image, found in zip(batch, pool.map(get, map(contents.photographs.__getitem__, batch)), strict=True):
+            for image, found in zip(batch, pool.map(get, map(contents.image_paths.__getitem__, batch)), strict=True):
                 kept += [image] * found
                 unavailable += not found
                 progress("images", len(kept), wanted)

@@ -19,7 +19,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from sceneprobe.scenes.files import limits
-from sceneprobe.scenes.files.input_file import InputFile, mapped
+from sceneprobe.scenes.files.input_file import InputFile, memory_map
 
 COMPRESSORS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 # zipfile raises RuntimeError for a password or an unknown method, and ValueError for offsets that make no sense.
@@ -70,7 +70,7 @@ class Archive:
                     start = spool.tell()
                     self._copy(opened(), spool)
                     spans.append((name, slice(start, spool.tell())))
-            content = mapped(spool)
+            content = memory_map(spool)
         archive = self.file.archive or self.file.path
         return [InputFile(self.file.path / name, archive, content[span]) for name, span in spans]
 

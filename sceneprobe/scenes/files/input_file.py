@@ -25,7 +25,7 @@ SMALL_BYTES = 1 << 20
 HEAD_BYTES = 1 << 16
 
 
-def mapped(stream: BinaryIO) -> memoryview:
+def memory_map(stream: BinaryIO) -> memoryview:
     """The file's bytes. A large file is memory-mapped, so only the parts that are used get read."""
     size = stream.seek(0, 2)
     stream.seek(0)
@@ -59,7 +59,7 @@ class InputFile:
         if self.path.stat().st_size > limits.FILE_BYTES:
             raise self.error(f"larger than the limit of {limits.FILE_BYTES >> 30} GB for one file. Split it.")
         with self.path.open("rb") as stream:
-            return mapped(stream)
+            return memory_map(stream)
 
     def chunks(self) -> Iterator[bytes | memoryview]:
         """Yields the content in pieces, so that little of a large file is in memory at a time."""

@@ -13,9 +13,7 @@ class ImageListing(InputFile):
     """The images in the folder or archive that the user named, which is `path`."""
 
     # Relative to `path`. If there are several archives, each path starts with the name of its archive.
-    image_paths: list[str] = field(
-        default_factory=list
-    )  # relative to it; of several albums, each starts with its album
+    image_paths: list[str] = field(default_factory=list)
     image_archives: list[Path] = field(default_factory=list)  # empty if the images are loose files
 
     def opened(self, image_paths: Sequence[str]) -> dict[str, InputFile]:

@@ -179,7 +179,7 @@ def records_of(file: InputFile, header: Header) -> Iterator[Record]:
     return (record for record in _typed_records(file, dict[str, Any]) if record.cells)
 
 
-def nested(record: Record, column: str) -> Any:
+def structured_cell(record: Record, column: str) -> Any:
     """The value of a cell that may hold a list or a dictionary. In CSV, that is text in JSON's or Python's syntax."""
     value = record[column]
     if not (isinstance(value, str) and value[:1] + value[-1:] in ("[]", "{}")):

@@ -17,7 +17,7 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import header_of, rows_of
 from sceneprobe.scenes.formats.detection.yolo_settings import NAMES_BYTES, is_settings, is_yaml, yolo_classes
 from sceneprobe.scenes.formats.format import class_name
-from sceneprobe.scenes.image_files.folders import is_image, is_split_folder
+from sceneprobe.scenes.image_files.folders import files_at_and_above, is_image
 
 Color = tuple[int, int, int]
 Key = int | Color
@@ -27,6 +27,7 @@ FILE_NAME = re.compile(
     r"(_\w+)?\.(txt|json|csv|tsv|names)",
     re.IGNORECASE,
 )
+INNER_FOLDER = re.compile(r"data|masks?|labels?|annotations?", re.IGNORECASE)  # inside a data set's own folder
 NAME_COLUMNS = ("name", "classname", "classnames", "labelname", "class", "label", "category")
 NUMBER_COLUMNS = ("pixelvalue", "value", "id", "index", "classid", "number")
 COLOR_COLUMNS = (("r", "g", "b"), ("red", "green", "blue"), ("color",), ("colour",), ("rgb",), ("hex",))
@@ -95,14 +96,11 @@ def names_of_numbers(labels: Collection[str], files: list[InputFile], table: Inp
 
 def _lists_near(folder: Path) -> list[InputFile]:
     """The class lists in the folder or, if it has a name such as `train` or `masks`, in the folders above it."""
-    for place in (folder.absolute(), *folder.absolute().parents[:2]):
-        files = [InputFile(path) for path in sorted(place.glob("[!.]*")) if not is_image(path) and path.is_file()]
+    for paths in files_at_and_above(folder, INNER_FOLDER):
+        files = list(map(InputFile, paths))
         cards = [file for file in files if file.path.name == "README.md" and _keys_in(file)]
         if found := [file for file in files if is_class_list(file)] or cards:
             return found
-        # Further up, a list of classes may be that of another data set.
-        if not (is_split_folder(place.name) or re.fullmatch(r"(?i)data|masks?|labels?|annotations?", place.name)):
-            break
     return []
 
 

@@ -109,7 +109,7 @@ def box_of(x: float | None, y: float | None, w: float | None, h: float | None, s
     return None
 
 
-def side(length: float | None) -> int | None:
+def image_side(length: float | None) -> int | None:
     """An image's width or height in whole pixels. None if it is unknown, for which tools also write 0 or -1."""
     return round(length) if length is not None and length >= 1 else None
 

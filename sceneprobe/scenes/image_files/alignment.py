@@ -62,28 +62,28 @@ def differences(ones: np.ndarray, others: np.ndarray, placements: np.ndarray, si
     return Differences((apart - slack / contrast).max(axis=(1, 2, 3)), np.quantile(apart, 0.99, axis=(1, 2, 3)))
 
 
-def _with_tones_of(pictures: np.ndarray, models: np.ndarray, is_inside: np.ndarray) -> np.ndarray:
-    """`pictures` under the quadratic tone curve, the same for all channels, that brings them closest to `models`."""
-    levels = pictures.reshape(len(pictures), -1).astype(np.float64) / 255
+def _with_tones_of(images: np.ndarray, targets: np.ndarray, is_inside: np.ndarray) -> np.ndarray:
+    """`images` under the quadratic tone curve, the same for all channels, that brings them closest to `targets`."""
+    levels = images.reshape(len(images), -1).astype(np.float64) / 255
     powers = np.stack([np.ones_like(levels), levels, levels**2], axis=1)
-    used = powers * (is_inside & (models < 250)).reshape(len(pictures), 1, -1)
-    curve = np.linalg.solve(used @ used.swapaxes(1, 2) + 1e-6 * np.eye(3), used @ models.reshape(len(models), -1, 1))
-    return (curve.swapaxes(1, 2) @ powers).reshape(pictures.shape).clip(0, 255)
+    used = powers * (is_inside & (targets < 250)).reshape(len(images), 1, -1)
+    curve = np.linalg.solve(used @ used.swapaxes(1, 2) + 1e-6 * np.eye(3), used @ targets.reshape(len(targets), -1, 1))
+    return (curve.swapaxes(1, 2) @ powers).reshape(images.shape).clip(0, 255)
 
 
-def sampled(pictures: np.ndarray, placements: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
+def sampled(images: np.ndarray, placements: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
     """Blurs the images and samples them on a grid of `side` by `side` points within their placements.
 
     Also returns which of the points are far enough from all edges to be compared.
     """
     place, extent = _places(side), np.diff(placements)
     points = placements[..., :1] + extent * place
-    distances = (points[..., None] - _places(pictures.shape[-1])) * (side / extent[..., None])
+    distances = (points[..., None] - _places(images.shape[-1])) * (side / extent[..., None])
     weights = np.exp(-np.minimum(distances**2, 30))
     weights /= weights.sum(axis=-1, keepdims=True)
     is_clear = np.minimum(np.minimum(points, 1 - points), np.minimum(place, 1 - place)) > max(1 / side, MARGIN)
     rows, columns = weights[..., 0, :, :], weights[..., 1, :, :]
-    return rows @ pictures @ columns.swapaxes(-1, -2), is_clear[..., 0, :, None] & is_clear[..., 1, None, :]
+    return rows @ images @ columns.swapaxes(-1, -2), is_clear[..., 0, :, None] & is_clear[..., 1, None, :]
 
 
 def _places(side: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from sceneprobe.scenes.image_files.identity import V1_DIGEST_LENGTH, original_name, present
+from sceneprobe.scenes.image_files.identity import V1_DIGEST_LENGTH, existing_file, original_name
 from sceneprobe.scenes.image_files.videos import video_of
 from sceneprobe.storage import digest_file
 
@@ -104,7 +104,7 @@ def _digested(image: ComparedImage) -> ComparedImage:
     known = image.digest is not None and len(image.digest) != V1_DIGEST_LENGTH
     if known or image.file is None:
         return image
-    is_empty = not present(image.file).stat().st_size  # Empty files are no copies of each other.
+    is_empty = not existing_file(image.file).stat().st_size  # Empty files are no copies of each other.
     return image._replace(digest=None if is_empty else digest_file(image.file))
 
 

@@ -52,6 +52,18 @@ def walk(folder: Path, avoided: Path | None, enters: Callable[[str], bool] = lam
         yield from (f"{parent}{os.sep}{name}" for name in sorted(names) if not name.startswith("."))
 
 
+def files_at_and_above(folder: Path, inner: re.Pattern[str]) -> Iterator[list[Path]]:
+    """Yields the files that are not images in `folder`, and then those in up to two folders above it.
+
+    It goes up only from a subset's folder or from one whose name matches `inner`, such as `labels`. Above any other
+    folder, the files may belong to another data set.
+    """
+    for place in (folder.absolute(), *folder.absolute().parents[:2]):
+        yield [path for path in sorted(place.glob("[!.]*")) if not is_image(path) and path.is_file()]
+        if not (is_split_folder(place.name) or inner.fullmatch(place.name)):
+            return
+
+
 class ImageFolder:
     """The images under a folder, indexed so that they can be found by inexact names."""
 
@@ -75,7 +87,8 @@ class ImageFolder:
         for path in self.paths:
             *folders, name = path.split("/")
             self._by_stem[_stem(name)].append(path)
-            # Frames of videos repeat one name in thousands of folders.
+            # A second index, by folder and name, keeps look-ups quick where thousands of videos use the same frame
+            # names.
             self._by_folder[folded(folders[-1]) if folders else "", _stem(name)].append(path)
             if len(folders) == 1 and PLAIN_FOLDER.fullmatch(folders[0]):
                 self._by_folder["", _stem(name)].append(path)
@@ -88,12 +101,12 @@ class ImageFolder:
         """
         if reference in self._exact:
             return [reference]
-        steps = reference.split("/")
-        stem = _stem(steps[-1])
+        parts = reference.split("/")
+        stem = _stem(parts[-1])
         candidates = self._by_stem.get(stem, [])
-        if len(steps) > 1:
-            candidates = self._by_folder.get((folded(steps[-2]), stem), []) + self._by_folder.get(("", stem), [])
-        fits = {path: fit for path in candidates if (fit := _fit(steps, path.split("/"), split))}
+        if len(parts) > 1:
+            candidates = self._by_folder.get((folded(parts[-2]), stem), []) + self._by_folder.get(("", stem), [])
+        fits = {path: fit for path in candidates if (fit := _fit(parts, path.split("/"), split))}
         best = max(fits.values(), default=None)
         return [path for path, fit in fits.items() if fit == best]
 

@@ -14,7 +14,7 @@ _V1_END_BYTES = 1 << 14
 _AUGMENTED = re.compile(r"(?:[_-](?:jpe?g|png|bmp|webp|tiff?|heic|avif))?[._-]rf[._-][0-9a-z]{20,32}$", re.IGNORECASE)
 
 
-def present(file: Path) -> Path:
+def existing_file(file: Path) -> Path:
     """Returns the file, and refuses one that is missing: skipping it would let its copies go unnoticed."""
     if not file.is_file():
         raise SceneprobeError(

@@ -21,7 +21,7 @@ from scipy.fft import dct
 from scipy.spatial import KDTree
 
 from sceneprobe.scenes.image_files.alignment import SAME_EDGES, aligned, differences, sampled
-from sceneprobe.scenes.image_files.identity import present
+from sceneprobe.scenes.image_files.identity import existing_file
 from sceneprobe.scenes.image_files.sketches import (
     LEAST_CONTRAST,
     SKETCH_SIDE,
@@ -68,7 +68,7 @@ def look_alike(files: Mapping[str, Path], others: Mapping[str, Path], cache: Pat
 
     @lru_cache(maxsize=1024)
     def colors(sketch: int) -> np.ndarray | None:
-        picture = thumbnail(present(paths[sketches.digests[sketch]]), sketches.corners[sketch], THUMBNAIL_SIDE)
+        picture = thumbnail(existing_file(paths[sketches.digests[sketch]]), sketches.corners[sketch], THUMBNAIL_SIDE)
         return None if picture is None else np.asarray(picture).transpose(2, 0, 1)
 
     found = set()

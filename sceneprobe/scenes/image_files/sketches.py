@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from PIL import Image
 
-from sceneprobe.scenes.image_files.identity import present
+from sceneprobe.scenes.image_files.identity import existing_file
 from sceneprobe.scenes.image_files.pixels import UnreadableImage, load_image
 from sceneprobe.storage import replacing
 
@@ -50,7 +50,7 @@ def sketches_of(files: Mapping[str, Path], cache: Path) -> Sketches:
         known = dict(pl.read_parquet(cache / CACHE_FILE, glob=False).iter_rows())
     if new := [digest for digest in files if digest not in known]:
         with ThreadPoolExecutor() as pool:
-            known.update(zip(new, pool.map(_sketched, [present(files[digest]) for digest in new]), strict=True))
+            known.update(zip(new, pool.map(_sketched, [existing_file(files[digest]) for digest in new]), strict=True))
         with suppress(OSError), replacing(cache / CACHE_FILE) as draft:
             pl.DataFrame({"digest": list(known), "sketches": list(known.values())}).write_parquet(draft)
     size = len(WHOLE) + SKETCH_SIDE**2

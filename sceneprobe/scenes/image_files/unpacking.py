@@ -16,7 +16,7 @@ from sceneprobe.storage import scratch_in
 from sceneprobe.workspace import Workspace
 
 
-def unpacked(image_archives: list[Path], workspace: Workspace) -> AbstractContextManager[Path]:
+def unpacked_images(image_archives: list[Path], workspace: Workspace) -> AbstractContextManager[Path]:
     """A context that gives a folder with the archives' images. The same archives are unpacked only once."""
     return kept_in_workspace(_fingerprint(image_archives), partial(_extract, image_archives), workspace)
 

@@ -22,14 +22,14 @@ from sceneprobe.scenes.formats import FORMATS
 from sceneprobe.scenes.formats.format import ImageEntry
 from sceneprobe.scenes.garbage_collection import without_collection
 from sceneprobe.scenes.scene import Scene, Source
-from sceneprobe.scenes.sources.annotated_images import located
+from sceneprobe.scenes.sources.annotated_images import locate_images
 from sceneprobe.scenes.sources.assembly import assemble
 from sceneprobe.scenes.sources.boxes import interpret_boxes, with_boxes_checked
 from sceneprobe.scenes.sources.captions import with_captions
 from sceneprobe.scenes.sources.duplicates import without_contradictions
 from sceneprobe.scenes.sources.groups import FileGroup, groups_of
 from sceneprobe.scenes.sources.inputs import open_input
-from sceneprobe.scenes.sources.subsets import checked_subset, chosen
+from sceneprobe.scenes.sources.subsets import checked_subset, select_subset
 from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
 
@@ -90,7 +90,7 @@ def _source(
         }
     if empty := next((group for group in groups if group.files and not entries[group]), None):
         raise empty.files[0].error(f"names no image.{source.why_images_were_left_out()}")
-    _declare(source, per_group)
+    _combine_groups(source, per_group)
     source.scenes = _scenes(source, entries, images, workspace)
     return source
 
@@ -101,7 +101,7 @@ def _origins(group: FileGroup) -> set[Path]:
     return own or {group.folder}
 
 
-def _declare(source: Source, per_group: list[Source]) -> None:
+def _combine_groups(source: Source, per_group: list[Source]) -> None:
     """Combines what each group's reader recorded.
 
     The whole is exhaustive only if every group is, for the same classes.
@@ -125,8 +125,8 @@ def _scenes(
     lists = [file for group in entries for given in group.inputs for file in given.lists]
     with ExitStack() as stack:
         with without_collection():
-            annotated = stack.enter_context(located(entries, source, images, workspace))
+            annotated = stack.enter_context(locate_images(entries, source, images, workspace))
             interpret_boxes(annotated, source)
         annotated = without_contradictions(annotated, source) if source.whole_images else annotated
-        kept = filter(None, map(assemble, chosen(annotated, lists, source, workspace), repeat(source)))
+        kept = filter(None, map(assemble, select_subset(annotated, lists, source, workspace), repeat(source)))
         yield from with_captions(with_boxes_checked(kept) if source.class_names else kept, source)

@@ -29,7 +29,7 @@ from sceneprobe.scenes.image_files.folders import (
     path_parts,
     split_of,
 )
-from sceneprobe.scenes.image_files.unpacking import unpacked
+from sceneprobe.scenes.image_files.unpacking import unpacked_images
 from sceneprobe.scenes.image_files.videos import video_of
 from sceneprobe.scenes.scene import Scene, Source
 from sceneprobe.scenes.sources.embedded import files_to_unpack, unpacked_embedded_images
@@ -38,7 +38,8 @@ from sceneprobe.scenes.sources.panoptic_pngs import find_panoptic_pngs, is_panop
 from sceneprobe.workspace import Workspace
 
 ID_AS_FLOAT = re.compile(r"^(\d+)\.0$")  # as pandas writes a column of ids that has a gap
-PLAIN_NAME = re.compile(r"((?:[\w-]{1,99}+/){0,8}[\w-]{1,200}+)(\.jpg|\.png|\.jpeg)?", re.ASCII)  # needs no cleaning
+# A path that can be used as it is. Most are, which saves the slower `_name_and_suffix`.
+PLAIN_NAME = re.compile(r"((?:[\w-]{1,99}+/){0,8}[\w-]{1,200}+)(\.jpg|\.png|\.jpeg)?", re.ASCII)
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -104,7 +105,7 @@ class ImageIndex:
                 # train/labels/1.txt is never about valid/images/1.jpg.
                 paths = [path for path in paths if _subset_in(path.split("/")[:-1]) in ("", in_folder)]
             files = [f"{folder.folder}{os.sep}{path}" for path in paths]
-            if is_image(entry.file.path.name):  # A mask has the name of its photograph.
+            if is_image(entry.file.path.name):  # A PNG mask has its image's name, and must not be taken for it.
                 files = [file for file in files if Path(file) != entry.file.path.resolve()]
             if not all(_same_content(files[0], other) for other in files[1:]):
                 self._notes["skipped image files where several different ones fit one name"] += 1
@@ -181,7 +182,7 @@ def _same_content(one: str, other: str) -> bool:
 
 
 @contextmanager
-def located(
+def locate_images(
     entries: dict[FileGroup, list[ImageEntry]], source: Source, images: Path | None, workspace: Workspace
 ) -> Iterator[Collection[AnnotatedImage]]:
     """Groups the entries by image, finds the images' files, and sets `source.images`.
@@ -199,7 +200,9 @@ def located(
     with ExitStack() as stack:
         for group, own in entries.items():
             image_archives = [] if chosen else [images] if images else group.image_archives
-            folders = [listing(stack.enter_context(unpacked(image_archives, workspace)))] if image_archives else []
+            folders = (
+                [listing(stack.enter_context(unpacked_images(image_archives, workspace)))] if image_archives else []
+            )
             folders += [listing(chosen)] if chosen else [] if images else _folders_beside(group, own, workspace.folder)
             if holders := files_to_unpack(own, folders):
                 folders.insert(
@@ -247,7 +250,7 @@ def _folders_beside(group: FileGroup, entries: list[ImageEntry], workspace_folde
     home = next(folder for folder in (group.folder, *group.folder.parents) if folder.is_dir())
     paths = [entry.image for entry in entries if "/" in entry.image or "\\" in entry.image]
     paths += [entry.segments.reference for entry in entries if entry.segments]
-    named = frozenset(steps[0].casefold() for steps in map(path_parts, paths) if len(steps) > 1)
+    named = frozenset(parts[0].casefold() for parts in map(path_parts, paths) if len(parts) > 1)
     # A folder that the user named is searched throughout. One that only holds their file is not, since it may be huge.
     whole = any(given.path.is_dir() for given in group.inputs)
     folders = [ImageFolder(folder.resolve()) for folder in group.image_folders]

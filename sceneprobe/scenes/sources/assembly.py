@@ -60,7 +60,7 @@ def assemble(image: AnnotatedImage, source: Source) -> tuple[AnnotatedImage, Sce
         image.name, first.entities, first.phrases, width, height, None, first.labels, first.assertions, first.complete
     )
     check_size(scene, image)
-    if others and not _merged(scene, first, others, image, source):
+    if others and not _merge_entries(scene, first, others, image, source):
         return None
     if image.file and header:
         scene.path = image.file[len(str(source.images).rstrip(os.sep)) + 1 :].replace(os.sep, "/")
@@ -83,13 +83,13 @@ def _add_masks(entry: ImageEntry, draft: Scene, size: Size | None, source: Sourc
             draw_masks(draft.shapes, canvas, source.notes)
 
 
-def _merged(scene: Scene, first: Scene, others: Sequence[Scene], image: AnnotatedImage, source: Source) -> bool:
+def _merge_entries(scene: Scene, first: Scene, others: Sequence[Scene], image: AnnotatedImage, source: Source) -> bool:
     """Adds the image's other entries to the scene of the first. Returns False if they contradict it."""
     for entry, draft in zip(image.entries[1:], others, strict=True):
         if scene.width and scene.height and draft.width and draft.height:
             _scale_boxes(draft, scene.width / draft.width, scene.height / draft.height)
         is_repeat = all(isinstance(each, DraftScene) and each.detection for each in (first, draft))
-        if is_repeat and not _reconciled(scene, draft, entry.file is image.entries[0].file, source):
+        if is_repeat and not _reconcile(scene, draft, entry.file is image.entries[0].file, source):
             source.notes["left out images that were labelled twice, with different results"] += 1
             return False
         merge_into(scene, draft)
@@ -97,7 +97,7 @@ def _merged(scene: Scene, first: Scene, others: Sequence[Scene], image: Annotate
     return True
 
 
-def _reconciled(scene: Scene, other: Scene, same_classes: bool, source: Source) -> bool:
+def _reconcile(scene: Scene, other: Scene, same_classes: bool, source: Source) -> bool:
     """Compares a second labelling of an image with the first, and removes from it the marks that both have.
 
     Returns False if they disagree about a class. With `same_classes`, both labellers were asked for all classes, so a
@@ -121,20 +121,10 @@ def _reconciled(scene: Scene, other: Scene, same_classes: bool, source: Source) 
 
 def check_size(scene: Scene, image: AnnotatedImage) -> None:
     """Refuses a scene with more entities or phrases, or a longer name, than `limits` allows."""
-    values: list[str] = []
-    longest = 0
-    for entity in scene.entities:
-        values += entity.attributes
-        if len(entity.name) > longest:
-            longest = len(entity.name)
-    for phrase in scene.phrases:
-        if len(phrase.predicate) > longest:
-            longest = len(phrase.predicate)
+    values = [value for entity in scene.entities for value in entity.attributes]
+    words = [entity.name for entity in scene.entities] + [phrase.predicate for phrase in scene.phrases]
+    longest = max(map(len, [*words, *values, *scene.labels]), default=0)
     phrases = len(scene.phrases) + len(scene.assertions) + len(values)
-    values += scene.labels
-    for value in values:
-        if len(value) > longest:
-            longest = len(value)
     if len(scene.entities) > limits.ENTITIES:
         cause = f"{len(scene.entities):,} entities, and the limit is {limits.ENTITIES:,}."
     elif phrases > limits.PHRASES:
@@ -167,10 +157,10 @@ def merge_into(scene: Scene, other: Scene) -> None:
             known.add_attributes(entity.attributes)
             ids[entity.id] = entity.id
         else:
-            scene.entities.append(replace(entity, id=_free(entity.id, taken, ids)))
+            scene.entities.append(replace(entity, id=_unused_id(entity.id, taken, ids)))
     said = {(phrase.subject, phrase.predicate, phrase.object) for phrase in scene.phrases}
     for phrase in other.phrases:
-        subject, object = (ids.get(end) or _free(end, taken, ids) for end in (phrase.subject, phrase.object))
+        subject, object = (ids.get(end) or _unused_id(end, taken, ids) for end in (phrase.subject, phrase.object))
         if (subject, phrase.predicate, object) not in said:
             scene.phrases.append(replace(phrase, subject=subject, object=object))
     scene.assertions = [
@@ -182,7 +172,7 @@ def merge_into(scene: Scene, other: Scene) -> None:
     scene.width, scene.height = scene.width or other.width, scene.height or other.height
 
 
-def _free(id: str, taken: set[str], ids: dict[str, str]) -> str:
+def _unused_id(id: str, taken: set[str], ids: dict[str, str]) -> str:
     """Returns an id like `id` that is not in `taken`, and records the replacement in `ids`."""
     free = id
     while free in taken:

@@ -114,7 +114,7 @@ def _are_percentages(boxes: list[Box], drafts: list[DraftScene]) -> bool:
 
 
 def with_boxes_checked(scenes: Iterator[SceneWithCaptions]) -> Iterator[SceneWithCaptions]:
-    """Refuses a data set whose boxes so often leave their images that they must be in other units."""
+    """Passes the scenes on, and at their end refuses the data set if too many boxes lie outside their images."""
     boxes, outside, example = 0, 0, None
     for image, scene, captions in scenes:
         size = scene.width, scene.height

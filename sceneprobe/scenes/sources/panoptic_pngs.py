@@ -20,8 +20,8 @@ def find_panoptic_pngs(panoptic: list[Segments], folders: list[ImageFolder]) -> 
         for path in (path for path in folder.paths if path.endswith(".png")):
             by_name[path.rpartition("/")[2]].add(folder.folder / path)
     for segments in panoptic:
-        steps = path_parts(segments.reference) or [""]
-        namesakes = sorted(by_name.get(steps[-1], ()))
-        in_folder = [path for path in namesakes if list(path.parts[-2:]) == steps[-2:]]
+        parts = path_parts(segments.reference) or [""]
+        namesakes = sorted(by_name.get(parts[-1], ()))
+        in_folder = [path for path in namesakes if list(path.parts[-2:]) == parts[-2:]]
         if in_folder or len(namesakes) == 1:
             segments.file = str((in_folder or namesakes)[0])

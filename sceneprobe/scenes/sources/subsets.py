@@ -25,7 +25,7 @@ def checked_subset(name: str) -> str:
     return split_of(name)
 
 
-def chosen(
+def select_subset(
     annotated: Collection[AnnotatedImage], lists: list[InputFile], source: Source, workspace: Workspace
 ) -> list[AnnotatedImage]:
     """The images of `source.subset`, or all if that is None. Also fills in `source.subsets`.
@@ -64,8 +64,8 @@ def _listed(lists: list[InputFile]) -> dict[str, set[str]]:
     """The subsets of each image, by its bare name, from files such as `ImageSets/Main/train.txt`."""
     found: dict[str, set[str]] = {}
     for file in (file for file in lists if is_split_folder(file.path.stem) and file.path.stem.lower() != "trainval"):
-        for steps in filter(None, map(path_parts, file.text().splitlines())):
-            found.setdefault(SUFFIX.sub("", steps[-1]), set()).add(split_of(file.path.stem))
+        for parts in filter(None, map(path_parts, file.text().splitlines())):
+            found.setdefault(SUFFIX.sub("", parts[-1]), set()).add(split_of(file.path.stem))
     return found
 
 

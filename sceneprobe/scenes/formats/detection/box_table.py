@@ -12,7 +12,7 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import NOTHING, NUMBER, Header, Row, cells_of, header_of, rows_of
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.marks import SAME_MARK, overlap
-from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, side
+from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, image_side
 from sceneprobe.scenes.geometry import (
     Box,
     box_between,
@@ -131,7 +131,7 @@ class BoxTable:
             raise row.error(
                 "it has a confidence, so it is a model's prediction. If people checked it, drop that column."
             )
-        size = [side(row.coordinate(row[column], column)) if row[column] else None for column in self._size]
+        size = [image_side(row.coordinate(row[column], column)) if row[column] else None for column in self._size]
         key = split_of(row["split"]), unicodedata.normalize("NFC", row["image"]).replace("\\", "/")
         if key not in self.drafts:
             self.drafts[key] = DraftScene(row["image"], [], [], size[0], size[1], detection=True)

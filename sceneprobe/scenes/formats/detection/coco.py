@@ -18,7 +18,7 @@ from sceneprobe.scenes.files.input_file import InputFile, keys_of, opens_with, p
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.marks import refuse_predictions
-from sceneprobe.scenes.formats.format import UNLABELLED, DraftScene, Format, Id, ImageEntry, side
+from sceneprobe.scenes.formats.format import UNLABELLED, DraftScene, Format, Id, ImageEntry, image_side
 from sceneprobe.scenes.formats.shapes import RunLengths, Shape, coco_mask
 from sceneprobe.scenes.geometry import (
     Box,
@@ -216,7 +216,9 @@ class CocoFile:
                     if len(each.segmentation) > len(b"null"):
                         shapes.append((entity, partial(coco_mask, each.segmentation)))
             reference = unquote(image.reference) if self._is_label_studio else image.reference
-            draft = DraftScene(reference, entities, [], side(image.width), side(image.height), detection=True)
+            draft = DraftScene(
+                reference, entities, [], image_side(image.width), image_side(image.height), detection=True
+            )
             draft.upright, draft.shapes, draft.unsure_boxes = self._is_label_studio, shapes, unsure
             drafts.append(self._with_lvis_lists(draft, image) if self.is_lvis else draft)
         return drafts

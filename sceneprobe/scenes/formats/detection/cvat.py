@@ -14,7 +14,7 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.xml import has_root, xml_number, xml_root
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.marks import Mark, add_marks
-from sceneprobe.scenes.formats.format import UNLABELLED, DraftScene, Format, ImageEntry, side
+from sceneprobe.scenes.formats.format import UNLABELLED, DraftScene, Format, ImageEntry, image_side
 from sceneprobe.scenes.formats.shapes import Shape, ellipse_shape, no_shape, outline_shape
 from sceneprobe.scenes.geometry import (
     Box,
@@ -29,14 +29,14 @@ from sceneprobe.scenes.scene import Source
 
 AREAS = ("box", "polygon", "ellipse", "mask", "cuboid")  # the elements that give a box
 WITHOUT_AREA = ("tag", "points", "polyline", "skeleton")
-Labelled = tuple[str, Element]  # a class's name, and the XML element that marks it
+LabelledElement = tuple[str, Element]  # a class's name, and the XML element that marks it
 
 
 class CvatFrame(NamedTuple):
     """One image or video frame, with the elements that annotate it."""
 
     draft: DraftScene
-    shapes: list[Labelled]
+    shapes: list[LabelledElement]
     subset: str = ""  # as the user named it
     video: str = ""  # names its task, if the file holds several videos
 
@@ -81,7 +81,9 @@ def _fill(frame: CvatFrame, file: InputFile, custom: CustomAttributes, source: S
 
 
 def _draft(file: InputFile, name: str, width: str | None, height: str | None) -> DraftScene:
-    sides = [side(xml_number(file, text, "a size", f"image {name}")) if text else None for text in (width, height)]
+    sides = [
+        image_side(xml_number(file, text, "a size", f"image {name}")) if text else None for text in (width, height)
+    ]
     return DraftScene(name, [], [], sides[0], sides[1], detection=True)
 
 
@@ -99,7 +101,7 @@ def _images(file: InputFile, root: Element) -> Iterator[CvatFrame]:
 
 def _video_frames(file: InputFile, root: Element) -> Iterator[CvatFrame]:
     """The frames of a "CVAT for video" file, which lists its shapes by track."""
-    frames: dict[tuple[str | None, int], list[Labelled]] = defaultdict(list)
+    frames: dict[tuple[str | None, int], list[LabelledElement]] = defaultdict(list)
     for track in root.iterfind("track"):
         for element in (element for element in track if element.get("outside") != "1"):
             number = round(xml_number(file, element.get("frame"), "frame", f"track {track.get('id')}"))

@@ -19,7 +19,7 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.marks import Mark, add_marks, refuse_predictions
-from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry, side
+from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry, image_side
 from sceneprobe.scenes.formats.shapes import Shape, ellipse_shape, no_shape, outline_shape
 from sceneprobe.scenes.geometry import (
     Box,
@@ -133,7 +133,8 @@ def _group_numbered_instances(images: list[LabelmeImage], source: Source) -> Non
     """
     # By name and then by image: the shapes, each with its number.
     found: dict[str, dict[int, list[tuple[LabelmeShape, int]]]] = defaultdict(lambda: defaultdict(list))
-    numbers: dict[int, set[int]] = defaultdict(set)  # of all names, since some people number through an image
+    # By image, for all names together, since some people number across classes.
+    numbers: dict[int, set[int]] = defaultdict(set)
     for place, image in enumerate(images):
         for shape in image.shapes:
             if match := NUMBERED.fullmatch(str(shape.label)):
@@ -164,7 +165,7 @@ def _draft(
             marks.append(Mark(entity, shape.group_id, shape.outline))
     name = (path_parts(image.image_path or "") or [file.path.stem])[-1]
     labels = [label for label, ticked in (image.flags or {}).items() if ticked]
-    size = side(image.image_width), side(image.image_height)
+    size = image_side(image.image_width), image_side(image.image_height)
     draft = DraftScene(name, [], [], *size, labels=labels, detection=True, upright=True)
     add_marks(draft, marks)
     return draft

@@ -8,10 +8,10 @@ import msgspec
 from sceneprobe.scenes.files.columnar import is_columnar
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
-from sceneprobe.scenes.files.rows import Record, header_of, nested, records_of
+from sceneprobe.scenes.files.rows import Record, header_of, records_of, structured_cell
 from sceneprobe.scenes.formats.class_lists import is_class_list, names_of_numbers
 from sceneprobe.scenes.formats.detection.marks import refuse_predictions
-from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, class_name, side
+from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, class_name, image_side
 from sceneprobe.scenes.formats.shapes import outline_shape
 from sceneprobe.scenes.geometry import (
     Box,
@@ -35,7 +35,7 @@ class Thing(msgspec.Struct, gc=False):
 
 
 def recognises(file: InputFile) -> bool:
-    # Visual Genome's rows have `objects` too.
+    # Visual Genome's rows have `objects` too, but theirs have an `object_id` and no "box".
     may_be = is_columnar(file) or ("box" in (head := file.head()) and "object_id" not in head)
     return may_be and {"image", "objects"} <= set(header_of(file, {"image", "objects"}).columns)
 
@@ -75,14 +75,14 @@ def _entries(file: InputFile, source: Source) -> list[ImageEntry]:
 def _side(record: Record, column: str) -> int | None:
     """The image's width or height from that column, or None if the row does not give it."""
     try:
-        return side(msgspec.convert(record[column] or None, Coordinate | None, strict=False))
+        return image_side(msgspec.convert(record[column] or None, Coordinate | None, strict=False))
     except msgspec.ValidationError:
         raise record.error(f'"{column}" is not a number of pixels.') from None
 
 
 def _things(record: Record) -> list[Thing] | None:
     """The row's things, or None if its cell is empty. `objects` may be a list of records or a record of lists."""
-    objects = nested(record, "objects")
+    objects = structured_cell(record, "objects")
     if objects is None or objects == "":
         return None
     if isinstance(objects, dict):

@@ -8,14 +8,14 @@ from sceneprobe.language.classes.meaning import CLASS_WORDS
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.coco import CocoCategory, CocoImage, by_id, has_segments, is_official
-from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry, Segments, side
+from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry, Segments, image_side
 from sceneprobe.scenes.geometry import (
     Box,
 )
 from sceneprobe.scenes.scene import Entity, Source
 
 SURFACES = ("wall", "floor", "ceiling")  # In COCO's class names, these are followed by their material: wall-brick.
-Class = tuple[str, list[str]]  # a noun and its attributes
+ParsedClass = tuple[str, list[str]]  # a noun and its attributes
 
 
 class Segment(msgspec.Struct, gc=False):
@@ -31,7 +31,7 @@ class PanopticAnnotation(msgspec.Struct, gc=False):
     segments_info: list[Segment]
 
 
-def stuff_class(name: str) -> Class:
+def stuff_class(name: str) -> ParsedClass:
     """Parses COCO's name for a kind of stuff: `sky-other-merged` is sky, and `wall-brick` is a wall of brick."""
     words = [word for word in name.split("-") if word not in CLASS_WORDS["fillers"]] or [name]
     return (words[0], words[1:]) if words[0] in SURFACES else (" ".join(words), [])
@@ -59,7 +59,9 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
                 # One segment of stuff covers every instance of its class.
                 is_group = bool(segment.iscrowd) or categories[category].isthing == 0
                 entities.append(Entity(str(len(entities)), name, Box(*segment.bbox), attributes, is_group))
-            draft = DraftScene(image.reference, entities, [], side(image.width), side(image.height), detection=True)
+            draft = DraftScene(
+                image.reference, entities, [], image_side(image.width), image_side(image.height), detection=True
+            )
             # COCO keeps the PNGs in a folder that is named like this file.
             segments = Segments(f"{file.path.stem}/{each.file_name}", [segment.id for segment in each.segments_info])
             yield ImageEntry(draft.name, file, draft, segments=segments)

@@ -7,7 +7,7 @@ from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.xml import has_root, text_at, xml_number, xml_root
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
-from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, side
+from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, image_side
 from sceneprobe.scenes.geometry import (
     Box,
     box_around,
@@ -69,7 +69,7 @@ def _draft(file: InputFile, nested: list[tuple[Entity, dict[str, str]]], source:
         for relation in root.findall("{*}relation")
     ]
     width, height = (
-        side(_number(file, root, path, "size")) if text_at(root, path) else None
+        image_side(_number(file, root, path, "size")) if text_at(root, path) else None
         for path in ("size/width", "size/height")
     )
     image = text_at(root, "filename") or text_at(root, "source/image_id") or file.path.stem

@@ -30,7 +30,7 @@ from sceneprobe.scenes.geometry import (
     box_around,
     box_from_center,
 )
-from sceneprobe.scenes.image_files.folders import is_split_folder
+from sceneprobe.scenes.image_files.folders import files_at_and_above, is_split_folder
 from sceneprobe.scenes.image_files.videos import video_of
 from sceneprobe.scenes.scene import Entity, Source
 
@@ -121,13 +121,9 @@ def _is_cvat_list(file: InputFile) -> bool:
 
 def _lookups_above(label: InputFile) -> list[InputFile]:
     """Finds the class names in the folders above a label file, for a user who imports `train/` alone."""
-    for folder in () if label.archive else label.path.absolute().parents[:FOLDERS_ABOVE]:
-        paths = (path for path in sorted(folder.glob("[!.]*")) if path.suffix in YOLO.suffixes and path.is_file())
-        if found := list(filter(is_lookup, map(InputFile, paths))):
+    for paths in () if label.archive else files_at_and_above(label.path.parent, LABEL_FOLDER):
+        if found := list(filter(is_lookup, (InputFile(path) for path in paths if path.suffix in YOLO.suffixes))):
             return found
-        # Further up, a list of classes may be that of another data set.
-        if not (LABEL_FOLDER.fullmatch(folder.name) or is_split_folder(folder.name)):
-            break
     return []
 
 
@@ -158,7 +154,7 @@ def _start_with_boxes(files: list[InputFile]) -> bool:
             step = 3 if len(rest) % 3 == 0 and set(rest[2::3]) <= {0, 1, 2} else 2
             points = [(w, h), *(point for point in zip(rest[::step], rest[1::step], strict=True) if any(point))]
             inside = [abs(a - x) <= 0.55 * w and abs(b - y) <= 0.55 * h for a, b in points]
-            if len(points) > 1 and not all(inside):  # That would fit either reading.
+            if len(points) > 1 and not all(inside):  # If the size lies in the box too, the line fits both readings.
                 verdicts.append(all(inside[1:]))
     return len(verdicts) >= FEWEST_TO_TELL and sum(verdicts) >= LEAST_SHARE * len(verdicts)
 

@@ -24,7 +24,7 @@ from sceneprobe.scenes.image_files.folders import (
 from sceneprobe.scenes.scene import Source
 
 # A path's folders and file name, with `labels` replaced by `images`, so that an image and its label have equal folders.
-Steps = tuple[str, ...]
+PathParts = tuple[str, ...]
 
 
 def subset_entries(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -80,23 +80,23 @@ class LabelIndex:
         by_folder: dict[Path, list[InputFile]] = defaultdict(list)
         for label in labels:
             by_folder[label.path.parent].append(label)
-        self._folders: dict[Steps, list[InputFile]] = defaultdict(list)
+        self._folders: dict[PathParts, list[InputFile]] = defaultdict(list)
         for folder, files in by_folder.items():
-            self._folders[_steps(folder)] += files
+            self._folders[_comparable_parts(folder)] += files
         # A relative path may start at the settings' folder, at the data set's top folder, or at any folder between.
         shared = _shared_start(*self._folders)
-        top = len(_shared_start(shared, _steps(settings_folder)))
+        top = len(_shared_start(shared, _comparable_parts(settings_folder)))
         inner = (n for n in range(top, len(shared)) if shared[n] == "images" or is_split_folder(shared[n]))
         self._roots = [shared[:length] for length in range(top, next(inner, len(shared)) + 1)]
-        self._by_name: dict[str, list[tuple[Steps, InputFile]]] = defaultdict(list)
-        for steps, files in self._folders.items():
+        self._by_name: dict[str, list[tuple[PathParts, InputFile]]] = defaultdict(list)
+        for parts, files in self._folders.items():
             for label in files:
-                self._by_name[folded(label.path.stem)].append((steps, label))
+                self._by_name[folded(label.path.stem)].append((parts, label))
 
     def in_folder(self, folder: Path) -> list[InputFile]:
         """The labels of the images in a folder and its subfolders."""
-        for start in self._candidates(_steps(folder)):
-            within = (files for steps, files in self._folders.items() if steps[: len(start)] == start)
+        for start in self._candidates(_comparable_parts(folder)):
+            within = (files for parts, files in self._folders.items() if parts[: len(start)] == start)
             if found := [label for files in within for label in files]:
                 return found
         return []
@@ -107,34 +107,36 @@ class LabelIndex:
         If the folder fits none, it gives all labels of that name, so that none is missed.
         """
         namesakes = self._by_name.get(folded(SUFFIX.sub("", image.name)), [])
-        for folder in self._candidates(_steps(image.parent)) if len(namesakes) > 1 else ():
-            if found := [label for steps, label in namesakes if steps == folder]:
+        for folder in self._candidates(_comparable_parts(image.parent)) if len(namesakes) > 1 else ():
+            if found := [label for parts, label in namesakes if parts == folder]:
                 return found
         return [label for _, label in namesakes]
 
-    def _candidates(self, steps: Steps) -> Iterator[Steps]:
+    def _candidates(self, parts: PathParts) -> Iterator[PathParts]:
         """The folders on this machine that a path may mean, the likeliest first."""
-        if steps[: len(self._roots[0])] == self._roots[0]:
-            yield steps
-        yield from (root + steps[start:] for start in range(len(steps)) for root in self._roots)
+        if parts[: len(self._roots[0])] == self._roots[0]:
+            yield parts
+        yield from (root + parts[start:] for start in range(len(parts)) for root in self._roots)
 
 
 def _joined(folder: Path, written: str) -> Path:
     return Path(os.path.normpath(folder.absolute() / written.strip().replace("\\", "/")))
 
 
-def _steps(folder: Path) -> Steps:
+def _comparable_parts(folder: Path) -> PathParts:
     names = map(folded, path_parts(os.path.normpath(folder.absolute())))
     return tuple("images" if name in ("labels", "label") or PLAIN_FOLDER.fullmatch(name) else name for name in names)
 
 
-def _shared_start(*paths: Steps) -> Steps:
+def _shared_start(*paths: PathParts) -> PathParts:
     return tuple(names[0] for names in takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False)))
 
 
 def _list_at(path: Path, lists: Sequence[InputFile]) -> InputFile | None:
     """The list of images that a path in the settings means: the one whose own path ends most like it."""
-    best = max(lists, key=lambda file: shared_ending(_steps(path), _steps(file.path)), default=None)
-    if best and shared_ending(_steps(path), _steps(best.path)):
+    best = max(
+        lists, key=lambda file: shared_ending(_comparable_parts(path), _comparable_parts(file.path)), default=None
+    )
+    if best and shared_ending(_comparable_parts(path), _comparable_parts(best.path)):
         return best
     return InputFile(path) if path.is_file() else None

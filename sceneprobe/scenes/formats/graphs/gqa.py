@@ -8,7 +8,7 @@ import msgspec
 
 from sceneprobe.scenes.files.input_file import InputFile, keys_of, peek
 from sceneprobe.scenes.files.limits import Coordinate
-from sceneprobe.scenes.formats.format import Format, Id, ImageEntry, box_of, side, words_in
+from sceneprobe.scenes.formats.format import Format, Id, ImageEntry, box_of, image_side, words_in
 from sceneprobe.scenes.formats.shapes import coco_mask, draw_masks
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
@@ -70,10 +70,10 @@ def _scene(file: InputFile, image: str, source: Source) -> Scene:
                 phrases.append(Phrase(key, relation.name, str(relation.object)))
     if shapes:
         # Polygons need the scene's size, and count as damaged without it. Run lengths have their own size.
-        draw_masks(shapes, (side(graph.width) or 0, side(graph.height) or 0), source.notes)
+        draw_masks(shapes, (image_side(graph.width) or 0, image_side(graph.height) or 0), source.notes)
     weather = "clear weather" if graph.weather == "clear" else graph.weather  # "clear" alone describes glass
     labels = [label for label in (graph.location, weather, *words_in(graph.labels)) if label]
-    return Scene(image, entities, phrases, side(graph.width), side(graph.height), labels=labels)
+    return Scene(image, entities, phrases, image_side(graph.width), image_side(graph.height), labels=labels)
 
 
 GQA = Format("gqa", recognises, read)

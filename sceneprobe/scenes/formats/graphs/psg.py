@@ -8,8 +8,8 @@ from msgspec import Raw
 
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
-from sceneprobe.scenes.formats.detection.panoptic import Class, stuff_class
-from sceneprobe.scenes.formats.format import Format, ImageEntry, Segments, side
+from sceneprobe.scenes.formats.detection.panoptic import ParsedClass, stuff_class
+from sceneprobe.scenes.formats.format import Format, ImageEntry, Segments, image_side
 from sceneprobe.scenes.geometry import (
     Box,
     box_between,
@@ -52,7 +52,7 @@ def recognises(file: InputFile) -> bool:
 def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     for file in files:
         things, predicates = file.member("thing_classes", list[str]), file.member("predicate_classes", list[str])
-        classes: list[Class] = [(name, []) for name in things]
+        classes: list[ParsedClass] = [(name, []) for name in things]
         classes += list(map(stuff_class, file.member("stuff_classes", list[str])))
         source.classes = list(dict.fromkeys([*source.classes, *(name for name, _ in classes)]))
         for number, item in enumerate(file.member("data", list[Raw])):
@@ -63,7 +63,9 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
             yield ImageEntry(image, file, scene, segments=segments)
 
 
-def _scene(file: InputFile, item: Raw, image: str, classes: list[Class], predicates: list[str], things: int) -> Scene:
+def _scene(
+    file: InputFile, item: Raw, image: str, classes: list[ParsedClass], predicates: list[str], things: int
+) -> Scene:
     """Decodes one image's record.
 
     The first `things` classes are countable things, and the rest are stuff such as sky.
@@ -82,7 +84,7 @@ def _scene(file: InputFile, item: Raw, image: str, classes: list[Class], predica
         box = Box(*each.bbox) if each.bbox_mode == WIDTH_AND_HEIGHT else box_between(*each.bbox)
         entities.append(Entity(str(place), name, box, attributes, place in crowds or each.category_id >= things))
     phrases = [Phrase(str(subject), predicates[number], str(object)) for subject, object, number in record.relations]
-    return Scene(image, entities, phrases, side(record.width), side(record.height))
+    return Scene(image, entities, phrases, image_side(record.width), image_side(record.height))
 
 
 PSG = Format("psg", recognises, read)

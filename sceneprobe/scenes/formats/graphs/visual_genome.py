@@ -9,7 +9,7 @@ from msgspec import Raw
 
 from sceneprobe.scenes.files.input_file import InputFile, keys_of, peek
 from sceneprobe.scenes.files.limits import Coordinate
-from sceneprobe.scenes.formats.format import Format, Id, ImageEntry, box_of, side, words_in
+from sceneprobe.scenes.formats.format import Format, Id, ImageEntry, box_of, image_side, words_in
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
 
@@ -97,7 +97,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
         annotates = recognises(file)
         for image, heading, item in headings(file):
             if heading.width and heading.height:
-                sizes[image] = side(heading.width), side(heading.height)
+                sizes[image] = image_side(heading.width), image_side(heading.height)
             if annotates:
                 records[image].append((file, item))
     if unannotated := len(sizes.keys() - records.keys()):

@@ -10,7 +10,7 @@ from msgspec import Raw
 
 from sceneprobe.scenes.files.input_file import InputFile, keys_of, peek
 from sceneprobe.scenes.files.limits import Coordinate
-from sceneprobe.scenes.formats.format import Format, ImageEntry, side
+from sceneprobe.scenes.formats.format import Format, ImageEntry, image_side
 from sceneprobe.scenes.geometry import (
     box_between,
 )
@@ -106,7 +106,7 @@ def _scene(file: InputFile, image: str, nouns: Names, predicates: Names, size: S
         Phrase(id_of(relation.subject), predicates.at(relation.predicate, file, image), id_of(relation.object))
         for relation in file.record(file.members[image], list[VrdRelation] | None, f"image {image}") or ()
     ]
-    return Scene(image, list(entities.values()), phrases, side(size.width), side(size.height))
+    return Scene(image, list(entities.values()), phrases, image_side(size.width), image_side(size.height))
 
 
 VRD = Format("vrd", recognises, read, is_lookup, shares_folder=True)

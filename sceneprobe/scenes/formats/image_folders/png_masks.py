@@ -47,7 +47,7 @@ MOST_BLENDED = 0.05  # This share of the pixels may have unlisted colors, since 
 NO_LIST = "Put classes.txt beside the masks, with one class a line: a name, or a number or color and a name (1 cat)."
 
 
-class Pair(NamedTuple):
+class MaskPair(NamedTuple):
     """The path of a mask, and of the photograph that it belongs to."""
 
     mask: str
@@ -55,7 +55,7 @@ class Pair(NamedTuple):
     kind: str  # the class that the mask's folder names, as in masks/crack/1.png, or ""
 
 
-def pairs_in(listing: ImageListing) -> list[Pair]:
+def pairs_in(listing: ImageListing) -> list[MaskPair]:
     """Finds the masks by their folder or by the ending of their name, and pairs each with its photograph."""
     folders = {path.rpartition("/")[0] for path in listing.image_paths}
     # Folders that hold all the images say nothing about which are masks, whatever they are called.
@@ -78,14 +78,14 @@ def pairs_in(listing: ImageListing) -> list[Pair]:
     if pairs or not is_named or not all(path.lower().endswith(".png") for path in listing.image_paths):
         return pairs
     names = ((path, MASK_ENDING.sub("", SUFFIX.sub("", path.rpartition("/")[2]))) for path in listing.image_paths)
-    return [Pair(path, name, "") for path, name in names]
+    return [MaskPair(path, name, "") for path, name in names]
 
 
 def _holds_masks(folder: str) -> bool:
     return MASK_FOLDER.fullmatch(folder.removesuffix(".zip")) is not None
 
 
-def _closest(mask: str, photographs: list[str]) -> list[Pair]:
+def _closest(mask: str, photographs: list[str]) -> list[MaskPair]:
     """Pairs the mask with the photograph whose folders are most like its own.
 
     The list is empty if two fit equally well, or if all are in another subset.
@@ -107,7 +107,7 @@ def _closest(mask: str, photographs: list[str]) -> list[Pair]:
     last = mask.rpartition("/")[0].rpartition("/")[2]
     is_kind = not (MASK_FOLDER.fullmatch(last) or PLAIN_FOLDER.fullmatch(last) or split_of(last))
     is_within = any(MASK_FOLDER.fullmatch(step) for step in mask.split("/")[:-2])
-    return [Pair(mask, best[0], last if is_kind and is_within else "")]
+    return [MaskPair(mask, best[0], last if is_kind and is_within else "")]
 
 
 def recognises(file: InputFile) -> bool:

@@ -13,7 +13,7 @@ from msgspec import Raw
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import header_of, rows_of
 from sceneprobe.scenes.formats.detection import coco
-from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry, side
+from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry, image_side
 from sceneprobe.scenes.formats.graphs import visual_genome
 from sceneprobe.scenes.scene import Source
 
@@ -51,7 +51,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 
 
 def _draft(captions: list[str], width: float | None = None, height: float | None = None) -> DraftScene:
-    return DraftScene("", [], [], side(width), side(height), captions=captions)
+    return DraftScene("", [], [], image_side(width), image_side(height), captions=captions)
 
 
 def _regions(file: InputFile, item: Raw, image: str) -> DraftScene:

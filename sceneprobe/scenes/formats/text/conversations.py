@@ -15,7 +15,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.language.answers import bare_question, short_answer
 from sceneprobe.scenes.files.columnar import EmbeddedImage, name_by_content
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.files.rows import Header, Record, header_of, nested, records_of
+from sceneprobe.scenes.files.rows import Header, Record, header_of, records_of, structured_cell
 from sceneprobe.scenes.formats.format import Format, ImageEntry
 from sceneprobe.scenes.formats.text.vqa import AnsweredQuestion, answered_entries
 from sceneprobe.scenes.image_files.folders import split_of
@@ -116,11 +116,13 @@ def _conversations(file: InputFile) -> Iterator[tuple[Record, Conversation]]:
     turns = next((column for column in TURN_COLUMNS if column in header.columns), None)
     asked = "" if turns else _question_column(header, file) or ""
     for record in records_of(file, header):
-        conversation = Conversation(_images_in(nested(record, "images") or record["image"]), [])
+        conversation = Conversation(_images_in(structured_cell(record, "images") or record["image"]), [])
         if turns:
-            _add_turns(conversation, nested(record, turns), record)
+            _add_turns(conversation, structured_cell(record, turns), record)
         else:
-            answers = (nested(record, column) for column in ANSWER_COLUMNS if record[column] not in (None, "", []))
+            answers = (
+                structured_cell(record, column) for column in ANSWER_COLUMNS if record[column] not in (None, "", [])
+            )
             conversation.exchanges.append((_words_in(record[asked], conversation), _replies(next(answers, ""))))
         yield record, conversation._replace(images=list(dict.fromkeys(conversation.images)))
 

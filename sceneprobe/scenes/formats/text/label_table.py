@@ -16,7 +16,7 @@ from typing import Any
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.language.lexicon import shipped_lexicon
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.files.rows import NOTHING, Header, Record, header_of, nested, records_of
+from sceneprobe.scenes.files.rows import NOTHING, Header, Record, header_of, records_of, structured_cell
 from sceneprobe.scenes.formats.class_lists import is_class_list, names_of_numbers
 from sceneprobe.scenes.formats.format import Format, ImageEntry, class_name
 from sceneprobe.scenes.image_files.folders import is_image, split_of
@@ -43,7 +43,7 @@ SAMPLED_ROWS = 200
 MOST_SLIPS = 0.02
 
 
-class Labelled:
+class ImageLabels:
     """What a table says about one image."""
 
     __slots__ = ("judged", "labels")
@@ -102,13 +102,13 @@ def _table_header(file: InputFile) -> Header | None:
     return None if is_class_list(file) else _header(file)
 
 
-def _all_are_judged(table: dict[tuple[str, str], Labelled]) -> bool:
+def _all_are_judged(table: dict[tuple[str, str], ImageLabels]) -> bool:
     """True if every image is judged on the same classes."""
     kinds = {frozenset(each.judged) for each in table.values()}
     return len({frozenset[str]().union(*kind) for kind in kinds}) <= 1
 
 
-def _read_table(file: InputFile, header: Header, source: Source) -> dict[tuple[str, str], Labelled]:
+def _read_table(file: InputFile, header: Header, source: Source) -> dict[tuple[str, str], ImageLabels]:
     """What the table says, by subset and image. An image about which it says nothing is left out."""
     records = [record for record in records_of(file, header) if _text(record["image"]).lower() not in ("total", "sum")]
     flags = _flag_columns(header, records)
@@ -119,7 +119,7 @@ def _read_table(file: InputFile, header: Header, source: Source) -> dict[tuple[s
     cells = [
         _labels_in(column, records, source) if columns else _flags_in(column, header, records) for column in read_as
     ]
-    table: dict[tuple[str, str], Labelled] = defaultdict(Labelled)
+    table: dict[tuple[str, str], ImageLabels] = defaultdict(ImageLabels)
     for record, *said in zip(records, *cells, strict=True):
         image = _text(record["image"])
         if not any(said):
@@ -196,10 +196,10 @@ def _is_code(cell: str) -> bool:
 
 
 # What one cell says: its labels, and the classes that it judges. None for an empty cell.
-Said = tuple[Sequence[str], frozenset[str]] | None
+CellLabels = tuple[Sequence[str], frozenset[str]] | None
 
 
-def _flags_in(column: str, header: Header, records: Sequence[Record]) -> list[Said]:
+def _flags_in(column: str, header: Header, records: Sequence[Record]) -> list[CellLabels]:
     """What each row says in a column of flags."""
     name = class_name(header.headings[column])
     cells = [_flag(_text(record[column])) for record in records]
@@ -214,13 +214,13 @@ def _flags_in(column: str, header: Header, records: Sequence[Record]) -> list[Sa
     return [yes if cell in YES else no if cell in noes else None for cell in cells]
 
 
-def _labels_in(column: str, records: Sequence[Record], source: Source) -> list[Said]:
+def _labels_in(column: str, records: Sequence[Record], source: Source) -> list[CellLabels]:
     """What each row says in a column of labels. A cell that is filled in judges all the classes of its column."""
     texts = {value.strip() for record in records if isinstance(value := record[column], str)}
     separator = _separator({text for text in texts if not text.startswith("[")}, column in SEVERAL)
     if separator:
         source.notes[f'read "{separator}" as standing between the labels of a cell'] = 1
-    cells = [_pieces(record, column, separator) for record in records]
+    cells = [_labels_in_cell(record, column, separator) for record in records]
     # Labels that differ only in case are one class, under its commonest spelling.
     counts = Counter(label for cell in cells for label in cell or ())
     spelling = {label.casefold(): label for label, _ in reversed(counts.most_common())}
@@ -228,9 +228,9 @@ def _labels_in(column: str, records: Sequence[Record], source: Source) -> list[S
     return [None if cell is None else ([spelling[label.casefold()] for label in cell], judged) for cell in cells]
 
 
-def _pieces(record: Record, column: str, separator: str) -> list[str] | None:
+def _labels_in_cell(record: Record, column: str, separator: str) -> list[str] | None:
     """The labels in a cell, or None if it is empty. An empty list says that the image has none of the classes."""
-    value = nested(record, column)
+    value = structured_cell(record, column)
     if isinstance(value, dict):
         raise record.error(f'"{column}" holds a record. Write a class\'s name, or a list of names.')
     if isinstance(value, list):
@@ -257,7 +257,7 @@ def _separator(cells: set[str], holds_several: bool) -> str:
         return "," if holds_several or max(pieces.values()) > 1 else ""
     lexicon = shipped_lexicon()
     spaced = [cell for cell in cells if " " in cell and not lexicon.noun(cell.lower()).known] if holds_several else []
-    # In `haze primary water`, the words are labels if some of them also make a cell without the others.
+    # Spaces separate labels, as in `haze primary water`, if parts of such cells also occur as whole cells.
     parts = sum(any(part in cells for part in (*cell.split(), cell.rpartition(" ")[0])) for cell in spaced)
     return " " if spaced and 2 * parts >= len(spaced) else ""
 

@@ -17,7 +17,7 @@ from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import NOTHING, Row, header_of
 from sceneprobe.scenes.files.whole_table import WholeTable
-from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, side
+from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, image_side
 from sceneprobe.scenes.formats.text.triplets import ENDS, SIDES, drafts_of, with_meanings
 from sceneprobe.scenes.image_files.folders import is_image
 from sceneprobe.scenes.scene import Source
@@ -161,7 +161,9 @@ def _add_sizes(table: WholeTable, triplets: pl.DataFrame, drafts: dict[str, Draf
         sizes: dict[tuple[str, ...], tuple[int | None, ...]] = {}
         for image, place, *written in given.iter_rows():
             if (size := sizes.get(key := tuple(written))) is None:
-                size = sizes[key] = tuple(side(table.number(place, *each)) for each in zip(key, columns, strict=True))
+                size = sizes[key] = tuple(
+                    image_side(table.number(place, *each)) for each in zip(key, columns, strict=True)
+                )
             draft = drafts[image]
             if draft.width and size != (draft.width, draft.height):
                 raise table.row(place).error(f"an earlier row gives {draft.name} another width or height.")

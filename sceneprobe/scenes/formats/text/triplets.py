@@ -140,7 +140,7 @@ def _mentions(triplets: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame]:
         "object": ((_KIND == "relation") & (_HOLDS | is_marked)) | (is_present & pl.col("of_object")),
     }
     speaking = triplets.select((speaks[end] & (pl.col(end) != "")).alias(end) for end in ENDS).to_numpy()
-    # Things that are only said to be there come last.
+    # Rows that only say that a thing is present come last, so they don't change the order of the other things.
     is_late = triplets.select(is_present).to_numpy()
     rows, ends = np.divmod(np.concatenate([np.flatnonzero(speaking & each) for each in (~is_late, is_late)]), 2)
     places = ends * len(triplets) + rows
