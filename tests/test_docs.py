@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 each_page = pytest.mark.parametrize("page", [*MANUAL, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
 OTHER_PROGRAMS_OPTIONS = {"--admin"}
+REMOVED_OPTIONS = {"--templates"}  # which only the changelog may name
 
 
 def blocks(page):
@@ -59,6 +60,7 @@ def test_every_command_and_option_is_real(page):
         _, left_over, _ = command.make_parser(click.Context(command, context)).parse_args(arguments)
         assert left_over == []
     named = {option for text in quoted(page) if "run.py" not in text for option in re.findall(r"--\w[\w-]*", text)}
+    named -= REMOVED_OPTIONS if page.name == "CHANGELOG.md" else set()
     assert named - OTHER_PROGRAMS_OPTIONS <= options_of(main)
 
 
