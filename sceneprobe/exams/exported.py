@@ -126,6 +126,7 @@ def _unpacked(file: Path, export_manifest: ExportManifest | None, pictures: Path
 
 
 def _batches(file: Path) -> Iterator[pa.Table]:
+    """Yields the rows of an exported Parquet file, after checking that it has an export's columns."""
     try:
         with pq.ParquetFile(file) as parquet:
             if missing := {"image", "image_key", "id", "group", "text", "label"} - set(parquet.schema_arrow.names):

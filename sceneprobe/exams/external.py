@@ -133,6 +133,7 @@ def _with_digests(statements: list[Statement], paths: _ImagePaths) -> list[State
 
 
 def _lines(file: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yields each line's number and its JSON object, with the keys in lower case and the nulls dropped."""
     with file.open("rb") as lines:
         for number, line in enumerate(iter(lambda: lines.readline(LONGEST_LINE), b""), 1):
             if not line.strip():
@@ -194,6 +195,7 @@ def _view(row: dict[str, Any], place: str) -> View | None:
 
 
 def _steps(view: Any, place: str) -> View:
+    """Parses and checks the JSON of a view, such as {"crop": [0, 0, 50, 50], "mirror": false}."""
     if view is None:
         return View()
     if isinstance(view, dict):

@@ -85,6 +85,7 @@ def _fitted(features: csr_matrix, labels: np.ndarray) -> Any:
 
 
 def _features(texts: pl.Series) -> csr_matrix:
+    """A sparse 0/1 matrix of each text's words, and of its pairs of words up to PAIRED_WITHIN apart."""
     word = ("^ " + pl.col("text").str.to_lowercase()).str.extract_all(r"\w+|[^\w\s]")
     words = texts.to_frame("text").with_row_index("row").select("row", word=word).explode("word")
     words = words.with_columns(pl.col("word").hash())

@@ -1,4 +1,4 @@
-"""The audit of one exam."""
+"""Runs the audit of one exam: applies every blind rule to a sample of its rows, and decides which figures are leaks."""
 
 from dataclasses import dataclass, field
 
@@ -25,9 +25,9 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.language.categories import CATEGORIES
 
-# Enough to measure the overall figure to within about half a point.
+# The most rows that the rules are tried on. It is enough to measure the overall figure to about half a point.
 SAMPLE = 30_000
-MOST_PICTURES = 3000  # statements whose views are opened
+MOST_PICTURES = 3000  # the most statements whose images are opened, for the rules on color
 RULES = {
     "text": "text only",
     "text_paired": "text, paired",
@@ -40,35 +40,40 @@ RULES = {
     "first_phrase": "first phrase only",
     "hop_ignored": "a hop ignored",
 }
-# Some rules can't be expected to score exactly 50%. They leak only if they score this much above what is fair.
+# Some rules can't be expected to score exactly 50%. They count as a leak only if they score this much above their fair
+# score.
 SLACK = 0.1
 SWAPS = "swapped colors"
 LEVEL = "level"  # the split of a hard exam by its ladders' levels
+# The origins of phrases that the data states, as opposed to those that Sceneprobe derives from boxes.
 STATED = ("annotated", "parsed", "answered", "proposed")
 
 
 @dataclass
 class Audit:
+    """The result of an audit. Its tables are pandas DataFrames, since the Python API returns it."""
+
     exam: str
     statements: int
     sampled: int  # how many of them the blind rules were tried on
     blind: pd.DataFrame  # rule, by, slice, accuracy, low, high, statements, leak
-    make_up: pd.DataFrame  # by category and by hop count
-    thin: pd.DataFrame  # category, statements, dropped (rule to count)
-    full: bool  # it stopped at its size, and not for lack of phrases
-    annotated_phrases: int | None = None  # in the graph, derived ones apart
-    tested_phrases: int = 0  # those of them that decide a statement
+    make_up: pd.DataFrame  # counts and balance, by category and by hop count
+    thin: pd.DataFrame  # the categories with few statements, and what each rule of `build` dropped there
+    full: bool  # whether the build stopped at its --size, and not for lack of phrases
+    annotated_phrases: int | None = None  # how many phrases the graph has, without derived ones
+    tested_phrases: int = 0  # how many of those decide a statement
     from_nouns: int = 0  # statements on a scene or a room whose label was derived from the nouns in the image
     focus_guessed: hops.Guess | None = None
-    unmatched: pd.DataFrame = field(default_factory=pd.DataFrame)  # classes that the number of marks answers
+    unmatched: pd.DataFrame = field(default_factory=pd.DataFrame)  # the classes that `crowding.py` flags
 
     @property
     def leaks(self) -> pd.DataFrame:
+        """The rows of `blind` on which a rule is clearly off chance."""
         return self.blind[self.blind["leak"].astype(bool)]
 
 
 def audit_of(exam: Exam, seed: int = 0, thorough: bool = False) -> Audit:
-    """`thorough` adds the rules that open the images or the graph."""
+    """Audits the exam. `thorough` adds the slow rules, which open the images or the graph."""
     rows = collected(exam, fingerprints(exam), "streaming").with_columns(balanced=BALANCED)
     if rows.is_empty():
         raise SceneprobeError(f'The exam "{exam.name}" has no statements left to audit. Build it again.')
@@ -95,7 +100,11 @@ def audit_of(exam: Exam, seed: int = 0, thorough: bool = False) -> Audit:
 
 
 def _sample(exam: Exam, rows: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """Whole units, from each category as many as its share of the sample allows, so that thin ones stay whole."""
+    """About SAMPLE rows for the rules, with their `fold`. Rows that `blind.fold_unit` keeps together are taken
+    together.
+
+    Each category gets an equal part of the sample, so small categories are taken whole.
+    """
     rows = rows.select("row", "category", random_key=blind.fold_unit().hash(seed))
     if len(rows) > SAMPLE:
         share = (SAMPLE / pl.col("category").n_unique() / pl.len().over("category")).clip(SAMPLE / len(rows) / 2)
@@ -117,13 +126,14 @@ def _sample(exam: Exam, rows: pl.DataFrame, seed: int) -> pl.DataFrame:
 
 
 def _blind_figures(rows: pl.DataFrame, exam: Exam, thorough: bool) -> pl.DataFrame:
+    """The accuracy of every rule on every slice, with a column `leak` that is corrected for the number of figures."""
     label, mirror = rows["label"].to_numpy(), rows["mirror"].to_numpy()
     partner = partners(rows["pair"], label)
     text = np.empty(len(rows))
     for part in (mirror, ~mirror):
         text[part] = blind.classifier_margins(rows.filter(part))
     length = blind.length_margins(rows)
-    # Mirror twins score 50% on text by construction, and would water down a leak in the others.
+    # Mirror twins always score 50% on text, and would dilute a leak in the other rows. So they are reported apart.
     mirrors = pl.when("mirror").then(pl.lit("mirror twins"))
     # The noun oracle is meant to pass presence, and the rows that fall back on it.
     absent = (
@@ -143,7 +153,8 @@ def _blind_figures(rows: pl.DataFrame, exam: Exam, thorough: bool) -> pl.DataFra
         few = rows.filter(pl.col("random_key") <= pl.col("random_key").sort().head(MOST_PICTURES).max())
         marks, labels = views.color_marks(rows_at(exam, few["row"].to_numpy())), few["label"].to_numpy()
         by_middle = right_by_sign(blind.crossed_margins(few, marks["middle"]), labels)
-        # Swaps are learnt from swaps alone. What works on other rows, "the named color is there", fails on them.
+        # Swapped colors get a classifier of their own. What works on other rows, "the named color is there", fails on
+        # them.
         by_histogram, is_swap = np.empty(len(few)), (few["edit"] == "swap").fill_null(False).to_numpy()
         for part in (is_swap, ~is_swap):
             by_histogram[part] = blind.crossed_margins(few.filter(part), marks["histogram"].filter(part))
@@ -165,13 +176,19 @@ def _blind_figures(rows: pl.DataFrame, exam: Exam, thorough: bool) -> pl.DataFra
 
 
 def _above(margins: np.ndarray, partner: np.ndarray, unpaired: np.ndarray | float) -> np.ndarray:
+    """Each row's margin minus its partner's, or `unpaired` for a row without one."""
     return np.where(partner >= 0, margins - margins[partner], unpaired)
 
 
 def _figures(
     rows: pl.DataFrame, rule: str, right: np.ndarray, apart: pl.Expr, fair: np.ndarray | None = None
 ) -> list[pl.DataFrame]:
-    """A rule leaks when it is off 50% on either side, or with `fair`, well above that."""
+    """One rule's accuracy and p-value on each slice, from how `right` it is on each row.
+
+    `apart` gives a label to the rows that are reported apart, and null to the others. The test is whether the accuracy
+    is off 50% on either side. If `fair` has each row's fair score, the test is instead whether it is more than SLACK
+    above that.
+    """
     if np.isnan(right).all():
         return []
     rows = rows.with_columns(
@@ -211,6 +228,7 @@ def _make_up(rows: pl.DataFrame, by: str) -> pl.DataFrame:
 
 
 def _thin(exam: Exam, parts: pl.DataFrame) -> pd.DataFrame:
+    """The categories that have too few statements, with the candidates that `build` dropped from each."""
     sizes = dict(parts.filter(by="category").select("slice", "statements").rows())
     expected = (
         sizes

@@ -77,6 +77,7 @@ def drawn_rows(exam: Exam, count: int, seed: int) -> pl.DataFrame:
 
 
 def _sheet(rows: list[Row], boxes: bool, hide_labels: bool) -> Image.Image:
+    """Draws one sheet: a grid of views, each with its statement and, unless `hide_labels`, its label."""
     large, small = ImageFont.load_default(20), ImageFont.load_default(15)
     texts = [_wrapped(row["text"], large) for row in rows]
     height = HEIGHT + LINE * (2 + max(map(len, texts))) + 2 * GAP

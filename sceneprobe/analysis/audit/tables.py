@@ -20,6 +20,9 @@ RULE_NOTES = {
 
 
 def verdict(audit: Audit) -> str:
+    """One line that names the audit's leaks or says that there are none, and mentions duplicates and unmatched
+    classes.
+    """
     duplicates = sum(row["duplicates"] for row in _rows(audit.make_up) if row["by"] == "category")
     besides = f" {duplicates:,} statements repeat an image, view and text." if duplicates else ""
     if names := list(dict.fromkeys(row["class"] for row in _rows(audit.unmatched))):
@@ -71,6 +74,7 @@ def why_thin(dropped: dict[str, int], statements: int) -> str:
 
 
 def blind_table(audit: Audit) -> Table:
+    """Each blind rule's accuracy: a row for each slice, and a column for each rule. Leaks have an asterisk."""
     figures = _rows(audit.blind)
     rules = [rule for rule in RULES if any(row["rule"] == rule for row in figures)]
     cells = {
@@ -103,6 +107,7 @@ def blind_table(audit: Audit) -> Table:
 
 
 def make_up_table(audit: Audit) -> Table:
+    """What each category is made of: its statements, photographs, duplicates and balance."""
     shares = ["true_share", "balanced_share", "commonest_text_share", "commonest_photo_share"]
     rows = [
         [

@@ -52,6 +52,7 @@ def color_marks(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _marks_of_image(rows: pl.DataFrame) -> list[tuple[int, list[str], list[str]]]:
+    """For the rows of one image file: each row's `number`, with its tokens for the middle and for the histogram."""
     try:
         image = load_image(rows["image_path"][0])
 

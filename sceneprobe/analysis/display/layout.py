@@ -24,6 +24,7 @@ OTHER_SPLITS = "For other splits, add --by NAME (see report --help); for all fig
 
 
 def report_tables(report: Report) -> Iterator[Table]:
+    """All tables of a whole report, in the order in which they are printed."""
     for results in report.exams:
         name = results.exam.name
         yield Table(f"{name}: in short", [], [], report.summary[name])

@@ -150,6 +150,7 @@ def breakdown_title(by: str, metric: str) -> str:
 
 
 def trend_tables(trend: pl.DataFrame) -> Iterator[Table]:
+    """A table for each training and metric, with a row for each slice and a column for each step."""
     for (exam, series, metric), part in trend.group_by("exam", "series", "metric", maintain_order=True):
         steps = part.select("step", "run").unique(maintain_order=True).sort("step", maintain_order=True).rows()
         cells = {(row["by"], row["slice"], row["run"]): _figure(row) for row in part.iter_rows(named=True)}
@@ -205,6 +206,7 @@ def change_name(change: dict[str, Any], metric: str) -> str:
 
 
 def comparison_table(comparison: Comparison) -> Table:
+    """The table that `compare` prints: each slice's figures for both runs, their difference and the verdict."""
     results, baseline, candidate, changes = comparison
     metric = changes["metric"][0]
     rows = [
@@ -238,6 +240,7 @@ def label_error_table(exam: Exam) -> Table:
 
 
 def weak_spots_table(spots: Sequence[dict[str, Any]], queries: bool = False) -> Table:
+    """The weak spots as a table. With `queries`, its notes give the `build` command for each."""
     title = "Weak spots: found on some photos, and confirmed on the others"
     if not spots:
         return Table(title, [], [], ["None was confirmed. A larger exam can show smaller weaknesses."])

@@ -17,6 +17,7 @@ from sceneprobe.workspace import Workspace
 def narrowed_by_query(
     exams: list[Results], cypher: str | Path, workspace: Workspace, seconds: float = SECONDS
 ) -> list[Results]:
+    """Runs the query, and narrows each exam's results to what it returns. Raises an error if no statement is left."""
     with open_graph(workspace) as graph:
         found = select(graph, cypher, seconds)
     narrowed = [results.filtered(rows_in(results.items, found)) for results in exams]

@@ -180,6 +180,7 @@ class Slicing:
         return self._sample(np.ones(len(self.stratum), bool))
 
     def _sample(self, known: np.ndarray) -> "_Sample":
+        """Computes the weights and the corrections for the rows that `known` marks as having a value."""
         counts = self._merge(known)
         size = np.bincount(self._stratum, counts, self.count * self.width)
         weight = self._row_weights(size)

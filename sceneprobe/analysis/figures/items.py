@@ -127,6 +127,7 @@ class Items:
         return broadest._replace(codes=broadest.codes[self.labels("concept").codes])
 
     def _read_labels(self, dimension: str) -> RowLabels:
+        """Evaluates a dimension on every row, and then gives both rows of each sentence the same label."""
         own = labels_of(self.select(DIMENSIONS[dimension]).to_series(), dimension)
         other = self.across_views
         keeps_own = (self.label != (dimension in OF_THE_FALSE)) | (other < 0)

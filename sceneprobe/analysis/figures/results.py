@@ -307,6 +307,7 @@ class Results:
         return joined([table for name in dict.fromkeys(listed(by)) for table in self._split(name, metrics)])
 
     def _split(self, by: str, metrics: Sequence[str]) -> list[pl.DataFrame]:
+        """The figures of one dimension, as one table for each run and metric."""
         rows = self.rows_split_by(by)
         slicing, names = self.slicing(by, rows)
         measures = {metric: self.measure(metric, by) for metric in metrics}
@@ -331,6 +332,7 @@ class Results:
         return RowLabels(codes, [ABSENT_NOUN, OWN_PROPOSALS, *(f"{name}, {FROM_VQA}" for name in categories.names)])
 
     def _apart(self, metrics: Sequence[str]) -> pl.DataFrame:
+        """The figures of the statements that are reported apart, with a slice for each reason."""
         pieces = []
         measures = {metric: self.with_apart().measure(metric) for metric in metrics}
         for run, scored in self.runs.items():

@@ -107,6 +107,7 @@ class _TwoRuns:
         self.before, self.after = results.runs[baseline], results.runs[candidate]
 
     def compared(self, metric: str, by: str, results: Results | None = None) -> pl.DataFrame:
+        """The change in `metric` on each slice of `by`, measured on the rows that both runs answered."""
         results = results or self.results
         measure, covered = results.measure(metric, by), np.zeros(len(results.items), bool)
         covered[results.rows_split_by(by)] = True

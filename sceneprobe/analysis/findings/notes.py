@@ -135,6 +135,7 @@ def identity_note(exam: Exam) -> list[str]:
 
 
 def _run_notes(results: Results, run: str) -> list[str]:
+    """Notes that count the statements for which this run has no margin, by cause."""
     scored = results.runs[run]
     unsampled = (
         "were left out, since it was asked near its own breaking points. So it has no figure over all levels"

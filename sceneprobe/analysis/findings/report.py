@@ -272,6 +272,7 @@ def open_results(
 
 
 def _results_of(exam: Exam, wanted: Sequence[str]) -> Results:
+    """The exam's `Results` for the `wanted` runs, or for all. Raises an error if there is no run to report on."""
     advice = f"Run: sceneprobe score {exam.name} --model NAME"
     runs = [name for name in run_names(exam) if name in wanted]
     if wanted and not runs:

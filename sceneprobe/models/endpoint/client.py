@@ -83,6 +83,10 @@ class Pace:
 
 
 class EndpointClient:
+    """Sends requests to one server, from any number of threads. Setting `cancelled` interrupts those that are
+    waiting.
+    """
+
     def __init__(self, url: httpx.URL, connections: int, headers: Mapping[str, str]) -> None:
         if url.userinfo:
             raise SceneprobeError("The endpoint's address holds a password. Put the key in SCENEPROBE_API_KEY instead.")

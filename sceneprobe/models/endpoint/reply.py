@@ -35,6 +35,10 @@ class ReplyToken(NamedTuple):
 
 
 class Reply(NamedTuple):
+    """A parsed completion. `finish` is the server's reason for ending it, and `reasoned` says whether the model
+    thought.
+    """
+
     text: str
     tokens: list[ReplyToken]  # empty without log-probabilities. They may include the reasoning's tokens.
     finish: str

@@ -55,6 +55,8 @@ class Request(NamedTuple):
 
 
 class EndpointScorer(Scorer):
+    """A model at an `address` of the form http://HOST/v1#MODEL."""
+
     family = "endpoint"
     takes_shots = answers_in_words = True
     reader_version = READER_VERSION

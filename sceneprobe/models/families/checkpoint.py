@@ -91,6 +91,7 @@ def find_checkpoint(name: str, revision: str | None = None, needing: str = "conf
 
 
 def _with_base(adapter: Checkpoint) -> Checkpoint:
+    """Finds the base model that an adapter's configuration names, and returns its checkpoint with the adapter."""
     kind, name = adapter.config.get("peft_type"), adapter.config.get("base_model_name_or_path")
     if kind != "LORA":
         raise SceneprobeError(f"{adapter.source} is a {kind} adapter, and only LoRA is read. Merge it into its base.")

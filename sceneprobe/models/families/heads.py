@@ -56,6 +56,7 @@ def _vilt_vqa(scorer: "HeadScorer", inputs: dict) -> Any:
 
 
 def _blip_vqa(scorer: "HeadScorer", inputs: dict) -> Any:
+    """BLIP-VQA's odds of yes against no at the first token of its answer."""
     model, (yes, no) = scorer.model, answer_tokens(scorer.tokenizer)
     image = model.vision_model(pixel_values=inputs["pixel_values"])[0]
     question = model.text_encoder(inputs["input_ids"], inputs["attention_mask"], encoder_hidden_states=image)[0]
@@ -105,6 +106,8 @@ HEADS = {
 
 
 class HeadScorer(PretrainedScorer):
+    """Scores any architecture in HEADS. It takes one image at a time, and computes the image's layers only once."""
+
     def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
         self.head = HEADS[checkpoint.architecture]
         self.family, self.decides = self.head.family, self.head.decides

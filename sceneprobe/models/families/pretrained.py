@@ -114,6 +114,9 @@ class PretrainedScorer(Scorer):
         return hardware.on_device(inputs, self.model)
 
     def _load_processor(self) -> Any:
+        """Loads the processor from --processor if that is given, else from the adapter if it has one, else from the
+        model.
+        """
         origin, adapter = self.checkpoint, self.checkpoint.adapter
         if adapter is not None and adapter.has_any(PROCESSOR_FILES):
             origin = adapter

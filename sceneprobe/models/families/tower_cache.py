@@ -62,6 +62,7 @@ class TowerCache:
         return output
 
     def _keep(self, path: Path, output: Any) -> None:
+        """Stores an output if there is room, without the hidden states of layers that the model never reads."""
         fields = dict(output)
         if self._layers_read is not None and (states := fields.get("hidden_states")):
             read = {layer % len(states) for layer in self._layers_read}

@@ -34,6 +34,8 @@ def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Module:
 
 
 class AnswerEncoder(nn.Module):
+    """An LSTM that turns an answer's words into one vector."""
+
     def __init__(self, settings: Settings, words: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding(words, settings.embedding)
@@ -60,6 +62,8 @@ class LatentSpace(nn.Module):
 
 
 class Network(nn.Module):
+    """The whole generator: encoders for image, answer and category, the spaces z and t, and the decoder."""
+
     def __init__(self, settings: Settings, words: int) -> None:
         super().__init__()
         self.settings = settings

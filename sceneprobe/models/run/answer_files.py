@@ -70,6 +70,7 @@ def _answer_row(row: Any, place: str) -> AnswerRow | None:
 
 
 def _rows(file: Path) -> Iterator[tuple[str, Any]]:
+    """Yields each row of the file as it is written, with its place for error messages."""
     place = str(file)
     try:
         if file.suffix.lower() == ".jsonl":
@@ -106,6 +107,7 @@ def _table(file: Path) -> Iterable[tuple[int, Any]]:
 
 
 def _spreadsheet(file: Path) -> Iterable[tuple[int, dict[Any, Any]]]:
+    """Each row of a CSV, TSV or Excel file, with its number in the file and its cells as text."""
     # pandas only parses here. Polars can't skip spaces before a quote, and the csv module limits a reply's length.
     import pandas as pd
 

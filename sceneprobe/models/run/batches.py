@@ -65,6 +65,7 @@ def run_jobs(scorer: Scorer, jobs: Iterable[Job], cache: Path | None = None) -> 
 
 
 def _batched(scorer: Scorer, ready: Iterable[Ready]) -> Iterator[JobResult]:
+    """Collects prepared jobs into batches of at most the scorer's `batch_tokens`, and scores each batch."""
     batch: list[tuple[Job, Prepared]] = []
     tokens = 0
     for job, prepared in ready:

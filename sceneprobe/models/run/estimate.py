@@ -42,6 +42,7 @@ class Estimate(NamedTuple):
     stops_early: bool = False  # With --within, the figures are for the whole exam, which the run may not need.
 
     def sentences(self) -> list[str]:
+        """The estimate as the lines that `score --dry-run` prints."""
         bound = "at most " * self.stops_early
         if not self.requests:
             return [f"The run would score {bound}{self.statements:,} statements. Nothing was asked."]

@@ -79,6 +79,11 @@ class RunName:
                     note(f'Removed the earlier run "{name}" from the exam "{run.exam}" too.')
 
     def _name_and_identity(self) -> tuple[str, dict[str, Any]]:
+        """Chooses the name and the manifest's entries on the training, given the runs that are stored now.
+
+        Raises an error if the user's name is taken, or the training has other weights at this step, unless they asked
+        to replace.
+        """
         naming, manifest = self.naming, self.settings | self.checkpoint
         if naming.name is not None and not naming.replace and (conflicts := self._conflicts(naming.name)):
             exam, difference = next(iter(conflicts.items()))

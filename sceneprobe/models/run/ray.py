@@ -117,6 +117,7 @@ class Cluster:
             self._collect()
 
     def run_jobs(self, jobs: Iterable[Job]) -> Generator[JobResult, None, None]:
+        """Sends the jobs to idle workers in chunks, and yields the results as they come back, in any order."""
         waiting = iter(jobs)
         while True:
             self._start_missing()
@@ -131,6 +132,7 @@ class Cluster:
             yield from self._collect()
 
     def _start_missing(self) -> None:
+        """Starts a worker on each GPU or machine that has none, unless workers have died there too often."""
         nodes = {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
         gpus = self.options.get("device") != "cpu" and any(resources.get("GPU") for resources in nodes.values())
         for node, resources in nodes.items():

@@ -160,6 +160,7 @@ def _curve(
     label: str,
     names: Sequence[str] = (),
 ) -> Markup:
+    """Draws one line chart of `size` pixels, whose vertical axis runs from `floor` to 100%."""
     figures = figures.with_columns(step=pl.col(across).cast(pl.Int64)).sort("step", maintain_order=True)
     steps, lines, (width, height) = figures["step"].unique().sort().to_list(), _lines(figures, line), size
 

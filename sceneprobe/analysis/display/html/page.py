@@ -79,6 +79,7 @@ def note(text: str) -> Markup:
 
 
 def opening(paragraphs: Sequence[str]) -> Markup:
+    """The report's summary as HTML."""
     return fragment("opening", paragraphs=paragraphs)
 
 
@@ -143,6 +144,7 @@ def shots_curve(overall: pl.DataFrame, results: Results, colors: charts.Colors) 
 
 
 def _main_sections(report: Report, results: Results) -> Iterator[Section]:
+    """The sections at the top of the page for one exam: its summary, rankings and weak spots."""
     name, colors = results.exam.name, charts.run_colors(results)
     yield "In short", [opening(report.summary[name])]
     if len(report.ladders[name].curves):
@@ -177,6 +179,7 @@ def _hop_curves(results: Results, metric: str) -> Markup:
 
 
 def _details(report: Report, results: Results) -> Iterator[Section]:
+    """The later sections for one exam: further splits, all metrics, the notes, the audit and example failures."""
     name, standings = results.exam.name, report.standings[results.exam.name]
     first = standings[0]
     for split in report.further_splits(results):

@@ -52,6 +52,7 @@ class TrieLayout:
         return self._spans[kind]
 
     def _span(self, start: int, stop: int, window: int | None, like: Any) -> Span:
+        """Finds the keys that the tokens from `start` to `stop` can see, and builds their mask if they need one."""
         seen = np.flatnonzero((self.starts < stop) & (self.ends > start))
         columns = np.stack([seen, self.starts[seen], self.ends[seen], self.depths[seen]])
         keys, starts, ends, depths = torch.from_numpy(columns).to(like.device)

@@ -45,6 +45,8 @@ class ChatImage(NamedTuple):
 
 
 class ChatScorer(PretrainedScorer):
+    """Scores a chat model by the packed path for as long as that works, and otherwise by the plain path."""
+
     family = "chat"
     takes_shots = answers_in_words = True
     most_threads = 2  # With more, the model's thread would wait too long for Python's global lock.
@@ -122,6 +124,7 @@ class ChatScorer(PretrainedScorer):
         ]
 
     def _odds(self, batch: Sequence[Prepared]) -> list[list[Odds]]:
+        """The odds of each query of each item. If the packed path fails, it is given up for the rest of the run."""
         if (path := self.packed) is not None:
             try:
                 with self.cached_tower():

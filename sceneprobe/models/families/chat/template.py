@@ -15,6 +15,8 @@ _SLOT = "\ue000"  # a private-use character, which no template writes
 
 
 class ChatTemplate:
+    """A processor's chat template. PaliGemma has none, so its fixed format is written out here."""
+
     def __init__(self, processor: Any, is_paligemma: bool) -> None:
         self.processor, self.tokenizer, self.is_paligemma = processor, processor.tokenizer, is_paligemma
         if not is_paligemma and not processor.chat_template:

@@ -72,6 +72,7 @@ def _positions(trie: Trie, images: dict[int, ImageBlock], widths: np.ndarray, of
 def _layout(
     trie: Trie, symbols: np.ndarray, widths: np.ndarray, offsets: np.ndarray, lookahead: Lookahead
 ) -> TrieLayout:
+    """Builds the attention layout. `widths` has each node's number of tokens, and `offsets` its first token's index."""
     tokens = np.arange(offsets[-1])
     node_starts = offsets[:-1].repeat(widths)
     depths = trie.depths(widths).repeat(widths) + tokens - node_starts

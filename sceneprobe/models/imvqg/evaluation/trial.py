@@ -54,6 +54,7 @@ def codes_of(model: Questioner, space: str, examples: Sequence[Example], feature
 
 
 def try_model(model: Questioner, examples: Sequence[Example], features: torch.Tensor) -> Trial:
+    """Has the generator write questions for the test examples and images, and probes its codes."""
     test, seed = held_out_rows(examples), model.settings.seed
     train = [row for row in rows_in("train", examples) if examples[row].answer]
     if not train:
