@@ -1,8 +1,7 @@
 // The global phrases of the $images (ids), whatever their status.
 // $low and $high are the lowest and highest salt of those images. Rows: the columns of the table "globals".
-UNWIND $images AS image
-MATCH (i:Image {id: image})-[r:SCENE]->(c:Concept)
-WHERE i.salt >= $low AND i.salt <= $high
+MATCH (i:Image)-[r:SCENE]->(c:Concept)
+WHERE i.salt >= $low AND i.salt <= $high AND i.id IN $images
 RETURN i.id AS subject, c.name AS object,
        r.id AS id, r.predicate AS predicate, r.category AS category, r.spatial AS spatial, r.form AS form,
        r.level AS level, r.combination AS combination, r.origin AS origin, r.status AS status, r.source AS source,
