@@ -12,7 +12,6 @@ from sceneprobe.exams.edits import DrawBox, Paste, Shrink
 from sceneprobe.exams.views import UnreadableImage, apply_view, load_image, view_of
 
 Row = dict[str, Any]
-Box = Sequence[int]  # x, y, width, height
 BOX_COLORS = ("#ffd60a", "#00e5ff", "#ff7ad9", "#9dff57")
 # An entity's key, without the image's key before it.
 _BOXED_ENTITY = re.compile(r"(?P<name>.*)@[-\d,]+(#\d+)?", re.DOTALL)
@@ -23,7 +22,7 @@ class Outlined(NamedTuple):
 
     name: str
     color: str
-    boxes: list[Box]
+    boxes: list[Sequence[int]]  # each is x, y, width and height
 
 
 def picture(row: Row, boxes: bool = False) -> Image.Image:
@@ -58,7 +57,7 @@ def outlined_in(row: Row) -> list[Outlined]:
     return outlined(list(zip(names, boxes, strict=True)))
 
 
-def outlined(things: Sequence[tuple[str, Box]]) -> list[Outlined]:
+def outlined(things: Sequence[tuple[str, Sequence[int]]]) -> list[Outlined]:
     """Groups (name, box) pairs by name, and gives each name a color."""
     return [
         Outlined(name, BOX_COLORS[place % len(BOX_COLORS)], [box for other, box in things if other == name])
@@ -66,7 +65,9 @@ def outlined(things: Sequence[tuple[str, Box]]) -> list[Outlined]:
     ]
 
 
-def draw_outlines(image: Image.Image, things: Sequence[Outlined], window: Box, mirrored: bool = False) -> None:
+def draw_outlines(
+    image: Image.Image, things: Sequence[Outlined], window: Sequence[int], mirrored: bool = False
+) -> None:
     """Draws the outlines on `image`. The boxes are in a whole photograph's pixels, and `image` shows its part
     `window`.
     """
