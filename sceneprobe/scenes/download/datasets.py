@@ -13,7 +13,7 @@ import httpx
 
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.scenes.download.contents import CONTENTS, Contents
-from sceneprobe.scenes.download.transfer import Absent, fetch, without_password
+from sceneprobe.scenes.download.transfer import Absent, fetch, redacted
 from sceneprobe.scenes.files.archives import Archive
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.image_files.headers import read_image_header
@@ -58,9 +58,7 @@ def download(
         contents = CONTENTS[name](unpacked)
         kept, unavailable = _fetch_images(partial(_fetch_image, client, images, folder), contents, count, progress)
         if not kept:
-            raise SceneprobeError(
-                f"{without_password(images)} has none of the photographs. Name their place with --mirror."
-            )
+            raise SceneprobeError(f"{redacted(images)} has none of the photographs. Name their place with --mirror.")
         for file, document in contents.documents.items():
             with replacing(folder / file) as draft, draft.open("wb") as target:
                 document.write(kept, target)
@@ -112,9 +110,7 @@ def _unpacked(client: httpx.Client, address: str, cache: Path, progress: Progres
         if found and all(file.members or file.items for file in found):
             return found
     path.unlink()
-    raise SceneprobeError(
-        f"{without_password(address)} gave no whole archive of annotations. Run the command again to retry."
-    )
+    raise SceneprobeError(f"{redacted(address)} gave no whole archive of annotations. Run the command again to retry.")
 
 
 def _fetch_image(client: httpx.Client, address: str, folder: Path, place: PurePosixPath) -> bool:

@@ -34,14 +34,12 @@ def fetch(client: httpx.Client, address: str, path: Path, progress: Progress = l
             failures, furthest = (0, _size(partial)) if _size(partial) > furthest else (failures, furthest)
             if failures == len(PAUSES):
                 cause = str(error).rstrip(".") or "no answer in time"
-                raise SceneprobeError(
-                    f"{without_password(address)}: {cause}. Run the command again to resume."
-                ) from None
+                raise SceneprobeError(f"{redacted(address)}: {cause}. Run the command again to resume.") from None
             time.sleep(PAUSES[failures])
             failures += 1
 
 
-def without_password(address: str) -> str:
+def redacted(address: str) -> str:
     """The address for use in messages: without the password that a mirror's address may hold."""
     return str(httpx.URL(address).copy_with(userinfo=b""))
 
@@ -82,8 +80,6 @@ def _check(response: httpx.Response, address: str, partial: Path) -> None:
     if response.is_server_error or status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.REQUEST_TIMEOUT):
         raise Interrupted(answer)
     if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
-        raise Absent(
-            f"{without_password(address)}: {answer}. If the files have moved, name their new place with --mirror."
-        )
+        raise Absent(f"{redacted(address)}: {answer}. If the files have moved, name their new place with --mirror.")
     if not response.is_success:
-        raise SceneprobeError(f"{without_password(address)}: {answer}.")
+        raise SceneprobeError(f"{redacted(address)}: {answer}.")

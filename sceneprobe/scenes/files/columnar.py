@@ -57,9 +57,8 @@ def _rows(file: InputFile) -> Iterator[tuple[dict[str, Any], list[EmbeddedImage]
     with _opened(file) as (schema, batches):
         headings, features = _headings(schema), _features(schema)
         labelled = [column for column in headings if '"ClassLabel"' in json.dumps(features.get(column))]
-        image_column = next(
-            (field.name for field in schema if _is_image_type(field.type) and field.name in headings), None
-        )
+        image_fields = (field for field in schema if _is_image_type(field.type))
+        image_column = next((field.name for field in image_fields if field.name in headings), None)
         for batch in batches:
             for row in batch.select(list(headings)).to_pylist():
                 new: list[EmbeddedImage] = []
@@ -134,9 +133,8 @@ def _headings(schema: pa.Schema) -> dict[str, str]:
     if not image_columns:
         return {name: name for name in schema.names}
     shown = min(image_columns, key=lambda name: name.lower() not in ("image", "images", "img"))
-    return {shown: "image"} | {
-        name: name for name in schema.names if name not in image_columns and name.lower() != "image"
-    }
+    others = [name for name in schema.names if name not in image_columns and name.lower() != "image"]
+    return {shown: "image"} | {name: name for name in others}
 
 
 def _features(schema: pa.Schema) -> dict[str, Any]:

@@ -16,9 +16,7 @@ from sceneprobe.language.words import one_line
 from sceneprobe.scenes.files.columnar import EmbeddedImage
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.formats.shapes import Shape
-from sceneprobe.scenes.geometry import (
-    Box,
-)
+from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.scene import Entity, Scene, Source
 
 Id = str | int  # Files write ids as text or as numbers.

@@ -16,9 +16,9 @@ from sceneprobe.storage import scratch_in
 from sceneprobe.workspace import Workspace
 
 
-def unpacked_images(image_archives: list[Path], workspace: Workspace) -> AbstractContextManager[Path]:
+def unpacked_images(archives: list[Path], workspace: Workspace) -> AbstractContextManager[Path]:
     """A context that gives a folder with the archives' images. The same archives are unpacked only once."""
-    return kept_in_workspace(_fingerprint(image_archives), partial(_extract, image_archives), workspace)
+    return kept_in_workspace(_fingerprint(archives), partial(_extract, archives), workspace)
 
 
 @contextmanager
@@ -42,18 +42,16 @@ def kept_in_workspace(name: str, fill: Callable[[Path], None], workspace: Worksp
         undo.pop_all()
 
 
-def _extract(image_archives: list[Path], folder: Path) -> None:
-    for image_archive in image_archives:
+def _extract(archives: list[Path], folder: Path) -> None:
+    for archive in archives:
         # Each archive gets its own subfolder, since two may use the same name for different images.
-        Archive(InputFile(image_archive)).extract(
-            is_image, folder / image_archive.name if len(image_archives) > 1 else folder
-        )
+        Archive(InputFile(archive)).extract(is_image, folder / archive.name if len(archives) > 1 else folder)
 
 
-def _fingerprint(image_archives: list[Path]) -> str:
+def _fingerprint(archives: list[Path]) -> str:
     digest = xxhash.xxh3_64()
-    for image_archive in image_archives:
-        with image_archive.open("rb") as stream:
+    for archive in archives:
+        with archive.open("rb") as stream:
             hashlib.file_digest(stream, lambda: digest)
     return digest.hexdigest()
 

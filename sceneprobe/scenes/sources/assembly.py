@@ -10,9 +10,7 @@ from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.formats.detection.marks import SAME_MARK, overlap
 from sceneprobe.scenes.formats.format import DraftScene, ImageEntry
 from sceneprobe.scenes.formats.shapes import draw_masks, segment_mask
-from sceneprobe.scenes.geometry import (
-    Box,
-)
+from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.image_files.headers import read_image_header
 from sceneprobe.scenes.masks import Size
 from sceneprobe.scenes.scene import Scene, Source

@@ -11,9 +11,7 @@ from PIL import Image
 
 from sceneprobe.scenes.formats.format import DraftScene
 from sceneprobe.scenes.formats.shapes import draw_masks
-from sceneprobe.scenes.geometry import (
-    fits_in_image,
-)
+from sceneprobe.scenes.geometry import fits_in_image
 from sceneprobe.scenes.image_files.headers import ImageHeader
 from sceneprobe.scenes.masks import Size, mask_from_array, mask_pixels
 from sceneprobe.scenes.scene import Scene

@@ -16,9 +16,7 @@ from typing import Any
 from sceneprobe.language.inflection import indefinite
 from sceneprobe.language.lexicon import shipped_lexicon
 from sceneprobe.language.words import normalise
-from sceneprobe.scenes.geometry import (
-    Box,
-)
+from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.scene import Entity, Source
 from sceneprobe.storage import shipped_toml
 

@@ -13,11 +13,7 @@ from sceneprobe.scenes.files.rows import NOTHING, NUMBER, Header, Row, cells_of,
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.marks import SAME_MARK, overlap
 from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, image_side
-from sceneprobe.scenes.geometry import (
-    Box,
-    box_between,
-    box_from_center,
-)
+from sceneprobe.scenes.geometry import Box, box_between, box_from_center
 from sceneprobe.scenes.image_files.folders import is_image, split_of
 from sceneprobe.scenes.scene import Entity, Source
 

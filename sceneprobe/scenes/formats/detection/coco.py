@@ -20,12 +20,7 @@ from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.marks import refuse_predictions
 from sceneprobe.scenes.formats.format import UNLABELLED, DraftScene, Format, Id, ImageEntry, image_side
 from sceneprobe.scenes.formats.shapes import RunLengths, Shape, coco_mask
-from sceneprobe.scenes.geometry import (
-    Box,
-    box_around,
-    box_between,
-    rotated,
-)
+from sceneprobe.scenes.geometry import Box, box_around, box_between, rotated
 from sceneprobe.scenes.masks import mask_bounds, mask_from_rle
 from sceneprobe.scenes.scene import Entity, Source
 
@@ -47,6 +42,10 @@ class CocoImage(msgspec.Struct, gc=False):
     height: Coordinate | None = None
     neg_category_ids: list[Id] | None = None  # LVIS: the classes that were checked, and are not there
     not_exhaustive_category_ids: list[Id] | None = None  # LVIS: the classes of which not all instances are marked
+
+    @property
+    def size(self) -> tuple[int | None, int | None]:
+        return image_side(self.width), image_side(self.height)
 
     @property
     def reference(self) -> str:
@@ -216,9 +215,7 @@ class CocoFile:
                     if len(each.segmentation) > len(b"null"):
                         shapes.append((entity, partial(coco_mask, each.segmentation)))
             reference = unquote(image.reference) if self._is_label_studio else image.reference
-            draft = DraftScene(
-                reference, entities, [], image_side(image.width), image_side(image.height), detection=True
-            )
+            draft = DraftScene(reference, entities, [], *image.size, detection=True)
             draft.upright, draft.shapes, draft.unsure_boxes = self._is_label_studio, shapes, unsure
             drafts.append(self._with_lvis_lists(draft, image) if self.is_lvis else draft)
         return drafts

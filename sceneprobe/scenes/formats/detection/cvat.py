@@ -16,13 +16,7 @@ from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.marks import Mark, add_marks
 from sceneprobe.scenes.formats.format import UNLABELLED, DraftScene, Format, ImageEntry, image_side
 from sceneprobe.scenes.formats.shapes import Shape, ellipse_shape, no_shape, outline_shape
-from sceneprobe.scenes.geometry import (
-    Box,
-    box_around,
-    box_between,
-    box_from_center,
-    rotated,
-)
+from sceneprobe.scenes.geometry import Box, box_around, box_between, box_from_center, rotated
 from sceneprobe.scenes.image_files.folders import split_of
 from sceneprobe.scenes.masks import Size, mask_from_array
 from sceneprobe.scenes.scene import Source

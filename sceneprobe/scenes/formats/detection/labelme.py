@@ -21,11 +21,7 @@ from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.marks import Mark, add_marks, refuse_predictions
 from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry, image_side
 from sceneprobe.scenes.formats.shapes import Shape, ellipse_shape, no_shape, outline_shape
-from sceneprobe.scenes.geometry import (
-    Box,
-    box_around,
-    box_from_center,
-)
+from sceneprobe.scenes.geometry import Box, box_around, box_from_center
 from sceneprobe.scenes.image_files.folders import is_split_folder, path_parts
 from sceneprobe.scenes.image_files.headers import open_image
 from sceneprobe.scenes.masks import Size, mask_from_array

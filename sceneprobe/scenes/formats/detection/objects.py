@@ -13,9 +13,7 @@ from sceneprobe.scenes.formats.class_lists import is_class_list, names_of_number
 from sceneprobe.scenes.formats.detection.marks import refuse_predictions
 from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, class_name, image_side
 from sceneprobe.scenes.formats.shapes import outline_shape
-from sceneprobe.scenes.geometry import (
-    Box,
-)
+from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.image_files.folders import split_of
 from sceneprobe.scenes.scene import Entity, Source
 

@@ -8,10 +8,8 @@ from sceneprobe.language.classes.meaning import CLASS_WORDS
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.coco import CocoCategory, CocoImage, by_id, has_segments, is_official
-from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry, Segments, image_side
-from sceneprobe.scenes.geometry import (
-    Box,
-)
+from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry, Segments
+from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.scene import Entity, Source
 
 SURFACES = ("wall", "floor", "ceiling")  # In COCO's class names, these are followed by their material: wall-brick.
@@ -59,9 +57,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
                 # One segment of stuff covers every instance of its class.
                 is_group = bool(segment.iscrowd) or categories[category].isthing == 0
                 entities.append(Entity(str(len(entities)), name, Box(*segment.bbox), attributes, is_group))
-            draft = DraftScene(
-                image.reference, entities, [], image_side(image.width), image_side(image.height), detection=True
-            )
+            draft = DraftScene(image.reference, entities, [], *image.size, detection=True)
             # COCO keeps the PNGs in a folder that is named like this file.
             segments = Segments(f"{file.path.stem}/{each.file_name}", [segment.id for segment in each.segments_info])
             yield ImageEntry(draft.name, file, draft, segments=segments)

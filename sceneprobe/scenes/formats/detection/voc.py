@@ -8,12 +8,7 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.xml import has_root, text_at, xml_number, xml_root
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, image_side
-from sceneprobe.scenes.geometry import (
-    Box,
-    box_around,
-    box_between,
-    rotated,
-)
+from sceneprobe.scenes.geometry import Box, box_around, box_between, rotated
 from sceneprobe.scenes.scene import Entity, Phrase, Source
 
 

@@ -25,11 +25,7 @@ from sceneprobe.scenes.formats.detection.yolo_settings import (
 from sceneprobe.scenes.formats.detection.yolo_subsets import declared_subsets
 from sceneprobe.scenes.formats.format import UNLABELLED, DraftScene, Format, ImageEntry
 from sceneprobe.scenes.formats.shapes import outline_shape
-from sceneprobe.scenes.geometry import (
-    Box,
-    box_around,
-    box_from_center,
-)
+from sceneprobe.scenes.geometry import Box, box_around, box_from_center
 from sceneprobe.scenes.image_files.folders import files_at_and_above, is_split_folder
 from sceneprobe.scenes.image_files.videos import video_of
 from sceneprobe.scenes.scene import Entity, Source

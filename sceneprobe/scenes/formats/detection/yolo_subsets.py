@@ -134,9 +134,8 @@ def _shared_start(*paths: PathParts) -> PathParts:
 
 def _list_at(path: Path, lists: Sequence[InputFile]) -> InputFile | None:
     """The list of images that a path in the settings means: the one whose own path ends most like it."""
-    best = max(
-        lists, key=lambda file: shared_ending(_comparable_parts(path), _comparable_parts(file.path)), default=None
-    )
-    if best and shared_ending(_comparable_parts(path), _comparable_parts(best.path)):
+    wanted = _comparable_parts(path)
+    best = max(lists, key=lambda file: shared_ending(wanted, _comparable_parts(file.path)), default=None)
+    if best and shared_ending(wanted, _comparable_parts(best.path)):
         return best
     return InputFile(path) if path.is_file() else None

@@ -12,10 +12,7 @@ from sceneprobe.language.words import normalise
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import Row, cells_of, header_of, rows_of
 from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry
-from sceneprobe.scenes.geometry import (
-    Box,
-    box_between,
-)
+from sceneprobe.scenes.geometry import Box, box_between
 from sceneprobe.scenes.scene import Entity, Phrase, Source
 
 LABEL_LINE = re.compile(r'^"?/[mg]/\w+"?\s*([,;\t|])', re.MULTILINE)  # a line of the file that names the ids

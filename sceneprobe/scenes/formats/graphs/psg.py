@@ -10,10 +10,7 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.detection.panoptic import ParsedClass, stuff_class
 from sceneprobe.scenes.formats.format import Format, ImageEntry, Segments, image_side
-from sceneprobe.scenes.geometry import (
-    Box,
-    box_between,
-)
+from sceneprobe.scenes.geometry import Box, box_between
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
 WIDTH_AND_HEIGHT = 1  # Detectron's BoxMode.XYWH_ABS

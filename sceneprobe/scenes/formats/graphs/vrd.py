@@ -11,9 +11,7 @@ from msgspec import Raw
 from sceneprobe.scenes.files.input_file import InputFile, keys_of, peek
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.formats.format import Format, ImageEntry, image_side
-from sceneprobe.scenes.geometry import (
-    box_between,
-)
+from sceneprobe.scenes.geometry import box_between
 from sceneprobe.scenes.image_files.folders import SUFFIX
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 

@@ -21,10 +21,7 @@ from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.listing import ImageListing
 from sceneprobe.scenes.formats.class_lists import ClassKeys, Color, Key, class_keys, is_class_list
 from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry
-from sceneprobe.scenes.geometry import (
-    Box,
-    box_between,
-)
+from sceneprobe.scenes.geometry import Box, box_between
 from sceneprobe.scenes.image_files.folders import PLAIN_FOLDER, SUFFIX, folded, is_split_folder, split_of
 from sceneprobe.scenes.image_files.headers import UNREADABLE, open_image
 from sceneprobe.scenes.masks import mask_from_array

@@ -13,7 +13,7 @@ from msgspec import Raw
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import header_of, rows_of
 from sceneprobe.scenes.formats.detection import coco
-from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry, image_side
+from sceneprobe.scenes.formats.format import DraftScene, Format, Id, ImageEntry
 from sceneprobe.scenes.formats.graphs import visual_genome
 from sceneprobe.scenes.scene import Source
 
@@ -50,8 +50,8 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
             yield from _table_entries(file)
 
 
-def _draft(captions: list[str], width: float | None = None, height: float | None = None) -> DraftScene:
-    return DraftScene("", [], [], image_side(width), image_side(height), captions=captions)
+def _draft(captions: list[str], width: int | None = None, height: int | None = None) -> DraftScene:
+    return DraftScene("", [], [], width, height, captions=captions)
 
 
 def _regions(file: InputFile, item: Raw, image: str) -> DraftScene:
@@ -63,7 +63,7 @@ def _coco_entries(file: InputFile, source: Source) -> Iterator[ImageEntry]:
     for each in file.member("annotations", list[Caption]):
         captions[str(each.image_id)].append(each.caption)
     for id, image in coco.by_id(file, "images", coco.CocoImage).items():
-        yield ImageEntry(image.reference, file, partial(_draft, captions.pop(id, []), image.width, image.height))
+        yield ImageEntry(image.reference, file, partial(_draft, captions.pop(id, []), *image.size))
     if captions:
         source.notes["skipped captions of an image that is not listed"] += sum(map(len, captions.values()))
 

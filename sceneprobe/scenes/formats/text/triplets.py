@@ -22,9 +22,7 @@ from sceneprobe.language.triplets import affirmed, is_plain_name, is_plain_predi
 from sceneprobe.scenes.batch import looked_up
 from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.formats.format import DraftScene
-from sceneprobe.scenes.geometry import (
-    Box,
-)
+from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.scene import Assertion, Entity, Phrase
 
 ENDS = ("subject", "object")
