@@ -77,7 +77,7 @@ def blind_table(audit: Audit) -> Table:
     """Each blind rule's accuracy: a row for each slice, and a column for each rule. Leaks have an asterisk."""
     figures = _rows(audit.blind)
     rules = [rule for rule in RULES if any(row["rule"] == rule for row in figures)]
-    cells = {
+    cells: dict[tuple, str] = {
         (row["by"], row["slice"], row["rule"]): _figure(row["accuracy"], row["low"], row["high"]) + " *" * row["leak"]
         for row in figures
     }
