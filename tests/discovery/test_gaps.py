@@ -79,6 +79,15 @@ def test_gaps_that_could_complete_a_quartet_come_first(workspace, tmp_path):
     assert loop.gaps(topics=["color"])["name"].tolist() == ["bed"] * 3 + ["bus"] * 4
 
 
+def test_a_search_page_by_page_finds_every_gap_but_those_of_images_without_a_file(workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr("sceneprobe.discovery.gaps.PAGE_IMAGES", 2)
+    import_swatches(tmp_path, workspace, count=6)
+    (tmp_path / "toy" / "images" / "3.png").unlink()
+    import_scenes(tmp_path / "toy", dataset="toy")
+    found = loop.gaps(topics=["color", "scene"])
+    assert found["image"].value_counts().to_dict() == {f"toy/{number}": 3 for number in (0, 1, 2, 4, 5)}
+
+
 def test_an_unpaired_twin_is_worth_most_then_things_that_differ_and_a_lone_thing_least():
     nouns = ["giraffe"] * 2 + ["hat"] + ["shirt"] * 2 + ["car"] * 2 + ["cup"] * 2
     gaps = [EntityGap("image", f"{noun} {n}", Referent(noun), (0, 0), 2) for n, noun in enumerate(nouns)]

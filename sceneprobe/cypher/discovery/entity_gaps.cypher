@@ -1,11 +1,11 @@
 // The entities to ask about: those with a name in $nouns that have no attribute in the $categories. If $predicate is
-// not '', those that are the subject of no such relation instead. Only the images that have a file and $low <= salt <
-// $high are searched.
+// not '', those that are the subject of no such relation instead. Only the $images (ids) are searched, all of which
+// have $low <= salt < $high.
 // Rows: image and entity (their keys), name, the image's id and salt, and size. Size is 0, 1 or 2 rather than the exact
 // area, so that sorting by it leaves the images in random order.
 MATCH (i:Image)-[:DEPICTS]->(e:Entity)
-WHERE i.salt >= $low AND i.salt < $high AND e.salt >= $low AND e.salt < $high AND i.path IS NOT NULL
-// Without an aggregation here, Ladybug searches $nouns for every entity, also of images that have no file.
+WHERE i.salt >= $low AND i.salt < $high AND e.salt >= $low AND e.salt < $high AND i.id IN $images
+// Without an aggregation here, Ladybug searches $nouns for every entity, also in the other images.
 WITH i, e, count(*) AS once
 WHERE e.name IN $nouns AND e.status <> 'rejected'
   AND NOT EXISTS {

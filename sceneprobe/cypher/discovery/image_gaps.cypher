@@ -1,8 +1,8 @@
-// The images to ask about: those that have a file and no global phrase in the $categories. If $within is 'indoor' or
-// 'outdoor', the image must be known to be that. Only the images with $low <= salt < $high are searched.
+// The images to ask about: those that have no global phrase in the $categories. If $within is 'indoor' or 'outdoor',
+// the image must be known to be that. Only the $images (ids) are searched, all of which have $low <= salt < $high.
 // Rows: image (its key), salt.
 MATCH (i:Image)
-WHERE i.salt >= $low AND i.salt < $high AND i.path IS NOT NULL
+WHERE i.salt >= $low AND i.salt < $high AND i.id IN $images
   AND NOT EXISTS {
     MATCH (i)-[p:SCENE]->(:Concept)
     WHERE p.category IN $categories AND (p.status = 'accepted' OR p.status = 'pending')
