@@ -157,9 +157,6 @@ class SceneReader:
             for number, noun in rows("complete"):
                 scenes[number].complete |= {noun}
         entities = self._add_entities(scenes, rows("entities"))
-        for number, *fields, colors in rows("surfaces") if any(scene.colors for scene in scenes.values()) else ():
-            if entity := entities.get(number):
-                entity.surface = MaskFindings(*fields, msgspec.json.decode(colors))  # type: ignore[call-arg]
         for scene, detected in detections.items():
             scene.unmarked = unmarked_things(scene, msgspec.json.decode(detected)) if detected else []
         for number, subject, *fields in rows("attributes"):
@@ -189,12 +186,13 @@ class SceneReader:
 
     def _add_entities(self, scenes: dict[int, SceneGraph], rows: list[tuple]) -> dict[int, SceneEntity]:
         entities = {}
-        for number, key, name, plural, x, y, w, h, origin, status, mask_area in rows:
+        for number, key, name, plural, x, y, w, h, origin, status, mask_area, mask, quality, skin, colors in rows:
             scene, noun = scenes[number - number % SLOTS], self.lexicon.noun(name)
             box = None if x is None else Box(x, y, w, h)
             spoken = crowd.spoken_name(noun) if scene.trust.crowd and box and name not in scene.complete else name
+            surface = MaskFindings(mask, quality, skin, msgspec.json.decode(colors)) if colors else None
             entities[number] = SceneEntity(
-                number, key, noun, spoken, plural, box, origin, status != "accepted", [], mask_area
+                number, key, noun, spoken, plural, box, origin, status != "accepted", [], mask_area, surface
             )
             scene.entities.append(entities[number])
         return entities

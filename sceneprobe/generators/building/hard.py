@@ -14,6 +14,7 @@ from sceneprobe.generators.building.rows import Groups, groups_of
 from sceneprobe.generators.building.schedule import scheduled
 from sceneprobe.generators.building.task import BuildTask
 from sceneprobe.generators.by_class import ContextTexts, class_lists
+from sceneprobe.generators.claims.attribute import paint_queries
 from sceneprobe.generators.claims.claim import Claim, Instance, TwinQuery
 from sceneprobe.generators.ladders import cut_outs, size, which
 from sceneprobe.generators.ladders.count import count_rungs
@@ -67,8 +68,8 @@ def _count(task: BuildTask, contexts: ContextTexts) -> Iterator[Groups]:
     if "counting" not in options.categories:
         return
     nouns = [name for name in reader.concepts if cut_outs.can_be_counted(reader.lexicon.noun(name))]
-    query = TwinQuery("paintable", {"nouns": nouns, "least_area": cut_outs.LEAST_AREA, "namesakes": 1})
-    for scenes in _pages(task, [query] if nouns else []):
+    queries = paint_queries(nouns, least_area=cut_outs.LEAST_AREA, least_quality=cut_outs.LEAST_QUALITY)
+    for scenes in _pages(task, queries):
         masks = cut_outs.masks_of(reader.graph, scenes)
         for scene in scenes:
             things = cut_outs.target_and_look_alike(

@@ -112,7 +112,8 @@ class Search:
         def source(low: int, high: int) -> Iterator[SharingViews]:
             for page in candidates.pages(low, high, effort=2 * _effort(depth)):
                 scenes = reader.read(page, self._box_predicates(self._made_kinds))
-                for made in self._made_for_long(scenes, kinds, depth) if depth > 1 else map(self._made_views, scenes):
+                promising = (self._made_views(scene) for scene in scenes if self._may_differ(scene, kinds))
+                for made in self._made_for_long(scenes, kinds, depth) if depth > 1 else promising:
                     for quartets in made:
                         if any(is_wanted(each.claims[0]) for each in quartets):
                             yield sorted(quartets, key=lambda each: not is_wanted(each.claims[0]))
@@ -133,6 +134,11 @@ class Search:
         paintable = paintable_things(plain.scene, self.task.rejected) if options.edits else []
         # In a long statement the other thing's color would be said too, and so give a swap away.
         return schemes(plain, paintable, options.seed, may_swap=options.kind != "complexity")
+
+    def _may_differ(self, scene: SceneGraph, kinds: Sequence[KindInCategory]) -> bool:
+        """A quick test of whether any edit could give a quartet of these kinds, before all kinds are judged."""
+        plain = self.task.plain_view(scene)
+        return any(differences(plain, scheme, kinds, self.task.sighting) for scheme in self._schemes(plain))
 
     def _made_views(self, scene: SceneGraph) -> list[SharingViews]:
         """A photograph's pairs of made views, with their quartets of every category.

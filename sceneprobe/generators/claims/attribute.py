@@ -190,10 +190,12 @@ def value_queries(reader: SceneReader, categories: Sequence[str], nouns: Sequenc
     return [TwinQuery("attributes", parameters | {"nouns": list(nouns), "any_noun": int(not nouns)})] * bool(values)
 
 
-def paint_queries(nouns: Sequence[str], namesakes: int = 1) -> list[TwinQuery]:
-    """The query for photographs that have masks of at least `namesakes` things of one of the `nouns`."""
-    parameters = {"nouns": list(nouns), "namesakes": namesakes, "least_area": LEAST_PAINTED_AREA}
-    return [TwinQuery("paintable", parameters)] if nouns else []
+def paint_queries(
+    nouns: Sequence[str], namesakes: int = 1, least_area: int = LEAST_PAINTED_AREA, least_quality: float = GOOD_MASK
+) -> list[TwinQuery]:
+    """The query for photographs that have good masks of at least `namesakes` things of one of the `nouns`."""
+    limits = {"namesakes": namesakes, "least_area": least_area, "least_quality": least_quality}
+    return [TwinQuery("paintable", {"nouns": list(nouns)} | limits)] if nouns else []
 
 
 def _needs_owner(noun: str, lexicon: Lexicon) -> bool:

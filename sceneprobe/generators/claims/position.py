@@ -56,11 +56,12 @@ class Position(Between, frozen=True):
     @classmethod
     def instances(cls, view: SceneView, category: str) -> Iterator[Instance]:
         scene = view.scene
+        placed = {entity for entity in scene.entities if can_be_placed(entity, scene)}
         for relation in scene.relations:
             a, predicate, b, phrase = relation.subject, relation.predicate, relation.object, relation.phrase
             if predicate not in OF_BOXES or phrase.category != category or phrase.denied:
                 continue
-            if not (can_be_placed(a, scene) and can_be_placed(b, scene)):
+            if a not in placed or b not in placed:
                 continue
             if view.mirror and predicate in SIDEWAYS:
                 predicate = CONVERSES[predicate]

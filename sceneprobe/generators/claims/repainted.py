@@ -119,7 +119,7 @@ class ColorCount(OfPaint, frozen=True):
 
     @classmethod
     def edit_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
-        return paint_queries(reader.any_color_nouns, namesakes=2)
+        return paint_queries(reader.any_color_nouns, namesakes=2, least_area=RECOGNISABLE_AREA)
 
     @property
     def question(self) -> Hashable:
