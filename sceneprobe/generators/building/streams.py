@@ -132,8 +132,7 @@ class Search:
         """The edits that this exam may try on a photograph."""
         options = self.task.options
         paintable = paintable_things(plain.scene, self.task.rejected) if options.edits else []
-        # In a long statement the other thing's color would be said too, and so give a swap away.
-        return schemes(plain, paintable, options.seed, may_swap=options.kind != "complexity")
+        return schemes(plain, paintable, options.seed, for_long_statements=options.kind == "complexity")
 
     def _may_differ(self, scene: SceneGraph, kinds: Sequence[KindInCategory]) -> bool:
         """A quick test of whether any edit could give a quartet of these kinds, before all kinds are judged."""

@@ -19,6 +19,7 @@ from sceneprobe.generators.reliability.scene_view import WHOLE, SceneView
 from sceneprobe.generators.scene_graph import (
     HEIGHTS,
     OF_BOXES,
+    REPAINTED,
     SIDEWAYS,
     SIZES,
     SceneEntity,
@@ -75,12 +76,13 @@ class TrueBranches:
 
     def __init__(self) -> None:
         self._hops: dict[tuple[ScenePhrase, bool], Hop | None] = {}
+        self._sideways: dict[tuple[SceneEntity, SceneEntity], SceneRelation] = {}
 
     def among(self, whole: SceneView, paths: Iterable[Path], starts: Sequence[SceneEntity]) -> list[Branch]:
         """The branches for those `paths` whose every phrase is true in the uncropped view.
 
-        A repainted thing adds its color as a further branch, if it is at the end of a path or among the `starts`, which
-        are the things of the focus.
+        `starts` are the things of the focus. Paint adds branches: the color of a start or of the thing at a path's end,
+        and a repainted start's position beside each other repainted thing.
         """
 
         def hop(stored: SceneRelation | tuple[SceneEntity | None, ScenePhrase]) -> Hop | None:
@@ -91,7 +93,8 @@ class TrueBranches:
                 self._hops[key] = _hop(whole, stored)
             return self._hops[key]
 
-        found = (tuple(hop(whole.scene.by_id[number]) for number in path) for path in paths)
+        found = [tuple(hop(whole.scene.by_id[number]) for number in path) for path in paths]
+        found += [(hop(self._beside(a, b)),) for a in starts for b in whole.paint if a in whole.paint and b is not a]
         branches = [tuple(filter(None, hops)) for hops in found if all(hops)]
         paints = {thing: hop((thing, whole.scene.paint_phrase(thing, color))) for thing, color in whole.paint.items()}
         painted: list[Branch] = [(paint,) for thing, paint in paints.items() if paint and thing in starts]
@@ -100,6 +103,16 @@ class TrueBranches:
                 ends = set(branch[-1].entities).difference(starts if len(branch) == 1 else branch[-2].entities)
                 painted += [(*branch, paint) for thing, paint in paints.items() if paint and thing in ends]
         return branches + painted
+
+    def _beside(self, a: SceneEntity, b: SceneEntity) -> SceneRelation:
+        """A sideways relation between two repainted things, for their boxes to judge.
+
+        The graph stores those only between things that their nouns pick out. Here the paint does that.
+        """
+        if (a, b) not in self._sideways:
+            phrase = ScenePhrase(-1, a.key, SIDEWAYS[0], b.key, "spatial", REPAINTED, None, "accepted", None)
+            self._sideways[a, b] = SceneRelation(a, SIDEWAYS[0], b, phrase)
+        return self._sideways[a, b]
 
 
 def in_view(view: SceneView, branches: list[Branch], focus: Sequence[SceneEntity]) -> list[Branch]:
@@ -123,7 +136,9 @@ def _hop(view: SceneView, stored: SceneRelation | tuple[SceneEntity | None, Scen
         if stored.predicate not in OF_BOXES:
             is_sideways = lexicon.predicate(stored.predicate).geometry in ("left", "right")
             claims = [] if is_sideways else [Relation.of(stored)]
-        elif stored.predicate not in SIDEWAYS or any(is_attached(each, view.scene) for each in entities):
+        elif stored.predicate not in SIDEWAYS or (
+            phrase.origin != REPAINTED and any(is_attached(each, view.scene) for each in entities)
+        ):
             claims = []
         else:
             # A mirror turns left into right.

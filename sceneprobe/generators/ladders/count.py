@@ -22,11 +22,12 @@ from sceneprobe.language.inflection import number_word
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.tables import phrase_key
 
-CANVAS = 768  # pixels. At the last level a copy is then still about 45 pixels long.
+CANVAS = 768  # pixels. At the last level a copy is then still about 30 pixels long.
 TWIN_APART = 0.1  # as a share of the level
 # The view with more targets has from the first to the second of these many look-alikes for each target. With a fixed
 # number, it would be enough to see which of the two there are more of.
 LOOK_ALIKES = (0.4, 0.9)
+CLUTTER = 32  # every so many targets add as many look-alikes for each again. A strong model can count a sparse canvas.
 FILLED = 0.7  # at most this share of the grid's cells holds a copy, so that the copies stand in no rows
 FEWEST_CELLS = 4  # across the canvas
 SIDES = (0.65, 0.92)  # of a copy, as a share of its cell. The rest is room to shift it, and a gap to its neighbours.
@@ -81,7 +82,8 @@ def count_rungs(scene: SceneGraph, things: tuple[CountedThing, CountedThing], se
         apart = max(1, round(TWIN_APART * level))
         twins = [each for each in (level - apart, level + apart) if levels[0] <= each <= levels[-1]]
         numbers = level, twins[draw % len(twins)]
-        total = max(numbers) + ceil(max(numbers) * _between(*LOOK_ALIKES, draw, "look-alikes"))
+        for_each_target = _between(*LOOK_ALIKES, draw, "look-alikes") * (1 + level / CLUTTER)
+        total = max(numbers) + ceil(max(numbers) * for_each_target)
         views = [Collage(scene, things, _copies(things, number, total, draw)) for number in numbers]
         claims = [PastedCount("counting", *target.name, number, target.entity.name) for number in numbers]
         if rung := judged_rung(level, claims, views):

@@ -38,14 +38,22 @@ class Scheme(NamedTuple):
 MIRROR_ONLY = Scheme(NO_PAINT, NO_PAINT, NO_PAINT, mirror=True)
 
 
-def schemes(plain: SceneView, paintable: Sequence[SceneEntity], seed: int, may_swap: bool = True) -> Iterator[Scheme]:
-    """The schemes to try on a photograph, the most useful first. `paintable` has the largest things first."""
-    things = paintable[:MOST_THINGS]
+def schemes(
+    plain: SceneView, paintable: Sequence[SceneEntity], seed: int, for_long_statements: bool = False
+) -> Iterator[Scheme]:
+    """The schemes to try on a photograph, the most useful first. `paintable` has the largest things first.
+
+    Long statements get no swaps. They say the other thing's color too, which would give the swap away.
+    """
+    things, could_be_same = paintable[:MOST_THINGS], plain.scene.lexicon.could_be_same
     if things:
         colors = _colors(plain.edited(dict.fromkeys(things, ""), False), seed)
-        for first, second, mirror in _changes(plain, things, colors, may_swap):
+        for first, second, mirror in _changes(plain, things, colors, may_swap=not for_long_statements):
             spare = [color for color in colors if color not in (*first.values(), *second.values())]
-            shared = dict(zip([each for each in things if each not in first][:MOST_NAMED], spare, strict=False))
+            others = [each for each in things if each not in first]
+            if for_long_statements:  # which name no noun twice
+                others = [each for each in others if not any(could_be_same(each.name, own.name) for own in first)]
+            shared = dict(zip(others[:MOST_NAMED], spare, strict=False))
             yield Scheme(first, second, shared, mirror)
         yield from (Scheme(NO_PAINT, NO_PAINT, names, mirror=True) for names in _names(things, colors))
     yield MIRROR_ONLY
