@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import ceil, sqrt
 
+import numpy as np
+
 from sceneprobe.exams.edits import Copy, Paste
 from sceneprobe.exams.ladders import COUNT, LADDERS
 from sceneprobe.generators.claims import claim
@@ -28,10 +30,11 @@ TWIN_APART = 0.1  # as a share of the level
 # number, it would be enough to see which of the two there are more of.
 LOOK_ALIKES = (0.4, 0.9)
 CLUTTER = 32  # every so many targets add as many look-alikes for each again. A strong model can count a sparse canvas.
-FILLED = 0.7  # at most this share of the grid's cells holds a copy, so that the copies stand in no rows
-FEWEST_CELLS = 4  # across the canvas
-SIDES = (0.65, 0.92)  # of a copy, as a share of its cell. The rest is room to shift it, and a gap to its neighbours.
-GAP = 2  # pixels, at least, between a copy and its cell's edge
+# The copies' squares cover about this share of the canvas, and less where there are under `FEWEST` of them.
+FILLED, FEWEST = 0.34, 10
+SIDES = (0.83, 1.17)  # of a copy, as a share of the mean
+GAP = 4  # pixels, at least, between two copies and at the canvas's edge
+PLACES_TRIED = 40  # at a time, for one copy
 
 
 class Collage(EditedView):
@@ -84,35 +87,47 @@ def count_rungs(scene: SceneGraph, things: tuple[CountedThing, CountedThing], se
         numbers = level, twins[draw % len(twins)]
         for_each_target = _between(*LOOK_ALIKES, draw, "look-alikes") * (1 + level / CLUTTER)
         total = max(numbers) + ceil(max(numbers) * for_each_target)
-        views = [Collage(scene, things, _copies(things, number, total, draw)) for number in numbers]
+        places = _places(total, draw)
+        views = [Collage(scene, things, _copies(things, number, places, draw)) for number in numbers]
         claims = [PastedCount("counting", *target.name, number, target.entity.name) for number in numbers]
         if rung := judged_rung(level, claims, views):
             masks = tuple(dict.fromkeys(each.mask_key for each in things))
             yield rung._replace(quartet=rung.quartet._replace(number=stable_random(seed, *masks)), masks=masks)
 
 
-def _copies(things: Sequence[CountedThing], targets: int, total: int, draw: int) -> list[Copy]:
-    """Places `total` copies, of which `targets` show the first of the `things` and the rest the second.
+def _places(count: int, draw: int) -> list[tuple[int, int, int]]:
+    """The x, y and side of `count` squares that are scattered over the canvas without touching.
 
-    Each copy has a cell of a grid to itself, so none overlaps another. The cells and sizes don't depend on `targets`,
-    so they are the same in both views of a quartet.
+    They stand in no rows, along which a reader could count. The largest are placed first, while there is most room.
     """
-    across = max(FEWEST_CELLS, ceil(sqrt(total / FILLED)))
-    width = CANVAS // across
-    cells = sorted(sorted(range(across**2), key=lambda cell: stable_random(draw, cell))[:total])
-    of_targets = set(sorted(cells, key=lambda cell: stable_random(draw, targets, cell))[:targets])
+    random = np.random.RandomState(draw % 2**32)  # numpy promises never to change its numbers
+    mean = CANVAS * sqrt(FILLED / max(count, FEWEST))
+    places = np.empty((0, 3), int)
+    for side in sorted((mean * random.uniform(*SIDES, count)).astype(int).tolist(), reverse=True):
+        while not len(free := _free_corners(side, places, random)):
+            side -= 1  # Earlier squares can leave no gap that is wide enough.
+        places = np.vstack([places, (*free[0], side)])
+    return [(x, y, side) for x, y, side in places.tolist()]
+
+
+def _free_corners(side: int, places: np.ndarray, random: np.random.RandomState) -> np.ndarray:
+    """Those of some random corners at which a square of this side keeps clear of all the `places`."""
+    corners = random.randint(GAP, CANVAS - GAP - side, (PLACES_TRIED, 1, 2))
+    is_clear = (corners >= places[:, :2] + places[:, 2:] + GAP) | (corners + side + GAP <= places[:, :2])
+    return corners[(is_clear[..., 0] | is_clear[..., 1]).all(axis=1), 0]
+
+
+def _copies(things: Sequence[CountedThing], targets: int, places: list[tuple[int, int, int]], draw: int) -> list[Copy]:
+    """Fills the `places`: so many `targets` with the first of the `things`, and the rest with the second."""
+    of_targets = set(sorted(places, key=lambda place: stable_random(draw, targets, place))[:targets])
     thinnest = min(each.solidity for each in things)
     copies = []
-    for cell in cells:
-        room = min(round(width * _between(*SIDES, draw, cell, "side")), width - 2 * GAP)
-        x, y = (
-            start * width + round(_between(GAP, width - room - GAP, draw, cell, axis))
-            for axis, start in enumerate((cell % across, cell // across))
-        )
-        number = 0 if cell in of_targets else 1
+    for place in places:
+        x, y, room = place
+        number = 0 if place in of_targets else 1
         side = round(room * thinnest / things[number].solidity)  # so that both things cover the same area here
         inset = (room - side) // 2
-        copies.append(Copy(number, x + inset, y + inset, side, bool(stable_random(draw, cell, "mirrored") % 2)))
+        copies.append(Copy(number, x + inset, y + inset, side, bool(stable_random(draw, place, "mirrored") % 2)))
     return copies
 
 

@@ -32,8 +32,8 @@ EDGE = 0.01  # a box within this share of the photograph's edge holds a thing th
 HIDDEN = 0.1  # the share of its box that another thing's box may cover
 IN_ONE_PIECE = 0.99  # the share of a mask that its largest piece must have. A second piece looks like a second thing.
 COUNTED_KINDS = ("animal", "vehicle", "furniture", "food", "object")
-# They differ in lightness as well as in hue, and no two of a pair get the same name from anybody.
-PAINT_PAIRS: tuple[tuple[Paint, Paint], ...] = (("red", "blue"), ("yellow", "purple"), ("orange", "green"))
+# The two of a pair are neighbouring hues, so that the targets don't leap out, but nobody gives them one name.
+PAINT_PAIRS: tuple[tuple[Paint, Paint], ...] = (("red", "orange"), ("blue", "purple"), ("blue", "green"))
 
 
 class CountedThing(NamedTuple):
