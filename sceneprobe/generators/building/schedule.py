@@ -34,6 +34,8 @@ class Limit(NamedTuple):
 EASY = Limit(1 / 3, tuple(CATEGORIES), allowance=500)
 # Small models are at chance on left and right even in short statements, and boxes give no end of them.
 LONG_FROM_BOXES = Limit(0.25, tuple(CATEGORIES))
+# A model that only spots colors passes these, and most photographs give one. Swaps and natural colors test binding.
+SINGLE_REPAINTS = {category: Limit(0.5, (category,), allowance=400) for category in ("color", "possession")}
 
 
 class Stream(NamedTuple):
@@ -71,7 +73,8 @@ def scheduled(task: BuildTask) -> Iterator[Quartet]:
             continue
         for quartet in quartets:
             claim = quartet.claims[0]
-            limit, turn = _limit_of(type(claim), claim.category, options), _turn_of(claim, options)
+            limit = _limit_on_paint(quartet, options) or _limit_of(type(claim), claim.category, options)
+            turn = _turn_of(claim, options)
             if quartet.number not in taken and turn is not None and has_room(limit):
                 taken.add(quartet.number)
                 statements = len(quartet.claims) * len(quartet.sides)
@@ -86,6 +89,12 @@ def _limit_of(kind: type[Claim], category: str, options: BuildOptions) -> Limit 
     if kind.most_of_category is not None:
         return Limit(kind.most_of_category, (category,))
     return EASY if category in EASY_CATEGORIES else None
+
+
+def _limit_on_paint(quartet: Quartet, options: BuildOptions) -> Limit | None:
+    """The limit on a quartet whose two views differ in one thing's color, or None for any other quartet."""
+    is_single = quartet.edit == "repaint" and options.kind in ("capabilities", "clean")
+    return SINGLE_REPAINTS.get(quartet.claims[0].category) if is_single else None
 
 
 def _turn_of(claim: Claim, options: BuildOptions) -> Hashable | None:
