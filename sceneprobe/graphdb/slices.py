@@ -62,8 +62,8 @@ def _add_elements(graph: Graph, elements: list[dict[str, Any]], found: Slice) ->
 def _phrase_keys(graph: Graph, table: str, ids: pl.Series) -> Iterator[str]:
     """The keys of the phrases with these ids.
 
-    Phrases have no index, so all phrases of their images are read. Images are read in order of salt, since that is
-    their order in the embedded file.
+    Phrases have no index, so all phrases of their images are read, in order of salt, which is their order in the
+    embedded file. The queries are those of cypher/image/ with fewer columns, which halves the time on Neo4j.
     """
     owners = (ids - ids % SLOTS).unique().to_list()
     for images in graph.read("slices/images", ids=owners).sort("salt").iter_slices(IMAGES_AT_ONCE):

@@ -1,6 +1,6 @@
 // Each attribute of the $images (ids), as its id and the three parts of its key. $low and $high are the lowest and
 // highest salt of those images.
-UNWIND $images AS image
-MATCH (:Image {id: image})-[:DEPICTS]->(a:Entity)-[r:ATTRIBUTE]->(c:Concept)
-WHERE a.salt >= $low AND a.salt <= $high
+MATCH (i:Image)-[:DEPICTS]->(a:Entity)-[r:ATTRIBUTE]->(c:Concept)
+WHERE i.salt >= $low AND i.salt <= $high AND i.id IN $images
+  AND a.salt >= $low AND a.salt <= $high
 RETURN r.id AS id, a.key AS subject, r.predicate AS predicate, c.name AS object
