@@ -15,6 +15,7 @@ from sceneprobe.exams.decisions import rejected_groups
 from sceneprobe.exams.statement import View
 from sceneprobe.exams.views import load_view, view_of
 from sceneprobe.generators import build
+from sceneprobe.generators.building import schedule
 from sceneprobe.graphdb.importing import import_scenes
 from sceneprobe.scenes.masks import mask_from_rle, mask_pixels
 from sceneprobe.scenes.rendering import render
@@ -189,3 +190,24 @@ def test_rejecting_a_repainted_row_rejects_its_masks(workspace, tmp_path):
     assert rejected_groups(exam) == {row["group"] for row in dressed}
     later = {(row["image"], bool(row["edit"])) for row in rows_of(build("later", workspace=workspace))}
     assert later == {("own/0", False), ("own/1", True)}
+
+
+def test_two_repainted_things_side_by_side_make_a_long_statement(graph_workspace, tmp_path):
+    load(graph_workspace, tmp_path / "own", [thing("shirt", SHIRT), thing("umbrella", (300, 100, 100, 100))])
+    rows = rows_of(build("e", hops=3, categories="color", workspace=graph_workspace))
+    assert len(rows) == 4
+    for row in rows:
+        pixels = np.asarray(load_view(row["image_path"], view_of(row["view"])))
+        hues = {"shirt": pixels[150, 100], "umbrella": pixels[150, 350]}
+        hues = {noun: 360 * colorsys.rgb_to_hsv(*pixel.astype(float))[0] for noun, pixel in hues.items()}
+        colors = [abs(hues[noun] - HUES[value]) < 10 for noun, predicate, value in row["phrases"] if predicate == "is"]
+        assert colors == [row["label"], True]
+        assert ["shirt", "to the left of", "umbrella"] in map(list, row["phrases"])
+
+
+def test_single_repaints_fill_at_most_half_of_a_large_color_category(workspace, tmp_path, monkeypatch):
+    monkeypatch.setitem(schedule.SINGLE_REPAINTS, "color", schedule.Limit(0.5, ("color",), allowance=8))
+    load(workspace, tmp_path / "own", *[DRESSED] * 3, *[[thing("umbrella", LEFT)]] * 20)
+    edits = Counter(row["edit"] for row in rows_of(build("e", categories="color", workspace=workspace)))
+    assert edits["swap"] == 24
+    assert 8 <= edits["repaint"] <= 24
