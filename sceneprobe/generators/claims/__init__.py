@@ -1,7 +1,7 @@
 """The kinds of claim. A claim is what a statement says, before any wording: see `claim.Claim`.
 
 Every subclass of `Claim` in this folder is found when the package is imported, and is listed in `KINDS`. One that names
-any `categories` then takes part in exams. docs/architecture.md has the recipe for a new one.
+any `categories` then takes part in exams. docs/extending.md has the recipe for a new one.
 """
 
 import pkgutil

@@ -1,6 +1,6 @@
 """The annotation formats that `import` reads, in the order in which they are tried on a file.
 
-To add one, follow the recipe "A format" in docs/architecture.md.
+To add one, follow the recipe "A format" in docs/extending.md.
 """
 
 from sceneprobe.scenes.formats import detection, graphs, image_folders, text

@@ -1,4 +1,4 @@
-"""The example format in the recipe of docs/architecture.md works as it is printed."""
+"""The example format in the recipe of docs/extending.md works as it is printed."""
 
 from sceneprobe.scenes.formats import FORMATS
 from tests.scenes.samples import photograph, read, things, write
@@ -6,7 +6,7 @@ from tests.test_docs import ROOT, blocks
 
 
 def test_the_recipe_for_a_format_reads_its_own_example(tmp_path, monkeypatch):
-    examples = {language: text for language, text in blocks(ROOT / "docs" / "architecture.md") if "shelf_audit" in text}
+    examples = {language: text for language, text in blocks(ROOT / "docs" / "extending.md") if "shelf_audit" in text}
     module = {}
     exec(examples["python"], module)
     monkeypatch.setitem(FORMATS, "shelf-audit", module["SHELF_AUDIT"])
