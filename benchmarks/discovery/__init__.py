@@ -1,1 +1,1 @@
-"""What questions and the review desk add to a graph, and IMVQG's tables."""
+"""Measures discovery: how right its proposals are, how much work the review desk takes, and the question generator."""

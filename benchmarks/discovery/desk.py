@@ -1,11 +1,16 @@
-"""From bare photographs to an exam at the review desk, in a browser.
+"""Measures the review desk, with a script that reviews detections in a browser as a person would.
 
     python -m benchmarks.discovery.desk presses WORKSPACE
     python -m benchmarks.discovery.desk speed WORKSPACE --beside large/sceneGraphs.json
 
-A new WORKSPACE gets the first 50 of COCO's validation photographs, and DETR's detections. Each run uses a copy of it.
-`presses` corrects the detections to COCO's own boxes, and builds the exam. It then answers "Is this indoors or
-outdoors?", and builds again. `speed` times each key, at three a second, and the running count.
+If WORKSPACE does not exist, it is made from the first 50 of COCO's validation photographs and DETR's detections on
+them. Each run works on a copy of it.
+
+`presses` counts the key presses that it takes to correct the detections to COCO's own boxes, and builds an exam. It
+then answers "Is this indoors or outdoors?" for each photograph, and builds again.
+
+`speed` accepts three photographs a second, and times how soon the next one is shown. It also times the desk's count of
+statements.
 """
 
 import argparse
@@ -32,7 +37,7 @@ COCO = Path("../shared/data/coco")
 PHOTOGRAPHS, MOST_DRAWN, SECONDS_A_KEY = 50, 2, 1 / 3
 # Model-labelled, in the order of the photographs' names: 1 is indoors, 2 is outdoors, and - can't be told.
 PLACES = "111-1-1-11" "-21122-12-" "22-2212222" "2212-22121" "22-22221--"  # fmt: skip
-# From each key until the next item's picture is decoded and drawn.
+# JavaScript that measures the time from each key press until the next item's picture is drawn.
 STOPWATCH = """(item) => {
   window.waits = [];
   new MutationObserver(async () => {
@@ -66,7 +71,10 @@ def true_boxes():
 
 
 def correct(reviewer, truth):
-    """Removes what COCO lacks, and draws what was missed. A kind with many missed, or tiny ones, is left open."""
+    """Correct one card: remove the boxes that COCO lacks, and draw those that were missed.
+
+    A noun with more than `MOST_DRAWN` missed boxes, or with tiny ones, is left open instead.
+    """
     card, missed, selected = reviewer.page.evaluate("desk.card"), list(truth), -1
     for place, mark in enumerate(card["marks"]):
         same = (each for each in missed if each[0] == mark["name"] and coincide(Box(*each[1]), Box(*mark["box"]), 0.5))

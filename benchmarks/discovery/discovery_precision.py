@@ -1,10 +1,11 @@
-"""How many of the loop's proposals agree with attributes that were hidden from it.
+"""Measures how often the proposals of `discover` agree with annotations that were hidden from it.
 
     python -m benchmarks.discovery.discovery_precision ../shared/data/gqa --half test
     python -m benchmarks.discovery.discovery_precision rendered --seed 1
 
-Colors, materials and shapes are taken out of a GQA-layout data set, which is imported into a new workspace. The loop
-finds the gaps, and is let loose on those whose answer is known. `--half tune` chose the default confidence.
+Colors, materials and shapes are removed from a data set in GQA's layout, which is then imported into a new workspace.
+The model is asked about each gap whose removed answer is known. The default `--confidence` was chosen on the images of
+`--half tune`, so report the figures of `--half test`.
 """
 
 import argparse
@@ -32,7 +33,7 @@ HIDDEN = ("color", "material", "shape")
 
 
 def hide(source: Path, half: str, most: int, scratch: Path) -> tuple[Workspace, dict[str, set[str]]]:
-    """A workspace without the attributes, and by each gap's key the values that it had."""
+    """Return a workspace without the `HIDDEN` attributes, and the values that were removed, by the key of their gap."""
     scenes = json.loads((source / "sceneGraphs.json").read_bytes())
     names = [name for name in scenes if half == "all" or salt_of(name) % 2 == (half == "test")][:most]
     scenes, lexicon = {name: scenes[name] for name in names}, Lexicon()
@@ -58,7 +59,10 @@ def hide(source: Path, half: str, most: int, scratch: Path) -> tuple[Workspace, 
 
 
 def judged(log: pd.DataFrame, truth: dict[str, set[str]], lexicon: Lexicon) -> pd.DataFrame:
-    """A proposal agrees if it is a hidden value, or the broader or narrower word for one: blue and navy."""
+    """Add to a round's log whether each proposal agrees with a hidden value, or contradicts them all.
+
+    A broader or narrower word agrees, as blue does with navy.
+    """
     values = log["key"].fillna("").str.rpartition("|")[2]
     pairs = list(zip(values, log["gap"].map(truth), strict=True))
     return log.assign(

@@ -1,4 +1,4 @@
-"""The IMVQG paper's tables 1 to 3 on the public data, as mean ± standard deviation over seeds.
+"""Reproduces tables 1 to 3 of the IMVQG paper on the public data, as mean ± standard deviation over seeds.
 
     python -m benchmarks.discovery.imvqg_tables prepare FOLDER       the examples and their features
     python -m benchmarks.discovery.imvqg_training FOLDER FOLDER      27 training runs

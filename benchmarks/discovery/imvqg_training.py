@@ -1,9 +1,10 @@
-"""Trains and tries every row of the IMVQG paper's tables, three seeds each, side by side. Meant for a GPU.
+"""Trains every model variant of the IMVQG paper's tables with three seeds, and saves the questions that each asks.
 
     python -m benchmarks.discovery.imvqg_tables prepare FOLDER
     python -m benchmarks.discovery.imvqg_training FOLDER OUT
 
-It needs no images and no database: only the examples and features in FOLDER.
+The runs go in parallel, and are meant for a GPU. They need no images and no database, only
+the examples and features in FOLDER.
 """
 
 import argparse
@@ -23,7 +24,8 @@ from sceneprobe.models.imvqg.settings import VARIANTS
 from sceneprobe.models.imvqg.training import fit
 
 SEEDS = (0, 1, 2)
-# A VAE's full pull towards the prior, for a likelihood that is a mean over about seven words.
+# One extra variant has the KL weight of a standard VAE. That is 1/7 here, since the likelihood is a mean over about
+# seven words rather than their sum.
 ROWS = VARIANTS | {"v-ic2q, full KL": replace(VARIANTS["v-ic2q"], t_prior_weight=1 / 7)}
 PLOTTED = ("without-a", "imvqg")
 

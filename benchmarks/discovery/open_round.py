@@ -1,4 +1,4 @@
-"""What IMVQG's open round adds to a graph, against templates alone.
+"""Compares what `discover --open` adds to a graph with what a round of template questions adds.
 
     python -m benchmarks.discovery.open_round sceneprobe-data/vqg out --questions 200
 

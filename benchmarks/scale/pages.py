@@ -1,4 +1,4 @@
-"""Times the dashboard's pages that read the graph, each for the first time and to its end.
+"""Times the first visit to each dashboard page that reads the graph, until the page is completely drawn.
 
     python -m benchmarks.scale.pages WORKSPACE [GRAPH]
 
@@ -14,7 +14,7 @@ from sceneprobe.workspace import Workspace
 from testbed.browser import Dashboard, chromium
 
 MEN = "MATCH (i:Image)-[:DEPICTS]->(:Entity {name: 'man'}) RETURN i.key AS key"
-# Each page's address, and words that show when it is done.
+# Each page's URL, and a text that appears when it has been drawn.
 PAGES = {
     "images": ("graph", "Local level"),
     "images with a word": ("graph?find=zebra", "Local level"),
@@ -30,7 +30,7 @@ PAGES = {
 def measure(dashboard, name, act, then):
     start = time.perf_counter()
     act()
-    # Playwright's own waits look less and less often, up to a second apart.
+    # This polls by itself, since Playwright's waits back off to a second between checks, which would blur the time.
     while not dashboard.text(then).is_visible() or dashboard.is_running():
         if "Traceback" in dashboard.log():
             raise SystemExit(dashboard.log())

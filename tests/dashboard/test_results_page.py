@@ -13,6 +13,7 @@ from sceneprobe import build, import_scenes, render
 from sceneprobe.workspace import Workspace
 from testbed.browser import Dashboard
 from testbed.simulated import class_rows, margins_of, quartet_rows, store_exam, store_run
+from testbed.simulated_ladders import LadderModel, ladder_rows
 from tests.running import run
 
 pytestmark = pytest.mark.browser
@@ -173,6 +174,16 @@ def test_checkpoints_are_drawn_over_their_steps_and_keep_their_colors(dashboard,
     for name in ("overall", "color", "presence", "spatial"):
         expect(dashboard.page.get_by_role("img", name=f"{name} by training step").locator("circle")).to_have_count(3)
     assert color() == before
+
+
+def test_a_hard_exam_leads_with_breaking_points_and_their_curves(dashboard, workspace):
+    rows = ladder_rows()
+    exam = store_exam(rows, workspace, kind="hard")
+    for name, point in (("weak", 6), ("strong", 24)):
+        store_run(exam, rows, LadderModel(point).margins(rows), name)
+    dashboard.open("", "Breaking points")
+    dashboard.settle()
+    expect(dashboard.page.locator(".stMain").get_by_text("Breaking points", exact=True)).to_have_count(1)
 
 
 def test_on_a_phone_the_reports_charts_are_wide_and_no_column_is_hidden(dashboard, workspace, exam, tmp_path):
