@@ -7,12 +7,13 @@ Its quartets are picked from *drafts*, which are temporary exams built with `bui
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby, zip_longest
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from more_itertools import roundrobin
 
 from sceneprobe.analysis.build_commands import commands_for_test_split, draft_exam, indented, unsplit
 from sceneprobe.analysis.figures.dimensions import CLOSE_UP
@@ -222,7 +223,7 @@ def _others(
         except SceneprobeError as error:
             note(f"Nothing from {dataset}: {error}")
         else:
-            yield dataset, [group for turn in zip_longest(*supplies) for group in turn if group]
+            yield dataset, list(roundrobin(*supplies))
 
 
 @contextmanager
@@ -265,10 +266,9 @@ def _in_turn(supplies: dict[str, list[Group]], room: int, taken: set[str]) -> di
     `taken` has the ids of the statements chosen so far. A group with one of them is skipped, and new ids are added.
     """
     chosen: dict[str, list[Group]] = {name: [] for name in supplies}
-    for turn in zip_longest(*supplies.values()):
-        for name, group in zip(supplies, turn, strict=True):
-            if group and len(group) <= room and taken.isdisjoint(ids := [row["id"] for row in group]):
-                chosen[name].append(group)
-                taken.update(ids)
-                room -= len(group)
+    for name, group in roundrobin(*([(name, group) for group in groups] for name, groups in supplies.items())):
+        if len(group) <= room and taken.isdisjoint(ids := [row["id"] for row in group]):
+            chosen[name].append(group)
+            taken.update(ids)
+            room -= len(group)
     return chosen
