@@ -31,6 +31,11 @@ MODELS = {
 }
 
 
+def run_command(workspace: Workspace, *words: object) -> None:
+    command = [sys.executable, "-m", "sceneprobe", "--workspace", workspace.folder, *words]
+    subprocess.run(list(map(str, command)), check=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("workspace", type=Workspace)
@@ -38,19 +43,15 @@ def main() -> None:
     arguments = parser.parse_args()
     workspace = arguments.workspace
 
-    def sceneprobe(*words: object) -> None:
-        command = [sys.executable, "-m", "sceneprobe", "--workspace", workspace.folder, *words]
-        subprocess.run(list(map(str, command)), check=True)
-
     if missing := sorted(EXAMS.keys() - set(exam_names(workspace))):
-        sceneprobe("render", workspace.folder / "chains", "--chains", "--count", 60)
-        sceneprobe("import", *(DATA / name for name in PUBLIC), workspace.folder / "chains")
-        sceneprobe("segment", "visual-genome")
+        run_command(workspace, "render", workspace.folder / "chains", "--chains", "--count", 60)
+        run_command(workspace, "import", *(DATA / name for name in PUBLIC), workspace.folder / "chains")
+        run_command(workspace, "segment", "visual-genome")
     for name in missing:
-        sceneprobe("build", name, "--slice", *EXAMS[name])
+        run_command(workspace, "build", name, "--slice", *EXAMS[name])
     for name in arguments.models:
-        sceneprobe("score", *EXAMS, "--model", MODELS[name], "--name", name, "--no-tiling")
-    sceneprobe("report", *EXAMS, "--markdown")
+        run_command(workspace, "score", *EXAMS, "--model", MODELS[name], "--name", name, "--no-tiling")
+    run_command(workspace, "report", *EXAMS, "--markdown")
 
 
 if __name__ == "__main__":
