@@ -90,7 +90,8 @@ class Format:
     # The endings of its files, if they are not those of JSON, CSV, XML, Parquet or Arrow, which every format is tried
     # on.
     suffixes: tuple[str, ...] = ()
-    # Maps the folder of one of its files to the top folder of the data set.
+    # Maps the folder of one of its files to the top folder of the data set, in which the images are looked for. It is
+    # applied again to its own result, so it must return any other folder unchanged.
     home_of: Callable[[Path], Path] = lambda folder: folder
     # Yields the images that are stored inside one of its files, each under the name that its entry uses.
     embedded_images: Callable[[InputFile], Iterable[EmbeddedImage]] = lambda file: ()
