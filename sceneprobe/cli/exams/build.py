@@ -149,19 +149,19 @@ def show(exam: "Exam") -> None:
     click.echo(f"{exam.name}: {manifest['statements']:,} statements on {manifest['images']:,} images")
     click.echo("  " + ", ".join(f"{category} {count:,}" for category, count in counts.items()))
     if "ladders" in manifest:
-        _show_ladders(manifest["ladders"])
+        _show_ladders(manifest["ladders"], manifest["options"]["categories"])
     elif empty := [category for category in manifest["options"].get("categories", ()) if category not in counts]:
         advise(f"  none in {', '.join(empty)} (for the reasons: sceneprobe audit {exam.name})", err=False)
     advise(quick_verdict(exam), err=False)
 
 
-def _show_ladders(ladders: dict[str, dict[str, int]]) -> None:
+def _show_ladders(ladders: dict[str, dict[str, int]], categories: list[str]) -> None:
     """Prints a line for each ladder. `ladders` has the number of statements at each of its levels."""
-    from sceneprobe.generators.building.hard import NEEDS
+    from sceneprobe.generators.building.hard import why_empty
 
     for ladder, levels in ladders.items():
         if not levels:
-            advise(f"  {ladder}: no statements. {NEEDS[ladder]}", err=False)
+            advise(f"  {ladder}: no statements. {why_empty(ladder, categories)}", err=False)
             continue
         sizes = " to ".join(f"{count:,}" for count in sorted({min(levels.values()), max(levels.values())}))
         click.echo(f"  {ladder}: {len(levels)} levels of {sizes} statements")

@@ -19,7 +19,7 @@ from sceneprobe.exams.exam import Exam, located, write_exam
 from sceneprobe.exams.ladders import OF_HARD_EXAMS
 from sceneprobe.exams.statement import Statement, to_table
 from sceneprobe.generators.building.classes_first import with_class_questions
-from sceneprobe.generators.building.hard import NEEDS, ladder_groups
+from sceneprobe.generators.building.hard import ladder_groups, why_empty
 from sceneprobe.generators.building.options import DEFAULT_HOPS, DEFAULT_SIZE, BuildOptions, parse_hops
 from sceneprobe.generators.building.rows import NO_CROP, Groups, groups_of
 from sceneprobe.generators.building.schedule import scheduled
@@ -242,7 +242,7 @@ def _main_causes(task: BuildTask) -> str:
     """For the error message of a build that found no statement: the likeliest causes, and what to do."""
     options, rules = task.options, {rule for _, rule in task.dropped}
     if options.kind == "hard":
-        return " ".join(NEEDS[ladder] for ladder in options.ladders)
+        return " ".join(why_empty(ladder, options.categories) for ladder in options.ladders)
     if options.kind == "chains":
         return "A chain needs completely marked things of one name with different values, as render --chains draws."
     if options.kind == "complexity" and (LITTLE_CONTEXT in rules or options.is_connected):

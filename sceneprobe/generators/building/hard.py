@@ -1,7 +1,7 @@
 """The rows of a hard exam. Its ladders take turns, and each turn adds one quartet to every level."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -21,8 +21,9 @@ from sceneprobe.generators.ladders.count import count_rungs
 from sceneprobe.generators.ladders.rung import Rung
 from sceneprobe.generators.pairing.candidates import CandidateImages
 from sceneprobe.generators.scene_graph import SceneGraph
+from sceneprobe.language.categories import CATEGORIES
 
-NEEDS = {
+_NEEDS = {
     SIZE: "The ladder size needs photographs with boxed things of 32 pixels or more.",
     COUNT: "The ladder count needs masks of whole things that nothing hides. Make them: sceneprobe segment",
     WHICH: "The ladder which needs photographs in which several things of one kind have boxes.",
@@ -37,6 +38,14 @@ def ladder_groups(task: BuildTask) -> Iterator[Groups]:
     contexts = ContextTexts(class_lists(task.reader.graph))
     streams = {SIZE: _size, COUNT: _count, WHICH: _which}
     return roundrobin(*(streams[ladder](task, contexts) for ladder in task.options.ladders))
+
+
+def why_empty(ladder: str, categories: Collection[str]) -> str:
+    """For the user: why a ladder has no statements in an exam of these `categories`, and what would give it some."""
+    if ladder == COUNT and "counting" not in categories:
+        return "The ladder count needs counting among --categories."
+    some_left_out = len(categories) < len(CATEGORIES) and ladder != COUNT
+    return _NEEDS[ladder] + (" It may also need more --categories." if some_left_out else "")
 
 
 def _size(task: BuildTask, contexts: ContextTexts) -> Iterator[Groups]:

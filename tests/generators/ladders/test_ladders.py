@@ -164,6 +164,8 @@ def test_which_asks_about_a_users_own_classes_in_a_crowded_frame(workspace, tmp_
     import_scenes([tmp_path / "pieces.json"], workspace=workspace)
     output = run("build", "e", "--kind", "hard", "--ladders", "which,count", "--workspace", workspace.folder)
     assert "count: no statements. The ladder count needs masks" in output
+    output = run("build", "e", "--kind", "hard", "--categories", "color", "--workspace", workspace.folder)
+    assert "count: no statements. The ladder count needs counting among --categories." in output
     levels = at(rows_of(build("e", kind="hard", ladders="which", workspace=workspace)), "which")
     true_of = {boxes[1]: ("rook", "white"), boxes[2]: ("rook", "black"), boxes[3]: ("pawn", "white")}
     assert sorted(levels) == [0, 1, 3]
