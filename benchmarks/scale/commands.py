@@ -1,9 +1,10 @@
 """Times every command and its Python call, at a usual size and at ten times that, to see what outgrows its job.
 
-    python -m benchmarks.scale.commands embedded|neo4j [graphs|boxes|pictures|questions]
+    python -m benchmarks.scale.commands embedded|neo4j [graphs|boxes|labels|pictures|edits|questions]
 
 `graphs` are 1,000 and 10,000 recombined real scene graphs, and `boxes` as many images of a YOLO export.
-`pictures` and `questions` are 50 and 500 rendered scenes with pixels; the second times the question generator.
+`labels` are as many tiny images with one label each, in three layouts. `pictures`, `edits` and `questions` are 50 and
+500 rendered scenes with pixels: `edits` times repainted and hard exams, and `questions` the question generator.
 The model is a trivial function, so that the cost around it shows, except for BLIP-VQA in `discover --open`.
 On Neo4j only what opens the graph is timed.
 The Python calls share one process, as in a notebook. `download` and `demo` wait for a network, and are left out.
@@ -24,8 +25,10 @@ import click
 import psutil
 
 from benchmarks.data.importing import running
+from benchmarks.scale.pages import time_pages
 from benchmarks.scale.steps import SETS
 from benchmarks.scale.watching import cost_of_command, watched
+from sceneprobe.workspace import Workspace
 from testbed.servers import Neo4jServer
 
 
@@ -52,6 +55,9 @@ def timed(kind, images, graph, in_python, clock):
                 continue
             costs[step.title].seconds = clock() - started
             print(f"{step.title}, {images:,} images: {costs[step.title].seconds:.2f}", file=sys.stderr)
+        if SETS[kind].pages and not in_python and graph == "embedded":
+            print(f"The dashboard's pages, {images:,} images. The first includes the server's start-up.")
+            time_pages(Workspace(), SETS[kind].pages)
     return costs
 
 

@@ -38,10 +38,14 @@ def measure(dashboard, name, act, then):
     print(f"{name}: {time.perf_counter() - start:.2f} s", flush=True)
 
 
-def main(folder, graph="embedded"):
-    with chromium() as browser, Dashboard(Workspace(folder, graph), browser) as dashboard:
-        for name, (path, then) in PAGES.items():
+def time_pages(workspace, pages):
+    with chromium() as browser, Dashboard(workspace, browser) as dashboard:
+        for name, (path, then) in pages.items():
             measure(dashboard, name, partial(dashboard.page.goto, f"{dashboard.address}/{path}"), then)
+
+
+def main(folder, graph="embedded"):
+    time_pages(Workspace(folder, graph), PAGES)
 
 
 if __name__ == "__main__":

@@ -3,12 +3,17 @@
 import json
 import shlex
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import NamedTuple
 
 import sceneprobe as sp
+from benchmarks.data.labelled_images import write_layouts
 from benchmarks.data.reading import yolo_folder
 from benchmarks.scale.large_graph import large_file
 from testbed.detections import import_detected
@@ -16,6 +21,15 @@ from testbed.detections import import_detected
 MEN = "MATCH (e:Entity {name: 'man'}) RETURN e"
 COUNTS = "MATCH (e:Entity) RETURN e.name AS name, count(*) AS uses ORDER BY uses DESC LIMIT 10"
 JUDGE = f"{__file__}:judge"
+EDIT_PAGES = {
+    "Results": ("?exam=exam", "Leaderboard"),
+    "Compare": ("?exam=exam&tab=compare&baseline=a", "color"),
+    "Breaking points": ("?exam=hard", "Breaking points"),
+    "Failures, repainted": ("failures?exam=exam&run=a&category=color", "Reject label"),
+    "Failures, hard": ("failures?exam=hard&run=a", "Reject label"),
+    "Graph, by a phrase": ("graph?find=red+chairs", "Local level"),
+}
+LABEL_PAGES = {"Results": ("?exam=exam", "Leaderboard"), "Classes": ("?exam=exam&tab=classes", "horse")}
 
 
 class Step(NamedTuple):
@@ -29,6 +43,8 @@ class Step(NamedTuple):
 class StepSet(NamedTuple):
     usual: int  # images
     steps: Callable[[int], Iterator[Step]]
+    # The dashboard's pages to time after the steps: each title's URL, and a text that appears when it has been drawn.
+    pages: Mapping[str, tuple[str, str]] = {}
 
 
 def judge(image, statements):
@@ -55,6 +71,17 @@ def write_answers(exam, file, weak_on="color"):
     wrong = (row["id"] < ("8" if row["category"] == weak_on else "1") for row in rows)
     answers = ({"id": row["id"], "answer": row["label"] != errs} for row, errs in zip(rows, wrong, strict=True))
     Path(file).write_text("".join(json.dumps(answer) + "\n" for answer in answers))
+
+
+@contextmanager
+def endpoint_that_lists_a_model():
+    """Yields its address. It answers nothing else, which is enough for a dry run."""
+    Path("endpoint/v1").mkdir(parents=True)
+    Path("endpoint/v1/models").write_text('{"data": [{"id": "model"}]}')
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory="endpoint")) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/v1#model"
+        server.shutdown()
 
 
 def graph_steps(images):
@@ -148,6 +175,45 @@ def picture_steps(images):
     yield on_graph("build chains", "build chains --kind chains", lambda: sp.build("chains", kind="chains"))
 
 
+def edit_steps(images):
+    size, model = 8 * images, f"--model {shlex.quote(JUDGE)}"
+    sp.render("scenes", images, seed=7)
+    yield on_graph("import, with masks", "import scenes", lambda: sp.import_scenes("scenes"))
+    command = f"build plain --no-edits --size {size}"
+    yield on_graph("build --no-edits", command, lambda: sp.build("plain", edits=False, size=size))
+    yield on_graph("build, repainted", f"build exam --size {size}", lambda: sp.build("exam", size=size))
+    command = f"build hard --kind hard --size {size}"
+    yield on_graph("build hard", command, lambda: sp.build("hard", kind="hard", size=size))
+    yield on_files("score, repainted", f"score exam {model}", lambda: sp.score("exam", JUDGE))
+    yield on_files("score hard", f"score hard {model}", lambda: sp.score("hard", JUDGE))
+    command = f"score hard {model} --within 10"
+    yield on_files("score hard --within", command, lambda: sp.score_within("hard", JUDGE, 10))
+    with endpoint_that_lists_a_model() as url:
+        yield on_files("score --dry-run", f"score exam --model {url} --dry-run", lambda: sp.dry_run("exam", url))
+    yield on_files("report, hard", "report hard --breaking-points", lambda: sp.breaking_points("hard"))
+    yield on_files("audit, with pixels", "audit exam", lambda: sp.audit("exam"))
+    yield on_files("export, repainted", "export exam exam.jsonl", lambda: sp.export("exam", "exam.jsonl"))
+    file = "exam.parquet"
+    yield on_files(
+        "export --to parquet", f"export exam {file} --to parquet", lambda: sp.export("exam", file, "parquet")
+    )
+    yield on_files("build --from parquet", f"build theirs --from {file}", lambda: sp.build_from("theirs", file))
+    for exam, run in ("exam", "a"), ("exam", "b"), ("hard", "a"):
+        write_answers(exam, "answers.jsonl", weak_on="color" if run == "a" else "spatial")
+        sp.import_answers(exam, "answers.jsonl", name=run)
+
+
+def label_steps(images):
+    write_layouts(Path(), images)
+    for layout in ("label-table", "parquet", "class-folders"):
+        command = f"import {layout} --dataset labels"
+        yield on_graph(f"import, {layout}", command, lambda layout=layout: sp.import_scenes(layout, dataset="labels"))
+    yield on_graph("build, by class", f"build exam --size {images}", lambda: sp.build("exam", size=images))
+    write_answers("exam", "a.jsonl")
+    sp.import_answers("exam", "a.jsonl")
+    yield on_files("report --classes", "report exam --classes", lambda: sp.classes("exam"))
+
+
 def question_steps(images):
     sp.render("scenes", images)
     sp.import_scenes("scenes")
@@ -164,5 +230,7 @@ SETS = {
     "graphs": StepSet(1000, graph_steps),
     "boxes": StepSet(1000, box_steps),
     "pictures": StepSet(50, picture_steps),
+    "edits": StepSet(50, edit_steps, EDIT_PAGES),
+    "labels": StepSet(1000, label_steps, LABEL_PAGES),
     "questions": StepSet(50, question_steps),
 }
