@@ -14,8 +14,9 @@ _CHECK: ContextVar[Callable[[], object]] = ContextVar("check", default=lambda: N
 
 @contextmanager
 def interrupted_by(check: Callable[[], object]) -> Iterator[None]:
-    """Within this block, call `check` several times a second while a user's query runs. If it raises, the query is
-    cancelled.
+    """Within this block, call `check` several times a second while a user's query runs.
+
+    If `check` raises, the query is cancelled. The dashboard passes a function that raises once Stop has been pressed.
     """
     token = _CHECK.set(check)
     try:
@@ -27,7 +28,8 @@ def interrupted_by(check: Callable[[], object]) -> Iterator[None]:
 def run_interruptibly(query: Callable[[], Result], stop: Callable[[], object]) -> Result:
     """Run `query` on another thread, and return its result.
 
-    On Ctrl-C, or if the check of `interrupted_by` raises, `stop` is called until `query` has returned.
+    `stop` must cancel the query. On Ctrl-C, or if the check of `interrupted_by` raises, it is called repeatedly until
+    `query` has ended, and the exception then reaches the caller.
     """
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(query)

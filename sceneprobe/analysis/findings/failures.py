@@ -1,5 +1,9 @@
-"""Finds single statements to look at: the quartets that a run got wrong, and the labels that may be wrong
-themselves.
+"""Finds single statements to look at: those that a run got wrong, and those whose labels may be wrong.
+
+Mistakes are listed by *group*: the four rows of a quartet at one sentence length, or the two rows of a half quartet.
+
+A *judge* of a category is a model that is accurate enough there to cast doubt on a label. A label is a *suspect* if all
+of its judges disagree with it. The suspects of `analysis/weakness` are slices, and have nothing to do with these.
 """
 
 from typing import Any
@@ -17,6 +21,7 @@ from sceneprobe.analysis.findings.classes import answering_metric
 GOOD = 0.65
 # A label is doubted only if at least this many different models disagree with it.
 FEWEST_JUDGES = 2
+# The table of suspects. It has the exam's name, columns of the exam's row, and `judges` and `doubt` of `doubted_rows`.
 SUSPECTS = pl.Schema(
     {
         **dict.fromkeys(("exam", "id", "group", "image", "text"), pl.String()),
@@ -29,14 +34,18 @@ SUSPECTS = pl.Schema(
 
 
 def judging_metric(results: Results, metric: str) -> str:
-    """The metric that decides whether a single statement is a mistake, when the report shows `metric`."""
+    """The metric that decides whether a single statement is a mistake, when the report shows `metric`.
+
+    AUC and the yes-rate don't say that of a single statement, so another metric stands in for each.
+    """
     return {"auc": results.statement_metric, "yes_rate": "accuracy"}.get(metric, metric)
 
 
 def rightness(results: Results, run: str, metric: str) -> np.ndarray:
     """How right the run is on every row: 1, 0, 0.5 for a tie, or NaN where the metric does not judge the row."""
     scored, metric = results.runs[run], judging_metric(results, metric)
-    if metric == "quartet_accuracy":  # That metric fails all four rows for one mistake, so find the real one.
+    if metric == "quartet_accuracy":
+        # That metric fails all four rows for one mistake. To show which row it was, judge each by its own yes or no.
         own = scored.values(answering_metric(results, run))
         return np.where(np.isnan(scored.values(metric)), np.nan, own)
     return 1 - scored.values(metric) if metric == "neither" else scored.values(results.measure(metric))
@@ -45,15 +54,18 @@ def rightness(results: Results, run: str, metric: str) -> np.ndarray:
 def failed_groups(results: Results, run: str, metric: str, everything: bool = False) -> np.ndarray:
     """The numbers of the groups in which the run made a mistake, its most confident mistakes first.
 
-    With `everything`, the groups that it got right follow.
+    With `everything`, the groups that it got right are included too.
+
+    Groups are sorted by their lowest *lead*, which is how far a row's margin lies on the side of its label. For paired
+    accuracy, that is measured from the margin of the row that it is compared with. For other metrics it is from 0.
     """
     items, rows = results.items, results.rows()
     rows = rows[everything | (rightness(results, run, metric)[rows] < 1)]
-    margins = results.with_margins[run].margin
+    margins = results.with_margins[run].margin  # the real ones, even if the runs were reduced to yes and no
     partner = (items.across_views if results.compares_across_views() else items.partner)[rows]
     paired = judging_metric(results, metric) == "paired_accuracy"
     margin, other = margins[rows], np.where(paired & (partner >= 0), margins[partner], 0)
-    with np.errstate(invalid="ignore"):  # Two infinite margins have no lead, and sort last.
+    with np.errstate(invalid="ignore"):  # The difference of two infinite margins can be NaN, which sorts last.
         lead = np.where(items.label[rows], margin - other, other - margin)
     return factorized(items.group[rows[np.argsort(lead, kind="stable")]])[1]
 
@@ -89,25 +101,27 @@ def judging_runs(results: Results) -> dict[str, list[str]]:
 
 
 def doubted_rows(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Finds the rows on which every good model disagrees with the label. Returns three arrays, the most doubted row
-    first.
+    """Finds the rows on which every judge disagrees with the label. Returns three arrays, the most doubted row first.
 
-    They hold the row's index, the number of models that judged it, and its doubt. A model counts once, however many
-    runs it has. The doubt is how extreme the least confident judge's margin is in the direction of the other label, as
-    a percentile among that run's margins in the category.
+    They hold the row's index, its number of judges, and its doubt. A model counts once, however many runs it has. A
+    judge agrees with a label if it gets the row right by either calibrated or paired accuracy.
+
+    The doubt runs from 0 to 1. For one run, it is the share of that run's margins in the category that lean less far
+    against the label than this row's margin does. A row gets the lowest such share among all runs of its judges.
     """
-    results = results.comparable_for([])  # No runs are compared here, so each keeps its margins.
+    # Runs are reduced to yes and no only to compare them fairly. None are compared here, so restore their margins.
+    results = results.comparable_for([])
     items, rows = results.items, np.flatnonzero(results.chosen)
     if is_hard(items):
         rows = rows[:0]  # A hard exam is made to be failed, so a failure there casts no doubt on a label.
     codes, names = items.labels("category")
-    judged: dict[str, np.ndarray] = {}
+    judged: dict[str, np.ndarray] = {}  # for each model, whether it is a judge of each of `rows`
     agreed = np.zeros(len(items), bool)
     for run, categories in judging_runs(results).items():
         scored, right = results.runs[run], results.row_values(run, "calibrated_accuracy", rows)
-        says = np.array([name in categories for name in names])[codes[rows]] & ~np.isnan(right)
-        agreed[rows] |= says & ((right == 1) | (scored.values("paired_accuracy")[rows] == 1))
-        judged[scored.manifest["model"]] = judged.get(scored.manifest["model"], False) | says
+        is_judge = np.array([name in categories for name in names])[codes[rows]] & ~np.isnan(right)
+        agreed[rows] |= is_judge & ((right == 1) | (scored.values("paired_accuracy")[rows] == 1))
+        judged[scored.manifest["model"]] = judged.get(scored.manifest["model"], False) | is_judge
     judges = np.sum([np.zeros(len(rows), int), *judged.values()], axis=0)
     suspect = (judges >= FEWEST_JUDGES) & ~agreed[rows]
     doubt = np.ones(suspect.sum())

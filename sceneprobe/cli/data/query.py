@@ -8,7 +8,7 @@ from sceneprobe.cli.options import json_flag, with_workspace
 from sceneprobe.terminal import spelled_out
 from sceneprobe.workspace import Workspace
 
-WIDEST_PADDING = 60
+WIDEST_PADDING = 60  # Columns are padded to at most this many characters. A longer value is still printed whole.
 
 
 @click.command("query", short_help="Read the graph with Cypher.")
@@ -28,7 +28,10 @@ WIDEST_PADDING = 60
 @json_flag
 @with_workspace
 def command(cypher: str, seconds: float | None, limit: int | None, as_json: bool, workspace: Workspace) -> None:
-    """Run a Cypher query, which can only read the graph. For examples: sceneprobe graph recipes"""
+    """Run a Cypher query, given as text or in a file. It can only read the graph.
+
+    For examples: sceneprobe graph recipes
+    """
     from sceneprobe.graphdb.queries import ROWS, SECONDS, query_rows
 
     columns, rows = query_rows(cypher, seconds=seconds or SECONDS, limit=limit or ROWS, workspace=workspace)
@@ -49,4 +52,5 @@ def _json(value: Any) -> str:
 
 
 def _cell(value: Any) -> str:
+    """The value as text for the table, with control characters escaped. Anything but a string is written as JSON."""
     return spelled_out(value if isinstance(value, str) else _json(value))

@@ -23,13 +23,14 @@ from sceneprobe.storage import replacing
 from sceneprobe.workspace import Workspace
 
 FORMAT_VERSION = 2
-# What each margin cost, besides `seconds`: an endpoint's requests and tokens. Files of version 1 lack all these.
+# What each margin cost at an endpoint. `guessed_tokens` is Sceneprobe's own estimate of the prompt's tokens, which a
+# dry run compares with the server's count to correct its estimates. Files of version 1 lack these and `seconds`.
 TOKEN_COLUMNS = ("requests", "prompt_tokens", "cached_tokens", "reply_tokens", "guessed_tokens")
 SCHEMA = pl.Schema(
     {"key": pl.UInt64(), "margin": pl.Float32(), "seconds": pl.Float32(), **dict.fromkeys(TOKEN_COLUMNS, pl.Int32())}
 )
 SECONDS_PER_PART = 1.0
-MAX_PARTS = 500
+MAX_PARTS = 500  # A run merges the parts each time that it has written this many.
 
 
 class ScoreStore:
@@ -72,7 +73,7 @@ class ScoreStore:
 
     @property
     def notes(self) -> dict[str, Any]:
-        """The entries that `record` has stored with these margins, such as the model that a server answered as."""
+        """The entries that `record` has stored with these margins, such as the model's name in a server's replies."""
         path = self.folder / "notes.json"
         return json.loads(path.read_bytes()) if path.exists() else {}
 
@@ -106,5 +107,5 @@ class ScoreStore:
 
 
 def _read(part: Path) -> pl.DataFrame:
-    read_manifest(part, FORMAT_VERSION)
+    read_manifest(part, FORMAT_VERSION)  # This raises an error if a newer version wrote the part.
     return pl.DataFrame(pq.ParquetFile(part).read())

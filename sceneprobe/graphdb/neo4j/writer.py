@@ -3,6 +3,9 @@
 The writer's lock is held by a transaction that stays open, so the server releases it when the writer's process ends. A
 writer can also lose the lock with a broken connection and go on running. So each writer stores a random token on the
 server, and a transaction commits only if the stored token is still its own.
+
+A *draft* is a data set that is being loaded or deleted (see loader.py). While a writer works on drafts, the graph is
+marked `pending`, which keeps readers out. A writer that died leaves both behind, and the next one removes them.
 """
 
 import logging
@@ -32,6 +35,7 @@ class Writer:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._token = uuid.uuid4().hex
+        # Store the token, so that no earlier writer can commit any more.
         connection.values(query_text("neo4j/claim"), {"writer": self._token, "version": FORMAT_VERSION}, write=True)
 
     def commit(self, steps: list[Step]) -> list[list[Any]]:
@@ -41,11 +45,13 @@ class Writer:
 
         def work(transaction: neo4j.ManagedTransaction) -> None:
             # The server's reply to a commit can be lost, and running the steps again would create nodes twice. So each
-            # transaction stores a random receipt, and a retry first checks whether that is there.
+            # transaction stores a random receipt, and a retry first checks whether that is there. `rows` is empty
+            # until the steps have run once.
             if rows and transaction.run(query_text("neo4j/receipt"), receipt).value() == [True]:
                 return
             rows[:] = [transaction.run(text, parameters).values() for text, parameters in steps]
-            # If another writer has taken over, it has deleted our drafts, and this transaction must not commit.
+            # `advance` stores the receipt, and returns the current writer's token. If another writer has taken over, it
+            # has deleted our drafts, and this transaction must not commit.
             if transaction.run(query_text("neo4j/advance"), receipt).value() != [self._token]:
                 address = self._connection.address
                 raise GraphBusy(f"Another command took over the graph at {address}. Run this again.")
@@ -62,7 +68,7 @@ class Writer:
         return self.commit([(query_text(f"neo4j/{name}"), parameters)])
 
     def delete_drafts(self) -> None:
-        """Delete every draft (see loader.py) with its images, and let readers in again."""
+        """Delete every draft with its images, and then remove the mark `pending`, so that readers may read again."""
         for first_id, rows_per_image in self._connection.values(query_text("neo4j/drafts")):
             while self.run("delete_images", first=first_id, amount=1 + ROWS_PER_TRANSACTION // rows_per_image)[0][0]:
                 pass
@@ -112,8 +118,11 @@ def _holding_lock(session: neo4j.Session) -> Iterator[None]:
 def _await_lock(session: neo4j.Session, connection: Connection) -> None:
     """Wait until the lock is free, or raise `GraphBusy`.
 
+    Each attempt takes the lock in a transaction with a time limit, and releases it at once. The transaction that then
+    holds the lock can have no such limit, since it lasts as long as the writing does.
+
     The first attempt is short. It can also time out because the server is slow, so a long one follows unless the server
-    lists another writer.
+    lists another writer's open transaction.
     """
     for seconds in PATIENCE_SECONDS:
         try:

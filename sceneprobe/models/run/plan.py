@@ -1,4 +1,8 @@
-"""Plans a run: decides what the model is shown for each row of an exam, and groups the rows into jobs by view."""
+"""Plans a run: decides what the model is shown for each row of an exam, and groups the rows into jobs by view.
+
+A `FileView` is a view of an image file that is identified by the hash (*digest*) of the file's content. A row's
+`context` is a line that the model is shown before the question, such as a class's description.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -41,6 +45,7 @@ def plan(exam: Exam, asking: RunOptions, file_views: "FileViewFinder") -> pl.Dat
     rows = rows.with_columns(file_view=_objects(found), problem=pl.Series(problems, dtype=pl.String))
     chosen: list[tuple[Shot, ...]] = [()] * len(rows)
     if asking.shots:
+        # Shots are drawn from the whole exam, so the limit is applied only after the pool has been made.
         pool = shots.ShotPool(rows, rejected_groups(exam), asking.shots, asking.shots_from, asking.seed)
         rows = _limited(rows, asking.limit) if asking.limit else rows
         chosen = pool.shots(rows)
@@ -67,7 +72,11 @@ def _read_rows(exam: Exam, columns: Sequence[str], blind: bool) -> pl.DataFrame:
 
 
 def _limited(rows: pl.DataFrame, limit: int) -> pl.DataFrame:
-    """About `limit` rows, as whole groups on images drawn at random. The first rows might all be of one category."""
+    """About `limit` rows, in whole groups such as quartets.
+
+    Groups are taken in the order of the hashes of their images' names, which gives the same random sample every time.
+    Taking the exam's first rows instead might give just one category.
+    """
     draws = rows.select("group", draw=pl.Series(list(map(short_hash, rows["image"])), dtype=pl.String))
     groups = draws.group_by("group").agg(pl.col("draw").min(), size=pl.len()).sort("draw", "group")
     kept = groups["group"].head(max(1, int((groups["size"].cum_sum() <= limit).sum())))
@@ -92,15 +101,20 @@ class FileViewFinder:
         return [file_view for file_view, _ in pairs], [problem for _, problem in pairs]
 
     def _file_view(
-        self, image: str, path: str, imported: str, view: View | None, size: tuple[int, int]
+        self, image: str, path: str, imported_digest: str, view: View | None, size: tuple[int, int]
     ) -> tuple[FileView | None, str | None]:
+        """One row's `FileView`, or else the reason why its file can't be used.
+
+        `imported_digest` is what the import recorded. `size` is the image size that a crop's coordinates refer to.
+        """
         if not path:
             return None, f"{image}: imported without its file."
         if isinstance(digest := self._digests[path], OSError):
             return None, f"{path}: {digest.strerror}."
-        # A file that came with an export has had its view applied, and `imported` is the digest of the original.
+        # A file from an export may already be edited or cropped. It then can't match the original's digest, and is not
+        # checked. `has_digest` also accepts the older kind of digest that release 0.1.0 recorded.
         is_original = view is None or not view.applied
-        if is_original and imported not in ("", digest) and not has_digest(Path(path), imported):
+        if is_original and imported_digest not in ("", digest) and not has_digest(Path(path), imported_digest):
             return None, changed_file(path)
         cropped = view is not None and view.crop is not None
         return FileView(digest, None if view == View() else view, size if cropped and all(size) else None, path), None
@@ -108,6 +122,7 @@ class FileViewFinder:
 
 def _key(file_view: FileView | None, query: Query) -> int:
     """The key under which a margin is stored: a hash of everything that the model is shown for it."""
+    # A shot's first entry is True if it is about another image that is not shown, and otherwise its view's key or None.
     shown = [
         (shot.unseen or (shot.file_view and shot.file_view.key), _text_with_context(shot), shot.label)
         for shot in query.shots
@@ -122,7 +137,10 @@ def _text_with_context(asked: Query | Shot) -> str:
 
 
 def jobs_for(wanted: pl.DataFrame) -> Iterator[Job]:
-    """Groups planned rows into jobs, one for each view, even across exams. The views of one file come in a row."""
+    """Groups planned rows, which may be of several exams, into one job for each view.
+
+    A view with very many queries gets several jobs. The jobs for the views of one file are consecutive.
+    """
     by_view: dict[FileView | None, list[tuple[Query, int]]] = defaultdict(list)
     for file_view, text, shown, context, key in zip(
         *(wanted[name].to_list() for name in ("file_view", "text", "shots", "context", "key")), strict=True

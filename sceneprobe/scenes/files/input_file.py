@@ -43,7 +43,7 @@ def decoder(shape: Any) -> msgspec.json.Decoder:
 class InputFile:
     """An annotation file. Every fault in it is raised as a `SceneprobeError` that names the file and the place."""
 
-    path: Path  # a member of an archive is named as if the archive were a folder
+    path: Path  # a file in an archive is named as if the archive were a folder
     archive: Path | None = None  # the archive on disk that it came from, if any
     unpacked: memoryview | None = None  # its content, if it came from an archive
     lists_images: bool = False  # it is a text file of image names, such as train.txt
@@ -71,7 +71,7 @@ class InputFile:
 
     def forget_json(self) -> None:
         """Frees what `members` and `items` hold, which for a large file includes an open file descriptor."""
-        self.__dict__.pop("_outline", None)
+        self.__dict__.pop("_top_level", None)
         self.__dict__.pop("members", None)
         self.__dict__.pop("items", None)
 
@@ -100,13 +100,19 @@ class InputFile:
 
     @cached_property
     def members(self) -> dict[str, Raw]:
-        """The keys and undecoded values of a file that is one JSON object. Empty for any other file."""
-        return self._outline if isinstance(self._outline, dict) else {}
+        """The keys and undecoded values of a file that is one JSON object. Empty for any other file.
+
+        Like `items`, it raises an error if the file starts as JSON but is malformed.
+        """
+        return self._top_level if isinstance(self._top_level, dict) else {}
 
     @cached_property
     def items(self) -> list[Raw]:
-        """The undecoded items of a JSON array, or the lines of a JSON Lines file. Empty for any other file."""
-        return self._outline if isinstance(self._outline, list) else []
+        """The undecoded items of a JSON array, or the lines of a JSON Lines file. Empty for any other file.
+
+        A JSON Lines file with a single line is one JSON object, so it has `members` instead.
+        """
+        return self._top_level if isinstance(self._top_level, list) else []
 
     def decode(self, raw: Raw | memoryview, shape: Any, place: str | None = None) -> Any:
         try:
@@ -131,7 +137,8 @@ class InputFile:
         return self.decode(raw, shape, place)
 
     @cached_property
-    def _outline(self) -> dict[str, Raw] | list[Raw] | None:
+    def _top_level(self) -> dict[str, Raw] | list[Raw] | None:
+        """The file's JSON, split into its top-level values. None if the file does not start as JSON."""
         if self.opening not in ("{", "["):
             return None
         content = self.utf8()
@@ -157,6 +164,7 @@ class InputFile:
                 f"not valid JSON: {found[1]}, near `{' '.join(near.split())}`.",
                 place or _line_and_column(content, int(found[2])),
             )
+        # The JSON is valid but has the wrong shape. Shorten msgspec's " - at `$.boxes[0]`" to " at `boxes[0]`".
         return self.error(re.sub(r" - at `\$\.?", " at `", f"{error}."), place)
 
 
@@ -191,5 +199,8 @@ def keys_of(raw: Raw | None) -> set[str]:
 
 
 def opens_with(raw: Raw | None, key: str) -> bool:
-    """True if the key occurs near the start of the value. This avoids decoding a huge value just to tell its format."""
+    """True if the quoted key occurs anywhere in the value's first HEAD_BYTES bytes.
+
+    This avoids decoding a huge value just to tell its format.
+    """
     return raw is not None and f'"{key}"'.encode() in bytes(memoryview(raw)[:HEAD_BYTES])

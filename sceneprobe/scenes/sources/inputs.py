@@ -1,6 +1,7 @@
 """Finds the annotation files under a path that the user named, and recognises the format of each.
 
-A *lookup* is a file that explains the annotations, such as a list of class names.
+A *lookup* is a file that explains the annotations, such as a list of class names. A *layout* is a format that has no
+annotation file, such as one folder of images for each class.
 """
 
 import os
@@ -25,8 +26,9 @@ from sceneprobe.scenes.image_files.folders import is_image, is_split_folder, wal
 
 # The endings of the files that every format is tried on, and of archives.
 SUFFIXES = re.compile(r"(\.(jsonl?|ndjson|csv|tsv|xml|parquet|arrow|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
-# Endings such as .txt. Only the formats that list them are tried, since a data set may have a million such files.
-OWN_SUFFIXES = tuple({suffix for format in FORMATS.values() for suffix in format.suffixes})
+# The endings that particular formats list in `Format.suffixes`, such as YOLO's .txt and .yaml. Only those formats are
+# tried on such a file, since a data set may have a million of them.
+FORMAT_SUFFIXES = tuple({suffix for format in FORMATS.values() for suffix in format.suffixes})
 # The endings of files that may hold annotations, in formats that can't be read.
 UNREAD = re.compile(
     r"\.(xlsx?|ods|feather|tfrecords?|records?|pbtxt|mat|np[yz]|pkl|pickle|h5|hdf5|geojson|odgt|sqlite3?|pts"
@@ -34,15 +36,15 @@ UNREAD = re.compile(
     re.IGNORECASE,
 )
 # The names of text files that are meant for people.
-REMARKS = re.compile(
+README_NAMES = re.compile(
     r"(readme|licen[cs]e|notes?|credits|citation|copyright|requirements|sources?|about)\b", re.IGNORECASE
 )
 # Folders in which Ultralytics saves a model's output. They are skipped.
 PREDICTIONS = re.compile(r"[/\\]runs[/\\](detect|segment|pose|obb|classify|train|val)$")
 # A text file may hold annotations if it has an image's file name or a row of numbers.
-MARKS = re.compile(r"\.(jpe?g|png|bmp|webp|tiff?|heic)\b|(\d[\s,;]+-?[\d.]*){3}\d", re.IGNORECASE)
+ANNOTATION_LIKE = re.compile(r"\.(jpe?g|png|bmp|webp|tiff?|heic)\b|(\d[\s,;]+-?[\d.]*){3}\d", re.IGNORECASE)
 LOOKUP_BYTES = 64 << 20  # Larger files are not opened in the search for lookups.
-ALONE = " To import the photographs alone, add --format photographs."
+PHOTOGRAPHS_ADVICE = " To import the photographs alone, add --format photographs."
 SPREADSHEETS = {"[Content_Types].xml", "content.xml"}  # A zip archive with one of these files is an office document.
 
 
@@ -62,11 +64,11 @@ class InputPath:
     listing: ImageListing | None = None  # its images, if it has no annotation file
     layout: Format = PHOTOGRAPHS  # the format in which `listing` is read
     stems: set[str] = field(default_factory=set)  # the images' names, without folders and endings
-    notes: Counter[str] = field(default_factory=Counter)
+    notes: Counter[str] = field(default_factory=Counter)  # messages for the user, each with how often it applies
 
 
 def is_annotation(name: str) -> bool:
-    return name.lower().endswith(OWN_SUFFIXES) or SUFFIXES.search(name) is not None
+    return name.lower().endswith(FORMAT_SUFFIXES) or SUFFIXES.search(name) is not None
 
 
 def open_input(path: Path, format: Format | None, workspace_folder: Path) -> InputPath:
@@ -74,6 +76,7 @@ def open_input(path: Path, format: Format | None, workspace_folder: Path) -> Inp
     if not (path.is_file() or path.is_dir()):
         raise SceneprobeError(f"{path}: {'not a file or folder' if path.exists() else 'no such file or folder'}.")
     named = InputFile(path)
+    # If the user named a file such as YOLO's data.yaml, import the folder that it describes.
     for each in FORMATS.values() if path.is_file() else ():
         if each.folder_described_by and named.path.suffix in each.suffixes and each.is_lookup(named):
             path = each.folder_described_by(named)
@@ -83,11 +86,13 @@ def open_input(path: Path, format: Format | None, workspace_folder: Path) -> Inp
     image_paths = [each[start:].replace(os.sep, "/") for each in paths if is_image(each)]
     given.stems = {each.rpartition("/")[2].rpartition(".")[0] for each in image_paths}
     given.has_photographs = bool(given.stems)
-    outer = [Path(path) for path in paths if is_annotation(path)] if path.is_dir() else [path]
-    if named.path != path:  # The user named a data.yaml. Any other YAML files belong to other trainings.
-        outer = [named.path, *(other for other in outer if other.suffix != named.path.suffix or other.suffix == ".txt")]
-        outer = list(dict.fromkeys(outer))
-    files = [file for path in outer if path.is_file() for file in _unpacked(InputFile(path), given)]
+    on_disk = [Path(path) for path in paths if is_annotation(path)] if path.is_dir() else [path]
+    if named.path != path:
+        # The named file describes this data set, so other files with its ending are left out: a second YAML file
+        # configures some other training. Files that end in .txt always stay, since they hold the labels.
+        kept = (other for other in on_disk if other.suffix != named.path.suffix or other.suffix == ".txt")
+        on_disk = list(dict.fromkeys([named.path, *kept]))
+    files = [file for path in on_disk if path.is_file() for file in _unpacked(InputFile(path), given)]
     given.others += [path for path in paths if UNREAD.search(path)]
     given.single = [file.path for file in files] == [path]
     if format and format in LAYOUTS:
@@ -102,12 +107,15 @@ def open_input(path: Path, format: Format | None, workspace_folder: Path) -> Inp
 
 
 def files_in(path: Path) -> list[InputFile]:
-    """The file itself, or the annotation files that it holds if it is compressed."""
+    """The file itself, or the annotation files that it holds if it is an archive or is compressed."""
     return _unpacked(InputFile(path), InputPath(path))
 
 
 def _listing(given: InputPath, image_paths: list[str]) -> ImageListing:
-    """Lists the images. Beside loose images, archives are ignored, since the images probably came from them."""
+    """Lists the images in folders or, if there are none, those in archives.
+
+    Where there are both, the images in folders were probably unpacked from the archives.
+    """
     if image_paths:
         return ImageListing(given.path, image_paths=image_paths)
     several = len(given.packed) > 1
@@ -125,17 +133,21 @@ def _choose_layout(given: InputPath, listing: ImageListing, wanted: Format | Non
     if wanted is PHOTOGRAPHS:
         return
     if given.others and wanted not in LAYOUTS:
-        raise SceneprobeError(f"{given.others[0]}: may hold annotations, and is in no format that can be read.{ALONE}")
+        raise SceneprobeError(
+            f"{given.others[0]}: may hold annotations, and is in no format that can be read.{PHOTOGRAPHS_ADVICE}"
+        )
     found = (layout for layout in LAYOUTS if layout is wanted or (not wanted and layout.recognises(listing)))
     given.layout = next(found, PHOTOGRAPHS)
-    if given.layout is PNG_MASKS:
+    if given.layout is PNG_MASKS:  # The images may all be masks, whose photographs are elsewhere.
         given.has_photographs = any(is_image(pair.photograph) for pair in pairs_in(listing))
     if given.layout is not PHOTOGRAPHS:
         return
     doubt = doubt_about(listing)
     if given.lookups:
         advice = " If their folders are the classes, add --format class-folders." if doubt else ""
-        raise next(iter(given.lookups)).error(f"lists names or sizes, but no annotations lie beside it.{ALONE}{advice}")
+        raise next(iter(given.lookups)).error(
+            f"lists names or sizes, but no annotations lie beside it.{PHOTOGRAPHS_ADVICE}{advice}"
+        )
     if doubt:
         reason = f"photographs have no label: their folders may be no classes, since {doubt}"
         given.notes[f"{reason}. If they are classes, add --format class-folders"] = len(listing.image_paths)
@@ -155,8 +167,12 @@ def lookups_beside(file: InputFile, format: Format) -> list[InputFile]:
 
 
 def _unpacked(file: InputFile, given: InputPath, outer: Archive | None = None, depth: int = 0) -> list[InputFile]:
-    """The file itself or, if it is an archive, the annotation files in it. Records an archive's images on `given`."""
-    if (file.path.suffix in OWN_SUFFIXES and file.path != given.path) or not is_archive(file):
+    """The file itself or, if it is an archive, the annotation files in it. Records an archive's images on `given`.
+
+    `outer` is the archive that holds `file`, if any. Nested archives share one `allowance`, which is the number of
+    bytes that they may still expand to.
+    """
+    if (file.path.suffix in FORMAT_SUFFIXES and file.path != given.path) or not is_archive(file):
         return [file]
     if depth >= limits.ARCHIVE_DEPTH:
         raise file.error(f"archives are nested deeper than the limit of {limits.ARCHIVE_DEPTH}. Unpack it yourself.")
@@ -179,36 +195,39 @@ def _unpacked(file: InputFile, given: InputPath, outer: Archive | None = None, d
 def _classify(files: list[InputFile], given: InputPath, wanted: Format | None) -> None:
     """Sorts the files into annotations, lookups and lists of images.
 
-    Unknown ones are noted, or refused if there is nothing else.
+    A file in no known format is an error if no annotation file was found, and is otherwise skipped with a note.
+
+    A file such as 12.txt beside the image 12.jpg probably holds that image's labels. So only a text file that is named
+    after no image can be a list of images, or a README that is skipped silently.
     """
     allowed = [wanted] if wanted else list(FORMATS.values())
     unknown = []
     for file in files:
         suffix = file.path.suffix.lower()
-        is_own = suffix in OWN_SUFFIXES and not given.single
-        formats = [format for format in allowed if suffix in format.suffixes] if is_own else allowed
-        has_no_image = is_own and file.path.stem not in given.stems
-        if has_no_image and suffix == ".txt" and (is_split_folder(file.path.stem) or _starts_with_image(file)):
+        has_format_suffix = suffix in FORMAT_SUFFIXES and not given.single
+        formats = [format for format in allowed if suffix in format.suffixes] if has_format_suffix else allowed
+        names_no_image = has_format_suffix and file.path.stem not in given.stems
+        if names_no_image and suffix == ".txt" and (is_split_folder(file.path.stem) or _starts_with_image(file)):
             file.lists_images = True
             given.lists.append(file)
         elif (
-            has_no_image
-            and REMARKS.match(file.path.stem)
+            names_no_image
+            and README_NAMES.match(file.path.stem)
             and not any(each.recognises(file) and file.opening for each in formats)
         ):
             continue
         elif format := next(
-            (format for format in (allowed if has_no_image else formats) if format.is_lookup(file)), None
+            (format for format in (allowed if names_no_image else formats) if format.is_lookup(file)), None
         ):
             given.lookups[file] = format
         elif format := next((format for format in formats if format.recognises(file)), None):
             given.files[file] = format
-        elif not has_no_image or MARKS.search(file.head()):
+        elif not names_no_image or ANNOTATION_LIKE.search(file.head()):
             unknown.append(file)
     _drop_blank_texts(given)
     if given.files:
         _refuse_strays(unknown, given)
-        unknown = [file for file in unknown if file.path.suffix.lower() not in OWN_SUFFIXES]
+        unknown = [file for file in unknown if file.path.suffix.lower() not in FORMAT_SUFFIXES]
     if unknown and not given.files:
         raise _unrecognised(unknown[0], wanted, given)
     given.notes.update(f"skipped {file.path.name}, which is in no known format" for file in unknown[:5])
@@ -222,19 +241,24 @@ def _starts_with_image(file: InputFile) -> bool:
 
 def _drop_blank_texts(given: InputPath) -> None:
     """Forgets the text files if all are empty. An empty file is a YOLO label only beside others that are not."""
-    own = [file for file, format in given.files.items() if format.suffixes]
-    if own and not any(file.opening for file in own):
-        for file in own:
+    texts = [file for file, format in given.files.items() if format.suffixes]
+    if texts and not any(file.opening for file in texts):
+        for file in texts:
             del given.files[file]
 
 
 def _refuse_strays(unknown: list[InputFile], given: InputPath) -> None:
-    """Refuses an unrecognised file among files that each annotate one image, so that no image goes missing unseen."""
+    """Raises an error for an unrecognised file that is probably one image's damaged annotation file.
+
+    Such a file is named after an image, and has the folder and the ending of recognised files whose format reads a
+    whole folder as one data set. Skipping it would lose that image's annotations unnoticed.
+    """
     kinds = given.files.items() if unknown else ()
     usual = {(file.path.parent, file.path.suffix): format for file, format in kinds if format.shares_folder}
     for file in unknown:
         format = usual.get((file.path.parent, file.path.suffix))
         if format and file.path.stem in given.stems:
+            # An empty `InputPath` keeps the error from advising the user to import the photographs alone.
             raise _unrecognised(file, format, InputPath(given.path))
 
 
@@ -261,12 +285,13 @@ def _unrecognised(file: InputFile, wanted: Format | None, given: InputPath) -> S
     if wanted and actual:
         return file.error(f"its format is {actual}, not {wanted.name}.")
     header = header_of(file)
+    advice = PHOTOGRAPHS_ADVICE if given.has_photographs else ""
     if is_columnar(file) or ("image" in header.columns and not wanted):
         return file.error(
             f"not in any known format. Its columns are: {', '.join(header.written)[:200]}. Beside the image, a table "
-            f'needs "label", "objects", "caption", or "question" and "answer".{ALONE if given.has_photographs else ""}'
+            f'needs "label", "objects", "caption", or "question" and "answer".{advice}'
         )
     start = " ".join(file.head().split())[:80]
+    # The last of FORMATS is "photographs", which is no format of a file.
     known = f"the format {wanted.name}" if wanted else f"any known format ({', '.join(list(FORMATS)[:-1])})"
-    advice = ALONE if given.has_photographs else ""
     return file.error(f"not in {known}. It starts: {start!r}.{advice}")
