@@ -2,8 +2,8 @@
 
 A file is first written as a hidden *draft* beside its destination and then renamed, so a killed command never leaves
 half a file. For files at places that the user names, such as exports, the workspace keeps a *receipt*: an empty file in
-`written/` that is named after the hash of the content. Only a file with a receipt may be overwritten, so Sceneprobe
-never destroys a file that it did not write.
+`written/` that is named after the hash of the content. `replacing_own` overwrites a file only if it is empty or its
+content has a receipt, so Sceneprobe never destroys content that it did not write.
 """
 
 import errno
@@ -24,12 +24,15 @@ import xxhash
 from sceneprobe.errors import SceneprobeError
 
 NAME = re.compile(r"\w[\w.+@-]{0,99}")
-SCRATCH = ".sceneprobe-"
+SCRATCH = ".sceneprobe-"  # how the name of a temporary folder begins
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def checked_name(name: str, what: str) -> str:
-    """Returns the name of an exam, run or data set, or raises an error if it can't be used as a file name."""
+    """Returns the name of an exam, run or data set, or raises an error if it can't be used as a file name.
+
+    `what` says in the error message what is being named, such as "an exam".
+    """
     if not NAME.fullmatch(name):
         raise SceneprobeError(f"{name!r} can't name {what}: use up to 100 letters, digits, and . _ + @ - inside.")
     return name

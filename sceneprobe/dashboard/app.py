@@ -27,16 +27,19 @@ pages = [
     st.Page(graph_page.show, title="Graph", url_path="graph"),
     st.Page(discovery_page.show, title="Discovery", url_path="discovery"),
 ]
-# Streamlit's navigation is hidden and replaced by our own links, since it drops the URL's parameters.
+# Streamlit's own navigation drops the URL's parameters, so it is hidden and replaced by our links.
 page = st.navigation(pages, position="hidden")
 
 
 @st.fragment(run_every=POLL_SECONDS)
 def follow_the_workspace() -> None:
-    """Redraw the page when the workspace's files change, or after Stop has ended a query.
+    """Redraw the page when the workspace's files change, or after the user has ended a query with Streamlit's Stop.
 
-    Streamlit calls this on a timer. The script also calls it once to register it. "stamp" is unset at that point, so
-    that it does nothing, since a rerun before the page is drawn would clear the page.
+    The session's "stamp" records the sizes and modification times that those files had when the page was drawn.
+
+    Streamlit calls this function on a timer, which the script starts by calling it once. That first call must do
+    nothing, since a rerun before the page is drawn would clear the page. So the script removes the stamp before the
+    call, and sets it afterwards.
     """
     if "stamp" in st.session_state and (queries.was_stopped() or cache.workspace_stamp() != st.session_state["stamp"]):
         st.rerun()
@@ -50,7 +53,8 @@ st.session_state.pop("stamp", None)
 name = page.title.lower()
 panel.show(panel.render("pages", links=navigation_links(name), chosen=name), actions.outcome())
 warnings = st.container()
-with warnings:  # Registered before the page runs, so that the timer goes on if the user stops the page.
+# The timer is started before the page runs, so that it goes on if the user stops the page.
+with warnings:
     follow_the_workspace()
 st.session_state["stamp"] = cache.workspace_stamp()
 try:
@@ -59,4 +63,4 @@ except (SceneprobeError, OSError) as error:
     panel.message(str(error))
 with warnings:
     panel.show_warnings()
-url.remember(name)
+url.remember(name)  # A link back to this page can then restore its parameters.

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from sceneprobe.language.inflection import number_word
 from sceneprobe.language.lexicon import Lexicon
 
-LONGEST_VALUE = 3  # words
-LONGEST_ANSWER = 12  # words
+LONGEST_VALUE = 3  # in words
+LONGEST_ANSWER = 12  # in words
 
 _WORD = re.compile(r"'s\b|\w+(?:[:-]\w+)*")
 _DIGITS = {number_word(number): str(number) for number in range(11)}
@@ -18,7 +18,8 @@ def words_of(text: str) -> list[str]:
 
 
 _DOUBTS = frozenset(words_of("no not nothing none nobody unknown unsure unclear cannot cant dont maybe or idk dunno"))
-# Words that are not things in a question, although the lexicon knows them as nouns or would strip them from one.
+# Words that are never part of a thing's name in a question. The lexicon knows some of them as nouns ("can", "photo").
+# It ignores others in front of a noun, so that it would take all of "the dog" for the name.
 _NOT_THINGS = frozenset(
     words_of("a an the this that these those his her its their many can does or and picture photo image shot good well")
 )
@@ -38,24 +39,28 @@ _INSTRUCTION = re.compile(
 def is_doubtful(reply: str) -> bool:
     """True if the reply denies or hedges: "not red", "red or pink", "I can't tell"."""
     words = words_of(reply)
+    # `words_of` splits "can't" into "can t", and "N/A" into "n a". The "n t" in "green t shirt" is no denial.
     return not _DOUBTS.isdisjoint(words) or re.search(r"n t\b(?! shirt)|^n a$", " ".join(words)) is not None
 
 
 def plain_answer(text: str) -> str:
-    """Normalises an answer as VQA does: "A dog." becomes "dog", and "Two" becomes "2"."""
+    """Normalises an answer as the VQA benchmark does: "A dog." becomes "dog", and "Two" becomes "2"."""
     answer = " ".join(word for word in words_of(text) if word not in ("a", "an", "the"))
     return _DIGITS.get(answer, answer)
 
 
 def bare_question(prompt: str) -> str | None:
-    """The one question in a prompt, without any instruction on how to answer. None if the prompt says more."""
+    """The question in a prompt, without any instruction on how to answer. None unless exactly one sentence is left."""
     sentences = [each for each in re.split(r"(?<=[.?!])\s+|\n", prompt) if each.strip()]
     asked = [each for each in map(str.strip, sentences) if each.endswith("?") or not _INSTRUCTION.fullmatch(each)]
     return _QUESTION_MARKER.sub("", asked[0]) if len(asked) == 1 else None
 
 
 def short_answer(reply: str, question: str) -> str:
-    """Shortens a reply that only repeats the question: "Yes, there is a dog." becomes "yes". Long prose becomes ""."""
+    """Shortens a yes or no that goes on only to repeat the question: "Yes, there is a dog." becomes "yes".
+
+    Any other reply is returned as its words in lower case, or as "" if it has more than LONGEST_ANSWER of them.
+    """
     words = words_of(_IN_THE_PICTURE.sub("", reply.lower()))
     if len(words) > LONGEST_ANSWER:
         return ""
@@ -111,7 +116,10 @@ def noun_spans(words: Sequence[str], lexicon: Lexicon) -> list[tuple[str, slice]
 
 
 def _thing(text: str, lexicon: Lexicon) -> str | None:
-    """The canonical noun, if the text is the name of a definite thing and can't be a value or a predicate."""
+    """The lexicon's noun for the text, or None if the text could also be a value or a predicate.
+
+    A noun that is unknown, abstract or vague ("thing", "food") gives None too.
+    """
     name, _, values = lexicon.parse_noun(text)
     noun = lexicon.noun(name)
     other_use = not _NOT_THINGS.isdisjoint([name, *text.split()]) or lexicon.value(text).known

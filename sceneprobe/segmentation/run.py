@@ -1,4 +1,8 @@
-"""One run of `segment`. The graph is open only to plan the work, and briefly to store each part of it."""
+"""Runs `segment`, which gives boxes their masks and has a detector look for things that nobody marked.
+
+Its *findings* for a photograph are those masks and detections, and the colors measured in its pixels. The graph is open
+only to plan the work, and briefly to store each part of the findings, so that other commands can use it meanwhile.
+"""
 
 import time
 from collections import deque
@@ -33,9 +37,9 @@ class Segmented:
     """What one run did for one data set."""
 
     dataset: str
-    photographs: int = 0  # that got masks or detections
+    photographs: int = 0  # the photographs that were processed, whether or not anything was found
     masks: int = 0
-    searched: int = 0  # the photographs that got detections
+    searched: int = 0  # the photographs that the detector searched, now or in a cached result
     cached: int = 0  # the photographs for which no model had to run
     unreadable: list[str] = field(default_factory=list)  # for each photograph that was skipped, its file and the cause
 
@@ -49,9 +53,14 @@ def segment(
     replace: bool = False,
     workspace: Workspace | None = None,
 ) -> list[Segmented]:
-    """Outline the boxes that can use a mask and have none, and look for unmarked things, in the `datasets` or in all.
+    """Make masks for boxes, and look for unmarked things, in the `datasets` or else in all data sets.
 
-    A run that was stopped resumes. `replace` also does again what models did before; annotated masks always stay.
+    A box gets a mask if it has none, holds one thing that is large enough, and that thing may be repainted or has an
+    annotated color. A photograph is searched if it has a box of a noun that the `detector` knows and that is not
+    completely marked.
+
+    A run that was stopped resumes. With `replace`, the masks and detections of earlier runs are replaced too. Masks
+    that came with the annotations always stay.
     """
     workspace = workspace or Workspace()
     require_extra("models", "torch", "transformers", "timm")
@@ -88,30 +97,34 @@ def _batch_size(device: str | None) -> int:
 def _findings(
     tasks: list[ImageTask], finder: Finder, batch_size: int, result: Segmented, advance: Callable[[int], None]
 ) -> Iterator[Found]:
-    """Other threads read the next photographs, and judge the colors of the last ones, while the models work."""
+    """Yields each photograph's findings, and counts them in `result`.
+
+    While the models work on one batch, other threads read the next batch and measure the colors of the previous one.
+    """
     batches = [tasks[start : start + batch_size] for start in range(0, len(tasks), batch_size)]
     with ThreadPoolExecutor(THREADS) as pool:
         opening: deque[list[Future[Opened]]] = deque()
-        judging: deque[list[Future[Found]]] = deque()
-        # Each batch is opened in one round, shown to the models in the next, and collected in the third.
+        measuring: deque[list[Future[Found]]] = deque()
+        # Each batch is opened in one pass of this loop, shown to the models in the next, and collected in the third.
+        # The two empty batches at the end give the last batch its remaining passes.
         for batch in (*batches, [], []):
             opening.append([pool.submit(finder.open, each) for each in batch])
             if len(opening) > 1:
                 opened = _readable(opening.popleft(), result, advance)
                 finder.run_models(opened)
                 result.cached += sum(each.picture is None for each in opened)
-                judging.append([pool.submit(finder.found_in, each.task) for each in opened])
-            if len(judging) > 1:
-                for found in _readable(judging.popleft(), result, advance):
+                measuring.append([pool.submit(finder.found_in, each.task) for each in opened])
+            if len(measuring) > 1:
+                for found in _readable(measuring.popleft(), result, advance):
                     result.photographs += 1
                     result.masks += sum(mask is not None for _, _, mask, *_ in found.masks)
-                    result.searched += found.image[-1] is not None
+                    result.searched += found.image[-1] is not None  # the column `detections`
                     advance(1)
                     yield found
 
 
 def _readable(futures: list[Future], result: Segmented, advance: Callable[[int], None]) -> list:
-    """The results of those whose photograph could be read. The others are noted in `result`, and count as done."""
+    """Waits for the futures and returns their results. An unreadable photograph is noted in `result` and skipped."""
     values = []
     for future in futures:
         try:
@@ -123,7 +136,10 @@ def _readable(futures: list[Future], result: Segmented, advance: Callable[[int],
 
 
 def _store_in_parts(dataset: str, findings: Iterator[Found], workspace: Workspace) -> None:
-    """Another command that is writing does not end the run: the part waits, and is stored with the next one."""
+    """Stores the findings in the graph as they arrive, a part at a time.
+
+    If another command is writing to the graph, the part is kept and stored with the next one, so the run goes on.
+    """
     waiting, since = [], time.monotonic()
     for number, found in enumerate(findings, 1):
         waiting.append(found)

@@ -1,4 +1,8 @@
-"""`Results`: the runs of one exam, loaded so that figures can be computed for any slice of it."""
+"""`Results`: the runs of one exam, loaded so that figures can be computed for any slice of it.
+
+A *row* is one statement of the exam. A *dimension* is a property of rows, such as category or size, and the rows that
+have the same label in it make a slice. A *figure* is one run's value of one metric on one slice, with its interval.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,12 +25,13 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.runs.run import Run, run_names
 
-# Values of a figure's column `by` that are no dimension. "general skills" is everything but the questions about the
-# user's classes.
+# A figure's column `by` usually names a dimension. It may also hold OVERALL, GENERAL or APART. "general skills" is
+# everything but the questions about the user's classes.
 OVERALL = "overall"
 GENERAL = "general skills"
-# Some statements are *reported apart*, and count in no other figure. There are three kinds: those that an absent noun
-# gives away, those whose label the scored model proposed itself, and those from VQA, which it may have been trained on.
+# Some statements are *reported apart*, and count in no other figure. There are three kinds: those that a model can
+# answer just by noticing that a noun is absent (the exam's column `fallback`), those whose label the scored model
+# proposed itself, and those from VQA, which it may have been trained on.
 APART = "apart"
 ABSENT_NOUN, OWN_PROPOSALS, FROM_VQA = "absent noun", "own proposals", "from VQA"
 FIGURES = pl.Schema(
@@ -38,7 +43,7 @@ FIGURES = pl.Schema(
         **dict.fromkeys(("statements", "photos"), pl.Int64()),
     }
 )
-# A run gets no overall figure if it answered less than this share of what the others did in some category.
+# A run gets no overall figure if, in some category, it answered less than this share of the rows that any run answered.
 LEAST_ANSWERED = 0.5
 MOST_THREADS = 8
 
@@ -52,14 +57,15 @@ class Results:
     reported apart. Methods such as `where` and `of` return a narrowed copy, which shares all loaded data and so is
     cheap.
 
-    By default all of the exam's runs are loaded, except those that end up in `left_out` with a reason: probes, whose
-    samples lean towards mistakes, and with `lenient` any file that can't be read.
+    By default all of the exam's runs are loaded, except those that end up in `left_out` with a reason. The runs of
+    `probe` are left out, since it picks the statements that a model is likely to get wrong. With `lenient`, so is any
+    run whose file can't be read.
 
     Two rules keep the figures fair:
 
-    - A run with margins would beat the same answers given as plain yes and no. So if some run gives only yes and no,
-      all `runs` are reduced to their yes and no. `yes_no_runs` then names the cause, and `with_margins` keeps the
-      originals.
+    - Plain answers of yes and no often tie within a pair, so they score lower than the same answers with margins. So if
+      some run gives only yes and no, all `runs` are reduced to their yes and no. `yes_no_runs` then lists the runs that
+      lack margins, and `with_margins` keeps every run as it was stored.
     - A slice that holds only one sentence of a quartet compares that sentence across its two views. See `measure`.
     """
 
@@ -198,9 +204,11 @@ class Results:
     def counted_in_overall(self) -> np.ndarray:
         """For each category or class (see `averaged_over`), whether it is part of the overall average.
 
-        It needs ENOUGH_STATEMENTS answered statements. If no category has that many, none is marked and the rows are
-        pooled. If no class has, all classes count, since AUC can't be pooled across them. A class's close-ups count
-        only if no class has whole images.
+        It needs ENOUGH_STATEMENTS answered statements. If no category has that many, none is marked, and the overall
+        figure is a plain mean of the rows. If no class has, all classes count, since AUC can't be pooled across them.
+
+        A class that is asked about on whole images has a separate label for its close-ups, such as "dog (close-up)".
+        Those labels count only if no other label has answers.
         """
         sizes = self._answered[1]
         if not self.has_class_questions:
@@ -219,16 +227,22 @@ class Results:
         return [name for name, run in self.runs.items() if run.manifest.get("within") and is_hard(self.items)]
 
     def partial_runs(self) -> list[str]:
-        """The runs that get no overall figure, because they answered too little of what the other runs answered."""
+        """The runs that get no overall figure, because they answered too little of what the other runs answered.
+
+        A row whose label the run's own model proposed counts as unanswered. Rows that `--within` skipped are ignored.
+        """
         (rows, sizes), counted = self._answered, self.counted_in_overall()
         found = []
         for name, run in self.runs.items():
             if run.has_gaps or run.own.any():
-                due = rows[~run.unsampled[rows]]
-                gaps, codes = due[(np.isnan(run.margin) | run.own)[due]], self.items.labels(self.averaged_over).codes
-                missing, of = (np.bincount(codes[part], minlength=len(sizes)) for part in (gaps, due))
-                shares = missing[counted] / of[counted].clip(1) if counted.any() else missing.sum() / max(of.sum(), 1)
-                found += [name] * bool(np.any(1 - shares < LEAST_ANSWERED))
+                asked = rows[~run.unsampled[rows]]
+                unanswered = asked[(np.isnan(run.margin) | run.own)[asked]]
+                codes = self.items.labels(self.averaged_over).codes
+                missing, total = (np.bincount(codes[part], minlength=len(sizes)) for part in (unanswered, asked))
+                missing_shares = (
+                    missing[counted] / total[counted].clip(1) if counted.any() else missing.sum() / max(total.sum(), 1)
+                )
+                found += [name] * bool(np.any(1 - missing_shares < LEAST_ANSWERED))
         return found
 
     @cached_property
@@ -254,7 +268,8 @@ class Results:
         codes, names = self.items.labels(by)
         if by == "class" or not self.has_class_questions:
             return Slicing(group_photos, codes[rows], len(names)), names
-        # Classes are strata, so that an AUC never sets one class's margins against another's.
+        # Each slice is divided further by class, so that an AUC never sets one class's margins against another's. No
+        # class is marked as counted, so the slice's figure is still a plain mean of its rows.
         classes = self.items.asked_classes
         return Slicing(
             group_photos, codes[rows], len(names), classes.codes[rows], np.zeros(len(classes.names), bool)
@@ -293,8 +308,8 @@ class Results:
         """Like `row_values`, with the adjustments that depend on the slices. Pass the result to `slicing.estimate`."""
         values = self.row_values(run, measure, rows)
         if measure == ACROSS_VIEWS:
-            # A row counts only if the row that it is compared with is in the same slice. That fails for a pair that has
-            # just one view.
+            # A row counts only if the row that it is compared with is in the same slice. A pair that has no twin is
+            # compared within its one view, so it is left out if the split separates its two sentences.
             slice_of = np.full(len(self.items), -1)
             slice_of[rows] = slicing.stratum // slicing.width
             return np.where(slice_of[self.items.across_views[rows]] == slice_of[rows], values, np.float32(np.nan))
@@ -326,6 +341,7 @@ class Results:
     def kinds_apart(self, run: str) -> RowLabels:
         """For each row, the reason why it is reported apart for this run, or the code -1 if it is not."""
         categories = self.items.labels("category")
+        # The codes are indices into the names below: two fixed reasons, and then one for each category from VQA.
         codes = np.where(self.items.from_vqa, categories.codes.astype(np.int64) + 2, -1)
         codes[self.items.fallback] = 0
         codes[self.runs[run].own] = 1

@@ -1,8 +1,12 @@
 """Rules against the mistakes that crowd workers typically make, as in Visual Genome and GQA.
 
-Each rule was written for a kind of wrong label that a check had found, and applies to crowd-sourced data only. A
-function named `why_not_...` returns the reason to leave something out, or None if it may be stated. `audit` shows those
-reasons to the user. The word lists are in words.toml.
+Each rule is against a kind of wrong label that was found when statements were checked against their images. The rules
+are meant for crowd-sourced data, and most leave it to their callers to test for that. A *reader* is the person or model
+that judges a statement.
+
+A function named `why_not_...` returns the reason to leave something out, or None if it may be stated. `audit` shows
+those reasons to the user. The word lists are in words.toml. A noun's traits, such as `salient` (hardly ever skipped by
+annotators), `scattered` (often one of many) and `motley` (many-colored), are defined in language/words.py.
 """
 
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph, SceneRelation
@@ -24,9 +28,9 @@ SLIP = "probably an annotator's slip"
 
 
 def spoken_name(noun: Noun) -> str:
-    """The name that statements use for a noun. Every kind of person is called "person".
+    """The name that statements use for a noun. Every kind of person is called "person", unless the noun is vague.
 
-    Annotators guess at sex, age and trade, and mark one person under several such names.
+    Annotators guess at sex, age and occupation, and mark one person under several such names.
     """
     return "person" if noun.kind == "person" and not noun.vague else noun.name
 
@@ -57,13 +61,14 @@ def why_not_named(scene: SceneGraph, entity: SceneEntity) -> str | None:
         return "its noun is not in the lexicon"
     if box is None:
         is_small = noun.tiny or (noun.kind in PARTS and noun.number != "mass")
+        # A thing that comes from a person's answer to a question is taken to be visible.
         return "too small to see" if is_small and entity.origin != "answered" else None
     if noun.kind not in ("vehicle", "person"):
         return None
     # A train's car, a bus's driver and the woman on a sign lie inside another box, and a reader would not count them.
     for other in scene.entities:
-        is_host = other.noun.kind == "vehicle" or (other.noun.motley and other.noun.kind == "object")
-        around = other.box if is_host and other.noun is not noun else None
+        is_vehicle_or_picture = other.noun.kind == "vehicle" or (other.noun.motley and other.noun.kind == "object")
+        around = other.box if is_vehicle_or_picture and other.noun is not noun else None
         if around and around.h > 1.2 * box.h and shared_area(box, around) >= 0.9 * box.w * box.h:
             return "it is inside a vehicle or a picture"
     return None
@@ -91,7 +96,7 @@ def needs_a_box(scene: SceneGraph, entity: SceneEntity) -> bool:
     if entity.origin == "answered":
         return False
     if not TOPS.isdisjoint((noun.name, *scene.lexicon.hypernyms(noun.name))):
-        # Everybody has a shirt, marked or not.
+        # Nearly everybody wears a top, marked or not, so "the shirt" is unclear wherever there are several people.
         people = [each for each in scene.entities if each.noun.kind == "person"]
         return len(people) > 1 or any(each.plural for each in people)
     return noun.scattered or not (noun.salient or noun.kind in (*BEINGS, "vehicle", "furniture"))
@@ -141,6 +146,8 @@ def why_not_related(scene: SceneGraph, relation: SceneRelation) -> str | None:
     elif predicate.name == "has":
         if not _is_part_of(b.noun, a.noun):
             return SLIP
+    # Clothes and body parts are trusted in no other relation. An action needs a person or an animal as its subject,
+    # unless it also says where the subject is, as "walking toward" does. Between booleans, `x > y` is "x and not y".
     elif {a.noun.kind, b.noun.kind} & {"clothing", "body part"} or (predicate.kind == "action") > (
         a.noun.kind in BEINGS or predicate.spatial
     ):
@@ -158,8 +165,9 @@ def why_not_related(scene: SceneGraph, relation: SceneRelation) -> str | None:
 def would_be_marked(scene: SceneGraph, name: str) -> bool:
     """Whether a thing of this name would have been marked if it were in the image, so that it can be called absent.
 
-    Annotators hardly ever skip a giraffe, provided that their data set marks giraffes at all. A marked part or compound
-    ("giraffe neck") hints that one was skipped.
+    Annotators hardly ever skip a giraffe, provided that their data set marks giraffes at all, and that they described
+    the image (`surveyed`) rather than answering questions about it. A marked thing that suggests it, as a saddle does a
+    horse, or that has it in its name ("giraffe neck"), hints that one was skipped.
     """
     lexicon = scene.lexicon
     if not (scene.trust.crowd and scene.surveyed and lexicon.noun(name).salient and name in scene.trust.vocabulary):

@@ -14,18 +14,22 @@ from sceneprobe.generators.scene_graph import SceneEntity
 from sceneprobe.scenes.geometry import Box
 
 SHAPES = (1.0, 3 / 2, 2 / 3, 5 / 2, 2 / 5)  # width over height
-LEAST_SIDE = 64  # pixels, of a square as large as the smallest window
-STEP = 1.15
-MARGIN = 0.06  # on each side, as a share of the things' extent
-GRID = 4  # places across a window's own width
+# Whatever its shape, a window's size is given by its *side*: the side in pixels of a square with the same area.
+LEAST_SIDE = 64
+STEP = 1.15  # the ratio of each size's side to that of the next smaller size
+MARGIN = 0.06  # the room left on each side of the entities, as a share of the width or height that they span
+GRID = 4  # The grid's spacing is the window's width, or its height, divided by this.
 
 
 class Windows:
-    """The possible close-ups of some entities. It is falsy if there is none.
+    """The possible close-ups of some entities in `whole`, an uncropped view.
 
-    A close-up holds all the `entities`, and each of them fills at least its share of it, as given in `shares`.
-    `avoiding` has pairs of a rival and the entity that it could be taken for. No close-up shows enough of such a rival
-    to confuse a reader.
+    A close-up holds all the `entities`. `shares` has, for each of them, the least share of the close-up's area that its
+    box must fill. `avoiding` has pairs of a rival and the entity that it could be taken for. No close-up shows enough
+    of such a rival for the two to be confused.
+
+    The object is falsy if even the tightest crop fails these conditions, or if a box or the image's size is unknown. If
+    it is truthy, `of_shape` may still find no close-up.
     """
 
     def __init__(
@@ -37,7 +41,7 @@ class Windows:
     ) -> None:
         self._whole = whole
         self._avoiding = avoiding
-        self._needed: Box | None = None  # None where there is no such view, of any shape
+        self._needed: Box | None = None  # the tightest crop, or None if there can be no close-up
         boxes = [entity.box for entity in entities if entity.box]
         if whole.bounds and boxes and len(boxes) == len(entities):
             needed = _around(boxes, whole.bounds)
@@ -50,7 +54,10 @@ class Windows:
         return self._needed is not None
 
     def of_shape(self, shape: float, largest: float = inf, tightest: bool = False) -> Iterator[SceneView]:
-        """The close-ups of one shape and of at most the `largest` area, from the widest or from the `tightest`."""
+        """Yields the close-ups of one shape whose area is at most `largest`.
+
+        The largest come first, or with `tightest` the smallest.
+        """
         needed, image = self._needed, self._whole.bounds
         if not (needed and image):
             return
@@ -60,7 +67,7 @@ class Windows:
         if least > most:
             return
         steps = range(ceil(log(least / LEAST_SIDE, STEP)), floor(log(most / LEAST_SIDE, STEP)) + 1)
-        # Between the steps there is still the one that just fits.
+        # Besides the fixed sizes, the smallest size that holds the entities is offered too.
         sides = [least, *(LEAST_SIDE * STEP**step for step in steps)]
         for side in sides if tightest else reversed(sides):
             w, h = min(image.w, max(needed.w, int(side * stretch))), min(image.h, max(needed.h, int(side / stretch)))
@@ -82,6 +89,8 @@ def _around(boxes: list[Box], image: Box) -> Box:
 
 def _starts(start: int, length: int, window: int, whole: int) -> list[int]:
     """Where a window may start along one axis, so that it holds the span from `start` that has this `length`.
+
+    `window` and `whole` are the lengths of the window and of the image on that axis.
 
     The first choice is the grid point that best centers the span. The others push the window as far as it goes to
     either side, which may leave out a rival.

@@ -15,7 +15,7 @@ UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, Image.De
 
 class ImageHeader(NamedTuple):
     stored: tuple[int, int]  # the width and height before the orientation is applied
-    orientation: int | None  # EXIF's
+    orientation: int | None  # the EXIF code from 1 to 8 that says how to turn the image upright, if the file has one
 
     @property
     def upright(self) -> tuple[int, int]:
@@ -25,6 +25,7 @@ class ImageHeader(NamedTuple):
     def turned(self, box: Box) -> Box:
         """For an image that is stored on its side, converts a box on the stored pixels to one on the upright image."""
         x, y, w, h = box
+        # All four orientations swap the axes. Then 6 flips left and right, 8 flips top and bottom, and 7 flips both.
         left = self.stored[1] - y - h if self.orientation in (6, 7) else y
         top = self.stored[0] - x - w if self.orientation in (7, 8) else x
         return Box(left, top, h, w)
