@@ -57,14 +57,17 @@ def failed_groups(results: Results, run: str, metric: str, everything: bool = Fa
     With `everything`, the groups that it got right are included too.
 
     Groups are sorted by their lowest *lead*, which is how far a row's margin lies on the side of its label. For paired
-    accuracy, that is measured from the margin of the row that it is compared with. For other metrics it is from 0.
+    accuracy, that is measured from the margin of the row that it is compared with. For calibrated accuracy it is from
+    the median of the row's category, in percentiles, and for other metrics from 0.
     """
     items, rows = results.items, results.rows()
     rows = rows[everything | (rightness(results, run, metric)[rows] < 1)]
     margins = results.with_margins[run].margin  # the real ones, even if the runs were reduced to yes and no
     partner = (items.across_views if results.compares_across_views() else items.partner)[rows]
-    paired = judging_metric(results, metric) == "paired_accuracy"
-    margin, other = margins[rows], np.where(paired & (partner >= 0), margins[partner], 0)
+    metric = judging_metric(results, metric)
+    margin, other = margins[rows], np.where((metric == "paired_accuracy") & (partner >= 0), margins[partner], 0)
+    if (answering_metric(results, run) if metric == "quartet_accuracy" else metric) == "calibrated_accuracy":
+        margin = _percentiles(margins, items.labels("category")[0], rows) - 0.5
     with np.errstate(invalid="ignore"):  # The difference of two infinite margins can be NaN, which sorts last.
         lead = np.where(items.label[rows], margin - other, other - margin)
     return factorized(items.group[rows[np.argsort(lead, kind="stable")]])[1]
@@ -107,7 +110,7 @@ def doubted_rows(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     judge agrees with a label if it gets the row right by either calibrated or paired accuracy.
 
     The doubt runs from 0 to 1. For one run, it is the share of that run's margins in the category that lean less far
-    against the label than this row's margin does. A row gets the lowest such share among all runs of its judges.
+    against the label than this row's margin does. A row gets the lowest such share among the runs that judge it.
     """
     # Runs are reduced to yes and no only to compare them fairly. None are compared here, so restore their margins.
     results = results.comparable_for([])
@@ -116,19 +119,21 @@ def doubted_rows(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rows = rows[:0]  # A hard exam is made to be failed, so a failure there casts no doubt on a label.
     codes, names = items.labels("category")
     judged: dict[str, np.ndarray] = {}  # for each model, whether it is a judge of each of `rows`
+    judged_by_run: dict[str, np.ndarray] = {}  # the same for each run
     agreed = np.zeros(len(items), bool)
     for run, categories in judging_runs(results).items():
         scored, right = results.runs[run], results.row_values(run, "calibrated_accuracy", rows)
         is_judge = np.array([name in categories for name in names])[codes[rows]] & ~np.isnan(right)
+        judged_by_run[run] = is_judge
         agreed[rows] |= is_judge & ((right == 1) | (scored.values("paired_accuracy")[rows] == 1))
         judged[scored.manifest["model"]] = judged.get(scored.manifest["model"], False) | is_judge
     judges = np.sum([np.zeros(len(rows), int), *judged.values()], axis=0)
     suspect = (judges >= FEWEST_JUDGES) & ~agreed[rows]
     doubt = np.ones(suspect.sum())
-    for scored in results.runs.values():
+    for run, scored in results.runs.items():
         percentile = _percentiles(scored.margin, codes, rows[suspect])
         against = np.where(items.label[rows[suspect]], 1 - percentile, percentile)
-        doubt = np.where(judged[scored.manifest["model"]][suspect], np.fmin(doubt, against), doubt)
+        doubt = np.where(judged_by_run[run][suspect], np.fmin(doubt, against), doubt)
     order = np.argsort(-doubt, kind="stable")
     return rows[suspect][order], judges[suspect][order], doubt[order]
 

@@ -7,6 +7,7 @@ import pytest
 from sceneprobe import Exam, import_scenes, query, report
 from sceneprobe.analysis.api import suspect_labels, weak_spots
 from sceneprobe.analysis.figures.results import Results
+from sceneprobe.analysis.findings.failures import failed_groups
 from sceneprobe.analysis.weakness import weak_spots_in
 from sceneprobe.analysis.weakness.slice_queries import exam_name_for, fresh_exam_command, slice_query
 from sceneprobe.storage import checked_name
@@ -48,6 +49,26 @@ def test_labels_that_every_good_model_disputes_are_the_suspects(workspace):
         store_run(exam, rows, margins_of(rows, np.where(mislabelled | own_mistakes, -9, 9), seed), name)
     store_run(exam, rows, margins_of(rows, 0), "guessing")
     assert set(suspect_labels("exam", workspace=workspace)["id"]) == set(rows.filter(mislabelled)["id"])
+
+
+def test_a_blind_run_of_a_judge_does_not_change_the_doubt(workspace):
+    rows = quartet_rows(300)
+    exam, skill = store_exam(rows, workspace), np.where(rows["number"] < 3, -9, 9)
+    for seed, name in enumerate(["first", "second"]):
+        store_run(exam, rows, margins_of(rows, skill, seed), name, model=name)
+    before = suspect_labels("exam", workspace=workspace)
+    store_run(exam, rows, margins_of(rows, 0), "first-blind", model="first", blind=True)
+    assert len(before) == 12 and suspect_labels("exam", workspace=workspace).equals(before)
+
+
+def test_calibrated_mistakes_are_listed_in_the_same_order_whatever_the_margins_offset(workspace):
+    rows = quartet_rows(300)
+    exam, margins = store_exam(rows, workspace), margins_of(rows, 1)
+    for name, offset in ("centered", 0), ("shifted", -16):
+        store_run(exam, rows, margins + offset, name)
+    results = Results(exam)
+    centered, shifted = (failed_groups(results, run, "calibrated_accuracy") for run in ("centered", "shifted"))
+    assert len(centered) > 20 and centered[:20].tolist() == shifted[:20].tolist()
 
 
 def test_two_runs_of_one_model_are_one_opinion(workspace):
