@@ -168,6 +168,10 @@ class Paste(Step, frozen=True, tag="paste"):
         grays = [ImageStat.Stat(thing.convert("L"), thing.getchannel("A")).mean[0] for thing in things]
         background = max(BACKGROUNDS, key=lambda gray: min(abs(gray - each) for each in grays))
         canvas = Image.new("RGB", (self.canvas, self.canvas), (background,) * 3)
+        # Each copy is resized on its own, which is slow from a thing that is far larger than the copies.
+        enough = 2 * max((copy.side for copy in self.copies), default=1)
+        for thing in things:
+            thing.thumbnail((enough, enough), Image.Resampling.LANCZOS)
         for number, x, y, side, mirrored in self.copies:
             copy = ImageOps.contain(things[number], (side, side), Image.Resampling.LANCZOS)
             copy = ImageOps.mirror(copy) if mirrored else copy
