@@ -9,6 +9,7 @@ import json
 import mmap
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -52,6 +53,13 @@ class InputFile:
         """An error to raise about this file. `place` says where in it, such as "row 14"."""
         line = f"{self.path}, {place}: {cause}" if place else f"{self.path}: {cause}"
         return SceneprobeError(printable(line[:900]))
+
+    def coordinate(self, text: str | None, what: str, place: str) -> float:
+        """Parses a coordinate, and refuses NaN and huge numbers. `what` and `place` describe it in the error."""
+        with suppress(ValueError):
+            if abs(number := float(text or "")) <= limits.COORDINATE:
+                return number
+        raise self.error(f"{what} must be a number, and is {(text or '')[:40]!r}.", place)
 
     def content(self) -> memoryview:
         if self.unpacked is not None:

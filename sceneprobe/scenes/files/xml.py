@@ -4,7 +4,6 @@ import re
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
 
 
@@ -23,13 +22,3 @@ def xml_root(file: InputFile) -> Element:
 def text_at(element: Element, path: str) -> str:
     """The trimmed text of the element at a path such as "size/width", or "" if there is none."""
     return element.findtext("{*}" + path.replace("/", "/{*}"), "").strip()
-
-
-def xml_number(file: InputFile, text: str | None, what: str, place: str) -> float:
-    """Parses a coordinate. `what` and `place` describe it in the error message."""
-    try:
-        if abs(number := float(text or "")) <= limits.COORDINATE:
-            return number
-    except ValueError:
-        pass
-    raise file.error(f"{what} must be a number, and is {(text or '')[:40]!r}.", place)

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.files.xml import has_root, xml_number, xml_root
+from sceneprobe.scenes.files.xml import has_root, xml_root
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.marks import Mark, add_marks
 from sceneprobe.scenes.formats.format import UNLABELLED, DraftScene, Format, ImageEntry, image_side
@@ -75,9 +75,7 @@ def _fill(frame: CvatFrame, file: InputFile, custom: CustomAttributes, source: S
 
 
 def _draft(file: InputFile, name: str, width: str | None, height: str | None) -> DraftScene:
-    sides = [
-        image_side(xml_number(file, text, "a size", f"image {name}")) if text else None for text in (width, height)
-    ]
+    sides = [image_side(file.coordinate(text, "a size", f"image {name}")) if text else None for text in (width, height)]
     return DraftScene(name, [], [], sides[0], sides[1], detection=True)
 
 
@@ -98,7 +96,7 @@ def _video_frames(file: InputFile, root: Element) -> Iterator[CvatFrame]:
     frames: dict[tuple[str | None, int], list[LabelledElement]] = defaultdict(list)
     for track in root.iterfind("track"):
         for element in (element for element in track if element.get("outside") != "1"):
-            number = round(xml_number(file, element.get("frame"), "frame", f"track {track.get('id')}"))
+            number = round(file.coordinate(element.get("frame"), "frame", f"track {track.get('id')}"))
             frames[track.get("task_id"), number].append((track.get("label", ""), element))
     if len({task for task, _ in frames}) > 1:
         raise file.error('holds the tracks of several videos. Export it as "CVAT for images".')
@@ -115,7 +113,7 @@ def _geometry(file: InputFile, element: Element, place: str) -> tuple[Box | None
     """The upright box around an element, and the shape for its mask. Lines and points have neither."""
 
     def numbers(*names: str) -> list[float]:
-        return [xml_number(file, element.get(name), f"{name} of a <{element.tag}>", place) for name in names]
+        return [file.coordinate(element.get(name), f"{name} of a <{element.tag}>", place) for name in names]
 
     degrees = numbers("rotation")[0] if element.get("rotation") else 0
     if element.tag == "box":
@@ -133,7 +131,7 @@ def _geometry(file: InputFile, element: Element, place: str) -> tuple[Box | None
         return box_around(xs, ys), no_shape
     if element.tag != "polygon":
         return None, no_shape
-    points = [xml_number(file, text, "a point", place) for text in re.split("[,;]", element.get("points", ""))]
+    points = [file.coordinate(text, "a point", place) for text in re.split("[,;]", element.get("points", ""))]
     if len(points) % 2:
         raise file.error("a <polygon> has a point with one number.", place)
     return box_around(points[::2], points[1::2]), outline_shape([points])

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
-from sceneprobe.scenes.files.xml import has_root, text_at, xml_number, xml_root
+from sceneprobe.scenes.files.xml import has_root, text_at, xml_root
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, image_side
 from sceneprobe.scenes.geometry import Box, box_around, box_between, rotated
@@ -72,13 +72,13 @@ def _draft(file: InputFile, nested: list[tuple[Entity, dict[str, str]]], source:
 
 
 def _number(file: InputFile, element: Element, path: str, place: str) -> float:
-    return xml_number(file, text_at(element, path), f"<{path}>", place)
+    return file.coordinate(text_at(element, path), f"<{path}>", place)
 
 
 def _box(file: InputFile, thing: Element, named: dict[str, str], place: str) -> Box | None:
     if thing.find("{*}bndbox") is not None:
         box = box_between(*(_number(file, thing, f"bndbox/{edge}", place) for edge in ("xmin", "ymin", "xmax", "ymax")))
-        return rotated(box, xml_number(file, named.get("rotation") or "0", "rotation", place))
+        return rotated(box, file.coordinate(named.get("rotation") or "0", "rotation", place))
     # The LabelMe web tool draws outlines.
     points = thing.findall("{*}polygon/{*}pt")
     xs, ys = ([_number(file, point, axis, place) for point in points] for axis in "xy")
