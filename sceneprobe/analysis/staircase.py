@@ -55,7 +55,7 @@ def staircase_steps(sample: PairSample, track: Track, pairs: np.ndarray, reach: 
         right = np.full(len(items), np.nan, np.float32)
         rows, values = sample.accuracies(track.rows)
         right[rows] = values
-        done = len(rows) // 2
+        done = int(np.isin(level_of[rows], levels).sum()) // 2  # The control's pairs say nothing about the curve.
         count = max(FEWEST_PAIRS_A_STEP, 2 * round(GROWTH * done / 2))  # an even number, for whole quartets
         left = [place for place, level in enumerate(levels) if len(waiting[level])]
         if curve := track.fitted(items, right):
