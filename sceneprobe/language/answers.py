@@ -40,7 +40,7 @@ def is_doubtful(reply: str) -> bool:
     """True if the reply denies or hedges: "not red", "red or pink", "I can't tell"."""
     words = words_of(reply)
     # `words_of` splits "can't" into "can t", and "N/A" into "n a". The "n t" in "green t shirt" is no denial.
-    return not _DOUBTS.isdisjoint(words) or re.search(r"n t\b(?! shirt)|^n a$", " ".join(words)) is not None
+    return not _DOUBTS.isdisjoint(words) or re.search(r"n t\b(?![ -]shirt)|^n a$", " ".join(words)) is not None
 
 
 def plain_answer(text: str) -> str:
