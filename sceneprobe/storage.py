@@ -109,10 +109,7 @@ def check_own(path: Path, workspace_folder: Path) -> None:
 
 def _receipt(path: Path, workspace_folder: Path) -> Path:
     """The path of the receipt for the content that `path` has now."""
-    import xxhash
-
-    with path.open("rb") as file:
-        return workspace_folder / "written" / hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+    return workspace_folder / "written" / digest_file(path)
 
 
 @contextmanager
