@@ -1,7 +1,7 @@
 """Reads the files that say which class a number or a color stands for, such as classes.txt or id2label.json.
 
-PNG masks need such a list, and so do tables that give their classes by number. A *key* is that number or color.
-docs/data.md shows the forms that a list can have.
+PNG masks need such a list, and so do the formats `label-table` and `objects` if they give their classes by number. In
+this module, a *key* is that number or color. docs/data.md shows the forms that a list can have.
 """
 
 import re
@@ -27,7 +27,7 @@ FILE_NAME = re.compile(
     r"(_\w+)?\.(txt|json|csv|tsv|names)",
     re.IGNORECASE,
 )
-INNER_FOLDER = re.compile(r"data|masks?|labels?|annotations?", re.IGNORECASE)  # inside a data set's own folder
+INNER_FOLDER = re.compile(r"data|masks?|labels?|annotations?", re.IGNORECASE)  # subfolders of a data set
 NAME_COLUMNS = ("name", "classname", "classnames", "labelname", "class", "label", "category")
 NUMBER_COLUMNS = ("pixelvalue", "value", "id", "index", "classid", "number")
 COLOR_COLUMNS = (("r", "g", "b"), ("red", "green", "blue"), ("color",), ("colour",), ("rgb",), ("hex",))
@@ -45,7 +45,7 @@ class ClassKeys(NamedTuple):
     is_bare: bool = False  # The file has only names. They are numbered from 0 here, but may be meant to start at 1.
 
     def from_one(self) -> "ClassKeys":
-        """The same names, numbered from 1."""
+        """A copy of this list whose names are numbered from 1."""
         return ClassKeys(self.file, dict(enumerate(self.names.values(), 1)))
 
 

@@ -30,8 +30,8 @@ class DraftScene(Scene, gc=False):
 
     relative: bool = False  # its boxes are shares of the image's width and height
     captions: Sequence[str] = ()  # texts that are still to be parsed into phrases
-    # It is one labeller's complete set of boxes for some classes. The import then checks the boxes' units and the
-    # listed size, and compares it with any second labelling of the image.
+    # True if the scene is one labeller's complete set of boxes for some classes. The import then checks the boxes'
+    # units and the listed size, and compares the scene with any second labelling of the image.
     detection: bool = False
     upright: bool = False  # the labelling tool applied the EXIF orientation, whatever size it lists
     # The entities whose box may really be two corners, or a center and a size, each with the area that the file lists
@@ -55,10 +55,10 @@ class ImageEntry(msgspec.Struct, gc=False):
     image: str  # the image's id, file name or path, as it was written
     file: InputFile  # the annotation file, for error messages
     content: Scene | Callable[[], Scene]  # a function delays the decoding, which saves memory on large files
-    # `image` is a number that may be only the end of the file's name, as in COCO_val2014_000000000025.jpg.
+    # True if `image` is a number that may be only the end of the file's name, as in COCO_val2014_000000000025.jpg.
     by_number: bool = False
-    # For formats with one annotation file for each image, that file's name without its ending. If an image has this
-    # name, it is used in place of `image`.
+    # For formats with one annotation file for each image, that file's name without its ending. If an image file has
+    # this name, that file is used in place of `image`.
     file_stem: str = ""
     subset: str = ""  # train, valid or test; if empty, it is taken from the names of folders and files
     declared: tuple[str, ...] = ()  # the subsets that a file such as data.yaml gives it, which override `subset`

@@ -81,7 +81,7 @@ def _squashed(name: str) -> str:
 
 
 def _choices(attributes: Attributes) -> Iterator[tuple[str, str | bool, bool]]:
-    """Yields (name, value, is the only value) for each attribute that is set. Yes and no become booleans."""
+    """Yields (name, value, whether it came alone and not in a list) for each value. Yes and no become booleans."""
     for name, given in attributes.items() if isinstance(attributes, dict) else ():
         for value in given if isinstance(given, list) else [given]:
             text = str(value).strip()

@@ -101,7 +101,7 @@ class BoxTable:
                 self._labellings[key].setdefault(attributes.get(annotator, ""), []).append(entity)
 
     def labellings(self) -> Iterator[tuple[str, DraftScene]]:
-        """Yields each image's subset and scene.
+        """Yields each image's subset (train, valid, test or "") and its scene.
 
         If two annotators marked the same thing in an image, each gets a scene of their own, so that the import can
         compare them. Otherwise they split the work, and their boxes are joined.

@@ -27,7 +27,7 @@ from sceneprobe.scenes.scene import Entity, Source
 OFFICIAL_SITE = re.compile(r"cocodataset\.org|mscoco\.org")
 FIRST_ITEM = re.compile(rb"\[\s*(\{[^{}]*\})")
 SAMPLED = 1000  # About this many annotations are searched for fields that are not read, to tell the user of them.
-FIRST_STUFF_ID = 92  # in COCO-Stuff
+FIRST_STUFF_ID = 92  # In COCO-Stuff, the categories from this id on are stuff.
 # In the whole of COCO, 4 in 5 images show several classes. A file in which under half do, or with under 10 images, may
 # have been filtered by class. And only 1 in 100 of COCO's marks is a crowd, so a file with over a quarter misuses that
 # flag.
@@ -179,7 +179,7 @@ class CocoFile:
             ] = 1
 
     def classes(self) -> list[str]:
-        """The names of the classes, without two kinds that have no marks.
+        """The names of the classes. One with no marks is left out if the file is COCO's, or if it is a supercategory.
 
         In a file from COCO, such a class may have been filtered out, so its absence means nothing. And Roboflow lists
         the supercategory of all classes as one more class.

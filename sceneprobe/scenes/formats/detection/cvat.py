@@ -31,8 +31,8 @@ class CvatFrame(NamedTuple):
 
     draft: DraftScene
     shapes: list[LabelledElement]
-    subset: str = ""  # as the user named it
-    video: str = ""  # names its task, if the file holds several videos
+    subset: str = ""  # the user's own name for its subset in CVAT
+    video: str = ""  # `task-` and the id of its CVAT task, if the file holds several videos
 
 
 def recognises(file: InputFile) -> bool:
@@ -92,7 +92,7 @@ def _images(file: InputFile, root: Element) -> Iterator[CvatFrame]:
 
 
 def _video_frames(file: InputFile, root: Element) -> Iterator[CvatFrame]:
-    """The frames of a "CVAT for video" file, which lists its shapes by track."""
+    """The frames of a "CVAT for video" file, which lists its shapes by track: one thing, followed through frames."""
     frames: dict[tuple[str | None, int], list[LabelledElement]] = defaultdict(list)
     for track in root.iterfind("track"):
         for element in (element for element in track if element.get("outside") != "1"):

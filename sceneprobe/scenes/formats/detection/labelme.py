@@ -28,8 +28,8 @@ from sceneprobe.scenes.masks import Size, mask_from_array
 from sceneprobe.scenes.scene import Source
 
 WITHOUT_AREA = ("point", "points", "line", "linestrip")
-NUMBERED = re.compile(r"(.*[^\W\d_]{2})[-_ #]?(\d{1,3})")  # cow-1
-# Numbers count instances if they start anew in this share of the images that have the name.
+NUMBERED = re.compile(r"(.*[^\W\d_]{2})[-_ #]?(\d{1,3})")  # a name and a number, as in cow-1
+# Such numbers count instances only if they start anew in at least this share of the images that have the name.
 LEAST_NUMBERED_FROM_START = 0.9
 MOST_PIECES = 2  # Numbers count instances only if each has at most this many shapes in an image, on average.
 
@@ -40,13 +40,13 @@ class LabelmeShape(msgspec.Struct, gc=False):
     shape_type: str | None = None
     group_id: Id | None = None
     flags: dict[str, Any] | None = None
-    attributes: dict[str, Any] | None = None  # as X-AnyLabeling adds them
+    attributes: dict[str, Any] | None = None  # custom attributes, which only X-AnyLabeling writes
     score: Any = None
     mask: str | None = None  # a PNG of the pixels in its box, in base64
 
     @property
     def named(self) -> dict[str, Any]:
-        """Its custom attributes, by name."""
+        """The shape's flags and custom attributes, by name."""
         return (self.flags or {}) | (self.attributes or {})
 
     @property

@@ -35,7 +35,10 @@ def add_marks(draft: DraftScene, marks: Iterable[Mark]) -> None:
 
 
 def overlap(one: Entity, other: Entity) -> float:
-    """The intersection over union of two entities' boxes, or 0 if their classes differ."""
+    """The intersection over union of two entities' boxes. It is 0 if their classes differ or one lacks a box.
+
+    Two entities of one class that both lack a box get 1.
+    """
     if one.name != other.name or not (one.box and other.box):
         return float((one.name, one.box) == (other.name, other.box))
     a, b = one.box, other.box

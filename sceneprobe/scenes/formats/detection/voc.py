@@ -41,7 +41,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 
 
 def _draft(file: InputFile, nested: list[tuple[Entity, dict[str, str]]], source: Source) -> DraftScene:
-    """Reads one file. The entities that have CVAT's named attributes are added to `nested`, with those attributes."""
+    """Reads one file. Entities with CVAT's attributes (a name and a value) are added to `nested`, with those."""
     if len(file.content()) > limits.RECORD_BYTES:
         raise file.error(f"more than the limit of {limits.RECORD_BYTES >> 20} MB for one image.")
     root = xml_root(file)

@@ -32,9 +32,9 @@ from sceneprobe.scenes.scene import Entity, Source
 
 LABEL_FOLDER = re.compile(r"labels?|labelTxt|annotations?|obj_.*data|obj|yolo(_\w+)?", re.IGNORECASE)
 LABEL_LINE = re.compile(r"\s*\d+(\.0*)?([\s,]+[-+.\de]+){4,}\s*", re.IGNORECASE)
-CVAT_FOLDER = re.compile(r"obj_(.+)_data")  # of one subset
+CVAT_FOLDER = re.compile(r"obj_(.+)_data")  # CVAT's folder for one subset, such as obj_train_data
 LOWEST, HIGHEST = -0.5, 1.5  # the range of a coordinate, since an outline may reach outside the image
-FOLDERS_ABOVE = 3  # how far above a label file its data set's folder may be
+FOLDERS_ABOVE = 3  # A label file's `LABEL_FOLDER` is looked for among this many of the folders that hold it.
 # To tell poses from outlines: the files that are sampled, the lines that must be decisive, and the share that must
 # agree.
 SAMPLED_FILES, FEWEST_TO_TELL, LEAST_SHARE = 50, 3, 0.9
@@ -52,7 +52,7 @@ def _first_line_is_label(file: InputFile) -> bool:
 
 
 def recognises(file: InputFile) -> bool:
-    """Any text file in a folder `labels` counts, so that a damaged one is refused and not silently skipped."""
+    """True for a file of labels. Any text file in a folder `labels` counts, so that a damaged one is refused."""
     if file.path.suffix.lower() != ".txt" or file.path.stem.lower().startswith(("readme", "license")):
         return False
     in_labels = any(folder.name.lower() == "labels" for folder in file.path.parents[:2])
@@ -124,7 +124,7 @@ def _lookups_above(label: InputFile) -> list[InputFile]:
 
 
 def _ends_with_track_id(cells: list[str]) -> bool:
-    """True if the line ends with the id of a track in a video.
+    """True if the line ends with the id of a track, which is one thing that is followed through a video.
 
     A class and its points make an odd number of cells. One more cell is a track's id if it is a whole number, and
     otherwise a model's confidence.

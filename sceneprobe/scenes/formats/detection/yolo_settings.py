@@ -31,7 +31,7 @@ def is_yaml(file: InputFile) -> bool:
 
 
 def is_settings(file: InputFile) -> bool:
-    """Whether it is Ultralytics' `data.yaml` or Darknet's `obj.data`, under any name."""
+    """True if the file is Ultralytics' `data.yaml` or Darknet's `obj.data`, under any name."""
     if is_yaml(file):
         return re.search(r"(^|[\r\n{,])\s*\"?names\"?\s*:", file.head()) is not None
     return file.path.suffix.lower() == ".data" and re.search(r"(?m)^\s*names\s*=", file.head()) is not None

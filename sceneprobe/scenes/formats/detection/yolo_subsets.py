@@ -104,7 +104,7 @@ class LabelIndex:
     def of_image(self, image: Path) -> list[InputFile]:
         """The label file of an image.
 
-        If the folder fits none, it gives all labels of that name, so that none is missed.
+        If the image's folder fits no label's folder, all label files of its name are returned, so that none is missed.
         """
         namesakes = self._by_name.get(folded(SUFFIX.sub("", image.name)), [])
         for folder in self._candidates(_comparable_parts(image.parent)) if len(namesakes) > 1 else ():

@@ -39,7 +39,7 @@ class GqaGraph(msgspec.Struct, gc=False):
 
 
 class Declaration(msgspec.Struct, gc=False):
-    """Not in GQA itself: a scene's claim that every thing in it is marked. Rendered scenes make it."""
+    """Not in GQA itself: a field that says that every thing in a scene is marked. Rendered scenes have it."""
 
     exhaustive: bool = False
 

@@ -13,7 +13,7 @@ from sceneprobe.scenes.formats.format import Format, ImageEntry, Segments, image
 from sceneprobe.scenes.geometry import Box, box_between
 from sceneprobe.scenes.scene import Entity, Phrase, Scene, Source
 
-WIDTH_AND_HEIGHT = 1  # Detectron's BoxMode.XYWH_ABS
+WIDTH_AND_HEIGHT = 1  # the `bbox_mode` of a box that is a corner and a size (Detectron's BoxMode.XYWH_ABS)
 
 
 class PsgAnnotation(msgspec.Struct, gc=False):

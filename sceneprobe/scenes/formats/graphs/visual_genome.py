@@ -27,7 +27,7 @@ class VgObject(msgspec.Struct, gc=False):
 
     @property
     def key(self) -> str:
-        """Its id, or else its name and box."""
+        """The object's id, or else its name and box."""
         return str(self.object_id) if self.object_id is not None else f"{self.noun}@{self.x},{self.y},{self.w},{self.h}"
 
     @property

@@ -39,7 +39,7 @@ def _places(listing: ImageListing) -> dict[str, Place]:
             children[path[:depth]].add(name)
 
     def is_class(path: tuple[str, ...], depth: int) -> bool:
-        """Beside `bus` and `car`, a folder `train` with no classes inside it is a class and not a subset."""
+        """True if the folder at `depth` may be a class. Beside `bus`, a `train` with no classes in it is one too."""
         within, beside = (any(map(_may_be_class, children[path[:end]])) for end in (depth + 1, depth))
         return _may_be_class(path[depth]) or (path[depth].lower() == "train" and beside and not within)
 
@@ -70,7 +70,7 @@ def _may_be_class(folder: str) -> bool:
 def doubt_about(listing: ImageListing) -> str | None:
     """The reason why the folders may not be classes.
 
-    It is "" if they seem to be classes, and None if there are fewer than two folders.
+    It is "" if they seem to be classes, and None if fewer than two of them could be classes.
     """
     places = _places(listing)
     names = sorted({place.steps[0] for place in places.values() if place.steps})

@@ -30,7 +30,7 @@ from sceneprobe.scenes.scene import Entity, Source
 _KINDS = r"masks?|labels?|annot(ations?)?|gt|ground[ _-]?truth|seg(mentations?)?|segmentationclass"
 MASK_FOLDER = re.compile(rf"(.*[ _-]|train|val|test)?({_KINDS})([ _-].*)?|ann(_dir)?|gtfine", re.IGNORECASE)
 MASKS_ALONE = re.compile(rf"(.*[ _-])?({_KINDS})(\.zip)?", re.IGNORECASE)  # a folder that the user names by itself
-MASK_ENDING = re.compile(rf"[ _.-]({_KINDS}|m|l)$", re.IGNORECASE)  # of a file's name, as in 12_mask.png
+MASK_ENDING = re.compile(rf"[ _.-]({_KINDS}|m|l)$", re.IGNORECASE)  # the `_mask` of 12_mask.png
 # Pascal VOC's folder of masks whose numbers are instances and not classes. It is ignored.
 INSTANCE_FOLDER = "segmentationobject"
 NO_CLASS = re.compile(r"[\W_]*(background|bg|void|unlabell?ed|ignored?|none|nothing)[\W_]*", re.IGNORECASE)
@@ -48,7 +48,7 @@ class MaskPair(NamedTuple):
     """The path of a mask, and of the photograph that it belongs to."""
 
     mask: str
-    photograph: str  # its path, or only its name where the listing has no photographs
+    photograph: str  # only a name, and no path, if the listing has no photographs
     kind: str  # the class that the mask's folder names, as in masks/crack/1.png, or ""
 
 
@@ -108,7 +108,10 @@ def _closest(mask: str, photographs: list[str]) -> list[MaskPair]:
 
 
 def recognises(file: InputFile) -> bool:
-    """Checks the pixels as well as the names, since `mask/` beside `no_mask/` holds photographs of faces."""
+    """True if some images have the names and the flat pixels of masks.
+
+    Names alone don't tell, since `mask/` beside `no_mask/` holds photographs of faces.
+    """
     if not isinstance(file, ImageListing) or not (pairs := pairs_in(file)):
         return False
     sample = file.opened([pair.mask for pair in pairs[:: len(pairs) // SAMPLED + 1]])
@@ -149,8 +152,8 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
 def _numbered(keys: ClassKeys, masks: list[InputFile]) -> ClassKeys:
     """Decides whether a list of names with no numbers starts at 0 or at 1.
 
-    It starts at 0 if its first name is the background, and at 1 if a mask uses the last number. If the masks leave it
-    open, the list is refused.
+    It starts at 0 if its first name is the background, and at 1 if a mask uses the last number. It also starts at 1 if
+    it has one name, or if every mask is RGB or black and white. Otherwise the list is refused.
     """
     if NO_CLASS.fullmatch(keys.names[0]):
         return keys

@@ -21,14 +21,14 @@ from sceneprobe.scenes.formats.text.vqa import AnsweredQuestion, answered_entrie
 from sceneprobe.scenes.image_files.folders import split_of
 from sceneprobe.scenes.scene import Source
 
-TITLE = "conversations"  # is stored as the source of its phrases, so that reports can list their statements separately
+TITLE = "conversations"  # the stored source of this format's phrases, by which reports list their statements separately
 TURN_COLUMNS = ("conversations", "conversation", "messages", "texts")
 QUESTION_COLUMNS = ("question", "prefix", "query", "prompt", "instruction")
 ANSWER_COLUMNS = ("answers", "answer", "multiplechoiceanswer", "suffix", "response", "output", "label")
 EXPECTED = {"image", *TURN_COLUMNS, *QUESTION_COLUMNS, *ANSWER_COLUMNS}
 ASKERS, ANSWERERS = ("human", "user"), ("gpt", "assistant", "model")
 OTHER_ROLES = ("system", "developer", "tool", "function", "function_call", "tool_call", "tool_response", "observation")
-# LLaVA's `<image>`, and Qwen's `EmbeddedImage 1: <img>path</img>`.
+# LLaVA's `<image>`, and Qwen's `Picture 1: <img>path</img>`.
 IMAGE_TAG = re.compile(r"(?:Picture \d+: *)?<img>(.*?)</img>|<\|?image(?:_\d+)?\|?>")
 DATA_URL = re.compile(r"data:[^,]*;base64,")
 

@@ -39,7 +39,7 @@ YES, NO = {"1", "true", "yes", "y", "x", "\N{CHECK MARK}"}, {"0", "false", "no",
 BLANK = (NOTHING - {"none"}) | {""}
 FLAGS = YES | NO | BLANK | {"-1", "?"}
 SAMPLED_ROWS = 200
-# A column still counts as flags if this share of its cells are something else. Those are then refused as typos.
+# A column still holds flags if it has one other cell, or this many for each flag. Those cells are refused as typos.
 MOST_SLIPS = 0.02
 
 

@@ -27,7 +27,7 @@ SIZES = (("width", "height"), ("imagewidth", "imageheight"))
 # Columns of yes and no that say whether their row is true. Each maps to the answer that denies the row.
 VERDICT_COLUMNS = dict.fromkeys(("label", "true", "istrue", "truth", "correct", "holds", "present", "answer"), False)
 VERDICT_COLUMNS |= dict.fromkeys(("negated", "negation", "negative", "false", "absent", "denied"), True)
-KNOWN = {"", "image", "predicate", *SIZES[0], *SIZES[1]}  # The columns that are read, besides one of those above.
+KNOWN = {"", "image", "predicate", *SIZES[0], *SIZES[1]}  # the columns that are read, besides `VERDICT_COLUMNS`
 KNOWN |= {end + column for end in ENDS for column in ("", "id", "box", *SIDES, *CORNERS)}
 NUMBERED = re.compile(r"(.*[^\W\d_])[ _]?#\s*(\w+)|(.*[^\W\d_])_(\d+)")  # dog#2, dog_2
 _IMAGE, _SUBJECT, _PREDICATE, _OBJECT = map(pl.col, ("image", "subject", "predicate", "object"))

@@ -1,7 +1,7 @@
 """Builds scenes from (subject, predicate, object) triplets, as typed tables and parsed captions give them.
 
 Things have no ids there. Each use of a name is a *mention*, and mentions are of the same thing if their image, name and
-*mark* agree. A mark is a number, as in `dog#2`, or else a box.
+*mark* agree. In this module, a mark is what tells things of one name apart: a number, as in `dog#2`, or else a box.
 
 The triplets come as a data frame with the columns image, subject, predicate and object. For each *end* (the subject and
 the object) it also has `<end>_number`, and `<end>_x`, `_y`, `_w` and `_h`. For speed, each distinct word is looked up
@@ -32,7 +32,7 @@ _KIND, _HOLDS = pl.col("kind"), pl.col("holds")
 
 
 def with_meanings(triplets: pl.DataFrame) -> pl.DataFrame:
-    """Adds the fields of each row's `TripletMeaning`. If there is a column `denied`, it negates its rows."""
+    """Adds the fields of each row's `language.triplets.TripletMeaning`. An optional column `denied` negates rows."""
     lexicon = shipped_lexicon()
     names = pl.concat([triplets[end] for end in ENDS]).unique()
     special = [name for name in names if not is_plain_name(name)]

@@ -54,7 +54,7 @@ class AnsweredQuestion(NamedTuple):
     question: str
     answer: str  # the data set's own choice among the replies
     replies: Sequence[str]  # each person's answer
-    title: str  # the data set's, which is stored as the source of the phrase
+    title: str  # the data set's title, which is stored as the source of the phrase
     file: InputFile
     subset: str = ""
 
@@ -63,7 +63,7 @@ class AgreedPhrase(NamedTuple):
     """The phrase that enough people's answers to a question state."""
 
     reading: AnswerPhrase
-    share: float  # of the people who answered, those who agree
+    share: float  # the share of the people who answered that agree
     question: str
 
 
