@@ -24,7 +24,8 @@ FORMAT_VERSION = 1
 CONNECTIONS = 8
 BATCH = 64  # Images are fetched in batches of this size. If the server has none of the first batch, the download stops.
 TIMEOUT = httpx.Timeout(30, connect=10)
-Progress = Callable[[str, int, int | None], object]  # is told what is being fetched, how much is done, and the total
+# A callback that is told what is being fetched, how much is done, and the total.
+Progress = Callable[[str, int, int | None], object]
 
 
 class Downloaded(NamedTuple):
@@ -114,7 +115,7 @@ def _unpacked(client: httpx.Client, address: str, cache: Path, progress: Progres
 
 
 def _fetch_image(client: httpx.Client, address: str, folder: Path, place: PurePosixPath) -> bool:
-    """Returns False if the server lacks the image, or sends something that is not an image."""
+    """Downloads one image into `folder/images`. False if the server lacks it, or sends what is not an image."""
     path = folder / "images" / place.name
     path.parent.mkdir(exist_ok=True)
     try:

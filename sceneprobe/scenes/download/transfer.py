@@ -10,7 +10,7 @@ import httpx
 from sceneprobe.errors import SceneprobeError
 
 PAUSES = (0.2, 1, 3)  # seconds to wait after the first, second and third attempt in a row that got no further
-Progress = Callable[[int, int | None], object]  # is told the bytes so far, and the total if it is known
+Progress = Callable[[int, int | None], object]  # a callback that gets the bytes so far, and the total if known
 
 
 class Absent(SceneprobeError):

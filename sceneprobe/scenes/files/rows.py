@@ -55,7 +55,7 @@ class Row(Record):
     """A row whose cells are all text. `row[column]` is "" if it lacks that cell."""
 
     cells: dict[str, str]
-    decimal_mark: str = "."  # the one that the file's unambiguous numbers use
+    decimal_mark: str = "."  # "." or ",", whichever the file's unambiguous numbers use
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
