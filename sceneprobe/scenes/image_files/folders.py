@@ -68,9 +68,10 @@ class ImageFolder:
     """The images under a folder, indexed so that they can be found by inexact names."""
 
     def __init__(self, folder: Path, named: frozenset[str] | None = None, avoided: Path | None = None) -> None:
-        """`named` is for a folder that the user did not name, which may be as large as their home folder.
+        """Lists the images under `folder`, but not under `avoided`.
 
-        With it, the only subfolders that are entered are those in `named` and those with usual names such as `images`.
+        With `named`, the only subfolders of `folder` that are entered are those in `named` and those with usual names
+        such as `images`. That is for a folder that the user did not name, which may be as large as their home folder.
         """
         self.folder = folder
         start = len(str(folder).rstrip(os.sep)) + 1

@@ -43,7 +43,7 @@ def open_image(file: str | Path | IO[bytes]) -> Image.Image:
 
 
 def read_image_header(path: str) -> ImageHeader | None:
-    """Returns None if the file is missing, damaged or not an image."""
+    """The image's size and orientation. None if the file is missing, damaged or not an image."""
     try:
         with warnings.catch_warnings(action="ignore"), open_image(path) as image:
             # If a PNG's header has no EXIF, Pillow would decode the whole file in search of it.

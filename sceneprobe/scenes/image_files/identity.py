@@ -8,7 +8,7 @@ import xxhash
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.storage import digest_file
 
-V1_DIGEST_LENGTH = 16  # The digests of release 0.1.0 are shorter than today's.
+V1_DIGEST_LENGTH = 16  # the characters in a digest (a file's hash) of release 0.1.0; later digests are longer
 _V1_END_BYTES = 1 << 14
 # Roboflow exports IMG_7.jpg as IMG_7_jpg.rf.HASH.jpg, once for each augmentation, and again after each upload.
 _AUGMENTED = re.compile(r"(?:[_-](?:jpe?g|png|bmp|webp|tiff?|heic|avif))?[._-]rf[._-][0-9a-z]{20,32}$", re.IGNORECASE)

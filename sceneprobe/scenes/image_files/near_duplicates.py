@@ -8,7 +8,7 @@ last and taken by fewer pairs:
 3. So must thumbnails of the two files, which have color and six times the resolution.
 
 Each of the two sets is searched for the images of the other, so the result does not depend on which set a file is in.
-`python -m benchmarks.data.copies` measures what the thresholds let through.
+`alignment` defines a pair's *placement*. `python -m benchmarks.data.copies` measures what the thresholds let through.
 """
 
 from collections.abc import Iterator, Mapping
@@ -32,11 +32,11 @@ from sceneprobe.scenes.image_files.sketches import (
 )
 
 TURNS = 8  # four quarter turns, each with and without a mirror
-FREQUENCIES = 6  # along each side of a sketch
+FREQUENCIES = 6  # This many of a sketch's lowest frequencies are used along each axis.
 # Each sketch is in the tree several times, with these shares cut off every edge, so that one is near any cropped copy.
 TRIMS = np.array([0, 0.03, 0.06, 0.1], np.float32)
 TRIMMED_PLACEMENTS = SAME_EDGES + TRIMS[:, None, None] * np.array([1, -1], np.float32)
-FARTHEST_NEIGHBOR = 0.5  # between two vectors of frequencies, which have the length 1
+FARTHEST_NEIGHBOR = 0.5  # the largest distance between the unit vectors of frequencies of two neighbors
 NEIGHBORS = 16
 THUMBNAIL_SIDE = 192
 MOST_THUMBNAILS = 4  # At most this many of a sketch's neighbors go on to step 3.

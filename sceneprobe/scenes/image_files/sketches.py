@@ -1,7 +1,7 @@
 """Makes sketches: the small gray versions of images that the search for near duplicates compares.
 
-They are cached by the files' digests, so that each file is decoded only once. A *bar* is a plain band at an image's
-edge, as letterboxing leaves.
+They are cached by the files' digests (hashes of their content), so that each file is decoded only once. A *bar* is a
+plain band at an image's edge, as letterboxing leaves.
 """
 
 from collections.abc import Mapping
@@ -72,9 +72,9 @@ def thumbnail(file: Path, corners: Corners, side: int) -> Image.Image | None:
 
 
 def has_detail(sketches: np.ndarray) -> np.ndarray:
-    """False for a sketch of a few plain shapes on a plain ground.
+    """For each sketch, whether it has detail. A few plain shapes on a plain ground have none.
 
-    Such sketches are compared without alignment, since with enough cropping any of them would fit another.
+    Sketches without detail are compared without alignment, since with enough cropping any of them would fit another.
     """
     levels = sketches.astype(np.int16)
     corner = levels[..., 1:, 1:]

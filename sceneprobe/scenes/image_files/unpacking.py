@@ -17,7 +17,7 @@ from sceneprobe.workspace import Workspace
 
 
 def unpacked_images(archives: list[Path], workspace: Workspace) -> AbstractContextManager[Path]:
-    """A context that gives a folder with the archives' images. The same archives are unpacked only once."""
+    """A context manager that gives a folder with the archives' images. The same archives are unpacked only once."""
     return kept_in_workspace(_fingerprint(archives), partial(_extract, archives), workspace)
 
 
