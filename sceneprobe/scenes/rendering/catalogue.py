@@ -33,7 +33,7 @@ class Shape(Stroke):
     """An outline that a thing can have, such as round or square."""
 
     centre: tuple[float, float] = (50, 50)
-    inner: float = 1  # how much smaller the details must be to fit
+    inner: float = 1  # the factor by which a drawing's other strokes are scaled to fit inside this outline
 
 
 class Design(msgspec.Struct, forbid_unknown_fields=True):

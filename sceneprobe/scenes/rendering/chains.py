@@ -20,9 +20,9 @@ from sceneprobe.scenes.rendering.layout import (
     resize,
 )
 
-LONGEST = 3  # relations in a reference
-SIZE = (52, 58)
-GAP = (MARGIN + NEIGHBOUR_GAP) // 2
+LONGEST = 3  # the most relations in one reference
+SIZE = (52, 58)  # the range of sizes in pixels, measured as for `layout.SMALL`
+GAP = (MARGIN + NEIGHBOUR_GAP) // 2  # pixels between neighbors in a row
 APART = 75  # pixels between things that are not next to each other: more than any of them is wide
 
 

@@ -18,8 +18,8 @@ NEIGHBOUR_GAP = 22  # Things with at most this many pixels between them are "nex
 # Ranges of size, as the side of a square with the area of the thing's box. They are the same for every noun, so a
 # sentence alone does not give away which thing is larger.
 SMALL, LARGE = (52, 64), (104, 128)
-SMALLEST = 46
-ATTEMPTS = 10  # to find a free place for a thing, before it is left out
+SMALLEST = 46  # A thing is not shrunk below this size to fit a support.
+ATTEMPTS = 10  # A thing is left out if this many tries find no free place for it.
 T = TypeVar("T")
 
 
@@ -82,7 +82,7 @@ def _choose_things(random: Random) -> list[tuple[str, tuple[int, int]]]:
 
 
 def _try_to_place(thing: Thing, design: Design, size: int, placed: list[Thing], random: Random) -> bool:
-    """Gives the thing a random size and place. Returns False if it does not fit there."""
+    """Gives the thing this `size` and a random place. Returns False if it does not fit there."""
     thing.place, thing.support = pick(design.places, random), None
     resize(thing, design, size)
     if thing.place == "floor":

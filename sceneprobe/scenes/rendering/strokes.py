@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from sceneprobe.scenes.rendering.catalogue import Shape, Stroke
 
 SCALE = 4  # pixels for one unit of a drawing
-BORDER = 10
+BORDER = 10  # units of free canvas above and to the left of a drawing
 SHEET = (120 * SCALE, 180 * SCALE)  # the size in pixels of the canvas that every thing is drawn on
 FRILLS = 22  # waves around a wavy edge
 
