@@ -1,4 +1,7 @@
-"""Groups the entries of a data set by image, gives each image a unique name, and finds its file."""
+"""Groups the entries of a data set by image, gives each image a unique name, and finds its file.
+
+An *entry* is what one annotation file says about one image.
+"""
 
 import filecmp
 import os
@@ -37,7 +40,7 @@ from sceneprobe.scenes.sources.groups import FileGroup
 from sceneprobe.scenes.sources.panoptic_pngs import find_panoptic_pngs, is_panoptic_png
 from sceneprobe.workspace import Workspace
 
-ID_AS_FLOAT = re.compile(r"^(\d+)\.0$")  # as pandas writes a column of ids that has a gap
+ID_AS_FLOAT = re.compile(r"^(\d+)\.0$")  # 12.0, as pandas writes the id 12 if its column has an empty cell
 # A path that can be used as it is. Most are, which saves the slower `_name_and_suffix`.
 PLAIN_NAME = re.compile(r"((?:[\w-]{1,99}+/){0,8}[\w-]{1,200}+)(\.jpg|\.png|\.jpeg)?", re.ASCII)
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")

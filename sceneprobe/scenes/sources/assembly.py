@@ -1,4 +1,7 @@
-"""Makes one scene of an image from all its entries and from the header of its file."""
+"""Makes one scene of an image from all its entries and from the header of its file.
+
+An *entry* is what one annotation file says about the image, and a *draft* is the unfinished scene that an entry holds.
+"""
 
 import os
 from collections.abc import Sequence

@@ -2,7 +2,8 @@
 
 People write boxes in pixels or as shares of the image (from 0 to 1). Some formats also leave the *layout* open: the
 numbers should be the top left corner and a size, but some files hold two corners, or a center and a size. Readers
-pass on the numbers as they were written, and this module decides from all the boxes of a file together.
+pass on the numbers as they were written, in *drafts* (unfinished scenes), and this module decides from all the boxes of
+a file together.
 """
 
 from collections import defaultdict
@@ -102,7 +103,7 @@ def _mark_shares(drafts: list[DraftScene], file: InputFile, source: Source) -> b
 
 
 def _has_shares(draft: DraftScene) -> bool:
-    """True if this one image's boxes are shares. One needs a fraction, since 0, 0, 1, 1 may stand for "no box"."""
+    """True if this one image's boxes are shares. Some number must be a fraction: 0, 0, 1, 1 may mean "no box"."""
     if not draft.entities or any(entity.box and max(entity.box) > LARGEST_SHARE for entity in draft.entities):
         return False
     return any(number % 1 for entity in draft.entities for number in entity.box or ())

@@ -14,7 +14,7 @@ from sceneprobe.scenes.sources.annotated_images import AnnotatedImage
 from sceneprobe.scenes.sources.assembly import check_size, merge_into
 
 BATCH = 1000  # captions that are parsed together, since spaCy is several times slower on a few at a time
-Triplets = list[tuple[str, str, str]]  # those of one caption
+Triplets = list[tuple[str, str, str]]  # the (subject, predicate, object) triplets of one caption
 SceneWithCaptions = tuple[AnnotatedImage, Scene, Sequence[str]]
 
 
@@ -63,7 +63,7 @@ def _parsed(waiting: list[SceneWithCaptions], texts: list[str], source: Source) 
 
 
 def _numbered(parsed: list[Triplets]) -> Iterator[tuple[str, ...]]:
-    """Yields each triplet of an image's captions, with a number for each end that tells it from others of its name."""
+    """Yields each triplet of an image's captions, with numbers that tell its subject and object from namesakes."""
     several = _nouns_of_several_things(parsed)
 
     def number(name: str, caption: int) -> str:

@@ -10,7 +10,7 @@ from sceneprobe.storage import digest_file
 
 
 def without_contradictions(annotated: Collection[AnnotatedImage], source: Source) -> list[AnnotatedImage]:
-    """Leaves out all such images, since each would be used as a false example of the other's class."""
+    """Leaves out identical files with different labels, since each would be a false example of the other's class."""
     # Only files of the same size can be identical, so few need to be hashed.
     by_size: dict[int, list[AnnotatedImage]] = defaultdict(list)
     for image in annotated:

@@ -32,7 +32,7 @@ def files_to_unpack(entries: list[ImageEntry], folders: list[ImageFolder]) -> li
 def unpacked_embedded_images(
     files: list[InputFile], format: Format, workspace: Workspace
 ) -> AbstractContextManager[Path]:
-    """A context that gives a folder with the files' images. The same files are unpacked only once."""
+    """A context manager that gives a folder with the files' images. The same files are unpacked only once."""
 
     def fill(folder: Path) -> None:
         made = {""}

@@ -35,7 +35,7 @@ class FileGroup:
 
     format: Format
     folder: Path  # the data set's top folder
-    files: list[InputFile] = field(default_factory=list)  # its annotation files, and then their lookups
+    files: list[InputFile] = field(default_factory=list)  # annotation files, then lookups such as classes.txt
     inputs: list[InputPath] = field(default_factory=list)  # the user's paths that the files came from
     image_archives: list[Path] = field(default_factory=list)
     image_folders: list[Path] = field(default_factory=list)  # folders of its images that the user named separately
@@ -129,7 +129,7 @@ def _top_folder(folder: Path, format: Format, top: Path) -> Path:
 def _add_lookups(group: FileGroup, inputs: list[InputPath]) -> None:
     """Adds to the group's files the lookups that belong to it, such as lists of class names."""
     offered = [(file, given) for given in inputs for file in given.lookups if group.format.is_lookup(file)]
-    # Such a list from another folder may be another data set's, so the user must name it.
+    # A list of classes from another folder may be another data set's, so the user must name it.
     if group.format.is_lookup is is_class_list:
         group.files += [file for file, given in offered if given.single or _is_on_path(_folder_of(file, given), group)]
         return

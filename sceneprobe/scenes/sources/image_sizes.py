@@ -36,7 +36,7 @@ def fit_to_file(scene: Scene, draft: DraftScene | None, header: ImageHeader, not
         return all(fits_in_image(entity.box, size) for entity in scene.entities if entity.box)
 
     def redraw_on(size: Size) -> None:
-        """Takes `size` for the one that the marks were drawn on, and makes the masks again for it."""
+        """Sets the scene's size to `size`, on which the marks were really drawn, and makes the masks again for it."""
         scene.width, scene.height = size
         if draft and not draft.relative:
             draw_masks(draft.shapes, size, Counter())
