@@ -38,7 +38,7 @@ class Batch:
 
 
 def batch_of(scenes: Sequence[Scene], first: int) -> Batch:
-    """Converts scenes to a batch. `first` is the number of scenes before these, from which their ids are counted."""
+    """Converts scenes to a batch. The images' ids follow those of the `first` scenes in earlier batches."""
     ids = pl.Series("image", range(first * SLOTS, (first + len(scenes)) * SLOTS, SLOTS), _I)
     entities = [entity for scene in scenes for entity in scene.entities]
     phrases = [phrase for scene in scenes for phrase in scene.phrases]

@@ -21,7 +21,7 @@ class Example(NamedTuple):
     """A marked thing to show on the contact sheet of classes. In sorted order, the best examples come first."""
 
     is_tiny: bool
-    salt: int  # its image's place in the random order of all images
+    salt: int  # a hash of its image's name, which orders the images at random
     path: str
     box: tuple[float, ...]  # x, y, width and height as shares of the image's sides, or () for a whole image
 
@@ -106,7 +106,7 @@ class ClassMapper:
         """Gives the values of a mark such as `NO-Hardhat` to the person whose box holds it.
 
         A mark that lies in no person's box becomes an inferred person. One that could be on either of two people
-        describes neither.
+        describes neither. A person with two marks of the same garment gets the values of neither.
         """
         people = [entity for entity in scene.entities if entity.name in self._people and not entity.group]
         worn: dict[str, set[str | None]] = {entity.id: set() for entity in people}

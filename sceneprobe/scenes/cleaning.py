@@ -17,16 +17,15 @@ from sceneprobe.scenes.tables import ANNOTATED, IS_DENIED
 
 # Two boxes with the same name are taken for one thing, marked twice, if their intersection over union is this high.
 SAME_THING = 0.7
-# An exhaustive data set marks each thing once, so only identical boxes are merged there. Data from a labelling tool
-# gets a lower threshold, since a second click or a second labeller leaves a box that is nearly identical.
+# An exhaustive data set marks each thing once, so only identical boxes are merged there. One with a list of classes, as
+# from a labelling tool, gets a lower threshold, since a second click or labeller leaves a box that is nearly identical.
 SAME_THING_IF_EXHAUSTIVE, SAME_THING_IN_A_TOOL = 1.0, 0.85
-# A mask is kept if this share of its bounding box lies in the entity's box, once that is widened by the slack, in
-# pixels.
+# A mask is kept if this share of its bounding box lies in the entity's box, widened by `MASK_SLACK` pixels.
 MASK_IN_BOX, MASK_SLACK = 0.5, 2
 
 
 def clean(batch: Batch, lexicon: Lexicon, exhaustive: bool, notes: Counter[str]) -> Batch:
-    """Returns the cleaned batch.
+    """Returns the cleaned batch. With `exhaustive`, boxes must overlap more to be merged into one entity.
 
     Its entities have three new columns: `id` (the number that the graph will use), `plural` (the entity stands for
     several things) and `label` (the end of its key, which tells it from the others in its image).
@@ -129,7 +128,8 @@ def _with_checked_masks(entities: pl.DataFrame, notes: Counter[str]) -> pl.DataF
 def _with_duplicates_merged(entities: pl.DataFrame, least: float, notes: Counter[str]) -> pl.DataFrame:
     """Gives every row the `id` of the thing that it marks, and sets `kept` on one row of each thing.
 
-    Two rows mark the same thing if they have the same name and their boxes' intersection over union is `least` or more.
+    Two rows mark the same thing if they agree in `name` and `plural`, and their boxes' intersection over union is
+    `least` or more.
     """
     order = ["image", "name", "plural", "written", "x", "y", "w", "h", "entity"]
     entities = entities.sort(order).with_row_index("row").with_columns(pl.col("row").cast(pl.Int64))

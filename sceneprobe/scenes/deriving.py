@@ -1,8 +1,10 @@
 """Adds the phrases that follow from a cleaned batch's annotations, and labels every phrase.
 
 Boxes give "to the left of", "higher than" and "larger than". A relation such as "sitting on" gives a posture. The
-entities of an image give what it contains, how many of each, and whether it is indoors. The labels are those of
-`language.labels`.
+entities of an image give what it contains, how many of each, and whether it is indoors.
+
+A phrase's labels, such as its category, are defined in `language.labels`. A noun's traits, such as `scattered` and
+`kept_out`, are defined in `language.words`.
 """
 
 from collections import Counter
@@ -71,7 +73,10 @@ def _with_derived(annotated: pl.DataFrame, derived: pl.DataFrame) -> pl.DataFram
 
 
 def _with_assertions(assertions: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
-    """Joins assertions to the other phrases, and adds `status`. Where both have a phrase, the assertion wins."""
+    """Joins assertions (counts, denials and answers) to the other phrases, and adds `status`.
+
+    If an assertion and one of the `others` are the same phrase, the assertion is kept.
+    """
     by = [column for column in ("image", "subject", "predicate", "object") if column in others]
     phrases = pl.concat([assertions, others.join(assertions, on=by, how="anti")], how="diagonal")
     return phrases.with_columns(status=pl.when(IS_DENIED).then(pl.lit("denied")).otherwise(pl.lit("accepted")))
@@ -113,7 +118,7 @@ def _globals(
     exhaustive: bool,
     notes: Counter[str],
 ) -> pl.DataFrame:
-    """The phrases about whole images: their labels, the nouns that they contain, and how many of each."""
+    """The phrases about whole images: their `labels`, such as "kitchen", the nouns in them, and how many of each."""
     by_name = entities.group_by("image", object="name").agg(
         amount=pl.len().cast(pl.Int64),
         # Two entities with no box may be the same thing, so they are counted only in an exhaustive data set.

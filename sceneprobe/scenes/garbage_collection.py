@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """Speeds up code that makes millions of long-lived objects, which the collector would scan again and again."""
+    """Turns the collector off for a block. It would otherwise scan millions of long-lived objects again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -27,7 +27,7 @@ class ImportedClass(NamedTuple):
 
     name: str
     sentence: str | None  # None for a class that is kept out of exams
-    doubt: str  # why its meaning is a guess, or why it is kept out
+    doubt: str  # why its meaning is a guess, or why it is kept out; "" if neither
     complete: bool = False  # every instance is marked
     countable: bool = True  # False for a region or a texture
 

@@ -57,7 +57,7 @@ def can_use_colors(entities: pl.DataFrame, colored: pl.Series, lexicon: Lexicon)
 def with_colors(
     tables: dict[str, pl.DataFrame], folder: Path, lexicon: Lexicon, notes: Counter[str]
 ) -> dict[str, pl.DataFrame]:
-    """Adds the measured colors to a batch's tables, for the masks that can use them and for those masks' images."""
+    """Adds the measured colors to a batch's tables, for the masks that `can_use_colors` selects and their images."""
     images, entities = tables["images"], tables["entities"]
     masked = entities.filter(pl.col("mask").is_not_null())
     if masked.is_empty():

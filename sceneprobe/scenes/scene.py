@@ -50,8 +50,8 @@ class Assertion(msgspec.Struct, gc=False):
     amount: int | None = None  # the number of things, for "counts"
     confidence: float | None = None  # the share of people who say that it holds; 0 for a plain denial
     origin: str = "annotated"
-    source: str | None = None
-    question: str | None = None
+    source: str | None = None  # for an answer, the title of the data set that has it
+    question: str | None = None  # for an answer, the question that was asked
 
 
 class Scene(msgspec.Struct, gc=False):
@@ -87,7 +87,7 @@ class Source:
     value_groups: dict[str, list[str]] = field(default_factory=dict)
     # The messages that the user gets on what was merged, repaired or skipped, each with how often it happened.
     notes: Counter[str] = field(default_factory=Counter)
-    # The same as `classes` if their names go through the class file, as those of detection data do. Otherwise empty.
+    # A copy of `classes` if the user can correct their meanings in the class file, as for detection data. Else empty.
     class_names: list[str] = field(default_factory=list)
     has_own_classes: bool = True  # False for the classes of COCO and LVIS, which crowd workers confuse with each other
     marking: str = ""  # the reason, for the user, why it is or is not exhaustive

@@ -174,7 +174,7 @@ def _vocabulary(lexicon: Lexicon, nouns: set[str], complete: set[str], values: s
 
 
 def _sort_by_salt(folder: Path) -> None:
-    """Sorts the images and entities into the random order in which exams read them."""
+    """Sorts the images and entities by salt (a hash of the image's name), the random order in which exams read them."""
     for name in ("images", "entities"):
         path = folder / f"{name}.parquet"
         pl.read_parquet(path).sort("salt", "id").write_parquet(path, compression="snappy")

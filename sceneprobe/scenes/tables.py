@@ -15,7 +15,7 @@ from itertools import pairwise
 import polars as pl
 import xxhash
 
-SLOTS = 1 << 16  # ids that are set aside for each image
+SLOTS = 1 << 16  # the number of ids that are set aside for each image
 FIRST_ADDED_SLOT = SLOTS // 2  # The upper half is kept for what people and models add after the import.
 SALTS = 1 << 31  # Every salt is below this.
 HAS_MASK = "has mask"  # the predicate in a mask's key
@@ -44,9 +44,10 @@ _PROVENANCE = {
     "origin": pl.String,  # annotated, parsed, derived, answered (by a person) or proposed (by a model)
     "status": pl.String,  # accepted, pending (a proposal that nobody confirmed), rejected, or denied (known false)
     "source": pl.String,  # the model or person who gave it
-    "confidence": pl.Float64,  # that it holds: a model's probability, or the share of people who say so
-    "round": pl.Int64,
+    "confidence": pl.Float64,  # a model's probability that it holds, or the share of people who say so
+    "round": pl.Int64,  # the round of `discover` that added it, if any
 }
+# The columns from `category` to `combination` are explained in `language.labels`.
 _PHRASE = {
     "id": pl.Int64,
     "predicate": pl.String,
@@ -67,7 +68,7 @@ SCHEMAS = {
         | {"width": pl.Int64, "height": pl.Int64}
         | IMAGE_FINDINGS
     ),
-    # Each has its image's salt and is sorted by it, so that a range of images is a range of rows.
+    # Entities are sorted by their image's salt, so that a range of images is a range of rows.
     "entities": pl.Schema(
         {"id": pl.Int64, "salt": pl.Int64, "key": pl.String, "name": pl.String, "plural": pl.Boolean}
         | _BOX
