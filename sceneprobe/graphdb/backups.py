@@ -29,8 +29,8 @@ class Version(msgspec.Struct):
 
 
 class Manifest(Version):
-    workspace: str  # the folder of the workspace that made the backup; relative paths start from there
-    datasets: list[Dataset]  # the tables of the first are in the folder "0" of the archive, and so on
+    workspace: str  # the folder of the workspace that made the backup; the data sets' relative paths start from there
+    datasets: list[Dataset]  # the first data set's tables are in the folder "0" of the archive, and so on
 
 
 def backup(path: str | Path, *, workspace: Workspace | None = None) -> list[Dataset]:
@@ -107,8 +107,7 @@ def _unpack(path: Path, folder: Path) -> Manifest:
 def _located(dataset: Dataset, old: Path, workspace: Workspace) -> Dataset:
     """Point the data set at its image folder, which may be relative to the `old` workspace that made the backup.
 
-    If the same folder exists in the present workspace, that one is used. Otherwise the path leads back to the old
-    workspace.
+    The path is changed only if it leads nowhere from the present workspace, and the folder exists in the old one.
     """
     if dataset.images is None or (workspace.folder / dataset.images).exists() or not (old / dataset.images).exists():
         return dataset

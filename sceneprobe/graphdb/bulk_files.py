@@ -1,6 +1,4 @@
-"""Exports the graph as CSV files for `neo4j-admin database import`, which fills a new server faster than
-queries can.
-"""
+"""Exports the graph as CSV files for `neo4j-admin database import`, which fills a new server faster than queries do."""
 
 from collections.abc import Iterator
 from dataclasses import asdict

@@ -12,8 +12,8 @@ FORMAT_VERSION = 2
 ADDED_COLUMNS = {"images": IMAGE_FINDINGS, "entities": MASK_COLUMNS}
 ID_RANGE = 1 << 40  # Each data set has a block of this many ids for its images, entities and phrases.
 
-# The tables of a data set on disk. They are those that an import writes (scenes/tables.py), plus "declared", in which
-# each row says that a person declared a noun (`object`) completely marked in an image (`subject`).
+# The tables of a data set on disk. They are those of scenes/tables.py, plus "declared", in which each row says that a
+# noun (`object`) is completely marked in an image (`subject`), according to the import or to a person.
 TABLES = SCHEMAS | {"declared": pl.Schema({"subject": pl.Int64, "object": pl.String})}
 # The three tables of phrases, each with the label of its edges, and the labels of the nodes that those connect.
 PHRASE_TABLES = {"relations": "RELATION", "attributes": "ATTRIBUTE", "globals": "SCENE"}

@@ -47,8 +47,8 @@ def _dump(graph: Graph, dataset: Dataset, folder: Path) -> Load:
 def _ranges(graph: Graph, dataset: Dataset) -> Iterator[tuple[str, pl.DataFrame]]:
     """Yield (table name, rows) for one range of salts after another, so that a large data set need not fit in memory.
 
-    The images get new ids, counted from 0 in order of salt. Each entity and phrase keeps its slot, which is its offset
-    from its image's id.
+    A salt is a hash of an image's name. The images get new ids, counted from 0 in order of salt. Each entity and phrase
+    keeps its slot, which is its offset from its image's id.
     """
     ranges = 1 + dataset.size // ROWS_AT_ONCE
     ids = {"first": dataset.first_id, "last": dataset.first_id + ID_RANGE - 1}

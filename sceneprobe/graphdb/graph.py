@@ -52,7 +52,7 @@ class Rows(NamedTuple):
 class Graph(ABC):
     """An open graph. An engine implements the four abstract methods, and the rest is shared."""
 
-    workspace: Workspace  # the one that it was opened from
+    workspace: Workspace  # the workspace that the graph was opened from
 
     @abstractmethod
     def read(self, name: str, /, **parameters: Any) -> pl.DataFrame:
@@ -123,7 +123,10 @@ class Graph(ABC):
         return Lexicon(list({json.dumps(extension): extension for extension in extensions}.values()))
 
     def fingerprint(self) -> str:
-        """A hash of the data sets and the decisions. It does not depend on the engine or on the order of imports."""
+        """A hash of the data sets and the decisions. It does not depend on the engine or on the order of imports.
+
+        Proposals on which nobody has decided do not change it.
+        """
         content = [
             (each.name, each.fingerprint + each.segmented, each.lexicon, each.exhaustive) for each in self.datasets()
         ]

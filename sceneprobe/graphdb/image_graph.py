@@ -18,7 +18,7 @@ from sceneprobe.workspace import Workspace
 
 
 class StoredEntity(NamedTuple):
-    """An Entity node. scenes/tables.py explains `origin`, `status` and the other properties."""
+    """An Entity node. scenes/tables.py explains `origin`, `status`, ids, salts and the other properties."""
 
     image: str
     key: str
@@ -53,7 +53,7 @@ class StoredPhrase(NamedTuple):
     round: int | None = None
     question: str | None = None
     amount: int | None = None
-    category: str | None = None  # only stored if the lexicon does not know the word; else the lexicon decides
+    category: str | None = None  # On writing, the lexicon's category replaces this, unless it lacks the word.
     id: int | None = None
 
     @property
@@ -88,12 +88,12 @@ class ImageGraph:
     dataset: str
     name: str
     folder: str | None  # the data set's image folder, absolute or relative to the workspace
-    path: str | None  # within that folder
+    path: str | None  # the image file's path, relative to `folder`
     width: int | None
     height: int | None
     entities: dict[str, StoredEntity] = field(default_factory=dict)  # by key
     phrases: dict[str, StoredPhrase] = field(default_factory=dict)  # by key
-    complete: frozenset[str] = frozenset()  # the nouns of which a person said that all are marked
+    complete: frozenset[str] = frozenset()  # the nouns that the import or a person declared completely marked in it
 
     @property
     def contents(self) -> dict[str, Stored]:
@@ -134,7 +134,8 @@ class ImageGraph:
 def read_rows(graph: Graph, table: str, images: pl.DataFrame) -> pl.DataFrame:
     """Read the rows of `table` (a key of `TABLES`) that belong to `images`, which has the columns `id` and `salt`.
 
-    The query also gets the range of their salts. The embedded file is sorted by salt, so it can skip everything else.
+    The query also gets the range of their salts (hashes of their names). The embedded file is sorted by salt, so the
+    engine can skip everything else.
     """
     low, high = images["salt"].min() or 0, images["salt"].max() or 0
     return graph.read(f"image/{table}", images=images["id"].to_list(), low=low, high=high)

@@ -14,7 +14,7 @@ from sceneprobe.graphdb.opening import open_graph
 from sceneprobe.scenes.image_files.identity import has_digest
 from sceneprobe.workspace import Workspace
 
-COMPARED_FILES = 100  # `relink` checks that all files exist, and compares the content of about this many
+COMPARED_FILES = 100  # `relink` checks that all files exist, and compares the content of up to this many
 
 
 def remove_dataset(name: str, *, workspace: Workspace | None = None) -> Dataset:

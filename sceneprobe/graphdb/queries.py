@@ -15,8 +15,8 @@ from sceneprobe.workspace import Workspace
 if TYPE_CHECKING:
     import pandas as pd
 
-SECONDS = 30.0
-ROWS = 100_000
+SECONDS = 30.0  # a query's default time limit
+ROWS = 100_000  # the default limit on the rows that a query may return
 
 
 class Recipe(NamedTuple):
@@ -49,9 +49,7 @@ def query_rows(cypher: str | Path, *, seconds: float, limit: int, workspace: Wor
 
 
 def run_limited(graph: Graph, guarded_text: str, seconds: float, limit: int, only: Sequence[str] = ()) -> Rows:
-    """Run a query that `guarded` has accepted. Passing a limit is an error, so a result is never cut
-    short unnoticed.
-    """
+    """Run a query that `guarded` has accepted. Exceeding a limit is an error, so no result is cut short unnoticed."""
     if not seconds > 0 or limit < 1:
         raise SceneprobeError("A query's limits of time and rows must be above zero.")
     try:

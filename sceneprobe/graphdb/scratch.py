@@ -18,7 +18,7 @@ FULL_BELOW_BYTES = 1 << 20
 def scratch_folder() -> Iterator[Path]:
     """Yield a new folder in TMPDIR, and delete it afterwards. If that disk is full, the error says so.
 
-    It is outside the workspace, which a failed command must leave as it was.
+    The folder is outside the workspace, which a failed command must leave as it was.
     """
     with scratch_in(Path(gettempdir())) as folder:
         try:

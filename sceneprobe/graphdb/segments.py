@@ -18,7 +18,7 @@ from sceneprobe.scenes.mask_colors import can_use_colors
 from sceneprobe.scenes.tables import ANNOTATED, IMAGE_FINDINGS, MASK_COLUMNS, SALTS, SLOTS, salt_ranges
 
 # A box is too small for a mask if its shorter side is below THINNEST, or the square root of its area is below SMALLEST.
-# Both are shares of the square root of the image's area. In a photograph of 500 x 375, they are 9 and 17 pixels.
+# These are shares of the square root of the image's area. In a photograph of 500 x 375, they are 9 and 17 pixels.
 THINNEST, SMALLEST = 0.02, 0.04
 ENTITIES_AT_ONCE = 200_000
 COUNTED_IMAGES = 3000
@@ -29,7 +29,7 @@ FOUND_MASKS = pl.Schema({"key": pl.String, "digest": pl.String} | MASK_COLUMNS)
 FOUND_IN_IMAGES = pl.Schema({"key": pl.String, "digest": pl.String, "salt": pl.Int64} | IMAGE_FINDINGS)
 
 # A part of a data set, as the parameters of the queries in cypher/segment/: the data set's range of ids (`first`,
-# `last`) and a range of salts (`low`, `high`).
+# `last`) and a range of salts (`low`, `high`). A salt is a hash of an image's name.
 Scope = dict[str, int]
 
 
@@ -57,7 +57,7 @@ def read_boxes(graph: Graph, scope: Scope, lexicon: Lexicon) -> pl.DataFrame:
 
 
 def boxes_to_segment(graph: Graph, datasets: list[Dataset] | None = None) -> int:
-    """How many boxes of the `datasets`, or of all, `segment` would outline.
+    """How many boxes `segment` would outline in the `datasets`, or in the whole graph if that is None.
 
     For a data set of more than `COUNTED_IMAGES` images this is an estimate from about that many, so that it is quick.
     """
@@ -71,10 +71,11 @@ def boxes_to_segment(graph: Graph, datasets: list[Dataset] | None = None) -> int
 
 
 def store_segments(graph: Graph, name: str, masks: pl.DataFrame, images: pl.DataFrame) -> None:
-    """Add masks and image findings to the data set `name`, in one commit. Each mask's image must be in `images`.
+    """Add masks, and images' colors and detections, to the data set `name`, in one commit.
 
     The models run for a long time without a lock on the graph, so an import may have changed it meanwhile. Rows are
-    therefore matched by key and by the file's digest, and those that no longer match are dropped.
+    therefore matched by key and by the file's digest, and those that no longer match are dropped. Each mask's image
+    must be in `images`.
     """
     dataset = next((each for each in graph.datasets() if each.name == name), None)
     if dataset is None or images.is_empty():

@@ -14,8 +14,8 @@ from sceneprobe.graphdb.guard import guarded
 from sceneprobe.graphdb.queries import leaf_values, query_source, run_limited
 from sceneprobe.scenes.tables import SLOTS, phrase_key
 
-SECONDS = 600.0
-ROWS = 5_000_000
+SECONDS = 600.0  # a slice query's default time limit
+ROWS = 5_000_000  # the most rows that a slice query may return
 IMAGES_AT_ONCE = 2000
 KEYS_AT_ONCE = 200_000
 
@@ -62,8 +62,9 @@ def _add_elements(graph: Graph, elements: list[dict[str, Any]], found: Slice) ->
 def _phrase_keys(graph: Graph, table: str, ids: pl.Series) -> Iterator[str]:
     """The keys of the phrases with these ids.
 
-    Phrases have no index, so all phrases of their images are read, in order of salt, which is their order in the
-    embedded file. The queries are those of cypher/image/ with fewer columns, which halves the time on Neo4j.
+    Phrases have no index, so all phrases of their images are read, in the order of the embedded file, which is by salt
+    (a hash of the image's name). The queries are those of cypher/image/ with fewer columns, which halves the time on
+    Neo4j.
     """
     owners = (ids - ids % SLOTS).unique().to_list()
     for images in graph.read("slices/images", ids=owners).sort("salt").iter_slices(IMAGES_AT_ONCE):

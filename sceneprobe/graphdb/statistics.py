@@ -50,7 +50,7 @@ def tally_of(folder: Path) -> str:
 
 
 def stats(*, workspace: Workspace | None = None) -> dict[str, Any]:
-    """Counts of images and of accepted entities and phrases; the phrases by each of their labels; and the data sets.
+    """Counts of images and of accepted entities and phrases; the phrases by each of `DISTRIBUTIONS`; the data sets.
 
     `statuses` counts the phrases that are not accepted: pending, rejected or denied.
     """

@@ -40,9 +40,7 @@ def derived_phrases(images: Sequence[ImageGraph], lexicon: Lexicon, exhaustive: 
 
 
 def _batch(images: Sequence[ImageGraph], ids: dict[str, int]) -> Batch:
-    """Convert the images to the tables that the import's rules read. `ids` gives each accepted entity a
-    temporary id.
-    """
+    """The images as the tables that the import's rules read. `ids` gives each accepted entity a temporary id."""
 
     def given(table: str) -> list[StoredPhrase]:
         accepted = (

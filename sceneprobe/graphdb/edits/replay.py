@@ -76,7 +76,7 @@ def _decided(image: ImageGraph, decisions: list[Decision]) -> ImageGraph:
     # A rejection outweighs every other decision, as it does in reports.
     for decision in sorted(decisions, key=lambda decision: decision.kind == "reject"):
         if decision.kind in STATUS_AFTER and decision.key in contents:
-            # To confirm an imported phrase restores its imported status, which may be "denied" (known to be false).
+            # Confirming an imported phrase restores its imported status, which may be "denied" (known to be false).
             as_imported = decision.kind == "confirm" and decision.key in imported
             status = imported[decision.key].status if as_imported else STATUS_AFTER[decision.kind]
             contents[decision.key] = contents[decision.key]._replace(status=status)
@@ -145,7 +145,7 @@ def _proposer(phrase: StoredPhrase, image: ImageGraph) -> str | None:
 
 
 def _numbered(image: ImageGraph) -> ImageGraph:
-    """Give ids to the added entities and phrases, from the upper half of the image's slots.
+    """Give ids to the added entities and phrases, from the upper half of the image's block of ids.
 
     Pending and rejected ones get the last ids, so that a new proposal does not change the id of anything that exams
     use.

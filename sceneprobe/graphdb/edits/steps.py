@@ -27,6 +27,7 @@ def steps_for(revisions: Sequence[Revision], graph: Graph) -> list[Step]:
     news = [new for _, new in revisions]
     steps = [*_removals(revisions), *_changes(revisions), *_additions(news, lexicon, placed)]
     unused = {name for old, _ in revisions for name in _concepts(old)}.difference(*map(_concepts, news))
+    # The second step removes the hypernyms that only the first step's concepts had.
     for names in (unused, {kind for name in unused for kind in lexicon.hypernyms(name)}):
         steps.append(("remove_unused_concepts", {"rows": _named(names)}))
     return [(f"edits/{name}", parameters) for name, parameters in steps]

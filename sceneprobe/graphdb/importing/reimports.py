@@ -29,11 +29,11 @@ _SUBSET = re.compile(r"-(train|valid|test)$")
 def match_to_stored(
     source: Source, graph: Graph, reopen: Callable[[list[Path], str], Source]
 ) -> Iterator[tuple[Source, bool]]:
-    """Yield the source under the name that the graph already uses for it, and whether it is such a stored data set.
+    """Yield the source under the name that the graph already uses for it, and whether it is a stored data set.
 
-    It is one if it has the same annotation files, or if those have moved. If its subsets were imported one by one, each
-    is yielded as a source of its own, which `reopen(files, name)` reads. This is only for sources that the user did not
-    name with --dataset.
+    The source is a stored data set if it has the same annotation files, or if those have moved. If its subsets were
+    imported one by one, each is yielded as a source of its own, which `reopen(files, name)` reads. This is only for
+    sources that the user did not name with --dataset.
     """
     stored, folder = graph.datasets(), graph.workspace.folder
     files = {each.name: [folder / path for path in json.loads(each.files)] for each in stored}
@@ -88,9 +88,7 @@ def superseded(new: Load, subset: str | None, stored: Iterable[Dataset], graph: 
 
 
 def check_no_decisions(old: Dataset, new: Dataset, workspace: Workspace) -> None:
-    """Refuse to let `new` replace `old` if there are decisions on `old`, since they would no longer
-    apply to anything.
-    """
+    """Refuse to let `new` replace `old` if there are decisions on `old`, since they would no longer apply."""
     if count := sum(decision.key.startswith(f"{old.name}/") for decision in standing(workspace)):
         raise SceneprobeError(
             f'"{new.name}" would take the place of "{old.name}", which has the same photographs, and the {count:,} '

@@ -39,8 +39,8 @@ class Imported:
     dataset: Dataset
     previous: Dataset | None  # what the graph held under that name
     notes: dict[str, int]  # for each kind of merge, repair or skipped input, how often it happened
-    classes: list[ImportedClass] = field(default_factory=list)  # of a detection data set
-    class_file: Path | None = None  # where their meanings can be corrected
+    classes: list[ImportedClass] = field(default_factory=list)  # empty if the data set has no class file
+    class_file: Path | None = None  # the file in which the classes' meanings can be corrected
     class_sheet: Path | None = None  # a picture of examples of each class; see class_sheet.py
     complete: list[str] = field(default_factory=list)  # the nouns that were taken as completely marked
     marking: str = ""  # the reason why those nouns, or none, were taken as completely marked
@@ -154,7 +154,7 @@ class Staging:
     def __init__(self, source: Source, workspace: Workspace, folder: Path, complete: Sequence[str] = ()) -> None:
         self._source = source
         own = read_extension(workspace.folder / "lexicon")
-        # The subsets of a data set share its classes.
+        # The subsets of a data set share one class file.
         whole = source.name.removesuffix(f"-{source.subset}")
         file = workspace.folder / "classes" / f"{whole}.toml"
         self._reading = reading = (

@@ -143,9 +143,7 @@ def _remove_drafts(folder: Path) -> None:
 
 @contextmanager
 def _only_writer(folder: Path) -> Iterator[None]:
-    """Hold the lock that keeps other writers out. Afterwards remove the lock file, and the folder if it is new and
-    empty.
-    """
+    """Hold the lock that keeps other writers out. Then remove the lock file, and the folder if it is new and empty."""
     created = [each for each in (folder, *folder.parents) if not each.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f".{EMBEDDED_FILE}.lock"

@@ -17,12 +17,11 @@ OFTEN_CONSTANT = ("level", "status", "source", "confidence", "round", "question"
 
 
 def load_change(store: Store, change: Change, scratch: Path, is_empty: bool) -> None:
-    """Load the change's data sets, hypernyms and decisions. The caller sees to it that `store` lacks the
-    dropped ones.
-    """
+    """Load the change's data sets, hypernyms and decisions. `store` must already lack the dropped data sets."""
 
     def copy(label: str, rows: pl.DataFrame, options: str = "") -> None:
-        # Through a file, since Ladybug imports pandas when it is handed a frame, which takes most of a second.
+        # The rows go through a file, since Ladybug imports pandas when it is handed a frame, which takes most of a
+        # second.
         if len(rows):
             rows.write_parquet(path := scratch / "rows.parquet")
             store.run(f"COPY {label} FROM {path.as_posix()!r} {options}")
@@ -73,7 +72,7 @@ def _copy_phrases(store: Store, loads: list[Load], table: str, is_empty: bool) -
 
 
 def _constants(loads: list[Load], table: str) -> dict[str, Any]:
-    """The columns that can be added afterwards, each with its single value."""
+    """The columns that can be left out of the COPY and added afterwards, each with its single value."""
     rows = pl.concat(load.scan(table).select(OFTEN_CONSTANT) for load in loads).unique().collect(engine="streaming")
     # The value remains the column's default, so a later phrase without that property would get it here and not on
     # Neo4j. That is harmless only for null, and for level and status, which every phrase is given.

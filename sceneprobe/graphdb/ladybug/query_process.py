@@ -17,7 +17,7 @@ from sceneprobe.errors import SceneprobeError
 
 MESSAGE_CHARACTERS = 400
 OUT_OF_MEMORY = "The query ran out of memory or crashed the engine. Narrow it, or add a LIMIT."
-SPARE_MEMORY = 3 << 30
+SPARE_MEMORY = 3 << 30  # the bytes that the child may allocate beyond Ladybug's own limits
 
 
 def run_in_process(

@@ -38,7 +38,7 @@ class Store:
     def __init__(self, path: Path | None = None, *, write: bool = False, growth: int = 0) -> None:
         exists = path is not None and path.exists()
         size = path.stat().st_size if path and exists else 0
-        # Ladybug reserves both limits as address space at once. With its defaults (8 TiB), a process runs out of that
+        # Ladybug reserves address space for the two limits below at once. With its defaults (8 TiB), a process runs out
         # at the 16th open database. The pool grows with the load, since COPY fails unless all of its edges fit in it.
         self.limits = {
             "max_db_size": 1 << max(SMALLEST, 16 * growth + 2 * size).bit_length(),

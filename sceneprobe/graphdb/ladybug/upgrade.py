@@ -39,7 +39,8 @@ class UpgradedCopy:
 
 @lru_cache(maxsize=1)
 def upgraded_copy(original: Path, identity: object) -> UpgradedCopy:
-    """Make the copy only once in a long-running process, such as the dashboard. `identity` changes with
-    the original.
+    """An upgraded copy of `original`, cached so that a long-running process such as the dashboard makes it only once.
+
+    `identity` is only a cache key. It must change whenever the original does.
     """
     return UpgradedCopy(original)

@@ -26,7 +26,7 @@ class Connection:
     def __init__(self, driver: neo4j.Driver, address: str) -> None:
         self.address = address
         self._driver = driver
-        self.reader = self.session()  # kept, since a new session costs as much as a small query
+        self.reader = self.session()  # reused for reads, since a new session costs as much as a small query
 
     def session(self, write: bool = False) -> neo4j.Session:
         return self._driver.session(

@@ -116,9 +116,7 @@ class Neo4jGraph(Graph):
 
     @contextmanager
     def _unchanged(self) -> Iterator[None]:
-        """After the block, raise `GraphBusy` if the graph has changed. That also replaces any error that the change
-        caused.
-        """
+        """After the block, raise `GraphBusy` if the graph has changed, in place of any error from the block."""
         try:
             yield
         finally:
