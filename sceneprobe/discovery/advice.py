@@ -16,7 +16,7 @@ from sceneprobe.workspace import Workspace
 # crowd-sourced formats never are.
 OWN_FORMATS = ("table", "coco")
 ENOUGH_COLOR = 300  # With this many color statements, `segment` is not suggested.
-FEWEST_WORTH_SEGMENTING = 10  # boxes
+FEWEST_WORTH_SEGMENTING = 10  # `segment` is suggested only if it would outline at least this many boxes.
 
 
 def steps_before_building(workspace: Workspace) -> Iterator[str]:

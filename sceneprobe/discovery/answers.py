@@ -37,7 +37,7 @@ def topic_values(reply: str, topic: Topic, entity: StoredEntity | None, lexicon:
 def elements_stating(
     value: str, predicate: str, entity: StoredEntity | None, image: ImageGraph, lexicon: Lexicon, asked_for: str = ""
 ) -> list[Stored]:
-    """The phrase that says `value` of the `entity`, or of the whole image if that is None. It is last in the list.
+    """A list that ends with the phrase that says `value` of the `entity`, or of the whole image if that is None.
 
     With a `predicate`, the phrase is a relation and `value` is a noun. If the image has no such thing yet, a new entity
     without a box comes first in the list. A value that the lexicon lacks gets the category that was `asked_for`.
@@ -74,7 +74,7 @@ def with_provenance(stated: Sequence[Stored], question: str | None, **fields: An
 
 
 def replacement_for(wrong: Stored, answer: str, image: ImageGraph, lexicon: Lexicon, sure: bool = True) -> list[Stored]:
-    """The elements that replace `wrong` when a person corrects it.
+    """The entities and phrases that replace `wrong` when a person corrects it.
 
     `answer` is the right name of an entity, the right value of an attribute, or the right object of a relation. Unless
     the person is `sure`, a word that the lexicon lacks raises `UnexpectedWord`.
@@ -154,14 +154,12 @@ def _new_word(reply: str, topic: Topic, entity: StoredEntity | None, lexicon: Le
 
 
 def agree(value: str, other: str, lexicon: Lexicon) -> bool:
-    """Whether one is the other, or a narrower word for it: navy is blue, and silver is not gray."""
+    """Whether two values are equal, or one is a narrower word for the other: navy is blue, but silver is not gray."""
     return value in (other, lexicon.implied_value(other)) or other == lexicon.implied_value(value)
 
 
 def new_entity(image: ImageGraph, name: str, box: tuple[int, int, int, int] | None, origin: str) -> StoredEntity:
-    """A new entity, with the key that an import would give it. So if a later file has the same box, it is the same
-    entity.
-    """
+    """A new entity, with the key that an import would give it, so that a later import of its box is the same entity."""
     key = f"{image.key}/{name}" + ("@" + ",".join(map(str, box)) if box else "#1")
     return StoredEntity(image.key, key, name, origin, box=box)
 

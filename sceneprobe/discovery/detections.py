@@ -13,8 +13,8 @@ from sceneprobe.scenes.cleaning import SAME_THING
 from sceneprobe.scenes.geometry import Box, coincide
 
 DETECTOR = "facebook/detr-resnet-50"
-LEAST_CONFIDENCE = 0.9
-TOPIC = "entities"  # what a round's log calls the detector's lines
+LEAST_CONFIDENCE = 0.9  # the detector's lowest score for a box that is proposed
+TOPIC = "entities"  # the topic of the detector's lines in a round's log
 
 
 def propose_entities(round: Round, detector_name: str, limit: int) -> None:

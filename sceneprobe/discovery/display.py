@@ -6,7 +6,7 @@ from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.models.imvqg.examples import Shown
 from sceneprobe.workspace import Workspace
 
-# The margin around a box in a crop, as a share of the box's side. A thing is hard to recognize with nothing around it.
+# The padding around a box in a crop, as a share of the box's side. A thing is hard to recognize with nothing around it.
 CONTEXT = 0.1
 _WHOLE_IMAGE = {"scene": "the scene is {value}", "room": "this is {a_value}"}
 
@@ -42,5 +42,5 @@ def described(stored: Stored, image: ImageGraph, lexicon: Lexicon) -> str:
 
 
 def entities_of(stored: Stored, image: ImageGraph) -> list[StoredEntity]:
-    """The entity itself, or those that a phrase is about."""
+    """The entities that a phrase is about. For an entity, a list of just that one."""
     return [stored] if isinstance(stored, StoredEntity) else [image.entities[end] for end in stored.ends]

@@ -27,7 +27,7 @@ from sceneprobe.graphdb.image_graph import ImageGraph, StoredEntity, read_images
 from sceneprobe.scenes.tables import salt_ranges
 
 PAGE_IMAGES = 3000  # A large graph is searched about this many images at a time, until there are enough gaps.
-JUDGED_AT_A_TIME = 200
+JUDGED_AT_A_TIME = 200  # how many gaps' scenes are read together, to apply the exams' rules to them
 OVERSAMPLING = 2  # A topic's gaps are chosen from this many times as many as are needed.
 MOST_ANSWERS_JUDGED = 400  # the most known values that are read for one topic on one page
 
@@ -45,7 +45,7 @@ class Gap(NamedTuple):
 
 
 class _Page:
-    """A random sample of the images that have a file: those in one range of salts."""
+    """A random sample of the images that have a file: those in one range of salts, which are hashes of their names."""
 
     def __init__(self, graph: Graph, images: pl.DataFrame, low: int, high: int) -> None:
         self._graph = graph
@@ -78,8 +78,9 @@ def _ranked(
 ) -> Iterator[tuple[float, Topic, str, str]]:
     """Yield (priority, topic, image's key, entity's key) for each topic's best gaps. A lower priority is asked first.
 
-    The priority is the gap's rank within its topic, times the topic's cost, divided by the gap's worth. So the topics
-    take turns, and one with half the cost gets twice as many.
+    The priority is the gap's rank within its topic, times the topic's cost, divided by the gap's `EntityGap.worth`. So
+    the topics take turns, and one with half the cost gets twice as many gaps. A topic's cost rises with the number of
+    phrases that the graph has on it, and falls with its weight.
     """
     images = graph.read("discovery/images_with_files", limit=graph.image_count())
     if images.is_empty():
@@ -116,7 +117,8 @@ def _entity_gaps(
 ) -> list[EntityGap]:
     """The entities to ask about on this topic, the best first.
 
-    Unless the topic is `always` asked, only entities of the `answered_nouns` count, since no other could have a twin.
+    `answered_nouns` are the nouns that have a phrase on the topic already. Unless the topic is `always` asked, only
+    their entities count, since no other could have a twin.
     """
     found: list[EntityGap] = []
     known: defaultdict[Referent, list[str]] = defaultdict(list)

@@ -43,7 +43,7 @@ from sceneprobe.workspace import Workspace
 __all__ = ["Question", "Round", "answer", "detect", "discover", "gaps", "interview", "questions"]
 
 ANSWERER = "Salesforce/blip-vqa-base"
-LEAST_CONFIDENCE = 0.5  # The answer must be likelier than all others together. A person still has to confirm it.
+LEAST_CONFIDENCE = 0.5  # By default, a model's answer must be at least as likely as all others together.
 PERSON = "person"
 SEE_CONFLICTS = "See: sceneprobe review list --conflicts"
 
@@ -135,17 +135,16 @@ def questions(
     generator: str | None = None,
     workspace: Workspace | None = None,
 ) -> list[Question]:
-    """The best `limit` questions to put to a person. They come from templates, unless a trained
-    `generator` is named.
-    """
+    """The best `limit` questions to put to a person. They come from templates, unless a `generator` is named."""
     workspace = workspace or Workspace()
     sync_decisions(workspace)
     return questions_about_gaps(limit, topics, generator, _answered(workspace), workspace)[0]
 
 
 def answer(question: Question, reply: str, *, workspace: Workspace | None = None) -> list[Decision]:
-    """Store a person's reply to one of the `questions`. It needs no confirming. A doubtful one, such as "not sure", is
-    ignored.
+    """Store a person's reply to one of the `questions`, and return the decisions that it makes.
+
+    The reply needs no confirming. A doubtful one, such as "not sure", is ignored.
     """
     workspace = workspace or Workspace()
     item = _refreshed(question, workspace)
@@ -153,7 +152,7 @@ def answer(question: Question, reply: str, *, workspace: Workspace | None = None
 
 
 def _refreshed(question: Question, workspace: Workspace) -> PersonsQuestion:
-    """The question as a desk item, with its image read again, since earlier answers may have changed that."""
+    """The question as a desk item, with its image read again, since earlier answers may have changed the image."""
     topic, image, entity = question.gap
     with open_graph(workspace) as graph:
         image, lexicon = find_image(graph, image.key), graph.lexicon()

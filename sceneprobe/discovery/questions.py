@@ -23,7 +23,7 @@ from sceneprobe.models.imvqg.examples import Shown
 from sceneprobe.workspace import Workspace
 
 DRAWS = 8  # how many questions are sampled from the generator for one gap
-OPEN_DRAWS = 32  # and for one image in an open round
+OPEN_DRAWS = 32  # how many questions are sampled for one image in an open round
 IMAGES_AT_A_TIME = 64
 MOST_IMAGES_A_QUESTION = 10  # an open round gives up after this many images for each question wanted
 # How a question got its words, as the round's log records it.

@@ -2,7 +2,7 @@
 
 "The jacket is red" enters an exam only with a twin: another image in which a jacket has a color that excludes red. So
 it is best to ask about a jacket when a jacket of known color still lacks a twin. Next best is to ask about several
-things of one name, if such things differ in color, so that their answers can pair with each other.
+things of one name, if such things differ in color, so that their answers can be each other's twins.
 """
 
 from collections import Counter, defaultdict
@@ -17,7 +17,7 @@ from sceneprobe.language.lexicon import Lexicon
 # the twin must be asked about too, and next to none if there is no other thing of its name.
 WITH_A_TWIN, WITH_ANOTHER_QUESTION, ALONE = 1, 1 / 2, 1 / 20
 ANSWERABLE = (0.5, 0.8, 1)  # the chance of a usable answer, by `EntityGap.size`; small things are often a blur
-USUALLY_ALIKE = 0.12  # the chance of different values for things that rarely differ, like giraffes in color
+USUALLY_ALIKE = 0.12  # the chance that two things differ on a topic if they rarely do, like giraffes in color
 ANSWERS_WORTH_A_GUESS = 4  # the topic's `variety` is a prior that counts as much as this many known values
 # After every BATCH things of one name, the worth of the rest is multiplied by NEXT_BATCH. That spreads the questions
 # over many nouns.
@@ -60,7 +60,8 @@ def by_worth(
 def _variety(noun: str, values: Counter[str], topic: Topic, lexicon: Lexicon) -> float:
     """Estimate the chance that two things of this name have values that exclude each other.
 
-    It is the share of such pairs among the known `values`, smoothed towards the topic's own guess.
+    It is how often two of the known `values` do so, smoothed towards a prior: the topic's `variety` if `Topic.differs`
+    is true of the noun, or else `USUALLY_ALIKE`.
     """
     guess, count = topic.variety if topic.differs(noun, lexicon) else USUALLY_ALIKE, values.total()
     if count < 2:

@@ -105,7 +105,7 @@ def log_path(number: int, workspace: Workspace) -> Path:
 
 
 def next_round(graph: Graph, workspace: Workspace) -> int:
-    """The number after the highest that is in use.
+    """The number for a new round: one more than the highest that is in use.
 
     The graph has teammates' rounds. The journal and the logs also have those whose proposals a re-import removed.
     """
@@ -124,7 +124,7 @@ def _last_known(workspace: Workspace) -> int:
 
 
 def unanswered_gaps(answerer: str, workspace: Workspace) -> list[str]:
-    """The keys of the gaps on which this answerer gave nothing to keep in an earlier round, and would not now."""
+    """The keys of the gaps on which this answerer gave nothing to keep in an earlier round, for a new round to skip."""
     gaps: list[str] = []
     for path in _logs(workspace):
         read_manifest(path, FORMAT_VERSION)

@@ -41,9 +41,9 @@ class Topic:
         return noun.kind in self.kinds and not noun.vague and not shapeless
 
     def differs(self, name: str, lexicon: Lexicon) -> bool:
-        """Whether things of this name often have different answers."""
+        """Whether things of this name often have different answers on this topic."""
         noun = lexicon.noun(name)
-        # Furniture is mostly brown, black or gray, and those are too easily confused to exclude each other.
+        # Furniture is mostly brown, black or gray, and those colors are too easily confused to exclude each other.
         is_any_color = self.name == "color" and noun.any_color and not noun.motley and noun.kind != "furniture"
         return is_any_color or any(each in self.varied for each in (name, *lexicon.hypernyms(name)))
 

@@ -29,7 +29,7 @@ from sceneprobe.workspace import Workspace
 
 __all__ = ["DEFAULT", "ask", "evaluate", "train"]
 
-GRAPH_IMAGES = 2000
+GRAPH_IMAGES = 2000  # how many of the graph's images give examples, by default
 # The most examples of one answer category, on average for each image. Dozens of phrases are derived from an image's
 # boxes, and would crowd out those that annotators wrote.
 MOST_OF_A_CATEGORY = 1

@@ -1,7 +1,8 @@
 """Confirms, rejects, denies and corrects entities and phrases, and stores decisions of every kind.
 
 A decision is written to the journal first, and then applied to the graph, so that it survives if the second step fails.
-In the public functions, `names` are keys of entities or phrases, or the ids of proposals.
+An *act* is the decisions of one command or key press, which are stored and undone together. In the public functions,
+`names` are keys of entities or phrases, or the ids of proposals.
 """
 
 import getpass
@@ -32,9 +33,7 @@ _COMMAND: ContextVar[str | None] = ContextVar("command", default=None)
 
 
 def confirm(names: Names, *, workspace: Workspace | None = None) -> list[Decision]:
-    """Record that the proposals are right, so that exams may use them. A phrase's pending entities are
-    confirmed too.
-    """
+    """Record that the proposals are right, so that exams may use them. This confirms their pending entities too."""
     workspace = workspace or Workspace()
     pairs = _found(names, workspace)
     return decide([each for stored, image in pairs for each in decisions_on("confirm", [stored], image)], workspace)
@@ -80,18 +79,18 @@ def _found(names: Names, workspace: Workspace) -> list[tuple[Stored, ImageGraph]
 def decision_on(kind: str, stored: Stored) -> Decision:
     """A decision of this kind on an entity or a phrase.
 
-    If that was added after the import, the decision holds a full copy of it, so that it can be added again after a
-    re-import.
+    If a person or a model added it after the import, the decision holds a full copy of it, so that it can be added
+    again after a re-import.
     """
     is_added = not stored.imported and stored.origin != "derived"
     return Decision(kind, stored.key, {"element": journal_fields(stored)} if is_added else {})
 
 
 def decisions_on(kind: str, stated: Sequence[Stored], image: ImageGraph) -> list[Decision]:
-    """A decision of this kind on each element of `stated`.
+    """A decision of this kind on each entity and phrase in `stated`.
 
-    To confirm or deny a phrase also confirms the pending entities that it is about. To answer a question about one does
-    not.
+    Confirming or denying a phrase also confirms the pending entities that it is about. Answering a question about a
+    pending entity does not.
     """
     given = {each.key for each in stated}
     phrases = (each for each in stated if isinstance(each, StoredPhrase))
@@ -108,9 +107,7 @@ def reviewer_name() -> str:
 
 @contextmanager
 def one_command() -> Iterator[None]:
-    """Tag all acts that are journaled in this block with one id, so that `undo` without arguments undoes
-    all of them.
-    """
+    """Tag all acts that are journaled in this block with one id, so that `undo` without arguments undoes them all."""
     token = _COMMAND.set(uuid.uuid4().hex)
     try:
         yield
@@ -164,8 +161,9 @@ def journal_act(
 
 
 def _overruling(decision: Decision, earlier: dict[str, list[Decision]]) -> Decision:
-    """Note in the decision which earlier ones it overrules. Accepting an entity also overrules "there is no such
-    thing".
+    """A copy of the decision that lists the `earlier` ones which it overrules.
+
+    Those are the decisions on the same key. Accepting an added entity also overrules "there is no such thing".
     """
     overruled = list(earlier[decision.key])
     added = element_of(decision)

@@ -15,7 +15,7 @@ from sceneprobe.graphdb import open_graph
 from sceneprobe.graphdb.edits import sync_decisions, write_back
 from sceneprobe.workspace import Workspace
 
-SHORTEST_ID = 6  # characters of a decision's id that must be given to undo it
+SHORTEST_ID = 6  # the fewest characters of a decision's id that must be given to undo it
 MOST_NAMED = 3  # the most decisions that an act's summary spells out
 
 
@@ -40,7 +40,7 @@ class HistoryEntry(NamedTuple):
     round: int | None
     summary: str
     state: str  # stands, undone, overruled or in conflict
-    ids: list[str]  # of its decisions that are not undone
+    ids: list[str]  # the ids of the act's decisions; `history` leaves out those that are undone
 
 
 def history(workspace: Workspace) -> list[HistoryEntry]:
@@ -85,7 +85,7 @@ def open_conflicts(*, workspace: Workspace | None = None) -> pd.DataFrame:
 
 
 def undo(ids: Names = (), *, workspace: Workspace | None = None) -> list[Decision]:
-    """Undo the decisions whose ids start with `ids`, and return them. With no ids, those of one's own last command."""
+    """Undo the decisions whose ids start with `ids`, and return them. With no ids, undo one's last command."""
     workspace, me = workspace or Workspace(), reviewer_name()
     kept = not_undone(workspace)
     own = [each for each in kept if each.details.get("by", me) == me]

@@ -1,6 +1,4 @@
-"""Decisions on what an image contains: a thing that was missed, that all of a kind are marked, or that
-there is none.
-"""
+"""Records what an image contains: a thing that was missed, that all of a kind are marked, or that there is none."""
 
 from collections.abc import Sequence
 
@@ -31,7 +29,7 @@ def add_entity(
 
 
 def mark_complete(image: str, names: Names = (), *, workspace: Workspace | None = None) -> list[Decision]:
-    """Record that every instance of these nouns is marked in the image. With no names, of every noun that it has."""
+    """Record that every instance of these nouns is marked in the image. The default is all its accepted nouns."""
     workspace = workspace or Workspace()
     found, lexicon = _look_up(image, workspace)
     nouns = [_noun(name, lexicon) for name in listed(names)]

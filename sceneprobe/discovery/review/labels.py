@@ -45,7 +45,7 @@ def reject_row(exam: str, row_ids: Names, *, workspace: Workspace | None = None)
 
 
 def rejections_of_rows(exam: str, row_ids: Sequence[str], workspace: Workspace) -> list[Decision]:
-    """What `reject_row` would record."""
+    """The decisions that `reject_row` would record."""
     rows = rows_by_id(exam, row_ids, workspace)
     decisions = [decision for row in rows for decision in rejections_of(row, exam)]
     if not Exam(exam, workspace).is_from_graph:

@@ -78,9 +78,7 @@ def _listed(added: Stored, image: ImageGraph, lexicon: Lexicon, workspace: Works
 
 
 def rounds(*, workspace: Workspace | None = None) -> pd.DataFrame:
-    """How many of each round's entities and phrases have each status, by `source`. A person's answers
-    have no source.
-    """
+    """How many of each round's entities and phrases have each status, by `source`, which is null for a person."""
     with open_synced_graph(workspace) as graph:
         added = graph.read("discovery/added")
     if added.is_empty():
@@ -92,9 +90,7 @@ def rounds(*, workspace: Workspace | None = None) -> pd.DataFrame:
 
 
 def new_concepts(*, workspace: Workspace | None = None) -> pd.DataFrame:
-    """The nouns and values that only discovery has added, each with its first round and whether it is accepted
-    anywhere.
-    """
+    """The nouns and values that only discovery added, each with its first round and whether any use is accepted."""
     with open_graph(workspace) as graph:
         images = read_images(graph, graph.read("discovery/added")["image"]).values()
         rows = [

@@ -39,7 +39,7 @@ def possible_rejections(exam: str, row: Row, workspace: Workspace) -> list[Rejec
     with open_graph(workspace) as graph:
         image, lexicon = read_images(graph, [row["image"]]).get(row["image"]), graph.lexicon()
     found = [Rejection(" ".join(phrases[0]), deciding)]
-    # The first key is the deciding phrase's, and is skipped. A painted-on color has no key, so then none is skipped.
+    # The first key is the deciding phrase's, and is skipped. A repainted color has no key, so then none is skipped.
     for key in row["phrase_keys"][row["origin"] != REPAINTED :]:
         if image and (phrase := image.phrases.get(key)):
             is_mirrored = row["view"] and row["view"]["mirror"] and phrase.predicate in _MIRRORED

@@ -24,7 +24,7 @@ from sceneprobe.exams.statement import short_hash
 from sceneprobe.graphdb import open_graph
 from sceneprobe.workspace import Workspace
 
-AT_A_TIME = 200
+AT_A_TIME = 200  # about how many unchecked statements one search returns
 # Candidates are shown in shuffled blocks of this many quartets. A block is small enough to finish soon, and large
 # enough that one row's label can't be guessed from the row before it.
 QUARTETS_MIXED = 6
@@ -34,7 +34,7 @@ Row = dict[str, Any]
 
 @dataclass
 class SampledStatement(Item):
-    """One row of an exam. If the person's verdict is not its label, the row's claim is rejected."""
+    """One row of an exam. Its claim is rejected if the person's verdict (true, false or unclear) is not its label."""
 
     row: Row
     edition: str  # a hash of the exam's rows, so that checks of an earlier exam with this name don't count

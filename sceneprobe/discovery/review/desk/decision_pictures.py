@@ -20,10 +20,9 @@ from sceneprobe.workspace import Workspace
 
 
 def pictures_of(acts: Sequence[Act], workspace: Workspace) -> list[Image | None]:
-    """A picture for each act: the view of the exam row that it judged, or else its image with boxes on the things it
-    decided on.
+    """A picture for each act (the decisions of one command or key press), or None if its image has no readable file.
 
-    It is None where the image has no readable file.
+    It is the view of the exam row that the act judged, or else the act's image with boxes on the things decided on.
     """
     rows, images = _rows_judged(acts, workspace), {}
     if has_graph(workspace):
@@ -46,9 +45,7 @@ def _possible_images(decision: Decision) -> list[str]:
 
 
 def _row_of(decision: Decision) -> tuple[str | None, str]:
-    """The name of the exam and the id of the row that the decision is about. The name is None if it is
-    about no exam.
-    """
+    """The name of the exam and the id of the row that the decision is about. The name is None if there is no exam."""
     return decision.details.get("exam"), decision.details.get("row") or decision.key.rpartition("|")[2]
 
 
@@ -65,7 +62,7 @@ def _rows_judged(acts: Sequence[Act], workspace: Workspace) -> dict[tuple[str | 
 
 
 def _with_boxes(image: ImageGraph, act: Act, workspace: Workspace) -> Image:
-    """The image with the act's entities outlined. For the review of a whole photograph, those that the person kept."""
+    """The image with the act's entities outlined. A review of a whole photograph shows the entities that were kept."""
     added = (each for each in map(element_of, act) if each and each.image == image.key)
     image = image.with_added(added)
     kept = [key for each in act for keys in each.marks.values() for key in keys]

@@ -44,7 +44,8 @@ class Card(msgspec.Struct):
     marks: Sequence[Mark] = ()
     size: tuple[int, int] | None = None  # the image size that the boxes refer to; None means the picture's own
     typing: str = ""  # the label of the text field
-    # If set, the person can edit the boxes, and their reply says for each of these nouns that all are marked.
+    # If set, the person can edit the boxes, and their reply declares these nouns completely marked or absent, except
+    # for its `open_kinds`.
     kinds: Sequence[str] | None = None
 
 
@@ -53,7 +54,7 @@ class DeskReply(msgspec.Struct):
 
     choice: str = ""  # the label of the chosen button, or "" if they typed `text` instead
     text: str = ""
-    sure: bool = False  # they insist on a typed word that the lexicon lacks
+    sure: bool = False  # the person insists on a typed word that the lexicon lacks
     marks: list[Mark] | None = None  # the boxes after their edits, on a card that allows editing
     open_kinds: list[str] = []  # the nouns for which they don't say whether all are marked
 

@@ -30,9 +30,10 @@ from sceneprobe.scenes.tables import phrase_key
 from sceneprobe.workspace import Workspace
 
 # Nobody can check a photograph for all 80 classes of a detector. So each is checked for the commonest nouns of its data
-# set, and for a few of the rarer ones. Those differ between photographs, so that each is known to be absent from some.
+# set, and for a few of the rarer ones. The rarer ones differ between photographs, so that each noun is known to be
+# absent from some photographs.
 COMMON_KINDS, RARE_KINDS = 8, 7
-AT_A_TIME = 100
+AT_A_TIME = 100  # the most photographs that one search returns
 THESE_ARE_ALL = Choice("Enter", "These are all")
 
 
@@ -144,7 +145,7 @@ def accept_photographs(
 
 
 def _kinds_meant(name: str, photographs: list[ImageWithDetections]) -> set[str]:
-    """The noun and its narrower kinds, for one of `open_kinds`.
+    """The nouns that a `name` in `open_kinds` stands for: its own noun, and the photographs' narrower kinds of it.
 
     An unknown noun is refused. If it were misspelt, the noun that was meant would wrongly be recorded as completely
     marked.

@@ -1,6 +1,4 @@
-"""The desk's Proposals queue, in which a person confirms, rejects, denies or corrects a phrase that a
-model proposed.
-"""
+"""The desk's Proposals queue, in which a person confirms, rejects, denies or corrects a model's proposed phrase."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

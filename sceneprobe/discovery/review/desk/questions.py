@@ -24,7 +24,7 @@ from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.tables import image_keys_in
 from sceneprobe.workspace import Workspace
 
-AT_A_TIME = 60
+AT_A_TIME = 60  # the most questions that one search returns
 KEYS = "1234567890-="  # the keyboard shortcuts for a topic's usual answers
 
 

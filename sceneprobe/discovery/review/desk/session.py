@@ -47,7 +47,7 @@ class Queue(NamedTuple):
 
 
 class AssignedItem(NamedTuple):
-    """An item together with what the person could have known about it."""
+    """An item that a search found, with the decisions that the person could have known of."""
 
     item: Item
     # The ids of the decisions that existed when the item was read. The reply may overrule those, but it is in conflict
@@ -63,7 +63,8 @@ class Decided(NamedTuple):
 class DeskSession:
     """One person's work at the desk, in one browser tab or one command.
 
-    Decisions are only written to the journal, so that the person never waits for the graph. The caller must apply them.
+    Decisions are only written to the journal, so that the person never waits for the graph. The caller must apply them
+    to the graph.
 
     A `step` is the caller's id for one key press or click. It is journaled with the decisions. So after a restart of
     the server, a new session stores no step twice, and can still undo any of them.
@@ -85,9 +86,7 @@ class DeskSession:
 
     @property
     def is_searching(self) -> bool:
-        """Whether a search is running that is expected to find more, so that having no items does not mean the queue is
-        empty.
-        """
+        """Whether a running search is expected to find more items, so that the queue may not be empty yet."""
         return self._search is not None and not self._next_search
 
     @property
@@ -224,7 +223,8 @@ class DeskSession:
     def _reserve_more(self) -> None:
         """Reserve items from the backlog, and renew the reservations when that is due.
 
-        A person gets at most half of the open items, so that a short queue has some left for a second person.
+        A person gets at most half of the open items, rounded up, so that a short queue has some left for a second
+        person.
         """
         size = min(MOST_RESERVED, (self.open_count + 1) // 2)
         is_short = len(self._reserved) < size and self._backlog

@@ -27,14 +27,14 @@ BUILDING = "Building."
 
 
 class BackgroundWorker:
-    """One for each workspace. The desk reads the latest results from its public attributes."""
+    """Runs one workspace's cycles and builds. The desk reads the latest results from its public attributes."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.statements: dict[str, int] | None = None  # by category, in a default exam
+        self.statements: dict[str, int] | None = None  # how many a default exam would have, by category
         self.counts_all = True  # false if the graph is so large that only the reviewed images are counted
         self.gain = ""  # how the count has changed since the first one, in words
-        self.problem = ""
+        self.problem = ""  # why the last cycle failed
         self.built = ""  # a message on the last build
         self._thread, self._counter = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._counting: Future[float] | None = None
