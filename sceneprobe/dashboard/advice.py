@@ -22,6 +22,7 @@ HOPS_TO_TRY = {"complexity": (None, "1-3", "1-2")}
 # A build is only suggested after a trial on at most this many images. Trying all of them would be slow when the answer
 # is no.
 TRIAL_IMAGES = 300
+# For each kind of exam, the end of the message "There is no way to measure ... here: it takes".
 _LACKS = {
     "complexity": "longer statements, and these annotations have too few phrases about one thing to make any",
     "clean": "tight crops, and these annotations have no box that a statement could be cropped to",
@@ -58,10 +59,10 @@ def on_no_run(results: Results) -> None:
 
 
 def on_missing(what: str, kinds: list[str], results: Results) -> None:
-    """Show the commands that measure `what`, which needs one of these runs to be scored on an exam of each of the
-    `kinds`.
+    """Show the commands that measure `what`, such as "the lower limit".
 
-    `build` is suggested only where there is no exam of a kind, and only if a trial shows that the graph supports one.
+    That takes one of the runs in `results`, scored on an exam of each of the `kinds`. `build` is suggested only where
+    there is no exam of a kind, and only if a trial shows that the graph supports one.
     """
     listing, exam = cache.listing(), results.exam
     if not exam.is_from_graph:
@@ -94,8 +95,9 @@ def on_missing(what: str, kinds: list[str], results: Results) -> None:
 
 
 def options_that_build(kind: str, exam: Exam) -> str | None:
-    """The options for `build` that make an exam of this kind to compare with `exam`, or None if its images support
-    none.
+    """The options for `build` that make an exam of this kind to compare with `exam`.
+
+    Returns None if the first `TRIAL_IMAGES` images of `exam` support no such exam.
     """
     images = set(exam.scan().select(pl.col("image").unique(maintain_order=True).head(TRIAL_IMAGES)).collect()["image"])
     for hops in HOPS_TO_TRY.get(kind, [None]):
@@ -120,9 +122,7 @@ def _matching_options(exam: Exam) -> str:
 
 
 def _simplest_first(listing: pl.DataFrame) -> pl.DataFrame:
-    """The runs that are not probes, with those that see the images and have no shots first, and chat models before
-    others.
-    """
+    """The runs that are not probes: those that see the images first, then by fewest shots, then chat models first."""
     runs = listing.filter(~pl.col("probe"))
     return runs.sort("blind", "shots", ~pl.col("family").is_in(["chat", "endpoint"]), maintain_order=True)
 
@@ -141,9 +141,7 @@ def _score_command(exams: list[str], run: dict) -> str:
 
 
 def _model_argument(run: dict) -> str:
-    """The run's model if that is a Hugging Face name. A run doesn't store the path or URL of any other,
-    so then "NAME".
-    """
+    """The value for --model: the run's Hugging Face name, or else "NAME", since a run stores no path or URL."""
     return (
         run["model"] if run["family"] not in ("function", "endpoint") and _HUB_NAME.fullmatch(run["model"]) else "NAME"
     )

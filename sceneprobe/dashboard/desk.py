@@ -35,9 +35,9 @@ from sceneprobe.graphdb import retry_while_busy
 from sceneprobe.terminal import printable
 from sceneprobe.workspace import Workspace
 
-LONGEST_SIDE = 1600  # pixels, of a card's picture
-CONFLICT_SIDE = 500  # and of the picture beside a conflict
-MOST_CONFLICTS = 3
+LONGEST_SIDE = 1600  # the longest side of a card's picture, in pixels
+CONFLICT_SIDE = 500  # the longest side of the picture beside a conflict, in pixels
+MOST_CONFLICTS = 3  # how many of the latest conflicts are shown
 POLL_SECONDS = 1
 
 _FILES = files("sceneprobe.dashboard.ui") / "templates" / "desk"
@@ -102,9 +102,7 @@ def show(queue: Queue, when_empty: str) -> None:
 
 
 def _receive() -> None:
-    """Handle the browser's requests. Streamlit calls this before the script, so they count even if the
-    page was left.
-    """
+    """Handle the browser's requests. Streamlit calls this before the script, so leaving the page loses none."""
     if not (sent := st.session_state["desk"].get("message")):
         return
     message = msgspec.convert(sent, Message)
@@ -174,7 +172,8 @@ def _state(tab: BrowserTab, queue: Queue) -> dict[str, Any]:
     except (SceneprobeError, OSError) as error:
         items, problem = session.reserved, str(error)
     tab.cards = {item.key: tab.cards.get(item.key) or _card(item) for item in items}
-    # The Check queue shows no count. It drops when a verdict differs from the hidden label, which would give that away.
+    # The Check queue shows no count of statements. The count drops when a verdict differs from the hidden label, and so
+    # would give the label away.
     counts = {} if queue.name == "check" else {"count": _count(worker), "gain": worker.gain}
     return counts | {
         "cards": list(tab.cards.values()),
@@ -204,7 +203,7 @@ def _conflict(conflict: Conflict) -> list[dict[str, Any]]:
 
 
 def thumbnails(acts: Sequence[Act], longest_side: int) -> list[str | None]:
-    """For each act, a data URL of a small picture of what it was about, or None."""
+    """For each act (the decisions of one command or key press), a data URL of a small picture of it, or None."""
 
     def drawn() -> list[str | None]:
         pictures = retry_while_busy(lambda: pictures_of(acts, Workspace()))

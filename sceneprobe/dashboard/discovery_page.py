@@ -17,10 +17,10 @@ from sceneprobe.graphdb import retry_while_busy
 from sceneprobe.graphdb.edits import sync_decisions
 from sceneprobe.workspace import Workspace
 
-PAGE = 25
+PAGE = 25  # rows on one page of a list
 THUMBNAIL_SIDE = 400
-# The URL parameters that are kept when the user switches tabs. If Check lost its exam, it would show the candidates
-# instead.
+# The URL parameters that are kept when the user switches tabs. If the Check tab lost its exam, it would show the
+# candidates instead.
 KEPT = ("exam", "topic")
 
 

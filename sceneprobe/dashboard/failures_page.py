@@ -26,7 +26,7 @@ from sceneprobe.dashboard import selection
 from sceneprobe.dashboard.selection import FIGURE_FILTERS, FILTERS, Selection, readable
 from sceneprobe.dashboard.ui import actions, panel, url
 
-PAGE = 8
+PAGE = 8  # quartets on one page
 LISTS = {"failures": "failures", "all": "all quartets", "suspects": "likely wrong labels"}
 
 
@@ -86,9 +86,7 @@ def _behind_the_figure(results: Results, run: str, of_figure: dict[str, str]) ->
 
 
 def _judges_in_words(whole: Results) -> str:
-    """Say which runs are good enough to dispute a label in each category, and which categories have too
-    few such runs.
-    """
+    """Say which runs are good enough to dispute a label in each category, and which categories have too few."""
     judging = judging_runs(whole)
     panels: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)  # the categories that the same runs judge
     for category in whole.items.labels("category").names:
@@ -115,7 +113,7 @@ def _listed(chosen: Selection, results: Results, which: str, run: str, metric: s
         groups = failed_groups(results.with_apart(), run, metric, everything=True)
         return QuartetList(groups, f"in view, from the worst for {run} to the best.")
     if not url.get("apart"):
-        results = results.where(~results.runs[run].own)
+        results = results.where(~results.runs[run].own)  # without the labels that the run's own model proposed
     right, judged_by = rightness(results, run, metric)[results.rows()], judging_metric(results, metric)
     wrong = f"{np.count_nonzero(right < 1):,} of {np.count_nonzero(~np.isnan(right)):,} statements"
     if np.isnan(right).all():

@@ -19,7 +19,7 @@ from sceneprobe.graphdb.statistics import TITLES, stats
 from sceneprobe.workspace import Workspace
 
 TABS = ("images", "distributions", "query")
-THUMBNAILS = 10
+THUMBNAILS = 10  # images on one page
 
 
 def show() -> None:

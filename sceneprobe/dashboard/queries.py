@@ -25,9 +25,7 @@ def time_limit() -> int:
 
 
 def run_cached(what: tuple, cypher: str, work: Callable[[float], cache.Value]) -> cache.Value:
-    """Return the cached result of `work(seconds)`, which runs `cypher`. `what` tells different uses of
-    one query apart.
-    """
+    """Return the cached result of `work(seconds)`, which runs `cypher`. `what` tells the uses of one query apart."""
     stamp, seconds = cache.graph_stamp(), time_limit()
     unfinished = st.session_state.setdefault("unfinished", {})  # the error message for each query that didn't finish
     if problem := unfinished.get((cypher, seconds, stamp)):
@@ -56,15 +54,15 @@ def running(label: str, cypher: str) -> Iterator[None]:
 
 
 def begin() -> None:
-    """Clear the mark of a running query, at the start of each run of the script.
+    """Clear the session's "running" entry, at the start of each run of the script.
 
-    If the mark is still there, the query was interrupted by a click on something else, and may run again.
+    If the entry is still there, its query was interrupted by a click on something else, and may run again.
     """
     st.session_state.pop("running", None)
 
 
 def was_stopped() -> bool:
-    """Whether Stop ended the last run of the script during a query. If so, that query is marked as unfinished.
+    """Whether Stop ended the last run of the script during a query. If so, that query is recorded as unfinished.
 
     It is called on a timer, between runs of the script.
     """

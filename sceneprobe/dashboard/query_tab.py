@@ -1,6 +1,4 @@
-"""The Graph page's Query tab: a box for Cypher with example queries, the table of results, and a button to build an
-exam.
-"""
+"""The Graph page's Query tab: a box for Cypher, example queries, the results, and a button to build an exam."""
 
 import json
 from typing import Any
@@ -27,7 +25,7 @@ from sceneprobe.graphdb.statistics import stats
 from sceneprobe.scenes.tables import SLOTS, image_keys_in
 from sceneprobe.workspace import Workspace
 
-PAGE = 25
+PAGE = 25  # rows on one page of a result
 LONGEST_KEY = 300  # Only this many characters of a text in a result are searched for an image's key.
 # In a graph of up to this many images, only the example queries that find something are offered. A larger one is likely
 # to have what each looks for, and trying them would be slow.
@@ -81,9 +79,7 @@ def _rows(cypher: str) -> Rows:
 
 
 def _built(name: str, kind: str) -> actions.Outcome:
-    """Build an exam with the URL's query as its slice. The query is first run under the time limit, to refuse a slow
-    one.
-    """
+    """Build an exam with the URL's query as its slice. The query must first finish within the time limit."""
     if not (cypher := url.cypher("query")) or not name:
         raise SceneprobeError("To build an exam, give a query and a name for it.")
     if name in exam_names(Workspace()):
@@ -95,9 +91,7 @@ def _built(name: str, kind: str) -> actions.Outcome:
 
 
 def _fitting_recipes() -> list[Recipe]:
-    """The example queries to offer: some with this graph's own names, and the shipped ones that find
-    something in it.
-    """
+    """The example queries to offer: some with this graph's own names, and the shipped ones that suit it."""
     counts = stats()
     is_large = counts["images"] > MOST_IMAGES_TRIED
     # However small the graph, a server that has just started can take a second to plan a query.
@@ -145,9 +139,7 @@ def _show_rows(cypher: str) -> None:
 
 
 class _Cells:
-    """Formats the values in a query's result. Each image, entity and phrase is put in words, with a link
-    to its image.
-    """
+    """Formats the values in a query's result. Images, entities and phrases are put in words, with links to images."""
 
     def __init__(self, rows: list[Any]) -> None:
         leaves = list(leaf_values(rows))
@@ -160,7 +152,7 @@ class _Cells:
             images = read_images(graph, [*owner_keys, *prefixes])
         self._images = {key: key for key in images}
         self._phrases = {}
-        self._statuses: dict[str, str] = {}  # of the entities
+        self._statuses: dict[str, str] = {}  # each entity's status, by key
         for image in images.values():
             things = {key: entity.name for key, entity in image.entities.items()}
             self._images |= dict.fromkeys(things, image.key)
@@ -201,7 +193,7 @@ class _Cells:
 
 
 def _with_status(words: str, status: str | None) -> Markup:
-    """Mark a rejected, false or merely proposed entity or phrase, so that it is not taken for a fact."""
+    """The words as HTML, with the status after them if it is rejected, denied or pending, and so is no fact."""
     if status not in STATUS_WORDS:
         return escape(words)
     return Markup('<span class="{}">{}</span> <b>({})</b>').format(status, words, STATUS_WORDS[status])

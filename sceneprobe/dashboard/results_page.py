@@ -1,6 +1,4 @@
-"""The Results page: the report on an exam, with tabs for comparing runs, classes, weak spots, all metrics and the
-audit.
-"""
+"""The Results page: an exam's report, with tabs for comparing runs, classes, weak spots, all metrics and the audit."""
 
 from functools import partial
 
@@ -171,8 +169,9 @@ def _split(chosen: Selection, by: str, standings: Standings) -> None:
 
 
 def _complexity(chosen: Selection, metric: str) -> None:
-    """Draw the score against the number of phrases in a statement. If this exam has no such statements, another is
-    used.
+    """Draw the score against the number of phrases in a statement.
+
+    If this exam doesn't repeat its quartets at several lengths, a complexity exam with some of the same runs is used.
     """
     st.subheader("Complexity", anchor=False)
     results, key, source = chosen.results, chosen.key, None
@@ -214,8 +213,9 @@ def _others(whole: Results, *kinds: str) -> list[Results]:
 
 
 def _limits(whole: Results) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The runs' lower and upper limits (see docs/reports.md), overall and by category, from all exams that measure
-    them.
+    """The runs' lower and upper limits, overall and by category, from all exams that measure them.
+
+    The lower limit is the change in score on the longest statements, and the upper limit that on the tightest crops.
     """
     exams = _others(whole, "complexity", "clean")
     exams += _others(whole, "capabilities") if exams else []

@@ -81,7 +81,7 @@ def local_level(scene: ImageGraph, everything: bool) -> str:
 
 
 def left_out(scene: ImageGraph, everything: bool) -> str:
-    """A sentence on what `local_level` leaves out, or "" if it draws everything."""
+    """A note on what `local_level` leaves out, or "" if it draws everything."""
     relations, drawn = scene.phrases_in("relations", *DRAWN), _drawn_relations(scene, everything)
     derived = sum(each.origin == "derived" for each in relations) - sum(each.origin == "derived" for each in drawn)
     counts = {

@@ -6,13 +6,13 @@ from sceneprobe.graphdb import Graph
 from sceneprobe.language.lexicon import Lexicon
 
 FILLERS = frozenset({"a", "an", "the", "some", "is", "are", "and"})
-LONGEST_TERM = 5  # words, as in "to the left of"
+LONGEST_TERM = 5  # the most words in one term of a longer search; "to the left of" has four
 
 
 class Term(NamedTuple):
-    """One or more words of the search, with each thing that they could mean in this graph. The other fields are "".
+    """One or more words of the search, with each thing that they could mean in this graph.
 
-    "Orange" could be a noun and a value, and "wearing" is a predicate.
+    "Orange" could be a noun and a value, and "wearing" is a predicate. A meaning that they can't have is "".
     """
 
     noun: str
@@ -36,7 +36,7 @@ def images_showing(text: str, graph: Graph) -> set[str]:
 
 
 def _terms(text: str, concepts: set[str], predicates: set[str], lexicon: Lexicon) -> list[Term]:
-    """Split the text into the longest runs of words that the graph knows. Returns [] if it has an unknown word."""
+    """Split the text into the longest sequences of words that the graph knows. Returns [] if it has an unknown word."""
     words, terms = text.lower().split(), []
     while words:
         for length in (len(words), *range(min(len(words) - 1, LONGEST_TERM), 0, -1)):

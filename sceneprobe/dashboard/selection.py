@@ -1,6 +1,4 @@
-"""Reads the exam, runs, metric and filters from the URL, and draws their widgets, for the Results and
-Failures pages.
-"""
+"""Reads the Results and Failures pages' exam, runs, metric and filters from the URL, and draws their widgets."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -44,12 +42,12 @@ class Selection(NamedTuple):
 
 
 def to_failures(**values: Any) -> str:
-    """A link from the Results page to the failures behind a figure. Its parameter `back` holds the current view."""
+    """A link from the Results page to the failures behind a figure. Its `back` holds the current parameters."""
     return url.link("failures", SHARED, **values, back=url.query())
 
 
 def to_results() -> str:
-    """A link from the Failures page back to the view that led there, or else to the results with the same filters."""
+    """A link from the Failures page to the Results page, as the user left it or else with the same filters."""
     if url.get("back"):
         return url.link("results", (), **parse_qs(url.get("back")))
     return url.link("results", SHARED)
@@ -87,8 +85,8 @@ def choose_exam() -> Results | None:
         results = cache.results_of(name)
     if not results.runs:
         advice.on_no_run(results)
-    # If one chosen run has only yes or no answers, all are judged by theirs. That is done here for both pages, so that
-    # the failures behind a figure agree with the figure.
+    # If one chosen run has only yes or no answers, every run is judged by its yes and no answers. That is done here for
+    # both pages, so that the failures behind a figure agree with the figure.
     chosen_runs = [run for run in results.runs if run in st.query_params.get_all("runs")]
     return results.comparable_for(chosen_runs) if chosen_runs else results
 

@@ -49,9 +49,7 @@ def serve(workspace: Workspace, host: str, port: int) -> None:
 
 
 def _warm_up() -> None:
-    """Import the slow libraries and read the first exam before the URL is printed, so that the first page opens
-    quickly.
-    """
+    """Import the slow libraries and read the first exam, so that the first page opens quickly."""
     from sceneprobe.dashboard.ui.cache import preload
 
     for module in ("analysis.display.html.page", "analysis.figures.graph_slices", "discovery.loop", "discovery.review"):

@@ -54,9 +54,7 @@ def attempt(action: Callable[[], Outcome]) -> None:
 
 
 def outcome() -> Markup | None:
-    """The HTML of the last action's message. It stays until the URL changes, so that a redraw doesn't
-    take Undo away.
-    """
+    """The HTML of the last action's message. It stays until the URL changes, so that a redraw keeps its Undo link."""
     if st.session_state.get("outcome at") != _place():
         st.session_state.pop("outcome", None)
     text, decisions, options = st.session_state.get("outcome", Outcome(""))
@@ -70,8 +68,9 @@ def _place() -> tuple:
 
 
 def _reject_label(exam: str, row: str, phrase: str = "") -> Outcome:
-    """Reject a row's label. For a statement of several phrases, the user is first asked for the key of the wrong
-    `phrase`.
+    """Reject a row's label.
+
+    If the statement has several phrases, the user is first asked which is wrong. `phrase` is the key that they chose.
     """
     workspace = Workspace()
     (stated,) = rows_by_id(exam, [row], workspace)

@@ -1,7 +1,7 @@
 """Caches results between clicks, for all users of the dashboard.
 
 A *stamp* is a value that changes whenever the data behind it does: the paths, sizes and modification times of files, or
-the graph's fingerprint. Every cache key includes the stamps of what it was computed from, so nothing stale is shown.
+the graph's fingerprint. A cache key includes the stamps of what its result was computed from.
 """
 
 from collections.abc import Callable

@@ -1,6 +1,6 @@
 """Reads and writes the URL's parameters, and draws the widgets that are bound to them.
 
-The URL holds every choice that a page depends on, so any view can be bookmarked or shared, and Back works.
+The URL holds every choice that a page depends on, so any page can be bookmarked or shared, and Back works.
 """
 
 import os
@@ -21,7 +21,7 @@ def get(name: str) -> str:
 
 
 def given(names: Sequence[str]) -> dict[str, str]:
-    """The values of those of these parameters that are set."""
+    """The value of each named parameter that is set."""
     return {name: get(name) for name in names if get(name)}
 
 
@@ -30,16 +30,14 @@ def _parameters(names: Iterable[str]) -> dict[str, list[str]]:
 
 
 def link(page: str, kept: Sequence[str] = (), /, **values: Any) -> str:
-    """A link to `page` with the parameters in `values`, plus the current ones that are named in `kept`. None removes
-    one.
-    """
+    """A link to `page` with the current parameters named in `kept`, updated by `values`. None removes a parameter."""
     merged = _parameters(kept) | values
     query = urlencode({name: value for name, value in merged.items() if value not in (None, ALL)}, doseq=True)
     return f"{'./' if page == 'results' else page}?{query}"
 
 
 def here(page: str, /, **values: Any) -> str:
-    """A link to the current view with some parameters changed. `page` is the current page's name."""
+    """A link to the current page with some parameters changed. `page` is the current page's name."""
     return link(page, list(st.query_params), **values)
 
 
@@ -73,8 +71,7 @@ def choice(
     default: str | None = None,
     clears: Sequence[str] = (),
 ) -> str:
-    """Draw a select box for the parameter `name`, and return its value, which is `default` or the first option if
-    unset.
+    """Draw a select box for the parameter `name`, and return its value: if unset, `default` or the first option.
 
     Any new choice also removes the parameters in `resets` from the URL. Choosing `ALL` removes those in `clears` too.
     """
@@ -94,9 +91,7 @@ def text(label: str, name: str, placeholder: str, resets: Sequence[str] = ()) ->
 
 
 def _bound_widget(key: str, value: Any, changes: Callable[[Any], Mapping[str, Any]]) -> dict[str, Any]:
-    """The arguments for a Streamlit widget that shows `value`, and applies `changes(new value)` to the URL when it is
-    changed.
-    """
+    """The arguments for a Streamlit widget that shows `value`, and applies `changes(new value)` to the URL."""
     st.session_state[key] = value
 
     def follow() -> None:
