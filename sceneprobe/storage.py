@@ -23,7 +23,7 @@ import xxhash
 
 from sceneprobe.errors import SceneprobeError
 
-NAME = re.compile(r"\w[\w.+@-]{0,99}")
+NAME = re.compile(r"\w[\w.+@-]{0,99}")  # a valid name of an exam, a run or a data set
 SCRATCH = ".sceneprobe-"  # how the name of a temporary folder begins
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -13,7 +13,8 @@ from sceneprobe.models.families.pretrained import quietly_loading
 from sceneprobe.models.families.tower import run_in_bfloat16
 from sceneprobe.models.hardware import choose_device, has_bfloat16
 
-QUICK_SHORTER, QUICK_LONGER = 600, 1000  # the most pixels of each side in quick mode. DETR's own are 800 and 1333.
+# A quick `Detector` scales an image to fit these lengths of its shorter and longer side. DETR's own are 800 and 1333.
+QUICK_SHORTER, QUICK_LONGER = 600, 1000
 # On a CPU, kernels are compiled and kept for each shape of input, at tens of megabytes each. To keep the shapes few, an
 # image is stretched a little, to sides that are multiples of this.
 QUICK_STEP = 100
@@ -46,7 +47,7 @@ class Detector:
             self.model = AutoModelForObjectDetection.from_pretrained(self.name, revision=checkpoint.revision)
             self.processor = AutoImageProcessor.from_pretrained(self.name, revision=checkpoint.revision)
         self.model.eval().to(device)
-        # A model that always sees one size, or a small one, keeps it.
+        # Images are not reduced for a model whose input has a fixed size, or is small already.
         self._reduces = quick and (self.processor.size.get("shortest_edge") or 0) > QUICK_SHORTER
         if quick:
             run_linears_in_onednn(self.model.to(memory_format=torch.channels_last))
@@ -81,6 +82,6 @@ class Detector:
         detections = [
             Detection(name, (left, top, right - left, bottom - top), score)
             for name, (left, top, right, bottom), score in zip(names, corners, found["scores"].tolist(), strict=True)
-            if right > left and bottom > top and name != "N/A"  # COCO's unused class numbers
+            if right > left and bottom > top and name != "N/A"  # COCO's unused class numbers have this name.
         ]
         return sorted(detections, key=lambda detection: -detection.confidence)

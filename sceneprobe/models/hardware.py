@@ -27,10 +27,10 @@ def is_cuda(device: str) -> bool:
 
 
 def choose_precision(device: str) -> str:
-    """The default precision on a device: half precision on a GPU, "mixed" on a CPU with bfloat16, else float32.
+    """The default precision on a device: half precision on CUDA, "mixed" on a CPU with bfloat16, else float32.
 
-    "mixed" uses bfloat16 in the vision tower alone. The tower is most of a CPU's work, and its rounding moves margins
-    least.
+    "mixed" uses bfloat16 only in the vision tower, which encodes the image. The tower is most of a CPU's work, and its
+    rounding moves margins least.
     """
     if is_cuda(device):
         return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"

@@ -30,16 +30,16 @@ class ModelOptions:
     precision: str | None = None
     tiling: bool | None = None
     device: str | None = None
-    revision: str | None = None  # of a hub model; for an endpoint or a function, any label for its weights
-    processor: str | None = None  # for a training checkpoint that was saved without one
+    revision: str | None = None  # a hub model's branch or commit, or any label for an endpoint's or function's weights
+    processor: str | None = None  # the model whose processor to use, if a checkpoint was saved without one
     trust_remote_code: bool = False
     compile: bool = False
     batch_tokens: int | None = None
     concurrency: int = 16
-    cache_gb: float = 4  # for vision towers' outputs
+    cache_gb: float = 4  # the size limit of the disk cache of encoded images
     request: Mapping[str, Any] | None = None  # further fields for an endpoint's requests; a None value leaves one out
     headers: Mapping[str, str] | None = field(default=None, repr=False)  # Their values are never stored or shown.
-    price: str | Sequence[float] | None = None  # dollars for a million tokens: of prompts, of replies, and if cached
+    price: str | Sequence[float] | None = None  # dollars for a million prompt, reply and (optionally) cached tokens
     max_cost: float | None = None  # dollars
 
     def __post_init__(self) -> None:

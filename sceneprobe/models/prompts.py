@@ -20,7 +20,7 @@ class Prompt(NamedTuple):
     question: str
 
     def around(self, text: str, context: str | None = None) -> str:
-        """The prompt for a statement. Its row's `context`, if it has one, is a line of its own before it."""
+        """The prompt for a statement. `context`, such as a class's description, goes on a line before it."""
         text = text.strip()
         fillings = {"statement": text, "clause": text[:1].lower() + text[1:].rstrip(".?")}
         asked = SLOT.sub(lambda slot: fillings[slot[1]], self.question if text.endswith("?") else self.statement)

@@ -13,11 +13,11 @@ import numpy as np
 
 # The margin of a reply that is neither yes nor no.
 NEITHER = math.nan
-# Infinite margins are clipped to this.
+# The largest size of a margin. Infinite ones are clipped to this.
 SURE = 1e30
 SIGNS = dict.fromkeys(("yes", "true", "correct", "accurate"), 1.0)
 SIGNS |= dict.fromkeys(("no", "false", "incorrect", "inaccurate", "untrue"), -1.0)
-LEAST_PROBABILITY = 1e-30
+LEAST_PROBABILITY = 1e-30  # Probabilities are clipped to this, so that their logarithms are finite.
 
 _THOUGHT = r"(?:\w+:)?(?:think|thinking|thought|reasoning)"
 THOUGHT_START = re.compile(rf"[<\[◁]{_THOUGHT}[>\]▷]|<\|begin_of_thought\|>|<\|channel\|?>(?:analysis|thought)", re.I)
@@ -28,7 +28,7 @@ _REPLY_START = re.compile(
     r"|(?:^|(?<=\s))assistant(?::|\n)",
     re.IGNORECASE,
 )
-# Where a model marks its answer, nothing outside the mark counts.
+# Matches what announces a model's answer. The first verdict after the last such announcement decides, if there is one.
 _MARKED = re.compile(
     r"<answer>|<\|begin_of_box\|>|\\boxed\{|\bfinal (?:answer|verdict)\b"
     r"|[\"'](?:final_)?(?:answer|verdict|result|response|label|prediction|is_true)[\"']\s*:"
@@ -60,7 +60,7 @@ class ReplyVerdict(NamedTuple):
     """The yes or no that a reply gives."""
 
     sign: float  # 1 for a yes, -1 for a no
-    word: str  # the word that gives it, such as "true"; after "not" it has the opposite sign
+    word: str  # the word that gives the verdict, such as "true". After "not", `sign` is the opposite of the word's.
     start: int  # the word's index in the reply
 
 

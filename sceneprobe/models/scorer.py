@@ -26,7 +26,7 @@ class Shot(NamedTuple):
     file_view: FileView | None
     text: str
     label: bool
-    unseen: bool = False  # it is about another image, which is not shown
+    unseen: bool = False  # true if the shot is about another image, which is not shown
     context: str | None = None
 
 
@@ -57,11 +57,14 @@ class Served(NamedTuple):
 
 
 class Answers(NamedTuple):
-    """The answers to some of a batch's queries. An endpoint answers one at a time, and says what that took."""
+    """The answers to some of a batch's queries. A batch is a list of `Prepared` *items*.
+
+    An endpoint answers one query at a time, and fills in `usage` and `served` too.
+    """
 
     places: Sequence[tuple[int, int]]  # for each answer: (its item's index in the batch, its query's index in the item)
     margins: Sequence[float] = ()
-    problem: str | None = None  # why there are no margins
+    problem: str | None = None  # the reason why these queries got no margins, if they got none
     usage: Usage = Usage()
     served: Served | None = None
 
@@ -77,14 +80,14 @@ class Reuse(Enum):
 class ModelInfo:
     """What a run must know about a model. It is apart from `Scorer` so that a Ray worker can send it to the driver."""
 
-    label: str  # a short name
+    label: str  # the model's short name, for messages and the run's default name
     identity: dict[str, Any]  # everything about the model and its settings that a margin depends on
     first_log: str | None = None  # a hash of the first line in its trainer's log, which a training's checkpoints share
-    decides: bool = True  # a margin above 0 means "yes"
+    decides: bool = True  # whether a margin above 0 means "yes". If not, margins can only be compared.
     takes_shots: bool = False
     reuse: Reuse = Reuse.ALWAYS
-    reader_version: int | None = None  # raised when a fix changes its margins, so that older ones are not reused
-    may_give_probabilities: bool = False  # its numbers may be probabilities instead of margins
+    reader_version: int | None = None  # increased when a fix changes the model's margins, to keep old ones from reuse
+    may_give_probabilities: bool = False  # whether the model may return probabilities instead of margins
     meter: Meter | None = None  # for an endpoint: counts the tokens used since it was loaded
 
 
@@ -111,7 +114,7 @@ class Scorer(ModelInfo, ABC):
         raise SceneprobeError(f"{self.label} can't answer questions. Use a chat model, a VQA model or an endpoint.")
 
     def on_one_image(self) -> AbstractContextManager[None]:
-        """A context in which the caller promises to ask only about one image, so that the scorer may encode it once."""
+        """A context manager in which the caller asks about only one image, so that the scorer may encode it once."""
         return nullcontext()
 
     def load(self) -> None:
@@ -127,7 +130,7 @@ class Scorer(ModelInfo, ABC):
         """
 
     def running(self) -> AbstractContextManager[None]:
-        """A context that is held around all of a run's calls of `prepare` and `score`."""
+        """A context manager that is held around all of a run's calls of `prepare` and `score`."""
         return nullcontext()
 
     @abstractmethod

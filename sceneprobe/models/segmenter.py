@@ -16,7 +16,8 @@ from sceneprobe.models.hardware import choose_device, has_bfloat16
 from sceneprobe.scenes.geometry import Box
 from sceneprobe.scenes.masks import mask_from_array
 
-# SAM 2 was trained at 1024 pixels. At this size it takes half the time, and agrees as well with people's outlines.
+# The side of SAM 2's input, in pixels. It was trained at 1024, but at this size it takes half the time, and agrees as
+# well with people's outlines.
 SAM2_SIDE = 768
 MASK_SIDE = 1024  # the longest side of a stored mask; the model's own masks are coarser than that
 BOXES_AT_ONCE = 16

@@ -12,13 +12,13 @@ from sceneprobe.terminal import dollars
 
 
 class Usage(NamedTuple):
-    """The tokens of some requests, as the server counted them. The fields match the store's `TOKEN_COLUMNS`."""
+    """The tokens of some requests, as the server counted them. The fields match `score_store.TOKEN_COLUMNS`."""
 
     requests: int = 0
     prompt_tokens: int = 0
     cached_tokens: int = 0  # the part of the prompts that the server had cached
-    reply_tokens: int = 0  # reasoning included
-    guessed_tokens: int = 0  # our guess at the prompts, kept so that a dry run can correct its guesses for this model
+    reply_tokens: int = 0  # the tokens of the replies, with those of any reasoning
+    guessed_tokens: int = 0  # our own estimate of `prompt_tokens`. A dry run corrects its estimates by their ratio.
 
     def plus(self, other: "Usage") -> "Usage":
         return Usage(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))

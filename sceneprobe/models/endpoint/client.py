@@ -18,9 +18,10 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.terminal import first_line, printable
 
 ATTEMPTS = 8
+# In seconds: the pause before the first retry, and how long a rate limit may block all requests before the run stops.
 FIRST_WAIT, LONGEST_WAIT = 0.5, 900.0
-LONGEST_BACKOFF = 60.0  # rate limits are by the minute
-LONGEST_REPLY = 1200.0  # seconds, enough for tens of thousands of tokens of reasoning
+LONGEST_BACKOFF = 60.0  # the longest pause that we choose after a rate limit, in seconds. Limits are by the minute.
+LONGEST_REPLY = 1200.0  # a request's timeout in seconds, enough for tens of thousands of tokens of reasoning
 RATE_LIMITED = 429
 # The statuses of a failure that is worth retrying, and those with which a server refuses this particular request.
 TRANSIENT = {408, 409, 425, 500, 502, 503, 504, 520, 522, 524, 529}
@@ -91,7 +92,7 @@ class EndpointClient:
         if url.userinfo:
             raise SceneprobeError("The endpoint's address holds a password. Put the key in SCENEPROBE_API_KEY instead.")
         path = url.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
-        # The query may hold a key, so it is sent, but never shown or stored.
+        # The URL's query string may hold a key, so it is sent, but never shown or stored.
         self.address = str(url.copy_with(path=path, query=None, fragment=None))
         self._key = _key_for(url)
         sent = httpx.Headers({"Authorization": f"Bearer {self._key}"} if self._key else {})
@@ -154,7 +155,7 @@ class EndpointClient:
         return Refusal(message, problem) if status in REFUSING else SceneprobeError(message)
 
     def redacted(self, text: str) -> str:
-        """The server's text as one short line, with the key and every header's value replaced by asterisks."""
+        """The server's text as one short line, with the key and the values of headers and URL parameters hidden."""
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return printable(" ".join(text.split()))[:400]

@@ -16,11 +16,11 @@ from sceneprobe.models.endpoint.reply import Reply, parse_reply, parse_usage
 from sceneprobe.models.replies import verdict_of
 from sceneprobe.models.spending import Meter
 
-# The limit on a reply's tokens, which stops a model that repeats itself. It is raised to the second once a reply has
-# hit the first.
+# The limit on a reply's tokens, which stops a model that repeats itself. It starts at THINKING_TOKENS, and becomes
+# LONG_THINKING_TOKENS once a reply has reached it.
 THINKING_TOKENS, LONG_THINKING_TOKENS = 4096, 32768
 SETTINGS = {"temperature": 0, "max_tokens": THINKING_TOKENS, "logprobs": True, "top_logprobs": 20}
-LIMITS = ("max_tokens", "max_completion_tokens")
+LIMITS = ("max_tokens", "max_completion_tokens")  # the two names under which servers take the limit on tokens
 # If a refusal's text matches a pattern, the request is tried again with these changes. None drops a setting.
 FALLBACK_SETTINGS: dict[str, dict[str, Any]] = {
     "top_?logprobs|logprobs.* (?:greater|between|at most)": {"top_logprobs": 5},
@@ -63,7 +63,7 @@ class Completions:
         self._settings: dict[str, Any] = SETTINGS | self._fields
         self._owns_limit = not self._fields.keys() & LIMITS
         self._takes_one_token = self._owns_limit
-        self._direct = 0  # replies in a row that opened with their answer
+        self._direct = 0  # the number of replies in a row that began with their answer
         self._reasons = False
         self._lock = threading.Lock()
 

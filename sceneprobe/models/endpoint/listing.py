@@ -12,7 +12,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.runs.endpoint_record import same_model
 from sceneprobe.models.endpoint.client import EndpointClient
 
-MOST_NAMED = 8
+MOST_NAMED = 8  # the most models that an error message lists
 
 
 def only_model(client: EndpointClient) -> str:

@@ -36,7 +36,7 @@ class ReplyToken(NamedTuple):
 
 class Reply(NamedTuple):
     """A parsed completion. `finish` is the server's reason for ending it, and `reasoned` says whether the model
-    thought.
+    reasoned before it answered.
     """
 
     text: str
@@ -52,7 +52,7 @@ class Reply(NamedTuple):
     def margin(self) -> float:
         """The reply's margin, or NaN if it is neither yes nor no.
 
-        The text decides its sign. The log-odds at the token of the answer give its size, which is 1 if there are none.
+        The text decides its sign. Its size is the log-odds at the answer's token, or 1 if those are unknown.
         """
         if (verdict := verdict_of(self.text)) is None:
             return NEITHER

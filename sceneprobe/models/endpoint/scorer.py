@@ -25,7 +25,7 @@ from sceneprobe.models.replies import NEITHER, after_reasoning
 from sceneprobe.models.scorer import BLANK, Answers, Prepared, Query, Reuse, Scorer, Served
 from sceneprobe.models.spending import Meter, Usage, parse_price
 
-LONGEST_SIDE = 2048
+LONGEST_SIDE = 2048  # in pixels. A larger image is scaled down before it is sent.
 # The first release stored servers' errors as answers, and misread some replies, so its margins are not reused.
 READER_VERSION = 2
 # If this many replies are cut off before any is complete, the limit on tokens is too low for the model, and the run
@@ -44,8 +44,8 @@ class EncodedImage(NamedTuple):
 
 class Request(NamedTuple):
     messages: list[dict]
-    pixels: int  # of all its images
-    letters: int
+    pixels: int  # the number of pixels in all of its images
+    letters: int  # the number of characters in all of its texts
 
     @property
     def guessed_tokens(self) -> int:
@@ -81,11 +81,11 @@ class EndpointScorer(Scorer):
             self.identity["request"] = json.loads(json.dumps(options.request))  # as a manifest gives it back
         self.reuse = Reuse.TO_RESUME if options.revision is None else Reuse.ALWAYS
         self.concurrency = options.concurrency
-        self.batch_tokens = 8 * options.concurrency  # counted in requests
+        self.batch_tokens = 8 * options.concurrency  # An endpoint's batches are measured in requests, not tokens.
         self.meter: Meter = Meter(None if options.price is None else parse_price(options.price), options.max_cost)
         self.completions = Completions(self.client, self.name, options.request or {}, self.meter)
         self._shot_image = lru_cache(maxsize=128)(lambda file_view: _encoded(file_view.load()))
-        self._largest_read = Request([], 0, 0)
+        self._largest_read = Request([], 0, 0)  # the most pixels and letters that passed `_check_shots_are_read`
         self._cut_off = self._answered = 0
 
     def load(self) -> None:
@@ -192,7 +192,8 @@ class EndpointScorer(Scorer):
         whole = counted(messages)
         words = len(text.split()) if isinstance(text := messages[0]["content"], str) else TOKENS_OF_A_QUESTION
         is_short = whole and whole - counted(messages[2:]) < min(words, TOKENS_OF_A_QUESTION)
-        if is_short and whole != counted([{"role": "user", "content": "Yes?"}]):  # else its count means nothing
+        # A server that gives the same count for every prompt proves nothing by it.
+        if is_short and whole != counted([{"role": "user", "content": "Yes?"}]):
             raise SceneprobeError(
                 f"{self.client.address} drops shots: it reads only {whole:,} tokens of a prompt. Raise its context"
                 " (for Ollama: OLLAMA_CONTEXT_LENGTH), or use fewer shots."

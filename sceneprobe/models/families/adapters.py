@@ -14,7 +14,7 @@ from sceneprobe.models.families.checkpoint import Checkpoint
 IN_A_BLOCK = re.compile(r"\.\d+\.")
 # Splits the key of a saved weight into peft's prefix, the module's path, and the weight's name inside the module.
 KEY = re.compile(r"(base_model\.model\.|)(.*?)(\.(?:lora_|base_layer\.|token_adapter\.).*|\.[^.]+)$")
-# The levels that releases of transformers have added to modules' paths, or taken out of them.
+# The parts of a module's dotted path that releases of transformers have added or taken out.
 WRAPPERS = {"model", "language_model", "vision_model", "text_model"}
 
 

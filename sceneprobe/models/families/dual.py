@@ -15,14 +15,14 @@ from sceneprobe.models.notes import note
 from sceneprobe.models.options import ModelOptions
 from sceneprobe.models.scorer import BLANK, Prepared, Query
 
-# How much of a batch one image is counted as.
+# The number of tokens that one image counts as when a batch is filled.
 IMAGE_TOKENS = 256
 MAX_REMEMBERED_TEXTS = 500_000
 
 
 class DualScorer(PretrainedScorer):
-    """A margin is the model's own logit: the scaled cosine of the two embeddings. It ranks texts, but is no yes or
-    no.
+    """Scores a dual encoder. A margin is the model's own logit: the scaled cosine of the image's and the text's
+    embeddings. It ranks texts, but is no yes or no.
     """
 
     family = "dual encoder"

@@ -24,7 +24,7 @@ from sceneprobe.models.scorer import BLANK, Prepared, Query
 # Matches the modules whose input is the image alone, so that they can run once for all its statements. The
 # cross-attention's keys and values cost more than all of the text does.
 IMAGE_ONLY = r"vision_model|(text_encoder|qformer)\..*crossattention\.(self|attention)\.(key|value)"
-TEXT_TOKENS = 24  # how much of a batch one statement is counted as
+TEXT_TOKENS = 24  # the number of tokens that one statement counts as when a batch is filled, unless its Head differs
 
 
 def _blip_match(scorer: "HeadScorer", inputs: dict) -> Any:
@@ -96,7 +96,7 @@ class Head(NamedTuple):
 HEADS = {
     "BlipForImageTextRetrieval": Head("matching head", "caption", _blip_match),
     "Blip2ForImageTextRetrieval": Head("matching head", "caption", _blip2_match, 64),
-    # These two mix the image with the text from early on, so each statement pays for the image's tokens.
+    # BridgeTower and ViLT mix image and text from early on, so each statement pays for the image's tokens.
     "BridgeTowerForImageAndTextRetrieval": Head("matching head", "caption", _bridgetower_match, 512),
     "ViltForImageAndTextRetrieval": Head("matching head", "caption", _vilt_match, 256, decides=False),
     "ViltForQuestionAnswering": Head("VQA head", "vqa", _vilt_vqa, 256),

@@ -18,7 +18,7 @@ def run_linears_in_onednn(model: Any) -> None:
 
 
 def _product(layer: Any, inputs: Any) -> Any:
-    # The operator has no gradient, and autocast doesn't know it.
+    # oneDNN's operator has no gradient, and autocast doesn't know it.
     if torch.is_grad_enabled() or torch.is_autocast_enabled("cpu") or inputs.ndim < 2 or not inputs.numel():
         return torch.nn.functional.linear(inputs, layer.weight, layer.bias)
     return torch.ops.mkldnn._linear_pointwise(inputs, layer.weight, layer.bias, "none", [], "")

@@ -92,7 +92,7 @@ class PretrainedScorer(Scorer):
             self._tower_cache = TowerCache(self.model, tower, self.precision, folder, limit)
 
     def cached_tower(self) -> AbstractContextManager[None]:
-        """A context in which the vision tower uses its cache. Call the tower on one image at a time there."""
+        """A context manager in which the vision tower uses its cache. Call the tower on one image at a time there."""
         return self._tower_cache.in_use() if self._tower_cache else nullcontext()
 
     def running(self) -> AbstractContextManager[None]:

@@ -1,6 +1,4 @@
-"""Finds a model's *vision tower*, and changes its precision. That is the part that encodes the image, and does most
-work.
-"""
+"""Finds a model's *vision tower*, the part that encodes the image and does most work, and changes its precision."""
 
 from functools import wraps
 from typing import Any

@@ -30,7 +30,7 @@ class TowerCache:
 
     def __init__(self, model: Any, tower: Any, precision: str, folder: Path, limit: int) -> None:
         self.tower, self.folder, self.limit = tower, folder, limit
-        self._dtype = torch.bfloat16 if precision == "mixed" else None  # `run_in_bfloat16` has rounded to that
+        self._dtype = torch.bfloat16 if precision == "mixed" else None  # "mixed" outputs lose nothing in bfloat16.
         layers = getattr(model.config, "vision_feature_layer", None)
         self._layers_read = None if layers is None else [layers] if isinstance(layers, int) else list(layers)
         config = {name: value for name, value in tower.config.to_dict().items() if name != "_name_or_path"}

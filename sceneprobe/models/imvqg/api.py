@@ -28,9 +28,9 @@ DEFAULT = "imvqg"
 
 @dataclass
 class Evaluation:
-    measures: pd.DataFrame  # the paper's table 1
-    diversity: pd.DataFrame  # table 2
-    deployment: pd.DataFrame | None  # table 3, if a model answered
+    measures: pd.DataFrame  # the paper's table 1: the quality of the questions from each latent space
+    diversity: pd.DataFrame  # its table 2: how varied the questions of each category are
+    deployment: pd.DataFrame | None  # its table 3: the new concepts in a model's answers, if a model answered
     plot: Path
 
 
@@ -88,7 +88,7 @@ def evaluate(
 
 
 def written_questions(folder: Path) -> list[tuple[str, str]]:
-    """A folder's questions with their answers' categories. It needs no images."""
+    """The questions in a folder of VQA files, each with its answer's category. The images are not needed."""
     answers = ((question, plain_answer(answer)) for _, question, answer in read_pairs(folder))
     return [(question, CATEGORY_OF[answer]) for question, answer in answers if answer in CATEGORY_OF]
 

@@ -31,7 +31,7 @@ class Shown(NamedTuple):
 class Example(NamedTuple):
     """One question about an image, with its answer and the answer's category."""
 
-    photo: str  # the same for every crop and copy of a photograph
+    photo: str  # the photograph's name, which all of its crops and copies share
     shown: Shown
     question: str
     answer: str  # "" if nobody knows it yet: such a question is trained on, but never evaluated on
@@ -40,7 +40,7 @@ class Example(NamedTuple):
 
     @property
     def expected(self) -> str:
-        """The text that the space z is given: the answer, or the category's name if the answer is not known."""
+        """The text that the latent space z is given: the answer, or the category's name if the answer is not known."""
         return self.answer or self.category
 
 

@@ -25,7 +25,7 @@ from sceneprobe.terminal import first_line
 BACKBONE = "resnet18.a1_in1k"
 SIDE = 224
 BATCH = 16
-PART = 512  # views in one file of the cache: the most that a killed run loses
+PART = 512  # the number of views in one file of the cache, and so the most that a killed run loses
 
 
 def image_features(views: Sequence[Shown], cache_folder: Path | None = None) -> torch.Tensor:

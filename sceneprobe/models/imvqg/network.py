@@ -1,4 +1,7 @@
-"""The generator's neural network and its losses. It follows sections 3.4 to 3.7 and 4.6 of the paper."""
+"""The generator's neural network and its losses. It follows sections 3.4 to 3.7 and 4.6 of the paper.
+
+The package's docstring names the paper, and defines the latent spaces z and t and their *codes*.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +14,7 @@ from sceneprobe.models.imvqg.answers import ANSWER_CATEGORIES, PICKED_CATEGORIES
 from sceneprobe.models.imvqg.settings import Settings
 from sceneprobe.models.imvqg.vocabulary import END, PAD, START, UNKNOWN
 
-FEATURES = 512  # of ResNet-18
+FEATURES = 512  # the length of an image's feature vector from ResNet-18
 
 
 class ExampleTensors(NamedTuple):

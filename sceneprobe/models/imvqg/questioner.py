@@ -13,7 +13,7 @@ from sceneprobe.models.imvqg.network import ExampleTensors, Network, Picker
 from sceneprobe.models.imvqg.settings import Settings
 from sceneprobe.models.imvqg.vocabulary import Vocabulary
 
-CHUNK = 512
+CHUNK = 512  # the most rows that go through the network at once outside of training steps
 
 
 class Questioner(nn.Module):
@@ -47,7 +47,7 @@ class Questioner(nn.Module):
 
     @torch.no_grad()
     def codes(self, space: str, features: torch.Tensor, goals: Sequence[str], seed: int | None = None) -> torch.Tensor:
-        """A code for each image and goal: the mean of its distribution, or with a `seed` a sample from it."""
+        """A code (a point in `space`) for each image and goal: its distribution's mean, or with a `seed` a sample."""
         self.eval()
         pieces = zip(features.to(self.device).split(CHUNK), self._goals(space, goals).split(CHUNK), strict=True)
         gaussians = [self.network.encode(space, *piece) for piece in pieces]

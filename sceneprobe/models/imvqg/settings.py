@@ -8,8 +8,8 @@ from sceneprobe.errors import SceneprobeError
 
 @dataclass(frozen=True)
 class Settings:
-    z_space: bool = True  # from the image and the answer
-    t_space: bool = True  # from the image and the answer's category
+    z_space: bool = True  # whether the model has the latent space z, of the image and the answer
+    t_space: bool = True  # whether it has the latent space t, of the image and the answer's category
     variational: bool = True
     # The paper's values.
     hidden: int = 512
@@ -43,7 +43,7 @@ VARIANTS = {
     "ia2q": replace(_NO_RECONSTRUCTION, t_space=False, variational=False),
     "v-ia2q": replace(_NO_RECONSTRUCTION, t_space=False),
     "ic2q": replace(_NO_RECONSTRUCTION, z_space=False, variational=False),
-    # Its one latent space feeds the decoder, as z does elsewhere, and so takes z's pull towards the prior.
+    # Here t feeds the decoder, as z does in other variants, so its divergence from the prior gets z's weight.
     "v-ic2q": replace(_NO_RECONSTRUCTION, z_space=False, t_prior_weight=Settings.z_prior_weight),
     "without-a": Settings(answer_weight=0),
     "without-ac": Settings(answer_weight=0, t_space=False),

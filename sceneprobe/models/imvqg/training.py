@@ -18,7 +18,7 @@ from sceneprobe.models.imvqg.vocabulary import Vocabulary
 from sceneprobe.models.notes import note
 
 SMALLEST_BATCH = 16
-MOST_PASSES = 10  # the most passes over the examples in one epoch, since a few are soon learned by heart
+MOST_PASSES = 10  # the most passes over the examples in one epoch, since a small set is soon learned by heart
 MAX_GRADIENT_NORM = 5.0
 
 

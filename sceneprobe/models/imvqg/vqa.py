@@ -32,7 +32,7 @@ def read_vqa(folder: Path, notes: Counter[str]) -> list[Example]:
 
 
 def read_pairs(folder: Path) -> list[Pair]:
-    """Every answered question in the folder's own .json and .json.gz files."""
+    """Every answered question in the .json and .json.gz files that lie directly in the folder."""
     if not folder.is_dir():
         raise SceneprobeError(f"{folder} is not a folder. Name the folder that holds the VQA or Visual7W files.")
     from sceneprobe.scenes.formats.text.vqa import answered_questions

@@ -33,7 +33,7 @@ REPLY_COLUMNS = (
 )  # fmt: skip
 # In order of preference. "answer" comes last, since VLMEvalKit's tables keep the right answer there.
 ANSWER_COLUMNS = (*NUMBER_COLUMNS, *REPLY_COLUMNS, "answer")
-FAILED_REQUEST = re.compile(r"Failed to obtain answer via API")  # as VLMEvalKit records one
+FAILED_REQUEST = re.compile(r"Failed to obtain answer via API")  # VLMEvalKit's prediction for a request that failed
 
 
 class AnswerRow(NamedTuple):
@@ -81,7 +81,7 @@ def _rows(file: Path) -> Iterator[tuple[str, Any]]:
                         yield place, json.loads(line)
         elif file.suffix.lower() == ".eval":
             with zipfile.ZipFile(file) as log:
-                # A sample that was retried is in the log twice, and the name stands for the later one.
+                # A sample that was retried is in the log twice, and reading its name gives the later one.
                 for name in dict.fromkeys(log.namelist()):
                     if name.startswith("samples/") and name.endswith(".json"):
                         place = f"{file}, {name}"

@@ -22,8 +22,8 @@ JOBS_AHEAD_PER_THREAD = 16
 
 
 class Job(NamedTuple):
-    """The queries about one view of an image, or about none in a blind run. `keys` has each query's key in the
-    store.
+    """The queries about one view of an image, or about none in a blind run. `keys` has the key under which each
+    query's margin is stored.
     """
 
     file_view: FileView | None
@@ -51,7 +51,7 @@ class JobResult(NamedTuple):
 
     keys: Sequence[int]
     margins: Sequence[float] = ()
-    problem: str | None = None  # why there are no margins
+    problem: str | None = None  # the reason why these queries got no margins, if they got none
     usage: Usage = Usage()
     served: Served | None = None
 

@@ -44,7 +44,7 @@ HARMLESS_COLUMNS = {
     "gt",
     "ground_truth",
 }
-NEARLY_ALL = 0.95
+NEARLY_ALL = 0.95  # Two sets of answers agree if at least this share of them have the same sign.
 MARGINS = pl.Schema({"id": pl.String(), "margin": pl.Float32()})
 
 
@@ -94,7 +94,7 @@ def import_answers(
 
 
 def _margins(rows: list[AnswerRow], labels: pl.DataFrame, file: Path) -> pl.DataFrame:
-    """A table of `id` and `margin` from the file's rows. `labels` has the exam's right answers in the same form.
+    """A table of `id` and `margin` from the file's rows. `labels` is such a table of the exams' right answers.
 
     One column is chosen for the whole file. Otherwise a row without a reply could fall back on an answer key in another
     column.

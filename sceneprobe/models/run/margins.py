@@ -1,4 +1,4 @@
-"""Gets a model's margins for planned rows: from the store if they can be trusted, and from the model otherwise."""
+"""Gets a model's margins for planned rows: from the `ScoreStore` if they can be trusted, or else from the model."""
 
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -28,8 +28,8 @@ Runner = Callable[[Iterable[Job]], Generator[JobResult, None, None]]
 # one with plain yes and no. New weights move every graded margin, but flip few plain answers, so those need more
 # checks.
 GRADED_CHECKS, PLAIN_CHECKS = 16, 64
-CHECKS_PER_PICTURE = 4
-ROUNDING = 0.01  # the share of their size by which margins may differ on average, and count as the same
+CHECKS_PER_PICTURE = 4  # the most of those checks that are about one view
+ROUNDING = 0.01  # New and stored margins count as the same if they differ by at most this share of their mean size.
 # Margins are clipped to this size for the check, so that one extreme value can't decide it.
 LARGEST_COMPARED = 30
 # A model whose replies average more tokens than this reasons, and then varies even at a temperature of 0.
@@ -82,7 +82,7 @@ class Margins:
         self._failed = SCHEMA.to_frame()  # the time and tokens spent on the statements in `problems`
         self.served = Served(**recorded) if (recorded := self._store.notes.get("served")) else None
         self.problems: dict[int, str] = {}  # by key, why there is no margin
-        self.asked = 0  # statements put to the model, checks included
+        self.asked = 0  # the number of statements that were put to the model, with those of `check`
 
     def stored(self, rows: pl.DataFrame) -> pl.DataFrame:
         """One row for each different statement that has a margin."""
@@ -149,8 +149,8 @@ class Margins:
     def of(self, rows: pl.DataFrame) -> np.ndarray:
         """The margin of each row, or NaN if it has none.
 
-        If a function returned probabilities, they become log-odds here, since only all of its values together show
-        that.
+        If a function returned probabilities, they become log-odds here and not as they arrive, since it takes all of
+        its values to tell probabilities from margins.
         """
         known = self._known
         if self.gave_probabilities():
@@ -189,7 +189,7 @@ class Margins:
         noise = _gaps(self._ask(sample), fresh)
         is_sampled = self.served is not None and self.served.settings.get("temperature") != 0
         if self._is_plain() and (is_sampled or self._known["reply_tokens"].sum() > REASONING_TOKENS * len(self._known)):
-            # A few answers flip by chance, so their counts must differ by two standard errors.
+            # A few answers flip by chance, so a change takes two standard errors more flips than asking twice gave.
             flips, by_chance = np.count_nonzero(gaps), np.count_nonzero(noise)
             return bool(flips - by_chance <= 2 * np.sqrt(flips + by_chance))
         return bool(gaps.sum() <= 2 * noise.sum())

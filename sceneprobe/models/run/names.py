@@ -1,7 +1,7 @@
 """Chooses a new run's name and training.
 
 A name stands for one model with one set of options on every exam of the workspace, so that reports can match runs
-across exams by name.
+across exams by name. A *training* is the checkpoints that one training job saved, and a *step* is one's place in it.
 """
 
 import re
@@ -19,6 +19,7 @@ from sceneprobe.exams.runs.trainings import find_training, other_checkpoints, ru
 from sceneprobe.models.notes import note
 from sceneprobe.storage import checked_name, sole_writer
 
+# How `_conflicts` describes a stored run that has our settings, when those don't prove that it has our weights.
 SAME_SETTINGS = "exists, and may have come from other weights"
 
 
@@ -37,9 +38,9 @@ class RunName:
     name that a different run has, that is an error unless they asked to replace it. If the `default` name is taken, it
     gets a number.
 
-    `settings` are the manifest's entries that two runs of one name must agree in. `checkpoint` holds its `step`,
-    `revision` and `first_log`. `repeatable` says whether equal settings prove equal weights, which they don't for an
-    endpoint without a revision.
+    `settings` are the manifest's entries that two runs of one name must agree in. `checkpoint` holds the model's
+    `step`, `revision` and `first_log` (see `ModelInfo`). `repeatable` says whether equal settings prove equal weights,
+    which they don't for an endpoint without a revision.
     """
 
     def __init__(

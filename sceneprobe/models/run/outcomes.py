@@ -13,7 +13,7 @@ from sceneprobe.models.notes import note
 from sceneprobe.models.run.margins import Margins
 from sceneprobe.terminal import printable
 
-PROBLEMS_SHOWN, PROBLEMS_KEPT = 5, 1000
+PROBLEMS_SHOWN, PROBLEMS_KEPT = 5, 1000  # the most causes of unusable images that are printed, and kept in the manifest
 
 
 def outcomes(exam: Exam, rows: pl.DataFrame, margins: Margins, shots: int) -> tuple[pa.Table, dict[str, Any]]:
@@ -55,7 +55,10 @@ def refuse_if_all_unreadable(exam: Exam, rows: pl.DataFrame) -> None:
 
 
 def _left_out(rows: pl.DataFrame) -> np.ndarray:
-    """Marks every group in which some row has a problem. A statement without its twin could be passed blind."""
+    """For each row, whether any row of its group (such as its quartet) has a problem.
+
+    The whole group is left out, since a statement without its twin could be passed blind.
+    """
     return rows.select(pl.col("problem").is_not_null().any().over("group")).to_series().to_numpy()
 
 

@@ -28,10 +28,11 @@ from sceneprobe.models.run.batches import Job, JobResult, run_jobs
 from sceneprobe.models.scorer import ModelInfo, Scorer
 from sceneprobe.terminal import first_line
 
-SECONDS_PER_CHUNK = 4.0  # about this much work is sent in one call, and is repeated if its worker is lost
-MAX_CHUNK = 512
+# A chunk is the jobs that are sent in one call. It is sized to take about this long, as a lost worker's is done again.
+SECONDS_PER_CHUNK = 4.0
+MAX_CHUNK = 512  # the most jobs in a chunk
 SECONDS_TO_GET_A_WORKER = 60.0  # Loading the model comes after this, and may take as long as it needs.
-MOST_STARTS = 3  # how often a worker that dies is started
+MOST_STARTS = 3  # A GPU or machine gets no new worker once this many have died there.
 
 
 class Worker:
@@ -53,12 +54,12 @@ class Worker:
 class WorkerState:
     """The driver's record of a worker: its actor, and the call that it has not answered yet."""
 
-    place: tuple[str, int]  # its node, and its number there
+    place: tuple[str, int]  # the id of the worker's node, and its number on that node
     actor: Any
-    placed: Any  # resolves once Ray has given it its resources
+    placed: Any  # a Ray reference that resolves once the actor has its CPU or GPU
     call: Any
-    jobs: list[Job] | None = None  # None while it starts
-    since: float = 0.0
+    jobs: list[Job] | None = None  # the jobs of `call`, or None while the worker starts
+    since: float = 0.0  # when those jobs were sent, on the monotonic clock
     chunk: int = 1  # how many jobs its next call gets
 
 
@@ -89,7 +90,7 @@ def _connect(address: str) -> None:
             where = urlsplit(address if "://" in address else f"//{address}")
             socket.create_connection((where.hostname, where.port or 0), timeout=5).close()
         ray.init(address, logging_level=logging.ERROR)
-    except RuntimeError as error:  # Its version of Ray or Python is not ours.
+    except RuntimeError as error:  # The cluster has another version of Ray or Python.
         raise SceneprobeError(f"Can't join the Ray cluster at {address}: {' '.join(str(error).split())}") from error
     except (OSError, ValueError) as error:
         raise SceneprobeError(f"No Ray cluster at {address}: {first_line(error)}") from error

@@ -1,6 +1,4 @@
-"""Imports a run's file from another workspace, such as a colleague's who scored an exported copy of one of our
-exams.
-"""
+"""Imports a run's file from another workspace, such as a colleague's run on an export of one of our exams."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +17,7 @@ from sceneprobe.exams.statement import short_hash
 from sceneprobe.models.notes import note
 from sceneprobe.models.run.names import Naming, RunName, default_name
 
+# The manifest's entries that two runs of one name must agree in.
 SETTINGS = ("model", "family", "weights", "probe", *ASKING)
 
 

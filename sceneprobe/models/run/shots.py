@@ -1,6 +1,7 @@
 """Chooses *shots*: answered example statements that a model is shown before the tested one.
 
-Shots come from the exam itself, so care is taken that none gives away the tested statement's answer.
+Shots come from the exam itself, so care is taken that none gives away the tested statement's answer. A *candidate* here
+is a row that may become a shot.
 """
 
 import random
@@ -34,8 +35,8 @@ class ShotPool:
         self.count, self.same_image, self.seed = count, source == "same", seed
         self.unseen = source == "text"
         self._readable = cache(_readable)
-        # Only each quartet's shortest sentences are used. They give away the least, and all its hop counts then get the
-        # same shots.
+        # Only each quartet's shortest sentences are used. They give away the least, and the quartet then gets the same
+        # shots at every sentence length.
         plainest = rows.filter(pl.col("hops") == pl.col("hops").min().over("quartet"), pl.col("quartet").is_not_null())
         self._quartets: dict[str, list[Any]] = defaultdict(list)
         self._candidates: dict[tuple, list[Any]] = defaultdict(list)
@@ -89,7 +90,7 @@ def _records(rows: pl.DataFrame) -> Iterable[Any]:
 
 
 def _topics(row: Any) -> set[str]:
-    """What a row is about. A shot on the same image must share none of it.
+    """What a row is about: its quartet, text, concept, subject and keys. A shot on the same image must share none.
 
     For example, "The dog is white: no" gives away much of "The dog is black".
     """

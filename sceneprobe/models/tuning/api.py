@@ -36,7 +36,7 @@ def tune_adapter(
 ) -> Tuned:
     """Trains an adapter into the folder `out`, or resumes the one there. `options` are those of `load_scorer`.
 
-    This function does not check that the exam is apart from the tests. `sceneprobe.tune` does that, and then calls it.
+    This function does not check that the exam shares no photograph with a test. `sceneprobe.tune` does that first.
     """
     if minutes is not None and not 0 < minutes < math.inf:
         raise SceneprobeError(f"--minutes must be above 0, not {minutes}.")

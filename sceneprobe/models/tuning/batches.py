@@ -1,4 +1,7 @@
-"""Splits examples into a training and a validation set, and the training set into batches."""
+"""Splits examples into a training and a validation set, and the training set into batches.
+
+`Example.is_taught` tells *taught* examples, which are learned from their labels, from *held* ones, which are not.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,7 +10,8 @@ from random import Random
 from sceneprobe.exams.file_view import FileView
 from sceneprobe.models.tuning.examples import Example, Row
 
-# The validation set takes this share of the taught statements, up to this number, and likewise of the held ones.
+# The validation set takes about this share of the taught statements, or this number if that is less. It takes held
+# statements by the same rule.
 VALIDATION_SHARE, MOST_FOR_VALIDATION = 0.15, 600
 VIEWS_PER_STEP = 8
 

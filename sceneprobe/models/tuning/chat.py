@@ -83,6 +83,6 @@ class PackedChatLearner(PlainChatLearner):
 
 
 def chat_learner(scorer: ChatScorer, settings: TuningSettings, scratch: Path) -> Learner:
-    # Scoring something makes the scorer compare its two paths, and give up packing if it is wrong for this model.
+    # Scoring makes the scorer compare its packed path with its plain one, and give up packing if their margins differ.
     scorer.margins(BLANK, TRIAL_STATEMENTS)
     return (PlainChatLearner if scorer.packed is None else PackedChatLearner)(scorer, settings, scratch)

@@ -1,4 +1,7 @@
-"""The figures of a check, which compares the adapter with the base model on the validation examples."""
+"""The figures of a check, which compares the adapter with the base model on the validation examples.
+
+The adapter should improve on the *taught* examples, and keep the base model's answers on the *held* ones.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -8,7 +11,7 @@ from scipy.special import expit, stdtrit
 
 from sceneprobe.models.tuning.examples import Example, ModelInput
 
-# Paired accuracy on the held examples may fall by this much, and by one standard error, before a step is ruled out.
+# Paired accuracy on the held examples may fall by this much plus one standard error before a step is ruled out.
 TOLERATED_FALL = 0.03
 Margins = Mapping[ModelInput, float]
 
@@ -53,7 +56,7 @@ class Check(NamedTuple):
 
 
 def check_of(step: int, examples: Sequence[Example], base: Margins, tuned: Margins, decides: bool) -> Check:
-    """`decides` is True for a model whose margin above 0 means yes."""
+    """Compares the `tuned` margins with the `base` ones. `decides` is True if a margin above 0 means yes."""
     taught, held = ([each for each in examples if each.is_taught == wanted] for wanted in (True, False))
     paired, raw = _pair_gaps(taught, base, tuned), _answer_gaps(taught if decides else [], base, tuned)
     mean_probability = np.mean([expit([gap.tuned for gap in gaps]).mean() for gaps in (paired, raw) if gaps])

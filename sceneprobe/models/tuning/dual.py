@@ -19,7 +19,8 @@ from sceneprobe.models.families.overrides import replaced
 from sceneprobe.models.tuning.examples import ModelInput
 from sceneprobe.models.tuning.learner import Learner, Outputs, linear_layers
 
-# Of each tower. The image tower learns too, since its pooled embedding says little about which thing is where.
+# How many of each tower's last blocks get the adapter. The image tower learns too, since its pooled embedding says
+# little about which thing is where.
 ADAPTED_BLOCKS = 3
 
 

@@ -22,7 +22,8 @@ from sceneprobe.models.scorer import Query
 from sceneprobe.storage import shipped_toml
 
 ANCHORS = shipped_toml("sceneprobe.models.tuning", "anchors.toml")
-ANCHORS_PER_VIEW = 2  # general statements, and as many again about the untaught classes of the view's data set
+# The number of anchors from anchors.toml on each view. As many again are about its data set's untaught classes.
+ANCHORS_PER_VIEW = 2
 
 
 class ModelInput(NamedTuple):
@@ -37,11 +38,11 @@ class Row(NamedTuple):
 
     input: ModelInput
     label: bool
-    photo: str  # the same for all views and copies of one photograph
+    photo: str  # the photograph's name, which all of its views and copies share
 
 
 class Example(NamedTuple):
-    """A quartet or a half quartet.
+    """A quartet, or a half quartet: one sentence on two views, true of one and false of the other.
 
     Its rows always go into one batch. They share their sentences and views but have opposite labels, so the gradient
     of anything that they have in common cancels out.
@@ -80,7 +81,7 @@ class Example(NamedTuple):
 def examples_of(exam: Exam, seed: int) -> list[Example]:
     """One example for each usable quartet. `seed` draws the anchors.
 
-    All are taught, except those that `training-data` listed as held in the exam's manifest.
+    All are taught (learned from their labels), except those that `training-data` listed as held in the exam's manifest.
     """
     groups, training = _usable_groups(exam), exam.manifest.get("training", {})
     held = set(training.get("held", ()))

@@ -18,11 +18,11 @@ class Tuned(NamedTuple):
 
     adapter: Path
     verdict: str  # "gain", "unclear" if chance could explain the gain, or "none" if the adapter changes nothing
-    kept: Check  # of the step whose weights the adapter has
+    kept: Check  # the check of the step whose weights the adapter has
     checks: list[Check]
     steps: int
-    stopped: str  # the reason, worded to follow "stopped since"
-    statements: int  # trained on, with each epoch counted
+    stopped: str  # why the training ended, worded to follow "stopped since"
+    statements: int  # the number of statements trained on, counted again in each epoch
     seconds: float
     encoding_seconds: float  # the part of `seconds` that went to encoding views
 
@@ -86,7 +86,7 @@ class TuningFolder:
         return stored
 
     def finished(self) -> Tuned | None:
-        """The result of this same training, if it has run to its end before."""
+        """The stored result, if the folder holds this training and it has run to its end. Otherwise None."""
         result = self._stored.get("result") if self._resumes else None
         if not result or result["stopped"] == OUT_OF_TIME or not (self.path / "adapter_model.safetensors").exists():
             return None

@@ -67,7 +67,7 @@ class Learner(ABC):
         """Runs the model with its adapter. `try_to_encode` must have returned True for each view."""
 
     def try_to_encode(self, file_view: FileView) -> bool:
-        """Encodes the view if it is new. False, with a note, if it can't be read or the model can't take it."""
+        """Encodes the view if it is new. Returns False if it can't be read or the model can't take it."""
         if file_view not in self._files and file_view not in self._unreadable:
             start = time.monotonic()
             try:

@@ -24,9 +24,9 @@ from sceneprobe.storage import replacing
 
 WARM_UP_STEPS = 8
 MAX_GRADIENT_NORM = 1.0
-# Steps between checks. Within these limits there are two checks an epoch.
+# The limits on the number of steps between two checks. Within these limits there are two checks an epoch.
 FEWEST_STEPS, MOST_STEPS = 15, 200
-PATIENCE = 3  # checks in a row without a new highest `mean_probability`, after which the training stops
+PATIENCE = 3  # The training stops after this many checks in a row without a new highest `mean_probability`.
 SECONDS_BETWEEN_SAVES = 30
 
 Result = TypeVar("Result")
@@ -57,7 +57,7 @@ class Training:
         self._base: dict[ModelInput, float] = {}  # the base model's margins, as far as they have been needed
         self._step = self._statements = 0
         self._checks: list[Check] = []
-        self._best = learner.weights()  # of the best of `_checks`. A new adapter's weights change nothing.
+        self._best = learner.weights()  # the weights at the best of `_checks`. A new adapter's change nothing.
         self._earlier_seconds = self._earlier_encoding = 0.0
         self._started = self._saved_at = time.monotonic()
         if folder.state.exists():
@@ -77,7 +77,7 @@ class Training:
                     self._checks, self._best = self._with_check()
                 if time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:
                     self._save()
-        # Saved before the last check, which a training that goes on would not have made.
+        # Save before the final check, so that a resumed training has only the checks that an unbroken one has.
         self._save()
         checks, best = (self._checks, self._best) if self._checks[-1].step == self._step else self._with_check()
         kept = _best_of(checks)

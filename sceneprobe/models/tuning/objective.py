@@ -1,4 +1,4 @@
-"""The loss of a batch of examples."""
+"""The loss of a batch of examples. It teaches some statements' labels, and holds other statements' margins in place."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

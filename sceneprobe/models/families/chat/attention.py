@@ -35,7 +35,7 @@ class TrieLayout:
     """Says which tokens of the sequence see which: token i sees token j if starts[j] <= i < ends[j].
 
     Usually starts[j] is j, which is causal attention. It is lower in models that let earlier tokens see later ones: see
-    `Lookahead`. `depths` has each token's index within its own conversation, for sliding windows.
+    `trie_pass.Lookahead`. `depths` has each token's index within its own conversation, for sliding windows.
     """
 
     starts: np.ndarray

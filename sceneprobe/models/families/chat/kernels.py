@@ -22,7 +22,7 @@ BY_HEAD = "sceneprobe_by_head"
 ALL_WINDOWS = "sceneprobe_flash_windows"  # transformers hands the windows' bounds to any name with "flash" in it
 # About how many attention scores fit in a CPU's cache.
 CACHED_SCORES = 1 << 21
-WINDOWED = ("qwen2_vl", "qwen2_5_vl")
+WINDOWED = ("qwen2_vl", "qwen2_5_vl")  # the models whose vision tower attends within windows or images of varied size
 # The language models whose norm is weight * x / rms(x), and whose rotary embedding rotates the two halves of a head.
 LLAMA_LIKE = ("llama", "mistral", "qwen2", "qwen3", "qwen3_vl_text", "qwen2_5_vl_text")
 
@@ -62,7 +62,7 @@ def attention_named(config: Any, name: str) -> AbstractContextManager[None]:
 
 
 def vision_attention(model: Any, is_mixed: bool = False) -> AbstractContextManager[None]:
-    """A context in which the vision tower uses a faster attention, if there is one for this model and hardware.
+    """A context manager in which the vision tower uses a faster attention, if this model and hardware have one.
 
     `is_mixed` says that the model is in float32 while its vision tower computes in bfloat16.
     """
@@ -84,8 +84,8 @@ def vision_attention(model: Any, is_mixed: bool = False) -> AbstractContextManag
 def is_faster_by_head(like: Any) -> bool:
     """Whether `by_head` beats torch's fused attention for tensors like this one.
 
-    It does on a CPU that has bfloat16 instructions but no AMX. There torch leaves those unused, and takes twice as
-    long.
+    It does on a CPU that has bfloat16 instructions but no AMX. There torch's attention leaves those instructions
+    unused, and takes twice as long.
     """
     in_bfloat16 = like.dtype == torch.bfloat16 or torch.is_autocast_enabled("cpu")
     return like.device.type == "cpu" and in_bfloat16 and _has_bfloat16_but_no_amx()

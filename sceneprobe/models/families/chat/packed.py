@@ -1,5 +1,8 @@
 """The packed path: scores many conversations at once, encoding each image once and computing each shared prefix
 once.
+
+A *block* is one image's run of tokens (`blocks.py`). A conversation is a list of *symbols*, each of which stands for a
+token or a block, and a *trie* merges the conversations that begin alike (`trie.py`).
 """
 
 from collections.abc import Iterator, Sequence
@@ -39,8 +42,8 @@ class Tokenized(NamedTuple):
 
 
 class PackedPath:
-    """Runs a chat model on tries of conversations. Call `prepare` for each image, and `margins` for a batch of
-    those.
+    """Runs a chat model on tries of conversations. Call `prepare` for each image, and `margins` for a batch of its
+    results.
     """
 
     def __init__(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from sceneprobe.models.replies import THOUGHT_START, letters_of
 
-LONGEST_PREFIX = 8  # tokens
+LONGEST_PREFIX = 8  # the most tokens of a reply that are searched for the place of its answer
 # A position holds no answer if the likeliest token has at least the probability INTENT, and yes and no together have
 # less than LEAST_SHARE of that.
 INTENT, LEAST_SHARE = 0.2, 0.02

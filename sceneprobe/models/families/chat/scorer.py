@@ -1,4 +1,7 @@
-"""The scorer for chat models. A margin is log P(yes) - log P(no) at the first token of the model's reply."""
+"""The scorer for chat models. A margin is log P(yes) - log P(no) at the first token of the model's reply.
+
+The *packed path* scores many conversations at once (`packed.py`), and the *plain path* scores them one at a time.
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -41,7 +44,7 @@ TRIAL_STATEMENT = "The sky is blue."
 
 class ChatImage(NamedTuple):
     image: Image.Image | None
-    packed: Any  # the same queries, as the packed path takes them
+    packed: Any  # the image's conversations as `PackedPath.prepare` returned them, or None for the plain path
 
 
 class ChatScorer(PretrainedScorer):
@@ -58,7 +61,7 @@ class ChatScorer(PretrainedScorer):
         self.yes, self.no = answer_tokens(self.tokenizer)
         self.image_options = self._choose_tiling()
         self.packed: PackedPath | None = None
-        self._checked: set[tuple[int, bool]] = set()
+        self._checked: set[tuple[int, bool]] = set()  # the kinds of conversation that have passed `_check`
         self._tally: Counter[bool] = Counter()  # counts replies by whether they were an answer
         # The first release misread models that think before they answer. A new version keeps their stored margins from
         # being reused.
@@ -72,15 +75,15 @@ class ChatScorer(PretrainedScorer):
         return remote or (checkpoint.config.get("model_type") in CHAT_TYPES and checkpoint.architecture != "BlipModel")
 
     def _choose_tiling(self) -> dict[str, bool]:
-        """The processor's options for cutting images into tiles. Tiles cost ten times as much, so a CPU defaults to
-        none.
+        """The processor's options for cutting images into tiles. Tiles cost ten times as much, so without CUDA the
+        default is none.
         """
         switches = [name for name in TILING_SWITCHES if hasattr(self.processor.image_processor, name)]
         tiling = self.options.tiling
         if tiling is None and not hardware.is_cuda(self.device):
             tiling = False
         if switches:
-            self.identity["tiling"] = tiling  # None: as the model's processor sees fit
+            self.identity["tiling"] = tiling  # None leaves the choice to the model's processor.
         return {} if tiling is None else dict.fromkeys(switches, tiling)
 
     def _model_class(self) -> Any:
@@ -228,8 +231,8 @@ class ChatScorer(PretrainedScorer):
         return self.on_device(inputs)
 
     def refuse_if_too_long(self, tokens: int) -> None:
-        """Raises an error for a prompt that exceeds the model's context, where the model would silently answer at
-        random.
+        """Raises an error for a prompt that exceeds the model's context window, since the model would silently
+        answer it at random.
         """
         if tokens > (context := getattr(self.model.config.get_text_config(), "max_position_embeddings", tokens)):
             raise SceneprobeError(

@@ -18,11 +18,11 @@ class Trie:
 
     symbols: list[int] = field(default_factory=list)
     ends: list[int] = field(default_factory=list)
-    leaves: dict[int, int] = field(default_factory=dict)  # each conversation's index, with its last node
+    leaves: dict[int, int] = field(default_factory=dict)  # for each conversation's index, its last node
     tokens: int = 0  # the length of the sequence, with each image's block counted in full
 
     def depths(self, widths: np.ndarray) -> np.ndarray:
-        """For each node, the sum of its ancestors' widths."""
+        """For each node, the sum of its ancestors' `widths`, such as their numbers of tokens."""
         changes = np.zeros(len(widths) + 1, dtype=np.int64)
         changes[1:] += widths
         np.subtract.at(changes, self.ends, widths)

@@ -21,8 +21,8 @@ class Lookahead(Enum):
     """Which tokens attend to later tokens too, in models whose attention is not wholly causal."""
 
     NONE = auto()
-    IMAGE = auto()  # Gemma 3: the patches of one image
-    PROMPT = auto()  # PaliGemma: the whole prompt, so statements can share the vision tower's work but no more
+    IMAGE = auto()  # In Gemma 3, the patches of one image all see each other.
+    PROMPT = auto()  # In PaliGemma all of a prompt's tokens do, so statements share only the vision tower's work.
 
 
 def last_states(decoder: Any, trie: Trie, blocks: Sequence[ImageBlock], lookahead: Lookahead) -> Any:

@@ -19,7 +19,7 @@ POINTS_EACH = 100
 
 
 def plot_spaces(models: dict[str, Questioner], examples: Sequence[Example], features: torch.Tensor, path: Path) -> None:
-    """A panel for each space of each model, with test examples of the commonest categories."""
+    """Writes a PNG with a panel for each latent space of each model, of test examples in the commonest categories."""
     test = held_out_rows(examples)
     shown = [name for name, _ in Counter(examples[row].category for row in test).most_common(CATEGORIES_SHOWN)]
     rows = [row for name in shown for row in [n for n in test if examples[n].category == name][:POINTS_EACH]]

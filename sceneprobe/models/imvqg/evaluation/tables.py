@@ -1,4 +1,4 @@
-"""Computes the paper's tables 1 to 3 from a `Trial`. A vision-language model takes the place of its crowd workers."""
+"""Computes the paper's tables 1 to 3 from a `Trial`. A vision-language model replaces the paper's crowd workers."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -60,7 +60,7 @@ def diversity(drawn: dict[str, list[str]], examples: Sequence[Example]) -> pd.Da
     """Table 2: the strength and the inventiveness of the questions that were generated for each category.
 
     Strength is the number of different generated questions, as a percentage of the different questions in the test set.
-    Inventiveness is the percentage of them that were not in the training set.
+    Inventiveness is the percentage of the different generated questions that were not in the training set.
     """
     seen = _distinct(examples[row].question for row in rows_in("train", examples))
     test = [examples[row] for row in held_out_rows(examples)]

@@ -12,6 +12,7 @@ from sceneprobe.models.imvqg.answers import ANSWER_CATEGORIES
 from sceneprobe.models.imvqg.examples import Example, rows_in
 from sceneprobe.models.imvqg.questioner import Questioner
 
+# The settings of the classifier that `probe` fits.
 HIDDEN = 256
 BATCH = 256
 EPOCHS = 10
@@ -22,13 +23,14 @@ MIN_STEPS = 500
 class Trial:
     """What the generator produced. The first three fields are keyed by latent space, "z" or "t".
 
-    The two probes are the accuracy with which a small classifier reads the answer, or its category, from a code.
+    A *code* is a point in a latent space. The two probes are the accuracy with which a small classifier reads the
+    answer, or its category, from a code.
     """
 
-    questions: dict[str, list[str]]  # from the mean code, one for each of `held_out_rows`
+    questions: dict[str, list[str]]  # a question for each of `held_out_rows`, from its mean code
     answer_probe: dict[str, float]
     category_probe: dict[str, float]
-    drawn: dict[str, list[str]]  # by category: from a code drawn from t, one for each of `held_out_images`
+    drawn: dict[str, list[str]]  # by category, a question for each of `held_out_images`, from a code sampled in t
     picked: list[tuple[str, str]]  # the picker's category and its question, for each of `held_out_images`
 
 
