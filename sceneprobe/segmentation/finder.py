@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from sceneprobe.models.detection import Detector
     from sceneprobe.models.segmenter import Segmenter
 
-LEAST_SCORE = 0.5  # of a detection that is kept
-MODEL_SIDE = 1024  # pixels: neither model sees more, so a much larger photograph is reduced as it is read
+LEAST_SCORE = 0.5  # the lowest confidence of a detection that is kept
+MODEL_SIDE = 1024  # Neither model sees more pixels a side, so a much larger photograph is reduced as it is read.
 
 
 class Opened(NamedTuple):
@@ -37,14 +37,17 @@ class Opened(NamedTuple):
 
 
 class Found(NamedTuple):
-    """Rows of `FOUND_IN_IMAGES` and `FOUND_MASKS`."""
+    """One photograph's row of `FOUND_IN_IMAGES` and its rows of `FOUND_MASKS`, the tables of `graphdb/segments.py`."""
 
     image: tuple
     masks: list[tuple]
 
 
 class Finder:
-    """Each model is loaded when the first photograph needs it. `open` and `found_in` may run in several threads."""
+    """Works on photographs in three steps: `open`, `run_models` and `found_in`.
+
+    Each model is loaded when the first photograph needs it. `open` and `found_in` may run in several threads.
+    """
 
     def __init__(
         self, segmenter: Checkpoint, detector: Checkpoint, device: str | None, lexicon: Lexicon, workspace: Workspace
@@ -54,7 +57,10 @@ class Finder:
         self._device, self._lexicon = device, lexicon
 
     def open(self, task: ImageTask) -> Opened:
-        """Raises `UnreadableImage` for a file that is missing, damaged or changed."""
+        """Finds what the cache lacks for the photograph, and reads its pixels if a model has to see them.
+
+        Raises `UnreadableImage` for a file that is missing, damaged or changed.
+        """
         try:
             is_same = has_digest(task.file, task.digest)
         except OSError as error:
@@ -73,7 +79,7 @@ class Finder:
         _in_fitting_batches(self._detect, [each for each in batch if each.needs_detector])
 
     def found_in(self, task: ImageTask) -> Found:
-        """From the cache, which must have the models' results by now, and from the photograph's pixels."""
+        """The photograph's masks and detections, which must be in the cache by now, with colors from its pixels."""
         known = self._outlines.read(task.digest)
         outlines = [known[_prompt(task, box)] for box in task.boxes.values()]
         image_colors, mask_colors = find_colors(task.file, [mask for mask, _ in outlines])
@@ -129,7 +135,7 @@ def _pictures(batch: Sequence[Opened]) -> list[Any]:
 
 
 def _in_fitting_batches(work: Callable[[Sequence[Opened]], None], batch: Sequence[Opened]) -> None:
-    """A batch for which the device has too little memory is done in halves."""
+    """Calls `work` on the batch, or on its halves if the device has too little memory for it."""
     if not batch:
         return
     try:

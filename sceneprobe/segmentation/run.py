@@ -27,7 +27,7 @@ from sceneprobe.segmentation.tasks import ImageTask, image_tasks
 from sceneprobe.workspace import Workspace
 
 SEGMENTER, DETECTOR = "facebook/sam2.1-hiera-tiny", "facebook/detr-resnet-50"
-GPU_BATCH = 16  # photographs. A CPU gains nothing from batches.
+GPU_BATCH = 16  # the number of photographs in a batch on a GPU. A CPU gains nothing from batches.
 # Findings go into the graph after this long or this many photographs, so that a run that is stopped is of use too.
 SECONDS_A_COMMIT, PHOTOGRAPHS_A_COMMIT = 300, 4000
 

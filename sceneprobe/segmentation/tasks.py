@@ -1,4 +1,4 @@
-"""Which photographs `segment` has work on, and what work."""
+"""Lists the work of `segment`: for each photograph, the boxes to outline and whether to run the detector."""
 
 from collections.abc import Collection, Iterator
 from functools import cache
@@ -16,20 +16,20 @@ from sceneprobe.scenes.geometry import Box
 
 class ImageTask(NamedTuple):
     key: str
-    salt: int
-    digest: str
+    salt: int  # a hash of the image's name, which gives its place in the graph's fixed random order
+    digest: str  # the hash of the file's content that the import recorded
     file: Path
     size: tuple[int, int]  # the width and height that its boxes refer to
-    boxes: dict[str, Box]  # those to outline, by their entities' keys
+    boxes: dict[str, Box]  # the boxes to outline, by their entities' keys
     wants_detections: bool
 
 
 def image_tasks(
     graph: Graph, dataset: Dataset, detector_classes: Collection[str], replace: bool
 ) -> Iterator[ImageTask]:
-    """In order of salt. With `replace`, also those on which the models have worked before.
+    """Yields a task for each image that has work to do, in order of salt. With `replace`, earlier work is done again.
 
-    A photograph wants detections if it has a box of a noun that the detector knows, and others may be unmarked.
+    A photograph wants detections if it has a box of a noun that the detector knows, and that is not completely marked.
     """
     lexicon, folder = graph.lexicon(), graph.workspace.folder / (dataset.images or "")
     known = {lexicon.parse_noun(name)[0] for name in detector_classes}
