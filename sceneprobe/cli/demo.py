@@ -13,7 +13,7 @@ from sceneprobe.workspace import Workspace
 if TYPE_CHECKING:
     from sceneprobe.exams.exam import Exam
 
-# The quicker one first, so that there is a report to read while the other works.
+# The quicker model comes first, so that there is a report to read while the other works.
 MODELS = ("google/siglip-base-patch16-224", "HuggingFaceTB/SmolVLM-256M-Instruct")
 # Encoding a view takes SmolVLM a second on a laptop, and a further statement a fiftieth of that. With few scenes, the
 # exams share their views.

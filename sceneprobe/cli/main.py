@@ -9,8 +9,8 @@ import click
 from sceneprobe.cli.options import workspace_flags
 from sceneprobe.errors import SceneprobeError
 
-# Each command's module. Those import their heavy dependencies inside the command's function, so that --help answers at
-# once.
+# Each command's module. A module imports its heavy dependencies inside the command's function, so that --help answers
+# at once.
 COMMANDS = {
     "demo": "demo",
     "render": "data.render",

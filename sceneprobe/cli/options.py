@@ -31,7 +31,7 @@ def workspace_flags(command: Command) -> Command:
 
 
 def with_workspace(command: Command) -> Command:
-    """Adds those flags, and passes the command a `workspace` argument. Put it directly above the function.
+    """Adds --workspace and --graph, and passes the command a `workspace` argument. Put it directly above the function.
 
     It also adds the flags to any `sceneprobe` command that an error message suggests.
     """

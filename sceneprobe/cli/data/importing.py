@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from sceneprobe.graphdb.datasets import Dataset
     from sceneprobe.graphdb.importing import Imported
 
-MOST_CLASSES, MOST_NOUNS = 100, 15  # the most that are printed
+MOST_CLASSES, MOST_NOUNS = 100, 15  # the most classes in the printed table, and the most nouns in one sentence
 # `segment` is suggested if more than this share of the entities lack a mask. Data sets with masks of their own lack a
 # few.
 WORTH_SEGMENTING = 0.01

@@ -10,7 +10,7 @@ import click
 from sceneprobe.cli.options import json_flag, with_workspace
 from sceneprobe.workspace import Workspace
 
-BAR = 30
+BAR = 30  # the length in characters of a bar that stands for all phrases
 
 
 @click.command("stats")
@@ -44,7 +44,7 @@ def command(as_json: bool, workspace: Workspace) -> None:
 
 
 def _import_driver_without_pandas() -> None:
-    """Neo4j's driver imports pandas if it can, which would be half of this command's time."""
+    """Imports Neo4j's driver with pandas hidden. It would import pandas, which would be half of this command's time."""
     if "pandas" not in sys.modules:
         sys.modules["pandas"] = None  # type: ignore[assignment]
         import_module("neo4j")

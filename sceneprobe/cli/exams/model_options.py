@@ -17,8 +17,9 @@ PYTHON_WORDS = {"True": True, "False": False, "None": None}
 
 
 def _request_fields(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> dict[str, Any] | None:
-    """Parses each --request: FIELD=VALUE or a JSON object. A value is JSON or else text, and a.b=1 is {"a": {"b":
-    1}}.
+    """Parses each --request, which is FIELD=VALUE or a JSON object.
+
+    A value is JSON or else text, and a.b=1 is {"a": {"b": 1}}.
     """
     fields: dict[str, Any] = {}
     for text in given:

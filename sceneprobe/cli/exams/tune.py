@@ -1,4 +1,4 @@
-"""sceneprobe tune"""
+"""`sceneprobe tune`: trains a LoRA adapter on an exam."""
 
 import shlex
 from pathlib import Path

@@ -10,8 +10,8 @@ from sceneprobe.cli.results.report import METRICS, by_option, slice_option
 from sceneprobe.terminal import spelled_out
 from sceneprobe.workspace import Workspace
 
-# The exit status for a worse candidate. 1 is an error and 2 a wrong argument, and a pipeline must be able to tell those
-# from a regression.
+# The exit status when the second run is worse. 1 is an error and 2 a wrong argument, and a pipeline must be able to
+# tell those from a regression.
 REGRESSION = 3
 
 
