@@ -21,7 +21,7 @@ VERDICTS = ("true", "false", "unclear")
 
 
 def edition_of(exam: Exam) -> str:
-    """A hash that identifies this build of the exam.
+    """The exam's *edition*: a hash that identifies this build of it.
 
     Checks count only for the edition that they were made on. Once an exam is rebuilt without the labels that were found
     wrong, the old sample says nothing about it.
@@ -38,7 +38,7 @@ def random_order(exam: Exam, count: int) -> list[dict[str, Any]]:
     """The first `count` rows to check, in a fixed random order in which the categories take turns.
 
     So wherever a person stops, the rows that they have checked are a random sample of each category. Rows without an
-    image file are skipped.
+    image file are skipped, and so are a hard exam's rows at any level but the easiest.
     """
     rows = pl.DataFrame(exam.table(["id", "category", "image_path", "ladder", "level"]))
     rows = rows.drop_nulls("image_path").filter(CAN_BE_CHECKED)
@@ -56,7 +56,7 @@ def agrees(check: Decision) -> bool:
 
 
 def checks_of(exam: Exam) -> list[Decision]:
-    """The latest check of each row of this edition. Its `details` hold the `verdict`, `label` and `category`."""
+    """The latest check of each row of this build of the exam. Its `details` have `verdict`, `label` and `category`."""
     checks = [each for each in standing(exam.workspace) if each.kind == "check"]
     edition = edition_of(exam) if checks else ""
     return list({each.key: each for each in checks if each.details["edition"] == edition}.values())

@@ -5,7 +5,7 @@ recomputed, so they are appended here before the graph is changed, and the graph
 
 The journal is never rewritten. To take a decision back, an "undo" is appended. A decision is *standing* if it is in
 force: it has not been undone or overruled, is not the later side of a conflict, and the decisions that it needs stand
-too.
+too. An *act* is all the decisions of one key press or command.
 """
 
 import json
@@ -43,7 +43,7 @@ _LOG = logging.getLogger("sceneprobe")
 
 @dataclass(frozen=True)
 class Decision:
-    """One decision. `key` names the claim, phrase or entity that was decided on.
+    """One decision. `key` names the phrase, entity or claim (an exam row's `claim`) that was decided on.
 
     For the kind "undo", `key` is the id of an earlier decision. An undo can itself be undone once, which restores that
     decision.
@@ -205,7 +205,7 @@ def _is_cut(last_line: bytes) -> bool:
 def _resolved(decisions: list[Decision]) -> tuple[list[Decision], list[Conflict]]:
     """Replays the decisions in order. Returns those that stand, and the conflicts."""
     earlier: defaultdict[str, list[tuple[Decision, Act]]] = defaultdict(list)  # by subject
-    lapsed: set[str] = set()
+    lapsed: set[str] = set()  # the ids of the decisions that were overruled, or are the later side of a conflict
     found = []
     for act in acts(decisions):
         overruled = {id for decision in act for id in decision.details.get("overrules", ())}
@@ -221,7 +221,10 @@ def _resolved(decisions: list[Decision]) -> tuple[list[Decision], list[Conflict]
 
 
 def _contradicted(act: Act, earlier: dict[str, list[tuple[Decision, Act]]], *lapsed: set[str]) -> Act | None:
-    """An earlier act that decided one of this act's subjects differently, or None. Ids in `lapsed` don't count."""
+    """An earlier act that decided one of this act's subjects differently, or None.
+
+    Only this act's decisions that have a `sitting` are compared. Earlier decisions with an id in `lapsed` don't count.
+    """
     for subject in (decision.subject for decision in act if "sitting" in decision.details):
         said = [(each, theirs) for each, theirs in earlier[subject] if not any(each.id in ids for ids in lapsed)]
         if said and {each.effect for each, _ in said} != {each.effect for each in act if each.subject == subject}:

@@ -1,7 +1,7 @@
 """Edits: changes to a photograph's pixels that are part of a view, such as repainting a shirt.
 
-`Repaint` and `DrawBox` change the photograph in place. `Shrink` and `Paste` give a new picture, a square canvas, so a
-view that ends in one of them has no crop. Every edit holds all that it needs beside the photograph's own pixels.
+`Repaint` and `DrawBox` keep the photograph's size and layout. `Shrink` and `Paste` give a new picture, a square canvas,
+so a view that ends in one of them has no crop. Applying an edit takes only the edit and the photograph's pixels.
 """
 
 from collections.abc import Sequence
@@ -16,8 +16,8 @@ from sceneprobe.scenes.masks import Size, mask_pixels
 
 Paint = Literal["red", "orange", "yellow", "green", "blue", "purple", "pink"]
 
-# Each is near the shade that people name most readily, and dark enough to leave room for highlights. The margins of
-# stored runs are keyed by a paint's name, so a new shade needs a new name.
+# The RGB color of each paint. Each is near the shade that people name most readily, and dark enough to leave room for
+# highlights. The margins of stored runs are keyed by a paint's name, so a new shade needs a new name.
 PAINTS: dict[Paint, tuple[int, int, int]] = {
     "red": (205, 22, 28),
     "orange": (245, 125, 15),
@@ -82,7 +82,7 @@ class DrawBox(Step, frozen=True, tag="box"):
     color: Literal["red", "blue"]
     box: Rectangle
     of: Size  # the size of the picture that `box` and `stroke` refer to. Its file may be a scaled copy.
-    stroke: int
+    stroke: int  # the width of the line, in pixels
 
     def applied_to(self, image: Image.Image) -> Image.Image:
         left, top, right, bottom = map(round, _corners(self.box, self.of, image.size))
@@ -93,7 +93,7 @@ class DrawBox(Step, frozen=True, tag="box"):
         right, bottom = min(right + stroke, image.width) - 1, min(bottom + stroke, image.height) - 1
         outlined = image.copy()
         pen = ImageDraw.Draw(outlined)
-        # A white rim shows a red line on a red coat.
+        # A white rim keeps a red line visible on a red coat.
         pen.rectangle((left - rim, top - rim, right + rim, bottom + rim), outline="white", width=rim)
         pen.rectangle((left, top, right, bottom), outline=BOX_INKS[self.color], width=stroke)
         return outlined
@@ -108,10 +108,10 @@ class Shrink(Step, frozen=True, tag="shrink"):
     part: Rectangle
     of: Size  # the size of the picture that `part` refers to
     to: Size  # the size of the part on the canvas
-    canvas: int  # its side
+    canvas: int  # the side of the canvas, in pixels
 
     def applied_to(self, image: Image.Image) -> Image.Image:
-        # It is cropped first, or the filter would mix in pixels from beyond the part.
+        # Crop before resizing, or the filter would mix in pixels from beyond the part.
         left, top, right, bottom = map(round, _corners(self.part, self.of, image.size))
         part = image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
         canvas = Image.new("RGB", (self.canvas, self.canvas), (CANVAS_GRAY,) * 3)
@@ -137,7 +137,7 @@ class CutOut(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     color: Paint | None = None
 
     def cut_from(self, image: Image.Image) -> Image.Image:
-        """In mode RGBA, cropped to the mask."""
+        """The thing as an RGBA image that is cropped to its mask, and transparent outside it."""
         mask = mask_pixels(self.mask, image.size)
         thing = Repaint(self.color, self.mask).applied_to(image) if self.color else image
         bounds = mask.getbbox()
@@ -147,9 +147,9 @@ class CutOut(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Copy(NamedTuple):
-    """One pasted copy. It is scaled to fit a square, in whose middle it stands."""
+    """One pasted copy of a thing, scaled to fit and centred in the square whose top left corner is at `x`, `y`."""
 
-    cut_out: int  # its place in `Paste.cut_outs`
+    cut_out: int  # the thing's index in `Paste.cut_outs`
     x: int
     y: int
     side: int
@@ -161,7 +161,7 @@ class Paste(Step, frozen=True, tag="paste"):
 
     cut_outs: tuple[CutOut, ...]
     copies: tuple[Copy, ...]
-    canvas: int  # its side
+    canvas: int  # the side of the canvas, in pixels
 
     def applied_to(self, image: Image.Image) -> Image.Image:
         things = [each.cut_from(image) for each in self.cut_outs]

@@ -38,10 +38,11 @@ class Exam:
     - `options`: the arguments of `build`.
     - `graph`: a fingerprint of the graph that it was built from.
     - `datasets`: for each data set's name, its format and its image folder.
-    - `dropped`: for each category, how many candidates each rule dropped.
+    - `dropped`: for each category, how often each rule of `build` dropped a possible statement.
     - `statements`, `images` and `categories`: counts of what it holds.
     - `rules`: the version of the rules that built it.
     - `rows_hash`: a hash of its rows' ids and labels.
+    - `pictures_hash`: a hash of its rows' ids and the digests of their image files.
     - `received`: present only if it was built from another workspace's export. It then keeps the sender's `rows_hash`,
       even if rejected rows were left out.
 
@@ -129,7 +130,7 @@ def write_exam(
 
 
 def _fitting_its_runs(tables: Iterable[pa.Table], name: str, workspace: Workspace) -> Iterator[pa.Table]:
-    """Passes the tables through, and raises at the end if they differ from the stored exam that has runs."""
+    """Passes the tables through, and raises at the end if the stored exam has runs and its rows differ from these."""
     runs = sorted(path.stem for path in (workspace.folder / "runs" / name).glob("*.parquet"))
     columns = ["id", "label", "digest"]
     try:

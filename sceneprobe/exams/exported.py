@@ -153,7 +153,7 @@ def _checked_content(folder: Path, path: str, export_manifest: ExportManifest | 
 
 
 def _stored(content: bytes, pictures: Path) -> str:
-    """Writes the image under its digest, and returns its file's name."""
+    """Writes the image to `pictures` with the hash of its content as its name, and returns that file name."""
     name = xxhash.xxh3_128_hexdigest(content) + (".png" if content.startswith(b"\x89PNG") else ".jpg")
     if not (pictures / name).exists():
         (pictures / name).write_bytes(content)

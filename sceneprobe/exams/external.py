@@ -24,7 +24,7 @@ from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.scenes.image_files.identity import has_digest
 from sceneprobe.workspace import Workspace
 
-LONGEST_LINE = 1 << 20
+LONGEST_LINE = 1 << 20  # in bytes
 LABELS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 # Columns that hold text, but that a file may give as numbers.
 NAMES = ("id", "group", "pair", "quartet", "image", "photo", "dataset", "category")
@@ -99,7 +99,7 @@ class _ImagePaths:
         A relative path is joined to the image folder. An absolute one is looked for under `images` and beside the file
         of statements, dropping its leading folders one by one until a file is found.
         """
-        written = PureWindowsPath(path)  # It takes both kinds of slash.
+        written = PureWindowsPath(path)  # This class takes both kinds of slash.
         if not written.root:
             return str((self.images or self.beside) / path)
         if self.images or not Path(path).is_file():
@@ -185,9 +185,7 @@ def _statement(row: dict[str, Any], paths: _ImagePaths, place: str) -> Statement
 
 
 def _view(row: dict[str, Any], place: str) -> View | None:
-    """The row's view, from the steps that are still to be taken (`view`) and those that its file has had
-    (`applied`).
-    """
+    """The row's view, from the steps still to be taken (`view`) and those that its file has had (`applied`)."""
     to_do, done = (_steps(row.get(column), f'{place}: "{column}"') for column in ("view", "applied"))
     if "applied" not in row:
         return None if to_do == View() else to_do

@@ -21,7 +21,7 @@ WHICH_LEVELS = ("control", "distant", "near", "touching", "overlapping")
 
 
 class Ladder(NamedTuple):
-    levels: tuple[int, ...]  # from the easiest to the hardest, without a control level
+    levels: tuple[int, ...]  # its levels from the easiest to the hardest, without the control level of `which`
     meaning: str  # what the number in a row's `level` measures, as reports say it
     is_ratio: bool  # true if difficulty grows with the ratio between levels, so that curves use a log scale
 

@@ -1,7 +1,8 @@
 """Defines one row of an exam: a `Statement`, with the `View` of the image that it is about, and their Arrow schema.
 
 docs/terms.md explains the words that the fields use. The *focus* of a statement is the one phrase that decides whether
-it is true. A *half quartet* is one sentence on two views, true of one and false of the other.
+it is true. A *half quartet* is one sentence on two views, true of one and false of the other. A *class row* asks about
+one of the user's own classes.
 """
 
 from typing import NamedTuple
@@ -33,7 +34,7 @@ class Statement(NamedTuple):
 
     id: str
     group: str  # the id of its quartet at this sentence length: 4 rows, or 2 for a half quartet
-    pair: str  # the id of the true and the false row that paired accuracy compares
+    pair: str  # an id shared by the true and the false row that paired accuracy compares
     quartet: str  # an id that its quartet keeps in every exam and at every sentence length
     image: str  # the image's key
     image_path: str | None
@@ -43,24 +44,24 @@ class Statement(NamedTuple):
     category: str
     hops: int = 1  # the number of phrases in the sentence
     witness: str | None = None  # why a false statement is false: exclusive value, geometry, count, denial, absence
-    fallback: bool = False  # true if an absent noun decides it outside `presence`; such rows are reported apart
+    fallback: bool = False  # whether an absent noun decides it in a category other than `presence`; reported apart
     phrases: tuple[tuple[str, str, str], ...] = ()  # the triplets stated, the focus first
-    nouns_present: bool | None = None  # every noun of the statement is marked in the image
+    nouns_present: bool | None = None  # whether every noun of the statement is marked in the image
     concept: str | None = None  # the noun that the focus is about
     dataset: str | None = None
-    photo: str | None = None  # the same for all views and copies of one photograph: the unit of resampling
-    width: int | None = None  # of the whole image, in pixels
+    photo: str | None = None  # an id shared by all views and copies of a photograph; intervals cluster by it
+    width: int | None = None  # the width of the whole image, in pixels
     height: int | None = None
-    boxes: tuple[tuple[int, int, int, int], ...] = ()  # of the focus's entities, in the whole, unmirrored image
+    boxes: tuple[tuple[int, int, int, int], ...] = ()  # the focus's entities' boxes, in the whole, unmirrored image
     origin: str | None = None  # where the focus phrase came from, such as "annotated" or "derived"
     proposer: str | None = None  # the model that proposed the focus phrase, before a person confirmed it
     claim: str | None = None  # the key that is rejected when a person rejects this row's label
-    entity_keys: tuple[str, ...] = ()  # of the focus's entities
-    phrase_keys: tuple[str, ...] = ()  # of the stored phrases that the label rests on, the focus's first
+    entity_keys: tuple[str, ...] = ()  # the keys of the focus's entities
+    phrase_keys: tuple[str, ...] = ()  # the keys of the stored phrases that the label rests on, the focus's first
     source: str | None = None  # who gave an answered focus phrase: a person, or a data set such as VQA v2
     wording: str | None = None  # the template of the main clause
     view_kind: str | None = None  # whole or close-up
-    distractor: bool | None = None  # the pair's false value is on another thing in the view
+    distractor: bool | None = None  # whether the pair's false value is on another thing in the view
     place: str | None = None  # where the focus stands in a sentence of several phrases: start, middle or end
     role: str | None = None  # the focus's part in such a sentence: main edge, adjective or modifier
     chain: int | None = None  # in a chains exam: how many relations it takes to single out the subject
@@ -69,7 +70,7 @@ class Statement(NamedTuple):
     class_name: str | None = None  # the user's class that the statement asks about, as their annotations spell it
     class_size: float | None = None  # on a true class row: square root of the largest instance's box area, in pixels
     classes_shown: tuple[str, ...] | None = None  # on a class row: the user's classes that are marked in the view
-    edit: str | None = None  # of a repainted view: "swap" if two things trade colors between the twins, else "repaint"
+    edit: str | None = None  # on a repainted view: "swap" if two things trade colors between the twins, else "repaint"
     marks_shown: int | None = None  # on a class row: how many things of any class are marked in the view
     context: str | None = None  # what a model is told with the statement: the data set's line, and class descriptions
     ladder: str | None = None  # in a hard exam: size, count or which

@@ -1,6 +1,4 @@
-"""Applies a `View` to an image, giving the pixels that a model is shown: first edits, then the crop, then the
-mirror.
-"""
+"""Applies a `View` to an image, giving the pixels that a model is shown: edited, then cropped, then mirrored."""
 
 from pathlib import Path
 

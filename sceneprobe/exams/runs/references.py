@@ -47,7 +47,7 @@ def resolve_compared(exam: Exam, baseline: str | None, candidate: str) -> tuple[
 
 
 def fullest_run(runs: Iterable[StoredRun]) -> StoredRun:
-    """Of several runs of one checkpoint, such as a whole one and one with --within, the one that represents it.
+    """The run that represents a checkpoint which has several, such as a whole run and one with --within.
 
     That is the run with the most statements, among the runs of the weights that were scored last.
     """
@@ -81,7 +81,7 @@ def _namesakes(first: StoredRun, runs: dict[str, StoredRun]) -> list[StoredRun]:
     def wanted_its_name(run: StoredRun) -> bool:
         if "wanted_name" in run.manifest:
             return bool(run.manifest["wanted_name"] == first.name)
-        # Earlier releases did not record that, but it shows in the name of a second run at the same step.
+        # Earlier releases did not record `wanted_name`, so look for a run called NAME-2, say, at the same step.
         same_step = first.manifest.get("step") is not None and run.manifest.get("step") == first.manifest["step"]
         return same_step and re.fullmatch(rf"{re.escape(first.name)}-\d+", run.name) is not None
 

@@ -95,7 +95,7 @@ def write_run(name: str, exam: Exam, scores: pa.Table, manifest: dict[str, Any])
 
 
 def digest_of_ids(ids: pa.Array) -> str:
-    """A hash of the ids in order. If a run's equals its exam's, their rows line up and need no join."""
+    """A hash of the row ids in order. If a run and its exam have the same hash, their rows line up without a join."""
     joined = pc.binary_join(pa.LargeListArray.from_arrays([0, len(ids)], ids), pa.scalar("\n", ids.type))
     return xxhash.xxh3_128_hexdigest(joined[0].as_buffer())
 
@@ -105,7 +105,10 @@ def run_names(exam: Exam) -> list[str]:
 
 
 def stored_runs(workspace: Workspace, exam: str = "*", name: str = "*") -> list[StoredRun]:
-    """The runs of one exam, of one name, or by default of the whole workspace. Unreadable files are skipped."""
+    """The runs of one exam, of one name, or by default of the whole workspace. Unreadable files are skipped.
+
+    But if `name` is given, a run that a newer release wrote raises an error.
+    """
     found = []
     for path in sorted((workspace.folder / "runs").glob(f"{exam}/{name}.parquet")):
         try:

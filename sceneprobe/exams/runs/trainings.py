@@ -30,7 +30,7 @@ from sceneprobe.workspace import Workspace
 # epoch=3-step=500, iter_0000500, epoch-3. If a name has several, the first in this list wins.
 STEP_WORDS = ("step|iter|iteration", "checkpoint|ckpt", "epoch")
 _STEP_PATTERNS = [rf"(?<![a-z])(?:global_?)?(?:{words})s?[-_=]?(\d+)(?![a-z\d]|\.\d)" for words in STEP_WORDS]
-_METRIC = r"(?<![a-z])(?:(?:val|eval|train)_?)?(?:loss|acc|accuracy)[-_=]?\d+\.\d+"
+_METRIC = r"(?<![a-z])(?:(?:val|eval|train)_?)?(?:loss|acc|accuracy)[-_=]?\d+\.\d+"  # such as val_loss=0.31
 _DATE = r"\d{4}[-_.]\d\d[-_.]\d\d"
 _SEPARATORS = "-_.@:/"
 # The manifest's entries on how the model was asked. Two runs that differ in one of them may be of the same checkpoint.
@@ -181,7 +181,10 @@ def _series(manifest: dict[str, Any], name: str | None) -> str | None:
 
 
 def _without_step(name: str, step: int) -> str | None:
-    """`lr3-checkpoint-500` gives `lr3`, and so does `lr3-500` at step 500. None if the name has no step."""
+    """The name with its step taken out, or None if it has no step.
+
+    `lr3-checkpoint-500` gives `lr3`, and so does `lr3-500` at step 500.
+    """
     pattern = "|".join(_STEP_PATTERNS)
     if re.search(pattern, name, re.IGNORECASE):
         return re.sub(rf"[-_.@]*(?:{pattern}|{_METRIC})", "", name, flags=re.IGNORECASE).strip(_SEPARATORS)
