@@ -122,7 +122,10 @@ def limits(exams: Names, by: str = OVERALL, *, runs: Names = (), workspace: Work
 def breaking_points(
     exams: Names, *, runs: Names = (), slice: str | Path | None = None, workspace: Workspace | None = None
 ) -> pd.DataFrame:
-    """For each run and ladder of hard or complexity exams, the level at which paired accuracy falls to 75%."""
+    """For each run and ladder of hard or complexity exams, the level at which paired accuracy falls to 75%.
+
+    The ladder `size` has a row for each category.
+    """
     return Report(open_results(exams, runs, slice, workspace)).breaking_points.to_pandas()
 
 

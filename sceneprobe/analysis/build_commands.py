@@ -42,8 +42,9 @@ def build_command(name: str, options: dict[str, Any]) -> str:
 
 
 def unsplit(tests: Sequence[Exam]) -> list[Exam]:
-    """The tests that were built without a `--split`, from all of the graph's images, and so can be built again with
-    one.
+    """The tests that can be built again with a `--split`: those from the graph that were built with no role.
+
+    `exams.roles.built_as` says what gives an exam a role.
     """
     return [test for test in tests if test.is_from_graph and not built_as(test)]
 

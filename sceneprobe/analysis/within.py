@@ -1,4 +1,4 @@
-"""`score --within`: scores only as much of an exam as it takes to know each category's paired accuracy that precisely.
+"""`score --within N`: scores only as much of an exam as it takes to know each category's paired accuracy to ±N points.
 
 Each category is scored in steps. After each step its interval is computed, and the next step is sized from that.
 """
@@ -27,6 +27,7 @@ from sceneprobe.models.run.pending import pending_runs
 from sceneprobe.scenes.tables import SALTS, salt_of
 from sceneprobe.workspace import Workspace
 
+# A category needs at least FEWEST_PAIRS answered pairs before it may stop early. Its first step takes that many.
 FEWEST_PAIRS, FEWEST_PAIRS_A_STEP = 100, 16
 STRIDE = 0.7  # a step takes this share of the pairs that still seem to be needed
 
@@ -79,8 +80,8 @@ def _judge(margins: Margins, planned: pl.DataFrame, advance: Callable[[int], Non
 def sample_within(sample: PairSample, reach: float) -> None:
     """Scores the `sample` until every interval reaches at most `reach`, which is a share, to either side.
 
-    It takes whole quartets, in an order that is the same for every model. So of two runs' samples, the larger holds the
-    smaller, and the runs can be compared.
+    It takes whole quartets, in an order that is the same for every model. So in each category the larger of two runs'
+    samples holds the smaller, and the runs can be compared. A hard exam is sampled as `staircase.py` describes.
     """
     items = sample.items
     pairs = sample.pairs_in(np.flatnonzero(items.kept()))
@@ -88,7 +89,7 @@ def sample_within(sample: PairSample, reach: float) -> None:
     if is_hard(items):
         strata = [staircase_steps(sample, track, pairs, reach) for track in tracks_of(items)]
     else:
-        # What reports set apart is sampled apart, or it would count towards a figure that it is not in.
+        # Statements that are reported apart are sampled separately, since they don't narrow their category's interval.
         apart = (items.fallback | items.from_vqa)[pairs]
         stratum = 2 * items.labels("category").codes[pairs].astype(np.int64) + apart
         strata = [_steps(sample, pairs[places], reach) for places in rows_by(stratum)]
@@ -115,11 +116,13 @@ def _steps(sample: PairSample, pairs: np.ndarray, reach: float) -> Iterator[np.n
 
 
 def _random_keys(items: Items) -> np.ndarray:
-    """A number from 0 to 1 for each quartet. It is drawn from the first view, so that categories' samples share views.
+    """A number from 0 to 1 for each quartet, which orders them. Every quartet is as likely to be drawn as any other.
 
-    For a whole photograph it comes from the image's salt. Twins were chosen as neighbours in the order of salts, so a
-    sample shares its second views too. One category's quartets on one view would tell little apart from each other, so
-    they are spaced evenly from there. Every quartet is still as likely to be drawn as any other.
+    The number is a hash of the quartet's first view, so that the samples of different categories share views, which are
+    costly to encode. For a whole photograph that hash is the image's *salt*, which puts all images in one random order.
+    Twins were chosen as neighbours in that order, so the samples share their second views too.
+
+    One category's quartets on one view have correlated answers, so their numbers are spaced evenly from that hash on.
     """
     name = pl.col("image").str.strip_prefix(pl.col("dataset").fill_null("") + "/")
     crop = pl.col("view").struct.field("crop").cast(pl.List(pl.String)).list.join(",").fill_null("")

@@ -1,6 +1,8 @@
 """The audit: tests whether an exam can be passed without looking at its images.
 
-It tries *blind rules*, such as a classifier that reads only the text. A rule that scores clearly off 50% is a *leak*.
+It tries *blind rules*, such as a classifier that reads only the text. A rule that scores clearly off what a
+fair exam would give it, usually 50%, is a *leak*.
+
 `findings.py` runs the rules, which are in `blind.py`, `views.py`, `hops.py` and `crowding.py`.
 """
 

@@ -10,7 +10,10 @@ BALANCED = pl.col("label").sum().over("text") * 2 == pl.len().over("text")
 
 
 def fingerprints(exam: Exam) -> pl.LazyFrame:
-    """The rows that are not rejected, with their strings replaced by hashes so that millions of rows fit in memory."""
+    """The rows that are not rejected, with their strings replaced by hashes so that millions of rows fit in memory.
+
+    `shown` is a hash of the row's image and view, and `row` is its index in the exam's file.
+    """
     view = pl.col("view").struct
     mirror = view.field("mirror").fill_null(False)
     crop = view.field("crop").hash() * view.field("crop").is_not_null()
@@ -40,8 +43,9 @@ def quick_verdict(exam: Exam) -> str:
 
 
 def make_up(rows: pl.DataFrame, by: str) -> pl.DataFrame:
-    """Counts and shares for each value of the column `by`. `rows` come from `fingerprints`, with BALANCED as
-    `balanced`.
+    """Counts of statements, photographs and duplicates, and shares for balance, for each value of the column `by`.
+
+    `rows` come from `fingerprints`, with BALANCED added as the column `balanced`.
     """
 
     def commonest(column: str) -> pl.Expr:

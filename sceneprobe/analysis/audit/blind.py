@@ -42,9 +42,9 @@ def classifier_margins(rows: pl.DataFrame) -> np.ndarray:
 
 
 def crossed_margins(rows: pl.DataFrame, marks: pl.Series) -> np.ndarray:
-    """The cross-validated margins of a logistic regression on each word combined with each of the row's `marks`.
+    """The cross-validated margins of a logistic regression on each word combined with each token for the row's view.
 
-    `marks` has a list of tokens for each row that describe its view, such as "hue:3". A row without any gets NaN.
+    `marks` has a list of those tokens for each row, such as "hue:3". A row without any gets NaN.
     """
     margins = np.full(len(rows), np.nan)
     marked = (
@@ -79,7 +79,7 @@ def token_features(tokens: pl.Series) -> csr_matrix:
 
 
 def _fitted(features: csr_matrix, labels: np.ndarray) -> Any:
-    from sklearn.linear_model import LogisticRegression  # It takes a second to load.
+    from sklearn.linear_model import LogisticRegression  # Imported here, since it takes a second to load.
 
     return LogisticRegression(C=0.1, solver="liblinear", random_state=0).fit(features, labels)
 
@@ -108,5 +108,5 @@ def length_margins(rows: pl.DataFrame) -> np.ndarray:
 
 
 def noun_oracle(rows: pl.DataFrame) -> np.ndarray:
-    """How right the rule is that answers "true" whenever all of the statement's nouns are marked in the image."""
+    """For each row, 1 or 0: whether it is right to say "true" just when all of its nouns are marked in the image."""
     return (rows["nouns_present"] == rows["label"]).cast(pl.Float64).to_numpy()

@@ -12,7 +12,7 @@ from sceneprobe.analysis.figures.rows import collected, unrejected_rows
 from sceneprobe.exams.exam import Exam
 
 COLUMNS = ("class_name", "view_kind", "marks_shown", "classes_shown")
-# A class is flagged if the number of marks gives an AUC this far from 0.5, and this many standard errors from it.
+# A class is flagged if the rule's AUC is at least FAR from 0.5, and also at least CLEARLY standard errors from it.
 FAR, CLEARLY = 0.1, 2.0
 _CELL = ("class_name", "view_kind")
 
@@ -27,7 +27,7 @@ def right_by_crowding(rows: pl.DataFrame) -> np.ndarray:
 
 
 def unmatched_classes(exam: Exam) -> pl.DataFrame:
-    """The classes that the rule clearly answers: `class`, `view_kind`, `statements` and `auc`."""
+    """The classes on which the rule is clearly off chance, as columns `class`, `view_kind`, `statements` and `auc`."""
     asked = unrejected_rows(exam).filter(pl.col("class_name").is_not_null()).select("label", "group", *COLUMNS)
     rows = _with_right(collected(exam, asked)).drop_nulls("right")
     cells = rows.group_by(_CELL).agg(statements=pl.len(), auc=pl.col("right").mean())

@@ -40,8 +40,8 @@ RULES = {
     "first_phrase": "first phrase only",
     "hop_ignored": "a hop ignored",
 }
-# Some rules can't be expected to score exactly 50%. They count as a leak only if they score this much above their fair
-# score.
+# Some rules can't be expected to score exactly 50%. They count as a leak only if they score this much above their *fair
+# score*: what they would score on an exam without a leak.
 SLACK = 0.1
 SWAPS = "swapped colors"
 LEVEL = "level"  # the split of a hard exam by its ladders' levels
@@ -56,13 +56,13 @@ class Audit:
     exam: str
     statements: int
     sampled: int  # how many of them the blind rules were tried on
-    blind: pd.DataFrame  # rule, by, slice, accuracy, low, high, statements, leak
-    make_up: pd.DataFrame  # counts and balance, by category and by hop count
+    blind: pd.DataFrame  # each rule's figures, in the columns rule, by, slice, accuracy, low, high, statements, leak
+    make_up: pd.DataFrame  # counts and balance, by category and by hop count (the number of phrases in a statement)
     thin: pd.DataFrame  # the categories with few statements, and what each rule of `build` dropped there
     full: bool  # whether the build stopped at its --size, and not for lack of phrases
     annotated_phrases: int | None = None  # how many phrases the graph has, without derived ones
-    tested_phrases: int = 0  # how many of those decide a statement
-    from_nouns: int = 0  # statements on a scene or a room whose label was derived from the nouns in the image
+    tested_phrases: int = 0  # how many of the annotated phrases decide a statement
+    from_nouns: int = 0  # how many statements on a scene or a room have a label derived from the nouns in the image
     focus_guessed: hops.Guess | None = None
     unmatched: pd.DataFrame = field(default_factory=pd.DataFrame)  # the classes that `crowding.py` flags
 
@@ -103,7 +103,7 @@ def _sample(exam: Exam, rows: pl.DataFrame, seed: int) -> pl.DataFrame:
     """About SAMPLE rows for the rules, with their `fold`. Rows that `blind.fold_unit` keeps together are taken
     together.
 
-    Each category gets an equal part of the sample, so small categories are taken whole.
+    Each category gets about an equal part of the sample, so small categories are taken whole.
     """
     rows = rows.select("row", "category", random_key=blind.fold_unit().hash(seed))
     if len(rows) > SAMPLE:
@@ -135,7 +135,7 @@ def _blind_figures(rows: pl.DataFrame, exam: Exam, thorough: bool) -> pl.DataFra
     length = blind.length_margins(rows)
     # Mirror twins always score 50% on text, and would dilute a leak in the other rows. So they are reported apart.
     mirrors = pl.when("mirror").then(pl.lit("mirror twins"))
-    # The noun oracle is meant to pass presence, and the rows that fall back on it.
+    # The noun oracle is meant to pass presence, and the other rows that an absent noun decides, so those are set apart.
     absent = (
         pl.when(pl.col("category") == "presence").then(pl.lit("presence")).when("fallback").then(pl.lit("absent noun"))
     )
@@ -228,7 +228,7 @@ def _make_up(rows: pl.DataFrame, by: str) -> pl.DataFrame:
 
 
 def _thin(exam: Exam, parts: pl.DataFrame) -> pd.DataFrame:
-    """The categories that have too few statements, with the candidates that `build` dropped from each."""
+    """The categories that have too few statements, with the manifest's `dropped` counts for each."""
     sizes = dict(parts.filter(by="category").select("slice", "statements").rows())
     expected = (
         sizes
@@ -243,6 +243,6 @@ def _thin(exam: Exam, parts: pl.DataFrame) -> pd.DataFrame:
 
 
 def _is_full(exam: Exam) -> bool:
-    """Whether another quartet, at all of its hop counts, would pass the size asked for."""
+    """Whether one more quartet, at all of its hop counts, would take the exam beyond the size that was asked for."""
     options = exam.manifest["options"]
     return "size" in options and exam.manifest["statements"] + 4 * len(options["hops"]) > options["size"]

@@ -1,4 +1,4 @@
-"""Blind rules for long statements. Each knows the truth about only a part of the statement.
+"""Blind rules for long statements. Each knows the truth about only some of a statement's phrases, or *hops*.
 
 If such a rule scores well, a model could pass the exam without reading whole sentences. Each rule returns how right it
 is on every row, with NaN where it does not apply.
@@ -24,7 +24,7 @@ from sceneprobe.language.lexicon import Lexicon
 
 
 class Guess(NamedTuple):
-    """How often a classifier that reads only the words finds the phrase that decides a long statement, and chance."""
+    """How often a classifier that reads only the words finds a long statement's deciding phrase, beside chance."""
 
     right: float
     chance: float

@@ -14,8 +14,8 @@ from sceneprobe.exams.views import UnreadableImage
 from sceneprobe.storage import check_own, replacing_own, sole_writer
 from sceneprobe.workspace import Workspace
 
-ACROSS, DOWN = 4, 3
-WIDTH, HEIGHT, GAP, LINE = 460, 345, 14, 24
+ACROSS, DOWN = 4, 3  # the number of statements in each row and each column of a sheet
+WIDTH, HEIGHT, GAP, LINE = 460, 345, 14, 24  # in pixels: a view's size, the space around it, and a line of text
 INK = {True: "#0b6b2e", False: "#b3261e"}
 
 
@@ -36,7 +36,7 @@ def contact_sheets(
     workspace = workspace or Workspace()
     rows = drawn_rows(Exam(exam, workspace), count, seed)
     if hide_labels:
-        # Side by side, a statement and its opposite would give each other away.
+        # Shuffle the rows, since side by side a statement and its opposite would give each other away.
         rows = rows.sort(pl.col("id").hash(seed + 1))
     rows = rows.with_row_index("number", 1)
     pages = list(rows.iter_slices(ACROSS * DOWN))

@@ -10,7 +10,7 @@ from sceneprobe.analysis.figures.intervals import ENOUGH_STATEMENTS
 from sceneprobe.analysis.figures.results import APART, OVERALL
 from sceneprobe.exams.ladders import CONTROL, LADDERS
 
-MOST_NAMED = 4
+MOST_NAMED = 4  # the most classes, or rules of `build`, that one line names
 RULE_NOTES = {
     "color": "The color in the middle of a view is often the subject's own, so that rule is no leak.",
     "histogram": "A histogram can pass single colors. On swapped colors it leaks if it is clearly above 60.",
@@ -20,8 +20,9 @@ RULE_NOTES = {
 
 
 def verdict(audit: Audit) -> str:
-    """One line that names the audit's leaks or says that there are none, and mentions duplicates and unmatched
-    classes.
+    """One line that names the audit's leaks or says that there are none.
+
+    It also mentions duplicate statements, and the classes that `crowding.py` flags.
     """
     duplicates = sum(row["duplicates"] for row in _rows(audit.make_up) if row["by"] == "category")
     besides = f" {duplicates:,} statements repeat an image, view and text." if duplicates else ""
@@ -31,7 +32,7 @@ def verdict(audit: Audit) -> str:
     figures = _rows(audit.blind)
     if all(percent(row["low"]) == NO_DATA for row in figures):
         return f"Too few statements or photos to tell whether the exam can be passed blind.{besides}"
-    leaks: dict[str, str] = {}  # the first of each rule
+    leaks: dict[str, str] = {}  # for each rule, the text for its first leak
     for row in filter(itemgetter("leak"), figures):
         place = _place(row["by"], row["slice"])
         leaks.setdefault(row["rule"], f"{RULES[row['rule']]} {percent(row['accuracy'])}% ({place})")

@@ -19,8 +19,8 @@ from sceneprobe.exams.views import apply_view, view_of
 from sceneprobe.scenes.colors import color_shares
 from sceneprobe.scenes.image_files.pixels import UnreadableImage, load_image
 
-HUES = 8
-HISTOGRAM_SIZE = (128, 128)  # the pixels that are counted
+HUES = 8  # the number of bins for the hue in the middle of a view
+HISTOGRAM_SIZE = (128, 128)  # A view is scaled to this size before its pixels are counted by color.
 
 
 def shapes(rows: pl.DataFrame) -> pl.Series:

@@ -10,19 +10,19 @@ from sceneprobe.analysis.findings.classes import SUREST_ERROR
 from sceneprobe.analysis.findings.notes import close_ups_note
 from sceneprobe.analysis.findings.standings import Standings
 
-# Turns a cell's text into a link, given the cell's run and class.
+# A function that takes a cell's text, run and class, and returns the text as a link.
 CellLink = Callable[[str, str, str], str]
 NO_CLASSES = "No statement names a class: all are of places, sizes or counts."
 
 
 def class_order(classes: pl.DataFrame) -> list[str]:
-    """The classes' names, with the class that some run is most surely bad at first."""
+    """The classes' names, worst first: by the highest SUREST_ERROR that any run has on each."""
     worst = classes.group_by("class").agg(error=SUREST_ERROR.max())
     return worst.sort("error", "class", descending=[True, False], nulls_last=True)["class"].to_list()
 
 
 class ClassTables:
-    """Builds one table for each measure in `classes`, which comes from `classes_in`.
+    """Builds one table for each kind of figure in `classes`, a table that comes from `classes_in`.
 
     The tables list the classes in `names`, or by default all. With `link`, each cell becomes a link.
     """

@@ -14,7 +14,7 @@ MEANING = (
 
 
 def cost_tables(standings: Standings) -> list[Table]:
-    """A list with that table if a server counted the tokens of any run, and otherwise an empty list."""
+    """A list with the table of tokens, cost and time. It is empty unless a server counted some run's tokens."""
     board = standings.board
     if board["prompt_tokens"].is_null().all():
         return []

@@ -1,4 +1,7 @@
-"""Lays breaking points, and the curves behind them, out as tables."""
+"""Lays breaking points, and the curves behind them, out as tables.
+
+A *track* is the part of an exam that gets one breaking point: a ladder, or one category of the ladder `size`.
+"""
 
 from collections.abc import Iterator
 

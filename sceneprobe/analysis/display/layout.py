@@ -1,6 +1,6 @@
 """Decides which tables a printed report has, and in what order.
 
-For each exam that is the summary, the rankings with their classes or categories, the weak spots, further splits, and
+Each exam gets its summary, the rankings with their classes or categories, the weak spots, further splits, and
 the notes. The options `--classes`, `--trend` and `--breaking-points` each have a shorter layout of their own.
 """
 

@@ -13,7 +13,7 @@ from sceneprobe.exams.views import UnreadableImage, apply_view, load_image, view
 
 Row = dict[str, Any]
 BOX_COLORS = ("#ffd60a", "#00e5ff", "#ff7ad9", "#9dff57")
-# An entity's key, without the image's key before it.
+# Matches an entity's key without the image's key before it, such as dog@10,20,100,80.
 _BOXED_ENTITY = re.compile(r"(?P<name>.*)@[-\d,]+(#\d+)?", re.DOTALL)
 
 
@@ -68,8 +68,9 @@ def outlined(things: Sequence[tuple[str, Sequence[int]]]) -> list[Outlined]:
 def draw_outlines(
     image: Image.Image, things: Sequence[Outlined], window: Sequence[int], mirrored: bool = False
 ) -> None:
-    """Draws the outlines on `image`. The boxes are in a whole photograph's pixels, and `image` shows its part
-    `window`.
+    """Draws the outlines on `image`, which shows the rectangle `window` (x, y, width, height) of a photograph.
+
+    The window and the boxes are in the pixels of the whole photograph.
     """
     pen, across, down = ImageDraw.Draw(image), image.width / window[2], image.height / window[3]
     # The stroke is proportional to the image, since a page scales every image to a few hundred pixels.
@@ -83,7 +84,7 @@ def draw_outlines(
             # An outline lies outside its box, so that it hides nothing of a small thing, but inside the picture.
             left, right = (max(edge, min(side, image.width - 1 - edge)) for side in (left, right))
             top, bottom = (max(edge, min(side, image.height - 1 - edge)) for side in (top, bottom))
-            for color, reach in (("black", edge), (thing.color, stroke)):  # The black shows on light ground.
+            for color, reach in (("black", edge), (thing.color, stroke)):  # A black rim shows on light ground.
                 pen.rectangle((left - reach, top - reach, right + reach, bottom + reach), outline=color, width=reach)
 
 

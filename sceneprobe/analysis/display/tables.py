@@ -25,6 +25,7 @@ WEAK_SPOT_ACCURACY = (
     "Accuracy is how often a sentence scores higher on the view that it is true of than on the other view. "
     "For a class that is always denied, it is how often the run says yes."
 )
+# The names of the rows that `compare` adds for losses which its main metric can't show, by each row's metric.
 _OTHER_LOSSES = {
     "neither": "replies that are neither yes nor no",
     "unscored": "statements left unscored",
@@ -195,8 +196,9 @@ def category_limits_table(limits: pl.DataFrame) -> Table:
 
 
 def change_name(change: dict[str, Any], metric: str) -> str:
-    """The label for one row of a comparison: its slice, and also its metric if that is not the comparison's
-    `metric`.
+    """The label for one row of a comparison: its slice, and its metric too if that is one of _OTHER_LOSSES.
+
+    The comparison's main `metric` is never named.
     """
     place = readable(change["by"], change["slice"])
     if change["metric"] == metric or change["metric"] not in _OTHER_LOSSES:

@@ -1,6 +1,4 @@
-"""Writes an export's data card, which describes the exam and its audit, and fills the templates of its other small
-files.
-"""
+"""Writes an export's data card, which describes the exam and its audit. It also fills the exports' templates."""
 
 import json
 from typing import Any

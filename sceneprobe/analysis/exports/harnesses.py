@@ -1,6 +1,6 @@
 """Exports an exam as a task for an evaluation harness: lmms-eval, VLMEvalKit or Inspect AI.
 
-Each writer takes the exam's `Views`, the draft folder to fill, and the path that this folder will have in the end.
+Each writer takes the exam's `Views`, the temporary folder to fill, and the path that it will have in the end.
 """
 
 import base64
@@ -17,8 +17,8 @@ from sceneprobe.analysis.exports.views import Views, split_of
 from sceneprobe.models.prompts import choose_prompt
 
 PROMPT = choose_prompt("chat", None)
-# Images are embedded in VLMEvalKit's TSV only up to this size. From a TSV above 1 GB it drops the images, and opens
-# `image_path` instead. Base64 adds a third to their size.
+# Images are embedded in VLMEvalKit's TSV only up to this total size, to which Base64 adds a third. From a TSV above 1
+# GB, VLMEvalKit drops the images and opens `image_path` instead.
 MOST_EMBEDDED_BYTES = 400 << 20
 
 

@@ -55,8 +55,9 @@ def write_exam_file(views: Views, folder: Path) -> None:
 def _write_rows(
     views: Views, path: Path, image: Callable[[str], dict], metadata: dict, scores: ScoreColumns | None = None
 ) -> None:
-    """Writes all columns to Parquet. The image's key becomes `image_key`, and `image` is `image(name of the row's
-    file)`.
+    """Writes all columns to Parquet, with the exam's column `image` renamed to `image_key`.
+
+    The new column `image` holds what the function `image` returns for the name of the row's file.
     """
     fields = [field.with_name("image_key") if field.name == "image" else field for field in SCHEMA]
     fields = [field for field in fields if field.name != "image_path"]

@@ -14,8 +14,8 @@ from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.statement import short_hash
 from sceneprobe.storage import replacing
 
-# Exports in one folder share this subfolder. Its name is fixed, so an export's content doesn't depend on its file's
-# name.
+# The folder for edited images, which all exports in one folder share. Its name is fixed, so that an export's content
+# doesn't depend on the name of its file.
 EDITED_IMAGES = "edited-images"
 
 _VIEW = pl.col("view").struct

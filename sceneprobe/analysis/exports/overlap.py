@@ -1,7 +1,7 @@
 """Stops an exam from being used as training data if it shows a photograph that a test shows, or a copy of one.
 
 `tune` and the training exports both call `tests_apart_from`. Its error message gives the commands that build training
-data without the overlap.
+data without the overlap. `exams/roles.py` decides which exams are *tests*.
 """
 
 import shlex
@@ -126,8 +126,9 @@ def _free_name(exam: Exam) -> str:
 
 
 def _statements_with(name: str, options: dict, exam: Exam) -> int:
-    """How many statements a build with these options would have. That depends on which twins are left, so it builds
-    one.
+    """How many statements a build with these options would have, or 0 if it fails.
+
+    That depends on which twins are left, so a temporary exam is built to find out.
     """
     try:
         with draft_exam(name, exam.workspace, **options) as draft:

@@ -10,7 +10,7 @@ from sceneprobe.analysis.exports.views import Views
 
 # LLaMA-Factory would take "<image>" and the like inside a statement for further media, so they get a space.
 _PLACEHOLDER = re.compile(r"<(?=(?:image|video|audio)>)")
-_KEPT = ("id", "group", "category")
+_KEPT = ("id", "group", "category")  # the exam's columns that are copied into each training example
 
 
 def write_trl(views: Views, folder: Path, _: Path) -> None:

@@ -38,7 +38,7 @@ class Views:
         self.unreadable: list[str] = []
         self.written = self.left_out = 0
         self._files: dict[int, str | None] = {}
-        self._broken: set[str] = set()
+        self._broken: set[str] = set()  # the ids of the groups (quartets) that have an image which won't open
 
     def write(self) -> None:
         sizes: Counter[str] = Counter()
@@ -91,7 +91,7 @@ def checked_picture(row: Row) -> Image.Image:
     image, view = picture(row), view_of(row["view"])
     if row["digest"] and not (view and view.applied) and not has_digest(Path(row["image_path"]), row["digest"]):
         raise UnreadableImage(changed_file(row["image_path"]))
-    image.info.clear()  # The source's color profile may not be one for RGB.
+    image.info.clear()  # Drop the source's color profile, which may not be one for RGB.
     return image
 
 

@@ -21,7 +21,7 @@ from sceneprobe.exams.exam import Exam
 from sceneprobe.exams.roles import built_as, record_export
 from sceneprobe.storage import replacing_own, scratch_in
 
-# Each writer takes the exam's `Views`, the draft folder to fill, and the path that this folder will have in the end.
+# Each writer takes the exam's `Views`, the temporary folder to fill, and the path that it will have in the end.
 HARNESSES = {"lmms-eval": write_lmms_eval, "vlmevalkit": write_vlmevalkit, "inspect": write_inspect}
 TRAINERS = {"trl": write_trl, "llama-factory": write_llama_factory}
 FOLDERS = {"imagefolder": write_imagefolder} | HARNESSES | TRAINERS

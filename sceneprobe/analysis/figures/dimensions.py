@@ -1,7 +1,9 @@
 """Defines the *dimensions* by which results can be split with `--by`, such as category, size or position.
 
 A dimension is a polars expression that gives each row of an exam a *label*, such as "small". The rows with one label
-are a *slice*. To add a dimension, list it in DIMENSIONS, and in the help of `--by`.
+are a *slice*. Such a label is not the column `label`, which says whether the statement is true.
+
+To add a dimension, list it in DIMENSIONS, and in the help of `--by`.
 """
 
 import re
@@ -17,7 +19,7 @@ NONE = "(none)"
 UNEDITED = "unedited"
 # Added to a class's name for its questions on close-ups, to keep them apart from those on whole images.
 CLOSE_UP = " (close-up)"
-# A subject is small if its box covers less than the first share of the image, and large from the second on.
+# A statement's subject is small if its box covers less than the share SMALL of the image, and large from LARGE on.
 SMALL, LARGE = 0.03, 0.2
 
 
@@ -52,7 +54,7 @@ def _position() -> pl.Expr:
 
 
 def _relation() -> pl.Expr:
-    """The relation as the graph stores it, which is "to the left of" for a sentence with "to the right of" too."""
+    """The relation as the graph stores it. A sentence with "to the right of" is stored as "to the left of"."""
     # A phrase's key is SUBJECT|PREDICATE|OBJECT. It is a relation if the object is an entity, whose key has a slash.
     return pl.col("phrase_keys").list.first().str.extract(r"\|([^|]*)\|[^|]*/[^|]*$")
 
@@ -120,10 +122,10 @@ DIMENSIONS = {
     "edit": pl.col("edit").fill_null(UNEDITED),
     "ladder": pl.col("ladder"),
 }
-# JSON, CSV and the Python API include these splits by default, if the exam has more than one label in them.
+# JSON, CSV and the Python API split by each of these dimensions by default, if the exam has more than one label in it.
 WHERE_PRESENT = ("view_kind", "distractor", "place", "role", "chain", "wording", "edit")
-# In these dimensions the label follows from the sentence alone, so two different sentences of a pair keep their own
-# labels.
+# In these dimensions the label follows from the sentence alone. So if a pair of two sentences has no twin on another
+# view, each sentence keeps its own label.
 OF_THE_SENTENCE = ("concept", "class", "predicate")
 # A sentence must be in the same slice on both of its views. In these dimensions both rows take the label of the false
 # row. In all others they take that of the true row.

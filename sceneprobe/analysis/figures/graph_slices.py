@@ -54,8 +54,8 @@ def rows_in(items: Items, found: Slice) -> np.ndarray:
         return lists.list.eval(pl.element().is_in(among(keys))).list.any()
 
     if found.phrases:
-        # Only the focus counts. The list ends with one key for each of the sentence's other phrases, so those are
-        # dropped.
+        # Only the focus, the phrase that decides the statement, counts. `phrase_keys` ends with one key for each of the
+        # sentence's other phrases, so those are dropped.
         keys = pl.col("phrase_keys").list
         inside = any_among(keys.head((keys.len().cast(pl.Int64) - pl.col("hops") + 1).clip(1)), found.phrases)
     elif found.entities:

@@ -56,7 +56,7 @@ class Estimates(NamedTuple):
             return wilson_interval(share, size, t)
 
     def as_difference(self, rows_per_outcome: int = 1) -> "Estimates":
-        """For the mean of differences between two runs: the same estimates, with the error taken about zero.
+        """These estimates of a difference between two runs, with the error taken about zero and not about the mean.
 
         McNemar's test does the same. Otherwise three losses out of three would have no variance, and look certain.
         """
@@ -106,15 +106,16 @@ class GroupPhotos(NamedTuple):
 
 
 class _Sample(NamedTuple):
-    """The part of an estimate that depends only on which rows have a value. It is cached for runs that answered all
-    rows.
+    """The part of an estimate that depends only on which rows have a value.
+
+    A *stratum* is one part of a slice, and a *stretch* is neighbouring rows with the same stratum and photographs.
     """
 
     size: np.ndarray  # for each stratum, the number of its rows that have a value
     weight: np.ndarray  # for each stratum, the weight of one of its rows in the slice's mean
-    row_weight: np.ndarray  # the same for each stretch
+    row_weight: np.ndarray  # for each stretch, the weight of one of its rows
     load: np.ndarray  # for each stretch, the total weight of its rows that have a value
-    figures: Estimates  # with a factor that corrects the error's bias in place of `error`
+    figures: Estimates  # the estimates without their values; `error` holds a factor that corrects the error's bias
 
 
 class Slicing:
@@ -226,8 +227,8 @@ class Slicing:
     def _clustered_variance(self, amounts: np.ndarray) -> np.ndarray:
         """For each slice, the sum of amount[i] * amount[j] over all stretches i and j that share a photograph.
 
-        Summing squares by photograph counts a product twice if the two share both photographs, so those are subtracted
-        once.
+        Summing squares by photograph counts a product twice if i and j share both photographs, so such products are
+        subtracted once.
         """
         by_photo = np.bincount(self._photo_slice, self._by_photo(amounts) ** 2, self.count)
         by_photo_pair = np.bincount(self._photo_pair, amounts * self._two, len(self._photo_pair_slice))

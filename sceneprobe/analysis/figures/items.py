@@ -2,6 +2,8 @@
 
 A quartet has the sentences A and B on the views 1 and 2. A is true of view 1, and B of view 2. So the row "A on 1" has
 two opposites: its `partner` "B on 1", and `across_views` "A on 2".
+
+A *group* is the rows of one quartet at one sentence length, or of a *half quartet*: one sentence on two views.
 """
 
 from functools import cached_property
@@ -21,7 +23,7 @@ from sceneprobe.language.lexicon import Lexicon, read_extension
 
 # This must differ from the seed of `build --split`, or all photographs of a test split would fall into one fold.
 RANDOM_KEY_SEED = 0x10F
-FOLDS = 5
+FOLDS = 5  # the number of folds over which calibrated accuracy cross-validates its threshold
 # Matches the sources of answered questions that many models were trained on. Visual7W is included because its questions
 # are part of Visual Genome, which is often trained on together with VQA.
 _TRAINED_ON = r"(?i)\bvqa|visual ?7w|^conversations$"
@@ -31,8 +33,9 @@ _FROM_VQA = ((pl.col("origin") == "answered") & pl.col("source").str.contains(_T
 class Items:
     """The rows of an exam, as arrays with one entry for each row of the file, rejected rows included.
 
-    `group` and `photo` number each row's group and photograph. `fallback` and `from_vqa` mark the groups that are
-    reported apart. Further columns are read from the file when they are first needed.
+    `group` and `photo` number each row's group and photograph. Two masks select the groups that are reported apart:
+    `fallback` those that an absent noun decides, and `from_vqa` those that rest on answers which models were often
+    trained on. Further columns are read from the file when they are first needed.
     """
 
     def __init__(self, exam: Exam) -> None:
@@ -77,8 +80,9 @@ class Items:
         return ~self._groups.is_in(list(rejected_groups(self.exam))).to_numpy()
 
     def whole_groups(self, marked: np.ndarray) -> np.ndarray:
-        """Extends `marked` to every row of each group that has a marked row. Leaving those out keeps the exam
-        balanced.
+        """Extends the mask `marked` to every row of each group that has a marked row.
+
+        Rows are left out in whole groups, which keeps the exam balanced.
         """
         if not marked.any():
             return marked
@@ -92,7 +96,7 @@ class Items:
         label.
 
         Outside a full quartet this is the row's `partner`. The pair of a half quartet is already one sentence on two
-        views, and a pair with a resampled negative has no other view.
+        views, and a pair from `build --negatives resampled` has no other view.
         """
         places = np.arange(len(self))
         first = np.full(len(self), len(self))

@@ -51,7 +51,8 @@ class RunValues:
     """One run's margin on each row of its exam, and its value on each row for any metric.
 
     `own` marks the rows whose label this same model proposed, which must not count for it. `unsampled` marks the rows
-    that `score --within` skipped, and `unreadable` the groups with an image that could not be used.
+    that `score --within` skipped, and `unreadable` the groups with an image that could not be used. `has_gaps` says
+    whether any row lacks a margin.
     """
 
     def __init__(self, run: Run, items: Items, rows: ExamRows) -> None:
@@ -61,7 +62,7 @@ class RunValues:
         self.unreadable = items.whole_groups(self.outcome == UNREADABLE)
         self.margin[self.unreadable] = np.nan
         self.has_gaps = bool(np.isnan(self.margin).any())
-        # `score --within` skips rows at random, so they are not gaps: the run's figures estimate them too.
+        # `score --within` skips rows at random, so they don't count as unanswered: the figures estimate them too.
         is_sample = run.manifest.get("within") and run.manifest["pictures_hash"] == run.exam.manifest.get(
             "pictures_hash"
         )
@@ -95,7 +96,7 @@ class RunValues:
         """The metric's value on every row. For AUC these are the margins, which `placements` converts for each
         slice.
         """
-        # Not cached_property, whose one lock for all instances would make runs wait for each other.
+        # cached_property is not used, since its one lock for all instances would make runs wait for each other.
         if metric not in self._values:
             self._values[metric] = getattr(self, f"_{metric if metric == ACROSS_VIEWS else checked_metric(metric)}")()
         return self._values[metric]
@@ -170,7 +171,7 @@ def _calibrated_answers(margins: np.ndarray, others: np.ndarray, share_true: flo
     """
     place = min(int(len(others) * (1 - share_true)), len(others) - 1)
     threshold = np.partition(others, place)[place]
-    # A model that gives only yes and no has all its margins at two values, so the side of the tie matters.
+    # A model that gives only yes and no has all its margins at two values, so it matters whether a tie is a yes.
     from_it, above_it = (np.count_nonzero(yes) / len(others) for yes in (others >= threshold, others > threshold))
     return margins >= threshold if abs(from_it - share_true) <= abs(above_it - share_true) else margins > threshold
 

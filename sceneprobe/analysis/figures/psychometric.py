@@ -15,7 +15,7 @@ from scipy.special import expit, logit, ndtri
 
 from sceneprobe.analysis.figures.intervals import CONFIDENCE, GroupPhotos, Slicing
 
-BREAKS_AT = 0.75  # paired accuracy: halfway from guessing to perfect
+BREAKS_AT = 0.75  # the paired accuracy that defines a breaking point: halfway from guessing to perfect
 # The candidate breaking points. A model may break before the easiest level, or after the hardest.
 POINTS = np.linspace(-0.5, 1.5, 161)
 WIDTHS = np.geomspace(0.015, 1.5, 10)  # the candidate widths of the curve's fall, in positions
@@ -64,7 +64,7 @@ class FittedCurve:
         """For each level, how much asking `pairs` more pairs there is expected to lower the breaking point's
         variance.
         """
-        # How far beyond the ladder a model breaks is of no interest.
+        # The points are clipped, since it is of no interest how far beyond the ladder a model breaks.
         point = POINTS.clip(-0.1, 1.1).repeat(len(self._curves) // len(POINTS))
         mean, square = self._weights @ self._curves, self._weights @ self._curves**2
         covariance = (self._weights * (point - self._weights @ point)) @ self._curves
@@ -101,6 +101,6 @@ def _design_effect(curve: np.ndarray, level: np.ndarray, right: np.ndarray, grou
     pull = (curve - min(FLOORS)) * (1 - curve) / spread + 1e-6
     mean = Slicing(group_photos, np.zeros(len(level)), 1).estimate(pull[level] * (right - curve[level]))
     if np.isnan(mean.error[0]):
-        return float(len(level))  # All are of one photograph.
+        return float(len(level))  # All pairs share a photograph, so together they count as one.
     ratio = (mean.error[0] * len(level)) ** 2 / (pull**2 * spread)[level].sum()
     return float(min(len(level), max(1, ratio) * (mean.t_quantile()[0] / ndtri(_TAILS[2])) ** 2))

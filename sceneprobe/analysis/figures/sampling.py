@@ -12,7 +12,7 @@ from sceneprobe.analysis.figures.metrics import right_by_sign
 from sceneprobe.errors import SceneprobeError
 from sceneprobe.exams.exam import Exam
 
-# Scores statements. It takes indices of the exam's rows, and returns their margins, with NaN for no answer.
+# A function that has a model score the exam's rows at some indices, and returns their margins, with NaN for no answer.
 Judge = Callable[[np.ndarray], np.ndarray]
 
 

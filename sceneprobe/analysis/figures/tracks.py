@@ -19,7 +19,7 @@ class Track(NamedTuple):
 
     ladder: str
     category: str | None
-    rows: np.ndarray  # the indices of its rows in the exam, including those at a control level
+    rows: np.ndarray  # the indices of its rows in the exam, including those at the control level of `which`
     level: np.ndarray  # the level of each of those rows
 
     @property
@@ -28,7 +28,7 @@ class Track(NamedTuple):
 
     @property
     def levels(self) -> list[int]:
-        """The levels at which it has rows, from the easiest to the hardest, without a control level."""
+        """The levels at which the track has rows, from the easiest to the hardest, without the control level."""
         present = set(np.unique(self.level).tolist())
         return [level for level in LADDERS[self.ladder].levels if level in present]
 

@@ -1,6 +1,7 @@
 """Each run's curve over each ladder of an exam, and its breaking point: the level where paired accuracy falls to 75%.
 
-`exams/ladders.py` defines the ladders, and `figures/psychometric.py` fits the curves.
+`exams/ladders.py` defines the ladders, and `figures/psychometric.py` fits the curves. A *track* is the part of an
+exam that gets one breaking point: a ladder, or one category of the ladder `size`.
 """
 
 from collections.abc import Iterator
@@ -31,7 +32,8 @@ CURVES = pl.Schema(
 )
 # The verdicts on a run and a track.
 BREAKS, FAILS_ALL, PASSES_ALL, MISREADS_BOXES = "breaks", "fails the easiest", "passes the hardest", "fails the control"
-# The name of a baseline that sees no pixels. It prefers the view in which the red box covers more of the blue one.
+# The name of a baseline for the ladder `which` that sees no pixels. It prefers the view in which the red box covers
+# more of the blue one.
 OVERLAP_RULE = "(overlap rule)"
 MEANING = f"A breaking point is the level at which a run's paired accuracy falls to {BREAKS_AT:.0%}."
 _SKILLS = {"color": "colors", "spatial": "positions", "presence": "what is there"}

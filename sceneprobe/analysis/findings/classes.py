@@ -31,7 +31,7 @@ CLASSES = pl.Schema(
     }
 )
 # Up to FEW_CLASSES classes, reports list them all. Crowd-sourced data has thousands, mostly with a few statements each,
-# so then only those with COMMON statements are listed.
+# so then only the classes with at least COMMON statements are listed.
 FEW_CLASSES, COMMON = 24, 10
 # The significance level for the best size threshold. Neighbouring thresholds are nearly the same test, so the
 # correction counts about ten tests.
@@ -103,9 +103,7 @@ def has_many_classes(results: Results) -> bool:
 
 
 def answering_metric(results: Results, run: str) -> str:
-    """The metric that judges the run's yes and no: its own if it has them, and otherwise those of a fitted
-    threshold.
-    """
+    """The metric that judges the run's yes and no: raw accuracy, or calibrated accuracy if it has none of its own."""
     return "accuracy" if results.runs[run].manifest["decides"] else "calibrated_accuracy"
 
 

@@ -25,7 +25,7 @@ UNSCORED = "unscored"
 MOST_UNSCORED = 0.02
 # A model that gives the same answer this often has stopped answering the question.
 ONE_ANSWER = 0.95
-ONE_SIDE = (1 - CONFIDENCE) / 2
+ONE_SIDE = (1 - CONFIDENCE) / 2  # the significance level for each direction, better and worse
 
 
 class NothingInCommon(SceneprobeError):

@@ -12,11 +12,11 @@ from scipy.special import gammaln
 from sceneprobe.analysis.figures.dimensions import NONE
 from sceneprobe.analysis.figures.items import Items
 
-# One confusion of a class: `class` is what it is mistaken for, `pairs` counts the images that show it without that
-# other class, and `wrong` counts those on which the run said yes to the other class.
+# One confusion of a class: `class` is what it is mistaken for, `pairs` counts the false statements about that other
+# class on images that show this one, and `wrong` counts those to which the run said yes.
 CONFUSION = pl.Struct({"class": pl.String(), "wrong": pl.Int64(), "pairs": pl.Int64()})
-MOST_CONFUSIONS = 3
-FEWEST_FRAMES = 5  # images on each side of a test
+MOST_CONFUSIONS = 3  # the most confusions that are listed for one class
+FEWEST_FRAMES = 5  # the fewest images that each side of a significance test needs
 FALSE_FINDS = 0.01  # the chance that an asked class is linked to any other by luck
 
 

@@ -6,8 +6,8 @@ import polars as pl
 from sceneprobe.analysis.figures.metrics import METRICS
 from sceneprobe.analysis.figures.results import OVERALL, Results, joined
 
-# The columns for what a run cost, from its manifest. Only an endpoint has tokens, and only one that was scored with
-# --price has a cost.
+# The columns for what a run cost, from its manifest. Only an endpoint's run has tokens, and it has a cost only
+# if it was scored with --price.
 USAGE = {"prompt_tokens": pl.Int64(), "reply_tokens": pl.Int64(), "cost": pl.Float64(), "seconds": pl.Float64()}
 LEADERBOARD = pl.Schema(
     {

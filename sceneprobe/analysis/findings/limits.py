@@ -28,9 +28,7 @@ CATEGORY_AND_HOPS = "category and hops"
 
 
 def has_hop_counts(results: Results) -> bool:
-    """Whether the exam repeats its quartets with more phrases. A chains exam doesn't: each length has its own
-    quartets.
-    """
+    """Whether the exam repeats its quartets with more phrases. In a chains exam, each length has its own quartets."""
     return len(results.items.labels("hops").names) > 1 and results.exam.manifest["kind"] != "chains"
 
 
@@ -72,7 +70,7 @@ def hop_curves_by_category(results: Results, metrics: Sequence[str]) -> pl.DataF
 def limits(exams: Sequence[Results], by: str = OVERALL) -> pl.DataFrame:
     """One row for each run, slice of `by`, and change: from one phrase to each higher hop count, and to tight crops.
 
-    The column `limit` is "lower" for the highest hop count, "context" for those below it, and "upper" for crops.
+    The column `limit` is "lower" for the highest hop count, "context" for the counts below it, and "upper" for crops.
     """
     of_kind = {
         kind: [results for results in exams if results.exam.manifest["kind"] == kind and results.rows().size]

@@ -119,7 +119,7 @@ def training_note(exam: Exam) -> list[str]:
     """A warning, if the exam shows a public data set that many models were trained on."""
     # Data sets are recognised by name and not by format, since users' own images come in GQA's and COCO's formats too.
     if not any(map(_PUBLIC.search, exam.manifest["datasets"])):
-        return []  # without reading the rows
+        return []  # The manifest settles it, so the rows need not be read.
     public = sorted(name for name in exam.datasets() if _PUBLIC.search(name))
     return [f"Many models were trained on the images of {in_words(public)}."] if public else []
 

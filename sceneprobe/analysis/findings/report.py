@@ -81,7 +81,7 @@ class Report:
 
     @cached_property
     def standings_of_checkpoints(self) -> list[Standings]:
-        """The rankings with the same kind of answers as `trend` uses, for the sentences that go with the trend."""
+        """The rankings for the sentences that go with `trend`. They use margins, or yes and no, just as it does."""
         exams = map(comparable_checkpoints, self.exams)
         return [standings for results in exams for standings in standings_of(results, self._ranking_metric)]
 
@@ -154,8 +154,9 @@ class Report:
         return self._shown(results, _with_crossed(results, [by for by in self.by if by != OVERALL]))
 
     def further_splits(self, results: Results) -> list[SplitFigures]:
-        """The splits that are shown by default because this kind of exam is built for them, and the rows reported
-        apart.
+        """The default splits that this exam is built for (by edit, hops or chain), and the rows reported apart.
+
+        If the user chose the splits, only the rows reported apart are left.
         """
         unasked = {
             "edit": has_edits(results),
@@ -206,7 +207,10 @@ def _with_crossed(results: Results, splits: list[str]) -> list[str]:
 
 
 def comparable_checkpoints(results: Results) -> Results:
-    """The results, reduced to yes and no only if a checkpoint needs it. Runs without a step play no part in that."""
+    """The results, with the runs reduced to yes and no only if one of several checkpoints has no margins.
+
+    Runs without a step play no part in deciding that.
+    """
     return results.comparable_for([name for name, run in results.runs.items() if run.manifest.get("step") is not None])
 
 
@@ -229,9 +233,7 @@ def open_comparison(
     slice: str | Path | None,
     workspace: Workspace | None,
 ) -> Comparison:
-    """Opens the exam and compares two of its runs. Without a `baseline`, it is the candidate's best earlier
-    checkpoint.
-    """
+    """Opens the exam and compares two of its runs. The default baseline is the candidate's best earlier checkpoint."""
     baseline, candidate = resolve_compared(Exam(exam, workspace), baseline, candidate)
     (results,) = open_results([exam], [baseline, candidate] if baseline else [], slice, workspace)
     tried = 1

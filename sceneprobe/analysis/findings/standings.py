@@ -38,9 +38,7 @@ class Standings:
 
     @cached_property
     def split(self) -> pl.DataFrame:
-        """The figures that the overall one is the average of: one for each category, or for each class on whole
-        images.
-        """
+        """The figures for each category or class. Slices such as "dog (close-up)" are left out if there are others."""
         figures = self.results.table(self.results.averaged_over, [self.metric])
         whole = figures.filter(~pl.col("slice").str.ends_with(CLOSE_UP))
         return whole if len(whole) else figures

@@ -1,6 +1,7 @@
 """Follows a model's figures over the checkpoints of a training, for `report --trend` and `compare --best`.
 
-A *series* here is one line of the trend: the runs of one training that were asked in the same way.
+A *series* here is one line of the trend: the runs of one training that have the same number of shots, and are all blind
+or all not. It is not the manifest's entry `series`, which `exams/runs/trainings.py` describes.
 """
 
 from collections import defaultdict
@@ -59,7 +60,8 @@ def _asking(run: StoredRun) -> str:
 def _starts_of(member: StoredRun, starts: list[StoredRun]) -> list[StoredRun]:
     """The base models' runs that `member`'s series can start from.
 
-    An adapter's fingerprint begins with that of its base model, so if that model was scored, only its runs are taken.
+    An adapter's `weights`, a fingerprint, begin with those of its base model. If that model was scored, only its runs
+    are taken.
     """
     starts = [run for run in starts if _asking(run) == _asking(member)]
     base = str(member.manifest.get("weights")).partition("+")[0]

@@ -1,7 +1,7 @@
 """Finds the classes to which a model says no nearly every time that they are there.
 
 Such a model may still give higher margins to the views that have the class. Its pairs are then right, so the main
-search would miss the problem, although the model is useless for that class as it answers.
+search would miss the problem, although its plain yes and no are useless for that class.
 """
 
 from typing import Any

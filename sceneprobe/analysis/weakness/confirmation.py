@@ -15,7 +15,8 @@ from sceneprobe.analysis.figures.items import Items
 from sceneprobe.analysis.weakness.slices import SliceTable, slice_name
 
 FEWEST_CONFIRMING = 10  # A slice with fewer answered statements than this is not tested.
-SMALLEST_GAP = 0.02  # On a million statements even a trivial gap is significant, so smaller ones are not reported.
+# The smallest loss of accuracy that is reported. On a million statements even a trivial loss is significant.
+SMALLEST_GAP = 0.02
 
 
 class Suspect(NamedTuple):
@@ -82,8 +83,8 @@ class Confirmation(NamedTuple):
     def confirmed(self, tested: Sequence[Suspect]) -> list[dict[str, Any]]:
         """The figures of the suspects that pass the test.
 
-        P-values are corrected by Holm's method, so the chance that any suspect passes by luck is 5%. A weak spot that
-        lies wholly inside a broader one is left out.
+        P-values are corrected by Holm's method, so the chance that any suspect passes by luck is at most 5%. A weak
+        spot that lies wholly inside a broader one is left out, unless the broader one is a whole category.
         """
         spots = [self._tested(suspect) for suspect in tested]
         corrected = holm(np.array([spot["p_value"] for spot in spots]))

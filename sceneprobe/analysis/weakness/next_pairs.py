@@ -16,13 +16,14 @@ from scipy.special import softmax
 from sceneprobe.analysis.weakness.slices import SliceTable
 from sceneprobe.analysis.weakness.suspects import SliceOdds
 
-# A round considers only about this many pairs from doubtful slices, and as many random ones, so that it takes the same
-# time on an exam of any size.
+# Each batch of pairs is chosen from only about this many pairs in doubtful slices, and as many random ones, so that
+# choosing takes the same time on an exam of any size.
 CANDIDATES = 600
 # How strongly one answer is expected to count against a hypothesis whose forecast is off. It is about 1 / (2 *
 # variance) of one pair's accuracy.
 PRECISION = 4
-# A photograph may be unusually hard or mislabelled, so each pair that was asked on it lowers the worth of the next.
+# A photograph may be unusually hard or mislabelled. So a pair's worth is divided by 1 plus this much for each pair that
+# was already asked on its photograph.
 REUSE_COST = 0.2
 
 
@@ -59,7 +60,7 @@ class Forecasts:
     def expect_answer(self, place: int) -> None:
         """Updates the probabilities as if the cell at index `place` had been answered with the average forecast.
 
-        All pairs of a round are chosen before any is answered. Without this update they would all test the same
+        All pairs of a batch are chosen before any is answered. Without this update they would all test the same
         hypothesis.
         """
         if not self._is_open[place]:

@@ -22,13 +22,13 @@ from sceneprobe.models.options import RunOptions
 from sceneprobe.models.run.pending import pending_runs
 from sceneprobe.workspace import Workspace
 
-LEAST_BUDGET = 100
+LEAST_BUDGET = 100  # in statements
 
 
 class Probed(NamedTuple):
     """The result of `probe`."""
 
-    run: Run  # marked as a probe, since its sample leans towards mistakes and must not be reported as a score
+    run: Run  # the answers, marked as a probe, since its sample leans towards mistakes and is no fair score
     statements: int  # how many statements the search used
     asked: int  # how many statements the model was asked; the margins of the others were stored already
     tokens: dict[str, int] | None  # "prompt" and "reply" tokens, if the model is an endpoint that counts them

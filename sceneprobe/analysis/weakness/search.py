@@ -1,7 +1,8 @@
 """The search that a probe runs, and how it divides its budget between finding suspects and confirming them.
 
-It first explores in small rounds, choosing each round's pairs from the answers so far. It stops exploring when the rest
-of the budget is just what the present suspects need for their test, and then spends that rest on the test.
+A *suspect* is a slice that looks weak. The search first explores in *rounds*: small batches of pairs, each chosen from
+the answers so far. It stops exploring when the rest of the budget is just what the present suspects need for their
+test, and then spends that rest on the test.
 """
 
 from bisect import bisect_right
@@ -28,6 +29,7 @@ FEWEST_PAIRS_PER_ROUND = 2
 # The smallest and the largest share of the budget that is kept for confirming. Between these, as much is kept as the
 # suspects need.
 LEAST_KEPT, MOST_KEPT = 0.2, 0.45
+# The pairs that confirming is taken to need even without suspects, and the fewest to allow for each tested suspect.
 FEWEST_PAIRS_KEPT, FEWEST_PAIRS_PER_SUSPECT = 28, 8
 # A suspect gets enough pairs for its expected loss of accuracy to be this many standard errors. That is more than the
 # test needs, since the search tends to overestimate a loss.

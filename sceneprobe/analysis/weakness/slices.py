@@ -16,8 +16,7 @@ from sceneprobe.analysis.figures.items import Items
 
 # The dimensions that are searched besides "category". `figures/dimensions.py` defines them.
 SEARCHED = ("class", "concept", "hypernym", "relation", "size", "position", "dataset", "wording")
-# Smaller slices are not searched.
-FEWEST_STATEMENTS = 20
+FEWEST_STATEMENTS = 20  # A slice with fewer statements than this is not searched.
 # The prior odds, before any answer is seen, that a dimension has a weak slice: over the whole exam, and inside a single
 # category.
 PRIOR_ODDS, PRIOR_ODDS_IN_A_CATEGORY = 1 / 8, 1 / 32

@@ -25,7 +25,7 @@ from sceneprobe.analysis.weakness.slices import SliceTable
 LOSSES = {0.04: 0.02, 0.1: 0.08, 0.2: 0.2, 0.3: 0.25, 0.45: 0.35, 0.8: 0.1}
 # A small category's accuracy is noisy, so it is estimated as if it had this many more trials at the exam's mean.
 TRIALS_AT_THE_MEAN = 12
-TRIALS_AT_THE_MEAN_IN_AN_AVERAGE = 3  # Fewer are needed where several categories are averaged.
+TRIALS_AT_THE_MEAN_IN_AN_AVERAGE = 3  # Fewer such trials are added where several categories are averaged.
 # The upper limit on `CellTotals.tosses_per_trial`.
 MOST_TOSSES_PER_TRIAL = 4
 AFTER_A_WEAK_CATEGORY = 4  # A model that lacks one capability is this many times likelier to lack another.
@@ -39,7 +39,7 @@ class CellTotals(NamedTuple):
 
     trials: np.ndarray
     right: np.ndarray  # how many of the trials the run got right
-    baseline: np.ndarray | None  # the same for the other run, where two are compared
+    baseline: np.ndarray | None  # how many of the trials the other run got right, if two runs are compared
     # How many independent coin tosses one trial is worth as evidence. It is above 1 if outcomes vary less than a
     # coin's, as they do when ties count half.
     tosses_per_trial: float
@@ -67,7 +67,7 @@ def cell_totals(
 ) -> CellTotals:
     """Sums a run's answers by cell. `values` are its accuracies on `rows`, with NaN where it has none.
 
-    `baseline` holds the same for another run, if two are compared.
+    `baseline` holds another run's accuracies on `rows`, if two runs are compared.
     """
     differences = values if baseline is None else values - baseline
     known = ~np.isnan(differences)

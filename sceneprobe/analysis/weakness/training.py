@@ -1,7 +1,8 @@
 """Builds a training exam for the weak spots of a test, from photographs that no test shows.
 
-Its quartets are picked from *drafts*, which are temporary exams built with `build`. Most are of the weak spots, and
-`tune` teaches those. The *others* are of everything else, and `tune` holds the model's answers to them in place.
+Its quartets are picked from *drafts*, which are temporary exams built with `build`. Most quartets are of the weak
+spots, and `tune` teaches their labels. The *others* are of everything else, and `tune` trains the model to keep its
+present answers to them.
 """
 
 import re
@@ -104,10 +105,10 @@ def _drawn(
     counts = {spot["slice"]: sum(map(len, weak.get(spot["slice"], ()))) for spot in spots}
     manifest["options"] |= {"size": size, "slice": None, "categories": list(CATEGORIES)}
     manifest["training"] = {"test": exam.name, "weak_spots": counts, "others": len(taken) - count}
-    # `tune` teaches the labels of the weak spots alone, and holds its answers to these groups where they were.
+    # `tune` teaches the labels of the weak spots alone, and keeps the model's answers to these groups unchanged.
     manifest["training"]["held"] = [group[0]["group"] for groups in other.values() for group in groups]
     manifest["training"]["untaught_classes"] = _untaught_classes(weak, rest)
-    # Shuffled, since a trainer may take only the first rows.
+    # The groups are shuffled, since a trainer may take only the first rows.
     groups = [group for part in (weak, other) for groups in part.values() for group in groups]
     groups.sort(key=lambda group: short_hash(group[0]["id"]))
     return pa.Table.from_pylist([row for group in groups for row in group], SCHEMA), manifest
@@ -117,7 +118,7 @@ def _untaught_classes(taught: dict[str, list[Group]], others: dict[str, list[Gro
     """For each data set with a taught class, the sentence and the context of each of its other classes.
 
     Teaching "no helmet" also moves a model's answers about "helmet", and few of the other quartets are about that. So
-    `tune` asks these sentences about all of the data set's views, and holds the answers.
+    `tune` asks these sentences about all of the data set's views, and keeps the model's answers unchanged.
     """
     classes = {(group[0]["dataset"], group[0]["class_name"]) for groups in taught.values() for group in groups}
     found = {}
@@ -129,10 +130,13 @@ def _untaught_classes(taught: dict[str, list[Group]], others: dict[str, list[Gro
 
 
 def _supply(name: str, test: Items, conditions: Conditions, wanted: int) -> tuple[list[Group], dict[str, Any]]:
-    """Up to `wanted` statements of one weak spot, from drafts with one seed after another, and the first's manifest."""
+    """Collects up to `wanted` statements of one weak spot, from drafts that are built with one seed after another.
+
+    Returns their groups, and the manifest of the first draft.
+    """
     selected, categories = selectable(conditions, test)
     options = fresh_options(selected, test.exam, categories)
-    # A data set's classes take turns in a build, so each of them gets only its part.
+    # A data set's classes take turns in a build, so the draft must be larger to hold enough of one class.
     classes = test.select("class_name").to_series().drop_nulls().n_unique() if "class" in conditions else 0
     groups: list[Group] = []
     taken: set[str] = set()
@@ -208,7 +212,8 @@ def _others(
 ) -> Iterator[tuple[str, list[Group]]]:
     """For each data set with images, its quartets outside the weak spots, with the categories taking turns.
 
-    A model forgets kinds of image as well as categories: tuned on drawings alone, it changes its mind on photographs.
+    Every data set is drawn from, since a model forgets kinds of image as well as categories: tuned on drawings alone,
+    it changes its answers on photographs.
     """
     shown = [dataset for dataset, stored in datasets.items() if stored["images"]]
     for dataset in shown:

@@ -1,4 +1,4 @@
-"""Tuning a model on an exam that shows no photograph of any test."""
+"""`tune`: trains a model on an exam, after checking that the exam shows no photograph of any test."""
 
 import shlex
 from pathlib import Path

@@ -14,7 +14,7 @@ from sceneprobe.analysis.figures.intervals import ENOUGH_STATEMENTS
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.findings.splits import SplitFigures
 
-RADIUS = 130
+RADIUS = 130  # the radius of the radar chart, in pixels
 CURVE_SIZE, SMALL_CURVE_SIZE = (320, 180), (200, 110)
 PALETTE = 10  # the number of colors: the CSS classes c0 to c9
 
@@ -55,7 +55,7 @@ def _ranked_text(run: dict, guesses: bool) -> str:
 
 
 def changes(limits: pl.DataFrame, colors: Colors) -> Markup:
-    """A chart of each run's limits: its change with the longest statements and with tight crops, and the intervals."""
+    """A chart of each run's limits: its change in accuracy with the longest statements and with tight crops."""
     shown = limits.filter(pl.col("limit") != "context").sort("limit", "run")
     rows = [
         (

@@ -10,7 +10,7 @@ from sceneprobe.exams.ladders import LADDERS
 
 
 def ladder_curves(ladders: Ladders, colors: charts.Colors) -> list[Markup]:
-    """A chart for each track, with its levels evenly spaced from the easiest on the left."""
+    """A chart for each track (see `figures/tracks.py`), with its levels evenly spaced from the easiest on the left."""
     drawn = []
     for track in ladders.tracks:
         levels = levels_shown(track)

@@ -31,11 +31,11 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.storage import replacing, sole_writer
 
 EXAMPLES_PER_RUN = 4
-MOST_EXAMPLES = 16
-MOST_SUSPECTS = 20
+MOST_EXAMPLES = 16  # the most failed quartets that are shown for one exam, over all runs
+MOST_SUSPECTS = 20  # At most this many likely wrong labels are listed.
 HOPS = "hops (phrases in a statement)"
-# Every report has this near its start. Only a file that has it may be overwritten, since a report can always be made
-# again.
+# Every report has these bytes near its start. Only a file that has them may be overwritten, since a report can always
+# be made again.
 MARK = b"<title>Sceneprobe: "
 
 Section = tuple[str, Sequence[Markup | None]]
@@ -215,7 +215,7 @@ def _failures(standings: Standings) -> Iterator[Section]:
 
 
 def _varied(results: Results, groups: np.ndarray) -> np.ndarray:
-    """Of `groups`, given worst first, the first of each category or class, up to EXAMPLES_PER_RUN."""
+    """The worst of `groups` in each category or class, up to EXAMPLES_PER_RUN in all. `groups` come worst first."""
     category = np.zeros(len(results.items), np.int64)
     category[results.items.group] = results.items.labels(results.averaged_over).codes
     return groups[np.sort(np.unique(category[groups], return_index=True)[1])][:EXAMPLES_PER_RUN]

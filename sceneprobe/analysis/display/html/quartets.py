@@ -47,7 +47,7 @@ def _words(row: Row, on_its_view: list[Row]) -> list[tuple[str, bool]]:
 
 
 def _focus(row: Row) -> str:
-    """The phrase that decides a statement of several, or "" if it has only one."""
+    """The phrase that decides a statement of several phrases, or "" if the statement has only one."""
     return " ".join(row["phrases"][0]) if len(row["phrases"] or ()) > 1 else ""
 
 

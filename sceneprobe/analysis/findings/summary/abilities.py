@@ -14,12 +14,12 @@ from sceneprobe.analysis.findings.standings import Standings
 WELL, SURELY_ABOVE = 0.8, 0.7
 # A run is "no better than guessing" only if its interval includes chance and also rules out a gain of this much.
 USEFUL_GAIN = 0.15
-# A bias is mentioned if the run's share of yeses is LEAN away from half. An error on a class is made "nearly always"
-# from the share ALWAYS on.
+# A bias is mentioned if the run's share of yeses is at least LEAN away from half. An error on a class is made "nearly
+# always" if its rate is at least ALWAYS.
 LEAN, ALWAYS = 0.25, 0.9
 # Errors on one of the user's classes are worth a sentence when their whole interval lies above this share.
 OFTEN = 0.15
-MOST_CLASSES = 3
+MOST_CLASSES = 3  # the most classes that one sentence names
 UNSORTED = "other"  # the category of a statement from a file that gave it none
 _ONE_ANSWER = (
     ("misses", "miss_rate", "true_statements"),

@@ -22,7 +22,7 @@ class Verdicts(NamedTuple):
     worse: list[str]
 
     def differences(self) -> str:
-        """Such as "better on color, and worse on counting". Empty if there are none."""
+        """The slices that changed, as "better on color, and worse on counting". Empty if none did."""
         sides = (("better", self.better), ("worse", self.worse))
         return ", and ".join(f"{side} on {in_words(names)}" for side, names in sides if names)
 
@@ -44,7 +44,7 @@ def verdicts(standings: Standings, before: str, after: str, tried: int = 1, spli
 
 
 def training_changes(standings: Standings) -> Iterator[str]:
-    """Sentences on each training: the change from its first checkpoint to its last, and whether it was better between.
+    """Sentences on each training: the change from its first checkpoint to its last, and whether it peaked in between.
 
     If the latest checkpoint is only partly scored, they say so, and give what its answers show so far.
     """

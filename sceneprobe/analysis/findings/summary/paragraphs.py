@@ -24,8 +24,8 @@ from sceneprobe.analysis.findings.summary.changes import (
 )
 from sceneprobe.analysis.findings.trend import series_in
 
-# The most models that get a paragraph. More do for the user's own classes, where the paragraphs are short and matter
-# most.
+# The most models that get a paragraph each. The limit is higher for the user's own classes, where the paragraphs are
+# short and matter most.
 MOST_MODELS, MOST_MODELS_ON_CLASSES = 4, 12
 # For these metrics a higher figure is not a better one, so the summary lists them without naming a best run.
 METRICS_WITHOUT_A_VERDICT = ("yes_rate", "neither")
@@ -42,8 +42,9 @@ _CLASS_TASK = "Given a frame with a class and one without it, {} picks the right
 
 
 def summary_of(standings: Sequence[Standings], limits: pl.DataFrame) -> list[str]:
-    """The summary of one exam, with a few short paragraphs for each of its rankings. `limits` is its table of
-    limits.
+    """The summary of one exam, with a few short paragraphs for each of its rankings.
+
+    `limits` has the changes with longer statements and tight crops to mention, as `limits.limits` returns them.
     """
     ladders = Ladders(standings[0].results)
     if is_hard(ladders.results.items):
