@@ -12,7 +12,7 @@ from sceneprobe.language.words import Form, normalise
 
 # Subjects that stand for the whole image, as in (weather, is, sunny).
 _WHOLE_IMAGE = frozenset({"it", "this", "scene", "image", "location", "place", "setting", "season", "weather"})
-# These may also be things in the image. They stand for all of it only with a value such as "indoor" or "kitchen".
+# Subjects that may also be things in the image. They stand for all of it only with a value such as "kitchen".
 _WHOLE_IMAGE_OR_THING = frozenset({"picture", "photo", "room", "day"})
 # Predicates that give a count, as in (duck, count, 3).
 COUNTING = frozenset({"accumulate", "accumulates", "count", "counts", "number", "amount to"})
@@ -20,9 +20,9 @@ COUNTING = frozenset({"accumulate", "accumulates", "count", "counts", "number", 
 
 class Labels(NamedTuple):
     category: str  # one of the 16 capabilities
-    spatial: bool  # it says where its subject is, which an action such as "sitting on" does too
-    form: Form  # how it is worded in a sentence; see `words.Form`
-    level: Literal["local", "global"]  # it is about things in the image, or about the whole image
+    spatial: bool  # whether the phrase says where its subject is, as "under" and "sitting on" do
+    form: Form  # how the phrase is worded in a sentence; see `words.Form`
+    level: Literal["local", "global"]  # whether the phrase is about things in the image, or about the whole image
     combination: str  # the kinds of its two ends, such as "H-O", from H (human), O (object) and A (attribute)
 
 

@@ -18,10 +18,10 @@ from sceneprobe.storage import shipped_toml
 
 LONGEST_QUESTION = 20  # words
 LONGEST_NOUN = 3  # words
-MOST_COUNTED = 100
+MOST_COUNTED = 100  # An answer with a larger count states no phrase.
 
 _DATA = shipped_toml(__package__, "questions.toml")
-# A noun after one of these is refused. The lexicon would drop the word, and the phrase would lose what it says.
+# A noun after one of these words is refused. The lexicon would drop the word, and the phrase would lose its meaning.
 _DETERMINERS = frozenset(words_of("a an the his her its their this that these those some any of 's human"))
 _BEINGS = ("person", "animal")
 _VERDICTS = {"yes": True, "no": False}
@@ -72,7 +72,7 @@ class ParsedQuestion:
     deniable: bool = True  # a "no" denies exactly the phrase that a "yes" states
 
     def reading(self, reply: str, lexicon: Lexicon) -> AnswerPhrase | None:
-        """The phrase that one person's reply states. None if it says nothing, or more than one phrase can hold."""
+        """The phrase that one person's reply states. None if it states none, or says more than fits in one phrase."""
         answer = plain_answer(reply)
         if self.kind.asks == "count":
             return self._count(answer, lexicon)

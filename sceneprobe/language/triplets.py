@@ -27,7 +27,7 @@ _ABSENT = re.compile(
     rf"|off[ -]?(screen|camera)|(out of|outside|absent from|missing from) {_PICTURE}"
 )
 _ASKS_PRESENCE = frozenset({"presence", "existence", "visibility", "status", "state"})  # (cow, status, absent)
-# A row with one of these states and denies nothing that an exam could ask about.
+# Words of doubt. A row that has one states and denies nothing that an exam could ask about.
 _UNSURE = re.compile(
     r"\b(maybe|perhaps|possibly|probably|likely|might|may be|could be|unsure|uncertain|unclear|neither)\b|\?$"
     r"|^(nobody|no[ -]one|nothing|unknown|hidden|removed)$"

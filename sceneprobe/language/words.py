@@ -80,7 +80,7 @@ class Value:
     group: str | None = None  # values of one group exclude each other, unless they are confusable
     form: Form = "prepositive"
     adjective: str | None = None  # the word before a noun (wood -> wooden), or None where English has none
-    order: int = 0  # its rank in adjective order: large, old, round, black, wooden, sleeping
+    order: int = 0  # its place in English adjective order: large, old, round, black, wooden, sleeping
     subjective: bool = False  # people would disagree, or a picture can't show it: large, old, beautiful, heavy
     declared: bool = False  # a data set has it as a value of a custom attribute, by that data set's own standard
     known: bool = False

@@ -15,8 +15,8 @@ class _Clause:
     """The state of the clause that is being read."""
 
     subjects: list[NounPhrase] = field(default_factory=list)
-    objects: list[NounPhrase] = field(default_factory=list)  # of the latest relation; "and" can add more
-    # The subjects of that relation, which need not be the clause's.
+    objects: list[NounPhrase] = field(default_factory=list)  # the latest relation's objects; "and" can add more
+    # The latest relation's subjects, which need not be the clause's.
     agents: list[NounPhrase] = field(default_factory=list)
     predicate: str = ""
     # An object that came before its subject: the chair, in "the chair a jacket hangs on".

@@ -1,4 +1,7 @@
-"""Reads and drafts the class file, `classes/<data set>.toml`, in which users correct what their class names mean."""
+"""Reads and drafts the class file, `classes/<data set>.toml`, in which users correct what their class names mean.
+
+A class's *draft* is the entry that an import writes for it, from the guessed meaning.
+"""
 
 import json
 import tomllib

@@ -26,10 +26,10 @@ class StoredClass(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str  # as the annotations spell it
     nouns: tuple[str, ...]
     values: tuple[str, ...] = ()
-    sentence: str = ""  # is true of an image that has the class; "" if the class is kept out of exams
+    sentence: str = ""  # a sentence that is true of an image with the class; "" if the class is kept out of exams
     concept: str = ""  # the noun that the sentence is about
     category: str = "presence"
-    description: str = ""  # for models, starting with the term that it explains
+    description: str = ""  # a sentence that tells models what the class looks like, and starts with its term
     complete: bool = False  # every instance in the data set is marked
     siblings: tuple[str, ...] = ()  # the classes that it rules out, as `helmet` rules out `no_helmet`
     # The classes whose marks may be of this class too. It is never called absent where one of them is marked.
@@ -42,7 +42,7 @@ class ClassList(msgspec.Struct, frozen=True, omit_defaults=True):
     whole_images: bool = False  # the classes label whole images, and have no boxes
 
     def as_extension(self) -> Extension:
-        """Wraps the list as a lexicon extension with no words, since the graph already stores those for a data set."""
+        """Wraps the list as a lexicon extension with no words, since the graph stores each data set's extensions."""
         return {"version": FORMAT_VERSION, "lists": {}, "class_list": msgspec.to_builtins(self)}
 
 

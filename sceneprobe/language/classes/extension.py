@@ -9,13 +9,13 @@ from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.language.lexicon.lists import FORMAT_VERSION, Extension
 from sceneprobe.language.words import normalise
 
-MOST_COMPARED = 200  # With more nouns than this, no pairs are checked for confusion, since pairs grow with the square.
+MOST_COMPARED = 200  # With more nouns than this, none are checked for confusion, since that compares every two.
 
 _Lists = dict[str, dict[str, list[str]]]  # words, by the lexicon's file and heading
 
 
 def classes_extension(meanings: Meanings, lexicon: Lexicon, are_own: bool = True) -> Extension:
-    """The entries that the lexicon lacks for these classes. It adds no more, since all data sets of a graph share it.
+    """An extension with only the entries that the lexicon lacks for these classes, since all data sets share it.
 
     `are_own` is True if the user chose the classes, and so tells them apart reliably. The extension then also maps each
     class to its noun, under "classes".

@@ -21,12 +21,12 @@ class ClassMeaning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     plural: str | None = None  # "" for an uncountable noun; None to use the lexicon's plural
     values: tuple[str, ...] = ()  # what the name says about the thing: "white" for `white-bishop`
     rules_out: tuple[str, ...] = ()  # the classes that a thing of this class never belongs to
-    several: bool = False  # a box holds several of them
+    several: bool = False  # one box holds several instances
     countable: bool | None = None  # False for a region or a texture; None to decide by the noun
     complete: bool | None = None  # every instance is marked; None to follow the import's options
-    category: str = "presence"  # of the statements that ask about it
-    sentence: str = ""  # replaces the one that is made from the noun and values
-    description: str = ""  # is given to models with each statement about the class
+    category: str = "presence"  # the category of the statements that ask about the class
+    sentence: str = ""  # the sentence to ask, in place of the one that is made from the noun and values
+    description: str = ""  # a text that models get with each statement about the class
     use: bool = True  # False keeps the class out of exams
     guessed: str = ""  # why this meaning may be wrong, or why the class is not used
 
@@ -58,7 +58,7 @@ class ClassMeaning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def statement(self, lexicon: Lexicon, whole_images: bool = False) -> str:
         """The sentence that is true of an image that has the class.
 
-        `whole_images`: the class labels images, not boxes.
+        `whole_images` is True if the class labels whole images, and has no boxes.
         """
         if self.sentence:
             return self.sentence

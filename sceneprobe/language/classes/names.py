@@ -64,7 +64,7 @@ def _are_alternatives(one: ClassMeaning, other: ClassMeaning) -> bool:
 
 
 def _told_apart(meanings: Meanings) -> Meanings:
-    """Keeps out the classes that differ only in a gloss or a number, such as `5 peso` and `10 peso`."""
+    """Keeps out the classes that differ only in a gloss (words in brackets) or a number: `5 peso` and `10 peso`."""
     counts = Counter((each.noun, each.values) for each in meanings.values())
     shortened = (name for name in meanings if _GLOSS.search(name) or _NUMBERING.search(name))
     shared = (name for name in shortened if counts[meanings[name].noun, meanings[name].values] > 1)
@@ -273,7 +273,7 @@ class NameParser:
         return not self._known(front) and any(other != front and self._value(other) for other in others)
 
     def _is_plain_value(self, words: list[str]) -> bool:
-        """True for a color that is not also the name of a thing."""
+        """True for a color other than "orange", which also names a thing."""
         return self._lexicon.value(self._value(words) or "").category == "color" and words != ["orange"]
 
     def _describes(self, value: str, words: list[str]) -> bool:

@@ -65,12 +65,15 @@ class Lexicon:
         return b in self.could_mean(a) or a in self.could_mean(b)
 
     def are_kin(self, a: str, b: str) -> bool:
-        """True if they are the same noun, or one is a kind of the other."""
+        """True if the two nouns are the same, or one is a kind of the other or ends with it: "race car" and "car"."""
         short, long = sorted((a, b), key=len)
         return f" {long}".endswith(f" {short}") or a in self.hypernyms(b) or b in self.hypernyms(a)
 
     def are_sibling_classes(self, a: str, b: str) -> bool:
-        """True if a user's data set has them as different classes, even if others confuse them: car and van."""
+        """True if a user's data set has the two nouns as different classes, and neither is a kind of the other.
+
+        That holds even for nouns that other annotators confuse, such as car and van.
+        """
         return any(a in nouns and b in nouns for nouns in self._class_nouns_by_dataset) and not self.are_kin(a, b)
 
     def nearness(self, a: str, b: str) -> int:

@@ -1,4 +1,8 @@
-"""Parses nouns into their canonical names, and looks up their plurals and traits."""
+"""Parses nouns into their canonical names, and looks up their plurals and traits.
+
+A *trait* is a heading of noun-traits.txt, such as "salient" or "mass", and `words.Noun` explains most of them. A noun's
+*lineage* is the noun itself and all the nouns that it is a kind of.
+"""
 
 from typing import Literal, cast, get_args
 

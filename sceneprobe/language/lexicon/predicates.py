@@ -66,7 +66,7 @@ class Predicates:
     def _verb_phrase(self, words: list[str]) -> str | None:
         """The canonical form of a verb and the words after it: "sits on top" gives "sitting on top of".
 
-        None if it is no verb.
+        None if the first word is no verb.
         """
         verb = self._aliases.get(words[0], words[0])
         if verb == "is":

@@ -35,7 +35,7 @@ class Taxonomy:
         return not kinds.isdisjoint(self.lineage(name))
 
     def hypernyms(self, name: str) -> tuple[str, ...]:
-        """The everyday nouns that it is a kind of: those that are listed, and are not mere headings."""
+        """The everyday nouns that `name` is a kind of: those that are listed, and lack the trait "heading only"."""
         return tuple(word for word in self.lineage(name)[1:] if word in self.listed and word not in self._hidden)
 
     def base(self, name: str) -> str:

@@ -1,6 +1,7 @@
 """Parses values into their canonical names, and knows their categories and which of them exclude each other.
 
-A value is *declared* if exclusive-values.txt lists it, as it does for a data set's custom attributes.
+A *group* is a set of values that are alternatives, such as the colors. A value is *declared* if exclusive-values.txt
+lists it, as it does for a data set's custom attributes.
 """
 
 import re
@@ -78,7 +79,7 @@ class Values:
         )
 
     def _group_of_rivals(self, declared: str | None) -> str | None:
-        """The lexicon's group for a declared value, from the others of its attribute.
+        """The lexicon's group for the values of the custom attribute `declared`, if any of them is in one.
 
         If a data set sets "fresh" against "rotten", "fresh" joins the group that the lexicon has for "rotten".
         """
