@@ -15,7 +15,7 @@ from sceneprobe.scenes.geometry import Box, coincide
 from sceneprobe.scenes.image_files.copies import photo_name
 from sceneprobe.scenes.tables import mask_key, phrase_key
 
-# Two boxes whose overlap is this share of their union, under names that could mean one thing, mark one thing twice.
+# Two boxes mark one thing twice if their names could mean one thing, and their overlap is this share of their union.
 SAME_THING = 0.6
 # The predicates that `import` derives from boxes alone. They are most of a graph's relations, so they are read only
 # where a claim needs them.
@@ -50,10 +50,10 @@ class ImageInfo(NamedTuple):
 class AnnotationTrust(NamedTuple):
     """How a data set was annotated, which decides what a missing annotation proves."""
 
-    crowd: bool  # by crowd workers who marked what they liked, so that the rules about their habits apply
-    asked: bool  # by asking people questions, so that it holds only what somebody asked about
+    crowd: bool  # crowd workers marked what they liked, so the rules of `reliability.crowd` apply
+    asked: bool  # people answered questions, so the data set holds only what somebody asked about
     complete: frozenset[str]  # the nouns of which every instance is marked
-    vocabulary: frozenset[str]  # the nouns that annotators never skip, as far as this data set marks any
+    vocabulary: frozenset[str]  # the `salient` nouns (hardly ever skipped by annotators) that this data set marks
     confirmed: frozenset[str]  # the keys of phrases that a person has confirmed
 
 
@@ -72,18 +72,18 @@ class SceneEntity(msgspec.Struct, gc=False, eq=False):
     id: int
     key: str
     noun: Noun
-    name: str  # as statements say it
+    name: str  # the noun by which statements call it
     plural: bool
     box: Box | None
     origin: str
-    rejected: bool  # by a person. No statement names it, but it is still a rival of others of its noun.
+    rejected: bool  # A person rejected it. No statement names it, but it is still a rival of others of its noun.
     values: list["ScenePhrase"]  # its attributes
     mask_area: int | None = None  # in pixels
-    surface: MaskFindings | None = None  # only where the mask's colors were measured
+    surface: MaskFindings | None = None  # None unless its mask's colors were measured
 
     @property
     def mask_key(self) -> str:
-        """The key under which a person's rejection of its mask is stored. A better mask has another key."""
+        """The key under which a person's rejection of the entity's mask is stored. Another mask has another key."""
         assert self.surface
         return mask_key(self.key, self.surface.mask)
 
@@ -103,7 +103,7 @@ class ScenePhrase(msgspec.Struct, gc=False, eq=False):
     origin: str
     source: str | None
     status: str
-    confidence: float | None  # of an imported answer: the share of people who say that it holds
+    confidence: float | None  # for an imported answer, the share of people who say that the phrase holds
     amount: int | None = None  # the number in a count
 
     @property
@@ -118,7 +118,7 @@ class ScenePhrase(msgspec.Struct, gc=False, eq=False):
 class SceneRelation(msgspec.Struct, gc=False, eq=False):
     """A relation between two entities, in canonical form. `phrase` is the relation as it was stored.
 
-    The two can differ: an annotator's "the shirt is on the man" is read as "the man is wearing the shirt".
+    They can differ: an annotator's "the shirt is on the man" is read as "the man is wearing the shirt".
     """
 
     subject: SceneEntity
@@ -142,7 +142,7 @@ class SceneGraph:
         self.relations: list[SceneRelation] = []
         self.globals: list[ScenePhrase] = []
         self.colors: dict[str, float] = {}  # the share of the picture that might be called each color, if measured
-        self.unmarked: list[SceneEntity] = []  # what a detector saw and nobody boxed: never stated, but a rival
+        self.unmarked: list[SceneEntity] = []  # things that a detector saw and nobody boxed. They are only rivals.
         self.box_predicates: set[str] = set()  # the predicates of `OF_BOXES` whose relations have been read
         self._meant: dict[str, list[SceneEntity]] = {}
         self._aliases: dict[SceneEntity, list[SceneEntity]] = {}

@@ -30,9 +30,10 @@ from sceneprobe.scenes.tables import SALTS, SLOTS, image_keys_in
 class SceneReader:
     """Reads scenes, and lists the graph's nouns and predicates for the claims' Cypher queries.
 
-    `sample` is the range of salts (see `pairing.candidates`) from whose images it learns which nouns and predicates the
-    data sets use. `confirmed` has the keys of the phrases that people confirmed. With `with_candidates`, the build
-    looks for the quartets that still wait for a person's confirmation, in place of ordinary ones.
+    `sample` is a range of salts (hashes of images' names), and so a random sample of the images. From those it learns
+    which nouns and predicates the data sets use. `confirmed` has the keys of the phrases that people confirmed. With
+    `with_candidates`, the build looks for the quartets that still wait for a person's confirmation, in place of
+    ordinary ones.
     """
 
     def __init__(

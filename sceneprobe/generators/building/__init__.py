@@ -6,6 +6,6 @@ task           the state that all steps of one build share
 streams        searches the graph for the quartets of each category
 schedule       merges those streams into the exam's order
 classes_first  merges in the questions about a user's own classes
-hard           takes the place of those three for a hard exam
+hard           the rows of a hard exam, from its ladders
 rows           turns a quartet into rows
 """

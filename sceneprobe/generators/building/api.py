@@ -40,7 +40,7 @@ from sceneprobe.scenes.geometry import VISIBLE_SHARE
 from sceneprobe.storage import checked_name
 from sceneprobe.workspace import Workspace
 
-# Raise it with every change that makes the same graph, options and seed give another exam.
+# The version of the rules. Raise it with every change that makes the same graph, options and seed give another exam.
 RULES = 4
 ROWS_AT_A_TIME = 20_000
 
@@ -65,7 +65,7 @@ def build(
     progress: Callable[[int], None] | None = None,
     workspace: Workspace | None = None,
 ) -> Exam:
-    """Build the exam `name`. `progress` is told of each further number of statements.
+    """Build the exam `name`. `progress` is called with the number of statements in each batch that is made.
 
     `kind` is "capabilities", unless `hops` asks for more than one. By default a complexity exam has 1 to 5 hops, and
     chains have 1 to 3. A hard exam has the `ladders` named. Without `edits`, nothing is repainted. An exam whose

@@ -19,7 +19,7 @@ CLASSES_ALONE = 2000
 
 
 def with_class_questions(task: BuildTask, quartets: Callable[[BuildTask], Iterator[Groups]]) -> Iterator[Groups]:
-    """The exam's groups of rows, with the data set's context added. `quartets` gives those on general skills."""
+    """The exam's groups of rows, with their column `context` filled in. `quartets` gives those on general skills."""
     lists = class_lists(task.reader.graph)
     options, contexts = task.options, ContextTexts(lists)
     asks_classes = options.kind in ("capabilities", "clean") and options.negatives == "twins"
@@ -31,7 +31,7 @@ def with_class_questions(task: BuildTask, quartets: Callable[[BuildTask], Iterat
 
 
 def of_classes(task: BuildTask) -> Iterator[Groups]:
-    """The questions about classes that the exam's slice and options allow, without their context."""
+    """The questions about classes that the exam's slice and options allow, without their column `context`."""
     options, scope, chosen = task.options, task.scope, task.chosen
     for true, false in class_questions(
         task.reader,

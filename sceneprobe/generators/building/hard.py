@@ -1,4 +1,4 @@
-"""The rows of a hard exam. Its ladders take turns, and each turn adds one quartet to every level."""
+"""The rows of a hard exam. Its ladders take turns, and each turn adds one *rung* (a quartet) to every level."""
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
@@ -28,13 +28,14 @@ _NEEDS = {
     COUNT: "The ladder count needs masks of whole things that nothing hides. Make them: sceneprobe segment",
     WHICH: "The ladder which needs photographs in which several things of one kind have boxes.",
 }
-# Paint, mirrors and careful boxes give certain labels in these. The questions about a user's classes are shrunk too.
+# The categories in which paint, mirrors and careful boxes give certain labels, so that the ladder `size` uses them. It
+# uses the questions about a user's classes too.
 SHRUNK_CATEGORIES = ("color", "spatial")
-MOST_WAITING = 200  # rungs of one level of `which`
+MOST_WAITING = 200  # the most rungs that one level of `which` queues while it waits for the other levels
 
 
 def ladder_groups(task: BuildTask) -> Iterator[Groups]:
-    """The groups of rows of a hard exam, in its order. Each item has one quartet for every level of one ladder."""
+    """The groups of rows of a hard exam, in its order. Each item has up to one quartet for each level of one ladder."""
     contexts = ContextTexts(class_lists(task.reader.graph))
     streams = {SIZE: _size, COUNT: _count, WHICH: _which}
     return roundrobin(*(streams[ladder](task, contexts) for ladder in task.options.ladders))
@@ -90,7 +91,10 @@ def _count(task: BuildTask, contexts: ContextTexts) -> Iterator[Groups]:
 
 
 def _which(task: BuildTask, contexts: ContextTexts) -> Iterator[Groups]:
-    """A photograph has rivals at only some levels, so each level has a queue, from which a turn takes one rung."""
+    """Yields the turns of the ladder `which`.
+
+    A photograph has rivals at only some levels, so each level has a queue, from which a turn takes one rung.
+    """
     reader = task.reader
     predicates = [*which.PREDICATES, *which.WEARING_AS_WRITTEN]
     queries = [

@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"(?:coco_[a-z]+\d{4}_|v7w_)?0*(\d+)(?:\.0+)?")
 
 
 class ListedImages(NamedTuple):
-    ids: set[int]  # of the graph's images
+    ids: set[int]  # the ids of the graph's images that the list names
     files: list[Path]  # image files that the list names by a path that exists, whose copies are looked for too
 
 
@@ -57,7 +57,8 @@ class ImageNames:
 def shown_by(exam: Exam, images: pl.DataFrame) -> ListedImages:
     """The images that an exam shows.
 
-    They are found in the graph by key or digest. One that is not is identified by its file, or else by its name.
+    They are found in the graph by key, or by digest (a hash of the file). An image that the graph lacks is identified
+    by its file, or else by its name.
     """
     shown = pl.DataFrame(exam.table(["image", "digest", "image_path", "photo"])).unique()
     is_shown = pl.col("key").is_in(shown["image"].implode()) | pl.col("digest").is_in(shown["digest"].implode())

@@ -31,7 +31,7 @@ class BuildOptions:
     categories: tuple[str, ...] = CATEGORIES
     min_share: float = VISIBLE_SHARE
     edits: bool = True  # whether things may be repainted
-    ladders: tuple[str, ...] = OF_HARD_EXAMS  # of a hard exam
+    ladders: tuple[str, ...] = OF_HARD_EXAMS  # the ladders to build, if the exam is a hard one
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():

@@ -11,7 +11,7 @@ from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.reliability.windows import SHAPES
 from sceneprobe.generators.scene_graph import REPAINTED
 
-# A clean exam takes a quartet only if its tightest crop has at most this share of its widest view's area.
+# A clean exam takes a quartet only if each of its tightest crops has at most this share of its ordinary view's area.
 TIGHTER = 0.7
 
 REJECTED = "a person rejected its label"
@@ -49,7 +49,7 @@ def _groups_or_reason(quartet: Quartet, task: BuildTask) -> Groups | str:
 
 
 def _tightest(quartet: Quartet) -> Quartet | None:
-    """The quartet in its smallest views of one shape, if each is clearly tighter than its widest."""
+    """The quartet in its smallest views of one shape, or None unless each is clearly tighter than its usual view."""
 
     def areas(each: Quartet) -> list[int]:
         return [side.view.area for side in each.sides]

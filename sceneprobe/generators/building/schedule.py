@@ -19,7 +19,7 @@ from sceneprobe.generators.pairing.made import KindInCategory
 from sceneprobe.generators.pairing.quartet import Quartet
 from sceneprobe.language.categories import CATEGORIES
 
-QUARTET = 4  # statements
+QUARTET = 4  # the number of statements in a quartet
 
 
 class Limit(NamedTuple):
@@ -27,19 +27,25 @@ class Limit(NamedTuple):
 
     share: float
     categories: tuple[str, ...]
-    allowance: int = 0  # so many statements are taken, whatever their share
+    allowance: int = 0  # This many statements are taken, whatever their share.
 
 
-# Every model passes these, so they fill at most a third of an exam, or as much as it takes to measure them.
+# Every model passes the `EASY_CATEGORIES`, so they fill at most a third of an exam, or enough of it to be measured.
 EASY = Limit(1 / 3, tuple(CATEGORIES), allowance=500)
-# Small models are at chance on left and right even in short statements, and boxes give no end of them.
+# The limit on long statements that a `Position` decides. Small models are at chance on left and right even in short
+# statements, and boxes give no end of them.
 LONG_FROM_BOXES = Limit(0.25, tuple(CATEGORIES))
-# A model that only spots colors passes these, and most photographs give one. Swaps and natural colors test binding.
+# A model that only spots colors passes single repaints, and most photographs give one. Swaps and natural colors test
+# whether it knows which thing has the color.
 SINGLE_REPAINTS = {category: Limit(0.5, (category,), allowance=400) for category in ("color", "possession")}
 
 
 class Stream(NamedTuple):
-    """The quartets of one search, in their order. `turn` is what it takes turns as: usually its category."""
+    """The quartets of one search, in their order.
+
+    `turn` is the key under which its statements are counted, usually a category with a chain length. The stream whose
+    turn has the fewest statements goes next.
+    """
 
     turn: Hashable
     limit: Limit | None
@@ -50,7 +56,7 @@ class Stream(NamedTuple):
 def scheduled(task: BuildTask) -> Iterator[Quartet]:
     """Every quartet that the exam could have, in the exam's order. The caller stops when it has enough."""
     options, streams = task.options, _streams(task)
-    by_turn: Counter[Hashable] = Counter()  # statements
+    by_turn: Counter[Hashable] = Counter()  # statements, by their turn
     by_limit: Counter[tuple[Limit | None, str]] = Counter()  # statements, by their limit and category
     taken: set[int] = set()
 
@@ -92,7 +98,7 @@ def _limit_of(kind: type[Claim], category: str, options: BuildOptions) -> Limit 
 
 
 def _limit_on_paint(quartet: Quartet, options: BuildOptions) -> Limit | None:
-    """The limit on a quartet whose two views differ in one thing's color, or None for any other quartet."""
+    """The limit on a quartet that has paint but is no swap, or None if there is none for it in this kind of exam."""
     is_single = quartet.edit == "repaint" and options.kind in ("capabilities", "clean")
     return SINGLE_REPAINTS.get(quartet.claims[0].category) if is_single else None
 

@@ -32,7 +32,7 @@ def allowed_images(
     starting = images if chosen is None else images.filter(pl.col("key").is_in(images_of(chosen)))
     if starting.is_empty():
         raise SceneprobeError("No image is left to examine: widen --slice, --split or --exclude-images.")
-    # A slice of entities or phrases chooses the focus, and its twin may be in any image.
+    # With a slice of entities or phrases, only one claim of a quartet need be in it. Its twin may be in any image.
     return images if chosen and (chosen.entities or chosen.phrases) else starting, set(starting["id"])
 
 
@@ -52,11 +52,11 @@ def _excluded(listing: str | Path | None, graph: Graph, images: pl.DataFrame) ->
 
 
 def _in_split(graph: Graph, images: pl.DataFrame, split: str) -> pl.DataFrame:
-    """One side of the split, which goes by the name of the image, or of its video if it is a frame.
+    """The images on one side of the split, which goes by the name of the image, or of its video if it is a frame.
 
-    So it is the same for every seed, and no later import moves an image into the test. An image with a copy on the
-    other side is left out of the test. Identical files on both sides are in neither, since the first release put them
-    into the test together.
+    So the split is the same for every seed, and no later import moves an image into the test. An image with a copy on
+    the other side is left out of the test. Identical files on both sides are in neither, since the first release put
+    them into the test together.
     """
     names = (video_of(name) or name for name in images["name"])
     is_test = [xxhash.xxh3_64_intdigest(name.encode(), seed=1) < TEST_SHARE * 2**64 for name in names]
@@ -94,5 +94,5 @@ def _without_copies(
 
 
 def images_of(chosen: Slice) -> set[str]:
-    """The slice's images, and every start of an entity's or a phrase's key that could be its image's."""
+    """The keys of the slice's images, and every prefix of its entities' and phrases' keys that could be an image's."""
     return {*chosen.images, *(start for key in (*chosen.entities, *chosen.phrases) for start in image_keys_in(key))}

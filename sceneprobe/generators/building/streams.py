@@ -1,4 +1,7 @@
-"""Searches the graph for quartets. The order in which they come does not depend on the size of the exam."""
+"""Searches the graph for quartets. The order in which they come does not depend on the size of the exam.
+
+`pairing.candidates` defines salts, ranks and pages of images, and `pairing.sighting` defines sightings.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,19 +24,21 @@ from sceneprobe.generators.scene_graph import SIDEWAYS, SceneGraph
 
 # A model can answer these categories by spotting nouns, and most photographs have twins in them.
 EASY_CATEGORIES = ("presence", "scene")
-# Their pages of images are this many times smaller. Few images give enough twins, and each one costs its made views.
+# Those categories' pages of images are this many times smaller. A few images give enough twins, and each image that is
+# read may need its made views to be worked out.
 EASY_EFFORT = 6
 # Within a page, a claim or a photograph is in this many quartets before any is in more. Intervals allow for shared
 # photographs, so a small exam needs many of them.
 CLAIM_TURN, PHOTOGRAPH_TURN = 4, 2
-# One crowded image could supply a whole complexity exam, whose intervals would then rest on a few photographs.
+# The default `Claim.most_per_image` for long statements. Without it, one crowded image could supply a whole complexity
+# exam, whose intervals would then rest on a few photographs.
 MOST_LONG_PER_IMAGE = 4
 
 NO_TWIN = "no other image is its opposite"
 CROWDED = "its image has enough"
 
 SharingViews = list[Quartet]  # quartets on one pair of views
-Source = Callable[[int, int], Iterator[SharingViews]]  # gives those that a range of salts adds
+Source = Callable[[int, int], Iterator[SharingViews]]  # gives the quartets that a range of salts adds
 
 
 class Search:

@@ -13,21 +13,23 @@ from sceneprobe.generators.by_class.marks import Marks, is_worn
 from sceneprobe.language.classes.class_list import StoredClass
 from sceneprobe.scenes.geometry import Box
 
-# Pixels along the side of the smallest box, and across the narrowest, that a close-up may enlarge.
+# The smallest box that a close-up may enlarge, in pixels: the square root of its area, and its shorter side.
 SMALLEST, THINNEST = 24, 8
-MARGIN = 1.3  # a crop's sides, over those of the larger box
-MOST_OBLONG = 2.0  # a crop's long side over its short one, since models squeeze it into a square
-MOST_OF_FRAME = 0.7  # of its area. A larger crop is no close-up.
-MOST_UNEQUAL = 2.5  # the larger box's long side over the smaller one's
-OFF_CENTER = 0.15  # of a box's side: how far the frame's edge may push the crop's center from the box's
+MARGIN = 1.3  # A crop's sides are this many times as long as the two boxes need.
+MOST_OBLONG = 2.0  # the largest ratio of a crop's long side to its short one, since models squeeze it into a square
+MOST_OF_FRAME = 0.7  # A crop with more than this share of the frame's area is no close-up.
+MOST_UNEQUAL = 2.5  # the largest ratio between the two boxes' long sides
+OFF_CENTER = 0.15  # how far the frame's edge may push a crop's center from its box's, as a share of the box's side
 MOST_NESTED = 0.25  # see `_is_nested`
-NO_SIBLING = 0.5  # what a pair costs if its false mark is of a distant class, beside the logarithms of unequal sides
-# One side may be the more crowded in this many more pairs than the other, and in this share of the pairs besides.
+# A match costs the log ratios of its two boxes' sides, and this much more if the false mark is of a distant class.
+NO_SIBLING = 0.5
+# The pairs whose true view shows more marks may outnumber the opposite ones, or the reverse, by `FREE_LEAN` pairs plus
+# the share `MOST_LEAN` of all pairs.
 FREE_LEAN, MOST_LEAN = 2, 0.05
-PAGE = 1000  # true marks that choose among the same false ones
-SPARE_MARKS = 2000  # false marks to choose from, beyond one for each true mark
-TRIES = 12  # false marks that a true one tries before it is given up
-NESTING_SAMPLE = 60  # marks
+PAGE = 1000  # the number of true marks that choose among the same false ones
+SPARE_MARKS = 2000  # the number of false marks to choose from, beyond one for each true mark
+TRIES = 12  # the number of false marks that a true one tries before it is given up
+NESTING_SAMPLE = 60  # the most marks that `_is_nested` tests
 
 
 class CloseUp(NamedTuple):

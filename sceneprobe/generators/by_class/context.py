@@ -1,4 +1,7 @@
-"""What models are told with a statement: its data set's line of context, and the descriptions of the classes in it."""
+"""The column `context`, which models are told with a statement: its data set's line, and its classes' descriptions.
+
+This is not the context of a long statement, which `composing` adds.
+"""
 
 from sceneprobe.exams.statement import Statement, statement_id
 from sceneprobe.generators.by_class.marks import is_worn
@@ -17,7 +20,7 @@ class ContextTexts:
         }
 
     def added_to(self, rows: list[Statement]) -> list[Statement]:
-        """The rows of one group with their context. All get the same, so that it says nothing about their labels."""
+        """The rows of one group with their context. All get the same text, so that it says nothing of their labels."""
         datasets = sorted({row.dataset or "" for row in rows})
         parts = [self._lines[name] for name in datasets if name in self._lines]
         if described := [each for name in datasets for each in self._described.get(name, ())]:

@@ -13,17 +13,19 @@ import numpy as np
 from sceneprobe.generators.by_class.marks import Marks, is_worn
 from sceneprobe.language.classes.class_list import StoredClass
 
-PAGE = 500  # frames of the rarer side that are matched at a time
-CANDIDATES_EACH, LEAST_CANDIDATES, MOST_CANDIDATES = 20, 1000, 4000  # frames of the other side that a page chooses from
+PAGE = 500  # the number of frames of the rarer side that are matched at a time
+# A page chooses among this many frames of the commoner side for each of its own, within the two bounds.
+CANDIDATES_EACH, LEAST_CANDIDATES, MOST_CANDIDATES = 20, 1000, 4000
 # What a pair costs for each way in which its frames differ. Crowding is the logarithm of the ratio of their numbers of
-# marks, so 4 marks against 6 cost about as much as a negative without a sibling class.
+# marks, so 4 marks against 6 cost about as much as a false frame that has none of the `Marks.nearest_classes`. A
+# frame's *setting* is the set of its other classes.
 CROWDING, NO_SIBLING, OTHER_SETTING, OTHER_SIZE = 3.0, 1.0, 1.0, 1.0
 # What it costs to use the same set of classes again, so that a class meets all others, and the hardest most often.
 REPETITION = 0.3
 # The number of marks alone may tell the two sides apart with an AUC that is this far from 0.5.
 TOLERANCE = 0.05
-FEW_PAIRS = 10  # a class that would be left with no more can't be matched
-UNMATCHED_PAIRS = 25  # such a class keeps its best pairs, up to this many, and the audit flags it
+FEW_PAIRS = 10  # A class can't be evened out if that would leave it no more pairs than this.
+UNMATCHED_PAIRS = 25  # Such a class keeps its best pairs, up to this many, and the audit flags it.
 ALIKE = 0.25  # the most by which two frames differ in crowding, and are still a good match
 
 
@@ -76,10 +78,9 @@ class _Matcher:
         self._without_sibling = false[~has_sibling[false]]
 
     def crowding(self, frames: np.ndarray) -> np.ndarray:
-        """How crowded each frame is, in two columns: the logarithm of its number of marks, and of its marks of one
-        family.
+        """How crowded each frame is, in two columns: the logarithms of its numbers of all marks and of family marks.
 
-        For a worn class the family is the class and its siblings, such as all heads. For any other it is all marks.
+        For a worn class, such as `helmet`, the family is the class and its siblings. For any other it is all marks.
         """
         counts = self._marks.totals[frames], _occurrences(frames, self._family)
         return np.log1p(np.stack(counts, axis=1)).astype(np.float32)
@@ -132,7 +133,7 @@ def _occurrences(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
 def _evenly_crowded(true: np.ndarray, false: np.ndarray) -> np.ndarray:
     """The places of the pairs to keep, so that counting marks does not answer them, or none if too few would be left.
 
-    The arrays have a row for each pair, and a column for each way of counting. The most uneven pairs go first.
+    The arrays have a row for each pair, and a column for each way of counting. Uneven pairs are dropped first.
     """
     kept = np.ones(len(true), bool)
     while kept.sum() > FEW_PAIRS:

@@ -1,7 +1,8 @@
 """One data set's frames and marks as arrays, and which marks are of which class.
 
-A frame is an image, and a mark is an entity. Both are named by their position in these arrays. Frames stand in the
-random order that the seed gives them, and marks in the order of their frames.
+A frame is an image, and a mark is an entity. Each is identified by its position in these arrays. Frames stand in the
+random order that the seed gives them, and marks in the order of their frames. A class's *siblings* are the classes that
+it rules out, and its *overlaps* are those whose marks may be of it too (see `StoredClass`).
 """
 
 from collections import defaultdict
@@ -18,7 +19,7 @@ from sceneprobe.language.classes.meaning import INFERRED_PERSON
 from sceneprobe.scenes.image_files.identity import original_name
 from sceneprobe.scenes.tables import SALTS, SLOTS
 
-MOST_LISTED = 2000  # images. Where more are allowed, it is quicker to read the whole data set than to name them.
+MOST_LISTED = 2000  # If more images are allowed, it is quicker to read the whole data set than to list them.
 
 
 class Marks:

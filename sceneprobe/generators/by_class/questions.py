@@ -19,8 +19,10 @@ from sceneprobe.language.categories import CATEGORIES
 from sceneprobe.language.classes.class_list import ClassList, StoredClass, stored_class_list
 
 WHOLE_PER_CLOSE_UP = 2
-ENOUGH_CLOSE_UPS = 100  # pairs, after which a class that had whole frames stops when those have run out
-FIRST_PAIRS_READ, MOST_PAIRS_READ = 64, 1024  # whose images' graphs are read at a time
+# When a completely marked class has used up its pairs of whole frames, close-ups go on up to this many pairs of them.
+ENOUGH_CLOSE_UPS = 100
+# The images' graphs are read for a batch of pairs at a time. Batches grow from the first size to the second.
+FIRST_PAIRS_READ, MOST_PAIRS_READ = 64, 1024
 
 
 def class_lists(graph: Graph) -> dict[str, ClassList]:

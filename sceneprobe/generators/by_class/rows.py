@@ -37,7 +37,7 @@ class ClassPair(NamedTuple):
 
 
 def rows_of(pair: ClassPair, scenes: list[SceneGraph]) -> list[Statement]:
-    """`scenes` are the graphs of its `images`. The true row is first."""
+    """The pair's two rows, the true one first. `scenes` are the graphs of the pair's `images`."""
     rows = [_row(pair, pair.true, scenes[0], True), _row(pair, pair.false, scenes[1], False)]
     quartet = short_hash(rows[0].id + rows[1].id)
     return [row._replace(quartet=quartet, group=f"{quartet}-1", pair=f"{quartet}-1") for row in rows]

@@ -31,7 +31,8 @@ from sceneprobe.scenes.colors import COLOR_WORDS
 LOOKS = ("color", "shape", "material")
 OF_WHOLE_IMAGES = ("scene", "room", "season")
 NO_OWNER = "it is a part whose owner is not known"
-# A thing's annotated color must cover the first share of its mask, and a color that is called false under the second.
+# A crowd-sourced color must cover the first share of its thing's mask. A color that is called false of the thing must
+# cover less than the second.
 MAIN_COLOR, MINOR_COLOR = 0.4, 0.2
 
 

@@ -1,8 +1,9 @@
 """Referring chains: "the pawn to the left of the king is white", where another pawn is black.
 
-Each relation in the subject's name is a hop, and a chain is used only if every hop is needed. Whichever hop a reader
-ignores, as many of the things that remain have the true value as have the false one. To know that, every rival must be
-marked, so chains are for completely marked nouns only.
+In this module, a *hop* is one relation in the subject's name, and its *landmark* is the thing that it leads to, here
+the king. A chain is used only if every hop is needed. Whichever hop a reader ignores, as many of the things that remain
+have the true value as have the false one. To know that, every rival must be marked, so chains are for completely marked
+nouns only.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,8 +17,8 @@ from sceneprobe.generators.reliability.scene_view import SceneView
 from sceneprobe.generators.scene_graph import HEIGHTS, OF_BOXES, SIDEWAYS, SceneEntity, SceneGraph
 from sceneprobe.generators.scene_reader import SceneReader
 
-LONGEST = 3
-MOST_NAMESAKES = 8  # beyond them, the search grows and a reader is lost
+LONGEST = 3  # the most hops in a chain
+MOST_NAMESAKES = 8  # A chain uses no noun with more things in the image. The search would grow, and a reader be lost.
 
 
 class Chain(Attribute, frozen=True):
@@ -42,7 +43,7 @@ class Chain(Attribute, frozen=True):
 
     @classmethod
     def edit_queries(cls, reader: SceneReader, category: str) -> list[TwinQuery]:
-        """A mirror can lead the chain to a rival with another value, and paint can give the rival one."""
+        """The queries for photographs in which a mirror may lead the chain to a rival, or paint may recolor one."""
         repainted = [name for name in reader.any_color_nouns if name in reader.complete_nouns and category == "color"]
         return cls.twin_queries(reader, category) + paint_queries(repainted, namesakes=2)
 

@@ -37,14 +37,14 @@ Triplet = tuple[str, str, str]
 class TwinQuery(NamedTuple):
     """A Cypher query for the images that may give quartets of a kind of claim.
 
-    It gets `$low` and `$high` (a range of salts) beside its `parameters`. Each row has an `image` with its `salt`, and
-    a `question` and an `answer`. Images with different answers to one question may be twins. A query that leaves both
-    empty has all of its images read.
+    It gets `$low` and `$high` beside its `parameters`. They are a range of salts, which are hashes of images' names.
+    Each row has an `image` with its `salt`, and a `question` and an `answer`. Images with different answers to one
+    question may be twins. If a query leaves the question and the answer empty, all of its images are read.
     """
 
-    name: str  # of a file in cypher/exams/twins
+    name: str  # the name of a file in cypher/exams/twins, without its ending
     parameters: dict[str, Any]
-    only: pl.Expr | None = None  # which of its rows count
+    only: pl.Expr | None = None  # a filter on its rows, or None to keep them all
 
 
 class Verdict(NamedTuple):
@@ -63,7 +63,7 @@ class Verdict(NamedTuple):
 class Instance(NamedTuple):
     """A claim that an image's annotations suggest, with the `entities` and the `phrase` that it comes from.
 
-    `holds` is False if the phrase is a denial. An instance is only a proposal: `Claim.judge` decides in which views it
+    `holds` is False if the phrase is a denial. An instance has not been judged: `Claim.judge` decides in which views it
     may be stated.
     """
 
@@ -91,7 +91,7 @@ class Claim(msgspec.Struct, frozen=True, cache_hash=True):
     four steps, and a subclass must define the members that are named for each:
 
     1. Cypher lists the images that are worth reading: `twin_queries`, `edit_queries` or both.
-    2. Each image proposes its claims: `categories` and `instances`.
+    2. Each image suggests its claims: `categories` and `instances`.
     3. Two claims with the same `question` make a quartet, if each one's `verdict` is true in its own view and false in
        the other's. A claim about particular things also lists its `referents`. Any other gives its `nouns`.
     4. The rows are written from `triplet` and `words`.
@@ -99,8 +99,8 @@ class Claim(msgspec.Struct, frozen=True, cache_hash=True):
     All other members have defaults that suit a simple claim.
     """
 
-    categories: ClassVar[tuple[str, ...]] = ()  # those of `language.categories` that its claims can be in
-    # The most natural quartets that one image gives in a category, for kinds of which boxes give very many.
+    categories: ClassVar[tuple[str, ...]] = ()  # the categories that claims of this kind can test
+    # How many quartets with a natural twin one image may be in, in a category. For kinds of which boxes give very many.
     most_per_image: ClassVar[int | None] = None
     # For a kind that tests its category poorly: the largest share of it to fill, unless there is no other kind.
     most_of_category: ClassVar[float | None] = None
@@ -155,17 +155,17 @@ class Claim(msgspec.Struct, frozen=True, cache_hash=True):
 
     @property
     def referents(self) -> tuple["Referent", ...]:
-        """The particular things that it names, such as "the couch". `verdict` gets an entity for each."""
+        """The particular things that the claim names, such as "the couch". `verdict` gets an entity for each."""
         return ()
 
     @property
     def nouns(self) -> tuple[str, ...]:
-        """Every noun that it mentions."""
+        """Every noun that the claim mentions."""
         return tuple(noun for referent in self.referents for noun in referent.nouns)
 
     @property
     def concept(self) -> str:
-        """The concept under which reports list it."""
+        """The concept under which reports list the claim."""
         return self.nouns[0]
 
     def dominant(self, noun: str, scene: SceneGraph) -> float:
@@ -208,7 +208,7 @@ class Claim(msgspec.Struct, frozen=True, cache_hash=True):
     def close_up(self, scene: SceneGraph, entities: Sequence[SceneEntity], tightest: bool) -> Sequence[SceneEntity]:
         """The entities that a close-up must hold, or none if the claim needs the whole picture.
 
-        `tightest` is True for the crops of a clean exam.
+        `tightest` is True for a clean exam, which shows each quartet in its smallest crops.
         """
         return entities if self.referents else ()
 
@@ -262,8 +262,8 @@ class Referent(msgspec.Struct, frozen=True, cache_hash=True):
 
     noun: str
     owner: str = ""  # "the zebra's tail"
-    side: str = ""  # "the dog on the left", of two
-    color: str = ""  # of its paint: "the purple chair", or by a repainted top, "the person in purple"
+    side: str = ""  # "left" or "right", to choose between two things: "the dog on the left"
+    color: str = ""  # the color of its paint ("the purple chair"), or of a repainted top ("the person in purple")
     is_wearer: bool = False  # the `color` is that of a person's top
     hop: Claim | None = None  # a relation from this noun to another referent: "the pawn to the left of the king"
 
@@ -286,7 +286,7 @@ class Referent(msgspec.Struct, frozen=True, cache_hash=True):
         return f"{self.noun} on the {self.side}" if self.side else self.noun
 
     def find(self, view: SceneView, dominant: float) -> Verdict:
-        """A true verdict with the one entity that this means in the view, or an unknown one with the reason.
+        """A true verdict with the one entity that the referent means in the view, or an unknown one with the reason.
 
         `dominant` is the share of the view that the entity must fill.
         """

@@ -19,7 +19,7 @@ from sceneprobe.scenes.geometry import Box, is_mostly_inside
 
 BOUNDS = (4, 6)  # the numbers that "at least" and "fewer than" are said of
 FARTHEST_TWIN = 3  # the most by which twins' numbers differ
-MOST_COUNTED = 12  # boxes. With more, annotators and readers alike miss one.
+MOST_COUNTED = 12  # With more boxes in view, a count has no upper bound, since annotators and readers alike miss one.
 FRAGMENT = 0.08  # a mask under this share of the largest one of its noun is a fragment
 
 

@@ -13,7 +13,8 @@ SIDES, LEVELS = ("left half", "right half"), ("top half", "bottom half")
 WIDTHS = ("less than half the width", "more than half the width")
 HEIGHTS = ("less than half the height", "more than half the height")
 OPPOSITES = {one: other for pair in (SIDES, LEVELS, WIDTHS, HEIGHTS) for one, other in (pair, pair[::-1])}
-# Shares of the picture's width or height. Nearer to a half, nobody could say without a ruler.
+# Shares of the picture's width or height. A box is in one half if it stays this far from the middle. It spans less than
+# half up to `SHORT`, and more than half from `LONG`. Nearer to a half, nobody could say without a ruler.
 CLEAR_OF_THE_MIDDLE = 0.05
 SHORT, LONG = 0.35, 0.65
 

@@ -105,11 +105,11 @@ class Position(Between, frozen=True):
 
     @property
     def edge(self) -> Edge | None:
-        """Only left and right join long statements. "Higher in the picture than" would make them clumsy."""
+        """The claim's edge if it is about left and right. "Higher in the picture than" makes long statements clumsy."""
         return super().edge if self.predicate in SIDEWAYS else None
 
     def dominant(self, noun: str, scene: SceneGraph) -> float:
-        """A thing that usually comes in numbers, such as a car, must dominate the view as if it were named alone."""
+        """The share of a view to fill. It is higher for a crowd-sourced noun that comes in numbers, such as "car"."""
         is_common = scene.trust.crowd and scene.lexicon.noun(noun).scattered
         return share_needed(noun, scene, DOMINANT if is_common else DOMINANT_AMONG_OTHERS, LEGIBLE)
 

@@ -45,10 +45,10 @@ class Presence(Claim, frozen=True):
         return (self.noun,)
 
     def distance(self, other: Self, lexicon: Lexicon) -> int | None:
-        """Nouns that are near each other in the lexicon make harder twins: a horse and a cow, against a horse and a
-        bus.
+        """Minus the two nouns' nearness in the lexicon: a horse and a cow are harder twins than a horse and a bus.
 
-        Two of a user's classes are no twins if both have nearer siblings. The tank alone tells a penguin from a shark.
+        It is None for nouns that could mean one thing. It is None too for two of a user's classes that each have a
+        nearer sibling: the tank alone tells a penguin from a shark.
         """
         a, b = self.noun, other.noun
         if not lexicon.are_sibling_classes(a, b):
@@ -82,7 +82,7 @@ class Presence(Claim, frozen=True):
         return [max(boxed)[2]] if boxed and (tightest or self.noun in scene.complete) else ()
 
     def rivals(self, scene: SceneGraph, entities: Sequence[SceneEntity]) -> list[tuple[SceneEntity, SceneEntity]]:
-        """A close-up leaves out the other nouns of the same kind, since only then can they be its twins."""
+        """The things of other nouns of the same kind. Only where a close-up lacks them can they be its twins."""
         kind = entities[0].noun.kind
         return [(other, entities[0]) for other in scene.entities if other.name != self.noun and other.noun.kind == kind]
 

@@ -165,7 +165,7 @@ def relation_queries(
     """
     parameters = {"sides": sides, "predicates": sorted({side["predicate"] for side in sides})}
     shares = {"share": share, "more": DOMINANT, "common": list(common), "complete": reader.complete_nouns}
-    # A man and a woman are both "the person" only to crowd workers.
+    # Only on crowd-sourced data are a man and a woman both called "the person".
     has_people = reader.trusted is not None or not set(reader.people).isdisjoint(reader.complete_nouns)
     nouns = {"people": reader.people, "namesakes": reader.complete_nouns + ["person"] * has_people}
     nouns["unsaid"] = [*unsaid, *reader.vague_nouns]
@@ -224,7 +224,7 @@ def _is_askew(relation: SceneRelation) -> bool:
 
 
 def _are_far(a: Box, b: Box) -> bool:
-    """The gap between them is wider than either of them."""
+    """Whether the distance between the boxes, across or down, exceeds the square root of the larger one's area."""
     return _are_far_across(a, b) or _are_far_across(Box(a.y, a.x, a.h, a.w), Box(b.y, b.x, b.h, b.w))
 
 

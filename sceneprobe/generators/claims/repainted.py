@@ -192,7 +192,7 @@ class PositionByPaint(Position, frozen=True):
 
 
 def _names_by_paint(painted: SceneEntity, view: SceneView) -> Iterator[tuple[Referent, SceneEntity]]:
-    """The names that its color gives it and its wearer, each with the thing so named."""
+    """The names that paint gives a thing and its wearer, each with the entity so named."""
     yield Referent(painted.name, color=view.paint[painted]), painted
     if wearer := wearer_of(painted, view.scene):
         yield Referent(wearer.name, color=view.paint[painted], is_wearer=True), wearer

@@ -30,7 +30,8 @@ from sceneprobe.generators.scene_graph import (
 from sceneprobe.generators.stable_random import stable_random
 from sceneprobe.graphdb import Graph
 
-# One wrong phrase spoils a whole statement, and most wrong names are on small things.
+# The least share of the view, and the least area in pixels, of a thing that context mentions. One wrong phrase spoils a
+# whole statement, and most wrong names are on small things.
 LEAST_SHARE, LEAST_AREA = 0.01, 20 * 20
 # A wall or a street is seldom all in view. It shows if half of it does, or if it fills this much of the view.
 FILLING = 0.15
@@ -51,7 +52,10 @@ Branch = tuple[Hop, ...]
 
 
 def matched_paths(graph: Graph, anchors: dict[SceneEntity, int]) -> dict[int, list[Path]]:
-    """The branches that Cypher matches around each entity, by its id. `anchors` gives each its image's salt."""
+    """The paths that Cypher matches around each entity, by its id. `anchors` maps the entities to their images' salts.
+
+    A salt is a hash of an image's name, by which the query skips most of the graph.
+    """
     paths: defaultdict[int, set[Path]] = defaultdict(set)
     if anchors:
         where = {"low": min(anchors.values()), "high": max(anchors.values()) + 1}

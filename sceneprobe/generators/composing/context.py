@@ -32,9 +32,9 @@ from sceneprobe.language.lexicon import Lexicon
 
 # The most phrases of one statement that were derived from boxes. With more, it reads like a puzzle.
 MOST_FROM_BOXES = 2
-MOST_STARTS = 4  # decoys that are tried, since one may leave no room in the sentence for the rest
-WORDINGS_TRIED = 6
-# The third of the sentence that the focus aims for is drawn from these. Nearly every subgraph can be said with the
+MOST_STARTS = 4  # The most decoys that are tried, since one may leave no room in the sentence for the rest.
+WORDINGS_TRIED = 6  # The number of wordings of a sentence that are compared, for where they put the focus.
+# The third of the sentence that the focus aims for is drawn from this list. Nearly every subgraph can be said with the
 # focus in the middle, and only about half with it at the end, so these weights make the thirds about equally common.
 AIMS = ("start", "start", "middle", "end", "end", "end")
 
@@ -46,7 +46,7 @@ class Composed(NamedTuple):
     sentences: Sequence[Sentence]
 
 
-Worded = dict[int, list[Composed]]  # by hop count, for each side
+Worded = dict[int, list[Composed]]  # for each hop count, a `Composed` for each side of a quartet
 
 
 def alone(quartet: Quartet) -> Worded:
@@ -162,7 +162,10 @@ class Subgraph:
         self.postposed = any(must_follow(edge.subject, edge.object, self.lexicon) for edge in edges)
 
     def context(self, length: int, pool: list[Branch] | None = None) -> list[Hop] | None:
-        """Context of exactly `length` phrases that starts with a decoy, or None if the pool has none."""
+        """Context of exactly `length` phrases, or None if the pool has none.
+
+        Connected context of several phrases starts with a branch that has a decoy.
+        """
         waiting = sorted(self.pool if pool is None else pool, key=self._rank)
         if not self.connected or length == 1:
             return self._filled([], waiting, length)
@@ -236,7 +239,7 @@ class Subgraph:
             return False
         said = [self.claims[0], *(each.claim for each in taken)]
         if not hop.entities:
-            # One label of each kind, and a room says the scene.
+            # A sentence has one whole-image label of each category. A room counts as a scene, since it implies one.
             return not any(_topic(claim) == _topic(hop.claim) for claim in said)
         if (len(hop.entities) == 2 and not new) or self._hints(hop):
             return False

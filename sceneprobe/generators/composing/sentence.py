@@ -18,21 +18,21 @@ from sceneprobe.language.lexicon import Lexicon
 MAIN, ADJECTIVE, MODIFIER = "main edge", "adjective", "modifier"
 PLACES = ("start", "middle", "end")
 MOST_ADJECTIVES = 3
-DEEPEST = 3  # relations in a row
+DEEPEST = 3  # the most relations in a row, from the root outwards
 
 
 class Words(NamedTuple):
     """A piece of a sentence, with its grammatical `role`."""
 
     text: str
-    phrase: int | None = None  # the place, among the claims, of the one that they state
+    phrase: int | None = None  # the place of the claim that these words state, if they state one
     role: str = MAIN
 
 
 class Sentence(NamedTuple):
     text: str
-    order: tuple[int, ...]  # the claims' places, as they are said
-    role: str  # of the focus
+    order: tuple[int, ...]  # the claims' places, in the order in which they are said
+    role: str  # the grammatical role of the focus's words
     place: str  # the third of the text that holds the focus's words
     wording: str | None = None
 

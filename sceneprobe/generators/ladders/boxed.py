@@ -25,16 +25,16 @@ from sceneprobe.scenes.geometry import Box, are_apart, coincide, shared_area
 
 Ink = Literal["red", "blue"]
 
-STROKE = 1 / 140  # of the view's longer side
-LEAST_SIDE = 28  # pixels, of a square as large as the smallest box. A line around a smaller one hides too much.
-THINNEST = 14  # pixels
+STROKE = 1 / 140  # the width of a drawn line, as a share of the view's longer side
+LEAST_SIDE = 28  # the least square root of a box's area, in pixels. A line around a smaller box hides too much.
+THINNEST = 14  # the least length of a box's shorter side, in pixels
 # The share of a thing's box that lies in the box of the one who wears it, and of the one who holds or rides it.
 WORN_INSIDE, HELD_INSIDE = 0.85, 0.1
 LEAST_TOP = 0.1  # the share of its wearer's box that a shirt or a coat fills at least
-LEAST_NAMED_SIDE = 40  # pixels, of a thing whose noun is asked for. A smaller cup is hardly told from a bowl.
+LEAST_NAMED_SIDE = 40  # `LEAST_SIDE` for a thing whose noun is asked for. A smaller cup is hardly told from a bowl.
 # Two people seldom hold or ride one thing that is smaller than this share of one of them.
 TOO_SMALL_TO_SHARE = 0.3
-# Crowd workers box one thing twice, and then these two boxes overlap by this share of their union.
+# Crowd workers often box one thing twice. Two boxes are taken for that if their overlap is this share of their union.
 MARKED_TWICE = 0.3
 
 

@@ -1,7 +1,8 @@
 """The ladder `count`: more and more copies of a thing among look-alikes, pasted on a plain canvas.
 
-A level is the number of copies in one view. The twin has about a tenth more or fewer. Both views fill the same places
-with things of the same areas, and differ only in which places hold the target.
+The *target* is the thing that is counted. A level is its number of copies in one view, and the twin has about a tenth
+more or fewer. Both views fill the same places with things of the same areas, and differ only in which places hold the
+target.
 """
 
 from collections import Counter
@@ -24,17 +25,17 @@ from sceneprobe.language.inflection import number_word
 from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.tables import phrase_key
 
-CANVAS = 768  # pixels. At the last level a copy is then still about 30 pixels long.
-TWIN_APART = 0.1  # as a share of the level
-# The view with more targets has from the first to the second of these many look-alikes for each target. With a fixed
-# number, it would be enough to see which of the two there are more of.
+CANVAS = 768  # the side of the canvas in pixels. At the last level a copy is then still about 30 pixels long.
+TWIN_APART = 0.1  # the difference between the two views' counts, as a share of the level
+# The range of the number of look-alikes for each target, in the view with more targets. With a fixed number, it would
+# be enough to see which of the two there are more of.
 LOOK_ALIKES = (0.4, 0.9)
-CLUTTER = 32  # every so many targets add as many look-alikes for each again. A strong model can count a sparse canvas.
+CLUTTER = 32  # That number is multiplied by 1 + level / CLUTTER, since a strong model can count a sparse canvas.
 # The copies' squares cover about this share of the canvas, and less where there are under `FEWEST` of them.
 FILLED, FEWEST = 0.34, 10
-SIDES = (0.83, 1.17)  # of a copy, as a share of the mean
-GAP = 4  # pixels, at least, between two copies and at the canvas's edge
-PLACES_TRIED = 40  # at a time, for one copy
+SIDES = (0.83, 1.17)  # the range of a copy's side, as a share of the mean
+GAP = 4  # the least distance in pixels between two copies, and from a copy to the canvas's edge
+PLACES_TRIED = 40  # the number of random places that a copy tries before it is made a pixel smaller
 
 
 class Collage(EditedView):
@@ -50,7 +51,7 @@ class Collage(EditedView):
 class PastedCount(Claim, frozen=True):
     """ "There are exactly seven red objects", said of a collage."""
 
-    color: str  # of their paint, if they have any
+    color: str  # the color of the copies' paint, or "" if they have none
     noun: str
     number: int
     cut_from: str  # the noun of the thing in the photograph
@@ -68,7 +69,7 @@ class PastedCount(Claim, frozen=True):
         return f"{self.color} {self.noun}".lstrip(), "count exactly", str(self.number)
 
     def key(self, view: SceneView, entities: Sequence[SceneEntity]) -> str:
-        """The same key at all levels. The number is certain, so a rejection must be about the cut-out itself."""
+        """A key that is the same at all levels. The number is certain, so a rejection must be about the cut-out."""
         return phrase_key(f"{view.scene.image.key}: {self.cut_from}", "is", "counted in pasted copies")
 
     def words(self, lexicon: Lexicon) -> tuple[list[str], dict[str, str]]:
@@ -118,7 +119,7 @@ def _free_corners(side: int, places: np.ndarray, random: np.random.RandomState) 
 
 
 def _copies(things: Sequence[CountedThing], targets: int, places: list[tuple[int, int, int]], draw: int) -> list[Copy]:
-    """Fills the `places`: so many `targets` with the first of the `things`, and the rest with the second."""
+    """Fills the `places`: a number of them, `targets`, with the first of the `things`, and the rest with the second."""
     of_targets = set(sorted(places, key=lambda place: stable_random(draw, targets, place))[:targets])
     thinnest = min(each.solidity for each in things)
     copies = []

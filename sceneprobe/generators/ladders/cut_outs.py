@@ -1,8 +1,9 @@
 """Which things of a photograph may be cut out and counted, and what their look-alikes are.
 
-Both come from one photograph, so a pasted view needs no file but its row's own. Out of its photograph, a cup or a
-toothbrush is often a shape that nobody could name. So a look-alike is the same thing in another paint, and statements
-count "red objects". Only animals are known by their outlines, and may be counted among other animals, unpainted.
+A thing and its look-alike come from one photograph, so a pasted view needs no file but its row's own. Out of its
+photograph, a cup or a toothbrush is often a shape that nobody could name. So a look-alike is the same thing in another
+paint, and statements count "red objects". Only animals are known by their outlines, and may be counted among other
+animals, unpainted.
 """
 
 from collections.abc import Container, Sequence
@@ -24,15 +25,15 @@ from sceneprobe.scenes.masks import mask_pixels
 from sceneprobe.scenes.tables import mask_key
 
 # A cut-out must look like one whole thing, so these are stricter than the rules for paint.
-LEAST_QUALITY = 0.85  # that a segmenter gives its own mask
-LEAST_AREA = 40 * 40  # pixels
-LEAST_FILL = 0.4  # of its box
-LONGEST = 2.5  # its box's longer side over the shorter one
+LEAST_QUALITY = 0.85  # the least quality that a segmenter gives its own mask
+LEAST_AREA = 40 * 40  # the least area of a mask, in pixels
+LEAST_FILL = 0.4  # the least share of its box that a mask fills
+LONGEST = 2.5  # the largest ratio of a box's longer side to its shorter one
 EDGE = 0.01  # a box within this share of the photograph's edge holds a thing that is cut off
 HIDDEN = 0.1  # the share of its box that another thing's box may cover
 IN_ONE_PIECE = 0.99  # the share of a mask that its largest piece must have. A second piece looks like a second thing.
 COUNTED_KINDS = ("animal", "vehicle", "furniture", "food", "object")
-# The two of a pair are neighbouring hues, so that the targets don't leap out, but nobody gives them one name.
+# The two paints of each pair are neighbouring hues, so that the targets don't leap out, but nobody gives them one name.
 PAINT_PAIRS: tuple[tuple[Paint, Paint], ...] = (("red", "orange"), ("blue", "purple"), ("blue", "green"))
 
 
@@ -45,7 +46,7 @@ class CountedThing(NamedTuple):
 
     @property
     def name(self) -> tuple[str, str]:
-        """The color, or "", and the noun by which statements call it."""
+        """The color, or "", and the noun by which statements call the thing."""
         return (self.cut_out.color, "object") if self.cut_out.color else ("", self.entity.name)
 
     @property

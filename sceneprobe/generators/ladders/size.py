@@ -12,8 +12,8 @@ from sceneprobe.exams.statement import Statement, View
 from sceneprobe.generators.claims.framing import Framing
 from sceneprobe.generators.pairing.quartet import Quartet
 
-CANVAS = 512  # pixels. Endpoints take this size without scaling it down.
-MOST_ENLARGED = 2  # times, at the easiest level
+CANVAS = 512  # the side of the canvas in pixels. Endpoints take this size without scaling it down.
+MOST_ENLARGED = 2  # the largest factor by which the easiest level may enlarge a view
 
 
 def is_certain(quartet: Quartet) -> bool:

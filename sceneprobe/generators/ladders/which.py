@@ -1,7 +1,8 @@
 """The ladder `which`: a red box points out one of several things, and the twin moves it to a rival.
 
 The level says how close the rival is to what the sentence is about: to the thing in the blue box, or where there is no
-blue box, to the right answer. At the control level the red box only has to be read, since it moves to another noun.
+blue box, to the right answer. At the control level the red box only has to be read, since it moves to another noun or
+to an empty place.
 Each rung is a half quartet: one sentence on two views.
 """
 
@@ -21,18 +22,19 @@ from sceneprobe.generators.stable_random import stable_random
 from sceneprobe.scenes.geometry import Box, shared_area
 
 PREDICATES = ("holding", "carrying", "riding", "wearing")  # the rarer ones first, since a photograph gives only a few
-# Crowd workers also say with these that something is worn. See `crowd.as_meant`.
+# Crowd workers also use these predicates to say that something is worn. See `crowd.as_meant`.
 WEARING_AS_WRITTEN = ("on", "in", "has", "with")
-# The share of the other box that the rival's covers from which it touches it, and from which it overlaps it.
+# A rival touches the other box if it covers the first share of it, and overlaps it if it covers the second.
 TOUCHES, OVERLAPS = 0.05, 0.5
-FAR = 0.5  # a gap of this many times the rival's side makes it distant
+FAR = 0.5  # A rival is distant if it is this many times its own side away from the other box.
 # Of two boxes that the red one moves between, the larger has at most this many times the area of the smaller, or size
 # would say which is meant. And at most this share of the smaller lies in the larger, or either box could mean both.
 MOST_UNEQUAL, MOST_NESTED = 3, 0.7
-MOST_AT_A_LEVEL = 2  # rungs on relations, of one photograph. There is one of any other sort.
-MOST_THINGS, MOST_RIVALS = 30, 8  # of a crowded frame, that are tried for the red box and as rivals of each
-CONTROL_SHARE = 0.02  # of the view, that a thing at the control level fills at least
-MARGIN, LEAST_WINDOW = 0.25, 192  # of a close-up: on each side as a share of its things' extent, and in pixels
+MOST_AT_A_LEVEL = 2  # the most rungs on relations that one photograph gives at a level. Other sorts give one.
+MOST_THINGS, MOST_RIVALS = 30, 8  # the most things of an image to try for the red box, and the most rivals of each
+CONTROL_SHARE = 0.02  # the least share of the view that a thing fills at the control level
+# A close-up leaves this share of its things' extent free on each side, and its side is at least this many pixels.
+MARGIN, LEAST_WINDOW = 0.25, 192
 CONTROL_KINDS = ("person", "animal", "vehicle", "furniture", "food", "object")
 
 IsWanted = Callable[[Instance], bool]

@@ -16,13 +16,14 @@ from sceneprobe.generators.stable_random import stable_random
 from sceneprobe.graphdb import Graph
 from sceneprobe.scenes.tables import SALTS
 
-FIRST_IMAGES = 4000  # at most, in the first range
+FIRST_IMAGES = 4000  # The first range is narrow enough to hold at most about this many images.
 WIDENING = 4  # each range is this many times as wide as the one before
-PAGE_IMAGES = 600  # about how many are read and paired at a time
+PAGE_IMAGES = 600  # the most images, roughly, in a *page*: a batch that is read and paired at a time
 # Most phrases turn out to have no clear view. So a common answer keeps this many images for each image that has
 # another answer to the same question, and a few more.
 IMAGES_PER_TWIN, SPARE_IMAGES = 4, 12
-# The queries go through allowed images and others alike. Under this share of the graph, reading all allowed is quicker.
+# The queries search all images, allowed or not. If less than this share of the graph is allowed, it is quicker to read
+# all of those without a search.
 SMALL_SHARE = 0.02
 
 Page = list[tuple[int, int]]  # images' ids and salts
@@ -30,13 +31,13 @@ Page = list[tuple[int, int]]  # images' ids and salts
 
 @dataclass(frozen=True)
 class ImageScope:
-    """The images that an exam may show, and the order in which it takes them. `count` is how many it may start from."""
+    """The images that an exam may show, and the order in which it takes them."""
 
-    count: int
+    count: int  # the number of images in the user's slice, or of all allowed images if there is no slice
     seed: int = 0
-    allowed: pl.Series | None = None  # their ids, if they are not all
-    starting: pl.Series | None = None  # the ids of those in the user's slice, of which every quartet must have one
-    listed: pl.DataFrame | None = None  # every `image` with its `salt`, where they are read without a search
+    allowed: pl.Series | None = None  # the ids of the images that may be shown, or None for all
+    starting: pl.Series | None = None  # the ids of the images in the user's slice, of which every quartet must have one
+    listed: pl.DataFrame | None = None  # each allowed `image` with its `salt`, if they are read without a search
 
     def rank(self, salt: int) -> int:
         """An image's place in this exam's random order."""

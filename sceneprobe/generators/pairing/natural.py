@@ -1,7 +1,9 @@
 """Natural twins: two photographs that answer one question differently, each of which makes the other's claim false.
 
-A sighting is compared only with its neighbours in the order of images' ranks. So twins are photographs that a small
-exam shows anyway, and a change to one image reaches few others. Sightings that find no twin wait for the next page.
+A *sighting* is a claim that one image bears out, and an image's *rank* is its place in the exam's random order. A
+sighting is compared only with its neighbours in that order. So twins are photographs that a small exam shows anyway,
+and a change to one image reaches few others. Images come in batches (*pages*), and sightings that find no twin wait for
+the next page.
 """
 
 from bisect import bisect_left
@@ -23,20 +25,22 @@ from sceneprobe.scenes.image_files.copies import is_copy
 
 
 class PairingRound(NamedTuple):
-    """How widely one round of pairing searches. Each round searches more widely, for the sightings that are left."""
+    """How widely one pass of pairing searches. Each pass searches more widely, for the sightings that are left."""
 
-    alternatives: int  # the number of other answers that each tries
-    neighbours: int  # on either side, for each of those answers
-    size_difference: float  # the most between two whole pictures. Portraits are more often indoors, for one.
-    nearest_only: bool = False  # the hardest twins are paired before easier ones have taken their images
+    alternatives: int  # the number of other answers that each sighting tries
+    neighbours: int  # the number of sightings that it tries on either side of its rank, for each of those answers
+    # The largest `_size_difference` between two whole pictures. A shape can hint at the answer: portraits are more
+    # often indoors.
+    size_difference: float
+    nearest_only: bool = False  # tries only the nearest answers, so that the hardest twins get their images first
 
 
 ROUNDS = (PairingRound(6, 1, 0.1, nearest_only=True), PairingRound(12, 3, 0.1), PairingRound(24, 8, 0.25))
 # With so few sightings of a question, their pictures' shapes can teach nothing, and the last round takes any two.
 FEW_SIGHTINGS = 24
-MOST_WAITING = 64  # sightings of one claim
-# The most that one close-up's area may be of its twin's, or a crop's size could give the answer away: platelets are
-# small and white cells large. Crowd-sourced things must dominate their views, which leaves less choice.
+MOST_WAITING = 64  # the most unpaired sightings of one claim that are kept for the next page
+# How many times its twin's area a close-up may have. With more, a crop's size could give the answer away: platelets are
+# small and white cells large. Crowd-sourced things must fill much of their views, which leaves less choice.
 MOST_UNEQUAL, MOST_UNEQUAL_IN_CROWD_DATA = 1.35, 4
 
 # The sightings of one question, by their claim and whether it holds. Each list is in the order of ranks.
@@ -70,7 +74,7 @@ class NaturalTwins:
         return quartets
 
     def _whole_quartets(self, new: list[Sighting], answers: SightingsByAnswer) -> Iterator[Quartet]:
-        """In each round, lists every possible pair of twins within reach, and then takes the hardest first."""
+        """Yields the quartets of two claims. Each pass lists the twins within reach, and takes the hardest first."""
         alternatives = cache(lambda claim: self._alternatives(claim, answers))
         is_few = sum(map(len, answers.values())) <= FEW_SIGHTINGS
         for round in ROUNDS:
@@ -104,7 +108,7 @@ class NaturalTwins:
         return sorted(found, key=itemgetter(0, 1))
 
     def _are_free(self, a: Sighting, b: Sighting) -> bool:
-        """Whether both are unpaired, and their quartet would repeat no statement. If so, notes its false statements."""
+        """Whether the sightings are unpaired, and would repeat no statement. If so, notes their false statements."""
         # A claim that names no one thing, such as "there is a dog", could be called false of one image many times.
         called_false = set() if a.claim.referents else {(a.whole.scene, b.claim), (b.whole.scene, a.claim)}
         if a.is_paired or b.is_paired or not self._called_false.isdisjoint(called_false):
@@ -122,7 +126,7 @@ class Alternative(NamedTuple):
 
 
 def _within_reach(sighting: Sighting, others: list[Alternative], round: PairingRound) -> list[Alternative]:
-    """The alternatives that a sighting tries in this round: the nearest, with ties broken at random."""
+    """The alternatives that a sighting tries in this pass: the nearest, with ties broken at random."""
     if round.nearest_only:
         others = [each for each in others if each.distance == others[0].distance]
     if len(others) > round.alternatives:

@@ -39,12 +39,12 @@ class Quartet(NamedTuple):
 
     @property
     def is_candidate(self) -> bool:
-        """Whether it rests on a phrase that a person must confirm first."""
+        """Whether the quartet rests on a phrase that a person must confirm first."""
         return any(verdict.candidate for side in self.sides for verdict in side.verdicts)
 
     @property
     def scenes(self) -> set[SceneGraph]:
-        """Its photographs: one if the twin was made, and two if it is natural."""
+        """The quartet's photographs: one if the twin was made, and two if it is natural."""
         return {side.view.scene for side in self.sides}
 
     @property

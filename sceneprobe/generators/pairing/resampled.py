@@ -14,12 +14,12 @@ from sceneprobe.generators.pairing.sighting import Sighting
 from sceneprobe.generators.scene_graph import SceneGraph
 from sceneprobe.generators.stable_random import stable_random
 
-UNCHECKED = "none"
-TRIES = 12
+UNCHECKED = "none"  # the witness of a resampled negative
+TRIES = 12  # the most random claims that are drawn to make one negative
 
 
 def resampled(sightings: list[Sighting]) -> list[Quartet]:
-    """A true and a false claim on the whole picture, for each sighting. As in that work, no claim is judged."""
+    """A true and a false claim on the whole picture, for each sighting. As in earlier work, no claim is judged."""
     stated = [each for each in sightings if each.instance.holds and not any(e.rejected for e in each.instance.entities)]
     pool = [each.claim for each in sorted(stated, key=lambda each: each.random_key)]
     said: defaultdict[SceneGraph, set[object]] = defaultdict(set)

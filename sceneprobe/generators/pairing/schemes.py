@@ -1,8 +1,8 @@
 """The ways to edit one photograph into two views that differ in a known way.
 
 Both views always repaint the same things, so the traces of paint say nothing about a label. The best scheme swaps the
-colors of two things of like size: both views then hold the same nouns and as much of each color, and only the binding
-differs.
+colors of two things of like size. Both views then hold the same nouns and as much of each color, and differ only in
+which thing has which color.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,10 +15,10 @@ from sceneprobe.generators.scene_graph import SceneEntity
 from sceneprobe.generators.stable_random import stable_random
 from sceneprobe.scenes.geometry import is_left_of
 
-MOST_THINGS = 6  # of a photograph's paintable things, the largest are used
-MOST_UNEQUAL_AREAS = 2  # of two things that swap colors, the larger has at most this many times the other's area
-MOST_NAMED = 2  # so many further things get a color that is the same in both views
-MOST_TRIED = 3  # so many schemes of one sort are tried on a photograph
+MOST_THINGS = 6  # Only this many of a photograph's paintable things are used, the largest first.
+MOST_UNEQUAL_AREAS = 2  # Of two things that swap colors, the larger has at most this many times the other's area.
+MOST_NAMED = 2  # the most things in `Scheme.shared`, beside things whose colors differ
+MOST_TRIED = 3  # the most things that are tried for a single repaint, and the most pairs of things in `_names`
 
 
 class Scheme(NamedTuple):
@@ -51,7 +51,7 @@ def schemes(
         for first, second, mirror in _changes(plain, things, colors, may_swap=not for_long_statements):
             spare = [color for color in colors if color not in (*first.values(), *second.values())]
             others = [each for each in things if each not in first]
-            if for_long_statements:  # which name no noun twice
+            if for_long_statements:  # A long statement names no noun twice.
                 others = [each for each in others if not any(could_be_same(each.name, own.name) for own in first)]
             shared = dict(zip(others[:MOST_NAMED], spare, strict=False))
             yield Scheme(first, second, shared, mirror)

@@ -24,7 +24,7 @@ class CropShape(NamedTuple):
 
 CLOSE_UPS = tuple(map(CropShape, SHAPES))
 CROPS = (None, *CLOSE_UPS)  # in the order of preference
-MOST_PLACES = 9  # that a close-up of one shape is tried in, to find one with enough context
+MOST_PLACES = 9  # the most close-ups of one shape that are tried, to find one with enough context for a long statement
 CANDIDATE = "it waits for a person to confirm it"
 LITTLE_CONTEXT = "its images have too little context"
 
@@ -45,7 +45,7 @@ class Sighting:
         self.instance = instance
         self.claim = instance.claim
         self.whole = whole  # the uncropped view that the claim was found in
-        self.rank = rank  # of its image
+        self.rank = rank  # its image's place in the exam's random order
         self.in_slice = in_slice  # the user's slice asks for it, or there is no slice
         self.with_candidates = with_candidates  # it may rest on a phrase that waits for a person to confirm it
         self.is_paired = False
@@ -111,7 +111,7 @@ class Sighting:
         return self._verdicts[crop, claim]
 
     def refutes(self, crop: CropShape | None, other: Claim) -> bool:
-        """Whether it has a view with this crop in which the other claim is false, and no shortcut gives that away."""
+        """Whether the sighting has a view with this crop in which `other` is false, and nothing gives that away."""
         view = self.view(crop)
         return bool(view and self.verdict(crop, other).holds is False and self.is_fair_against(other, view))
 

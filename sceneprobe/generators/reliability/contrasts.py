@@ -14,7 +14,8 @@ from sceneprobe.language.lexicon import Lexicon
 from sceneprobe.scenes.geometry import Box, is_higher_than, shared_area
 from sceneprobe.storage import shipped_toml
 
-# A contrast enters default exams of crowd-sourced data once so many phrases were judged, with at most so many wrong.
+# A contrast enters default exams of crowd-sourced data once at least `LEAST_JUDGED` of its phrases were checked against
+# their images, and at most `MOST_WRONG` were wrong.
 LEAST_JUDGED, MOST_WRONG = 40, 2
 
 
@@ -63,7 +64,7 @@ class ContrastSide(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class Contrast(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sides: tuple[ContrastSide, ContrastSide]
-    category: str = ""  # none: that of the phrase
+    category: str = ""  # the category of its statements, or "" to use the annotated phrase's
     subjects: tuple[str, ...] = ()
     objects: tuple[str, ...] = ()
     never: tuple[str, ...] = ()

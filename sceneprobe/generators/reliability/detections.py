@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sceneprobe.generators.scene_graph import SceneEntity, SceneGraph
 from sceneprobe.scenes.geometry import Box, coincide, is_mostly_inside, shared_area
 
-LEAST_SCORE = 0.7
+LEAST_SCORE = 0.7  # Detections with a lower confidence are ignored.
 # A detection is of a marked thing if their boxes' overlap is this share of their union.
 SAME_THING = 0.3
 

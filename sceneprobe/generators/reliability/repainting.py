@@ -12,18 +12,19 @@ from sceneprobe.scenes.geometry import Box, coincide, is_mostly_inside, shared_a
 
 GOOD_MASK = 0.8  # the least quality that a segmenter gives its own mask
 LEAST_PAINTED_AREA = 32 * 32  # pixels
-RECOGNISABLE_AREA = 70 * 70  # pixels, for a thing that is counted, or a crowd-sourced one whose color is asked
+RECOGNISABLE_AREA = 70 * 70  # the least area in pixels of a repainted thing that is counted; see also `is_a_patch`
 # A mask that fills less of its box is of a thing that is mostly hidden or mostly gaps, or it has missed the thing.
 LEAST_FILL = 0.35
-MOST_SKIN = 0.06  # of a garment's mask. With more, it has taken in an arm or a face.
-# A garment whose box is nearly a person's was boxed with its wearer.
+MOST_SKIN = 0.06  # If more of a garment's mask than this share looks like skin, it has taken in an arm or a face.
+# A garment was boxed with its wearer if the overlap of its box and a person's is this share of their union.
 WHOLE_PERSON = 0.75
 HEAD = 0.04  # a top that starts within this share of a person's height from their crown was boxed with the head
 NEVER_PAINTED = ("person", "body part", "animal", "food")
-# The mask of one of these takes in what lies on it or in it, marked or not, unless it is nearly all of one color.
+# The mask of a holder, such as a plate, takes in what lies on it or in it, marked or not. So a holder is repainted only
+# if the share `ONE_COLOR` of its mask has one color.
 HOLDERS = frozenset(crowd.WORDS["nouns"]["holders"])
 ONE_COLOR = 0.75
-# A thing holds another if it covers this share of the other's box, and the other covers that share of its own.
+# One box holds another if their overlap is the share `HELD` of the inner box, and the share `NOTICED` of the outer.
 HELD, NOTICED = 0.7, 0.03
 
 

@@ -2,14 +2,14 @@
 
 A *rival* of a thing is another thing that its name could mean. A statement may say "the X" if the view shows X whole
 and shows no marked rival, and if no unmarked rival is likely. That is so if X's noun is completely marked, or else if
-its box dominates the view.
+its box *dominates* the view: it fills at least a certain share of it.
 
 A thing without a box can't be cropped to, so it must be the only one marked. On crowd-sourced data it must also be of a
 kind that is nearly always large and alone.
 
 A statement may say "the red X" of a repainted thing if the pixels show that nothing else is red.
 
-The methods named `why_...` return the reason against, which `audit` shows to the user, or None if there is none.
+A method named `why_...` returns the reason to leave a thing out, which `audit` shows to the user, or None.
 """
 
 from collections.abc import Mapping
@@ -19,8 +19,8 @@ from sceneprobe.generators.reliability import crowd
 from sceneprobe.generators.scene_graph import ImageInfo, SceneEntity, SceneGraph, ScenePhrase
 from sceneprobe.scenes.geometry import VISIBLE_SHARE, Box, shared_area
 
-# The share of a view that a thing must fill to dominate it: if a statement names it alone, if it names others too, and
-# if another thing points it out by touching it, as a wearer does with a hat.
+# The share of a view that a thing must fill to dominate it. The first applies if a statement names it alone, the second
+# if it names others too, and the third if another thing points it out by touching it, as a wearer does with a hat.
 DOMINANT, DOMINANT_AMONG_OTHERS, DOMINANT_IN_TOUCH = 0.2, 0.08, 0.03
 # Scenery, such as a tree, has unmarked rivals in most views. It is named only where it leaves them little room.
 DOMINANT_SCENERY = 0.5
@@ -29,24 +29,24 @@ DOMINANT_IN_PAINT = 0.02
 # Complete annotations also mark things that can hardly be made out. To be compared with another, a thing must fill
 # this share of the view.
 LEGIBLE = 0.025
-# They also mark slivers: boxes at the photograph's edge that reach less than this share of the way into it, and whose
-# depth is under that share of their length.
+# Complete annotations also mark slivers: boxes at the photograph's edge that reach less than the share `SLIVER_REACH`
+# of the way into it, and whose depth is under the share `FLAT` of their length.
 SLIVER_REACH, FLAT = 0.15, 0.7
-LARGE_AT_EDGE = 0.1  # the share of the photograph from which a thing at its edge is recognised anyway
+LARGE_AT_EDGE = 0.1  # `is_cut_off` is false of a box that fills at least this share of the photograph.
 # A mask usually fills this much of its box. A thing that fills less, as a fork does, counts as that much smaller.
 USUAL_FILL = 0.55
 # Boxes are loose. A thing counts as whole with the first share of its box in view. A crowd-sourced rival counts as
 # out of view with the second share or less.
 WHOLE, HARDLY = 0.9, 0.15
-# Pixels across the narrowest thing, and along the side of the smallest, that a close-up may enlarge.
+# The smallest thing that a close-up may enlarge, in pixels: its box's shorter side, and the square root of its area.
 THINNEST, SMALLEST = 12, 28
 # Crowd workers also describe what is a blur when enlarged, so on their data a named thing needs a side of
 # this many pixels.
 SHARP = 48
-# A color is absent from a picture below this share of its pixels, which the speckles of JPEG reach by themselves. It is
-# absent from a thing below that share of its mask.
+# A color is absent from a picture below the first share of its pixels, which the speckles of JPEG reach by themselves.
+# It is absent from a thing below the second share of its mask.
 TRACE_IN_PICTURE, TRACE_ON_THING = 0.003, 0.05
-# The values that paint leaves as they were. It may hide any other: a material, a pattern, dirt.
+# The categories of the values that paint leaves as they were. It may hide any other: a material, a pattern, dirt.
 UNDER_PAINT = ("activity", "movement", "sentiment", "shape")
 
 Paint = Mapping[SceneEntity, str]  # the repainted things, each with its new color
@@ -90,7 +90,7 @@ class SceneView:
 
     @property
     def area(self) -> int:
-        """In pixels, or 0 where that is not known."""
+        """The view's area in pixels, or 0 if that is not known."""
         return self.bounds.w * self.bounds.h if self.bounds else 0
 
     def through(self, window: Box | None) -> "SceneView":
@@ -249,12 +249,12 @@ class SceneView:
 
 
 def is_scenery(entity: SceneEntity, scene: SceneGraph) -> bool:
-    """Whether it is of a kind that stands about in the background, of which annotators mark one and skip the rest."""
+    """Whether the entity is a background thing, such as a tree, of which crowd workers mark one and skip the rest."""
     return entity.noun.scenery and entity.noun.name not in scene.complete and scene.trust.crowd
 
 
 def is_cut_off(box: Box, image: ImageInfo) -> bool:
-    """Whether it is small and touches the photograph's edge, so that most of the thing may lie outside."""
+    """Whether the box is small and touches the photograph's edge, so that most of its thing may lie outside."""
     width, height = image.width, image.height
     if not (width and height) or box.w * box.h >= LARGE_AT_EDGE * width * height:
         return False
