@@ -106,7 +106,7 @@ class ClassMapper:
         """Gives the values of a mark such as `NO-Hardhat` to the person whose box holds it.
 
         A mark that lies in no person's box becomes an inferred person. One that could be on either of two people
-        describes neither. A person with two marks of the same garment gets the values of neither.
+        describes neither. If two marks of one garment on a person disagree, the person gets the values of neither.
         """
         people = [entity for entity in scene.entities if entity.name in self._people and not entity.group]
         worn: dict[str, set[str | None]] = {entity.id: set() for entity in people}
@@ -118,7 +118,7 @@ class ClassMapper:
             elif len(around) == 1 and meaning.worn not in worn[around[0].id]:
                 around[0].add_attributes(meaning.values)
                 worn[around[0].id].add(meaning.worn)
-            else:
+            elif len(around) > 1 or not set(meaning.values) <= set(around[0].attributes):  # A second glove is no news.
                 notes["marks of what is worn could be on either of two people, and describe neither"] += 1
                 for each in (each for each in around if meaning.worn in worn[each.id]):
                     each.attributes = [value for value in each.attributes if not value.endswith(meaning.worn or "")]

@@ -1,7 +1,7 @@
 """Reads the files that say which class a number or a color stands for, such as classes.txt or id2label.json.
 
-PNG masks need such a list, and so do the formats `label-table` and `objects` if they give their classes by number. In
-this module, a *key* is that number or color. docs/data.md shows the forms that a list can have.
+PNG masks need such a list, and so do tables of labels, objects or boxes that give their classes by number. In this
+module, a *key* is that number or color. docs/data.md shows the forms that a list can have.
 """
 
 import re
@@ -18,6 +18,7 @@ from sceneprobe.scenes.files.rows import header_of, rows_of
 from sceneprobe.scenes.formats.detection.yolo_settings import NAMES_BYTES, is_settings, is_yaml, yolo_classes
 from sceneprobe.scenes.formats.format import class_name
 from sceneprobe.scenes.image_files.folders import files_at_and_above, is_image
+from sceneprobe.scenes.scene import Entity, Source
 
 Color = tuple[int, int, int]
 Key = int | Color
@@ -92,6 +93,14 @@ def names_of_numbers(labels: Collection[str], files: list[InputFile], table: Inp
     if unknown := sorted(numbers - keys.names.keys()):
         raise table.error(f"class {unknown[0]} is not among the {len(keys.names)} in {keys.file.path.name}.")
     return {label: keys.names[int(label)] for label in labels}
+
+
+def name_classes(entities: Collection[Entity], files: list[InputFile], table: InputFile, source: Source) -> None:
+    """Replaces the numbers of a table's entities by their names, if a list has them, and declares the classes."""
+    names = names_of_numbers({entity.name for entity in entities}, files, table)
+    for entity in entities:
+        entity.name = names.get(entity.name, entity.name)
+    source.declare_classes(sorted({entity.name for entity in entities}))
 
 
 def _lists_near(folder: Path) -> list[InputFile]:

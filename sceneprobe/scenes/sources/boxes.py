@@ -46,7 +46,7 @@ def interpret_boxes(images: Iterable[AnnotatedImage], source: Source) -> None:
         drafts = [draft for draft, _ in pairs]
         if has_corners := _areas_show_corners(drafts):
             _rewrite(drafts, TWO_CORNERS, "as their areas show", source)
-        are_all_shares = _mark_shares(drafts, first_files[key], source)
+        are_all_shares = _mark_shares(pairs, first_files[key], source)
         # A file that was joined from others may mix pixels and shares. Its few shares say nothing of its layout.
         alike = [(draft, image) for draft, image in pairs if draft.relative == are_all_shares]
         if not has_corners and (layout := _only_fitting_layout(alike)):
@@ -89,15 +89,16 @@ def _image_size(draft: DraftScene, image: AnnotatedImage) -> Size | None:
     return header.upright if image.file and (header := read_image_header(image.file)) else None
 
 
-def _mark_shares(drafts: list[DraftScene], file: InputFile, source: Source) -> bool:
+def _mark_shares(pairs: list[tuple[DraftScene, AnnotatedImage]], file: InputFile, source: Source) -> bool:
     """Sets `relative` on the drafts whose boxes are shares, and refuses percentages. True if all boxes are shares."""
+    drafts = [draft for draft, _ in pairs]
     boxes = [entity.box for draft in drafts for entity in draft.entities if entity.box]
     largest = max(map(max, boxes), default=0)
     are_all_shares = 0 < largest <= LARGEST_SHARE
     for draft in drafts if are_all_shares else filter(_has_shares, drafts):
         source.notes["read boxes as shares of the image, since no number exceeds 1"] += len(draft.entities)
         draft.relative = True
-    if 50 < largest <= 100 and _are_percentages(boxes, drafts):
+    if 50 < largest <= 100 and _are_percentages(boxes, pairs):
         raise file.error("no box reaches beyond 100, so they seem to be percentages. Give them in pixels or shares.")
     return are_all_shares
 
@@ -109,8 +110,9 @@ def _has_shares(draft: DraftScene) -> bool:
     return any(number % 1 for entity in draft.entities for number in entity.box or ())
 
 
-def _are_percentages(boxes: list[Box], drafts: list[DraftScene]) -> bool:
-    are_large = all(min(draft.width or 200, draft.height or 200) >= 200 for draft in drafts)
+def _are_percentages(boxes: list[Box], pairs: list[tuple[DraftScene, AnnotatedImage]]) -> bool:
+    """True if many boxes all end within 100, though no image is known to be nearly that small."""
+    are_large = all(min(size) >= 200 for pair in pairs if (size := _image_size(*pair)) and not pair[0].relative)
     return are_large and len(set(boxes)) >= LEAST_FOR_PERCENT and all(x + w < 101 > y + h for x, y, w, h in boxes)
 
 

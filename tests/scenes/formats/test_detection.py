@@ -1,4 +1,5 @@
 import pytest
+from PIL import Image
 
 from sceneprobe.errors import SceneprobeError
 from tests.scenes.samples import blotches, photograph, read, staged_phrases, things, write, zipped
@@ -266,6 +267,29 @@ def test_marks_in_a_persons_box_describe_them_and_marks_in_none_are_not_counted_
     ]
     assert [phrase[-1] for phrase in phrases if phrase[1:3] == ("counts", "person")] == [1]
     assert sum("/no-hardhat@10,0,20,20" in key for key in tables["entities"]["key"]) == 1
+
+
+@pytest.mark.parametrize(("second", "values"), [("Gloves", ["wearing gloves"]), ("NO-Gloves", [])])
+def test_two_marks_of_one_garment_describe_a_person_if_they_agree(tmp_path, second, values):
+    marks = [("Person", (0, 0, 60, 100)), ("Gloves", (2, 50, 10, 10)), (second, (45, 50, 10, 10))]
+    marks.append(("NO-Gloves", (150, 50, 10, 10)))  # Without this class, `Gloves` would name things and not wearers.
+    tables, _ = staged_phrases(write(tmp_path, {"a.json": coco(("1.jpg", marks))}), exhaustive=True)
+    worn = tables["attributes"].join(tables["entities"], left_on="subject", right_on="id")
+    assert worn.filter(name="person")["object"].to_list() == values
+
+
+def test_a_class_list_names_the_numbers_in_a_table_of_boxes(tmp_path):
+    rows = "image,class_id,xmin,ymin,xmax,ymax\n1.jpg,0,10,20,40,60\n1.jpg,1,110,20,140,60\n"
+    tables, _ = staged_phrases(write(tmp_path, {"a.csv": rows, "classes.txt": "cat\ndog\n"}))
+    assert tables["entities"].sort("x")["name"].to_list() == ["cat", "dog"]
+
+
+def test_pixels_of_small_photographs_are_not_taken_for_percentages(tmp_path):
+    rows = "image,class,xmin,ymin,xmax,ymax\n" + "".join(f"{n}.jpg,dog,{n},{n},{60 + n},70\n" for n in range(25))
+    folder = write(tmp_path, {"a.csv": rows})
+    for number in range(25):
+        Image.new("RGB", (96, 96), (10 * number, 0, 0)).save(folder / f"{number}.jpg")
+    assert sorted(staged_phrases(folder)[0]["entities"]["x"]) == list(range(25))
 
 
 def test_a_noun_is_not_complete_while_an_unused_class_may_hold_some_of_it(tmp_path):

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from sceneprobe.scenes.files import limits
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.rows import NOTHING, NUMBER, Header, Row, cells_of, header_of, rows_of
+from sceneprobe.scenes.formats.class_lists import is_class_list, name_classes
 from sceneprobe.scenes.formats.detection.attributes import CustomAttributes
 from sceneprobe.scenes.formats.detection.marks import SAME_MARK, overlap
 from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, image_side
@@ -54,9 +55,11 @@ def recognises(file: InputFile) -> bool:
 
 
 def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
-    for file in files:
-        labellings = list(BoxTable(file, source).labellings())
-        source.declare_classes(sorted({entity.name for _, draft in labellings for entity in draft.entities}))
+    lookups = list(filter(is_class_list, files))
+    tables = {file: list(BoxTable(file, source).labellings()) for file in files if file not in lookups}
+    entities = [entity for labellings in tables.values() for _, draft in labellings for entity in draft.entities]
+    name_classes(entities, lookups, files[0], source)
+    for file, labellings in tables.items():
         yield from (ImageEntry(draft.name, file, draft, subset=subset) for subset, draft in labellings)
 
 
@@ -151,4 +154,4 @@ class BoxTable:
         return box_from_center(*box) if self.layout[0] == "xcenter" else Box(*box)
 
 
-BOX_TABLE = Format("box-table", recognises, read)
+BOX_TABLE = Format("box-table", recognises, read, is_class_list)

@@ -9,7 +9,7 @@ from sceneprobe.scenes.files.columnar import is_columnar
 from sceneprobe.scenes.files.input_file import InputFile
 from sceneprobe.scenes.files.limits import Coordinate
 from sceneprobe.scenes.files.rows import Record, header_of, records_of, structured_cell
-from sceneprobe.scenes.formats.class_lists import is_class_list, names_of_numbers
+from sceneprobe.scenes.formats.class_lists import is_class_list, name_classes
 from sceneprobe.scenes.formats.detection.marks import refuse_predictions
 from sceneprobe.scenes.formats.format import DraftScene, Format, ImageEntry, class_name, image_side
 from sceneprobe.scenes.formats.shapes import outline_shape
@@ -42,10 +42,7 @@ def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     lookups = list(filter(is_class_list, files))
     entries = [entry for file in files if file not in lookups for entry in _entries(file, source)]
     entities = [entity for entry in entries for entity in entry.load().entities]
-    names = names_of_numbers({entity.name for entity in entities}, lookups, files[0])
-    for entity in entities:
-        entity.name = names.get(entity.name, entity.name)
-    source.declare_classes(sorted({entity.name for entity in entities}))
+    name_classes(entities, lookups, files[0], source)
     yield from entries
 
 
