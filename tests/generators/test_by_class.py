@@ -218,6 +218,21 @@ def test_a_person_who_is_only_inferred_is_not_counted_placed_or_compared(workspa
     assert [len(asked(rows, "NO-Hardhat", label=label)) for label in (True, False)] == [3, 3]
 
 
+@pytest.mark.parametrize(
+    ("names", "class_file"),
+    [
+        (("sofa", "couch"), None),
+        (("bike", "bicycle"), None),
+        (("D00", "D10"), "".join(f'[{name}]\nsentence = "There is a crack."\nuse = true\n' for name in ("D00", "D10"))),
+    ],
+)
+def test_a_class_is_not_called_absent_where_another_name_for_it_is_marked(workspace, names, class_file):
+    frames = frames_of(*[[name] for name in (*names, "dog")] * 6)
+    load(workspace, frames, class_file)
+    denied = [row for name in names for row in asked(exam(workspace), name, label=False)]
+    assert denied and {name for row in denied for name, _ in marks_in(row, frames)} == {"dog"}
+
+
 def smears(folder):
     """Every white cell is boxed, and only some of the red ones."""
     frames = frames_of(*[["RBC", "WBC"], ["RBC", "RBC"], ["WBC", "WBC"], ["RBC"]] * 5)

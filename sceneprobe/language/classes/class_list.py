@@ -65,6 +65,10 @@ def class_list(
             siblings[name].add(other)
             siblings[other].add(name)
     overlaps = overlapping_classes(meanings, lexicon)
+    sentences = {name: meaning.statement(lexicon, whole_images) for name, meaning in meanings.items() if meaning.use}
+    saying: dict[str, set[str]] = defaultdict(set)  # the classes, by their sentence
+    for name, sentence in sentences.items():
+        saying[sentence].add(name)
     classes = []
     for name, meaning in meanings.items():
         if not meaning.use:
@@ -76,13 +80,13 @@ def class_list(
             name,
             nouns=(mark_noun(name, meaning), *[INFERRED_PERSON] * bool(meaning.worn)),
             values=meaning.values,
-            sentence=meaning.statement(lexicon, whole_images),
+            sentence=sentences[name],
             concept=meaning.noun or normalise(name),
             category=meaning.category,
             description=_description(name, meaning),
             complete=name in complete,
-            siblings=tuple(sorted(siblings[name] & meanings.keys())),
-            overlaps=tuple(sorted(unsure - {name})),
+            siblings=tuple(sorted(siblings[name] & meanings.keys() - saying[sentences[name]])),
+            overlaps=tuple(sorted((unsure | saying[sentences[name]]) - {name})),
         )
         classes.append(stored)
     return ClassList(tuple(classes), as_sentence(context), whole_images)
@@ -109,15 +113,17 @@ def as_sentence(text: str) -> str:
 def overlapping_classes(meanings: Meanings, lexicon: Lexicon) -> dict[str, set[str]]:
     """For each class that exams use, the other classes whose marks may also be instances of it.
 
-    Those are its kinds in the lexicon (a puppy is a dog), and the classes that have all of its words (a tomato mold
-    leaf is a tomato leaf, and `traffic-light-2` may be a traffic light). A class that rules it out is never among them.
+    Those are its synonyms and kinds in the lexicon (a sofa is a couch, and a puppy is a dog), and the classes that have
+    all of its words (a tomato mold leaf is a tomato leaf, and `traffic-light-2` may be a traffic light). A class that
+    rules it out is never among them.
     """
     having: dict[str, set[str]] = defaultdict(set)  # the classes, by each of their words
-    kinds: dict[str, set[str]] = defaultdict(set)  # the classes, by each noun that they are a kind of
+    kinds: dict[str, set[str]] = defaultdict(set)  # the classes, by their canonical noun and its hypernyms
     bare: dict[str, set[str]] = defaultdict(set)  # the classes without values, by their noun
     for name, meaning in meanings.items():
         if meaning.is_thing:
-            for noun in lexicon.hypernyms(meaning.noun):
+            canonical = lexicon.parse_noun(meaning.noun)[0]
+            for noun in (canonical, *lexicon.hypernyms(canonical), *lexicon.hypernyms(meaning.noun)):
                 kinds[noun].add(name)
             if not meaning.values:
                 bare[meaning.noun].add(name)
@@ -133,8 +139,9 @@ def overlapping_classes(meanings: Meanings, lexicon: Lexicon) -> dict[str, set[s
         found = set(unjudged)
         if not meaning.worn and (words := _words(name, meanings)):
             found |= set.intersection(*(having[word] for word in words))
-        if meaning.is_thing and not meaning.values:
-            found |= kinds[meaning.noun]
+        if meaning.is_thing:
+            related = kinds[meaning.noun] | kinds[lexicon.parse_noun(meaning.noun)[0]]
+            found |= {other for other in related if set(meaning.values) <= set(meanings[other].values)}
         # A mark of plain `bishop` may be a white one, since all have a color. But plain `apple` is never a rotten one.
         if meaning.is_thing and any(lexicon.value(value).category == "color" for value in meaning.values):
             found |= bare[meaning.noun]
