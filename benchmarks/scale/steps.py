@@ -154,7 +154,7 @@ def picture_steps(images):
     yield on_files("score, with pixels", f"score exam {model}", lambda: sp.score("exam", JUDGE))
     yield on_files("report --html", "report exam --html report.html", None)
     yield on_files("audit --sheet", "audit exam --sheet sheets", None)
-    for to in ("parquet", "lmms-eval", "trl", "llama-factory"):
+    for to in ("parquet", "lmms-eval"):
         yield on_files(f"export --to {to}", f"export exam {to} --to {to}", lambda to=to: sp.export("exam", to, to))
     command = f"discover {model} --limit {questions}"
     yield on_graph("discover", command, lambda: inner("discovery.loop").discover(JUDGE, limit=questions))

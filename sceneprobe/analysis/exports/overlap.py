@@ -39,7 +39,7 @@ def tests_apart_from(exam: Exam, command_for: Callable[[str], str]) -> list[str]
     tests = [test for test in _tests_for(exam) if test.name != exam.name]
     own = _photographs(exam)
     overlapping, causes = [], []
-    if role_of(exam) == "test" and (built_as(exam) or run_names(exam)):
+    if role_of(exam) == "test":
         overlapping.append(exam)
         causes.append(f'"{exam.name}" is a test, since {_why_a_test(exam)}, so it must not be trained on.')
     for test in tests:
@@ -112,6 +112,7 @@ def _advice(exam: Exam, overlapping: list[Exam], tests: list[Exam], command_for:
             *(named or ["--run", training["run"], "--unconfirmed"]),
             "--size",
             size,
+            *(["--others", str(training["share_of_others"])] if "share_of_others" in training else []),
         ]
         commands.append(shlex.join(["sceneprobe", "training-data", *arguments, "--replace"]))
     else:

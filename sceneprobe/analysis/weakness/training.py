@@ -81,7 +81,7 @@ def build_training(
     # The drafts are named after the exam, so a second command that builds it at the same time would overwrite them.
     with sole_writer(exam.path.with_name(f"{name}.trials"), f'the exam "{name}"'):
         table, manifest = _drawn(name, exam, spots, size, others)
-        manifest["training"] |= source
+        manifest["training"] |= source | {"share_of_others": others}
         return write_exam(name, [table], manifest, exam.workspace, replace)
 
 

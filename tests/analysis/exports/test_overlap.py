@@ -71,6 +71,14 @@ def test_an_exam_on_a_data_sets_own_test_is_protected_before_it_is_scored(pets):
     assert set(sceneprobe.Exam("lessons").frame()["dataset"]) == {"pets-train"}
 
 
+def test_an_exam_that_went_to_a_harness_is_not_exported_to_a_trainer(pets):
+    sceneprobe.import_scenes(pets, exhaustive=True)
+    sceneprobe.build("exam", size=8)
+    sceneprobe.export("exam", "task", "inspect")
+    with pytest.raises(SceneprobeError, match='"exam" is a test, since it was exported for a harness'):
+        sceneprobe.export("exam", "out", "trl")
+
+
 def test_a_training_exam_is_no_test_even_when_it_is_scored(pets):
     sceneprobe.import_scenes(pets, exhaustive=True)
     sceneprobe.build("half", split="train")
