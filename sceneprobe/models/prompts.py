@@ -22,7 +22,8 @@ class Prompt(NamedTuple):
     def around(self, text: str, context: str | None = None) -> str:
         """The prompt for a statement. `context`, such as a class's description, goes on a line before it."""
         text = text.strip()
-        fillings = {"statement": text, "clause": text[:1].lower() + text[1:].rstrip(".?")}
+        first = text[:1] if text[1:2].isupper() else text[:1].lower()  # "TV" keeps its capital.
+        fillings = {"statement": text, "clause": first + text[1:].rstrip(".?")}
         asked = SLOT.sub(lambda slot: fillings[slot[1]], self.question if text.endswith("?") else self.statement)
         return f"{context}\n{asked}" if context else asked
 

@@ -123,9 +123,12 @@ def margin_of_value(value: Any) -> float:
 
 
 def are_probabilities(values: np.ndarray) -> bool:
-    """Whether the values vary and all lie from 0 to 1. They must then be probabilities, as no margin would be a no."""
+    """Whether the values all lie from 0 to 1. They must then be probabilities, as no margin would be a no.
+
+    Values that are all 0, or all 1, are taken for margins.
+    """
     known = values[~np.isnan(values)]
-    return len(known) > 0 and 0 <= known.min() < known.max() <= 1
+    return len(known) > 0 and bool(0 <= known.min() < 1 and 0 < known.max() <= 1)
 
 
 def margins_of_probabilities(values: np.ndarray) -> np.ndarray:

@@ -102,3 +102,4 @@ def test_numbers_from_0_to_1_are_probabilities_or_labels():
     assert [are_probabilities(np.array(values)) for values in (shares, labels, [0.9, -0.1], [0.2, 3], [1, 1])] == [
         True, True, False, False, False,
     ]  # fmt: skip
+    assert are_probabilities(np.array([0.2, 0.2])) and not are_probabilities(np.zeros(2))

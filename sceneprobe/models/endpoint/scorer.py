@@ -140,11 +140,15 @@ class EndpointScorer(Scorer):
             raise failure
 
     def answer(self, image: Image.Image, question: str) -> str:
+        """The answer is empty if the fault lies with this one image, so that the image can't stop every round."""
         self.load()
         self.client.cancelled.clear()
+        messages = self._request(open_question(question), _encoded(image)).messages
         try:
-            reply = self.completions.whole_reply(self._request(open_question(question), _encoded(image)).messages)
-        except CutOff:
+            reply = self.completions.whole_reply(messages)
+        except (Filtered, CutOff, Refusal, KeepsFailing) as error:
+            if isinstance(error, Refusal | KeepsFailing) and not self._takes_blank_images(messages):
+                raise
             return ""
         return "" if reply.is_cut else after_reasoning(reply.text).strip()
 

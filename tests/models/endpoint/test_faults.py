@@ -228,6 +228,13 @@ def test_a_refused_image_is_left_out_and_tried_again_next_time(endpoint, make_ex
     assert outcomes(score("exam", endpoint.url, revision="1", workspace=workspace)[0]) == {"scored": 24}
 
 
+@pytest.mark.parametrize("moderation", MODERATIONS)
+def test_a_refused_image_gets_no_answer_to_an_open_question(endpoint, moderation):
+    endpoint.behaviour = lambda body: moderation if is_large(body) else completion("red")
+    scorer = load_scorer(endpoint.url)
+    assert [scorer.answer(noise(0, (side, side)), "What color is it?") for side in (900, 32)] == ["", "red"]
+
+
 def counting_tokens(context):
     """As Ollama, which drops the first messages until the rest fit."""
 
