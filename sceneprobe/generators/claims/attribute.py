@@ -113,9 +113,12 @@ class Attribute(Claim, frozen=True):
 
 def broadly(value: str, lexicon: Lexicon) -> str:
     """The basic color or material for a value. People agree on "blue" and "metal" more than on "navy" and "steel"."""
-    while lexicon.value(value).category in ("color", "material") and (broader := lexicon.implied_value(value)):
-        value = broader
-    return value
+    seen = [value]
+    while lexicon.value(value).category in ("color", "material") and (value := lexicon.implied_value(value) or ""):
+        if value in seen:  # A user's lists can make two values imply each other.
+            break
+        seen.append(value)
+    return seen[-1]
 
 
 def value_verdict(view: SceneView, entity: SceneEntity, name: str) -> Verdict:

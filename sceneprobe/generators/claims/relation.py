@@ -220,7 +220,7 @@ def _is_askew(relation: SceneRelation) -> bool:
     a, b = relation.subject, relation.object
     if not (a.box and b.box) or a.plural or b.plural:
         return False
-    return relation.predicate in ("above", "under") and _are_far_across(a.box, b.box)
+    return relation.predicate in ("above", "over", "below", "under") and _are_far_across(a.box, b.box)
 
 
 def _are_far(a: Box, b: Box) -> bool:
