@@ -9,7 +9,6 @@ import streamlit as st
 from sceneprobe.analysis.display.html import fragment
 from sceneprobe.analysis.display.html.quartets import quartet
 from sceneprobe.analysis.figures.intervals import factorized
-from sceneprobe.analysis.figures.metrics import METRICS
 from sceneprobe.analysis.figures.results import Results
 from sceneprobe.analysis.findings.failures import (
     FEWEST_JUDGES,
@@ -45,7 +44,7 @@ def show() -> None:
         run, metric = next(iter(whole.runs)), whole.headline
         if which != "suspects":
             run = url.choice("Run", "run", list(whole.runs))
-            metric = selection.choose_metric(whole, list(METRICS))
+            metric = selection.choose_metric(whole)
         selection.filter_widgets(whole)
     url.show_filters("failures", (*FILTERS, *FIGURE_FILTERS))
     given, of_figure = selection.given_filters(), selection.given_filters(FIGURE_FILTERS)

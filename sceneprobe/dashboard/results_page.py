@@ -15,7 +15,6 @@ from sceneprobe.analysis.display.cost_table import cost_tables
 from sceneprobe.analysis.display.html import charts, page
 from sceneprobe.analysis.display.html.page import note, table
 from sceneprobe.analysis.figures.dimensions import DIMENSIONS, NONE
-from sceneprobe.analysis.figures.metrics import METRICS
 from sceneprobe.analysis.figures.results import APART, OVERALL, Results
 from sceneprobe.analysis.figures.tracks import is_hard
 from sceneprobe.analysis.findings.breaking_points import Ladders
@@ -58,7 +57,7 @@ def show() -> None:
     with st.sidebar:
         whole = whole.of(url.choices("Runs", "runs", list(whole.runs)))
         if tab in ("overview", "compare"):
-            selection.choose_metric(whole, list(METRICS))
+            selection.choose_metric(whole)
         by = url.choice("Split by", "by", list(DIMENSIONS), readable) if tab == "overview" else ""
         selection.filter_widgets(whole)
         verdict = cache.cached(("verdict", cache.exam_stamp(whole.exam.name)), lambda: quick_verdict(whole.exam))

@@ -91,8 +91,8 @@ def choose_exam() -> Results | None:
     return results.comparable_for(chosen_runs) if chosen_runs else results
 
 
-def choose_metric(results: Results, metrics: list[str]) -> str:
-    return url.choice("Metric", "metric", metrics, readable, default=results.headline)
+def choose_metric(results: Results) -> str:
+    return url.choice("Metric", "metric", list(METRICS), readable, default=results.headline)
 
 
 def chosen_metric() -> str | None:

@@ -37,7 +37,8 @@ def described(stored: Stored, image: ImageGraph, lexicon: Lexicon) -> str:
     subject, target = template_words(image.entities[stored.subject], lexicon), stored.object
     if stored.table == "relations":
         target = "the " + template_words(image.entities[target], lexicon)["noun"]
-    verb = {"is": subject["is"], "has": "has"}.get(stored.predicate, f"{subject['is']} {stored.predicate}")
+    verbs = {"is": subject["is"], "has": "has" if subject["is"] == "is" else "have"}
+    verb = verbs.get(stored.predicate, f"{subject['is']} {stored.predicate}")
     return f"the {subject['noun']} {verb} {target}"
 
 

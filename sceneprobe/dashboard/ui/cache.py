@@ -40,8 +40,9 @@ def results_stamp(name: str) -> tuple:
 
 
 def graph_stamp() -> str:
+    """The fingerprint leaves out undecided proposals, so the stamps of the rounds that made them are added."""
     with open_graph(Workspace()) as graph:
-        return graph.fingerprint()
+        return f"{graph.fingerprint()} {_stamps('rounds/*.parquet')}"
 
 
 def listing() -> pl.DataFrame:
