@@ -1,5 +1,6 @@
 """Finds the images that show what a user typed, such as "dogs", "red car" or "man wearing a hat"."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from sceneprobe.graphdb import Graph
@@ -12,7 +13,8 @@ LONGEST_TERM = 5  # the most words in one term of a longer search; "to the left 
 class Term(NamedTuple):
     """One or more words of the search, with each thing that they could mean in this graph.
 
-    "Orange" could be a noun and a value, and "wearing" is a predicate. A meaning that they can't have is "".
+    The graph's concepts hold both nouns and values, so a word such as "red" or "dog" fills both `noun` and `value`,
+    and `_thing_names` tells them apart. A field is "" if the graph has no such concept or predicate.
     """
 
     noun: str
@@ -31,7 +33,8 @@ def images_showing(text: str, graph: Graph) -> set[str]:
     terms = _terms(
         text, set(graph.read("graph/concepts")["name"]), set(graph.read("search/predicates")["name"]), lexicon
     )
-    found = [_images_with(term, terms[:place], terms[place + 1 :], graph, lexicon) for place, term in enumerate(terms)]
+    things = _thing_names(terms, lexicon)
+    found = [_images_with(term, place, things, graph) for place, term in enumerate(terms)]
     return set.intersection(*found) if found else set()
 
 
@@ -58,20 +61,31 @@ def _term(words: str, concepts: set[str], predicates: set[str], lexicon: Lexicon
     return Term(*known, is_turned) if known[0] or known[2] or known[3] else None
 
 
-def _images_with(term: Term, before: list[Term], after: list[Term], graph: Graph, lexicon: Lexicon) -> set[str]:
-    """The images that match one term in any of its meanings. `before` and `after` are the search's other terms."""
+def _thing_names(terms: list[Term], lexicon: Lexicon) -> list[str]:
+    """For each term, the noun of the thing that it names, or "" if it is a value or a predicate.
 
-    def is_thing(each: Term) -> bool:
-        return bool(each.noun) and not lexicon.value(each.value).known
+    A word that can be both, such as "glass", is a value only where another noun or value follows it.
+    """
+
+    def names_thing(term: Term, following: Term | None) -> bool:
+        if not lexicon.value(term.value).known:
+            return True
+        return lexicon.noun(term.noun).known and (following is None or bool(following.predicate))
+
+    return [term.noun if names_thing(term, following) else "" for term, following in pairwise([*terms, None]) if term]
+
+
+def _images_with(term: Term, place: int, things: list[str], graph: Graph) -> set[str]:
+    """The images that match the term at `place` in any of its meanings. `things` are those of all the terms."""
 
     def keys(query: str, **parameters: str) -> set[str]:
         return set(graph.read(f"search/{query}", **parameters)["key"])
 
-    subject, target = (next((each.noun for each in side if is_thing(each)), "") for side in (before[::-1], after))
+    subject, target = (next(filter(None, side), "") for side in (things[:place][::-1], things[place + 1 :]))
     found: set[str] = set()
     if term.noun and term.values:
         found |= set.intersection(*(keys("with_value", noun=term.noun, value=value) for value in term.values))
-    elif term.value and target and not is_thing(term) and not term.predicate:
+    elif term.value and target and not things[place] and not term.predicate:
         return keys("with_value", noun=target, value=term.value)
     else:
         found = found.union(*(keys("with_concept", name=name) for name in {term.noun, term.value} - {""}))

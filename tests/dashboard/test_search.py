@@ -10,11 +10,14 @@ SCENES = {
     "garage": [("car", ["blue"], []), ("hat", ["red"], []), ("dog", [], [("wearing", 1)])],
     "lounge": [("couch", [], []), ("woman", [], [("sitting on", 0)]), ("orange", [], []), ("train", [], [])],
     "yard": [("dog", ["orange"], []), ("car", ["red"], [])],
+    "bar": [("boy", [], [("holding", 1)]), ("glass", [], []), ("bottle", [], [])],
+    "kitchen": [("boy", [], [("holding", 2)]), ("glass", [], []), ("bottle", [], [])],
 }
 FOUND = {
     "wearing": "garage street",
     "Dogs": "garage yard",
-    "people": "lounge street",
+    "people": "bar kitchen lounge street",
+    "boy holding a glass": "bar",
     "sofa": "lounge",
     "red car": "street",
     "red cars": "street",
