@@ -30,7 +30,7 @@ def select_subset(
 ) -> list[AnnotatedImage]:
     """The images of `source.subset`, or all if that is None. Also fills in `source.subsets`.
 
-    An image that has a copy in train is left out of valid and test. `lists` are text files of image names.
+    If that is valid or test, its images that have a copy in train are left out. `lists` are text files of image names.
     """
     listed = _listed(lists)
     subsets = list(_with_subsets(annotated, listed, source))
@@ -91,4 +91,6 @@ def _subsets_of(image: AnnotatedImage, listed: dict[str, set[str]], source: Sour
         return given
     within = path_parts(image.file[len(str(source.images)) :] if image.file else image.name)[:-1]
     folders = {split_of(folder) for folder in within if is_split_folder(folder)}
-    return listed.get(image.name.rpartition("/")[2]) or folders
+    # Lists are matched by the bare name, which `train/001.jpg` and `val/001.jpg` share. Then the folder decides.
+    in_lists = listed.get(image.name.rpartition("/")[2], set())
+    return in_lists & folders or in_lists or folders

@@ -145,6 +145,13 @@ def test_subsets_come_from_lists_and_columns_too(tmp_path):
         read(tmp_path / "voc", subset="test")
 
 
+def test_lists_do_not_mix_subsets_whose_images_are_numbered_alike(tmp_path):
+    table = "image,class,x,y,w,h\ntrain/1.jpg,dog,1,2,3,4\nval/1.jpg,cat,1,2,3,4\n"
+    write(tmp_path, {"boxes.csv": table, "train.txt": "train/1.jpg\n", "val.txt": "val/1.jpg\n"})
+    found = [read(tmp_path, subset=subset)[1].values() for subset in ("train", "valid")]
+    assert [[scene.entities[0].name for scene in scenes] for scenes in found] == [["dog"], ["cat"]]
+
+
 def test_a_voc_file_is_about_the_photograph_of_its_own_name(tmp_path):
     for number, name in enumerate(("dog", "cat")):
         photograph(

@@ -161,6 +161,7 @@ def test_a_frames_name_says_its_video(name, video):
         ([["cow-1", "cow-1", "cow-2"], ["cow-1"]], [["cow", "cow"], ["cow"]]),
         ([["cow1", "dog2"], ["dog1", "dog3"]], [["cow", "dog"], ["dog", "dog"]]),
         ([["grade-1"], ["grade-2", "grade-2"]], None),
+        ([["cow-1", "cow-2"], ["cow-1", "dog0"]], [["cow", "cow"], ["cow", "dog"]]),
         ([["crack_1"] * 3 + ["crack_2"] * 3], None),
         ([["D10", "D00"]], None),
     ],

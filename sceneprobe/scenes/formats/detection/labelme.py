@@ -136,14 +136,14 @@ def _group_numbered_instances(images: list[LabelmeImage], source: Source) -> Non
             if match := NUMBERED.fullmatch(str(shape.label)):
                 found[match[1]][place].append((shape, int(match[2])))
                 numbers[place].add(int(match[2]))
-    first = min(map(min, numbers.values()), default=0)
     for name, by_image in found.items():
         shapes = [each for own in by_image.values() for each in own]
         instances = sum(len({number for _, number in own}) for own in by_image.values())
+        first = min(1, *(number for _, number in shapes))
         # Classes such as `grade-1` and `grade-2` occur without each other, or many times in one image.
         from_start = sum(first in numbers[place] for place in by_image) >= LEAST_NUMBERED_FROM_START * len(by_image)
         is_ungrouped = all(shape.group_id is None for shape, _ in shapes)
-        if first <= 1 and from_start and is_ungrouped and len(shapes) <= MOST_PIECES * instances:
+        if from_start and is_ungrouped and len(shapes) <= MOST_PIECES * instances:
             source.notes[f'read labels such as "{shapes[0][0].label}" as numbered instances of "{name}"'] = len(shapes)
             for shape, number in shapes:
                 shape.label, shape.group_id = name, f"number {number}"
