@@ -18,7 +18,8 @@ Role = Literal["test", "training"]
 def built_as(exam: Exam) -> Role | None:
     """The role that the exam got when it was built, or None.
 
-    That comes from `training-data`, from `--split`, or from data sets that were all imported with the same `--subset`.
+    That comes from `training-data`, from `--split`, or from data sets whose names all end in `-train` or all in
+    `-test`, as `import --subset` names them.
     """
     split = exam.manifest["options"].get("split")
     if "training" in exam.manifest or split == "train":

@@ -28,7 +28,11 @@ FOLDERS = {"imagefolder": write_imagefolder} | HARNESSES | TRAINERS
 
 
 def write_with_images(exam: Exam, out: Path, to: str) -> Views:
-    """Exports the exam in the format `to`. It is written in a scratch folder first, and moved to `out` when whole."""
+    """Exports the exam in the format `to`. It is written in a scratch folder first, and moved to `out` when whole.
+
+    An export for training raises an error if the exam is a test or shares a photograph with one. An export to a trainer
+    or a harness is recorded, which can decide the exam's role (see `exams/roles.py`).
+    """
     is_for_training = to in TRAINERS or (to not in HARNESSES and built_as(exam) == "training")
 
     def command_for(name: str) -> str:

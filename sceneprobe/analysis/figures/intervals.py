@@ -172,7 +172,7 @@ class Slicing:
         return sample.figures._replace(value=value, error=np.sqrt(variance) * sample.figures.error)
 
     @cached_property
-    def strata(self) -> list[np.ndarray]:
+    def rows_by_stratum(self) -> list[np.ndarray]:
         """The rows of each stratum that has any."""
         return rows_by(self.stratum)
 
@@ -188,6 +188,7 @@ class Slicing:
         load = counts * weight[self._stratum]
         shares, overlap = self._by_photo(load), self._clustered_variance(load)
         statements = self._by_slice(size * (weight > 0)).astype(np.int64)
+        # 1 for a slice that has an error. NaN for one that is empty, or in which every two rows share a photograph.
         several = np.where((overlap < 1 - 1e-9) & (statements > 0), 1, np.nan)
         weights, squares = (np.bincount(self._photo_slice, shares**power, self.count) for power in (1, 2))
         figures = Estimates(

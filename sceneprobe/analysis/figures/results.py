@@ -313,7 +313,7 @@ class Results:
             slice_of = np.full(len(self.items), -1)
             slice_of[rows] = slicing.stratum // slicing.width
             return np.where(slice_of[self.items.across_views[rows]] == slice_of[rows], values, np.float32(np.nan))
-        return placements(values, self.items.label[rows], slicing.strata) if measure == "auc" else values
+        return placements(values, self.items.label[rows], slicing.rows_by_stratum) if measure == "auc" else values
 
     def table(self, by: Names = OVERALL, metrics: Sequence[str] = tuple(METRICS)) -> pl.DataFrame:
         """The figures: one row of FIGURES for each run, metric and slice of the dimensions `by` that has data."""
@@ -359,7 +359,9 @@ class Results:
             slicing = Slicing(self.items.group_photos.take(rows), codes[rows], len(names))
             for metric in metrics:
                 values = scored.values(measures[metric])[rows]
-                values = placements(values, self.items.label[rows], slicing.strata) if metric == "auc" else values
+                values = (
+                    placements(values, self.items.label[rows], slicing.rows_by_stratum) if metric == "auc" else values
+                )
                 pieces.append(self._figures(run, metric, APART, names, slicing.estimate(values)))
         return joined(pieces)
 

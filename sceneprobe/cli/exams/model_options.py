@@ -138,7 +138,7 @@ def _with(command: Command, options: Sequence[Callable[[Command], Command]]) -> 
 
 
 def given_flags(flags: dict[str, Any]) -> dict[str, Any]:
-    """The flags that the user gave, so that the Python API's own defaults apply to the rest."""
+    """The flags that are not None or False, so that the API's defaults apply to those. --no-tiling's False is kept."""
     return {
         flag: value for flag, value in flags.items() if value is not None and (value is not False or flag == "tiling")
     }

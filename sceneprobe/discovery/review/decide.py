@@ -1,7 +1,8 @@
 """Confirms, rejects, denies and corrects entities and phrases, and stores decisions of every kind.
 
 A decision is written to the journal first, and then applied to the graph, so that it survives if the second step fails.
-An *act* is the decisions of one command or key press, which are stored and undone together. In the public functions,
+An *act* is the decisions that are stored together, as one line of the journal: those of one key press, or of one
+command that is not interactive. An interactive command makes many acts (see `one_command`). In the public functions,
 `names` are keys of entities or phrases, or the ids of proposals.
 """
 
@@ -142,8 +143,8 @@ def journal_act(
     """Write the decisions to the journal as one act, each with the `details` added, and return those that were written.
 
     A decision that only repeats what is in force is left out. Each overrules the earlier decisions on the same key. If
-    `seen` is given, it only overrules those whose ids are in it. Any other that it contradicts stays in force, and the
-    two are in conflict.
+    `seen` is given, it only overrules those whose ids are in it. If it contradicts a decision that was not seen, that
+    decision stays in force, and this whole act has no effect unless that one is undone. That is a conflict.
     """
     earlier: defaultdict[str, list[Decision]] = defaultdict(list)
     for decision in standing(workspace):

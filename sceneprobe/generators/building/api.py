@@ -68,8 +68,9 @@ def build(
     """Build the exam `name`. `progress` is called with the number of statements in each batch that is made.
 
     `kind` is "capabilities", unless `hops` asks for more than one. By default a complexity exam has 1 to 5 hops, and
-    chains have 1 to 3. A hard exam has the `ladders` named. Without `edits`, nothing is repainted. An exam whose
-    runs would no longer fit is kept, unless `replace`.
+    chains have 1 to 3. A hard exam has the `ladders` named. Without `edits`, nothing is repainted. If an exam of this
+    name has runs, and its statements or images would change, this raises an error and leaves it as it is, unless
+    `replace` is true.
     """
     workspace = workspace or Workspace()
     checked_name(name, "an exam")
@@ -226,7 +227,7 @@ def _tables(
         }
     dropped = task.dropped = +task.dropped
     for category in task.options.categories:
-        # Cypher found no twin for any of them, so none was read.
+        # None of its phrases was read, since Cypher found no twin.
         if phrases.get(category) and not made[category] and not any(each == category for each, _ in dropped):
             dropped[category, NO_TWIN] = phrases[category]
     if not made:

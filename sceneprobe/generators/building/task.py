@@ -33,7 +33,12 @@ class BuildTask:
         return ContextChooser(self.reader.graph, self.options.hops, self.options.context)
 
     def kinds(self, category: str) -> list[type[Claim]]:
-        """The kinds of claim that this exam takes in a category."""
+        """The kinds of claim that this exam takes in a category.
+
+        A chains exam takes only `Chain`, which no other exam takes. An exam of connected long statements takes only
+        kinds that can decide one. Kinds that test their category poorly (`most_of_category`) are used only with twins
+        for negatives. A search for candidates takes only kinds that can have any.
+        """
         options = self.options
         return [
             kind
@@ -45,7 +50,7 @@ class BuildTask:
         ]
 
     def plain_view(self, scene: SceneGraph) -> SceneView:
-        """The whole photograph, unedited."""
+        """The whole photograph, unedited. Long statements name other things too, so they may name smaller ones."""
         dominant = DOMINANT_AMONG_OTHERS if self.options.kind == "complexity" else DOMINANT
         return SceneView(scene, min_share=self.options.min_share, dominant=dominant)
 

@@ -1,6 +1,7 @@
 """Claims that pick out repainted things by their color: "there is a purple shirt".
 
-They are made only where the pixels show that nothing else in the picture has the paint's color. Unmarked rivals then
+They are made only where the pixels show that nothing unpainted has the paint's color. If the noun is completely marked,
+it is enough that no unpainted thing of that noun has it. Unmarked rivals then
 don't matter, so they can be made of whole, crowded photographs.
 """
 
@@ -45,7 +46,7 @@ class OfPaint(Claim, frozen=True):
         return (self.noun,)
 
     def painted(self, view: SceneView) -> tuple[list[SceneEntity], str | None]:
-        """The repainted things of this noun that are in view, and why they cannot decide the claim, or None."""
+        """The repainted things of this noun in view, and why they can't decide the claim (None if they can)."""
         could_be_same = view.scene.lexicon.could_be_same
         paint = {each: color for each, color in view.visible_paint.items() if could_be_same(each.name, self.noun)}
         things = [each for each in paint if each.name == self.noun]

@@ -1,7 +1,9 @@
 """Recomputes the derived phrases of images that have been edited.
 
 An import derives phrases such as "contains dog", "counts 3 dogs" and "left of" from the entities and their boxes. After
-a person has added or rejected an entity, the same code must run again, so this module feeds it the edited images.
+a person has added or rejected an entity, the same code must run again, so this module converts stored images to the
+tables that it reads. `replay.py` calls it on each image before and after the decisions, and applies only the
+difference.
 """
 
 from collections import Counter

@@ -54,6 +54,7 @@ class Nouns:
         return name, plural or (several and self._number(name) == "count"), tuple(dict.fromkeys(values))
 
     def spelling(self, text: str) -> str:
+        """The alias that equals the text apart from its spacing, as the lexicon spells it, or else the text."""
         return self._alias_spellings.get(unspaced(text), text)
 
     def _look_up(self, text: str) -> tuple[str, bool] | None:
@@ -192,6 +193,7 @@ class Nouns:
         return cast(NounKind, next((word for word in self._taxonomy.lineage(name) if word in _KINDS), "object"))
 
     def _number(self, name: str) -> Literal["count", "mass", "pair"]:
+        """How the noun is counted: "count" (a dog), "mass" (grass), or "pair" (always plural, as pants are)."""
         word = name if name in self._taxonomy.listed else name.partition(" of ")[0].rpartition(" ")[2]
         if word in self._traits["pair"] or (name not in self._taxonomy.listed and guessed_singular(word) != word):
             return "pair"

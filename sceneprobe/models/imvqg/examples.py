@@ -40,7 +40,7 @@ class Example(NamedTuple):
 
     @property
     def expected(self) -> str:
-        """The text that the latent space z is given: the answer, or the category's name if the answer is not known."""
+        """What the generator is given as the wanted answer: the answer, or the category's name if there is none."""
         return self.answer or self.category
 
 

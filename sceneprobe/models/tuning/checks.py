@@ -1,6 +1,7 @@
 """The figures of a check, which compares the adapter with the base model on the validation examples.
 
-The adapter should improve on the *taught* examples, and keep the base model's answers on the *held* ones.
+*Taught* examples are learned from their labels, and the adapter should improve on them. *Held* examples are trained to
+keep the base model's margins, and it should not get worse on them. A validation example can be of either sort.
 """
 
 from collections.abc import Mapping, Sequence
@@ -46,7 +47,10 @@ class Check(NamedTuple):
         return [change for change in (self.paired, self.raw) if change and change.gain > 0]
 
     def is_worth_keeping(self) -> bool:
-        """True if the adapter beats the base model on the taught examples and is not clearly worse on the held ones."""
+        """True if paired or raw accuracy rose on the taught examples.
+
+        Paired accuracy must not have fallen on them, nor clearly on the held examples.
+        """
         ranks_worse = self.paired is not None and self.paired.gain < 0
         forgets = self.held is not None and self.held.gain < -TOLERATED_FALL - self.held.error
         return bool(self.gains) and not ranks_worse and not forgets

@@ -7,7 +7,8 @@ last and taken by fewer pairs:
 2. Each such pair of sketches is aligned, and must then agree at every point.
 3. So must thumbnails of the two files, which have color and six times the resolution.
 
-Each of the two sets is searched for the images of the other, so the result does not depend on which set a file is in.
+`look_alike` compares two sets of files, such as a test's and its training data's. Each is searched for the images of
+the other, so the result does not depend on which set a file is in.
 `alignment` defines a pair's *placement*. `python -m benchmarks.data.copies` measures what the thresholds let through.
 """
 

@@ -64,8 +64,9 @@ class CategoryJudge:
 class ImageJudge:
     """Judges whether the things that a question names are in its image.
 
-    A thing is known to be there if the scene graph has it, or if people's questions and answers about that image name
-    it. Neither source is complete, so the figure is a lower bound. Compare it with `in_other_image`.
+    If things are marked in the image, only those are known to be there. Otherwise the known things are those that
+    people's questions and answers name, except in questions that were answered "no" or "0". Neither source is complete,
+    so the figure is a lower bound. Compare it with `in_other_image`.
     """
 
     def __init__(self, examples: Sequence[Example], lexicon: Lexicon) -> None:

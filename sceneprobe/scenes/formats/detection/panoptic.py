@@ -38,10 +38,10 @@ def stuff_class(name: str) -> ParsedClass:
 def read(files: list[InputFile], source: Source) -> Iterator[ImageEntry]:
     for file in files:
         images, categories = by_id(file, "images", CocoImage), by_id(file, "categories", CocoCategory)
-        is_cocos = is_official(file, categories)
-        source.has_own_classes &= not is_cocos
+        is_official_coco = is_official(file, categories)
+        source.has_own_classes &= not is_official_coco  # COCO's classes are not the user's own.
         classes = {
-            id: stuff_class(str(each.name)) if is_cocos and each.isthing == 0 else (str(each.name), [])
+            id: stuff_class(str(each.name)) if is_official_coco and each.isthing == 0 else (str(each.name), [])
             for id, each in categories.items()
         }
         source.declare_classes(name for name, _ in classes.values())
