@@ -168,6 +168,7 @@ def test_the_audit_flags_a_class_that_is_only_seen_in_a_crowd(workspace):
     assert len(asked(exam(workspace, categories="presence"), "shark")) == 50
     found = audit("e", workspace=workspace)
     assert found.unmatched.to_dict("records") == [{"class": "shark", "view_kind": "whole", "statements": 50, "auc": 1}]
+    assert found.tested_phrases == 0  # Boxes alone give no annotated phrase.
     assert "Could not be matched on the number of marks: shark." in verdict(found)
 
 

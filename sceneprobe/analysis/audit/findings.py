@@ -80,8 +80,11 @@ def audit_of(exam: Exam, seed: int = 0, thorough: bool = False) -> Audit:
     sample = _sample(exam, rows, seed)
     parts = pl.concat(_make_up(rows, by) for by in ("category", "hops"))
     is_stated = pl.col("origin").is_in(STATED) & (pl.col("label") | (pl.col("witness") == "denial"))
+    focus = pl.col("phrase_keys").list.first()
+    # A question about a class rests on an annotated box, but its phrase, that the image contains the class, is derived.
+    is_from_box = pl.col("class_name").is_not_null() & focus.str.contains("|contains|", literal=True)
     counts = unrejected_rows(exam).select(
-        tested_phrases=pl.col("phrase_keys").list.first().filter(is_stated).hash().n_unique(),
+        tested_phrases=focus.filter(is_stated & ~is_from_box).hash().n_unique(),
         from_nouns=(pl.col("category").is_in(("scene", "room")) & (pl.col("origin") == "derived")).sum(),
     )
     return Audit(

@@ -106,6 +106,8 @@ class Claim(msgspec.Struct, frozen=True, cache_hash=True):
     most_of_category: ClassVar[float | None] = None
     takes_context: ClassVar[bool] = False  # whether it has an `edge`, and so can decide a long statement
     has_candidates: ClassVar[bool] = False  # whether some of its verdicts wait for a person's confirmation
+    # Whether it speaks of the picture's frame, as "in the left half" does. Its views are never put on a larger canvas.
+    is_about_frame: ClassVar[bool] = False
 
     category: str
 

@@ -28,6 +28,7 @@ class Framing(Claim, frozen=True):
     categories = ("spatial", "compare")
     most_of_category = 0.25
     most_per_image = 2
+    is_about_frame = True
 
     subject: Referent
     value: str

@@ -9,7 +9,6 @@ from math import sqrt
 from sceneprobe.exams.edits import Rectangle, Shrink
 from sceneprobe.exams.ladders import LADDERS, SIZE
 from sceneprobe.exams.statement import Statement, View
-from sceneprobe.generators.claims.framing import Framing
 from sceneprobe.generators.pairing.quartet import Quartet
 
 CANVAS = 512  # the side of the canvas in pixels. Endpoints take this size without scaling it down.
@@ -19,7 +18,7 @@ MOST_ENLARGED = 2  # the largest factor by which the easiest level may enlarge a
 def is_certain(quartet: Quartet) -> bool:
     """Whether the quartet may be shrunk: its labels rest on paint or careful annotation, and hold on any canvas."""
     claim = quartet.claims[0]
-    if isinstance(claim, Framing):
+    if claim.is_about_frame:
         return False  # "In the left half of the picture" would be said of the canvas.
     if any(referent.side for referent in claim.referents):
         return False  # In a small view, anything round may be taken for "the bowl on the left".
