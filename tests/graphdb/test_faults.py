@@ -64,7 +64,7 @@ def test_a_killed_import_leaves_the_old_graph_or_the_new(graph_workspace, farm, 
     old = content(graph_workspace)
     write_scenes(farm, images=9, seed=4, nouns=["zebra", "man"])
     embedded = graph_workspace.graph == "embedded"
-    for step in ("COPY Entity", "CHECKPOINT") if embedded else ("add_images", "The commit of a change"):
+    for step in ("COPY Entity", "CHECKPOINT") if embedded else ("add_images", "REMOVE d:SceneprobeDraft"):
         interrupted_import(farm, step, signal.SIGKILL)
         assert query("MATCH (i:Image) RETURN count(i) AS n")["n"][0] == 17
     assert content(graph_workspace) == old

@@ -90,7 +90,7 @@ def test_a_server_that_dies_in_an_import_comes_back_with_the_old_graph(
     monkeypatch.setenv("SCENEPROBE_GRAPH", neo4j_workspace.graph)
     import_scenes(town)
     old = content(neo4j_workspace)
-    process = interrupted_import(farm, "The commit of a change", signal.SIGSTOP)
+    process = interrupted_import(farm, "REMOVE d:SceneprobeDraft", signal.SIGSTOP)
     neo4j_server.kill()
     try:
         process.send_signal(signal.SIGCONT)
