@@ -36,8 +36,9 @@ $(PEERS): $(TEST_TOOLS)
 	$@
 
 # Two files at a time, with a core each. The tests start many processes, which should share their compiled bytecode.
+# Huge pages spare them most page faults, which are slow in some virtual machines.
 test: $(TEST_TOOLS)
-	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest \
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= GLIBC_TUNABLES=glibc.malloc.hugetlb=1 $(BIN)/python -m pytest \
 		--numprocesses 2 --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
 
 # What to run before each commit. The linters share the two cores with the tests.

@@ -24,8 +24,10 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: (item.path.parent != TESTS, item.path.relative_to(TESTS).parts[0] in QUICK_FOLDERS))
 
 
-def pytest_collection_finish():
-    # Otherwise every full garbage collection walks through all of torch and transformers.
+@pytest.fixture(scope="module", autouse=True)
+def quick_garbage_collection():
+    """Otherwise every full collection walks through all that earlier files have loaded, such as torch and Streamlit."""
+    gc.collect()
     gc.freeze()
 
 

@@ -8,7 +8,10 @@ from sceneprobe.workspace import Workspace
 from testbed.servers import PASSWORD, Neo4jServer
 
 # On small graphs Java's optimising compiler and its class verifier take half of the server's time, and gain nothing.
-QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+QUICK_JAVA = (
+    "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote "
+    "-XX:+UseTransparentHugePages"
+)
 
 
 @pytest.fixture(scope="session")
