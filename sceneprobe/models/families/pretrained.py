@@ -16,7 +16,7 @@ from sceneprobe.errors import SceneprobeError
 from sceneprobe.models import hardware
 from sceneprobe.models.families.adapters import with_adapter
 from sceneprobe.models.families.checkpoint import Checkpoint, find_checkpoint
-from sceneprobe.models.families.linear import run_linears_in_onednn
+from sceneprobe.models.families.linear import keep_attention_keys_contiguous, run_linears_in_onednn
 from sceneprobe.models.families.tower import run_in_bfloat16, tower_of
 from sceneprobe.models.families.tower_cache import TowerCache
 from sceneprobe.models.options import ModelOptions
@@ -82,6 +82,7 @@ class PretrainedScorer(Scorer):
             self.model = self._load_model().eval()
             if not self.options.compile:  # The compiler chooses its own kernels.
                 run_linears_in_onednn(self.model)
+                keep_attention_keys_contiguous(self.model)
 
     def cache_in(self, folder: Path | None) -> None:
         """Caches the vision tower's outputs in `folder`, but only on a CPU. A GPU encodes faster than a disk reads."""
