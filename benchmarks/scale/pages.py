@@ -14,6 +14,7 @@ from sceneprobe.workspace import Workspace
 from testbed.browser import Dashboard, chromium
 
 MEN = "MATCH (i:Image)-[:DEPICTS]->(:Entity {name: 'man'}) RETURN i.key AS key"
+LONGEST_WAIT = 60  # seconds
 # Each page's URL, and a text that appears when it has been drawn.
 PAGES = {
     "images": ("graph", "Local level"),
@@ -34,6 +35,8 @@ def measure(dashboard, name, act, then):
     while not dashboard.text(then).is_visible() or dashboard.is_running():
         if "Traceback" in dashboard.log():
             raise SystemExit(dashboard.log())
+        if time.perf_counter() - start > LONGEST_WAIT:
+            raise SystemExit(f'{name} did not show "{then}":\n{dashboard.page.locator("body").inner_text()}')
         time.sleep(0.03)
     print(f"{name}: {time.perf_counter() - start:.2f} s", flush=True)
 

@@ -29,7 +29,7 @@ EDIT_PAGES = {
     "Failures, hard": ("failures?exam=hard&run=a", "Reject label"),
     "Graph, by a phrase": ("graph?find=red+chairs", "Local level"),
 }
-LABEL_PAGES = {"Results": ("?exam=exam", "Leaderboard"), "Classes": ("?exam=exam&tab=classes", "horse")}
+LABEL_PAGES = {"Results": ("?exam=exam", "horse"), "Classes": ("?exam=exam&tab=classes", "horse")}
 
 
 class Step(NamedTuple):
