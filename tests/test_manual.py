@@ -36,7 +36,7 @@ PRINTS = {
     "build hops": "sceneprobe audit hops",
     "audit exam": "No blind rule is clearly off chance",
     "score .* --dry-run": "That costs about $",
-    "report test --classes": "no_helmet",
+    "report test --classes": "fish",
     "tune training": "Trained on",
     "report exam --classes": "false alarms",
     "report (exam|plain) hops crops": "upper limit",
@@ -77,15 +77,15 @@ def hosted_model(request):
     return f"{server.url}#gpt-5"
 
 
-def building_sites(_):
-    """A YOLO export in which every third picture has a bare head."""
+def aquarium_boxes(_):
+    """A YOLO export in which every third picture has a fish."""
     for part in "images", "labels":
-        Path("sites", part).mkdir(parents=True)
+        Path("aquarium", part).mkdir(parents=True)
     for number in range(90):
-        noise(number, (96, 96)).save(f"sites/images/{number}.png")
-        Path(f"sites/labels/{number}.txt").write_text(f"{int(number % 3 == 0)} 0.5 0.4 0.3 0.3")
-    Path("sites/classes.txt").write_text("helmet\nno_helmet")
-    return "sites/"
+        noise(number, (96, 96)).save(f"aquarium/images/{number}.png")
+        Path(f"aquarium/labels/{number}.txt").write_text(f"{int(number % 3 == 0)} 0.5 0.4 0.3 0.3")
+    Path("aquarium/classes.txt").write_text("penguin\nfish")
+    return "aquarium/"
 
 
 # What stands in for the manual's examples, and for sizes that would take minutes. Each is looked up when its line runs.
@@ -97,10 +97,11 @@ STAND_INS = {
     "--vqa DIR": vqa_folder,
     "(?<=vqg train)": " --epochs 1",
     "--kind hard": "--kind hard --size 80",
-    "(?<=import )sites/": building_sites,
+    "(?<=import )aquarium/": aquarium_boxes,
     "runs/checkpoint-500": checkpoint,
     "--count 60": "--count 8",
     "--size 2000": "--size 80",
+    "--size 800": "--size 200",
     "(?<=build exam)$": " --size 120",
     "(?<=discover --limit )200": f"4 --model {swatches.__file__}:sees_colors --topic color",
     "--limit 100": "--limit 2",
