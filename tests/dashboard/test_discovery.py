@@ -338,6 +338,22 @@ def test_rounds_with_no_new_concept_say_so_and_draw_no_empty_chart(workspace, br
         assert dashboard.page.locator(".bars").count() == 0
 
 
+def test_a_key_counts_while_streamlit_creates_the_desk_again(workspace, browser, tmp_path):
+    import_swatches(tmp_path, workspace, count=4)
+    propose_materials(workspace, 4)
+    with Dashboard(workspace, browser) as dashboard, Reviewer(dashboard, "ned", PROPOSALS) as ned:
+        key = ned.look()
+        ned.page.evaluate(
+            """() => {
+                desk.root.replaceWith(desk.root.cloneNode(true));
+                document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "1" }));
+            }"""
+        )
+        expect(ned.item).not_to_have_attribute("data-key", key)
+        ned.settle()
+    assert [decision.subject for decision in standing(workspace)] == [key]
+
+
 @pytest.mark.neo4j
 def test_two_reviewers_on_one_neo4j_lose_and_misplace_nothing(neo4j_workspace, browser, tmp_path):
     import_swatches(tmp_path, neo4j_workspace, count=30)

@@ -27,11 +27,17 @@ class Desk {
     root.addEventListener("pointerdown", ({ target }) => target === reviewer || (reviewer.blur(), (this.isRefusalUnread = false)));
     // A button that kept the focus would take the next Enter.
     root.onmousedown = (event) => event.target.closest("button") && event.preventDefault();
-    addEventListener("keydown", (event) => root.isConnected && this.onKey(event), true);
+    addEventListener("keydown", (event) => this.isOnPage && this.onKey(event), true);
     addEventListener("beforeunload", (event) => this.status.isOffline && event.preventDefault());
     setInterval(() => {
       if (root.isConnected && (this.memory.requests.length || !this.isKnownToServer)) this.send(), this.draw();
     }, RESEND_MILLISECONDS);
+  }
+
+  // `root` leaves the page for a moment whenever Streamlit creates the component again, and a key that is pressed then
+  // must still count. Streamlit's own container, which is named for the component's key, and the address stay.
+  get isOnPage() {
+    return this.root.isConnected || (this.address === location.href && Boolean(document.querySelector(".st-key-desk")));
   }
 
   get work() {
@@ -76,6 +82,7 @@ class Desk {
     this.isKnownToServer = data.tab === this.memory.id;
     this.data = this.isKnownToServer ? data : { ...(isSameQueue && this.data), queue: data.queue, empty: data.empty };
     this.setMessage = setMessage;
+    this.address = location.href;
     this.root.dataset.queue = data.queue;
     for (const response of data.responses ?? []) {
       const place = this.memory.requests.findIndex(({ id }) => id === response.id);
