@@ -21,9 +21,8 @@ PATIENCE = 60_000
 OFF = ("background-networking", "component-update", "quic", "sync", "gpu", "software-rasterizer")
 FLAGS = [f"--disable-{feature}" for feature in OFF]
 _FOLLOW = "address => { history.pushState({}, '', address); dispatchEvent(new PopStateEvent('popstate')) }"
-# The fade is moved well into the past, since a key press is timed by another clock than an animation.
 _FINISH_FADING = """item => Promise.all(
-  item.getAnimations({ subtree: true }).map((fading) => fading.ready.then(() => { fading.startTime -= 5000; }))
+  item.getAnimations({ subtree: true }).map((fading) => fading.ready.then(() => fading.finish()))
 )"""
 
 
