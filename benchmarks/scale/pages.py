@@ -11,10 +11,9 @@ from functools import partial
 from urllib.parse import quote
 
 from sceneprobe.workspace import Workspace
-from testbed.browser import Dashboard, chromium
+from testbed.browser import PATIENCE, Dashboard, chromium
 
 MEN = "MATCH (i:Image)-[:DEPICTS]->(:Entity {name: 'man'}) RETURN i.key AS key"
-LONGEST_WAIT = 60  # seconds
 # Each page's URL, and a text that appears when it has been drawn.
 PAGES = {
     "images": ("graph", "Local level"),
@@ -35,7 +34,7 @@ def measure(dashboard, name, act, then):
     while not dashboard.text(then).is_visible() or dashboard.is_running():
         if "Traceback" in dashboard.log():
             raise SystemExit(dashboard.log())
-        if time.perf_counter() - start > LONGEST_WAIT:
+        if time.perf_counter() - start > PATIENCE / 1000:
             raise SystemExit(f'{name} did not show "{then}":\n{dashboard.page.locator("body").inner_text()}')
         time.sleep(0.03)
     print(f"{name}: {time.perf_counter() - start:.2f} s", flush=True)

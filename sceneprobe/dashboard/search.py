@@ -1,6 +1,5 @@
 """Finds the images that show what a user typed, such as "dogs", "red car" or "man wearing a hat"."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 from sceneprobe.graphdb import Graph
@@ -72,7 +71,8 @@ def _thing_names(terms: list[Term], lexicon: Lexicon) -> list[str]:
             return True
         return lexicon.noun(term.noun).known and (following is None or bool(following.predicate))
 
-    return [term.noun if names_thing(term, following) else "" for term, following in pairwise([*terms, None]) if term]
+    pairs = zip(terms, [*terms[1:], None], strict=False)
+    return [term.noun if names_thing(term, following) else "" for term, following in pairs]
 
 
 def _images_with(term: Term, place: int, things: list[str], graph: Graph) -> set[str]:
